@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.22)
+project(smelt VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SMELT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SMELT_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# The hot loops are generated at run time, so -O3 would only lengthen the build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(absl REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(smelt_options INTERFACE)
+target_include_directories(smelt_options INTERFACE ${PROJECT_SOURCE_DIR})
+# Contraction would make the interpreter's bits depend on the host compiler.
+target_compile_options(smelt_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -ffp-contract=off
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized> # False alarms in GCC 12.
+  $<$<BOOL:${SMELT_WERROR}>:-Werror>)
+
+# smelt_library(NAME FOLDERS folder... [USES target...] [USES_PRIVATELY target...])
+# A static library of the .cc files that lie directly in the folders.
+function(smelt_library name)
+  cmake_parse_arguments(ARG "" "" "FOLDERS;USES;USES_PRIVATELY" ${ARGN})
+  list(TRANSFORM ARG_FOLDERS APPEND "/*.cc")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC smelt_options ${ARG_USES} PRIVATE ${ARG_USES_PRIVATELY})
+endfunction()
+
+add_subdirectory(ir)
+add_subdirectory(runtime)
+add_subdirectory(compiler)
+add_subdirectory(frontends)
+add_subdirectory(tools)
+if(SMELT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

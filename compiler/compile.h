@@ -1,0 +1,34 @@
+#ifndef SMELT_COMPILER_COMPILE_H_
+#define SMELT_COMPILER_COMPILE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "ir/graph.h"
+#include "runtime/plan.h"
+
+namespace smelt {
+
+struct CompileOptions {
+  // Such as "x86-64-v3". Empty means this machine's.
+  std::string cpu;
+  // Symbols to fix. The plan's signature then has these sizes in their place.
+  SymbolValues fixed_symbols;
+  // How many threads generate code. It never changes the result. 0 means DefaultThreadCount().
+  int threads = 0;
+};
+
+// Thread-safe. Program::Load makes the result runnable.
+absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options = {});
+
+enum class CompileStage : uint8_t { kGraph, kKernels, kLoops, kLlvm, kAssembly, kDot };
+
+// Compiles as far as `stage` and prints it.
+absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptions& options,
+                                          CompileStage stage);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_COMPILE_H_

@@ -1,0 +1,80 @@
+#ifndef SMELT_COMPILER_LOOPS_BUILDER_H_
+#define SMELT_COMPILER_LOOPS_BUILDER_H_
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "compiler/loops/function.h"
+#include "compiler/loops/value.h"
+#include "compiler/target.h"
+#include "ir/types/scalar.h"
+
+namespace smelt::loops {
+
+// Appends instructions to a function. Arithmetic is in value.h; here are constants, memory and
+// control flow.
+class Builder {
+ public:
+  explicit Builder(Target target) : target_(std::move(target)) {}
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  const Target& target() const { return target_; }
+
+  // A scalar: `value` cast to `dtype`.
+  Value Constant(DType dtype, const Scalar& value);
+  Value Index(int64_t value) { return Constant(DType::kI64, value); }
+  // A vector with an integer or bool in each lane.
+  Value Lanes(DType dtype, std::vector<int64_t> values);
+  // The element of a constant table, for each lane of `index`. The table holds bits.
+  Value Lookup(DType dtype, std::vector<int64_t> table, Value index);
+
+  Value Size(int position);
+  Value FirstUnit();
+  Value EndUnit();
+
+  // See Opcode for the meaning of offsets and masks. Memory holds no bool: use u8.
+  Value Load(Type type, int buffer, Value offset, std::optional<Value> mask = std::nullopt);
+  void Store(int buffer, Value offset, Value value, std::optional<Value> mask = std::nullopt);
+  void StreamStore(int buffer, Value offset, Value value);
+  void StoreFence();
+  void Prefetch(int buffer, Value offset);
+  Value Address(int buffer);
+
+  // Runs `body` for begin, begin + step, ... below `end`. What it returns is carried into the next
+  // round, and out of the last. A loop known to run once is no loop.
+  using LoopBody = absl::FunctionRef<Values(Value counter, const Values& carried)>;
+  Values For(Value begin, Value end, Value step, const Values& initial, LoopBody body);
+  void For(Value begin, Value end, Value step, absl::FunctionRef<void(Value counter)> body);
+
+  // Conditions are scalars. Both branches return values of the same types.
+  using Branch = absl::FunctionRef<Values()>;
+  Values If(Value condition, Branch then, Branch otherwise);
+  void If(Value condition, absl::FunctionRef<void()> then);
+  // `usual`, or what `rare` returns if the condition holds. That code is kept out of the way.
+  Values IfRarely(Value condition, Branch rare, const Values& usual);
+
+  void FailIf(Value condition, int status);
+
+  Value Append(Instruction instruction);
+  const Instruction& instruction(Value value) const { return function_[value.id()]; }
+
+  // The function, without the instructions that nothing uses.
+  Function Finish() &&;
+
+ private:
+  Values Declare(const Values& initial);
+  Values Read(const Values& variables);
+  void Write(const Values& variables, const Values& values);
+
+  Target target_;
+  Function function_;
+};
+
+}  // namespace smelt::loops
+
+#endif  // SMELT_COMPILER_LOOPS_BUILDER_H_

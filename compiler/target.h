@@ -1,0 +1,25 @@
+#ifndef SMELT_COMPILER_TARGET_H_
+#define SMELT_COMPILER_TARGET_H_
+
+#include <string>
+#include <vector>
+
+namespace smelt {
+
+// What the compiler may assume of the CPU.
+struct Target {
+  // LLVM's name for it. It only tunes the code; `features` says what the code may use.
+  std::string cpu;
+  std::vector<std::string> features;
+  int vector_bytes = 16;
+  int vector_registers = 16;
+  bool has_fma = false;
+  // Conversions between f16 and f32.
+  bool has_f16_conversion = false;
+  // Masked loads and stores of every element size, as cheap as plain ones.
+  bool has_mask_registers = false;
+};
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_TARGET_H_

@@ -1,0 +1,82 @@
+#ifndef SMELT_IR_GRAPH_H_
+#define SMELT_IR_GRAPH_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/attributes.h"
+#include "ir/op.h"
+#include "ir/types/signature.h"
+
+namespace smelt {
+
+// A position in Graph::nodes.
+using NodeId = int;
+
+// Where a node stands in the user's file. Nodes that a pass makes inherit it.
+struct Origin {
+  // Empty for a number or tensor written among another node's operands.
+  std::string name;
+  // 0 if unknown.
+  int line = 0;
+  // The op as the user wrote it. GraphBuilder fills it in if it is empty.
+  std::string op;
+  // JSON text that the writer puts back; empty if there was none.
+  std::string metadata;
+  // The user's nodes that a pass folded into this one.
+  std::vector<std::string> absorbed;
+};
+
+// Shape inference leaves attributes complete and canonical:
+//   - defaults are filled in, axes are from 0 up, and `axes` is sorted;
+//   - reductions have `axes` and `keep_dims`. For argmax and argmin `axes` is one axis or all, and
+//     replaces `axis`;
+//   - `reshape` has no -1; `slice` starts at exactly `start`, and its length is the result's size;
+//   - `clamp`'s bounds and `identity` are elements of the operand's dtype.
+// Elementwise operands, masks and take_along_axis's operands broadcast implicitly, as in NumPy.
+struct Node {
+  Op op;
+  std::vector<NodeId> operands;
+  Attributes attributes;
+  TensorType type;
+  Origin origin;
+};
+
+struct GraphInput {
+  NodeId node;
+  Layout layout = Layout::kRowMajor;
+};
+
+struct GraphOutput {
+  std::string name;
+  NodeId node;
+  Layout layout = Layout::kRowMajor;
+  // A position in Graph::inputs.
+  std::optional<int> alias;
+};
+
+// Made by GraphBuilder. Every node comes after its operands.
+struct Graph {
+  std::string name;
+  // The file that it came from, for messages. May be empty.
+  std::string source;
+  // JSON text, as in Origin.
+  std::string metadata;
+  std::vector<Node> nodes;
+  std::vector<GraphInput> inputs;
+  std::vector<GraphOutput> outputs;
+  std::vector<Guard> guards;
+
+  const Node& operator[](NodeId id) const { return nodes[id]; }
+  int size() const { return static_cast<int>(nodes.size()); }
+};
+
+Signature SignatureOf(const Graph& graph);
+
+// The start of a message about a node: `model.json:14: node "total" (add)`.
+std::string Describe(absl::string_view source, const Origin& origin);
+
+}  // namespace smelt
+
+#endif  // SMELT_IR_GRAPH_H_

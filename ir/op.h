@@ -1,0 +1,94 @@
+#ifndef SMELT_IR_OP_H_
+#define SMELT_IR_OP_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "ir/attributes.h"
+#include "ir/types/dtype.h"
+
+namespace smelt {
+
+// The ops on single elements. They have an enum of their own so that the switches that give their
+// meaning list exactly these.
+// clang-format off
+enum class ElementOp : uint8_t {
+  kAdd, kSub, kMul, kDiv, kNeg, kPow, kAbs, kSign, kMinimum, kMaximum, kClamp,
+  kSqrt, kRsqrt, kReciprocal, kExp, kExpm1, kLog, kLog1p, kSin, kCos, kTan, kTanh, kErf,
+  kFloor, kCeil, kRound, kRelu, kLeakyRelu, kSigmoid, kSoftplus, kGelu,
+  kEq, kNe, kLt, kLe, kGt, kGe, kIsNan, kIsInf, kAnd, kOr, kXor, kNot,
+  kWhere, kCast, kComplex, kReal, kImag, kConj,
+};
+
+enum class ReduceKind : uint8_t {
+  kSum, kProd, kMean, kVariance, kMin, kMax, kLogSumExp, kAll, kAny, kCustom, kArgMax, kArgMin,
+};
+
+// Ops that exist only until ExpandComposites rewrites them as others.
+enum class Composite : uint8_t {
+  kSoftmax, kLogSoftmax, kLayerNorm, kRmsNorm, kDot, kMatmul, kSqueeze, kUnsqueeze,
+};
+
+enum class OpKind : uint8_t {
+  kInput, kConstant, kIota, kDim,
+  kElementwise, kReduce, kComposite,
+  kReshape, kTranspose, kBroadcastTo, kSlice, kConcat, kGather, kTakeAlongAxis,
+};
+// clang-format on
+
+// A kind and, for the kinds that are families, which member. Converts from each of the enums.
+class Op {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  constexpr Op(OpKind kind) : kind_(kind) {}
+  constexpr Op(ElementOp op) : kind_(OpKind::kElementwise), member_(static_cast<uint8_t>(op)) {}
+  constexpr Op(ReduceKind op) : kind_(OpKind::kReduce), member_(static_cast<uint8_t>(op)) {}
+  constexpr Op(Composite op) : kind_(OpKind::kComposite), member_(static_cast<uint8_t>(op)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  constexpr OpKind kind() const { return kind_; }
+  constexpr ElementOp element_op() const { return static_cast<ElementOp>(member_); }
+  constexpr ReduceKind reduce_kind() const { return static_cast<ReduceKind>(member_); }
+  constexpr Composite composite() const { return static_cast<Composite>(member_); }
+
+  friend constexpr bool operator==(Op, Op) = default;
+  template <typename H>
+  friend H AbslHashValue(H state, Op op) {
+    return H::combine(std::move(state), op.kind_, op.member_);
+  }
+
+ private:
+  OpKind kind_;
+  uint8_t member_ = 0;
+};
+
+// A set of DTypeKind, one bit each.
+using DTypeKinds = uint8_t;
+
+// A row of the op table.
+struct OpInfo {
+  Op op;
+  absl::string_view name;
+  int min_operands;
+  int max_operands;
+  // Of the data operands: not of masks, conditions or indices.
+  DTypeKinds dtypes;
+  std::vector<Attr> attributes;
+  // Roughly the vector instructions that it takes on f32. Fusion weighs recomputing by it.
+  int cost;
+};
+
+absl::Span<const OpInfo> OpTable();
+const OpInfo& Info(Op op);
+inline absl::string_view Name(Op op) { return Info(op).name; }
+bool Accepts(Op op, DType dtype);
+
+// The op that a graph file means by `name`.
+std::optional<Op> FindOp(absl::string_view name);
+
+}  // namespace smelt
+
+#endif  // SMELT_IR_OP_H_

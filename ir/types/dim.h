@@ -1,0 +1,93 @@
+#ifndef SMELT_IR_TYPES_DIM_H_
+#define SMELT_IR_TYPES_DIM_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace smelt {
+
+// An integer expression over symbols, in a canonical form: a polynomial whose variables are symbols
+// and the divisions, minima and maxima that did not simplify. Equal forms are equal for all values
+// of the symbols; the converse does not always hold.
+//
+// Arithmetic never fails. An overflow, a division by zero or an expression of absurd length gives
+// an invalid Dim, which spreads like NaN and which `valid()` detects.
+class Dim {
+ public:
+  Dim() = default;
+  Dim(int64_t value) : constant_(value) {}  // NOLINT(google-explicit-constructor)
+
+  // Min, Max and IsNonNegative take a symbol to be a size, so at least 0.
+  static Dim Symbol(absl::string_view name);
+
+  // Reads "4*n + 1", "min(n, 8) / 2" and the like.
+  static absl::StatusOr<Dim> Parse(absl::string_view text);
+
+  bool valid() const;
+  bool is_constant() const { return polynomial_ == nullptr; }
+  // The value, if no symbol is involved.
+  std::optional<int64_t> constant() const {
+    return is_constant() ? std::optional(constant_) : std::nullopt;
+  }
+  // The symbol's name, if the expression is one symbol and nothing else.
+  std::optional<absl::string_view> symbol() const;
+  // Every symbol in the expression, once each.
+  std::vector<std::string> Symbols() const;
+
+  // Whether the expression can be shown never to be negative.
+  bool IsNonNegative() const;
+
+  // Nothing if a symbol has no value, or on overflow or division by zero. Allocates nothing.
+  using Lookup = absl::FunctionRef<std::optional<int64_t>(absl::string_view)>;
+  std::optional<int64_t> Evaluate(Lookup lookup) const;
+
+  // Replaces the symbols for which `lookup` has a value.
+  Dim Substitute(Lookup lookup) const;
+
+  // Parse reads it back to an equal Dim.
+  std::string ToString() const;
+
+  friend Dim operator+(const Dim& a, const Dim& b);
+  friend Dim operator-(const Dim& a, const Dim& b);
+  friend Dim operator*(const Dim& a, const Dim& b);
+  // Rounds towards minus infinity.
+  friend Dim operator/(const Dim& a, const Dim& b);
+  friend Dim Min(const Dim& a, const Dim& b);
+  friend Dim Max(const Dim& a, const Dim& b);
+  Dim& operator+=(const Dim& other) { return *this = *this + other; }
+  Dim& operator*=(const Dim& other) { return *this = *this * other; }
+
+  friend bool operator==(const Dim& a, const Dim& b) {
+    return a.constant_ == b.constant_ && a.polynomial_text() == b.polynomial_text();
+  }
+  template <typename H>
+  friend H AbslHashValue(H state, const Dim& dim) {
+    return H::combine(std::move(state), dim.constant_, dim.polynomial_text());
+  }
+
+ private:
+  struct Polynomial;
+  friend struct DimAlgebra;
+
+  // Identifies the symbolic part; empty for a constant.
+  absl::string_view polynomial_text() const;
+
+  int64_t constant_ = 0;
+  std::shared_ptr<const Polynomial> polynomial_;
+};
+
+Dim Min(const Dim& a, const Dim& b);
+Dim Max(const Dim& a, const Dim& b);
+inline Dim CeilDiv(const Dim& a, const Dim& b) { return (a + b - 1) / b; }
+
+}  // namespace smelt
+
+#endif  // SMELT_IR_TYPES_DIM_H_

@@ -1,0 +1,70 @@
+#ifndef SMELT_IR_TYPES_SIGNATURE_H_
+#define SMELT_IR_TYPES_SIGNATURE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "ir/types/tensor.h"
+#include "ir/types/tensor_type.h"
+
+namespace smelt {
+
+// An input or an output of a graph.
+struct Port {
+  std::string name;
+  TensorType type;
+  Layout layout = Layout::kRowMajor;
+  // For an output: the position of the input that it may share a buffer with.
+  std::optional<int> alias;
+};
+
+// A condition on the symbols that shape inference could not prove, checked at each run.
+struct Guard {
+  enum class Kind : uint8_t { kEqual, kAtMost };
+
+  Kind kind;
+  Dim left;
+  Dim right;
+  // Names the file and the node, and says what is wrong. The values found are added to it.
+  std::string message;
+};
+
+// What a caller must know of a graph to run it. The interpreter and the runtime share it.
+struct Signature {
+  // The graph's file, for messages. May be empty.
+  std::string source;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Guard> guards;
+};
+
+// Stands for the byte stride of an axis of an input whose layout is kStrided. No user's symbol can
+// have its name. It may be negative, so it must stay out of Min and Max.
+Dim StrideSymbol(int input, int axis);
+
+// The symbols' values for one run.
+class SymbolValues {
+ public:
+  // Allocates only for a name not seen before.
+  void Set(absl::string_view name, int64_t value);
+  std::optional<int64_t> Find(absl::string_view name) const;
+
+  // Takes the symbols, strides included, from the inputs, after checking their number, dtypes and
+  // shapes; then checks the guards. Allocates nothing when it succeeds a second time.
+  absl::Status Bind(const Signature& signature, absl::Span<const TensorView> inputs);
+
+  absl::StatusOr<int64_t> Evaluate(const Dim& dim) const;
+  absl::StatusOr<Extents> Evaluate(const Shape& shape) const;
+
+ private:
+  std::vector<std::pair<std::string, int64_t>> values_;
+};
+
+}  // namespace smelt
+
+#endif  // SMELT_IR_TYPES_SIGNATURE_H_

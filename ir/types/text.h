@@ -1,0 +1,22 @@
+#ifndef SMELT_IR_TYPES_TEXT_H_
+#define SMELT_IR_TYPES_TEXT_H_
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+
+namespace smelt {
+
+// A user's text with control characters escaped, so that it cannot drive a terminal.
+std::string Printable(absl::string_view text);
+
+// The same in double quotes, with quotes and backslashes escaped too.
+std::string Quoted(absl::string_view text);
+
+// `; did you mean "keep_dims"?` for the known word nearest to `word`. Empty if none is known.
+std::string Suggestion(absl::string_view word, absl::Span<const absl::string_view> known);
+
+}  // namespace smelt
+
+#endif  // SMELT_IR_TYPES_TEXT_H_

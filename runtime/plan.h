@@ -1,0 +1,82 @@
+// All that the compiler hands to the runtime. It is plain data, and the two meet nowhere else.
+
+#ifndef SMELT_RUNTIME_PLAN_H_
+#define SMELT_RUNTIME_PLAN_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/types/signature.h"
+
+namespace smelt {
+
+// Does the units of work from `begin` up to `end`, which is larger. How units are dealt to calls
+// and threads never changes a result. `scratch` is the thread's own and aligned to a cache line.
+// Returns 0, or 1 + a position in Call::failures.
+using KernelFunction = int32_t (*)(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
+                                   int64_t end, std::byte* scratch);
+
+struct Buffer {
+  enum class Kind : uint8_t { kInput, kOutput, kConstant, kTemporary };
+
+  Kind kind;
+  // Which input, output, constant or arena slot. Temporaries that are never alive together share a
+  // slot, which is as large as the largest of them and aligned to a cache line.
+  int index;
+  // Of a temporary.
+  Dim bytes;
+};
+
+// One function, whose units may run in any order and at the same time.
+struct Phase {
+  // The function's offset in Plan::code.
+  int64_t entry = 0;
+  // Positions in Plan::buffers.
+  std::vector<int> buffers;
+  std::vector<Dim> sizes;
+  Dim units;
+  // Roughly the CPU cycles of all units together. It sizes the tasks.
+  Dim cycles;
+  Dim scratch_bytes;
+};
+
+// One way to run a kernel.
+struct Variant {
+  // A run takes the first variant for which this is positive. The last always applies.
+  Dim condition = 1;
+  // Each ends before the next starts: a sweep, then perhaps a merge of its partial results.
+  std::vector<Phase> phases;
+  // The schedule in words.
+  std::string schedule;
+};
+
+struct Call {
+  // The user's names of the nodes computed here.
+  std::vector<std::string> nodes;
+  // Earlier calls that must end first.
+  std::vector<int> dependencies;
+  std::vector<Variant> variants;
+  // Whole messages, for data that a kernel refuses.
+  std::vector<std::string> failures;
+  // The sizes of the tensors that it reads and writes, added up.
+  Dim bytes_moved;
+};
+
+struct Plan {
+  Signature signature;
+  // Position-independent machine code with its constant pools. It refers to nothing outside.
+  std::vector<std::byte> code;
+  // What the code needs of the CPU, from kCpuFeatures.
+  std::vector<std::string> cpu_features;
+  // Dense and row-major.
+  std::vector<Tensor> constants;
+  std::vector<Buffer> buffers;
+  // Each comes after its dependencies.
+  std::vector<Call> calls;
+};
+
+}  // namespace smelt
+
+#endif  // SMELT_RUNTIME_PLAN_H_

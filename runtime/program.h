@@ -1,0 +1,37 @@
+#ifndef SMELT_RUNTIME_PROGRAM_H_
+#define SMELT_RUNTIME_PROGRAM_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "runtime/code_image.h"
+#include "runtime/plan.h"
+
+namespace smelt {
+
+// A compiled graph, ready to run. It is immutable: any number of contexts may run it at once.
+class Program {
+ public:
+  // Fails if this CPU lacks a feature that the code needs.
+  static absl::StatusOr<std::shared_ptr<const Program>> Load(Plan plan);
+
+  const Plan& plan() const { return plan_; }
+  const Signature& signature() const { return plan_.signature; }
+
+  // New tensors with the shapes and layouts that a run on `inputs` writes.
+  absl::StatusOr<std::vector<Tensor>> AllocateOutputs(absl::Span<const TensorView> inputs) const;
+
+ private:
+  Plan plan_;
+  CodeImage code_;
+};
+
+// The memory that a run needs besides inputs, outputs and constants, per-thread scratch included.
+// Nothing is allocated, and the plan need not be one that this CPU can run.
+absl::StatusOr<int64_t> TempBytes(const Plan& plan, const SymbolValues& symbols, int threads);
+
+}  // namespace smelt
+
+#endif  // SMELT_RUNTIME_PROGRAM_H_
