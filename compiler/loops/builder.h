@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "compiler/loops/function.h"
@@ -60,6 +61,7 @@ class Builder {
 
   void FailIf(Value condition, int status);
 
+  // Folds index arithmetic, and reuses an equal pure instruction that is still in scope.
   Value Append(Instruction instruction);
   const Instruction& instruction(Value value) const { return function_[value.id()]; }
 
@@ -70,9 +72,16 @@ class Builder {
   Values Declare(const Values& initial);
   Values Read(const Values& variables);
   void Write(const Values& variables, const Values& values);
+  Value OpenBlock(Instruction opener);
+  void CloseBlock();
+  std::optional<Value> Fold(const Instruction& instruction);
+  Value At(int id) { return {this, id, function_[id].type}; }
 
   Target target_;
   Function function_;
+  absl::flat_hash_map<Instruction, int> in_scope_;
+  // Where each open block starts.
+  std::vector<int> open_blocks_;
 };
 
 }  // namespace smelt::loops

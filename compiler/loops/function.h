@@ -99,6 +99,11 @@ struct Instruction {
 // The body of a KernelFunction. It has no name, so that equal kernels compare equal.
 using Function = std::vector<Instruction>;
 
+// Whether the result depends on the operands alone, and nothing else happens.
+constexpr bool IsPure(Opcode opcode) {
+  return opcode <= Opcode::kAnyLane || opcode == Opcode::kAddress || opcode == Opcode::kLookup;
+}
+
 std::string ToString(const Function& function);
 
 // Checks operand types, and that blocks nest and values stay within theirs.

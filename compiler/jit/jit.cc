@@ -1,0 +1,124 @@
+#include "compiler/jit/jit.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <memory>
+#include <mutex>
+
+#include "compiler/codegen/llvm_module.h"
+#include "compiler/jit/image_linker.h"
+#include "ir/types/status.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar.h"
+#include "llvm/Transforms/Utils.h"
+
+namespace smelt {
+namespace {
+
+enum class Output : uint8_t { kLlvm, kAssembly, kObject };
+
+using Machine = std::unique_ptr<llvm::TargetMachine>;
+
+absl::StatusOr<Machine> CreateMachine(const Target& target) {
+  static std::once_flag initialised;
+  std::call_once(initialised, [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  });
+  llvm::orc::JITTargetMachineBuilder builder(llvm::Triple("x86_64-unknown-linux-gnu"));
+  builder.setCPU("x86-64").addFeatures(target.features);
+  builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
+  builder.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  llvm::Expected<Machine> machine = builder.createTargetMachine();
+  if (!machine) return Bug("no code generator: ", llvm::toString(machine.takeError()));
+  return std::move(*machine);
+}
+
+// The loops arrive vectorised, unrolled and rotated, so a few clean-ups do as well as -O3.
+void AddOptimisations(const llvm::TargetMachine& machine, llvm::legacy::PassManager& passes) {
+  passes.add(llvm::createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
+  passes.add(llvm::createPromoteMemoryToRegisterPass());
+  passes.add(llvm::createEarlyCSEPass());
+  passes.add(llvm::createInstructionCombiningPass());
+  passes.add(llvm::createCFGSimplificationPass());
+  passes.add(llvm::createLICMPass());
+}
+
+absl::StatusOr<std::string> Translate(const loops::Function& function, const std::string& name,
+                                      const Target& target, llvm::TargetMachine& machine,
+                                      Output output) {
+  // LLVM would abort the process on a malformed function.
+  SMELT_RETURN_IF_ERROR(loops::Verify(function));
+  llvm::LLVMContext context;
+  llvm::Module module(name, context);
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+  AddToModule(function, name, target, module);
+
+  llvm::SmallString<0> result;
+  llvm::raw_svector_ostream stream(result);
+  llvm::legacy::PassManager passes;
+  AddOptimisations(machine, passes);
+  const auto file_type = output == Output::kObject ? llvm::CodeGenFileType::ObjectFile
+                                                   : llvm::CodeGenFileType::AssemblyFile;
+  if (output != Output::kLlvm && machine.addPassesToEmitFile(passes, stream, nullptr, file_type)) {
+    return Bug("this LLVM cannot emit x86-64 code");
+  }
+  passes.run(module);
+  if (output == Output::kLlvm) module.print(stream, nullptr);
+  return std::string(result);
+}
+
+absl::StatusOr<std::string> Print(const loops::Function& function, const std::string& name,
+                                  const Target& target, Output output) {
+  SMELT_ASSIGN_OR_RETURN(const Machine machine, CreateMachine(target));
+  return Translate(function, name, target, *machine, output);
+}
+
+}  // namespace
+
+absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> functions,
+                                         const Target& target, int threads) {
+  std::vector<ObjectFile> objects(functions.size());
+  std::atomic<size_t> next = 0;
+  const auto compile_share = [&]() -> absl::Status {
+    SMELT_ASSIGN_OR_RETURN(const Machine machine, CreateMachine(target));
+    for (size_t i = next++; i < functions.size(); i = next++) {
+      objects[i].symbol = absl::StrCat("kernel", i);
+      SMELT_ASSIGN_OR_RETURN(objects[i].bytes, Translate(functions[i], objects[i].symbol, target,
+                                                         *machine, Output::kObject));
+    }
+    return absl::OkStatus();
+  };
+  // std::async defers the work to this thread if it cannot start another.
+  std::vector<std::future<absl::Status>> others;
+  for (int i = 1; i < std::min<int64_t>(threads, std::ssize(functions)); ++i) {
+    others.push_back(std::async(compile_share));
+  }
+  absl::Status status = compile_share();
+  for (std::future<absl::Status>& other : others) status.Update(other.get());
+  SMELT_RETURN_IF_ERROR(status);
+  return LinkImage(objects);
+}
+
+absl::StatusOr<std::string> PrintLlvm(const loops::Function& function, const std::string& name,
+                                      const Target& target) {
+  return Print(function, name, target, Output::kLlvm);
+}
+
+absl::StatusOr<std::string> PrintAssembly(const loops::Function& function, const std::string& name,
+                                          const Target& target) {
+  return Print(function, name, target, Output::kAssembly);
+}
+
+}  // namespace smelt
