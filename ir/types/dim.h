@@ -25,7 +25,8 @@ class Dim {
   Dim() = default;
   Dim(int64_t value) : constant_(value) {}  // NOLINT(google-explicit-constructor)
 
-  // Min, Max and IsNonNegative take a symbol to be a size, so at least 0.
+  // Min, Max and IsNonNegative take a symbol to be a size, so at least 0. Equality goes by
+  // the printed form, so a name must hold no operator, bracket or space.
   static Dim Symbol(absl::string_view name);
 
   // Reads "4*n + 1", "min(n, 8) / 2" and the like.
@@ -52,7 +53,7 @@ class Dim {
   // Replaces the symbols for which `lookup` has a value.
   Dim Substitute(Lookup lookup) const;
 
-  // Parse reads it back to an equal Dim.
+  // Parse reads it back to an equal Dim, if the symbols are identifiers.
   std::string ToString() const;
 
   friend Dim operator+(const Dim& a, const Dim& b);

@@ -2,9 +2,10 @@
 #define SMELT_IR_TYPES_SIGNATURE_H_
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -62,7 +63,20 @@ class SymbolValues {
   absl::StatusOr<Extents> Evaluate(const Shape& shape) const;
 
  private:
-  std::vector<std::pair<std::string, int64_t>> values_;
+  struct Entry {
+    int64_t value = 0;
+    // The input that gave the value in the latest Bind.
+    std::optional<int> input;
+  };
+
+  Entry& FindOrAdd(absl::string_view name);
+  absl::Status BindInputs(absl::Span<const Port> ports, absl::Span<const TensorView> inputs);
+  absl::Status BindSymbols(absl::Span<const Port> ports, int input, const TensorView& view);
+  absl::Status Check(const Guard& guard) const;
+  // Such as ", where n = 3".
+  std::string Describe(absl::Span<const Dim> dims) const;
+
+  std::map<std::string, Entry, std::less<>> values_;
 };
 
 }  // namespace smelt

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
@@ -11,6 +12,8 @@
 #include "ir/types/tensor_type.h"
 
 namespace smelt {
+
+inline constexpr int kCacheLine = 64;
 
 using Extents = absl::InlinedVector<int64_t, 8>;
 
@@ -35,6 +38,21 @@ struct TensorView {
 
 // Byte strides without gaps. kStrided counts as row-major.
 Extents DenseStrides(DType dtype, const Extents& shape, Layout layout = Layout::kRowMajor);
+void SetDenseStrides(Layout layout, TensorView& view);
+
+// Nothing if a size is negative or the product overflows.
+std::optional<int64_t> DenseBytes(DType dtype, const Extents& shape);
+
+// Refuses a caller's view whose sizes or strides cannot describe memory. `data` is not looked at.
+absl::Status CheckView(const TensorView& view);
+
+// The bytes that a view reaches, as offsets from its `data`. It is empty if the view is.
+struct ByteRange {
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+// Nothing if an offset overflows.
+std::optional<ByteRange> Reach(const TensorView& view);
 
 // Copies between views of one dtype and shape that do not overlap. Allocates nothing.
 void CopyElements(const TensorView& from, const TensorView& to);

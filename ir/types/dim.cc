@@ -1,0 +1,224 @@
+#include "ir/types/dim.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "ir/types/checked_math.h"
+#include "ir/types/dim_algebra.h"
+
+namespace smelt {
+namespace {
+
+using Atom = DimAlgebra::Atom;
+using Term = DimAlgebra::Term;
+
+// Multiplying both terms by one factor keeps this order, which long division relies on.
+bool TermBefore(const Term& a, const Term& b) {
+  if (a.factors.size() != b.factors.size()) return a.factors.size() > b.factors.size();
+  return std::ranges::lexicographical_compare(a.factors, b.factors, DimAlgebra::AtomBefore);
+}
+
+Dim FromAtom(Atom atom) {
+  return DimAlgebra::Sum({{1, {std::make_shared<const Atom>(std::move(atom))}}});
+}
+
+Dim FromChecked(CheckedInt value) { return value ? Dim(*value) : DimAlgebra::Invalid(); }
+
+int Depth(const Dim& dim) {
+  int depth = 0;
+  for (const Term& term : DimAlgebra::Terms(dim)) {
+    for (const auto& atom : term.factors) depth = std::max(depth, atom->depth);
+  }
+  return depth;
+}
+
+void CollectSymbols(const Dim& dim, std::vector<std::string>& names) {
+  for (const Term& term : DimAlgebra::Terms(dim)) {
+    for (const auto& atom : term.factors) {
+      if (atom->kind == Atom::Kind::kSymbol) names.push_back(atom->text);
+      CollectSymbols(atom->left, names);
+      CollectSymbols(atom->right, names);
+    }
+  }
+}
+
+CheckedInt EvaluateAtom(const Atom& atom, Dim::Lookup lookup) {
+  const CheckedInt left = atom.left.Evaluate(lookup);
+  const CheckedInt right = atom.right.Evaluate(lookup);
+  if (!left || !right) return std::nullopt;
+  switch (atom.kind) {
+    case Atom::Kind::kSymbol:
+      return lookup(atom.text);
+    case Atom::Kind::kDivide:
+      return CheckedDivide(left, right);
+    case Atom::Kind::kMin:
+      return std::min(left, right);
+    case Atom::Kind::kMax:
+      return std::max(left, right);
+  }
+  return std::nullopt;
+}
+
+Dim SubstituteAtom(const Atom& atom, Dim::Lookup lookup) {
+  const Dim left = atom.left.Substitute(lookup);
+  const Dim right = atom.right.Substitute(lookup);
+  switch (atom.kind) {
+    case Atom::Kind::kSymbol: {
+      const CheckedInt value = lookup(atom.text);
+      return value ? Dim(*value) : Dim::Symbol(atom.text);
+    }
+    case Atom::Kind::kDivide:
+      return left / right;
+    case Atom::Kind::kMin:
+      return Min(left, right);
+    case Atom::Kind::kMax:
+      return Max(left, right);
+  }
+  return DimAlgebra::Invalid();
+}
+
+}  // namespace
+
+absl::Span<const Term> DimAlgebra::Terms(const Dim& dim) {
+  if (dim.is_constant()) return {};
+  return dim.polynomial_->terms;
+}
+
+std::vector<Term> DimAlgebra::AllTerms(const Dim& dim) {
+  std::vector<Term> terms(Terms(dim).begin(), Terms(dim).end());
+  if (dim.constant_ != 0) terms.push_back({dim.constant_, {}});
+  return terms;
+}
+
+Dim DimAlgebra::Sum(std::vector<Term> terms) {
+  std::ranges::sort(terms, TermBefore);
+  std::vector<Term> merged;
+  for (Term& term : terms) {
+    if (merged.empty() || TermBefore(merged.back(), term)) {
+      merged.push_back(std::move(term));
+      continue;
+    }
+    const CheckedInt sum = CheckedAdd(merged.back().coefficient, term.coefficient);
+    if (!sum) return Invalid();
+    merged.back().coefficient = *sum;
+  }
+  std::erase_if(merged, [](const Term& term) { return term.coefficient == 0; });
+
+  Dim dim;
+  if (!merged.empty() && merged.back().factors.empty()) {
+    dim.constant_ = merged.back().coefficient;
+    merged.pop_back();
+  }
+  if (merged.empty()) return dim;
+  std::string text = TermsText(merged);
+  if (text.size() > kMaxText) return Invalid();
+  dim.polynomial_ =
+      std::make_shared<const Dim::Polynomial>(Dim::Polynomial{std::move(merged), std::move(text)});
+  return dim;
+}
+
+Dim DimAlgebra::Opaque(Atom::Kind kind, const Dim& left, const Dim& right) {
+  const int depth = std::max(Depth(left), Depth(right)) + 1;
+  if (!left.valid() || !right.valid() || depth > kMaxDepth) return Invalid();
+  return FromAtom({kind, OperationText(kind, left, right), left, right, depth});
+}
+
+Dim DimAlgebra::Invalid() {
+  Dim dim;
+  dim.polynomial_ = std::make_shared<const Dim::Polynomial>(Dim::Polynomial{{}, "<invalid>"});
+  return dim;
+}
+
+Dim Dim::Symbol(absl::string_view name) {
+  return FromAtom({Atom::Kind::kSymbol, std::string(name)});
+}
+
+bool Dim::valid() const { return is_constant() || !polynomial_->terms.empty(); }
+
+std::optional<absl::string_view> Dim::symbol() const {
+  const absl::Span<const Term> terms = DimAlgebra::Terms(*this);
+  if (constant_ != 0 || terms.size() != 1 || terms[0].coefficient != 1) return std::nullopt;
+  const Atom* atom = terms[0].atom();
+  if (atom == nullptr || atom->kind != Atom::Kind::kSymbol) return std::nullopt;
+  return atom->text;
+}
+
+std::vector<std::string> Dim::Symbols() const {
+  std::vector<std::string> names;
+  CollectSymbols(*this, names);
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::optional<int64_t> Dim::Evaluate(Lookup lookup) const {
+  if (!valid()) return std::nullopt;
+  CheckedInt sum = constant_;
+  for (const Term& term : DimAlgebra::Terms(*this)) {
+    CheckedInt product = term.coefficient;
+    for (const auto& atom : term.factors) {
+      const CheckedInt factor = EvaluateAtom(*atom, lookup);
+      if (!factor) return std::nullopt;
+      // An empty tensor has no elements, however large its other sizes are.
+      product = factor == 0 ? 0 : CheckedMultiply(product, factor);
+    }
+    sum = CheckedAdd(sum, product);
+  }
+  return sum;
+}
+
+Dim Dim::Substitute(Lookup lookup) const {
+  if (!valid()) return *this;
+  Dim sum = constant_;
+  for (const Term& term : DimAlgebra::Terms(*this)) {
+    Dim product = term.coefficient;
+    for (const auto& atom : term.factors) product *= SubstituteAtom(*atom, lookup);
+    sum += product;
+  }
+  return sum;
+}
+
+absl::string_view Dim::polynomial_text() const {
+  return is_constant() ? absl::string_view() : polynomial_->text;
+}
+
+Dim operator+(const Dim& a, const Dim& b) {
+  const CheckedInt constant = CheckedAdd(a.constant_, b.constant_);
+  if (!a.valid() || !b.valid() || !constant) return DimAlgebra::Invalid();
+  if (a.is_constant() || b.is_constant()) {
+    Dim sum = a.is_constant() ? b : a;
+    sum.constant_ = *constant;
+    return sum;
+  }
+  std::vector<Term> terms = DimAlgebra::AllTerms(a);
+  std::ranges::move(DimAlgebra::AllTerms(b), std::back_inserter(terms));
+  return DimAlgebra::Sum(std::move(terms));
+}
+
+Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }
+
+Dim operator*(const Dim& a, const Dim& b) {
+  if (a.is_constant() && b.is_constant()) {
+    return FromChecked(CheckedMultiply(a.constant_, b.constant_));
+  }
+  if (a == 1) return b;
+  if (b == 1) return a;
+  const std::vector<Term> left = DimAlgebra::AllTerms(a);
+  const std::vector<Term> right = DimAlgebra::AllTerms(b);
+  if (!a.valid() || !b.valid() || left.size() * right.size() > DimAlgebra::kMaxProductTerms) {
+    return DimAlgebra::Invalid();
+  }
+  std::vector<Term> terms;
+  for (const Term& x : left) {
+    for (const Term& y : right) {
+      const CheckedInt coefficient = CheckedMultiply(x.coefficient, y.coefficient);
+      if (!coefficient) return DimAlgebra::Invalid();
+      terms.push_back({*coefficient, {}});
+      std::ranges::merge(x.factors, y.factors, std::back_inserter(terms.back().factors),
+                         DimAlgebra::AtomBefore);
+    }
+  }
+  return DimAlgebra::Sum(std::move(terms));
+}
+
+}  // namespace smelt

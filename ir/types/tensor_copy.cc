@@ -1,0 +1,113 @@
+// Copies between any two layouts, in the destination's memory order.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "absl/types/span.h"
+#include "ir/types/checked_math.h"
+#include "ir/types/tensor.h"
+
+namespace smelt {
+namespace {
+
+// A transposition goes by squares of this side, which both views keep in L1.
+constexpr int64_t kTile = 32;
+
+struct Axis {
+  int64_t extent = 1;
+  int64_t from_stride = 0;
+  int64_t to_stride = 0;
+};
+
+// An element count that fits in 64 bits has fewer axes than this that are longer than 1.
+using Axes = std::array<Axis, 64>;
+
+template <int kBytes>
+void CopyTile(Axis row, Axis column, const std::byte* from, std::byte* to) {
+  const bool contiguous = row.from_stride == kBytes && row.to_stride == kBytes;
+  for (int64_t j = 0; j < column.extent; ++j) {
+    const std::byte* source = from + (j * column.from_stride);
+    std::byte* destination = to + (j * column.to_stride);
+    if (contiguous) {
+      std::memcpy(destination, source, row.extent * kBytes);
+      continue;
+    }
+    for (int64_t i = 0; i < row.extent; ++i) {
+      std::memcpy(destination + (i * row.to_stride), source + (i * row.from_stride), kBytes);
+    }
+  }
+}
+
+template <int kBytes>
+void CopyPlane(Axis row, Axis column, const std::byte* from, std::byte* to) {
+  const bool transposes =
+      column.extent > 1 && Magnitude(column.from_stride) < Magnitude(row.from_stride);
+  const int64_t width = transposes ? kTile : row.extent;
+  for (int64_t j = 0; j < column.extent; j += kTile) {
+    for (int64_t i = 0; i < row.extent; i += width) {
+      CopyTile<kBytes>({std::min(width, row.extent - i), row.from_stride, row.to_stride},
+                       {std::min(kTile, column.extent - j), column.from_stride, column.to_stride},
+                       from + (i * row.from_stride) + (j * column.from_stride),
+                       to + (i * row.to_stride) + (j * column.to_stride));
+    }
+  }
+}
+
+void CopyAxes(absl::Span<const Axis> axes, int bytes, const std::byte* from, std::byte* to) {
+  if (axes.size() == 2) {
+    constexpr std::array kByLog2Bytes = {CopyPlane<1>, CopyPlane<2>, CopyPlane<4>, CopyPlane<8>,
+                                         CopyPlane<16>};
+    kByLog2Bytes[std::countr_zero(static_cast<unsigned>(bytes))](axes[0], axes[1], from, to);
+    return;
+  }
+  const Axis outer = axes.back();
+  axes.remove_suffix(1);
+  for (int64_t i = 0; i < outer.extent; ++i) {
+    CopyAxes(axes, bytes, from + (i * outer.from_stride), to + (i * outer.to_stride));
+  }
+}
+
+// Joins each axis to the one before where both views allow it. Returns how many are left.
+int Collapse(absl::Span<Axis> axes) {
+  int count = 0;
+  for (const Axis axis : axes) {
+    Axis* inner = count > 0 ? &axes[count - 1] : nullptr;
+    if (inner != nullptr &&
+        CheckedMultiply(inner->from_stride, inner->extent) == axis.from_stride &&
+        CheckedMultiply(inner->to_stride, inner->extent) == axis.to_stride) {
+      inner->extent *= axis.extent;
+    } else {
+      axes[count++] = axis;
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+void CopyElements(const TensorView& from, const TensorView& to) {
+  if (from.size() == 0) return;
+  Axes axes;
+  int count = 0;
+  for (int axis = 0; axis < from.rank(); ++axis) {
+    if (from.shape[axis] == 1) continue;
+    axes[count++] = {from.shape[axis], from.strides[axis], to.strides[axis]};
+  }
+  std::sort(axes.begin(), axes.begin() + count, [](const Axis& a, const Axis& b) {
+    return Magnitude(a.to_stride) < Magnitude(b.to_stride);
+  });
+  count = Collapse(absl::MakeSpan(axes.data(), count));
+  while (count < 2) axes[count++] = {};
+
+  // The innermost plane has the destination's fastest axis, and the source's among the others.
+  auto* const fastest =
+      std::min_element(&axes[1], axes.data() + count, [](const Axis& a, const Axis& b) {
+        return Magnitude(a.from_stride) < Magnitude(b.from_stride);
+      });
+  std::rotate(&axes[1], fastest, fastest + 1);
+  CopyAxes(absl::MakeSpan(axes.data(), count), ByteSize(from.dtype), from.data, to.data);
+}
+
+}  // namespace smelt
