@@ -6,16 +6,20 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "runtime/arguments.h"
 #include "runtime/program.h"
+#include "runtime/scheduler.h"
+#include "runtime/sized_plan.h"
+#include "runtime/thread_count.h"
+#include "runtime/thread_pool.h"
 
 namespace smelt {
-
-// The cores that this process may use, by its affinity mask and its cgroup's quota.
-int DefaultThreadCount();
 
 struct ContextOptions {
   // The caller's thread included. 0 means DefaultThreadCount().
   int threads = 0;
+  // It must outlive the context. Null means SharedThreadPool().
+  ThreadPool* pool = nullptr;
 };
 
 // The working memory of one run at a time. Each thread that runs a program needs its own.
@@ -23,17 +27,37 @@ class Context {
  public:
   static absl::StatusOr<std::unique_ptr<Context>> Create(std::shared_ptr<const Program> program,
                                                          const ContextOptions& options = {});
-  ~Context();
 
   // Tensors are in the signature's order. One in another layout than was declared goes through a
   // copy. An output may overlap nothing but the input that it aliases, and that one only exactly.
+  // A run allocates only if it needs more memory than any before it. After a failure the outputs
+  // hold no defined values, and the context can run again.
   absl::Status Run(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs);
 
   // The same, one call after another, giving the microseconds of each of Plan::calls.
   absl::StatusOr<std::vector<double>> RunTimed(absl::Span<const TensorView> inputs,
                                                absl::Span<const TensorView> outputs);
 
-  int threads() const;
+  int threads() const { return threads_; }
+
+ private:
+  Context(std::shared_ptr<const Program> program, int threads, ThreadPool& pool);
+
+  // Brings everything that depends on the tensors up to date, as far as they have changed.
+  absl::Status Prepare(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs);
+  absl::Status ReserveWorkspace(int64_t staging_bytes);
+  int call_count() const { return static_cast<int>(program_->plan().calls.size()); }
+
+  std::shared_ptr<const Program> program_;
+  int threads_;
+  bool prepared_ = false;
+  SymbolValues symbols_;
+  Arguments arguments_;
+  SizedPlan plan_;
+  Scheduler scheduler_;
+  // The arena, each thread's scratch, and then the copies of arguments.
+  std::shared_ptr<void> workspace_;
+  int64_t workspace_bytes_ = 0;
 };
 
 }  // namespace smelt

@@ -19,6 +19,7 @@ class Program {
 
   const Plan& plan() const { return plan_; }
   const Signature& signature() const { return plan_.signature; }
+  const CodeImage& code() const { return code_; }
 
   // New tensors with the shapes and layouts that a run on `inputs` writes.
   absl::StatusOr<std::vector<Tensor>> AllocateOutputs(absl::Span<const TensorView> inputs) const;
@@ -29,7 +30,8 @@ class Program {
 };
 
 // The memory that a run needs besides inputs, outputs and constants, per-thread scratch included.
-// Nothing is allocated, and the plan need not be one that this CPU can run.
+// Nothing is allocated, and the plan need not be one that this CPU can run. `threads` is as in
+// ContextOptions. Copies of tensors that come in another layout than was declared are not counted.
 absl::StatusOr<int64_t> TempBytes(const Plan& plan, const SymbolValues& symbols, int threads);
 
 }  // namespace smelt

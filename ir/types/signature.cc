@@ -36,6 +36,10 @@ absl::Status CheckInput(const Port& port, const TensorView& view) {
 
 }  // namespace
 
+absl::Status WithSource(const Signature& signature, const absl::Status& status) {
+  return status.ok() ? status : WithContext(Printable(signature.source), status);
+}
+
 Dim StrideSymbol(int input, int axis) { return Dim::Symbol(StrideName(input, axis).text()); }
 
 SymbolValues::Entry& SymbolValues::FindOrAdd(absl::string_view name) {
@@ -52,9 +56,7 @@ std::optional<int64_t> SymbolValues::Find(absl::string_view name) const {
 }
 
 absl::Status SymbolValues::Bind(const Signature& signature, absl::Span<const TensorView> inputs) {
-  if (const absl::Status status = BindInputs(signature.inputs, inputs); !status.ok()) {
-    return WithContext(Printable(signature.source), status);
-  }
+  SMELT_RETURN_IF_ERROR(WithSource(signature, BindInputs(signature.inputs, inputs)));
   for (const Guard& guard : signature.guards) SMELT_RETURN_IF_ERROR(Check(guard));
   return absl::OkStatus();
 }
@@ -70,11 +72,8 @@ absl::Status SymbolValues::BindInputs(absl::Span<const Port> ports,
     SMELT_RETURN_IF_ERROR(BindSymbols(ports, input, inputs[input]));
   }
   for (int input = 0; input < ports.size(); ++input) {
-    for (int axis = 0; axis < inputs[input].rank(); ++axis) {
-      const absl::StatusOr<int64_t> size = Evaluate(ports[input].type.shape[axis]);
-      if (!size.ok() || *size != inputs[input].shape[axis]) {
-        return Mismatch(ports[input], inputs[input]);
-      }
+    if (!Matches(ports[input].type.shape, inputs[input].shape)) {
+      return Mismatch(ports[input], inputs[input]);
     }
   }
   return absl::OkStatus();
@@ -131,6 +130,12 @@ absl::StatusOr<int64_t> SymbolValues::Evaluate(const Dim& dim) const {
       dim.Symbols(), [this](const std::string& name) { return Find(name).has_value(); });
   return UserError("the size ", Printable(dim.ToString()),
                    all_known ? " is too large or divides by zero" : " is unknown", Describe({dim}));
+}
+
+bool SymbolValues::Matches(const Shape& shape, const Extents& extents) const {
+  return std::ranges::equal(shape, extents, [this](const Dim& dim, int64_t extent) {
+    return dim.Evaluate([this](absl::string_view name) { return Find(name); }) == extent;
+  });
 }
 
 absl::StatusOr<Extents> SymbolValues::Evaluate(const Shape& shape) const {

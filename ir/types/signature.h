@@ -44,6 +44,9 @@ struct Signature {
   std::vector<Guard> guards;
 };
 
+// The same status with the graph's file before its message.
+absl::Status WithSource(const Signature& signature, const absl::Status& status);
+
 // Stands for the byte stride of an axis of an input whose layout is kStrided. No user's symbol can
 // have its name. It may be negative, so it must stay out of Min and Max.
 Dim StrideSymbol(int input, int axis);
@@ -61,6 +64,8 @@ class SymbolValues {
 
   absl::StatusOr<int64_t> Evaluate(const Dim& dim) const;
   absl::StatusOr<Extents> Evaluate(const Shape& shape) const;
+  // Whether `shape` evaluates to `extents`. Allocates nothing.
+  bool Matches(const Shape& shape, const Extents& extents) const;
 
  private:
   struct Entry {

@@ -14,6 +14,8 @@ namespace smelt {
 namespace {
 
 constexpr int64_t kHugePage = int64_t{2} << 20;
+// More than any address space, yet sums of a few such offsets do not overflow.
+constexpr int64_t kMaxReach = int64_t{1} << 60;
 
 // The sizes of an empty tensor may have any product, and its strides reach nothing.
 int64_t WrappingMultiply(int64_t a, int64_t b) {
@@ -114,7 +116,7 @@ std::optional<ByteRange> Reach(const TensorView& view) {
     CheckedInt& side = view.strides[axis] < 0 ? begin : end;
     side = CheckedAdd(side, CheckedMultiply(view.strides[axis], view.shape[axis] - 1));
   }
-  if (!begin || !end || !CheckedAdd(end, CheckedMultiply(begin, -1))) return std::nullopt;
+  if (!begin || !end || *begin < -kMaxReach || *end > kMaxReach) return std::nullopt;
   return ByteRange{*begin, *end};
 }
 

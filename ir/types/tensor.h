@@ -51,7 +51,7 @@ struct ByteRange {
   int64_t begin = 0;
   int64_t end = 0;
 };
-// Nothing if an offset overflows.
+// Nothing if an offset is beyond any address space.
 std::optional<ByteRange> Reach(const TensorView& view);
 
 // Copies between views of one dtype and shape that do not overlap. Allocates nothing.

@@ -1,0 +1,82 @@
+#include "runtime/program.h"
+
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+#include "runtime/cpu_features.h"
+#include "runtime/sized_plan.h"
+#include "runtime/thread_count.h"
+#include "runtime/verify_plan.h"
+
+namespace smelt {
+namespace {
+
+absl::Status CheckCpu(const Plan& plan) {
+  std::vector<std::string> missing;
+  for (const std::string& feature : plan.cpu_features) {
+    if (!HostHasFeature(feature)) missing.push_back(Printable(feature));
+  }
+  if (missing.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("the code was compiled for a CPU with ",
+                                                    absl::StrJoin(missing, ", "),
+                                                    ", which this one lacks"));
+}
+
+absl::StatusOr<Tensor> AllocateOutput(const Port& port, const SymbolValues& symbols) {
+  SMELT_ASSIGN_OR_RETURN(const Extents shape, symbols.Evaluate(port.type.shape));
+  return Tensor::Allocate(port.type.dtype, shape, port.layout);
+}
+
+// Strides that are not known yet are taken to be row-major.
+absl::StatusOr<SymbolValues> WithStrides(const Signature& signature, SymbolValues symbols) {
+  for (int input = 0; input < signature.inputs.size(); ++input) {
+    const Port& port = signature.inputs[input];
+    if (port.layout != Layout::kStrided) continue;
+    SMELT_ASSIGN_OR_RETURN(const Extents shape, symbols.Evaluate(port.type.shape));
+    const Extents strides = DenseStrides(port.type.dtype, shape);
+    for (int axis = 0; axis < port.type.rank(); ++axis) {
+      const std::string name = StrideSymbol(input, axis).ToString();
+      if (!symbols.Find(name)) symbols.Set(name, strides[axis]);
+    }
+  }
+  return symbols;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Program>> Program::Load(Plan plan) {
+  SMELT_RETURN_IF_ERROR(VerifyPlan(plan));
+  SMELT_RETURN_IF_ERROR(WithSource(plan.signature, CheckCpu(plan)));
+  auto program = std::make_shared<Program>();
+  SMELT_ASSIGN_OR_RETURN(program->code_, CodeImage::Map(plan.code));
+  program->plan_ = std::move(plan);
+  return program;
+}
+
+absl::StatusOr<std::vector<Tensor>> Program::AllocateOutputs(
+    absl::Span<const TensorView> inputs) const {
+  SymbolValues symbols;
+  SMELT_RETURN_IF_ERROR(symbols.Bind(signature(), inputs));
+  std::vector<Tensor> outputs;
+  for (const Port& port : signature().outputs) {
+    absl::StatusOr<Tensor> output = AllocateOutput(port, symbols);
+    if (!output.ok()) {
+      return WithSource(signature(), WithContext("output " + Quoted(port.name), output.status()));
+    }
+    outputs.push_back(*std::move(output));
+  }
+  return outputs;
+}
+
+absl::StatusOr<int64_t> TempBytes(const Plan& plan, const SymbolValues& symbols, int threads) {
+  SMELT_RETURN_IF_ERROR(VerifyPlan(plan));
+  SMELT_ASSIGN_OR_RETURN(const int thread_limit, ResolveThreadCount(threads));
+  SMELT_ASSIGN_OR_RETURN(const SymbolValues values, WithStrides(plan.signature, symbols));
+  SizedPlan sized(plan);
+  SMELT_RETURN_IF_ERROR(WithSource(plan.signature, sized.Evaluate(values, thread_limit)));
+  return sized.temp_bytes();
+}
+
+}  // namespace smelt

@@ -1,0 +1,26 @@
+#ifndef SMELT_RUNTIME_THREAD_COUNT_H_
+#define SMELT_RUNTIME_THREAD_COUNT_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace smelt {
+
+// A larger request is taken to mean this many.
+inline constexpr int kMaxThreads = 1024;
+
+// The cores that this process may use, by its affinity mask and its cgroup's quota.
+int DefaultThreadCount();
+
+// The threads that a user's option stands for: 0 means DefaultThreadCount().
+absl::StatusOr<int> ResolveThreadCount(int requested);
+
+// The tightest CPU quota of this process's cgroup and those above it, in cores, rounded up.
+// `root` is the folder that holds proc/ and sys/.
+std::optional<int> CgroupCpuLimit(const std::string& root);
+
+}  // namespace smelt
+
+#endif  // SMELT_RUNTIME_THREAD_COUNT_H_
