@@ -37,6 +37,8 @@ enum class Attr : uint8_t {
   kStart,        // Dim
   kStop,         // Dim
   kStep,         // int64_t
+  kLength,       // Dim; only shape inference sets it, in place of `stop`
+  kOf,           // std::string: a reduction's name without "reduce_"
 };
 
 using Axes = std::vector<int64_t>;
@@ -71,6 +73,7 @@ class Attributes {
   void Set(Attr attr, AttrValue value);
   void Erase(Attr attr);
 
+  bool Has(Attr attr) const;
   // Null if absent.
   template <typename T>
   const T* Find(Attr attr) const {

@@ -32,7 +32,7 @@ struct Origin {
 //   - defaults are filled in, axes are from 0 up, and `axes` is sorted;
 //   - reductions have `axes` and `keep_dims`. For argmax and argmin `axes` is one axis or all, and
 //     replaces `axis`;
-//   - `reshape` has no -1; `slice` starts at exactly `start`, and its length is the result's size;
+//   - `reshape` has no -1; `slice` starts at exactly `start`, and `length` replaces `stop`;
 //   - `clamp`'s bounds and `identity` are elements of the operand's dtype.
 // Elementwise operands, masks and take_along_axis's operands broadcast implicitly, as in NumPy.
 struct Node {
@@ -73,6 +73,12 @@ struct Graph {
 };
 
 Signature SignatureOf(const Graph& graph);
+
+// A node's attributes as a graph file spells them: `axis` for argmax, `stop` for slice.
+Attributes FileAttributes(const Graph& graph, const Node& node);
+
+// For each node, whether an output depends on its elements. `dim` needs only its operand's shape.
+std::vector<bool> NeededNodes(const Graph& graph);
 
 // The start of a message about a node: `model.json:14: node "total" (add)`.
 std::string Describe(absl::string_view source, const Origin& origin);

@@ -1,6 +1,7 @@
 #ifndef SMELT_IR_GRAPH_BUILDER_H_
 #define SMELT_IR_GRAPH_BUILDER_H_
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ class GraphBuilder {
  public:
   explicit GraphBuilder(std::string name = "", std::string source = "", std::string metadata = "");
 
+  // Inputs bind the symbols, so they come before the nodes that use those.
   absl::StatusOr<NodeId> AddInput(Origin origin, TensorType type,
                                   Layout layout = Layout::kRowMajor);
 
@@ -30,7 +32,15 @@ class GraphBuilder {
   Graph Finish() &&;
 
  private:
+  absl::StatusOr<Node> MakeNode(Op op, std::vector<NodeId> operands, Attributes attributes,
+                                std::vector<Guard>& guards) const;
+  absl::Status CheckSymbols(const Attributes& attributes) const;
+  void AddGuards(std::vector<Guard> guards, absl::string_view context);
+
   Graph graph_;
+  std::set<std::string> symbols_;
+  // The conditions in graph_.guards, as text.
+  std::set<std::string> conditions_;
 };
 
 }  // namespace smelt

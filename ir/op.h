@@ -1,6 +1,7 @@
 #ifndef SMELT_IR_OP_H_
 #define SMELT_IR_OP_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -36,6 +37,11 @@ enum class OpKind : uint8_t {
   kInput, kConstant, kIota, kDim,
   kElementwise, kReduce, kComposite,
   kReshape, kTranspose, kBroadcastTo, kSlice, kConcat, kGather, kTakeAlongAxis,
+  // scatter_add(updates, indices), the adjoint of take_along_axis: zeros of `shape`, to which each
+  // update is added at its index along `axis`, in order. Only gradients make it.
+  kScatterAdd,
+  // None of these is left after the graph passes.
+  kGrad, kReduceGrad, kStopGradient,
 };
 // clang-format on
 
@@ -50,6 +56,7 @@ class Op {
   // NOLINTEND(google-explicit-constructor)
 
   constexpr OpKind kind() const { return kind_; }
+  constexpr int member() const { return member_; }
   constexpr ElementOp element_op() const { return static_cast<ElementOp>(member_); }
   constexpr ReduceKind reduce_kind() const { return static_cast<ReduceKind>(member_); }
   constexpr Composite composite() const { return static_cast<Composite>(member_); }
@@ -76,6 +83,7 @@ struct OpInfo {
   int max_operands;
   // Of the data operands: not of masks, conditions or indices.
   DTypeKinds dtypes;
+  // Those that a graph file may give.
   std::vector<Attr> attributes;
   // Roughly the vector instructions that it takes on f32. Fusion weighs recomputing by it.
   int cost;
@@ -88,6 +96,28 @@ bool Accepts(Op op, DType dtype);
 
 // The op that a graph file means by `name`.
 std::optional<Op> FindOp(absl::string_view name);
+// Every name that FindOp knows.
+std::vector<absl::string_view> OpNames();
+
+inline constexpr std::array kDifferentiableReductions = {
+    ReduceKind::kSum, ReduceKind::kMean,     ReduceKind::kProd,     ReduceKind::kMin,
+    ReduceKind::kMax, ReduceKind::kVariance, ReduceKind::kLogSumExp};
+
+// The reduction that reduce_grad's `of` names, and the reverse.
+std::optional<ReduceKind> FindDifferentiableReduction(absl::string_view of);
+absl::string_view ShortName(ReduceKind kind);
+
+constexpr bool IsArgReduction(Op op) {
+  return op == ReduceKind::kArgMax || op == ReduceKind::kArgMin;
+}
+
+// Data operands share one dtype. Conditions, masks included, are bool; indices are any integers.
+enum class OperandRole : uint8_t { kData, kCondition, kIndices };
+OperandRole RoleOf(Op op, int position);
+
+// The dtype that a bare number takes at `position` among the operands of `op`. `operands` holds
+// the dtype of each operand, or nothing where it is a bare number.
+DType LiteralDType(Op op, int position, absl::Span<const std::optional<DType>> operands);
 
 }  // namespace smelt
 

@@ -1,0 +1,162 @@
+#include "ir/attributes.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <complex>
+#include <tuple>
+
+#include "absl/hash/hash.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "ir/graph.h"
+#include "ir/types/text.h"
+
+namespace smelt {
+namespace {
+
+struct AttrInfo {
+  absl::string_view name;
+  AttrKind kind;
+};
+
+// In the order of Attr.
+constexpr std::array<AttrInfo, static_cast<int>(Attr::kOf) + 1> kAttrs = {{
+    {"axes", AttrKind::kAxes},        {"axis", AttrKind::kInteger},
+    {"keep_dims", AttrKind::kBool},   {"accumulate", AttrKind::kDType},
+    {"ddof", AttrKind::kScalar},      {"last", AttrKind::kBool},
+    {"combine", AttrKind::kSubgraph}, {"identity", AttrKind::kScalar},
+    {"min", AttrKind::kScalar},       {"max", AttrKind::kScalar},
+    {"alpha", AttrKind::kScalar},     {"approximate", AttrKind::kString},
+    {"epsilon", AttrKind::kScalar},   {"dtype", AttrKind::kDType},
+    {"shape", AttrKind::kShape},      {"value", AttrKind::kTensor},
+    {"perm", AttrKind::kAxes},        {"start", AttrKind::kDim},
+    {"stop", AttrKind::kDim},         {"step", AttrKind::kInteger},
+    {"length", AttrKind::kDim},       {"of", AttrKind::kString},
+}};
+
+// Larger tensors are neither compared nor printed element by element.
+constexpr int64_t kSmallTensorSize = 16;
+
+using ScalarBits = std::tuple<size_t, uint64_t, uint64_t>;
+
+ScalarBits Bits(const Scalar& scalar) {
+  std::array<uint64_t, 2> words = {};
+  std::visit(
+      [&]<typename T>(const T& value) {
+        if constexpr (std::is_same_v<T, std::complex<double>>) {
+          words = {std::bit_cast<uint64_t>(value.real()), std::bit_cast<uint64_t>(value.imag())};
+        } else {
+          words[0] = std::bit_cast<uint64_t>(value);
+        }
+      },
+      scalar);
+  return {scalar.index(), words[0], words[1]};
+}
+
+// What identifies a value: equal keys mean equal values.
+template <typename T>
+const T& Key(const T& value) {
+  return value;
+}
+ScalarBits Key(const Scalar& scalar) { return Bits(scalar); }
+auto Key(const Tensor& tensor) {
+  const bool small = tensor.size() <= kSmallTensorSize;
+  std::vector<ScalarBits> elements;
+  for (int64_t i = 0; small && i < tensor.size(); ++i) elements.push_back(Bits(tensor.Get(i)));
+  return std::tuple(tensor.dtype, tensor.shape, elements, small ? nullptr : tensor.data,
+                    small ? Extents() : tensor.strides);
+}
+
+std::string Text(bool value) { return value ? "true" : "false"; }
+std::string Text(int64_t value) { return absl::StrCat(value); }
+std::string Text(DType dtype) { return std::string(Name(dtype)); }
+std::string Text(const Dim& dim) { return dim.ToString(); }
+std::string Text(const std::string& text) { return Printable(text); }
+
+std::string Text(const Scalar& scalar) {
+  constexpr std::array kWidest = {DType::kI64, DType::kU64, DType::kF64, DType::kC128};
+  return ToString(scalar, kWidest[scalar.index()]);
+}
+
+template <typename T>
+std::string Text(const std::vector<T>& list) {
+  const auto append = [](std::string* out, const T& item) { out->append(Text(item)); };
+  return absl::StrCat("[", absl::StrJoin(list, ",", append), "]");
+}
+
+std::string Text(const Tensor& tensor) {
+  if (tensor.rank() == 0) return ToString(tensor.Get(0), tensor.dtype);
+  if (tensor.size() > kSmallTensorSize) return "[...]";
+  std::vector<std::string> elements;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    elements.push_back(ToString(tensor.Get(i), tensor.dtype));
+  }
+  return Text(elements);
+}
+
+std::string Text(const Subgraph& graph) {
+  std::vector<std::string> ops;
+  for (const Node& node : graph->nodes) {
+    if (!node.operands.empty()) ops.emplace_back(Name(node.op));
+  }
+  return Text(ops);
+}
+
+}  // namespace
+
+absl::string_view Name(Attr attr) { return kAttrs[static_cast<int>(attr)].name; }
+AttrKind KindOf(Attr attr) { return kAttrs[static_cast<int>(attr)].kind; }
+
+Attributes::Attributes(std::initializer_list<Entry> entries) {
+  for (const Entry& entry : entries) Set(entry.first, entry.second);
+}
+
+void Attributes::Set(Attr attr, AttrValue value) {
+  const auto place = std::ranges::lower_bound(entries_, attr, {}, &Entry::first);
+  if (place != entries_.end() && place->first == attr) {
+    place->second = std::move(value);
+  } else {
+    entries_.emplace(place, attr, std::move(value));
+  }
+}
+
+void Attributes::Erase(Attr attr) {
+  std::erase_if(entries_, [attr](const Entry& entry) { return entry.first == attr; });
+}
+
+bool Attributes::Has(Attr attr) const {
+  return std::ranges::binary_search(entries_, attr, {}, &Entry::first);
+}
+
+bool operator==(const Attributes& a, const Attributes& b) {
+  const auto same = [](const Attributes::Entry& left, const Attributes::Entry& right) {
+    const auto same_value = [&]<typename T>(const T& value) {
+      const T* other = std::get_if<T>(&right.second);
+      return other != nullptr && Key(value) == Key(*other);
+    };
+    return left.first == right.first && std::visit(same_value, left.second);
+  };
+  return std::ranges::equal(a.entries_, b.entries_, same);
+}
+
+size_t Attributes::Hash() const {
+  size_t hash = 0;
+  for (const Entry& entry : entries_) {
+    hash =
+        std::visit([&](const auto& value) { return absl::HashOf(hash, entry.first, Key(value)); },
+                   entry.second);
+  }
+  return hash;
+}
+
+std::string ToString(const Attributes& attributes) {
+  std::string text;
+  for (const auto& [attr, value] : attributes.entries()) {
+    absl::StrAppend(&text, " ", Name(attr), "=",
+                    std::visit([](const auto& held) { return Text(held); }, value));
+  }
+  return text;
+}
+
+}  // namespace smelt

@@ -1,0 +1,71 @@
+#include "ir/graph.h"
+
+#include "absl/strings/str_cat.h"
+#include "ir/types/text.h"
+
+namespace smelt {
+namespace {
+
+void SpellSliceBounds(const Dim& size, Attributes& attributes) {
+  const Dim start = attributes.Get<Dim>(Attr::kStart);
+  const Dim length = attributes.Get<Dim>(Attr::kLength);
+  const int64_t step = attributes.Get<int64_t>(Attr::kStep);
+  const Dim stop = start + length * step;
+  attributes.Erase(Attr::kLength);
+  // Going backwards a bound may lie before the first element, which only a count from the end says.
+  const auto spell = [&](const Dim& bound) {
+    return step > 0 || bound.IsNonNegative() ? bound : bound - size;
+  };
+  attributes.Set(Attr::kStart, spell(start));
+  attributes.Set(Attr::kStop, spell(stop));
+}
+
+}  // namespace
+
+Signature SignatureOf(const Graph& graph) {
+  Signature signature{.source = graph.source, .guards = graph.guards};
+  for (const GraphInput& input : graph.inputs) {
+    const Node& node = graph[input.node];
+    signature.inputs.push_back({node.origin.name, node.type, input.layout});
+  }
+  for (const GraphOutput& output : graph.outputs) {
+    signature.outputs.push_back(
+        {output.name, graph[output.node].type, output.layout, output.alias});
+  }
+  return signature;
+}
+
+Attributes FileAttributes(const Graph& graph, const Node& node) {
+  Attributes attributes = node.attributes;
+  if (IsArgReduction(node.op)) {
+    const Axes& axes = node.attributes.Get<Axes>(Attr::kAxes);
+    if (axes.size() == 1) attributes.Set(Attr::kAxis, axes.front());
+    attributes.Erase(Attr::kAxes);
+  } else if (node.op == OpKind::kSlice) {
+    const Shape& shape = graph[node.operands.front()].type.shape;
+    SpellSliceBounds(shape[attributes.Get<int64_t>(Attr::kAxis)], attributes);
+  }
+  return attributes;
+}
+
+std::vector<bool> NeededNodes(const Graph& graph) {
+  std::vector<bool> needed(graph.size());
+  for (const GraphOutput& output : graph.outputs) needed[output.node] = true;
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (!needed[id] || graph[id].op == OpKind::kDim) continue;
+    for (const NodeId operand : graph[id].operands) needed[operand] = true;
+  }
+  return needed;
+}
+
+std::string Describe(absl::string_view source, const Origin& origin) {
+  std::string text = Printable(source);
+  if (origin.line > 0) absl::StrAppend(&text, text.empty() ? "line " : ":", origin.line);
+  if (!text.empty()) text += ": ";
+  if (origin.op == Name(OpKind::kInput)) return absl::StrCat(text, "input ", Quoted(origin.name));
+  absl::StrAppend(&text, "node", origin.name.empty() ? "" : " " + Quoted(origin.name));
+  if (!origin.op.empty()) absl::StrAppend(&text, " (", Printable(origin.op), ")");
+  return text;
+}
+
+}  // namespace smelt
