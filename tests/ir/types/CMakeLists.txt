@@ -1,0 +1,1 @@
+smelt_test(types_test FOLDERS . USES smelt_types)

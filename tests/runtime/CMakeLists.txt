@@ -1,0 +1,1 @@
+smelt_test(runtime_test FOLDERS . USES smelt_runtime)

@@ -1,0 +1,71 @@
+// Plans whose kernels are C++ functions.
+
+#ifndef SMELT_TESTS_RUNTIME_TEST_PLAN_H_
+#define SMELT_TESTS_RUNTIME_TEST_PLAN_H_
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "runtime/context.h"
+
+namespace smelt {
+
+// Enough cycles for a phase to be worth every thread.
+inline constexpr int64_t kHeavy = 100'000'000;
+
+struct Task {
+  std::byte* const* buffers;
+  const int64_t* sizes;
+  int64_t begin;
+  int64_t end;
+  std::byte* scratch;
+};
+
+// It must outlive the contexts that it makes.
+class TestPlan : public Plan {
+ public:
+  using Kernel = std::function<int32_t(const Task&)>;
+
+  TestPlan() {
+    // movabs rax, Dispatch; jmp rax
+    const auto address = std::bit_cast<std::array<std::byte, 8>>(&Dispatch);
+    code = {std::byte{0x48}, std::byte{0xB8}};
+    for (const std::byte byte : address) code.push_back(byte);
+    for (const int byte : {0xFF, 0xE0}) code.push_back(static_cast<std::byte>(byte));
+  }
+
+  // The kernel's address travels as a first size, which the kernel does not see.
+  Phase Bind(Phase phase, Kernel kernel) {
+    const Kernel& stored = kernels_.emplace_back(std::move(kernel));
+    phase.sizes.insert(phase.sizes.begin(), std::bit_cast<int64_t>(&stored));
+    return phase;
+  }
+
+  Call& AddCall(std::vector<Phase> phases, std::vector<int> dependencies = {}) {
+    return calls.emplace_back(
+        Call{.dependencies = std::move(dependencies), .variants = {{.phases = std::move(phases)}}});
+  }
+
+  std::unique_ptr<Context> NewContext(int threads, ThreadPool* pool = nullptr) const {
+    return Context::Create(Program::Load(*this).value(), {threads, pool}).value();
+  }
+
+ private:
+  static int32_t Dispatch(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
+                          int64_t end, std::byte* scratch) {
+    return (*std::bit_cast<const Kernel*>(sizes[0]))({buffers, sizes + 1, begin, end, scratch});
+  }
+
+  std::list<Kernel> kernels_;
+};
+
+}  // namespace smelt
+
+#endif  // SMELT_TESTS_RUNTIME_TEST_PLAN_H_
