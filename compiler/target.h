@@ -14,6 +14,8 @@ struct Target {
   int vector_bytes = 16;
   int vector_registers = 16;
   bool has_fma = false;
+  // One instruction multiplies a float by any power of two.
+  bool has_scale = false;
   // Conversions between f16 and f32.
   bool has_f16_conversion = false;
   // Masked loads and stores of every element size, as cheap as plain ones.

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/MDBuilder.h"
@@ -184,6 +185,32 @@ class Translator {
     return in.type.lanes == 1 ? ir_.CreateExtractElement(picked, uint64_t{0}) : picked;
   }
 
+  // LLVM neither splits nor widens a target's intrinsic, so it gets whole registers, zero-padded.
+  llvm::Value* Scale(llvm::Value* value, llvm::Value* exponent, loops::Type type) {
+    constexpr int kCurrentRounding = 4;
+    const int width = 64 / ByteSize(type.dtype);
+    const auto intrinsic = type.dtype == DType::kF32
+                               ? llvm::Intrinsic::x86_avx512_mask_scalef_ps_512
+                               : llvm::Intrinsic::x86_avx512_mask_scalef_pd_512;
+    std::vector<llvm::Value*> registers;
+    for (int first = 0; first < type.lanes; first += width) {
+      std::vector<int> lanes(width);
+      for (int i = 0; i < width; ++i) lanes[i] = std::min(first + i, type.lanes);
+      const auto piece = [&](llvm::Value* whole) {
+        return ir_.CreateShuffleVector(whole, llvm::Constant::getNullValue(whole->getType()),
+                                       lanes);
+      };
+      llvm::Value* part = piece(AsVector(value));
+      registers.push_back(ir_.CreateIntrinsic(
+          intrinsic, {},
+          {part, piece(AsVector(exponent)), part,
+           llvm::Constant::getAllOnesValue(ir_.getIntNTy(width)), ir_.getInt32(kCurrentRounding)}));
+    }
+    llvm::Value* joined = llvm::concatenateVectors(ir_, registers);
+    if (type.lanes == 1) return ir_.CreateExtractElement(joined, uint64_t{0});
+    return ir_.CreateShuffleVector(joined, llvm::createSequentialMask(0, type.lanes, 0));
+  }
+
   llvm::Value* Compare(const Instruction& in, llvm::CmpInst::Predicate of_floats,
                        llvm::CmpInst::Predicate of_unsigned) {
     const DType dtype = function_[in.operands[0]].type.dtype;
@@ -277,6 +304,8 @@ class Translator {
         return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
       case Opcode::kFma:
         return ir_.CreateFMA(a, b, c);
+      case Opcode::kScale:
+        return Scale(a, b, in.type);
       case Opcode::kFloor:
         return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::floor, a);
       case Opcode::kCeil:

@@ -57,6 +57,7 @@ absl::StatusOr<Target> FindTarget(const std::string& cpu) {
     target.vector_registers = 32;
   }
   target.has_fma = available.lookup("fma");
+  target.has_scale = has_avx512;
   target.has_f16_conversion = available.lookup("f16c");
   target.has_mask_registers = has_avx512;
   return target;

@@ -38,6 +38,7 @@ enum class Opcode : uint8_t {
   kAbs,
   kSqrt,
   kFma,
+  kScale,  // a * 2^b, for a whole b. Only if Target::has_scale.
   kFloor,
   kCeil,
   kRoundEven,

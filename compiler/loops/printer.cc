@@ -37,6 +37,8 @@ absl::string_view Name(Opcode opcode) {
       return "sqrt";
     case Opcode::kFma:
       return "fma";
+    case Opcode::kScale:
+      return "scale";
     case Opcode::kFloor:
       return "floor";
     case Opcode::kCeil:

@@ -90,6 +90,7 @@ Value Sqrt(Value a) { return Unary(Opcode::kSqrt, a); }
 Value Floor(Value a) { return Unary(Opcode::kFloor, a); }
 Value Ceil(Value a) { return Unary(Opcode::kCeil, a); }
 Value RoundEven(Value a) { return Unary(Opcode::kRoundEven, a); }
+Value Scale(Value a, Value exponent) { return Binary(Opcode::kScale, a, exponent); }
 
 Value Convert(Value a, DType dtype) {
   if (a.dtype() == dtype) return a;

@@ -98,6 +98,8 @@ Value Sqrt(Value a);
 Value Floor(Value a);
 Value Ceil(Value a);
 Value RoundEven(Value a);
+// a * 2^exponent, for a whole exponent of a's dtype. Only if Target::has_scale.
+Value Scale(Value a, Value exponent);
 
 // A bool converts to 0 or 1, and to bool is `!= 0`.
 Value Convert(Value a, DType dtype);

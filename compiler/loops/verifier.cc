@@ -48,6 +48,7 @@ bool HasValidTypes(const Instruction& instruction, const std::vector<Type>& oper
     case Opcode::kAbs:
     case Opcode::kSqrt:
     case Opcode::kFma:
+    case Opcode::kScale:
     case Opcode::kFloor:
     case Opcode::kCeil:
     case Opcode::kRoundEven:

@@ -4,11 +4,42 @@
 #define SMELT_COMPILER_MATHS_EXPONENTIAL_H_
 
 #include "compiler/loops/value.h"
+#include "compiler/maths/double_word.h"
 
 namespace smelt::maths {
 
+// Only a result that is itself denormal takes the CPU's slow path for denormals: -inf does not.
 loops::Value Exp(loops::Value x);
+loops::Value Expm1(loops::Value x);
 loops::Value Log(loops::Value x);
+loops::Value Log1p(loops::Value x);
+
+// A cheaper Exp for x <= 0 or NaN. It is exactly 1 at 0, and may give 0 for a denormal result.
+loops::Value ExpOfNonPositive(loops::Value x);
+
+// The rest are parts of other functions.
+
+// Exp within about 1 ulp, which leaves room for further roundings.
+loops::Value PreciseExp(loops::Value x);
+// Where `x.high` is out of range, `x.low` may be anything.
+loops::Value PreciseExp(const DoubleWord& x);
+
+// Log with about 10 more bits. If `high` is not finite, `low` is arbitrary.
+DoubleWord PreciseLog(loops::Value x);
+
+// Log1p for x from 0 to 1, or NaN.
+loops::Value Log1pOfFraction(loops::Value x);
+
+// Expm1 for |x| < 80, as accurate as if x were off by a rounding.
+loops::Value Expm1OfModerate(loops::Value x);
+
+// 2^(a * b + offset), as two factors. The exponent must round to that of a normal float, or to
+// the next above, which gives infinity.
+struct PowerOfTwo {
+  loops::Value fraction;
+  loops::Value scale;
+};
+PowerOfTwo Exp2OfProduct(loops::Value a, loops::Value b, int offset);
 
 }  // namespace smelt::maths
 

@@ -1,0 +1,1 @@
+smelt_test(maths_test FOLDERS . USES smelt_maths smelt_jit smelt_runtime)

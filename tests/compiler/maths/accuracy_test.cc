@@ -1,0 +1,275 @@
+// The worst error of each maths function, against long double.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+#include <numbers>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "compiler/maths/elementwise.h"
+#include "compiler/maths/exponential.h"
+#include "compiler/maths/float_bits.h"
+#include "gtest/gtest.h"
+#include "tests/compiler/maths/harness.h"
+
+namespace smelt {
+namespace {
+
+using maths::FormatOf;
+using maths::kInfinity;
+using maths::kNan;
+using Real = long double;
+
+constexpr double kPromisedUlp = 4;
+constexpr Real kPi = std::numbers::pi_v<Real>;
+
+int SampleCount() {
+  const char* count = std::getenv("SMELT_MATHS_SAMPLES");
+  return count != nullptr ? std::stoi(count) : 10000;
+}
+
+class Sampler {
+ public:
+  explicit Sampler(DType dtype) : dtype_(dtype) {}
+
+  double AnyBits() {
+    if (dtype_ == DType::kF64) return std::bit_cast<double>(random_());
+    return std::bit_cast<float>(static_cast<uint32_t>(random_()));
+  }
+  double Between(double low, double high) {
+    return low + (high - low) * std::ldexp(static_cast<double>(random_()), -64);
+  }
+  // Of either sign, with as many in each binade.
+  double BetweenPowers(int low, int high) {
+    return std::exp2(Between(low, high)) * (random_() % 2 == 0 ? 1 : -1);
+  }
+
+ private:
+  DType dtype_;
+  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed)
+};
+
+std::vector<double> SpecialValues(DType dtype) {
+  const maths::FloatFormat format = FormatOf(dtype);
+  const double epsilon = format.epsilon();
+  std::vector<double> values = {kNan};
+  for (const double x : {0.0, format.smallest_normal() * epsilon, format.smallest_normal(), epsilon,
+                         0.5, 1 - epsilon / 2, 1.0, 1 + epsilon, 2.0, 2.5, 3.0, 1 / epsilon + 1,
+                         2 / epsilon, std::ldexp(2 - epsilon, format.bias), kInfinity}) {
+    values.insert(values.end(), {x, -x});
+  }
+  return values;
+}
+
+Column Arguments(DType dtype) {
+  const maths::FloatFormat format = FormatOf(dtype);
+  Column x = {dtype};
+  for (const double special : SpecialValues(dtype)) x.Append(special);
+  // The f32 and the f64 that are nearest to a multiple of pi/2.
+  x.Append(std::ldexp(16367173.0, 72));
+  x.Append(std::ldexp(6381956970095103.0, 797));
+  // Around each place where an exponential changes its binade, overflows or underflows.
+  for (int k = -2 * (format.bias + format.fraction_bits + 2); k <= 2 * format.bias + 4; ++k) {
+    for (const int step : {-1, 0, 1})
+      x.Append(k * std::numbers::ln2 / 2 * (1 + step * format.epsilon()));
+  }
+  Sampler sampler(dtype);
+  for (int i = 0; i < SampleCount(); ++i) {
+    x.Append(sampler.AnyBits());
+    x.Append(sampler.BetweenPowers(-8, 4));
+    x.Append(i % 2 == 0 ? sampler.BetweenPowers(-60, 24)
+                        : sampler.Between(-1.1, 1.1) * format.bias * 0.7);
+    // Each small multiple of pi/2, and large ones at random.
+    x.Append(static_cast<double>(kPi / 2 *
+                                 (i % 2 == 0 ? i / 2 : std::round(sampler.BetweenPowers(8, 22)))));
+  }
+  return x;
+}
+
+// Pairs whose powers cover the whole range.
+std::vector<Column> PowArguments(DType dtype) {
+  std::vector<Column> columns = {{dtype}, {dtype}};
+  const auto add = [&](double x, double y) {
+    columns[0].Append(x);
+    columns[1].Append(y);
+  };
+  for (const double x : SpecialValues(dtype)) {
+    for (const double y : SpecialValues(dtype)) add(x, y);
+  }
+  Sampler sampler(dtype);
+  const maths::FloatFormat format = FormatOf(dtype);
+  for (int i = 0; i < SampleCount(); ++i) {
+    add(sampler.AnyBits(), sampler.AnyBits());
+    add(sampler.BetweenPowers(-4, 4), std::round(sampler.Between(-40, 40)));
+    for (const double x : {std::abs(sampler.AnyBits()), sampler.Between(0.5, 2),
+                           1 + sampler.BetweenPowers(-format.fraction_bits, -2)}) {
+      add(x,
+          sampler.Between(-format.bias - format.fraction_bits - 2, format.bias + 2) / std::log2(x));
+    }
+  }
+  return columns;
+}
+
+Real Sigmoid(Real x) { return 1 / (1 + std::exp(-x)); }
+Real Softplus(Real x) { return x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x)); }
+Real Gelu(Real x) { return x == -kInfinity ? -0.0 : x * std::erfc(-x / std::sqrt(2.0L)) / 2; }
+Real GeluByTanh(Real x) {
+  return x == -kInfinity ? -0.0 : x * Sigmoid(std::sqrt(8 / kPi) * (x + 0.044715L * x * x * x));
+}
+
+struct Function {
+  std::string name;
+  std::function<Element(const Elements&)> emit;
+  std::function<Real(Real x, Real y)> exact;
+  // The function's range.
+  double low = -kInfinity;
+  double high = kInfinity;
+};
+
+Function OfOp(ElementOp op, Real (*exact)(Real), double low = -kInfinity, double high = kInfinity) {
+  return {std::string(Name(op)), [op](const Elements& x) { return EmitElementOp(op, {}, x); },
+          [exact](Real x, Real) { return exact(x); }, low, high};
+}
+
+Function OfGelu(const std::string& approximate, Real (*exact)(Real)) {
+  const Attributes attributes = {{Attr::kApproximate, approximate}};
+  return {"gelu_" + approximate,
+          [=](const Elements& x) { return EmitElementOp(ElementOp::kGelu, attributes, x); },
+          [exact](Real x, Real) { return exact(x); }, -0.1701};
+}
+
+Function OfConstantPow(const std::string& name, double y) {
+  const auto emit = [y](const Elements& x) {
+    const Element exponent = ConstantElement(x[0].value().builder(), x[0].dtype, y);
+    return EmitElementOp(ElementOp::kPow, {}, {x[0], exponent});
+  };
+  return {"pow_" + name, emit, [y](Real x, Real) { return powl(x, y); }};
+}
+
+std::vector<Function> Functions() {
+  using enum ElementOp;
+  return {
+      OfOp(kSqrt, sqrtl),
+      OfOp(kRsqrt, [](Real x) { return 1 / sqrtl(x); }),
+      OfOp(kExp, expl, 0),
+      OfOp(kExpm1, expm1l, -1),
+      OfOp(kLog, logl),
+      OfOp(kLog1p, log1pl),
+      OfOp(kSin, sinl, -1, 1),
+      OfOp(kCos, cosl, -1, 1),
+      OfOp(kTan, tanl),
+      OfOp(kTanh, tanhl, -1, 1),
+      OfOp(kErf, erfl, -1, 1),
+      OfOp(kSigmoid, Sigmoid, 0, 1),
+      OfOp(kSoftplus, Softplus, 0),
+      OfGelu("none", Gelu),
+      OfGelu("tanh", GeluByTanh),
+      {"pow", [](const Elements& x) { return EmitElementOp(kPow, {}, x); }, powl},
+      OfConstantPow("0", 0),
+      OfConstantPow("1", 1),
+      OfConstantPow("2", 2),
+      OfConstantPow("3", 3),
+      OfConstantPow("4", 4),
+      OfConstantPow("half", 0.5),
+      OfConstantPow("minus_1", -1),
+      OfConstantPow("minus_2", -2),
+      OfConstantPow("minus_half", -0.5),
+  };
+}
+
+std::vector<double> Numbers(const Column& column) {
+  std::vector<double> numbers(column.size());
+  for (int64_t i = 0; i < column.size(); ++i) numbers[i] = ToDouble(column[i]);
+  return numbers;
+}
+
+// One function on the samples of one dtype.
+class Measurement {
+ public:
+  Measurement(const Function& function, DType dtype)
+      : function_(function),
+        dtype_(dtype),
+        inputs_(function.name == "pow" ? PowArguments(dtype) : std::vector{Arguments(dtype)}),
+        x_(Numbers(inputs_.front())),
+        y_(Numbers(inputs_.back())) {
+    for (size_t i = 0; i < x_.size(); ++i) exact_.push_back(function.exact(x_[i], y_[i]));
+  }
+
+  double WorstError(const Target& target) const {
+    const std::vector<double> found = Run(target, VectorLanes(target));
+    const std::vector<double> alone = Run(target, 1);
+    double worst = 0;
+    size_t where = 0;
+    for (size_t i = 0; i < found.size(); ++i) {
+      const bool in_range = !(found[i] < function_.low || found[i] > function_.high);
+      const double error = in_range && Same(found[i], alone[i])
+                               ? UlpError(found[i], exact_[i], dtype_, Allowance(x_[i]))
+                               : kInfinity;
+      if (error > worst) std::tie(worst, where) = std::pair(error, i);
+    }
+    EXPECT_LE(worst, kPromisedUlp) << absl::StrFormat(
+        "%s on %s: (%.17g, %.17g) gives %.17g in a vector and %.17g alone; expected %.20Lg",
+        Name(dtype_), target.cpu, x_[where], y_[where], found[where], alone[where], exact_[where]);
+    return worst;
+  }
+
+ private:
+  std::vector<double> Run(const Target& target, int lanes) const {
+    return Numbers(Apply(target, lanes, inputs_,
+                         [&](const Elements& x) { return Elements{function_.emit(x)}; })[0]);
+  }
+
+  Real Allowance(Real x) const {
+    return function_.name.starts_with("gelu") ? FormatOf(dtype_).epsilon() * std::abs(x) : 0;
+  }
+
+  const Function& function_;
+  DType dtype_;
+  std::vector<Column> inputs_;
+  std::vector<double> x_;
+  std::vector<double> y_;
+  std::vector<Real> exact_;
+};
+
+class AccuracyTest : public testing::TestWithParam<int> {};
+
+TEST_P(AccuracyTest, IsWithinFourUlpInRangeAndTheSameInAnyLane) {
+  const Function function = Functions()[GetParam()];
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    const Measurement measurement(function, dtype);
+    std::string line = absl::StrFormat("worst ulp: %-14s %s", function.name, Name(dtype));
+    for (const Target& target : Targets()) {
+      absl::StrAppendFormat(&line, "  %s %.2f", target.cpu, measurement.WorstError(target));
+    }
+    absl::PrintF("%s\n", line);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Maths, AccuracyTest, testing::Range<int>(0, Functions().size()),
+                         [](const auto& info) { return Functions()[info.param].name; });
+
+TEST(ExpOfNonPositiveTest, IsExpDownToTheSmallestNormal) {
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    Column x = {dtype};
+    for (const double number : Numbers(Arguments(dtype))) x.Append(-std::abs(number));
+    for (const Target& target : Targets()) {
+      const Column found = Apply(target, VectorLanes(target), {x}, [&](const Elements& in) {
+        return Elements{{dtype, {maths::ExpOfNonPositive(in[0].value())}}};
+      })[0];
+      for (int64_t i = 0; i < x.size(); ++i) {
+        const Real exact = expl(ToDouble(x[i]));
+        if (exact < FormatOf(dtype).smallest_normal() && Same(found[i], 0.0)) continue;
+        ASSERT_LE(UlpError(ToDouble(found[i]), exact, dtype), exact == 1 ? 0 : kPromisedUlp)
+            << ToString(x[i], dtype) << " on " << target.cpu;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace smelt

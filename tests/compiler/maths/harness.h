@@ -1,0 +1,49 @@
+// Compiles code on elements into a loop over arrays, and runs it.
+
+#ifndef SMELT_TESTS_COMPILER_MATHS_HARNESS_H_
+#define SMELT_TESTS_COMPILER_MATHS_HARNESS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "compiler/maths/element.h"
+#include "compiler/target.h"
+
+namespace smelt {
+
+// Elements as memory holds them.
+struct Column {
+  DType dtype;
+  std::vector<std::byte> bytes;
+
+  int64_t size() const { return static_cast<int64_t>(bytes.size()) / ByteSize(dtype); }
+  Scalar operator[](int64_t i) const { return LoadScalar(dtype, &bytes[i * ByteSize(dtype)]); }
+  void Append(const Scalar& value);
+};
+
+// This machine's CPU, then the older levels that it can run.
+const std::vector<Target>& Targets();
+
+using Elements = std::vector<Element>;
+using Emitter = absl::FunctionRef<Elements(const Elements&)>;
+
+// Applies `emit` to columns of one size, `lanes` elements at a time. An input of one element is
+// loaded as a scalar instead. Throws if the code is malformed.
+std::vector<Column> Apply(const Target& target, int lanes, std::vector<Column> inputs,
+                          Emitter emit);
+
+// A register of f32, and so two of f64.
+inline int VectorLanes(const Target& target) { return target.vector_bytes / 4; }
+
+// Equal bits, except that all NaNs are alike.
+bool Same(const Scalar& a, const Scalar& b);
+
+// The distance in units of the last place that `exact` has in the float dtype, after taking off
+// `allowance`. It is infinite if a NaN, an infinity or the sign of a zero is wrong.
+double UlpError(double found, long double exact, DType dtype, long double allowance = 0);
+
+}  // namespace smelt
+
+#endif  // SMELT_TESTS_COMPILER_MATHS_HARNESS_H_
