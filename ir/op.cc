@@ -172,6 +172,13 @@ std::optional<ReduceKind> FindDifferentiableReduction(absl::string_view of) {
 
 absl::string_view ShortName(ReduceKind kind) { return absl::StripPrefix(Name(kind), "reduce_"); }
 
+DType AccumulatorType(DType dtype, const Attributes& reduction) {
+  const DType* floor = reduction.Find<DType>(Attr::kAccumulate);
+  if (floor == nullptr || *floor != DType::kF64) return ComputeType(dtype);
+  if (IsComplex(dtype)) return DType::kC128;
+  return IsFloat(dtype) ? DType::kF64 : dtype;
+}
+
 OperandRole RoleOf(Op op, int position) {
   const bool masks_second =
       op.kind() == OpKind::kReduce || op == Composite::kSoftmax || op == Composite::kLogSoftmax;

@@ -111,6 +111,9 @@ constexpr bool IsArgReduction(Op op) {
   return op == ReduceKind::kArgMax || op == ReduceKind::kArgMin;
 }
 
+// The least dtype in which a reduction with these attributes may hold a running value of `dtype`.
+DType AccumulatorType(DType dtype, const Attributes& reduction);
+
 // Data operands share one dtype. Conditions, masks included, are bool; indices are any integers.
 enum class OperandRole : uint8_t { kData, kCondition, kIndices };
 OperandRole RoleOf(Op op, int position);

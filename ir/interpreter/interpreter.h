@@ -14,6 +14,9 @@ namespace smelt {
 absl::StatusOr<std::vector<Tensor>> Interpret(const Graph& graph,
                                               absl::Span<const TensorView> inputs);
 
+// The graph that Interpret evaluates: one without composites, `grad` or `reduce_grad`.
+absl::StatusOr<Graph> ToPrimitives(const Graph& graph);
+
 }  // namespace smelt
 
 #endif  // SMELT_IR_INTERPRETER_INTERPRETER_H_

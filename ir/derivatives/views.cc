@@ -1,0 +1,97 @@
+#include <cstdint>
+
+#include "ir/derivatives/rules.h"
+#include "ir/rewrite/formula.h"
+#include "ir/shapes/axes.h"
+
+namespace smelt::formula {
+namespace {
+
+NodeRef FullAdjoint(const Edge& edge) { return BroadcastTo(edge.adjoint, edge.node.shape()); }
+int64_t AxisOf(const Edge& edge) { return edge.node.attribute<int64_t>(Attr::kAxis); }
+
+// `size` along `axis`, and 1 along the others.
+Shape Line(int rank, int64_t axis, const Dim& size) {
+  Shape shape(rank, 1);
+  shape[axis] = size;
+  return shape;
+}
+
+// The updates, added into zeros that have `size` along `axis`.
+NodeRef ScatterAdd(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size) {
+  Shape shape = updates.shape();
+  shape[axis] = size;
+  const auto scatter = [&](NodeRef reals) {
+    return reals.rewriter().Add(OpKind::kScatterAdd, {reals, indices},
+                                {{Attr::kAxis, axis}, {Attr::kShape, shape}});
+  };
+  if (!IsComplex(updates.dtype())) return scatter(updates);
+  const NodeRef real = scatter(Apply(ElementOp::kReal, updates));
+  return Apply(ElementOp::kComplex, real, scatter(Apply(ElementOp::kImag, updates)));
+}
+
+NodeRef PadWithZeros(NodeRef x, int64_t axis, const Dim& before, const Dim& size) {
+  const auto zeros = [&](const Dim& length) {
+    Shape shape = x.shape();
+    shape[axis] = length;
+    return BroadcastTo(Number(x, 0), shape);
+  };
+  return x.rewriter().Add(OpKind::kConcat,
+                          {zeros(before), x, zeros(size - before - x.shape()[axis])},
+                          {{Attr::kAxis, axis}});
+}
+
+}  // namespace
+
+NodeRef ThroughReshape(const Edge& edge) {
+  return Reshape(FullAdjoint(edge), edge.operand().shape());
+}
+
+NodeRef ThroughTranspose(const Edge& edge) {
+  const Axes perm = InversePermutation(edge.node.attribute<Axes>(Attr::kPerm));
+  return edge.node.rewriter().Add(OpKind::kTranspose, {FullAdjoint(edge)}, {{Attr::kPerm, perm}});
+}
+
+NodeRef ThroughSlice(const Edge& edge) {
+  const int64_t axis = AxisOf(edge);
+  const auto start = edge.node.attribute<Dim>(Attr::kStart);
+  const auto length = edge.node.attribute<Dim>(Attr::kLength);
+  const auto step = edge.node.attribute<int64_t>(Attr::kStep);
+  const Dim size = edge.operand().shape()[axis];
+  if (length == 0) return Number(edge.adjoint, 0);
+  const NodeRef g = FullAdjoint(edge);
+  if (step == 1) return PadWithZeros(g, axis, start, size);
+  if (step == -1) {
+    return PadWithZeros(Slice(g, axis, length - 1, length, -1), axis, start - length + 1, size);
+  }
+  Rewriter& rewriter = g.rewriter();
+  const NodeRef counts = rewriter.Add(
+      OpKind::kIota, {}, {{Attr::kShape, Line(g.rank(), axis, length)}, {Attr::kAxis, axis}});
+  const NodeRef offsets = counts * Constant(rewriter, DType::kI64, step);
+  // An empty slice may start at -1, which is not a size.
+  return ScatterAdd(g, offsets + Size(rewriter, Max(start, 0), DType::kI64), axis, size);
+}
+
+NodeRef ThroughGather(const Edge& edge) {
+  const int64_t axis = AxisOf(edge);
+  const NodeRef indices = edge.node.operand(1);
+  Shape shape = edge.operand().shape();
+  const Dim size = shape[axis];
+  shape[axis] = ElementCount(indices.shape());
+  const NodeRef updates = Reshape(FullAdjoint(edge), shape);
+  return ScatterAdd(updates, Reshape(indices, Line(updates.rank(), axis, shape[axis])), axis, size);
+}
+
+NodeRef ThroughTakeAlongAxis(const Edge& edge) {
+  const int64_t axis = AxisOf(edge);
+  const NodeRef scattered =
+      ScatterAdd(FullAdjoint(edge), edge.node.operand(1), axis, edge.operand().shape()[axis]);
+  return SumToOperand(edge, scattered, scattered.shape());
+}
+
+NodeRef ThroughScatterAdd(const Edge& edge) {
+  return edge.node.rewriter().Add(OpKind::kTakeAlongAxis, {FullAdjoint(edge), edge.node.operand(1)},
+                                  {{Attr::kAxis, AxisOf(edge)}});
+}
+
+}  // namespace smelt::formula

@@ -1,0 +1,157 @@
+#include "ir/rewrite/rewriter.h"
+
+#include <utility>
+
+#include "absl/hash/hash.h"
+#include "ir/shapes/inference.h"
+#include "ir/types/status.h"
+
+namespace smelt {
+namespace {
+
+constexpr NodeId kNone = -1;
+
+std::vector<bool> LiveNodes(const Graph& graph) {
+  std::vector<bool> live(graph.size());
+  for (const GraphInput& input : graph.inputs) live[input.node] = true;
+  for (const GraphOutput& output : graph.outputs) live[output.node] = true;
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (!live[id]) continue;
+    for (const NodeId operand : graph[id].operands) live[operand] = true;
+  }
+  return live;
+}
+
+void RenumberPorts(const std::vector<NodeId>& new_ids, Graph& graph) {
+  for (GraphInput& input : graph.inputs) input.node = new_ids[input.node];
+  for (GraphOutput& output : graph.outputs) output.node = new_ids[output.node];
+}
+
+void KeepOnly(const std::vector<bool>& live, Graph& graph) {
+  std::vector<NodeId> new_ids(graph.size(), kNone);
+  std::vector<Node> kept;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!live[id]) continue;
+    new_ids[id] = static_cast<NodeId>(kept.size());
+    kept.push_back(std::move(graph.nodes[id]));
+    for (NodeId& operand : kept.back().operands) operand = new_ids[operand];
+  }
+  graph.nodes = std::move(kept);
+  RenumberPorts(new_ids, graph);
+}
+
+bool IsComputed(const Node& node) {
+  return node.op != OpKind::kInput && node.op != OpKind::kConstant;
+}
+
+}  // namespace
+
+NodeRefs NodeRef::operands() const {
+  NodeRefs refs;
+  for (const NodeId operand : node().operands) refs.emplace_back(*rewriter_, operand);
+  return refs;
+}
+
+absl::StatusOr<Graph> Rewriter::Run(Rule rule) {
+  graph_ = {source_.name,   source_.source,  source_.metadata, {},
+            source_.inputs, source_.outputs, source_.guards};
+  graph_.nodes.reserve(source_.nodes.size());
+  images_.assign(source_.size(), kNone);
+  const std::vector<bool> wanted = LiveNodes(source_);
+  for (current_ = 0; current_ < source_.size(); ++current_) {
+    if (!wanted[current_]) continue;
+    NodeRefs operands;
+    for (const NodeId operand : source_[current_].operands) operands.push_back(Image(operand));
+    images_[current_] = rule(current_, operands).id();
+    SMELT_RETURN_IF_ERROR(status_);
+  }
+  RenumberPorts(images_, graph_);
+  const std::vector<bool> live = LiveNodes(graph_);
+  HandDownNames(live);
+  KeepOnly(live, graph_);
+  return std::move(graph_);
+}
+
+NodeRef Rewriter::Add(Op op, const NodeRefs& operands, Attributes attributes) {
+  Node node{op, {}, std::move(attributes)};
+  for (const NodeRef operand : operands) node.operands.push_back(operand.id());
+  const absl::Status inferred = InferType(graph_, node, nullptr);
+  Fail(inferred.ok() ? CheckLimits(node.type) : inferred);
+  // Something that the rest of the rule can look at safely.
+  if (!inferred.ok()) return AddInput(source_[current_].type);
+  if (equal_nodes_ == EqualNodes::kShare) return FindOrAppend(std::move(node));
+  return Append(std::move(node));
+}
+
+NodeRef Rewriter::AddInput(TensorType type) {
+  Fail(CheckLimits(type));
+  return Append({OpKind::kInput, {}, {}, std::move(type)});
+}
+
+NodeRef Rewriter::Copy(const NodeRefs& operands) {
+  const Node& node = source_[current_];
+  return node.op == OpKind::kInput ? AddInput(node.type) : Add(node.op, operands, node.attributes);
+}
+
+NodeRef Rewriter::Distinct(NodeRef result) {
+  if (result.id() == graph_.size() - 1 && makers_.back() == current_) return result;
+  return Add(OpKind::kBroadcastTo, {result}, {{Attr::kShape, result.shape()}});
+}
+
+void Rewriter::Fail(const absl::Status& status) {
+  if (status.ok()) return;
+  status_.Update(WithContext(Describe(source_.source, source_[current_].origin), status));
+}
+
+NodeRef Rewriter::Append(Node node) {
+  const Origin& origin = source_[current_].origin;
+  node.origin = {origin.name, origin.line, origin.op};
+  graph_.nodes.push_back(std::move(node));
+  makers_.push_back(current_);
+  return {*this, graph_.size() - 1};
+}
+
+NodeRef Rewriter::FindOrAppend(Node node) {
+  const size_t hash = absl::HashOf(node.op, node.operands, node.attributes.Hash());
+  for (auto [entry, end] = shareable_.equal_range(hash); entry != end; ++entry) {
+    const Node& other = graph_[entry->second];
+    if (other.op == node.op && other.operands == node.operands &&
+        other.attributes == node.attributes) {
+      return {*this, entry->second};
+    }
+  }
+  shareable_.emplace(hash, graph_.size());
+  return Append(std::move(node));
+}
+
+// A node's heir is the last live node made for it, or else the node that stands for it, or else the
+// heir of a user, into which it must have been folded.
+void Rewriter::HandDownNames(const std::vector<bool>& live) {
+  std::vector<NodeId> heirs(source_.size(), kNone);
+  for (NodeId id = 0; id < graph_.size(); ++id) {
+    if (live[id] && IsComputed(graph_[id])) heirs[makers_[id]] = id;
+  }
+  for (NodeId id = source_.size() - 1; id >= 0; --id) {
+    const Node& node = source_[id];
+    const NodeId image = images_[id];
+    if (image == kNone || !IsComputed(node)) continue;
+    const bool survives = heirs[id] != kNone && makers_[heirs[id]] == id;
+    if (!survives && live[image] && IsComputed(graph_[image])) heirs[id] = image;
+    if (heirs[id] == kNone) continue;
+    Origin& heir = graph_.nodes[heirs[id]].origin;
+    if (!node.origin.name.empty() && node.origin.name != heir.name) {
+      heir.absorbed.push_back(node.origin.name);
+    }
+    heir.absorbed.insert(heir.absorbed.end(), node.origin.absorbed.begin(),
+                         node.origin.absorbed.end());
+    // These can do without their operands' values, which then are not computed at all.
+    if (node.op == OpKind::kGrad || node.op == OpKind::kReduceGrad || node.op == OpKind::kDim) {
+      continue;
+    }
+    for (const NodeId operand : node.operands) {
+      if (heirs[operand] == kNone) heirs[operand] = heirs[id];
+    }
+  }
+}
+
+}  // namespace smelt
