@@ -1,0 +1,1 @@
+smelt_library(smelt_passes FOLDERS . USES smelt_ir)

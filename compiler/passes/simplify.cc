@@ -1,0 +1,76 @@
+#include "compiler/passes/simplify.h"
+
+#include <algorithm>
+
+#include "compiler/passes/simplify_rules.h"
+#include "ir/interpreter/reduce.h"
+#include "ir/rewrite/formula.h"
+
+namespace smelt {
+namespace formula {
+namespace {
+
+bool IsEmpty(const Shape& shape) { return std::ranges::count(shape, Dim(0)) > 0; }
+
+NodeRef Fill(Rewriter& rewriter, const TensorType& type, const Scalar& value) {
+  return BroadcastTo(Constant(rewriter, type.dtype, value), type.shape);
+}
+
+NodeRef SimplestReduction(Rewriter& rewriter, const Node& node, NodeRefs operands) {
+  if (IsEmpty(operands[0].shape())) return Fill(rewriter, node.type, EmptyReduction(node));
+  if (operands.size() > 1) operands[1] = Unbroadcast(operands[1]);
+  return rewriter.Copy(operands);
+}
+
+NodeRef Simplest(Rewriter& rewriter, const Node& node, const NodeRefs& operands) {
+  const Shape& shape = node.type.shape;
+  if (node.op != OpKind::kInput && IsEmpty(shape)) return Fill(rewriter, node.type, 0.0);
+  switch (node.op.kind()) {
+    case OpKind::kConstant:
+      return SimplestBroadcast(
+          SimplestConstant(rewriter, node.attributes.Get<Tensor>(Attr::kValue)), shape);
+    case OpKind::kDim:
+      return Size(rewriter, operands[0].shape()[node.attributes.Get<int64_t>(Attr::kAxis)],
+                  node.type.dtype);
+    case OpKind::kElementwise:
+      return SimplestElementwise(node, operands);
+    case OpKind::kReduce:
+      return SimplestReduction(rewriter, node, operands);
+    case OpKind::kReshape:
+      return SimplestReshape(operands[0], shape);
+    case OpKind::kTranspose:
+      return SimplestTranspose(operands[0], node.attributes.Get<Axes>(Attr::kPerm));
+    case OpKind::kBroadcastTo:
+    case OpKind::kStopGradient:
+      return SimplestBroadcast(operands[0], shape);
+    case OpKind::kSlice:
+      return SimplestSlice(node, operands[0]);
+    case OpKind::kConcat:
+      return SimplestConcat(node, operands);
+    case OpKind::kGather:
+    case OpKind::kTakeAlongAxis:
+    case OpKind::kScatterAdd:
+      // There is nothing to add or, as a guard checks, nothing to take.
+      if (IsEmpty(operands[0].shape())) return Fill(rewriter, node.type, 0.0);
+      return Folded(rewriter.Copy(operands));
+    case OpKind::kInput:
+    case OpKind::kIota:
+    case OpKind::kComposite:
+    case OpKind::kGrad:
+    case OpKind::kReduceGrad:
+      break;
+  }
+  return rewriter.Copy(operands);
+}
+
+}  // namespace
+}  // namespace formula
+
+absl::StatusOr<Graph> Simplify(const Graph& graph) {
+  Rewriter rewriter(graph, Rewriter::EqualNodes::kShare);
+  return rewriter.Run([&](NodeId id, const NodeRefs& operands) {
+    return formula::Simplest(rewriter, graph[id], operands);
+  });
+}
+
+}  // namespace smelt

@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "compiler/passes/simplify_rules.h"
+#include "ir/rewrite/formula.h"
+#include "ir/shapes/axes.h"
+
+namespace smelt::formula {
+namespace {
+
+bool IsBroadcast(NodeRef x) { return x.op() == OpKind::kBroadcastTo; }
+
+// The shape of what `x` broadcasts, at the rank of `x`.
+Shape ThinShape(NodeRef x) { return PadToRank(Unbroadcast(x).shape(), x.rank()); }
+
+Axes LongAxes(const Shape& shape) {
+  Axes axes = AxisRange(0, static_cast<int64_t>(shape.size()));
+  std::erase_if(axes, [&](int64_t axis) { return shape[axis] == 1; });
+  return axes;
+}
+
+// What the operand of broadcast `x` must be reshaped to, if the reshape can go first: when it is
+// a single element, or when only axes of size 1 come and go.
+std::optional<Shape> ThinReshaped(NodeRef x, const Shape& shape) {
+  const Shape thin = ThinShape(x);
+  if (ElementCount(thin) == 1) return Shape();
+  const Axes from = LongAxes(x.shape());
+  const Axes to = LongAxes(shape);
+  if (SizesOf(x.shape(), from) != SizesOf(shape, to)) return std::nullopt;
+  Shape reshaped(shape.size(), 1);
+  for (int i = 0; i < to.size(); ++i) reshaped[to[i]] = thin[from[i]];
+  return reshaped;
+}
+
+}  // namespace
+
+NodeRef Unbroadcast(NodeRef x) { return IsBroadcast(x) ? x.operand(0) : x; }
+
+NodeRef SimplestBroadcast(NodeRef x, const Shape& shape) {
+  x = Unbroadcast(x);
+  // A symbol that a guard makes 1 becomes a literal 1, as only that may be broadcast further.
+  Shape thin = x.shape();
+  for (size_t i = 1; i <= thin.size(); ++i) {
+    if (shape[shape.size() - i] == 1) thin[thin.size() - i] = 1;
+  }
+  return BroadcastTo(Reshape(x, thin), shape);
+}
+
+NodeRef SimplestReshape(NodeRef x, const Shape& shape) {
+  if (x.shape() == shape) return x;
+  if (IsBroadcast(x)) {
+    if (const std::optional<Shape> thin = ThinReshaped(x, shape)) {
+      return SimplestBroadcast(SimplestReshape(x.operand(0), *thin), shape);
+    }
+  }
+  if (x.op() == OpKind::kReshape) x = x.operand(0);
+  return x.shape() == shape ? x : Folded(Reshape(x, shape));
+}
+
+NodeRef SimplestTranspose(NodeRef x, Axes perm) {
+  const Shape shape = SizesOf(x.shape(), perm);
+  Axes moved = perm;
+  std::erase_if(moved, [sizes = x.shape()](int64_t axis) { return sizes[axis] == 1; });
+  if (std::ranges::is_sorted(moved)) return SimplestReshape(x, shape);
+  if (x.op() == OpKind::kTranspose) {
+    const auto inner = x.attribute<Axes>(Attr::kPerm);
+    for (int64_t& axis : perm) axis = inner[axis];
+    return SimplestTranspose(x.operand(0), perm);
+  }
+  if (!IsBroadcast(x))
+    return Folded(x.rewriter().Add(OpKind::kTranspose, {x}, {{Attr::kPerm, perm}}));
+  if (ElementCount(ThinShape(x)) == 1) return SimplestBroadcast(x, shape);
+  const NodeRef thin = Reshape(x.operand(0), ThinShape(x));
+  return SimplestBroadcast(SimplestTranspose(thin, perm), shape);
+}
+
+NodeRef SimplestSlice(const Node& node, NodeRef x) {
+  const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
+  const bool takes_all =
+      node.type.shape == x.shape() && node.attributes.Get<int64_t>(Attr::kStep) == 1;
+  if (takes_all || ThinShape(x)[axis] == 1) return SimplestBroadcast(x, node.type.shape);
+  return Folded(x.rewriter().Copy({x}));
+}
+
+NodeRef SimplestConcat(const Node& node, NodeRefs parts) {
+  const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
+  std::erase_if(parts, [&](NodeRef part) { return part.shape()[axis] == 0; });
+  const NodeRef whole = parts.size() == 1 ? parts[0] : Folded(parts[0].rewriter().Copy(parts));
+  // The sizes may differ in form, where a guard makes them equal.
+  return SimplestBroadcast(whole, node.type.shape);
+}
+
+}  // namespace smelt::formula
