@@ -1,0 +1,85 @@
+#include "frontends/files/input_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+
+namespace smelt {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::Status CannotRead(const std::string& path,
+                        std::error_code error = {errno, std::generic_category()}) {
+  return UserError(Printable(path), ": cannot read it: ", error.message());
+}
+
+absl::StatusOr<InputFile> ReadToEnd(const std::string& path, int descriptor) {
+  auto text = std::make_shared<std::string>();
+  std::array<char, 16384> block;
+  while (const ssize_t count = read(descriptor, block.data(), block.size())) {
+    if (count > 0) {
+      text->append(block.data(), count);
+    } else if (errno != EINTR) {
+      return CannotRead(path);
+    }
+  }
+  return InputFile{path, *text, text};
+}
+
+}  // namespace
+
+absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return CannotRead(path);
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+
+  struct stat info = {};
+  if (fstat(descriptor, &info) != 0) return CannotRead(path);
+  if (S_ISCHR(info.st_mode) && isatty(descriptor) == 0) {
+    return UserError(Printable(path), ": expected a file or a pipe, found a device");
+  }
+  if (!S_ISREG(info.st_mode) || info.st_size == 0) return ReadToEnd(path, descriptor);
+
+  const size_t size = info.st_size;
+  void* pages = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (pages == MAP_FAILED) return CannotRead(path);
+  const auto unmap = [size](void* address) { munmap(address, size); };
+  return InputFile{path, {static_cast<const char*>(pages), size}, {pages, unmap}};
+}
+
+absl::StatusOr<InputFile> InputFile::OpenBeside(const std::string& anchor,
+                                                const std::string& relative) {
+  const fs::path written_folder = fs::path(anchor).parent_path();
+  const std::string name = written_folder / relative;
+  std::error_code error;
+  const fs::path folder = fs::canonical(written_folder / ".", error);
+  if (error) return CannotRead(name, error);
+  const fs::path path = fs::weakly_canonical(folder / relative, error);
+  if (error) return CannotRead(name, error);
+
+  const bool is_below =
+      std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+  if (!is_below || relative.find('\0') != std::string::npos) {
+    return UserError("the file ", Quoted(relative), " is outside the graph's folder");
+  }
+  if (!fs::is_regular_file(path, error)) {
+    return error ? CannotRead(name, error) : UserError(Printable(name), ": not a regular file");
+  }
+  SMELT_ASSIGN_OR_RETURN(InputFile file, Open(path));
+  file.name = name;
+  return file;
+}
+
+}  // namespace smelt

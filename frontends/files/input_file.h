@@ -1,0 +1,30 @@
+#ifndef SMELT_FRONTENDS_FILES_INPUT_FILE_H_
+#define SMELT_FRONTENDS_FILES_INPUT_FILE_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace smelt {
+
+// A file's bytes, read-only. Copies share them.
+struct InputFile {
+  // For messages.
+  std::string name;
+  absl::string_view bytes;
+  std::shared_ptr<void> owner;
+
+  // Maps a regular file into memory, and reads a pipe to its end.
+  static absl::StatusOr<InputFile> Open(const std::string& path);
+
+  // Opens `relative`, which must lead to a regular file in or below the folder of the file
+  // `anchor`, once `..` and symbolic links are followed.
+  static absl::StatusOr<InputFile> OpenBeside(const std::string& anchor,
+                                              const std::string& relative);
+};
+
+}  // namespace smelt
+
+#endif  // SMELT_FRONTENDS_FILES_INPUT_FILE_H_

@@ -1,0 +1,108 @@
+#include "frontends/files/output_files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+
+namespace smelt {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::Status CannotWrite(const std::string& path,
+                         std::error_code error = {errno, std::generic_category()}) {
+  return UserError(Printable(path), ": cannot write it: ", error.message());
+}
+
+absl::Status WriteTo(const std::string& path, const std::string& name, OutputFiles::Writer write) {
+  std::ofstream stream(path, std::ios::binary);
+  if (!stream) return CannotWrite(name);
+  SMELT_RETURN_IF_ERROR(write(stream));
+  if (stream) stream.close();
+  return stream ? absl::OkStatus() : CannotWrite(name);
+}
+
+// mkstemp would ignore the user's umask.
+absl::StatusOr<std::string> CreateTemporary(const fs::path& folder, const std::string& name) {
+  static std::atomic<int> count = 0;
+  while (true) {
+    std::string path = folder / absl::StrCat(".smelt-", getpid(), "-", count++, ".tmp");
+    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor >= 0) {
+      close(descriptor);
+      return path;
+    }
+    if (errno != EEXIST) return CannotWrite(name);
+  }
+}
+
+// The bytes of the control character that `text` starts with, in UTF-8; 0 for any other.
+size_t ControlLength(absl::string_view text) {
+  if (absl::ascii_iscntrl(text[0])) return 1;
+  const bool is_c1 = text.size() > 1 && text[0] == '\xC2' && (text[1] & 0xE0) == 0x80;
+  return is_c1 ? 2 : 0;
+}
+
+}  // namespace
+
+OutputFiles::~OutputFiles() {
+  for (const Pending& file : pending_) unlink(file.temporary.c_str());
+}
+
+absl::Status OutputFiles::Add(const std::string& path, Writer write) {
+  struct stat old = {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) return CannotWrite(path);
+  if (exists && !S_ISREG(old.st_mode)) return WriteTo(path, path, write);
+
+  std::error_code error;
+  const fs::path target = fs::weakly_canonical(path, error);
+  if (error) return CannotWrite(path, error);
+  SMELT_ASSIGN_OR_RETURN(const std::string temporary, CreateTemporary(target.parent_path(), path));
+  pending_.push_back({temporary, target});
+  SMELT_RETURN_IF_ERROR(WriteTo(temporary, path, write));
+  if (exists && chmod(temporary.c_str(), old.st_mode & ACCESSPERMS) != 0) return CannotWrite(path);
+  return absl::OkStatus();
+}
+
+absl::Status OutputFiles::Commit() {
+  for (; !pending_.empty(); pending_.pop_back()) {
+    const Pending& file = pending_.back();
+    if (std::rename(file.temporary.c_str(), file.path.c_str()) != 0) return CannotWrite(file.path);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status MakeFolder(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (!error) return absl::OkStatus();
+  return UserError(Printable(path), ": cannot make the folder: ", error.message());
+}
+
+std::string EncodeFileName(absl::string_view name) {
+  std::string encoded;
+  while (!name.empty()) {
+    const size_t escaped = name[0] == '/' || name[0] == '%' ? 1 : ControlLength(name);
+    for (const unsigned char byte : name.substr(0, escaped)) {
+      absl::StrAppendFormat(&encoded, "%%%02X", byte);
+    }
+    if (escaped == 0) encoded += name[0];
+    name.remove_prefix(escaped == 0 ? 1 : escaped);
+  }
+  return encoded;
+}
+
+}  // namespace smelt

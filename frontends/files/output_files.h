@@ -1,0 +1,47 @@
+#ifndef SMELT_FRONTENDS_FILES_OUTPUT_FILES_H_
+#define SMELT_FRONTENDS_FILES_OUTPUT_FILES_H_
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace smelt {
+
+// Files that appear whole or not at all. Each is written under a temporary name and renamed by
+// Commit, so one that it replaces stays valid for whoever has it mapped.
+class OutputFiles {
+ public:
+  using Writer = absl::FunctionRef<absl::Status(std::ostream&)>;
+
+  OutputFiles() = default;
+  OutputFiles(const OutputFiles&) = delete;
+  OutputFiles& operator=(const OutputFiles&) = delete;
+  // Removes what was not committed.
+  ~OutputFiles();
+
+  // A device or a pipe cannot be replaced, so it is written at once.
+  absl::Status Add(const std::string& path, Writer write);
+  absl::Status Commit();
+
+ private:
+  struct Pending {
+    std::string temporary;
+    std::string path;
+  };
+
+  std::vector<Pending> pending_;
+};
+
+// Makes the folder and those above it, where missing.
+absl::Status MakeFolder(const std::string& path);
+
+// A user's name as part of a file's: `/`, `%` and control characters are percent-encoded.
+std::string EncodeFileName(absl::string_view name);
+
+}  // namespace smelt
+
+#endif  // SMELT_FRONTENDS_FILES_OUTPUT_FILES_H_

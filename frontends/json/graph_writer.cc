@@ -1,0 +1,181 @@
+#include "frontends/json/graph_writer.h"
+
+#include <array>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_join.h"
+#include "frontends/json/format.h"
+#include "frontends/json/json.h"
+#include "frontends/json/tensor_writer.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+
+namespace smelt {
+namespace {
+
+bool IsLiteral(const Node& node) {
+  return node.op == OpKind::kConstant && node.origin.name.empty();
+}
+
+absl::Status CheckNames(const Graph& graph) {
+  absl::flat_hash_set<absl::string_view> names = {""};
+  for (const Node& node : graph.nodes) {
+    if (!IsLiteral(node) && !names.insert(node.origin.name).second) {
+      return UserError(Describe(graph.source, node.origin), ": it needs a name of its own");
+    }
+    if (const auto* subgraph = node.attributes.Find<Subgraph>(Attr::kCombine)) {
+      SMELT_RETURN_IF_ERROR(CheckNames(**subgraph));
+    }
+  }
+  for (const GraphOutput& output : graph.outputs) {
+    if (output.name == graph[output.node].origin.name) continue;
+    return UserError("output ", Quoted(output.name), ": it must have the name of its node");
+  }
+  return absl::OkStatus();
+}
+
+std::string LayoutJson(Layout layout) { return JsonString(kLayoutNames[static_cast<int>(layout)]); }
+
+class GraphWriter {
+ public:
+  GraphWriter(const Graph& graph, std::string margin, std::ostream& out)
+      : graph_(graph), margin_(std::move(margin)), out_(out) {}
+
+  void Write() {
+    out_ << "{\n" << margin_ << R"(  "smelt": )" << kGraphFormatVersion;
+    if (!graph_.name.empty()) StartMember("name") << JsonString(graph_.name);
+    if (!graph_.metadata.empty()) StartMember("metadata") << graph_.metadata;
+
+    StartList("inputs");
+    for (const GraphInput& input : graph_.inputs) WriteInput(input);
+    EndList();
+    StartList("nodes");
+    for (const Node& node : graph_.nodes) {
+      if (node.op != OpKind::kInput && !IsLiteral(node)) WriteNode(node);
+    }
+    EndList();
+    WriteOutputs();
+    out_ << '\n' << margin_ << '}';
+  }
+
+ private:
+  std::ostream& StartMember(absl::string_view key) {
+    return out_ << ",\n" << margin_ << "  \"" << key << "\": ";
+  }
+
+  void StartList(absl::string_view key) {
+    StartMember(key) << '[';
+    list_is_empty_ = true;
+  }
+
+  void EndList() { out_ << (list_is_empty_ ? "]" : "\n" + margin_ + "  ]"); }
+
+  void StartItem(const Origin& origin) {
+    out_ << (list_is_empty_ ? "\n" : ",\n") << margin_ << R"(    {"name": )"
+         << JsonString(origin.name);
+    list_is_empty_ = false;
+  }
+
+  void EndItem(const Origin& origin) {
+    if (!origin.metadata.empty()) out_ << R"(, "metadata": )" << origin.metadata;
+    out_ << '}';
+  }
+
+  void WriteInput(const GraphInput& input) {
+    const Node& node = graph_[input.node];
+    StartItem(node.origin);
+    out_ << ", " << TypeMembersJson(node.type);
+    if (input.layout != Layout::kRowMajor) out_ << R"(, "layout": )" << LayoutJson(input.layout);
+    EndItem(node.origin);
+  }
+
+  void WriteNode(const Node& node) {
+    StartItem(node.origin);
+    out_ << R"(, "op": )" << JsonString(Name(node.op));
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      out_ << (i == 0 ? R"(, "inputs": [)" : ", ");
+      WriteOperand(graph_[node.operands[i]]);
+    }
+    if (!node.operands.empty()) out_ << ']';
+    if (node.op == OpKind::kConstant) {
+      out_ << ", " << TypeMembersJson(node.type);
+    }
+    const Attributes attributes = FileAttributes(graph_, node);
+    for (const auto& [attr, value] : attributes.entries()) {
+      if (node.op == OpKind::kConstant && attr != Attr::kValue) continue;
+      out_ << ", \"" << Name(attr) << "\": ";
+      std::visit([this](const auto& held) { WriteValue(held); }, value);
+    }
+    EndItem(node.origin);
+  }
+
+  void WriteOperand(const Node& operand) {
+    if (!IsLiteral(operand)) {
+      out_ << JsonString(operand.origin.name);
+      return;
+    }
+    out_ << '{' << TypeMembersJson(operand.type) << R"(, "value": )";
+    WriteValue(operand.attributes.Get<Tensor>(Attr::kValue));
+    out_ << '}';
+  }
+
+  void WriteValue(bool value) { out_ << (value ? "true" : "false"); }
+  void WriteValue(int64_t value) { out_ << absl::StrCat(value); }
+  void WriteValue(DType dtype) { out_ << JsonString(Name(dtype)); }
+  void WriteValue(const Dim& dim) { out_ << DimJson(dim); }
+  void WriteValue(const Axes& axes) { out_ << '[' << absl::StrJoin(axes, ", ") << ']'; }
+  void WriteValue(const Shape& shape) { out_ << ShapeJson(shape); }
+  void WriteValue(const std::string& text) { out_ << JsonString(text); }
+  void WriteValue(const Subgraph& graph) { GraphWriter(*graph, margin_ + "    ", out_).Write(); }
+
+  void WriteValue(const Scalar& scalar) {
+    constexpr std::array kWidest = {DType::kI64, DType::kU64, DType::kF64, DType::kC128};
+    out_ << ElementJson(scalar, kWidest[scalar.index()]);
+  }
+
+  void WriteValue(const Tensor& tensor) {
+    if (tensor.size() == 0) {
+      out_ << "[]";
+    } else {
+      WriteTensorValue(tensor, out_);
+    }
+  }
+
+  void WriteOutputs() {
+    std::vector<std::string> names;
+    std::vector<std::string> layouts;
+    std::vector<std::string> aliases;
+    for (const GraphOutput& output : graph_.outputs) {
+      const std::string& name = names.emplace_back(JsonString(output.name));
+      if (output.layout != Layout::kRowMajor)
+        layouts.push_back(name + ": " + LayoutJson(output.layout));
+      if (output.alias) {
+        const Node& input = graph_[graph_.inputs[*output.alias].node];
+        aliases.push_back(name + ": " + JsonString(input.origin.name));
+      }
+    }
+    StartMember("outputs") << '[' << absl::StrJoin(names, ", ") << ']';
+    if (!layouts.empty())
+      StartMember("output_layouts") << '{' << absl::StrJoin(layouts, ", ") << '}';
+    if (!aliases.empty()) StartMember("aliases") << '{' << absl::StrJoin(aliases, ", ") << '}';
+  }
+
+  const Graph& graph_;
+  const std::string margin_;
+  std::ostream& out_;
+  bool list_is_empty_ = true;
+};
+
+}  // namespace
+
+absl::Status WriteGraph(const Graph& graph, std::ostream& out) {
+  SMELT_RETURN_IF_ERROR(CheckNames(graph));
+  GraphWriter(graph, "", out).Write();
+  out << '\n';
+  return absl::OkStatus();
+}
+
+}  // namespace smelt

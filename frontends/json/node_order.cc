@@ -1,0 +1,34 @@
+#include "frontends/json/node_order.h"
+
+#include <algorithm>
+#include <cstddef>
+
+namespace smelt {
+
+NodeOrder OrderNodes(const std::vector<std::vector<int>>& uses) {
+  NodeOrder order;
+  std::vector<bool> entered(uses.size());
+  std::vector<bool> placed(uses.size());
+  std::vector<size_t> next_use(uses.size());
+  std::vector<int> path;
+  for (int root = 0; root < uses.size(); ++root) {
+    if (!placed[root]) path.push_back(root);
+    while (!path.empty()) {
+      const int node = path.back();
+      entered[node] = true;
+      if (next_use[node] == uses[node].size()) {
+        placed[node] = true;
+        order.nodes.push_back(node);
+        path.pop_back();
+        continue;
+      }
+      const int used = uses[node][next_use[node]++];
+      if (placed[used]) continue;
+      if (entered[used]) return {.cycle = {std::find(path.begin(), path.end(), used), path.end()}};
+      path.push_back(used);
+    }
+  }
+  return order;
+}
+
+}  // namespace smelt

@@ -1,0 +1,19 @@
+#ifndef SMELT_FRONTENDS_JSON_NODE_ORDER_H_
+#define SMELT_FRONTENDS_JSON_NODE_ORDER_H_
+
+#include <vector>
+
+namespace smelt {
+
+struct NodeOrder {
+  // Every node after those that it uses. A list that is in order already keeps that order.
+  std::vector<int> nodes;
+  // If there is no such order: nodes of which each uses the next, and the last the first.
+  std::vector<int> cycle;
+};
+
+NodeOrder OrderNodes(const std::vector<std::vector<int>>& uses);
+
+}  // namespace smelt
+
+#endif  // SMELT_FRONTENDS_JSON_NODE_ORDER_H_

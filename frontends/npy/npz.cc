@@ -1,0 +1,77 @@
+#include "frontends/npy/npz.h"
+
+#include <zip.h>
+
+#include <limits>
+#include <memory>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "frontends/npy/npy.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+
+namespace smelt {
+namespace {
+
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
+absl::StatusOr<Archive> OpenArchive(const InputFile& file) {
+  zip_error_t error;
+  zip_error_init(&error);
+  const absl::Cleanup finish = [&error] { zip_error_fini(&error); };
+  zip_source_t* source = zip_source_buffer_create(file.bytes.data(), file.bytes.size(), 0, &error);
+  zip_t* archive = source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, &error);
+  if (archive != nullptr) return Archive(archive, zip_discard);
+  zip_source_free(source);
+  return UserError(Printable(file.name),
+                   ": the .npz archive is truncated or damaged: ", zip_error_strerror(&error));
+}
+
+absl::StatusOr<InputFile> Unpack(zip_t* archive, const zip_stat_t& entry) {
+  if (entry.size >= std::numeric_limits<int64_t>::max()) return UserError("its size is absurd");
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(
+      zip_fopen_index(archive, entry.index, 0), zip_fclose);
+  if (stream == nullptr) return UserError("cannot unpack it: ", zip_strerror(archive));
+
+  // libzip checks the CRC only when a read meets the end, so there is room to ask for more.
+  const int64_t room = static_cast<int64_t>(entry.size) + 1;
+  SMELT_ASSIGN_OR_RETURN(const std::shared_ptr<void> memory, AllocateBytes(room));
+  char* bytes = static_cast<char*>(memory.get());
+  int64_t filled = 0;
+  while (const int64_t count = zip_fread(stream.get(), bytes + filled, room - filled)) {
+    if (count < 0) return UserError("it is damaged: ", zip_file_strerror(stream.get()));
+    filled += count;
+  }
+  if (filled != entry.size) return UserError("it is damaged: its size is not the one recorded");
+  return InputFile{"", {bytes, entry.size}, memory};
+}
+
+// What archivers add when a user zips a folder of arrays.
+bool IsClutter(absl::string_view name) {
+  return absl::EndsWith(name, "/") || absl::StartsWith(name, "__MACOSX/");
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<NpzEntry>> ParseNpz(const InputFile& file) {
+  SMELT_ASSIGN_OR_RETURN(const Archive archive, OpenArchive(file));
+  std::vector<NpzEntry> entries;
+  for (int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
+    zip_stat_t entry;
+    if (zip_stat_index(archive.get(), index, 0, &entry) != 0) {
+      return UserError(Printable(file.name), ": it is damaged: ", zip_strerror(archive.get()));
+    }
+    if (IsClutter(entry.name)) continue;
+    const std::string name = absl::StrCat(file.name, ": ", entry.name);
+    absl::StatusOr<InputFile> member = Unpack(archive.get(), entry);
+    if (!member.ok()) return WithContext(Printable(name), member.status());
+    member->name = name;
+    SMELT_ASSIGN_OR_RETURN(Tensor tensor, ParseNpy(*member));
+    entries.push_back({std::string(absl::StripSuffix(entry.name, ".npy")), std::move(tensor)});
+  }
+  return entries;
+}
+
+}  // namespace smelt
