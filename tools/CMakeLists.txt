@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+
+smelt_library(smelt_cli FOLDERS cli
+  USES smelt_frontends smelt_compiler smelt_runtime
+  USES_PRIVATELY CLI11::CLI11 absl::flat_hash_map absl::random_distributions)
+target_compile_definitions(smelt_cli PRIVATE SMELT_VERSION="${PROJECT_VERSION}")
+# Parsing a command line takes no time, and optimising CLI11 takes a lot.
+set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(smelt smelt.cc)
+target_link_libraries(smelt PRIVATE smelt_cli)
+set_target_properties(smelt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS smelt)

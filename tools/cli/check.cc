@@ -1,0 +1,45 @@
+#include <ostream>
+
+#include "absl/strings/str_join.h"
+#include "frontends/json/json.h"
+#include "frontends/json/tensor_writer.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/job.h"
+
+namespace smelt::cli {
+namespace {
+
+std::string PortsJson(const std::vector<Port>& ports) {
+  const auto append = [](std::string* out, const Port& port) {
+    absl::StrAppend(out, R"({"name": )", JsonString(port.name), ", ", TypeMembersJson(port.type),
+                    "}");
+  };
+  return absl::StrCat("[", absl::StrJoin(ports, ", ", append), "]");
+}
+
+void PrintPorts(absl::string_view heading, const std::vector<Port>& ports, std::ostream& out) {
+  out << heading << ":\n";
+  for (const Port& port : ports) {
+    out << "  " << Printable(port.name) << ": " << ToString(port.type) << '\n';
+  }
+}
+
+}  // namespace
+
+absl::Status CheckCommand(const Options& options, std::ostream& out) {
+  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
+  // With every size at hand, what would be left to a run can be checked too.
+  if (UnknownSymbols(job).empty()) SMELT_RETURN_IF_ERROR(SymbolsOfRun(job).status());
+  if (options.json) {
+    out << R"({"inputs": )" << PortsJson(job.signature.inputs) << R"(, "outputs": )"
+        << PortsJson(job.signature.outputs) << "}\n";
+  } else {
+    PrintPorts("inputs", job.signature.inputs, out);
+    PrintPorts("outputs", job.signature.outputs, out);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace smelt::cli

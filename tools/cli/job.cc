@@ -1,0 +1,213 @@
+#include "tools/cli/job.h"
+
+#include <set>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
+#include "frontends/files/input_file.h"
+#include "frontends/json/graph_reader.h"
+#include "frontends/json/tensor_reader.h"
+#include "frontends/npy/header.h"
+#include "frontends/npy/npy.h"
+#include "frontends/npy/npz.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+#include "tools/cli/random_inputs.h"
+
+namespace smelt::cli {
+namespace {
+
+std::set<std::string> SymbolsOf(const Signature& signature) {
+  std::set<std::string> symbols;
+  for (const Port& port : signature.inputs) {
+    for (const Dim& dim : port.type.shape) {
+      if (const auto symbol = dim.symbol()) symbols.emplace(*symbol);
+    }
+  }
+  return symbols;
+}
+
+// Fills in a job's given inputs and sizes. Errors name the file that the data came from.
+class InputLoader {
+ public:
+  InputLoader(const Options& options, Job& job) : options_(options), job_(job) {
+    for (const Port& port : job.signature.inputs) {
+      positions_.emplace(port.name, names_.size());
+      names_.emplace_back(port.name);
+    }
+    job.given.resize(names_.size());
+  }
+
+  absl::Status Load() {
+    SMELT_RETURN_IF_ERROR(LoadDims());
+    for (const auto& [name, path] : options_.input_files) {
+      SMELT_ASSIGN_OR_RETURN(const size_t input, Find(name, Printable(options_.graph)));
+      SMELT_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
+      SMELT_RETURN_IF_ERROR(Give(input, std::move(tensor), Printable(path)));
+    }
+    if (!options_.inputs_file) return absl::OkStatus();
+    SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(*options_.inputs_file));
+    return HasZipMagic(file.bytes) ? LoadNpz(file) : LoadJson(file);
+  }
+
+ private:
+  absl::Status LoadDims() {
+    const std::set<std::string> symbols = SymbolsOf(job_.signature);
+    for (const auto& [name, size] : options_.dims) {
+      if (!symbols.contains(name) && !job_.sizes.Find(name)) {
+        const std::vector<absl::string_view> known(symbols.begin(), symbols.end());
+        return UsageError(absl::StrCat("--dim: ", Printable(options_.graph), " has no symbol ",
+                                       Quoted(name), Suggestion(name, known)));
+      }
+      SMELT_RETURN_IF_ERROR(SetSize(name, size, "--dim"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status LoadNpz(const InputFile& file) {
+    SMELT_ASSIGN_OR_RETURN(std::vector<NpzEntry> entries, ParseNpz(file));
+    for (NpzEntry& entry : entries) {
+      if (IsOverridden(entry.name)) continue;
+      SMELT_ASSIGN_OR_RETURN(const size_t input, Find(entry.name, Printable(file.name)));
+      SMELT_RETURN_IF_ERROR(Give(input, std::move(entry.tensor), Printable(file.name)));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status LoadJson(const InputFile& file) {
+    SMELT_ASSIGN_OR_RETURN(const Json json, ParseJson(file.bytes, file.name));
+    const Place place(file.name);
+    if (!json.is(Json::Kind::kObject)) return place.Expected("an object of name to tensor", json);
+    for (size_t i = 0; i < json.member_count(); ++i) {
+      const Json& name = json.key(i);
+      if (IsOverridden(name.text)) continue;
+      const std::string where = absl::StrCat(Printable(file.name), ":", name.line);
+      SMELT_ASSIGN_OR_RETURN(const size_t input, Find(name.text, where));
+      SMELT_ASSIGN_OR_RETURN(Tensor tensor,
+                             ReadInputTensor(json.value(i), job_.signature.inputs[input].type,
+                                             place.Inside("input " + Quoted(name.text))));
+      SMELT_RETURN_IF_ERROR(Give(input, std::move(tensor), where));
+    }
+    return absl::OkStatus();
+  }
+
+  bool IsOverridden(const std::string& name) const {
+    return options_.input_files.contains(name) || options_.constant_files.contains(name);
+  }
+
+  absl::StatusOr<size_t> Find(const std::string& name, absl::string_view where) const {
+    if (const auto found = positions_.find(name); found != positions_.end()) return found->second;
+    return UserError(where, ": the graph has no input ", Quoted(name), Suggestion(name, names_));
+  }
+
+  absl::Status Give(size_t input, Tensor tensor, const std::string& where) {
+    const Port& port = job_.signature.inputs[input];
+    SMELT_RETURN_IF_ERROR(WithContext(where, SymbolValues().Bind({.inputs = {port}}, {tensor})));
+    for (int axis = 0; axis < tensor.rank(); ++axis) {
+      if (const auto symbol = port.type.shape[axis].symbol()) {
+        const std::string giver = "input " + Quoted(port.name);
+        SMELT_RETURN_IF_ERROR(WithContext(where, SetSize(*symbol, tensor.shape[axis], giver)));
+      }
+    }
+    job_.given[input] = std::move(tensor);
+    return absl::OkStatus();
+  }
+
+  absl::Status SetSize(absl::string_view symbol, int64_t size, const std::string& giver) {
+    const std::optional<int64_t> earlier = job_.sizes.Find(symbol);
+    if (!earlier) {
+      job_.sizes.Set(symbol, size);
+      givers_[symbol] = giver;
+    } else if (*earlier != size) {
+      return UserError(giver, " makes ", Quoted(symbol), " ", size, ", but ",
+                       givers_.try_emplace(symbol, "--constant").first->second, " makes it ",
+                       *earlier);
+    }
+    return absl::OkStatus();
+  }
+
+  const Options& options_;
+  Job& job_;
+  std::vector<absl::string_view> names_;
+  absl::flat_hash_map<absl::string_view, size_t> positions_;
+  // What gave each symbol its size.
+  absl::flat_hash_map<std::string, std::string> givers_;
+};
+
+absl::Status RequireSizes(const Job& job) {
+  const std::vector<std::string> unknown = UnknownSymbols(job);
+  if (unknown.empty()) return absl::OkStatus();
+  return UsageError(absl::StrCat(Printable(job.graph.source), ": no size is known for ",
+                                 absl::StrJoin(unknown, ", "), "; add --dim ",
+                                 absl::StrJoin(unknown, "=N --dim "), "=N"));
+}
+
+}  // namespace
+
+absl::StatusOr<Job> LoadJob(const Options& options) {
+  FixedInputs fixed;
+  for (const auto& [name, path] : options.constant_files) {
+    SMELT_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
+    fixed.values[name] = {std::move(tensor), path};
+  }
+  Job job;
+  SMELT_ASSIGN_OR_RETURN(job.graph, ReadGraph(options.graph, &fixed));
+  job.signature = SignatureOf(job.graph);
+  job.sizes = std::move(fixed.sizes);
+  SMELT_RETURN_IF_ERROR(InputLoader(options, job).Load());
+  return job;
+}
+
+std::vector<std::string> UnknownSymbols(const Job& job) {
+  std::vector<std::string> unknown;
+  for (const std::string& symbol : SymbolsOf(job.signature)) {
+    if (!job.sizes.Find(symbol)) unknown.push_back(symbol);
+  }
+  return unknown;
+}
+
+absl::StatusOr<SymbolValues> SymbolsOfRun(const Job& job) {
+  SMELT_RETURN_IF_ERROR(RequireSizes(job));
+  std::vector<TensorView> views;
+  for (size_t i = 0; i < job.given.size(); ++i) {
+    const Port& port = job.signature.inputs[i];
+    SMELT_ASSIGN_OR_RETURN(const Extents shape, job.sizes.Evaluate(port.type.shape));
+    const TensorView dense = {port.type.dtype, shape,
+                              DenseStrides(port.type.dtype, shape, port.layout)};
+    const std::optional<Tensor>& given = job.given[i];
+    views.push_back(given ? *given : dense);
+  }
+  SymbolValues symbols;
+  SMELT_RETURN_IF_ERROR(symbols.Bind(job.signature, views));
+  return symbols;
+}
+
+absl::StatusOr<std::vector<Tensor>> CompleteInputs(const Job& job, bool random) {
+  for (size_t i = 0; i < job.given.size() && !random; ++i) {
+    if (job.given[i]) continue;
+    const Port& port = job.signature.inputs[i];
+    return UserError(Printable(job.graph.source), ": input ", Quoted(port.name), " (",
+                     ToString(port.type), ") has no value; give one with --input or --inputs, ",
+                     "or use --random");
+  }
+  SMELT_ASSIGN_OR_RETURN(const SymbolValues symbols, SymbolsOfRun(job));
+  const RandomInputs made_up(job.graph, symbols);
+  std::vector<Tensor> inputs;
+  for (int i = 0; i < job.given.size(); ++i) {
+    const std::optional<Tensor>& given = job.given[i];
+    SMELT_ASSIGN_OR_RETURN(inputs.emplace_back(), given ? *given : made_up.Make(i));
+  }
+  return inputs;
+}
+
+absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& options) {
+  CompileOptions result = {.cpu = options.cpu, .threads = options.threads};
+  if (options.specialize) {
+    SMELT_RETURN_IF_ERROR(RequireSizes(job));
+    result.fixed_symbols = job.sizes;
+  }
+  return result;
+}
+
+}  // namespace smelt::cli

@@ -1,0 +1,44 @@
+#ifndef SMELT_TOOLS_CLI_JOB_H_
+#define SMELT_TOOLS_CLI_JOB_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "compiler/compile.h"
+#include "ir/graph.h"
+#include "tools/cli/options.h"
+
+namespace smelt::cli {
+
+// A graph with the inputs and sizes that the command line gives it.
+struct Job {
+  Graph graph;
+  Signature signature;
+  // In the signature's order; nothing where none was given. Each agrees with its declaration.
+  std::vector<std::optional<Tensor>> given;
+  // From --dim, --constant and the given inputs.
+  SymbolValues sizes;
+};
+
+absl::StatusOr<Job> LoadJob(const Options& options);
+
+// The symbols that the job has no size for, sorted.
+std::vector<std::string> UnknownSymbols(const Job& job);
+
+// Every symbol's value in a run, strides included, once the graph's guards have passed.
+absl::StatusOr<SymbolValues> SymbolsOfRun(const Job& job);
+
+// Every input. With `random`, those not given are made up, in their declared layouts.
+absl::StatusOr<std::vector<Tensor>> CompleteInputs(const Job& job, bool random);
+
+absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& options);
+
+inline std::vector<TensorView> ViewsOf(const std::vector<Tensor>& tensors) {
+  return {tensors.begin(), tensors.end()};
+}
+
+}  // namespace smelt::cli
+
+#endif  // SMELT_TOOLS_CLI_JOB_H_

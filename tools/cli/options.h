@@ -1,0 +1,42 @@
+#ifndef SMELT_TOOLS_CLI_OPTIONS_H_
+#define SMELT_TOOLS_CLI_OPTIONS_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "compiler/compile.h"
+
+namespace smelt::cli {
+
+// The command line, parsed. docs/command-line.md describes each flag.
+struct Options {
+  std::string graph;
+  // Name to file.
+  std::map<std::string, std::string> input_files;
+  std::map<std::string, std::string> constant_files;
+  std::optional<std::string> inputs_file;
+  std::map<std::string, int64_t> dims;
+  bool random = false;
+  bool specialize = false;
+  bool interpret = false;
+  bool json = false;
+  // 0 means the default.
+  int threads = 0;
+  std::string cpu;
+  std::string output_file;
+  std::optional<std::string> output_folder;
+  std::optional<CompileStage> emit;
+  double seconds = 0.5;
+};
+
+// A mistake in the command line itself, for which the exit status is 2.
+absl::Status UsageError(absl::string_view message);
+bool IsUsageError(const absl::Status& status);
+
+}  // namespace smelt::cli
+
+#endif  // SMELT_TOOLS_CLI_OPTIONS_H_
