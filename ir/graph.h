@@ -26,6 +26,8 @@ struct Origin {
   std::string metadata;
   // The user's nodes that a pass folded into this one.
   std::vector<std::string> absorbed;
+  // A slice's attributes as written, since resolved bounds cannot be turned back into them.
+  Attributes slice;
 };
 
 // Shape inference leaves attributes complete and canonical:

@@ -10,6 +10,7 @@
 #include "frontends/json/format.h"
 #include "frontends/json/json.h"
 #include "frontends/json/tensor_writer.h"
+#include "ir/shapes/inference.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 
@@ -35,6 +36,18 @@ absl::Status CheckNames(const Graph& graph) {
     return UserError("output ", Quoted(output.name), ": it must have the name of its node");
   }
   return absl::OkStatus();
+}
+
+// Prefers a slice's own bounds while they still hold: resolved ones grow with each round trip.
+Attributes AttributesToWrite(const Graph& graph, const Node& node) {
+  if (node.op == OpKind::kSlice) {
+    Node as_written = {node.op, node.operands, node.origin.slice};
+    if (InferType(graph, as_written, /*guards=*/nullptr).ok() &&
+        as_written.attributes == node.attributes) {
+      return node.origin.slice;
+    }
+  }
+  return FileAttributes(graph, node);
 }
 
 std::string LayoutJson(Layout layout) { return JsonString(kLayoutNames[static_cast<int>(layout)]); }
@@ -103,7 +116,7 @@ class GraphWriter {
     if (node.op == OpKind::kConstant) {
       out_ << ", " << TypeMembersJson(node.type);
     }
-    const Attributes attributes = FileAttributes(graph_, node);
+    const Attributes attributes = AttributesToWrite(graph_, node);
     for (const auto& [attr, value] : attributes.entries()) {
       if (node.op == OpKind::kConstant && attr != Attr::kValue) continue;
       out_ << ", \"" << Name(attr) << "\": ";
@@ -150,16 +163,18 @@ class GraphWriter {
     std::vector<std::string> aliases;
     for (const GraphOutput& output : graph_.outputs) {
       const std::string& name = names.emplace_back(JsonString(output.name));
-      if (output.layout != Layout::kRowMajor)
+      if (output.layout != Layout::kRowMajor) {
         layouts.push_back(name + ": " + LayoutJson(output.layout));
+      }
       if (output.alias) {
         const Node& input = graph_[graph_.inputs[*output.alias].node];
         aliases.push_back(name + ": " + JsonString(input.origin.name));
       }
     }
     StartMember("outputs") << '[' << absl::StrJoin(names, ", ") << ']';
-    if (!layouts.empty())
+    if (!layouts.empty()) {
       StartMember("output_layouts") << '{' << absl::StrJoin(layouts, ", ") << '}';
+    }
     if (!aliases.empty()) StartMember("aliases") << '{' << absl::StrJoin(aliases, ", ") << '}';
   }
 

@@ -53,6 +53,7 @@ class NodeReader {
     SMELT_ASSIGN_OR_RETURN(Attributes attributes, op == OpKind::kConstant
                                                       ? ReadConstant(json_, place_)
                                                       : ReadAttributes(op, operands));
+    if (op == OpKind::kSlice) origin.slice = attributes;
     return scope_.builder.Add(op, std::move(operands), std::move(attributes), std::move(origin));
   }
 
