@@ -56,6 +56,7 @@ absl::string_view Hint(absl::string_view before, absl::string_view rest) {
       (absl::EndsWith(before, "n") && absl::StartsWith(rest, "an"))) {
     return R"(; write NaN and infinities as the strings "nan", "inf" and "-inf")";
   }
+  if (absl::StartsWith(rest, "```")) return "; remove the Markdown fence";
   if (absl::StartsWith(rest, "'")) return "; strings take double quotes";
   if (rest.find_first_of("]}") == 0 &&
       absl::EndsWith(absl::StripTrailingAsciiWhitespace(before), ",")) {
