@@ -1,0 +1,2 @@
+add_executable(train_logistic_regression train_logistic_regression.cc)
+target_link_libraries(train_logistic_regression PRIVATE smelt_frontends smelt_compiler smelt_runtime)
