@@ -11,3 +11,6 @@ add_executable(smelt smelt.cc)
 target_link_libraries(smelt PRIVATE smelt_cli)
 set_target_properties(smelt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS smelt)
+
+add_executable(op_table op_table.cc)
+target_link_libraries(op_table PRIVATE smelt_ir)
