@@ -1,0 +1,32 @@
+# Sourced by tools/quickstart, tools/test and .ci/run. It moves to the project's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+build=${SMELT_BUILD_DIR:-build}
+
+# Installs those of the Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian. Install the equivalents of these, if the build fails: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Installs what the build needs and configures an optimised one. Arguments go to CMake.
+set_up() {
+  install_packages g++ cmake ninja-build mold pkgconf llvm-22-dev libzstd-dev zlib1g-dev \
+    libabsl-dev libcli11-dev libzip-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+  # A folder that plain CMake has configured keeps its generator and its linker.
+  CMAKE_GENERATOR=Ninja LDFLAGS="-fuse-ld=mold ${LDFLAGS:-}" \
+    cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release --log-level=WARNING "$@"
+}
