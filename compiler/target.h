@@ -18,6 +18,8 @@ struct Target {
   bool has_scale = false;
   // Conversions between f16 and f32.
   bool has_f16_conversion = false;
+  // Masked loads and stores of 32- and 64-bit elements.
+  bool has_masked_words = false;
   // Masked loads and stores of every element size, as cheap as plain ones.
   bool has_mask_registers = false;
 };

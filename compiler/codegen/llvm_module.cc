@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "compiler/codegen/memory_access.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicsX86.h"
@@ -38,8 +39,12 @@ llvm::Function* DeclareKernel(const std::string& name, const Target& target, llv
 
 class Translator {
  public:
-  Translator(const loops::Function& function, llvm::Function* kernel)
-      : function_(function), kernel_(kernel), entry_(NewBlock()), ir_(NewBlock()) {}
+  Translator(const loops::Function& function, const Target& target, llvm::Function* kernel)
+      : function_(function),
+        kernel_(kernel),
+        entry_(NewBlock()),
+        ir_(NewBlock()),
+        memory_(target, entry_, ir_) {}
 
   void Run() {
     llvm::BasicBlock* first = ir_.GetInsertBlock();
@@ -116,33 +121,13 @@ class Translator {
     return ir_.CreatePtrAdd(Buffer(in), Operand(in, 0));
   }
 
-  // LLVM's masked accesses take vectors only.
-  llvm::Value* AsVector(llvm::Value* value) {
-    return value->getType()->isVectorTy() ? value : ir_.CreateVectorSplat(1, value);
-  }
-
   llvm::Value* Load(const Instruction& in) {
-    llvm::Type* type = TypeOf(in.type);
-    llvm::Value* pointer = Pointer(in);
-    llvm::Value* mask = Operand(in, 1);
-    llvm::Value* zero = AsVector(llvm::Constant::getNullValue(type));
-    if (pointer->getType()->isVectorTy()) {
-      return ir_.CreateMaskedGather(type, pointer, llvm::Align(1), mask, zero);
-    }
-    if (mask == nullptr) return ir_.CreateAlignedLoad(type, pointer, llvm::Align(1));
-    return ir_.CreateBitCast(
-        ir_.CreateMaskedLoad(zero->getType(), pointer, llvm::Align(1), AsVector(mask), zero), type);
+    return memory_.Load(TypeOf(in.type), Pointer(in), Operand(in, 1));
   }
 
   llvm::Value* Store(const Instruction& in) {
-    llvm::Value* pointer = Pointer(in);
-    llvm::Value* value = Operand(in, 1);
-    llvm::Value* mask = Operand(in, 2);
-    if (pointer->getType()->isVectorTy()) {
-      return ir_.CreateMaskedScatter(value, pointer, llvm::Align(1), mask);
-    }
-    if (mask == nullptr) return ir_.CreateAlignedStore(value, pointer, llvm::Align(1));
-    return ir_.CreateMaskedStore(AsVector(value), pointer, llvm::Align(1), AsVector(mask));
+    memory_.Store(Operand(in, 1), Pointer(in), Operand(in, 2));
+    return nullptr;
   }
 
   llvm::Value* StreamStore(const Instruction& in) {
@@ -179,8 +164,8 @@ class Translator {
 
   llvm::Value* Shuffle(const Instruction& in) {
     const std::vector<int> lanes(in.immediates.begin(), in.immediates.end());
-    llvm::Value* picked =
-        ir_.CreateShuffleVector(AsVector(Operand(in, 0)), AsVector(Operand(in, 1)), lanes);
+    llvm::Value* picked = ir_.CreateShuffleVector(AsVector(ir_, Operand(in, 0)),
+                                                  AsVector(ir_, Operand(in, 1)), lanes);
     if (llvm::is_contained(lanes, -1)) picked = ir_.CreateFreeze(picked);
     return in.type.lanes == 1 ? ir_.CreateExtractElement(picked, uint64_t{0}) : picked;
   }
@@ -200,10 +185,10 @@ class Translator {
         return ir_.CreateShuffleVector(whole, llvm::Constant::getNullValue(whole->getType()),
                                        lanes);
       };
-      llvm::Value* part = piece(AsVector(value));
+      llvm::Value* part = piece(AsVector(ir_, value));
       registers.push_back(ir_.CreateIntrinsic(
           intrinsic, {},
-          {part, piece(AsVector(exponent)), part,
+          {part, piece(AsVector(ir_, exponent)), part,
            llvm::Constant::getAllOnesValue(ir_.getIntNTy(width)), ir_.getInt32(kCurrentRounding)}));
     }
     llvm::Value* joined = llvm::concatenateVectors(ir_, registers);
@@ -383,6 +368,7 @@ class Translator {
   llvm::Function* kernel_;
   llvm::IRBuilder<> entry_;
   llvm::IRBuilder<> ir_;
+  MemoryAccess memory_;
   std::vector<llvm::Value*> values_;
   std::vector<OpenBlock> open_;
   std::map<std::pair<Parameter, int64_t>, llvm::Value*> arguments_;
@@ -393,7 +379,7 @@ class Translator {
 
 void AddToModule(const loops::Function& function, const std::string& name, const Target& target,
                  llvm::Module& module) {
-  Translator(function, DeclareKernel(name, target, module)).Run();
+  Translator(function, target, DeclareKernel(name, target, module)).Run();
 }
 
 }  // namespace smelt

@@ -59,6 +59,7 @@ absl::StatusOr<Target> FindTarget(const std::string& cpu) {
   target.has_fma = available.lookup("fma");
   target.has_scale = has_avx512;
   target.has_f16_conversion = available.lookup("f16c");
+  target.has_masked_words = available.lookup("avx");
   target.has_mask_registers = has_avx512;
   return target;
 }
