@@ -50,8 +50,14 @@ Value Erf(Value x) {
 }
 
 Value Sigmoid(Value x) {
-  const Value e = PreciseExp(-Abs(x));
-  return Select(x < 0, e, 1) / (e + 1);
+  // 1 / (1 + exp(-x)), shrunk above and below so that only a result of zero overflows the divisor.
+  // At the lower bound the divisor is infinite, and nothing underflows.
+  const FloatFormat format = FormatOf(x.dtype());
+  const int shrink = format.fraction_bits + 3;
+  const double lowest = -(format.bias + 1 + shrink) * std::numbers::ln2;
+  const PowerOfTwo e = ExpInFactors(-Clamp(x, lowest, 2 * kTanhLimit), -shrink);
+  const double one = std::ldexp(1.0, -shrink);
+  return one / MulAdd(e.fraction, e.scale, one);
 }
 
 Value Softplus(Value x) { return Max(0, x) + Log1pOfFraction(PreciseExp(-Abs(x))); }

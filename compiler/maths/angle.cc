@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iterator>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "compiler/loops/builder.h"
@@ -97,6 +98,25 @@ Angle ReduceHuge(Value x) {
   return {(high + (uint64_t{1} << 61)) >> 62, ToRadians(high, low)};
 }
 
+// Drops the first lane of a vector, and appends a scalar.
+Value ShiftIn(Value vector, Value scalar) {
+  std::vector<int64_t> lanes(vector.lanes());
+  std::iota(lanes.begin(), lanes.end(), 1);
+  return Shuffle(vector, Splat(scalar, vector.lanes()), lanes);
+}
+
+// As vectors, the 64-bit products and table look-ups would take ten times as long to compile.
+Angle ReduceHugeLaneByLane(Value x) {
+  loops::Builder& builder = x.builder();
+  const loops::Values parts =
+      builder.For(builder.Index(0), builder.Index(x.lanes()), builder.Index(1), {Bits(x), x},
+                  [](Value, const loops::Values& carried) -> loops::Values {
+                    const Angle angle = InF64(Slice(carried[1], 0, 1), ReduceHuge);
+                    return {ShiftIn(carried[0], angle.quadrant), ShiftIn(carried[1], angle.rest)};
+                  });
+  return {parts[0], parts[1]};
+}
+
 }  // namespace
 
 Angle ReduceAngle(Value x) {
@@ -106,7 +126,7 @@ Angle ReduceAngle(Value x) {
   const loops::Values parts =
       builder.IfRarely(AnyLane(large),
                        [&]() -> loops::Values {
-                         const Angle huge = InF64(x, ReduceHuge);
+                         const Angle huge = ReduceHugeLaneByLane(x);
                          return {Select(large, huge.quadrant, usual.quadrant),
                                  Select(large & (x < kInfinity), huge.rest, usual.rest)};
                        },

@@ -80,15 +80,18 @@ Value Sign(Value x) {
   return Select(x > 0, 1, Select(x < 0, -1, x + 0));
 }
 
-bool IsKnownNotNan(Value x) {
+// NaN where the value is not known.
+double KnownOrNan(Value x) {
   const std::optional<Scalar> number = maths::KnownNumber(x);
-  return number && !std::isnan(ToDouble(*number));
+  return number ? ToDouble(*number) : maths::kNan;
 }
 
 // `pick` is Min or Max, which pass a NaN only in their second operand. Of two zeros, gives `a`.
 Value Extreme(Value a, Value b, Value (*pick)(const loops::Operand&, const loops::Operand&)) {
-  if (!IsFloat(a.dtype()) || IsKnownNotNan(b)) return pick(b, a);
-  return Select(IsNan(b), b, pick(b, a));
+  if (!IsFloat(a.dtype()) || !std::isnan(KnownOrNan(b))) return pick(b, a);
+  if (std::abs(KnownOrNan(a)) > 0) return pick(a, b);
+  // With `b` as the NaN, LLVM would merge the two selections into a slower one.
+  return Select(IsNan(b), maths::kNan, pick(b, a));
 }
 
 Value Clamp(const Element& element, const Attributes& attributes) {
@@ -101,7 +104,9 @@ Value Clamp(const Element& element, const Attributes& attributes) {
   const std::optional<Value> low = bound(Attr::kMin);
   const std::optional<Value> high = bound(Attr::kMax);
   const Value capped = high ? Min(*high, x) : x;
-  return low ? Select(x < *low, *low, capped) : capped;
+  if (!low) return capped;
+  const bool in_order = !high || KnownOrNan(*low) < KnownOrNan(*high);
+  return in_order ? Max(*low, capped) : Select(x < *low, *low, capped);
 }
 
 Value Equal(const Element& a, const Element& b) {

@@ -31,6 +31,8 @@ Reduction Reduce(Value x, int offset) {
 
 Value ExpNearZero(Value r) { return MulAdd(Polynomial(r, kExp), r, 1); }
 
+Value PreciseExpNearZero(Value r) { return MulAdd(MulAdd(Polynomial(r, kExpm1), r, 1), r, 1); }
+
 Value Expm1NearZero(Value r) { return MulAdd(Polynomial(r, kExpm1), r * r, r); }
 
 // Just enough to overflow.
@@ -139,10 +141,8 @@ Value Exp(Value x) {
 }
 
 Value PreciseExp(Value x) {
-  return ScaledExp(x, [](const Reduction& reduction) {
-    const Value r = reduction.rest();
-    return MulAdd(MulAdd(Polynomial(r, kExpm1), r, 1), r, 1);
-  });
+  return ScaledExp(x,
+                   [](const Reduction& reduction) { return PreciseExpNearZero(reduction.rest()); });
 }
 
 Value PreciseExp(const DoubleWord& x) {
@@ -178,6 +178,12 @@ Value Expm1OfModerate(Value x) {
   const Whole n = NearestWhole(x, log2e, FormatOf(x.dtype()).bias);
   const Value scale = FromExponent(n.bits);
   return MulAdd(Expm1NearZero(MulAdd(n.value, -ln2, x)), scale, scale - 1);
+}
+
+PowerOfTwo ExpInFactors(Value x, int offset) {
+  const Reduction reduction = Reduce(x, FormatOf(x.dtype()).bias + offset);
+  return {.fraction = PreciseExpNearZero(reduction.rest()),
+          .scale = FromExponent(reduction.n.bits)};
 }
 
 PowerOfTwo Exp2OfProduct(Value a, Value b, int offset) {

@@ -33,12 +33,15 @@ loops::Value Log1pOfFraction(loops::Value x);
 // Expm1 for |x| < 80, as accurate as if x were off by a rounding.
 loops::Value Expm1OfModerate(loops::Value x);
 
-// 2^(a * b + offset), as two factors. The exponent must round to that of a normal float, or to
-// the next above, which gives infinity.
+// A power as two factors. Its exponent must round to that of a normal float, or to the next above,
+// which gives infinity.
 struct PowerOfTwo {
   loops::Value fraction;
   loops::Value scale;
 };
+// exp(x) * 2^offset, as accurate as PreciseExp.
+PowerOfTwo ExpInFactors(loops::Value x, int offset);
+// 2^(a * b + offset)
 PowerOfTwo Exp2OfProduct(loops::Value a, loops::Value b, int offset);
 
 }  // namespace smelt::maths

@@ -17,7 +17,7 @@ struct Coefficients {
   }
 };
 
-// By Horner's rule. The constant term is first.
+// The constant term is first.
 loops::Value Polynomial(loops::Value x, absl::Span<const double> coefficients);
 loops::Value Polynomial(loops::Value x, const Coefficients& coefficients);
 
