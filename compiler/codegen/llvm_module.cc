@@ -158,8 +158,12 @@ class Translator {
     const auto opcode =
         llvm::CastInst::getCastOpcode(value, IsSigned(from), type, IsSigned(to.dtype));
     llvm::Value* converted = ir_.CreateCast(opcode, value, type);
+    if (!IsFloat(from) || to.dtype == DType::kF16) return converted;
+    // Unfenced, LLVM moves what follows into the other float type. There it may lose the sign of a
+    // zero in `x < 0 ? 0 : x`, and it rounds a vector of f16 lane by lane.
+    if (IsFloat(to.dtype)) return ir_.CreateArithmeticFence(converted, type);
     // Out of range, LLVM's result is poison, which would spread; ours is only arbitrary.
-    return IsFloat(from) && !IsFloat(to.dtype) ? ir_.CreateFreeze(converted) : converted;
+    return ir_.CreateFreeze(converted);
   }
 
   llvm::Value* Shuffle(const Instruction& in) {

@@ -29,6 +29,14 @@ std::optional<int64_t> FoldConstants(Opcode opcode, int64_t a, int64_t b) {
   return std::nullopt;
 }
 
+// Whether `value` was converted from the float type `narrow` to a wider one, which is exact.
+bool IsWidenedFloat(Value value, Type narrow) {
+  const Instruction& source = value.builder().instruction(value);
+  return source.opcode == Opcode::kConvert && IsFloat(value.dtype()) && IsFloat(narrow.dtype) &&
+         ByteSize(narrow.dtype) < ByteSize(value.dtype()) &&
+         value.builder().At(source.operands[0]).type() == narrow;
+}
+
 bool HasEffect(Opcode opcode) {
   return !IsPure(opcode) && opcode != Opcode::kLoad && opcode != Opcode::kRead &&
          opcode != Opcode::kVariable;
@@ -151,6 +159,9 @@ std::optional<Value> Builder::Fold(const Instruction& instruction) {
   if (opcode == Opcode::kSelect && a.known()) return At(instruction.operands[2 - *a.known()]);
   if (opcode == Opcode::kNot && a.known() && a.dtype() == DType::kBool) {
     return Constant(DType::kBool, 1 - *a.known());
+  }
+  if (opcode == Opcode::kConvert && IsWidenedFloat(a, instruction.type)) {
+    return At(function_[a.id()].operands[0]);
   }
   if (instruction.operands.size() != 2) return std::nullopt;
   const Value b = At(instruction.operands[1]);

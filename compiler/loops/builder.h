@@ -64,6 +64,8 @@ class Builder {
   // Folds index arithmetic, and reuses an equal pure instruction that is still in scope.
   Value Append(Instruction instruction);
   const Instruction& instruction(Value value) const { return function_[value.id()]; }
+  // The result of the instruction at a position.
+  Value At(int id) { return {this, id, function_[id].type}; }
 
   // The function, without the instructions that nothing uses.
   Function Finish() &&;
@@ -75,7 +77,6 @@ class Builder {
   Value OpenBlock(Instruction opener);
   void CloseBlock();
   std::optional<Value> Fold(const Instruction& instruction);
-  Value At(int id) { return {this, id, function_[id].type}; }
 
   Target target_;
   Function function_;

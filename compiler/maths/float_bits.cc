@@ -52,7 +52,7 @@ Value FromExponent(Value bits) {
 std::optional<Scalar> KnownNumber(Value x) {
   const loops::Instruction& instruction = x.builder().instruction(x);
   if (instruction.opcode == loops::Opcode::kSplat) {
-    return KnownNumber(Value(&x.builder(), instruction.operands[0], {.dtype = x.dtype()}));
+    return KnownNumber(x.builder().At(instruction.operands[0]));
   }
   if (instruction.opcode != loops::Opcode::kConstant || instruction.immediates.size() != 1) {
     return std::nullopt;
