@@ -124,8 +124,8 @@ Scalar Unrounded(const Node& node, absl::Span<const Scalar> operands) {
     case kPow: return Power(a, b, node.type.dtype);
     case kAbs: return Magnitude(a);
     case kSign: return Sign(a);
-    case kMinimum: return IsNan(a) || IsLess(a, b) ? a : b;
-    case kMaximum: return IsNan(a) || IsLess(b, a) ? a : b;
+    case kMinimum: return IsNan(b) || IsLess(b, a) ? b : a;
+    case kMaximum: return IsNan(b) || IsLess(a, b) ? b : a;
     case kClamp: return Clamp(a, node.attributes);
     case kSqrt: return std::sqrt(real);
     case kRsqrt: return narrow(1 / std::sqrt(x));
