@@ -1,1 +1,1 @@
-smelt_test(maths_test FOLDERS . USES smelt_maths smelt_jit smelt_runtime)
+smelt_test(maths_test FOLDERS . USES smelt_maths smelt_function_runner)

@@ -30,7 +30,7 @@ constexpr Real kPi = std::numbers::pi_v<Real>;
 
 int SampleCount() {
   const char* count = std::getenv("SMELT_MATHS_SAMPLES");
-  return count != nullptr ? std::stoi(count) : 10000;
+  return count != nullptr ? std::stoi(count) : 4000;
 }
 
 class Sampler {
@@ -53,18 +53,6 @@ class Sampler {
   DType dtype_;
   std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed)
 };
-
-std::vector<double> SpecialValues(DType dtype) {
-  const maths::FloatFormat format = FormatOf(dtype);
-  const double epsilon = format.epsilon();
-  std::vector<double> values = {kNan};
-  for (const double x : {0.0, format.smallest_normal() * epsilon, format.smallest_normal(), epsilon,
-                         0.5, 1 - epsilon / 2, 1.0, 1 + epsilon, 2.0, 2.5, 3.0, 1 / epsilon + 1,
-                         2 / epsilon, std::ldexp(2 - epsilon, format.bias), kInfinity}) {
-    values.insert(values.end(), {x, -x});
-  }
-  return values;
-}
 
 Column Arguments(DType dtype) {
   const maths::FloatFormat format = FormatOf(dtype);

@@ -3,36 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <numeric>
-#include <stdexcept>
 #include <utility>
 
-#include "compiler/jit/jit.h"
 #include "compiler/maths/float_bits.h"
-#include "runtime/code_image.h"
-#include "runtime/cpu_features.h"
 
 namespace smelt {
 namespace {
 
 using loops::Value;
 
-void Check(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
-
-template <typename T>
-T Checked(absl::StatusOr<T> result) {
-  Check(result.status());
-  return *std::move(result);
-}
-
 // Where a part lies, of `lanes` elements from `first` on.
 Value Offset(Value first, int lanes, DType dtype, int part) {
   if (!IsComplex(dtype)) return first * ByteSize(dtype);
-  std::vector<int64_t> lane(lanes);
-  std::iota(lane.begin(), lane.end(), 0);
-  const Value index = first + first.builder().Lanes(DType::kI64, lane);
+  const Value index = first + LaneNumbers(first.builder(), lanes);
   return index * ByteSize(dtype) + part * ByteSize(RealPart(dtype));
 }
 
@@ -53,21 +36,6 @@ void Store(int buffer, Value first, int lanes, const Element& element) {
   }
 }
 
-// Runs `function` on the columns, which are padded to whole vectors meanwhile.
-void Execute(const loops::Function& function, const Target& target, int lanes, int64_t size,
-             std::vector<Column>& columns) {
-  Check(loops::Verify(function));
-  const MachineCode code = Checked(GenerateCode({function}, target, 1));
-  const CodeImage image = Checked(CodeImage::Map(code.image));
-  std::vector<std::byte*> buffers;
-  for (Column& column : columns) {
-    column.bytes.resize((size + lanes) * ByteSize(column.dtype));
-    buffers.push_back(column.bytes.data());
-  }
-  image.function(code.entries[0])(buffers.data(), nullptr, 0, size, nullptr);
-  for (Column& column : columns) column.bytes.resize(size * ByteSize(column.dtype));
-}
-
 }  // namespace
 
 void Column::Append(const Scalar& value) {
@@ -75,25 +43,33 @@ void Column::Append(const Scalar& value) {
   StoreScalar(value, dtype, &bytes[bytes.size() - ByteSize(dtype)]);
 }
 
+std::vector<double> SpecialValues(DType dtype) {
+  const maths::FloatFormat format = maths::FormatOf(dtype);
+  const double epsilon = format.epsilon();
+  std::vector<double> values = {maths::kNan};
+  for (const double x : {0.0, format.smallest_normal() * epsilon, format.smallest_normal(), epsilon,
+                         0.5, 1 - epsilon / 2, 1.0, 1 + epsilon, 2.0, 2.5, 3.0, 1 / epsilon + 1,
+                         2 / epsilon, std::ldexp(2 - epsilon, format.bias), maths::kInfinity}) {
+    values.insert(values.end(), {x, -x});
+  }
+  return values;
+}
+
 const std::vector<Target>& Targets() {
   static const std::vector<Target> targets = [] {
-    std::vector<Target> runnable;
-    for (const char* cpu : {"", "x86-64-v3", "x86-64-v2"}) {
-      const Target target = Checked(FindTarget(cpu));
-      if (std::ranges::all_of(target.features, HostHasFeature)) runnable.push_back(target);
+    std::vector<Target> all = RunnableTargets();
+    if (Target stand_in = all.front(); stand_in.has_fma && !stand_in.has_scale) {
+      stand_in.cpu = "x86-64-v4";
+      stand_in.has_scale = true;
+      all.push_back(stand_in);
     }
-    return runnable;
+    return all;
   }();
   return targets;
 }
 
-std::vector<Column> Apply(const Target& target, int lanes, std::vector<Column> inputs,
-                          Emitter emit) {
-  int64_t size = 0;
-  for (const Column& input : inputs) size = std::max(size, input.size());
-  const int input_count = static_cast<int>(inputs.size());
-  std::vector<Column> columns = std::move(inputs);
-  loops::Builder builder(target);
+void EmitLoop(loops::Builder& builder, int lanes, std::vector<Column>& columns, Emitter emit) {
+  const int input_count = static_cast<int>(columns.size());
   builder.For(builder.FirstUnit(), builder.EndUnit(), builder.Index(lanes), [&](Value first) {
     Elements operands;
     for (int i = 0; i < input_count; ++i) {
@@ -105,8 +81,26 @@ std::vector<Column> Apply(const Target& target, int lanes, std::vector<Column> i
       columns.push_back({result.dtype, {}});
     }
   });
-  Execute(std::move(builder).Finish(), target, lanes, size, columns);
-  columns.erase(columns.begin(), columns.begin() + input_count);
+}
+
+void Execute(const CompiledFunction& function, int lanes, int64_t size,
+             std::vector<Column>& columns) {
+  std::vector<void*> buffers;
+  for (Column& column : columns) {
+    column.bytes.resize((size + lanes) * ByteSize(column.dtype));
+    buffers.push_back(column.bytes.data());
+  }
+  function.Run(buffers, {}, size);
+  for (Column& column : columns) column.bytes.resize(size * ByteSize(column.dtype));
+}
+
+std::vector<Column> Apply(const Target& target, int lanes, const std::vector<Column>& inputs,
+                          Emitter emit) {
+  std::vector<Column> columns = inputs;
+  loops::Builder builder(target);
+  EmitLoop(builder, lanes, columns, emit);
+  Execute(CompiledFunction(std::move(builder)), lanes, inputs.front().size(), columns);
+  columns.erase(columns.begin(), columns.begin() + std::ssize(inputs));
   return columns;
 }
 
@@ -120,6 +114,16 @@ bool Same(const Scalar& a, const Scalar& b) {
     return same(x->real(), y.real()) && same(x->imag(), y.imag());
   }
   return a == b;
+}
+
+testing::AssertionResult Same(const Column& found, const Column& expected) {
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    if (Same(found[i], expected[i])) continue;
+    return testing::AssertionFailure()
+           << Name(found.dtype) << " element " << i << " is " << ToString(found[i], found.dtype)
+           << "; expected " << ToString(expected[i], found.dtype);
+  }
+  return testing::AssertionSuccess();
 }
 
 double UlpError(double found, long double exact, DType dtype, long double allowance) {

@@ -10,6 +10,8 @@
 #include "absl/functional/function_ref.h"
 #include "compiler/maths/element.h"
 #include "compiler/target.h"
+#include "gtest/gtest.h"
+#include "tests/compiler/runner/runner.h"
 
 namespace smelt {
 
@@ -23,22 +25,31 @@ struct Column {
   void Append(const Scalar& value);
 };
 
-// This machine's CPU, then the older levels that it can run.
+// NaN and, of either sign, zero, infinity, the ends of the range and the numbers around 1.
+std::vector<double> SpecialValues(DType dtype);
+
+// RunnableTargets and, on a CPU without AVX-512, a stand-in that takes the formulas meant for it.
 const std::vector<Target>& Targets();
 
 using Elements = std::vector<Element>;
 using Emitter = absl::FunctionRef<Elements(const Elements&)>;
 
 // Applies `emit` to columns of one size, `lanes` elements at a time. An input of one element is
-// loaded as a scalar instead. Throws if the code is malformed.
-std::vector<Column> Apply(const Target& target, int lanes, std::vector<Column> inputs,
+// loaded as a scalar instead.
+std::vector<Column> Apply(const Target& target, int lanes, const std::vector<Column>& inputs,
                           Emitter emit);
+
+// Apply's two steps. The first adds a column for each result, and the second fills them.
+void EmitLoop(loops::Builder& builder, int lanes, std::vector<Column>& columns, Emitter emit);
+void Execute(const CompiledFunction& function, int lanes, int64_t size,
+             std::vector<Column>& columns);
 
 // A register of f32, and so two of f64.
 inline int VectorLanes(const Target& target) { return target.vector_bytes / 4; }
 
 // Equal bits, except that all NaNs are alike.
 bool Same(const Scalar& a, const Scalar& b);
+testing::AssertionResult Same(const Column& found, const Column& expected);
 
 // The distance in units of the last place that `exact` has in the float dtype, after taking off
 // `allowance`. It is infinite if a NaN, an infinity or the sign of a zero is wrong.

@@ -1,0 +1,1 @@
+smelt_test(jit_test FOLDERS . USES smelt_function_runner)

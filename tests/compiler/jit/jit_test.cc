@@ -1,0 +1,135 @@
+#include "compiler/jit/jit.h"
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/compiler/runner/runner.h"
+
+namespace smelt {
+namespace {
+
+using loops::Builder;
+using loops::Value;
+using loops::Values;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const Target& Host() { return RunnableTargets().front(); }
+
+// Stores table[sizes[0]], for a table that starts at `first`.
+loops::Function TableLookup(int64_t first) {
+  Builder builder(Host());
+  builder.Store(0, builder.Index(0),
+                builder.Lookup(DType::kI64, {first, first + 10, first + 20}, builder.Size(0)));
+  return std::move(builder).Finish();
+}
+
+TEST(JitTest, OneImageHoldsFunctionsAndTheirTablesAtAnyAddress) {
+  const std::vector<loops::Function> functions = {TableLookup(0), TableLookup(1), TableLookup(2)};
+  const MachineCode code = ValueOrThrow(GenerateCode(functions, Host(), 3));
+  EXPECT_EQ(code.image, ValueOrThrow(GenerateCode(functions, Host(), 1)).image);
+  for (const CodeImage& image :
+       {ValueOrThrow(CodeImage::Map(code.image)), ValueOrThrow(CodeImage::Map(code.image))}) {
+    for (int i = 0; i < 3; ++i) {
+      int64_t result = -1;
+      auto* buffer = reinterpret_cast<std::byte*>(&result);
+      const int64_t position = 2;
+      EXPECT_EQ(image.function(code.entries[i])(&buffer, &position, 0, 1, nullptr), 0);
+      EXPECT_EQ(result, 20 + i);
+    }
+  }
+}
+
+TEST(JitTest, LoopsAndBranchesCarryValues) {
+  Builder builder(Host());
+  const Value zero = builder.Index(0);
+  // The sum of the odd counters less the number of even ones, and the last counter.
+  const Values results =
+      builder.For(zero, builder.Size(0), builder.Index(3), {zero, builder.Index(-1)},
+                  [&](Value counter, const Values& carried) -> Values {
+                    const Values total = builder.If(
+                        Eq(counter & 1, 1), [&] { return Values{carried[0] + counter}; },
+                        [&] { return Values{carried[0] - 1}; });
+                    return {total[0], counter};
+                  });
+  builder.Store(0, zero, Shuffle(results[0], results[1], {0, 1}));
+  const CompiledFunction function(std::move(builder));
+  std::array<int64_t, 2> found{};
+  function.Run({found.data()}, {10});
+  EXPECT_THAT(found, ElementsAre(3 + 9 - 2, 9));
+  function.Run({found.data()}, {0});
+  EXPECT_THAT(found, ElementsAre(0, -1));
+}
+
+TEST(JitTest, AFailureReturnsItsStatusAtOnce) {
+  Builder builder(Host());
+  builder.For(builder.FirstUnit(), builder.EndUnit(), builder.Index(1), [&](Value unit) {
+    builder.FailIf(Eq(unit, builder.Size(0)), 7);
+    builder.Store(0, builder.Index(0), unit);
+  });
+  const CompiledFunction function(std::move(builder));
+  int64_t last = -1;
+  EXPECT_EQ(function.Run({&last}, {3}, 10), 7);
+  EXPECT_EQ(last, 2);
+  EXPECT_EQ(function.Run({&last}, {10}, 10), 0);
+  EXPECT_EQ(last, 9);
+}
+
+TEST(JitTest, CopiesThroughScratchAndPastTheCaches) {
+  constexpr loops::Type kVector = {DType::kI32, 32};
+  for (const Target& target : RunnableTargets()) {
+    Builder builder(target);
+    const Value zero = builder.Index(0);
+    builder.Prefetch(0, builder.Index(4096));
+    builder.Store(loops::kScratch, builder.Size(0), builder.Load(kVector, 0, zero));
+    builder.StreamStore(1, zero, builder.Load(kVector, loops::kScratch, builder.Size(1)));
+    builder.StoreFence();
+    std::array<int32_t, kVector.lanes> from{};
+    alignas(64) std::array<int32_t, kVector.lanes> to{};
+    std::iota(from.begin(), from.end(), 1);
+    CompiledFunction(std::move(builder)).Run({from.data(), to.data()}, {4, 4});
+    EXPECT_EQ(to, from) << target.cpu;
+  }
+}
+
+TEST(JitTest, AnOutsideSymbolIsAnError) {
+  // Without F16C this conversion is a library call.
+  const Target target = ValueOrThrow(FindTarget("x86-64-v2"));
+  Builder builder(target);
+  const Value zero = builder.Index(0);
+  builder.Store(1, zero, Convert(builder.Load({DType::kF16}, 0, zero), DType::kF32));
+  EXPECT_THAT(GenerateCode({std::move(builder).Finish()}, target, 1).status().ToString(),
+              HasSubstr("__extendhfsf2"));
+}
+
+TEST(JitTest, AMalformedFunctionIsAnError) {
+  EXPECT_EQ(GenerateCode({loops::Function{{loops::Opcode::kEnd}}}, Host(), 1).status().code(),
+            absl::StatusCode::kInternal);
+}
+
+TEST(JitTest, EachLevelGetsItsOwnRegisters) {
+  for (const auto& [cpu, widest] : {std::pair("x86-64-v2", "%xmm"), std::pair("x86-64-v3", "%ymm"),
+                                    std::pair("x86-64-v4", "%zmm")}) {
+    const Target target = ValueOrThrow(FindTarget(cpu));
+    Builder builder(target);
+    const Value zero = builder.Index(0);
+    builder.Store(0, zero, Sqrt(builder.Load({DType::kF32, 16}, 0, zero)));
+    const loops::Function function = std::move(builder).Finish();
+    EXPECT_THAT(ValueOrThrow(PrintAssembly(function, "root", target)), HasSubstr(widest));
+    EXPECT_THAT(ValueOrThrow(PrintLlvm(function, "root", target)), HasSubstr("<16 x float>"));
+  }
+}
+
+TEST(JitTest, RefusesCpusItCannotServe) {
+  EXPECT_THAT(FindTarget("skylak").status().ToString(), HasSubstr(R"("skylake")"));
+  EXPECT_THAT(FindTarget("core2").status().ToString(), HasSubstr("lacks SSE4.2"));
+}
+
+}  // namespace
+}  // namespace smelt

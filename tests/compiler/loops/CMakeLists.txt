@@ -1,0 +1,1 @@
+smelt_test(loops_test FOLDERS . USES smelt_loops)

@@ -1,0 +1,1 @@
+smelt_library(smelt_function_runner FOLDERS . USES smelt_jit smelt_runtime)
