@@ -43,8 +43,8 @@ std::optional<Dim> MergeDivisions(const Dim& dividend, int64_t divisor) {
 }
 
 Dim DivideByPositive(const Dim& dividend, int64_t divisor) {
-  const Dim whole = DivideCoefficients(DimAlgebra::Terms(dividend), divisor) +
-                    Dim(DimAlgebra::ConstantTerm(dividend)) / divisor;
+  Dim whole = DivideCoefficients(DimAlgebra::Terms(dividend), divisor) +
+              Dim(DimAlgebra::ConstantTerm(dividend)) / divisor;
   const Dim rest = dividend - whole * divisor;
   if (!rest.valid()) return DimAlgebra::Opaque(Atom::Kind::kDivide, dividend, divisor);
   if (rest.is_constant()) return whole;

@@ -83,6 +83,7 @@ TEST(DimTest, InvalidSpreadsAndIsNoConstant) {
   for (int i = 0; i < 100; ++i) wide *= Dim::Symbol("s" + std::to_string(i)) + 1;
   for (const Dim& bad :
        {Dim(kLargest) + 1, n / 0, n * kLargest * 2, Dim(-kLargest - 1) / -1, deep, wide}) {
+    // NOLINTNEXTLINE(misc-redundant-expression): the two must not cancel.
     for (const Dim& dim : {bad, bad * 0, bad - bad, bad / bad, Min(bad, 0), Max(n, bad)}) {
       EXPECT_FALSE(dim.valid());
       EXPECT_EQ(dim.constant(), std::nullopt);
