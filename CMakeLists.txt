@@ -20,6 +20,7 @@ find_package(Threads REQUIRED)
 
 add_library(smelt_options INTERFACE)
 target_include_directories(smelt_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_features(smelt_options INTERFACE cxx_std_20)
 # Contraction would make the interpreter's bits depend on the host compiler.
 target_compile_options(smelt_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -ffp-contract=off
