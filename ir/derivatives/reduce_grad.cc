@@ -69,9 +69,10 @@ NodeRef OfProduct(const Groups& groups) {
 NodeRef OfVariance(const Groups& groups, double ddof) {
   const NodeRef mean = Reduce(kMean, groups.x, groups.axes, groups.mask);
   const NodeRef centred = Where(groups.mask, groups.x - mean, 0);
-  const NodeRef freedom = groups.Count() - ddof;
-  const NodeRef divisor =
-      Where(Apply(kGt, freedom, 0), freedom, std::numeric_limits<double>::quiet_NaN());
+  const NodeRef count = groups.Count();
+  NodeRef divisor =
+      Where(Apply(kGt, count, ddof), count - ddof, std::numeric_limits<double>::quiet_NaN());
+  if (groups.mask) divisor = Where(Apply(kNe, count, 0), divisor, 1);
   return centred * (groups.dy * 2 / divisor);
 }
 

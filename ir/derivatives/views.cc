@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <limits>
 
 #include "ir/derivatives/rules.h"
 #include "ir/rewrite/formula.h"
@@ -17,9 +18,30 @@ Shape Line(int rank, int64_t axis, const Dim& size) {
   return shape;
 }
 
+NodeRef Positions(Rewriter& rewriter, DType dtype, int rank, int64_t axis, const Dim& size) {
+  return rewriter.Add(
+      OpKind::kIota, {},
+      {{Attr::kDType, dtype}, {Attr::kShape, Line(rank, axis, size)}, {Attr::kAxis, axis}});
+}
+
+NodeRef TakeAlongAxis(NodeRef data, NodeRef indices, int64_t axis) {
+  return data.rewriter().Add(OpKind::kTakeAlongAxis, {data, indices}, {{Attr::kAxis, axis}});
+}
+
+// A scatter of one update to each line, as a select: that fuses, where a scatter is stored.
+NodeRef PlaceOne(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size) {
+  constexpr int64_t kMostI32 = std::numeric_limits<int32_t>::max();
+  const DType dtype = size.constant().value_or(kMostI32) < kMostI32 ? DType::kI32 : DType::kI64;
+  const NodeRef places = Positions(updates.rewriter(), dtype, updates.rank(), axis, size);
+  // This wraps a negative index, and reports a bad one.
+  const NodeRef chosen = TakeAlongAxis(places, indices, axis);
+  return Where(Apply(ElementOp::kEq, places, chosen), updates, 0);
+}
+
 // The updates, added into zeros that have `size` along `axis`.
 NodeRef ScatterAdd(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size) {
   Shape shape = updates.shape();
+  if (shape[axis] == 1) return PlaceOne(updates, indices, axis, size);
   shape[axis] = size;
   const auto scatter = [&](NodeRef reals) {
     return reals.rewriter().Add(OpKind::kScatterAdd, {reals, indices},
@@ -65,8 +87,7 @@ NodeRef ThroughSlice(const Edge& edge) {
     return PadWithZeros(Slice(g, axis, length - 1, length, -1), axis, start - length + 1, size);
   }
   Rewriter& rewriter = g.rewriter();
-  const NodeRef counts = rewriter.Add(
-      OpKind::kIota, {}, {{Attr::kShape, Line(g.rank(), axis, length)}, {Attr::kAxis, axis}});
+  const NodeRef counts = Positions(rewriter, DType::kI64, g.rank(), axis, length);
   const NodeRef offsets = counts * Constant(rewriter, DType::kI64, step);
   // An empty slice may start at -1, which is not a size.
   return ScatterAdd(g, offsets + Size(rewriter, Max(start, 0), DType::kI64), axis, size);
@@ -90,8 +111,7 @@ NodeRef ThroughTakeAlongAxis(const Edge& edge) {
 }
 
 NodeRef ThroughScatterAdd(const Edge& edge) {
-  return edge.node.rewriter().Add(OpKind::kTakeAlongAxis, {FullAdjoint(edge), edge.node.operand(1)},
-                                  {{Attr::kAxis, AxisOf(edge)}});
+  return TakeAlongAxis(FullAdjoint(edge), edge.node.operand(1), AxisOf(edge));
 }
 
 }  // namespace smelt::formula
