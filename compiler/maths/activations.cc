@@ -22,6 +22,10 @@ constexpr double kNegligibleExponent = -60;
 double ErfLimit(Value x) { return x.dtype() == DType::kF32 ? 4 : 6; }
 double NormalTailLimit(Value x) { return x.dtype() == DType::kF32 ? 6 : 9; }
 
+// The least values of Gelu and GeluByTanh, which roundings could otherwise undercut.
+constexpr double kGeluMinimum = -0.16997120747990366;
+constexpr double kGeluByTanhMinimum = -0.17004075057125406;
+
 // 1 + tanh(u) = 2 / (1 + exp(-2 u)), so GeluByTanh is x / (1 + 2^(kLinear x + kCubic x^3)).
 constexpr double kLinear =
     -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi * std::numbers::log2e;
@@ -66,7 +70,7 @@ Value Gelu(Value x) {
   // gelu(x) = relu(x) - |x| P(X > |x|) for a standard normal X. Past the limit, that term is zero.
   const Value a = Select(Abs(x) < NormalTailLimit(x), Abs(x), 0);
   const PowerOfTwo tail = Exp2OfProduct(a, Polynomial(a, kLogNormalTail), -1);
-  return MulAdd(-a, tail.fraction * tail.scale, Max(-0.0, x));
+  return Max(kGeluMinimum, MulAdd(-a, tail.fraction * tail.scale, Max(-0.0, x)));
 }
 
 Value GeluByTanh(Value x) {
@@ -75,7 +79,7 @@ Value GeluByTanh(Value x) {
   const Value dividend = Max(GeluArgumentFor(bias + 1), x);
   const Value a = Min(GeluArgumentFor(kNegligibleExponent), dividend);
   const PowerOfTwo e = Exp2OfProduct(a, MulAdd(a * a, kCubic, kLinear), 0);
-  return dividend / MulAdd(e.fraction, e.scale, 1);
+  return Max(kGeluByTanhMinimum, dividend / MulAdd(e.fraction, e.scale, 1));
 }
 
 }  // namespace smelt::maths

@@ -9,8 +9,6 @@
 
 namespace smelt::maths {
 
-// NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-std-numbers)
-
 // exp(r) = 1 + r P(r)
 // P on [-0.3467, 0.3467], weighted error 9.3e-08
 inline constexpr double kExpF32[] = {0.9999997019767761, 0.4999914765357971, 0.1666763722896576,
@@ -189,8 +187,6 @@ inline constexpr uint64_t kTwoOverPi[] = {
     0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
     0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
     0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
-
-// NOLINTEND(modernize-avoid-c-arrays, modernize-use-std-numbers)
 
 }  // namespace smelt::maths
 

@@ -88,7 +88,7 @@ void ExpectCopy(const CompiledFunction& copy, loops::Type type, Bytes mask) {
 std::vector<Bytes> Masks(const Access& access) {
   const int lanes = access.type.lanes;
   std::vector<Bytes> masks;
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   for (int count = access.prefix.value_or(0); count <= access.prefix.value_or(lanes); ++count) {
     masks.emplace_back(count, 1).resize(lanes);
     if (access.prefix) break;

@@ -51,7 +51,7 @@ class Sampler {
 
  private:
   DType dtype_;
-  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 random_{1};
 };
 
 Column Arguments(DType dtype) {
@@ -67,6 +67,8 @@ Column Arguments(DType dtype) {
       x.Append(k * std::numbers::ln2 / 2 * (1 + step * format.epsilon()));
   }
   Sampler sampler(dtype);
+  // Around the minima of both forms of gelu.
+  for (int i = 0; i < 500; ++i) x.Append(sampler.Between(-0.7526, -0.7516));
   for (int i = 0; i < SampleCount(); ++i) {
     x.Append(sampler.AnyBits());
     x.Append(sampler.BetweenPowers(-8, 4));
@@ -124,11 +126,26 @@ Function OfOp(ElementOp op, Real (*exact)(Real), double low = -kInfinity, double
           [exact](Real x, Real) { return exact(x); }, low, high};
 }
 
+// Both forms of gelu fall and then rise between -1 and 0.
+double Minimum(Real (*gelu)(Real)) {
+  Real low = -1;
+  Real high = 0;
+  while (high - low > 1e-12) {
+    const Real third = (high - low) / 3;
+    if (gelu(low + third) < gelu(high - third)) {
+      high -= third;
+    } else {
+      low += third;
+    }
+  }
+  return static_cast<double>(gelu(low));
+}
+
 Function OfGelu(const std::string& approximate, Real (*exact)(Real)) {
   const Attributes attributes = {{Attr::kApproximate, approximate}};
   return {"gelu_" + approximate,
           [=](const Elements& x) { return EmitElementOp(ElementOp::kGelu, attributes, x); },
-          [exact](Real x, Real) { return exact(x); }, -0.1701};
+          [exact](Real x, Real) { return exact(x); }, Minimum(exact)};
 }
 
 Function OfConstantPow(const std::string& name, double y) {
@@ -191,10 +208,11 @@ class Measurement {
   double WorstError(const Target& target) const {
     const std::vector<double> found = Run(target, VectorLanes(target));
     const std::vector<double> alone = Run(target, 1);
+    const double low = ToDouble(Cast(function_.low, dtype_));
     double worst = 0;
     size_t where = 0;
     for (size_t i = 0; i < found.size(); ++i) {
-      const bool in_range = !(found[i] < function_.low || found[i] > function_.high);
+      const bool in_range = !(found[i] < low || found[i] > function_.high);
       const double error = in_range && Same(found[i], alone[i])
                                ? UlpError(found[i], exact_[i], dtype_, Allowance(x_[i]))
                                : kInfinity;

@@ -61,7 +61,7 @@ std::vector<Column> Operands(DType dtype) {
       columns[1].Append(b);
     }
   }
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 random(1);
   for (int i = 0; i < 1000; ++i) columns[i % 2].Append(RandomElement(dtype, random));
   return columns;
 }
