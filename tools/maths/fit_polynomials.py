@@ -197,15 +197,11 @@ def main() -> None:
 
 #include "compiler/maths/polynomial.h"
 
-namespace smelt::maths {
-
-// NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-std-numbers)""")
+namespace smelt::maths {""")
     for fit in FITS:
         print_fit(fit)
     print_constants()
     print("""
-// NOLINTEND(modernize-avoid-c-arrays, modernize-use-std-numbers)
-
 }  // namespace smelt::maths
 
 #endif  // SMELT_COMPILER_MATHS_COEFFICIENTS_H_""")
