@@ -107,7 +107,7 @@ absl::Status Verify(const Function& function) {
     std::vector<Type> operands;
     for (int operand : instruction.operands) {
       if (operand < 0 || operand >= id ||
-          !(in_scope[operand] || function[operand].opcode == Opcode::kVariable)) {
+          (!in_scope[operand] && function[operand].opcode != Opcode::kVariable)) {
         return Bug("loop instruction %", id, " uses %", operand, ", which is out of scope");
       }
       operands.push_back(function[operand].type);

@@ -2,7 +2,7 @@
 # Needs: mpmath
 """Prints compiler/maths/coefficients.h: minimax polynomials, and the digits of pi and ln 2.
 
-    tools/maths/fit_polynomials.py | clang-format-22 > compiler/maths/coefficients.h
+tools/maths/fit_polynomials.py | clang-format-22 > compiler/maths/coefficients.h
 """
 
 from collections.abc import Callable
@@ -44,39 +44,115 @@ def atanh_rest(s: mpf) -> mpf:
 
 
 FITS = [
-    Fit("Exp", "exp(r) = 1 + r P(r)",
-        lambda r: mp.expm1(r) / r, lambda r: r / mp.exp(r), -0.3467, (0.3467, 0.3467), (5, 11)),
-    Fit("Exp2", "2^r = 1 + r P(r)",
-        lambda r: (2**r - 1) / r, lambda r: r / 2**r, -0.5, (0.5, 0.5), (5, 11)),
-    Fit("Expm1", "expm1(r) = r + r^2 P(r)",
-        lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r),
-        -0.3467, (0.3467, 0.3467), (5, 11)),
-    Fit("Log1p", "log1p(f) = f + f^2 P(f)",
-        lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / mp.log1p(f),
-        -0.2929, (0.4143, 0.4143), (8, 0)),
-    Fit("Atanh", "2 atanh(s) = 2 s + s^3 P(s^2)",
-        of_root(atanh_rest), lambda z: z / 2, 0, (0.02944, 0.02944), (0, 7)),
-    Fit("WideAtanh", "2 atanh(s) = 2 s + s^3 P(s^2)",
-        of_root(atanh_rest), lambda z: z / 2, 0, (0.11112, 0.11112), (4, 10)),
-    Fit("AtanhTail", "2 atanh(s) = 2 s + 2/3 s^3 + s^5 P(s^2)",
-        of_root(lambda s: (atanh_rest(s) - mpf(2) / 3) / s**2), lambda z: z**2 / 2,
-        0, (0.02944, 0.02944), (3, 7)),
-    Fit("Sin", "sin(r) = r + r^3 P(r^2)",
-        of_root(lambda r: (mp.sin(r) - r) / r**3), of_root(lambda r: r**3 / mp.sin(r)),
-        0, (0.63, 0.617), (3, 6)),
-    Fit("Cos", "cos(r) = 1 + r^2 P(r^2)",
-        of_root(lambda r: (mp.cos(r) - 1) / r**2), of_root(lambda r: r**2 / mp.cos(r)),
-        0, (0.63, 0.617), (4, 7)),
-    Fit("Tan", "tan(r) = r + r^3 P(r^2)",
-        of_root(lambda r: (mp.tan(r) - r) / r**3), of_root(lambda r: r**3 / mp.tan(r)),
-        0, (0.63, 0.617), (7, 14)),
-    Fit("LogErfc", "erfc(a) = exp(-a - a P(a))",
-        lambda a: -mp.log(mp.erfc(a)) / a - 1, lambda a: a * mp.erfc(a) / mp.erf(a),
-        0, (4, 6), (8, 24)),
+    Fit(
+        "Exp",
+        "exp(r) = 1 + r P(r)",
+        lambda r: mp.expm1(r) / r,
+        lambda r: r / mp.exp(r),
+        -0.3467,
+        (0.3467, 0.3467),
+        (5, 11),
+    ),
+    Fit(
+        "Exp2",
+        "2^r = 1 + r P(r)",
+        lambda r: (2**r - 1) / r,
+        lambda r: r / 2**r,
+        -0.5,
+        (0.5, 0.5),
+        (5, 11),
+    ),
+    Fit(
+        "Expm1",
+        "expm1(r) = r + r^2 P(r)",
+        lambda r: (mp.expm1(r) - r) / r**2,
+        lambda r: r**2 / mp.expm1(r),
+        -0.3467,
+        (0.3467, 0.3467),
+        (5, 11),
+    ),
+    Fit(
+        "Log1p",
+        "log1p(f) = f + f^2 P(f)",
+        lambda f: (mp.log1p(f) - f) / f**2,
+        lambda f: f**2 / mp.log1p(f),
+        -0.2929,
+        (0.4143, 0.4143),
+        (8, 0),
+    ),
+    Fit(
+        "Atanh",
+        "2 atanh(s) = 2 s + s^3 P(s^2)",
+        of_root(atanh_rest),
+        lambda z: z / 2,
+        0,
+        (0.02944, 0.02944),
+        (0, 7),
+    ),
+    Fit(
+        "WideAtanh",
+        "2 atanh(s) = 2 s + s^3 P(s^2)",
+        of_root(atanh_rest),
+        lambda z: z / 2,
+        0,
+        (0.11112, 0.11112),
+        (4, 10),
+    ),
+    Fit(
+        "AtanhTail",
+        "2 atanh(s) = 2 s + 2/3 s^3 + s^5 P(s^2)",
+        of_root(lambda s: (atanh_rest(s) - mpf(2) / 3) / s**2),
+        lambda z: z**2 / 2,
+        0,
+        (0.02944, 0.02944),
+        (3, 7),
+    ),
+    Fit(
+        "Sin",
+        "sin(r) = r + r^3 P(r^2)",
+        of_root(lambda r: (mp.sin(r) - r) / r**3),
+        of_root(lambda r: r**3 / mp.sin(r)),
+        0,
+        (0.63, 0.617),
+        (3, 6),
+    ),
+    Fit(
+        "Cos",
+        "cos(r) = 1 + r^2 P(r^2)",
+        of_root(lambda r: (mp.cos(r) - 1) / r**2),
+        of_root(lambda r: r**2 / mp.cos(r)),
+        0,
+        (0.63, 0.617),
+        (4, 7),
+    ),
+    Fit(
+        "Tan",
+        "tan(r) = r + r^3 P(r^2)",
+        of_root(lambda r: (mp.tan(r) - r) / r**3),
+        of_root(lambda r: r**3 / mp.tan(r)),
+        0,
+        (0.63, 0.617),
+        (7, 14),
+    ),
+    Fit(
+        "LogErfc",
+        "erfc(a) = exp(-a - a P(a))",
+        lambda a: -mp.log(mp.erfc(a)) / a - 1,
+        lambda a: a * mp.erfc(a) / mp.erf(a),
+        0,
+        (4, 6),
+        (8, 24),
+    ),
     # The power in this weight keeps the leading digit right where the tail is below epsilon.
-    Fit("LogNormalTail", "erfc(a / sqrt(2)) / 2 = 2^(-1 + a P(a))",
-        lambda a: (mp.log(mp.ncdf(-a), 2) + 1) / a, lambda a: a * mp.ln2 * mp.ncdf(-a) ** 0.9,
-        0, (6, 9), (7, 23)),
+    Fit(
+        "LogNormalTail",
+        "erfc(a / sqrt(2)) / 2 = 2^(-1 + a P(a))",
+        lambda a: (mp.log(mp.ncdf(-a), 2) + 1) / a,
+        lambda a: a * mp.ln2 * mp.ncdf(-a) ** 0.9,
+        0,
+        (6, 9),
+        (7, 23),
+    ),
 ]
 
 
@@ -105,7 +181,7 @@ def alternating_peaks(errors: list[mpf], count: int) -> list[int]:
         least = sizes.index(min(sizes))
         if len(peaks) > count + 1 and 0 < least < len(peaks) - 1:
             first = least - 1 if sizes[least - 1] < sizes[least + 1] else least
-            del peaks[first:first + 2]
+            del peaks[first : first + 2]
         else:
             peaks.pop(0 if sizes[0] < sizes[-1] else -1)
     return peaks
@@ -115,10 +191,14 @@ def remez(xs: list[mpf], ys: list[mpf], weights: list[mpf], terms: int) -> list[
     """Remez's exchange algorithm on a grid."""
     peaks = [int((i + 0.4) * len(xs) / (terms + 1)) for i in range(terms + 1)]
     for _ in range(MAX_EXCHANGES):
-        rows = [[xs[p] ** k for k in range(terms)] + [(-1) ** i / weights[p]]
-                for i, p in enumerate(peaks)]
+        rows = [
+            [xs[p] ** k for k in range(terms)] + [(-1) ** i / weights[p]]
+            for i, p in enumerate(peaks)
+        ]
         *coefficients, level = mp.lu_solve(rows, [ys[p] for p in peaks])
-        errors = [w * (evaluate(coefficients, x) - y) for x, y, w in zip(xs, ys, weights)]
+        errors = [
+            w * (evaluate(coefficients, x) - y) for x, y, w in zip(xs, ys, weights, strict=True)
+        ]
         if max(map(abs, errors)) < 1.01 * abs(level):
             return coefficients
         peaks = alternating_peaks(errors, terms + 1)
@@ -127,8 +207,10 @@ def remez(xs: list[mpf], ys: list[mpf], weights: list[mpf], terms: int) -> list[
 
 def solve(fit: Fit, high: float, terms: int, bits: int) -> tuple[list[mpf], mpf]:
     """Coefficients of `bits` bits, constant term first, and their largest weighted error."""
-    xs = [fit.low + (high - fit.low) * mp.sinpi(mpf(i + 0.5) / (2 * GRID_POINTS)) ** 2
-          for i in range(GRID_POINTS)]
+    xs = [
+        fit.low + (high - fit.low) * mp.sinpi(mpf(i + 0.5) / (2 * GRID_POINTS)) ** 2
+        for i in range(GRID_POINTS)
+    ]
     ys = [fit.target(x) for x in xs]
     weights = [abs(fit.weight(x)) for x in xs]
     fixed: list[mpf] = []
@@ -137,10 +219,16 @@ def solve(fit: Fit, high: float, terms: int, bits: int) -> tuple[list[mpf], mpf]
     while bits == F32_BITS and fit.low == 0 and len(fixed) < min(REFITS, terms - 1):
         fixed.append(round_to(free[0], bits))
         done = len(fixed)
-        free = remez(xs, [(y - evaluate(fixed, x)) / x**done for x, y in zip(xs, ys)],
-                     [w * x**done for x, w in zip(xs, weights)], terms - done)
+        free = remez(
+            xs,
+            [(y - evaluate(fixed, x)) / x**done for x, y in zip(xs, ys, strict=True)],
+            [w * x**done for x, w in zip(xs, weights, strict=True)],
+            terms - done,
+        )
     fixed += [round_to(coefficient, bits) for coefficient in free]
-    return fixed, max(w * abs(evaluate(fixed, x) - y) for x, y, w in zip(xs, ys, weights))
+    return fixed, max(
+        w * abs(evaluate(fixed, x) - y) for x, y, w in zip(xs, ys, weights, strict=True)
+    )
 
 
 def pieces(value: mpf, widths: list[int]) -> list[mpf]:
@@ -157,7 +245,9 @@ def print_numbers(name: str, numbers: list[mpf]) -> None:
 
 def print_fit(fit: Fit) -> None:
     print(f"\n// {fit.meaning}")
-    for dtype, bits, high, terms in zip(("F32", "F64"), (F32_BITS, F64_BITS), fit.high, fit.terms):
+    for dtype, bits, high, terms in zip(
+        ("F32", "F64"), (F32_BITS, F64_BITS), fit.high, fit.terms, strict=True
+    ):
         if terms > 0:
             coefficients, error = solve(fit, high, terms, bits)
             print(f"// P on [{fit.low}, {high}], weighted error {float(error):.1e}")
@@ -188,7 +278,8 @@ def print_constants() -> None:
 
 
 def main() -> None:
-    print("""// Written by tools/maths/fit_polynomials.py. Polynomials start with their constant term.
+    print("""\
+// Written by tools/maths/fit_polynomials.py. Polynomials start with their constant term.
 
 #ifndef SMELT_COMPILER_MATHS_COEFFICIENTS_H_
 #define SMELT_COMPILER_MATHS_COEFFICIENTS_H_

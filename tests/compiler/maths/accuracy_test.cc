@@ -22,7 +22,6 @@ namespace {
 
 using maths::FormatOf;
 using maths::kInfinity;
-using maths::kNan;
 using Real = long double;
 
 constexpr double kPromisedUlp = 4;
@@ -75,8 +74,8 @@ Column Arguments(DType dtype) {
     x.Append(i % 2 == 0 ? sampler.BetweenPowers(-60, 24)
                         : sampler.Between(-1.1, 1.1) * format.bias * 0.7);
     // Each small multiple of pi/2, and large ones at random.
-    x.Append(static_cast<double>(kPi / 2 *
-                                 (i % 2 == 0 ? i / 2 : std::round(sampler.BetweenPowers(8, 22)))));
+    x.Append(static_cast<double>(
+        kPi / 2 * (i % 2 == 0 ? i / 2.0 : std::round(sampler.BetweenPowers(8, 22)))));
   }
   return x;
 }
@@ -212,7 +211,7 @@ class Measurement {
     double worst = 0;
     size_t where = 0;
     for (size_t i = 0; i < found.size(); ++i) {
-      const bool in_range = !(found[i] < low || found[i] > function_.high);
+      const bool in_range = std::isnan(found[i]) || (found[i] >= low && found[i] <= function_.high);
       const double error = in_range && Same(found[i], alone[i])
                                ? UlpError(found[i], exact_[i], dtype_, Allowance(x_[i]))
                                : kInfinity;
