@@ -12,7 +12,6 @@ namespace {
 using loops::Value;
 
 constexpr uint32_t kBf16Mask = 0xffff0000;
-constexpr uint32_t kF32QuietNan = 0x7fc00000;
 
 constexpr int kF16Sign = 0x8000;
 constexpr int kF16Infinity = 0x7c00;
@@ -88,7 +87,7 @@ Value RoundToHalf(Value x, DType half) {
   if (IsInteger(x.dtype())) x = IntegerToFloat(x, half);
   if (x.dtype() == DType::kF64) return RoundByAddition(x, half);
   if (half == DType::kBF16) {
-    return FromBits(Select(IsNan(x), kF32QuietNan, CarryIntoBf16(x)) & kBf16Mask);
+    return RoundArithmeticToHalf(Select(IsNan(x), kNan, x), half);
   }
   return HasF16(x) ? Convert(Convert(x, DType::kF16), DType::kF32) : RoundByAddition(x, half);
 }
