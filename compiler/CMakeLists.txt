@@ -1,7 +1,6 @@
-file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(part IN LISTS parts)
-  cmake_path(GET part PARENT_PATH folder)
-  add_subdirectory(${folder})
+foreach(part loops maths jit passes)
+  add_subdirectory(${part})
 endforeach()
 
-smelt_library(smelt_compiler FOLDERS . USES smelt_types USES_PRIVATELY smelt_jit)
+smelt_library(smelt_compiler FOLDERS . kernel fusion reducers schedule lowering
+  USES smelt_ir smelt_runtime USES_PRIVATELY smelt_passes smelt_maths smelt_jit)

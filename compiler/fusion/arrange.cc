@@ -1,0 +1,261 @@
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "compiler/fusion/group.h"
+
+namespace smelt {
+namespace {
+
+// The kernel's axis for each of a nest's.
+using AxisMap = std::vector<AxisId>;
+constexpr AxisId kUnplaced = -1;
+
+// A member's result, as later members find it.
+struct Result {
+  // The root, or one of its children.
+  StageId stage;
+  // How many of that stage's children must have run.
+  int children_needed;
+  ExprId value;
+  // Its home's address, in the kernel's axes.
+  Affine position;
+  DType dtype;
+  std::optional<int> row_buffer;
+};
+
+std::vector<AxisId> Except(std::vector<AxisId> axes, const std::vector<AxisId>& unwanted) {
+  std::erase_if(axes, [&](AxisId axis) { return std::ranges::count(unwanted, axis) > 0; });
+  return axes;
+}
+
+class Arranger {
+ public:
+  Arranger(absl::Span<const Nest> nests, const Group& group) : nests_(nests) {
+    const Member& first = group.front();
+    kernel_.stages[kRoot].axes = NewAxes(nests[first.nest], first.rows);
+  }
+
+  void Add(const Member& member, bool must_store) {
+    const Nest& nest = nests_[member.nest];
+    AxisMap axes(nest.extents.size(), kUnplaced);
+    Assign(member.rows, kernel_.root().axes, axes);
+    const std::vector<AxisId> kept = Except(nest.kept, member.rows);
+    const std::vector<AxisId> reduced = Except(nest.reduced, member.rows);
+    if (nest.scatter_clears) AddClearing(nest, axes);
+
+    const StageId owner = kept.empty() ? kRoot : FindStage(nest, kRoot, kept, axes);
+    const StageId stage = reduced.empty() ? owner : FindStage(nest, owner, reduced, axes);
+    const std::vector<ExprId> ids = Import(nest, axes, stage, owner);
+    const Site place{nest.place.buffer, Renumbered(nest.place.position.Renamed(axes), ids)};
+    if (nest.scatter_clears) {
+      kernel_.stages[stage].stores.push_back({place, ids[nest.value], /*accumulates=*/true});
+      return;
+    }
+    const ExprId value = nest.reduction ? AddReduction(nest, stage, axes, ids) : ids[nest.value];
+    if (member.reduces_rows) {
+      kernel_.reductions.back().column = place;
+      return;
+    }
+    const int children_needed =
+        stage == owner ? ChildrenNeeded(nest, owner) : IndexIn(owner, stage) + 1;
+    results_[place.buffer] = {owner, children_needed, value, place.position, nest.dtype};
+    if (must_store) kernel_.stages[owner].stores.push_back({place, value});
+  }
+
+  Kernel Finish() && {
+    kernel_.exprs = std::move(exprs_).Finish();
+    RemoveUnusedExprs(kernel_);
+    return std::move(kernel_);
+  }
+
+ private:
+  static void Assign(const std::vector<AxisId>& own, const std::vector<AxisId>& of_kernel,
+                     AxisMap& axes) {
+    for (size_t i = 0; i < own.size(); ++i) axes[own[i]] = of_kernel[i];
+  }
+
+  std::vector<AxisId> NewAxes(const Nest& nest, const std::vector<AxisId>& own) {
+    std::vector<AxisId> axes;
+    for (AxisId axis : own) {
+      axes.push_back(static_cast<AxisId>(kernel_.extents.size()));
+      kernel_.extents.push_back(nest.extents[axis]);
+    }
+    return axes;
+  }
+
+  int IndexIn(StageId parent, StageId child) const {
+    const std::vector<StageId>& children = kernel_.stages[parent].children;
+    return static_cast<int>(std::ranges::find(children, child) - children.begin());
+  }
+
+  // The nest's loads of earlier members' results.
+  std::vector<std::pair<const Expr*, const Result*>> Reads(const Nest& nest) const {
+    std::vector<std::pair<const Expr*, const Result*>> reads;
+    for (const Expr& expr : nest.exprs) {
+      const auto result = expr.is_load() ? results_.find(expr.target) : results_.end();
+      if (result != results_.end()) reads.emplace_back(&expr, &result->second);
+    }
+    return reads;
+  }
+
+  // How many children of `parent` must have ended before the nest can run there.
+  int ChildrenNeeded(const Nest& nest, StageId parent) const {
+    int needed = 0;
+    for (const auto& [load, result] : Reads(nest)) {
+      if (result->stage == parent) {
+        needed = std::max(needed, result->children_needed);
+      } else if (parent == kRoot) {
+        needed = std::max(needed, IndexIn(kRoot, result->stage) + 1);
+      }
+    }
+    return needed;
+  }
+
+  bool HaveEqualExtents(const Nest& nest, const std::vector<AxisId>& own, StageId stage) const {
+    return std::ranges::equal(own, kernel_.stages[stage].axes, [&](AxisId a, AxisId b) {
+      return nest.extents[a] == kernel_.extents[b];
+    });
+  }
+
+  // Whether the nest can sweep `own` as part of `stage`, the last that it waits for, because it
+  // reads that stage's results only at the point where they are made.
+  bool FollowsStage(const Nest& nest, std::vector<AxisId> own, StageId stage, AxisMap& axes) const {
+    const std::vector<AxisId>& stage_axes = kernel_.stages[stage].axes;
+    if (own.size() != stage_axes.size()) return false;
+    bool is_aligned = false;
+    for (const auto& [load, result] : Reads(nest)) {
+      if (result->stage == kRoot && result->children_needed > IndexIn(kRoot, stage)) return false;
+      if (result->stage != stage) continue;
+      for (size_t i = 0; i < own.size() && !is_aligned; ++i) {
+        const auto match = std::find_if(own.begin() + i, own.end(), [&](AxisId axis) {
+          return load->position.Stride(axis) == result->position.Stride(stage_axes[i]);
+        });
+        if (match == own.end()) return false;
+        std::swap(own[i], *match);
+      }
+      is_aligned = true;
+      Assign(own, stage_axes, axes);
+      if (!HaveEqualExtents(nest, own, stage) || load->position.Renamed(axes) != result->position) {
+        return false;
+      }
+    }
+    return is_aligned;
+  }
+
+  // The first child of `parent` in which the nest can sweep `own`, or else a new one.
+  StageId FindStage(const Nest& nest, StageId parent, const std::vector<AxisId>& own,
+                    AxisMap& axes) {
+    const std::vector<StageId> children = kernel_.stages[parent].children;
+    const int first =
+        nest.scatter_clears ? static_cast<int>(children.size()) : ChildrenNeeded(nest, parent);
+    if (parent == kRoot && first > 0 && FollowsStage(nest, own, children[first - 1], axes))
+      return children[first - 1];
+    const auto fits = [&](StageId stage) { return HaveEqualExtents(nest, own, stage); };
+    const auto found = std::find_if(children.begin() + first, children.end(), fits);
+    // Sharing an earlier stage's axes lets the two share expressions.
+    const auto alike = std::ranges::find_if(children, fits);
+    const StageId stage =
+        found != children.end()
+            ? *found
+            : kernel_.AddStage(parent, alike != children.end() ? kernel_.stages[*alike].axes
+                                                               : NewAxes(nest, own));
+    Assign(own, kernel_.stages[stage].axes, axes);
+    return stage;
+  }
+
+  void AddClearing(const Nest& nest, AxisMap& axes) {
+    const StageId stage = FindStage(nest, kRoot, {nest.scatter_clears->axis}, axes);
+    const Site place{nest.place.buffer, nest.scatter_clears->position.Renamed(axes)};
+    kernel_.stages[stage].stores.push_back(
+        {place, exprs_.Add(Expr::Constant(nest.dtype, int64_t{0}))});
+  }
+
+  // An address in a result's home becomes one in a buffer that holds a single row.
+  Affine WithinRow(Affine position, const Result& result) const {
+    for (AxisId row : kernel_.root().axes) position = position.Without(row);
+    for (Affine::Terms* terms : {&position.axes, &position.loaded}) {
+      for (Affine::Term& term : *terms) {
+        const Dim stride = term.stride;
+        for (AxisId row : kernel_.root().axes) {
+          const Dim period = result.position.Stride(row) * kernel_.extents[row];
+          if (stride / period * period == stride) term.stride = term.stride / kernel_.extents[row];
+        }
+      }
+    }
+    return position;
+  }
+
+  int RowBufferOf(Result& result) {
+    if (!result.row_buffer) {
+      Stage& stage = kernel_.stages[result.stage];
+      result.row_buffer = static_cast<int>(kernel_.row_buffers.size());
+      kernel_.row_buffers.push_back({result.dtype, kernel_.PointCount(stage.axes)});
+      stage.stores.push_back(
+          {{*result.row_buffer, WithinRow(result.position, result), true}, result.value});
+    }
+    return *result.row_buffer;
+  }
+
+  std::vector<ExprId> Import(const Nest& nest, const AxisMap& axes, StageId stage, StageId owner) {
+    std::vector<ExprId> ids;
+    for (const Expr& own : nest.exprs) {
+      Expr expr = Renumbered(own, ids);
+      expr.position = expr.position.Renamed(axes);
+      if (expr.kind == Expr::Kind::kCheckedIndex)
+        expr.target = FailureFor(nest.failures[expr.target]);
+      const auto found = expr.is_load() ? results_.find(expr.target) : results_.end();
+      if (found != results_.end()) {
+        Result& result = found->second;
+        if (result.stage == kRoot || result.stage == stage || result.stage == owner) {
+          ids.push_back(result.value);
+          continue;
+        }
+        expr.kind = Expr::Kind::kLoadRow;
+        expr.target = RowBufferOf(result);
+        expr.position = WithinRow(expr.position, result);
+      }
+      ids.push_back(exprs_.Add(std::move(expr)));
+    }
+    for (const std::string& name : nest.nodes) {
+      if (named_.insert(name).second) kernel_.nodes.push_back(name);
+    }
+    return ids;
+  }
+
+  int FailureFor(const std::string& message) {
+    const auto position = std::ranges::find(kernel_.failures, message) - kernel_.failures.begin();
+    if (position == std::ssize(kernel_.failures)) kernel_.failures.push_back(message);
+    return static_cast<int>(position);
+  }
+
+  ExprId AddReduction(const Nest& nest, StageId stage, const AxisMap& axes,
+                      const std::vector<ExprId>& ids) {
+    const int id = static_cast<int>(kernel_.reductions.size());
+    Reduction& reduction = kernel_.reductions.emplace_back(*nest.reduction);
+    RenumberUses(reduction, ids);
+    reduction.index = reduction.index.Renamed(axes);
+    kernel_.stages[stage].reductions.push_back(id);
+    return exprs_.Add({.kind = Expr::Kind::kResult, .dtype = nest.dtype, .target = id});
+  }
+
+  absl::Span<const Nest> nests_;
+  Kernel kernel_;
+  ExprList exprs_;
+  // By the buffer of their home.
+  std::map<int, Result> results_;
+  absl::flat_hash_set<std::string> named_;
+};
+
+}  // namespace
+
+Kernel Arrange(absl::Span<const Nest> nests, const Group& group,
+               absl::FunctionRef<bool(int)> must_store) {
+  Arranger arranger(nests, group);
+  for (const Member& member : group)
+    arranger.Add(member, must_store(nests[member.nest].place.buffer));
+  return std::move(arranger).Finish();
+}
+
+}  // namespace smelt

@@ -1,0 +1,43 @@
+#include "compiler/fusion/fusion.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "compiler/fusion/grouping.h"
+#include "compiler/fusion/homes.h"
+#include "compiler/fusion/in_place.h"
+#include "compiler/fusion/nest.h"
+#include "ir/types/text.h"
+
+namespace smelt {
+
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess) {
+  Homes homes = ChooseHomes(graph);
+  const std::vector<Nest> nests = BuildNests(graph, homes);
+  Grouping grouping = GroupNests(nests, static_cast<int>(homes.buffers.size()), guess);
+
+  FusedGraph fused{std::move(homes.buffers), std::move(homes.constants)};
+  const auto must_store = [&](int buffer) {
+    return fused.buffers[buffer].kind == Buffer::Kind::kOutput ||
+           grouping.crossings.contains(buffer);
+  };
+  std::vector<std::vector<int>> writers(fused.buffers.size());
+  for (const Group& group : grouping.groups) {
+    const int position = static_cast<int>(fused.kernels.size());
+    const Kernel& kernel = fused.kernels.emplace_back(Arrange(nests, group, must_store));
+    std::vector<int>& dependencies = fused.dependencies.emplace_back();
+    for (int buffer : BuffersRead(kernel))
+      dependencies.insert(dependencies.end(), writers[buffer].begin(), writers[buffer].end());
+    for (int buffer : BuffersWritten(kernel)) writers[buffer].push_back(position);
+  }
+  for (const Nest& nest : nests) {
+    const auto crossing = grouping.crossings.extract(nest.place.buffer);
+    if (!crossing) continue;
+    fused.remarks.push_back(absl::StrCat("buffer", crossing.key(), ", for ", Quoted(nest.name),
+                                         ", is read back from memory: ", crossing.mapped()));
+  }
+  AllowUpdatesInPlace(graph, fused);
+  return fused;
+}
+
+}  // namespace smelt

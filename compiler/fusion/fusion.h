@@ -1,0 +1,40 @@
+#ifndef SMELT_COMPILER_FUSION_FUSION_H_
+#define SMELT_COMPILER_FUSION_FUSION_H_
+
+#include <string>
+#include <vector>
+
+#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/size_guess.h"
+#include "ir/graph.h"
+#include "runtime/plan.h"
+
+namespace smelt {
+
+struct FusedGraph {
+  // The inputs come first and the outputs next. Temporaries have no arena slot yet, and those that
+  // fusion made needless are still listed.
+  std::vector<Buffer> buffers;
+  std::vector<Tensor> constants;
+  // Each comes after its dependencies.
+  std::vector<Kernel> kernels;
+  std::vector<std::vector<int>> dependencies;
+  // For each value that passes from one kernel to another through memory, why it must.
+  std::vector<std::string> remarks;
+};
+
+// Turns a graph that has been through RunGraphPasses into as few sweeps over memory as pays.
+//
+//   m = reduce_max(x, [1]); e = exp(x - m); s = reduce_sum(e, [1]); y = e / s
+//
+// becomes one kernel: for each row, a stage for m, a stage for s, and a stage that stores y.
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess);
+
+std::string ToString(const FusedGraph& fused);
+
+// The kernels and the buffers between them, for Graphviz.
+std::string ToDot(const FusedGraph& fused, const Signature& signature);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_FUSION_FUSION_H_

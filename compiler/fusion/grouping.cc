@@ -1,0 +1,187 @@
+#include "compiler/fusion/grouping.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "compiler/fusion/merging_dag.h"
+#include "compiler/fusion/profitability.h"
+
+namespace smelt {
+namespace {
+
+constexpr size_t kMaxMembers = 32;
+// How many earlier readers of a buffer each reader tries to join.
+constexpr int kSiblingsTried = 6;
+// Of the smaller sibling's loads. A shared bias or scalar is not worth the extra streams.
+constexpr double kMinShareSaved = 0.125;
+
+// Giving up a reduction's row axes is final, and may shut out a better partner. So it comes last.
+enum class Round : uint8_t { kKeepingRows, kAny };
+
+using Refusal = std::optional<absl::string_view>;
+
+class Grouper {
+ public:
+  Grouper(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess)
+      : nests_(nests),
+        guess_(guess),
+        dag_(static_cast<int>(nests.size())),
+        writers_(buffer_count),
+        readers_(buffer_count),
+        buffers_read_(nests.size()),
+        refusals_(buffer_count) {
+    for (int nest = 0; nest < std::ssize(nests); ++nest) {
+      groups_.push_back(SingleGroup(nests, nest));
+      for (const Expr& expr : nests[nest].exprs) {
+        if (!expr.is_load() || !buffers_read_[nest].insert(expr.target).second) continue;
+        readers_[expr.target].push_back(nest);
+        for (int writer : writers_[expr.target]) dag_.AddEdge(writer, nest);
+      }
+      writers_[nests[nest].place.buffer].push_back(nest);
+    }
+  }
+
+  Grouping Run() && {
+    for (Round round : {Round::kKeepingRows, Round::kAny}) {
+      for (int nest = 0; nest < std::ssize(nests_); ++nest) JoinWriters(nest, round);
+      for (const std::vector<int>& readers : readers_) JoinSiblings(readers, round);
+    }
+    Grouping grouping;
+    for (int buffer = 0; buffer < std::ssize(writers_); ++buffer) {
+      if (Crosses(buffer)) grouping.crossings[buffer] = refusals_[buffer];
+    }
+    for (int group : dag_.Sorted()) grouping.groups.push_back(std::move(groups_[group]));
+    return grouping;
+  }
+
+ private:
+  bool Crosses(int buffer) {
+    return !writers_[buffer].empty() && std::ranges::any_of(readers_[buffer], [&](int reader) {
+      return dag_.Find(reader) != dag_.Find(writers_[buffer].front());
+    });
+  }
+
+  // The latest writer goes first: a path from an earlier one may lead through it.
+  void JoinWriters(int reader, Round round) {
+    std::vector<int> writers;
+    for (int buffer : buffers_read_[reader]) {
+      if (!writers_[buffer].empty()) writers.push_back(writers_[buffer].back());
+    }
+    std::ranges::sort(writers, std::greater<>());
+    for (int writer : writers) {
+      if (const Refusal refusal = TryJoin(writer, reader, round, /*are_siblings=*/false)) {
+        refusals_[nests_[writer].place.buffer] = *refusal;
+      }
+    }
+  }
+
+  void JoinSiblings(const std::vector<int>& readers, Round round) {
+    for (int later = 1; later < std::ssize(readers); ++later) {
+      for (int earlier = later - 1; earlier >= std::max(0, later - kSiblingsTried); --earlier) {
+        TryJoin(readers[earlier], readers[later], round, /*are_siblings=*/true);
+      }
+    }
+  }
+
+  Refusal TryJoin(int earlier_nest, int later_nest, Round round, bool are_siblings) {
+    const int a = dag_.Find(earlier_nest);
+    const int b = dag_.Find(later_nest);
+    if (a == b) return std::nullopt;
+    if (const Refusal refusal = ReasonAgainstAnyJoin(a, b)) return refusal;
+    const auto attempt = [&](const Group& of_a, const Group& of_b) -> Refusal {
+      std::optional<Group> joined = Join(nests_, of_a, of_b);
+      if (!joined) return "its users need more than one row of it at a time";
+      if (const Refusal refusal = ReasonAgainstJoin(of_a, of_b, *joined, round, are_siblings))
+        return refusal;
+      dag_.Merge(a, b);
+      groups_[a] = std::move(*joined);
+      return std::nullopt;
+    };
+    const Refusal refusal = attempt(groups_[a], groups_[b]);
+    if (!refusal) return std::nullopt;
+    if (const auto columns = AsColumns(groups_[b], round);
+        columns && !attempt(groups_[a], *columns))
+      return std::nullopt;
+    if (const auto columns = AsColumns(groups_[a], round);
+        columns && !attempt(*columns, groups_[b]))
+      return std::nullopt;
+    return refusal;
+  }
+
+  Refusal ReasonAgainstAnyJoin(int a, int b) const {
+    for (int group : {a, b}) {
+      const Nest& nest = nests_[groups_[group].front().nest];
+      if (nest.scatter_clears) return "a scatter is a kernel of its own";
+      if (writers_[nest.place.buffer].size() > 1)
+        return "a concat of many parts is written part by part";
+    }
+    if (groups_[a].size() + groups_[b].size() > kMaxMembers) return "the kernel would be too large";
+    if (!dag_.CanMerge(a, b)) return "another kernel must run between it and its users";
+    return std::nullopt;
+  }
+
+  Refusal ReasonAgainstJoin(const Group& a, const Group& b, const Group& joined, Round round,
+                            bool are_siblings) const {
+    const size_t rows = joined.front().rows.size();
+    const auto loses_rows = [&](const Group& group) {
+      return group.front().rows.size() > rows && Reduces(group);
+    };
+    if (round == Round::kKeepingRows && (rows == 0 || loses_rows(a) || loses_rows(b)))
+      return "rows would be lost";
+    const Kernel kernel = Trial(joined);
+    if (are_siblings) {
+      const double of_a = LoadedElements(Trial(a));
+      const double of_b = LoadedElements(Trial(b));
+      const double saved = of_a + of_b - LoadedElements(kernel);
+      if (saved < kMinShareSaved * std::min(of_a, of_b)) return "too few loads would be shared";
+    }
+    return ReasonAgainst(kernel, guess_);
+  }
+
+  // A lone reduction, seen as reducing over the rows of another group.
+  std::optional<Group> AsColumns(const Group& group, Round round) const {
+    const Nest& nest = nests_[group.front().nest];
+    if (group.size() > 1 || !nest.reduction || IsArgReduction(nest.reduction->kind))
+      return std::nullopt;
+    // A reduction to one value may yet enclose the other group, and take its own users along.
+    if (nest.kept.empty() && round == Round::kKeepingRows) return std::nullopt;
+    return SingleGroup(nests_, group.front().nest, /*reduces_rows=*/true);
+  }
+
+  bool Reduces(const Group& group) const {
+    return std::ranges::any_of(
+        group, [&](const Member& member) { return nests_[member.nest].reduction.has_value(); });
+  }
+
+  Kernel Trial(const Group& group) const {
+    return Arrange(nests_, group, [](int) { return true; });
+  }
+
+  double LoadedElements(const Kernel& kernel) const {
+    double total = 0;
+    for (const Expr& expr : kernel.exprs) {
+      if (expr.kind == Expr::Kind::kLoad) total += guess_(kernel.PointCount(expr.position));
+    }
+    return total;
+  }
+
+  absl::Span<const Nest> nests_;
+  const SizeGuess& guess_;
+  MergingDag dag_;
+  // By the vertex that stands for them.
+  std::vector<Group> groups_;
+  // The nests of each buffer, and the buffers of each nest.
+  std::vector<std::vector<int>> writers_;
+  std::vector<std::vector<int>> readers_;
+  std::vector<std::set<int>> buffers_read_;
+  std::vector<absl::string_view> refusals_;
+};
+
+}  // namespace
+
+Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess) {
+  return Grouper(nests, buffer_count, guess).Run();
+}
+
+}  // namespace smelt

@@ -1,0 +1,26 @@
+#ifndef SMELT_COMPILER_FUSION_GROUPING_H_
+#define SMELT_COMPILER_FUSION_GROUPING_H_
+
+#include <map>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "compiler/fusion/group.h"
+#include "compiler/kernel/size_guess.h"
+
+namespace smelt {
+
+struct Grouping {
+  // Each comes after those that it reads.
+  std::vector<Group> groups;
+  // The buffers that one group writes and another reads, each with why the two stayed apart.
+  std::map<int, absl::string_view> crossings;
+};
+
+// Greedily joins writers with their readers, and readers of one buffer with each other.
+Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_FUSION_GROUPING_H_

@@ -1,0 +1,233 @@
+#include "compiler/fusion/homes.h"
+
+#include <algorithm>
+
+#include "compiler/fusion/reshape_groups.h"
+
+namespace smelt {
+namespace {
+
+// Costs are in vector instructions, as in the op table.
+// Recomputing this much for a second user is cheaper than a trip through memory.
+constexpr int kMaxRepeatedCost = 48;
+// And this much for every element of a broadcast.
+constexpr int kMaxBroadcastCost = 2;
+// Bounds the size of a kernel and the depth of the walks below an anchor.
+constexpr int kMaxInlinedCost = 160;
+// Each element of an inlined concat evaluates all its parts.
+constexpr size_t kMaxInlinedParts = 4;
+
+bool IsIndexing(Op op) { return op == OpKind::kGather || op == OpKind::kTakeAlongAxis; }
+
+// Those whose elements it reads, once each.
+std::vector<NodeId> DataOperands(const Node& node) {
+  if (node.op == OpKind::kDim) return {};
+  std::vector<NodeId> operands = node.operands;
+  std::ranges::sort(operands);
+  operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
+  return operands;
+}
+
+// The work below a node, down to the anchors. A node on two paths counts twice.
+struct Cone {
+  int cost = 0;
+  int nodes = 0;
+  bool checks_indices = false;
+};
+
+class HomeChooser {
+ public:
+  explicit HomeChooser(const Graph& graph)
+      : graph_(graph), cones_(graph.size()), users_(CountUsers(graph)) {
+    homes_.of_node.resize(graph.size());
+  }
+
+  Homes Run() && {
+    for (int i = 0; i < std::ssize(graph_.inputs); ++i) PlaceInput(i);
+    for (int i = 0; i < std::ssize(graph_.outputs); ++i) PlaceOutput(i);
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (users_[id] > 0) AnchorByCost(id);
+    }
+    // Last, because an anchor below a reshape changes the strides that it sees.
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (users_[id] > 0 && graph_[id].op == OpKind::kReshape) AnchorIfOpaque(id);
+    }
+    return std::move(homes_);
+  }
+
+ private:
+  int AddBuffer(Buffer::Kind kind, int index, NodeId id) {
+    homes_.buffers.push_back({kind, index, ByteSize(graph_[id].type)});
+    return static_cast<int>(homes_.buffers.size()) - 1;
+  }
+
+  void Settle(NodeId id, int buffer, Layout layout = Layout::kRowMajor) {
+    homes_.of_node[id] = Home{buffer, DenseStrides(graph_[id].type, layout)};
+    cones_[id] = {};
+  }
+
+  void Anchor(NodeId id) {
+    if (!homes_.of_node[id]) Settle(id, AddBuffer(Buffer::Kind::kTemporary, 0, id));
+  }
+
+  void PlaceInput(int position) {
+    const auto [id, layout] = graph_.inputs[position];
+    Settle(id, AddBuffer(Buffer::Kind::kInput, position, id), layout);
+    if (layout != Layout::kStrided) return;
+    std::vector<Dim>& strides = homes_.of_node[id]->strides;
+    for (int axis = 0; axis < std::ssize(strides); ++axis)
+      strides[axis] = StrideSymbol(position, axis);
+  }
+
+  // An output whose node has a home elsewhere becomes a copy.
+  void PlaceOutput(int position) {
+    const GraphOutput& output = graph_.outputs[position];
+    const int buffer = AddBuffer(Buffer::Kind::kOutput, position, output.node);
+    if (!homes_.of_node[output.node] && graph_[output.node].op != OpKind::kConstant) {
+      Settle(output.node, buffer, output.layout);
+    }
+  }
+
+  void PlaceConstant(NodeId id) {
+    const auto& value = graph_[id].attributes.Get<Tensor>(Attr::kValue);
+    if (value.size() == 1) return;
+    Settle(id, AddBuffer(Buffer::Kind::kConstant, static_cast<int>(homes_.constants.size()), id));
+    homes_.constants.push_back(value);
+  }
+
+  void AnchorByCost(NodeId id) {
+    const Node& node = graph_[id];
+    if (node.op == OpKind::kConstant) return PlaceConstant(id);
+    Cone cone{Info(node.op).cost, 1, IsIndexing(node.op)};
+    for (NodeId operand : DataOperands(node)) {
+      if (MustAnchorOperand(node, operand)) Anchor(operand);
+      cone.cost += cones_[operand].cost;
+      cone.nodes += cones_[operand].nodes;
+      cone.checks_indices |= cones_[operand].checks_indices;
+    }
+    if (homes_.of_node[id]) return;
+    cones_[id] = cone;
+    if (node.op.kind() == OpKind::kReduce || node.op == OpKind::kScatterAdd ||
+        IsWrittenInParts(node) || std::max(cone.cost, cone.nodes) > kMaxInlinedCost ||
+        (users_[id] > 1 && cone.cost > kMaxRepeatedCost)) {
+      Anchor(id);
+    }
+  }
+
+  // An opaque reshape is written in its operand's order, which only a row-major home shares.
+  void AnchorIfOpaque(NodeId id) {
+    if (CanInlineReshape(graph_[id])) return;
+    std::optional<Home>& home = homes_.of_node[id];
+    if (home && home->strides != DenseStrides(graph_[id].type, Layout::kRowMajor)) home.reset();
+    Anchor(id);
+  }
+
+  bool MustAnchorOperand(const Node& node, NodeId operand) const {
+    const bool picks_elements =
+        (node.op == OpKind::kSlice || IsIndexing(node.op)) && operand == node.operands.front();
+    // A bad index must fail the run even where nothing picks its element.
+    if (picks_elements) return cones_[operand].checks_indices;
+    const Shape& shape = graph_[operand].type.shape;
+    const bool repeats_operands =
+        node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
+    // A scalar is computed once, ahead of all loops.
+    return repeats_operands && cones_[operand].cost > kMaxBroadcastCost && !IsScalarWork(operand) &&
+           ElementCount(shape) != ElementCount(node.type.shape);
+  }
+
+  bool IsScalarWork(NodeId id) const { return ElementCount(graph_[id].type.shape) == 1; }
+
+  bool CanInlineReshape(const Node& node) const {
+    const NodeId operand = node.operands.front();
+    return std::ranges::all_of(
+        ReshapeGroups(graph_[operand].type.shape, node.type.shape),
+        [&](const ReshapeGroup& group) { return ActAsOneAxis(operand, group.from); });
+  }
+
+  // Whether the index of the last of `axes` may run past its size, and so reach the others.
+  bool ActAsOneAxis(NodeId id, std::vector<int> axes) const {
+    if (axes.size() <= 1) return true;
+    const Node& node = graph_[id];
+    if (const std::optional<Home>& home = homes_.of_node[id]) {
+      return std::ranges::adjacent_find(axes, [&](int outer, int inner) {
+               return home->strides[outer] != home->strides[inner] * node.type.shape[inner];
+             }) == axes.end();
+    }
+    if (node.op == OpKind::kTranspose) {
+      for (int& axis : axes) axis = static_cast<int>(node.attributes.Get<Axes>(Attr::kPerm)[axis]);
+      return ActAsOneAxis(node.operands.front(), axes);
+    }
+    if (node.op == OpKind::kReshape) return ReshapedActAsOneAxis(node, axes);
+    if (node.op == OpKind::kDim) return true;
+    if (IsIndexing(node.op)) return false;
+    const int64_t* special = node.attributes.Find<int64_t>(Attr::kAxis);
+    if (special != nullptr && std::ranges::count(axes, *special) > 0) return false;
+    return std::ranges::all_of(node.operands, [&](NodeId operand) {
+      const TensorType& type = graph_[operand].type;
+      std::vector<int> present;
+      for (int axis : axes) {
+        const int own = axis - (node.type.rank() - type.rank());
+        if (own >= 0 && type.shape[own] != 1) present.push_back(own);
+      }
+      return present.empty() || (present.size() == axes.size() && ActAsOneAxis(operand, present));
+    });
+  }
+
+  bool ReshapedActAsOneAxis(const Node& node, const std::vector<int>& axes) const {
+    const NodeId operand = node.operands.front();
+    const std::vector<ReshapeGroup> groups =
+        ReshapeGroups(graph_[operand].type.shape, node.type.shape);
+    // Either the axes lie side by side within one group, or they are whole groups.
+    for (const ReshapeGroup& group : groups) {
+      if (!std::ranges::search(group.to, axes).empty()) return true;
+    }
+    std::vector<int> from;
+    for (auto next = axes.begin(); next != axes.end();) {
+      const auto group = std::ranges::find_if(groups, [&](const ReshapeGroup& candidate) {
+        return !candidate.to.empty() && !candidate.from.empty() &&
+               std::ranges::mismatch(candidate.to, std::ranges::subrange(next, axes.end())).in1 ==
+                   candidate.to.end();
+      });
+      if (group == groups.end()) return false;
+      from.insert(from.end(), group->from.begin(), group->from.end());
+      next += std::ssize(group->to);
+    }
+    return ActAsOneAxis(operand, from);
+  }
+
+  const Graph& graph_;
+  Homes homes_;
+  std::vector<Cone> cones_;
+  std::vector<int> users_;
+};
+
+}  // namespace
+
+Homes ChooseHomes(const Graph& graph) { return HomeChooser(graph).Run(); }
+
+std::vector<int> CountUsers(const Graph& graph) {
+  std::vector<int> users(graph.size());
+  for (const GraphOutput& output : graph.outputs) ++users[output.node];
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (users[id] == 0) continue;
+    for (NodeId operand : DataOperands(graph[id])) ++users[operand];
+  }
+  return users;
+}
+
+std::vector<Dim> DenseStrides(const TensorType& type, Layout layout) {
+  std::vector<Dim> strides(type.rank());
+  Dim stride = ByteSize(type.dtype);
+  for (int i = 0; i < type.rank(); ++i) {
+    const int axis = layout == Layout::kColumnMajor ? i : type.rank() - 1 - i;
+    strides[axis] = stride;
+    stride *= type.shape[axis];
+  }
+  return strides;
+}
+
+bool IsWrittenInParts(const Node& node) {
+  return node.op == OpKind::kConcat && node.operands.size() > kMaxInlinedParts;
+}
+
+}  // namespace smelt

@@ -1,0 +1,44 @@
+#ifndef SMELT_COMPILER_FUSION_HOMES_H_
+#define SMELT_COMPILER_FUSION_HOMES_H_
+
+#include <optional>
+#include <vector>
+
+#include "compiler/kernel/affine.h"
+#include "ir/graph.h"
+#include "runtime/plan.h"
+
+namespace smelt {
+
+// Where a node's elements would lie in memory.
+struct Home {
+  // A position in Homes::buffers.
+  int buffer;
+  // In bytes, for each axis of the node.
+  std::vector<Dim> strides;
+};
+
+// The nodes that have a home are the *anchors*. Every other node is recomputed wherever it is used.
+// Fusion may still keep an anchor in registers, and its buffer is then never allocated.
+struct Homes {
+  std::vector<std::optional<Home>> of_node;
+  // The inputs come first and the outputs next, each in the graph's order.
+  std::vector<Buffer> buffers;
+  std::vector<Tensor> constants;
+};
+
+// Anchors inputs, outputs and reductions, and what cannot or should not be recomputed: costly
+// values that are used twice or broadcast, and reshapes that strides cannot express.
+Homes ChooseHomes(const Graph& graph);
+
+// For each node, the outputs and live nodes that need its elements.
+std::vector<int> CountUsers(const Graph& graph);
+
+std::vector<Dim> DenseStrides(const TensorType& type, Layout layout);
+
+// Whether a concat has so many parts that each is better written by a kernel of its own.
+bool IsWrittenInParts(const Node& node);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_FUSION_HOMES_H_

@@ -1,0 +1,176 @@
+#include "compiler/fusion/inliner.h"
+
+#include "absl/strings/str_cat.h"
+#include "compiler/fusion/reshape_groups.h"
+
+namespace smelt {
+namespace {
+
+int AxisOf(const Node& node) { return static_cast<int>(node.attributes.Get<int64_t>(Attr::kAxis)); }
+
+std::vector<ExprId> Listed(std::optional<ExprId> id) {
+  return id ? std::vector{*id} : std::vector<ExprId>{};
+}
+
+}  // namespace
+
+ExprId Inliner::Read(NodeId id, Position position, Guard guard) {
+  const TensorType& type = graph_[id].type;
+  position.erase(position.begin(), position.end() - type.rank());
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    if (type.shape[axis] == 1) position[axis] = {};
+  }
+  if (ElementCount(type.shape) == 1) guard.reset();
+  if (const std::optional<Home>& home = homes_.of_node[id]) {
+    return exprs.Add({Expr::Kind::kLoad, type.dtype, Listed(guard),
+                      Address(position, home->strides), home->buffer});
+  }
+  auto key = std::tuple(id, position, guard);
+  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  const ExprId element = Compute(id, position, guard);
+  known_.emplace(std::move(key), element);
+  return element;
+}
+
+ExprId Inliner::Compute(NodeId id, const Position& position, Guard guard) {
+  const Node& node = graph_[id];
+  const DType dtype = node.type.dtype;
+  if (node.op != OpKind::kConstant) Credit(id);
+  Position moved = position;
+  switch (node.op.kind()) {
+    case OpKind::kConstant:
+      return exprs.Add(Expr::Constant(dtype, node.attributes.Get<Tensor>(Attr::kValue).Get(0)));
+    case OpKind::kIota:
+      return IndexAs(dtype, position[AxisOf(node)]);
+    case OpKind::kDim:
+      return IndexAs(dtype, {graph_[node.operands.front()].type.shape[AxisOf(node)]});
+    case OpKind::kElementwise: {
+      Expr element = Expr::Element(node.op.element_op(), dtype, {});
+      element.attributes = node.attributes;
+      for (NodeId operand : node.operands)
+        element.operands.push_back(Read(operand, position, guard));
+      return exprs.Add(std::move(element));
+    }
+    case OpKind::kReshape:
+      return Reshape(node, position, guard);
+    case OpKind::kConcat:
+      return Concat(node, position, guard);
+    case OpKind::kGather:
+    case OpKind::kTakeAlongAxis:
+      return Gather(id, position, guard);
+    case OpKind::kTranspose:
+      for (size_t axis = 0; axis < position.size(); ++axis) {
+        moved[node.attributes.Get<Axes>(Attr::kPerm)[axis]] = position[axis];
+      }
+      break;
+    case OpKind::kSlice:
+      moved[AxisOf(node)] = position[AxisOf(node)] * node.attributes.Get<int64_t>(Attr::kStep) +
+                            Affine{node.attributes.Get<Dim>(Attr::kStart)};
+      break;
+    case OpKind::kBroadcastTo:
+    // The rest are always anchors with a nest of their own, or are gone by now.
+    case OpKind::kInput:
+    case OpKind::kReduce:
+    case OpKind::kScatterAdd:
+    case OpKind::kComposite:
+    case OpKind::kGrad:
+    case OpKind::kReduceGrad:
+    case OpKind::kStopGradient:
+      break;
+  }
+  return Read(node.operands.front(), std::move(moved), guard);
+}
+
+ExprId Inliner::ReadIndex(NodeId id, const Position& position, const Dim& size, Guard guard) {
+  const Node& node = graph_[id];
+  Expr check{Expr::Kind::kCheckedIndex,
+             DType::kI64,
+             {Read(node.operands.back(), position, guard)},
+             {size},
+             static_cast<int>(failures.size())};
+  if (guard) check.operands.push_back(*guard);
+  failures.push_back(absl::StrCat(Describe(graph_.source, node.origin),
+                                  ": an index is out of range for an axis of size ",
+                                  size.ToString()));
+  return exprs.Add(std::move(check));
+}
+
+void Inliner::Credit(NodeId id) {
+  const Origin& origin = graph_[id].origin;
+  nodes.insert(nodes.end(), origin.absorbed.begin(), origin.absorbed.end());
+  if (!origin.name.empty()) nodes.push_back(origin.name);
+}
+
+ExprId Inliner::IndexAs(DType dtype, const Affine& index) {
+  const ExprId value = exprs.Add({Expr::Kind::kIndex, DType::kI64, {}, index});
+  if (dtype == DType::kI64) return value;
+  Expr cast = Expr::Element(ElementOp::kCast, dtype, {value});
+  cast.attributes.Set(Attr::kDType, dtype);
+  return exprs.Add(std::move(cast));
+}
+
+// Where axes merge, the whole index goes to the last of them and runs past its size. ChooseHomes
+// has made sure that this reaches the right element.
+ExprId Inliner::Reshape(const Node& node, const Position& position, Guard guard) {
+  const Shape& from = graph_[node.operands.front()].type.shape;
+  Position moved(from.size());
+  for (const ReshapeGroup& group : ReshapeGroups(from, node.type.shape)) {
+    if (group.from.empty()) continue;
+    Affine& flat = moved[group.from.back()];
+    for (int axis : group.to) flat = flat * node.type.shape[axis] + position[axis];
+  }
+  return Read(node.operands.front(), std::move(moved), guard);
+}
+
+ExprId Inliner::Concat(const Node& node, const Position& position, Guard guard) {
+  const int axis = AxisOf(node);
+  const ExprId index = IndexAs(DType::kI64, position[axis]);
+  const auto narrowed = [&](Guard wider, ElementOp comparison, const Dim& bound) {
+    const ExprId holds =
+        exprs.Add(Expr::Element(comparison, DType::kBool, {index, IndexAs(DType::kI64, {bound})}));
+    return wider ? exprs.Add(Expr::Element(ElementOp::kAnd, DType::kBool, {*wider, holds})) : holds;
+  };
+  std::optional<ExprId> element;
+  Dim start = 0;
+  for (size_t part = 0; part < node.operands.size(); ++part) {
+    const Dim end = start + graph_[node.operands[part]].type.shape[axis];
+    Guard inside = guard;
+    if (part > 0) inside = narrowed(inside, ElementOp::kGe, start);
+    if (part + 1 < node.operands.size()) inside = narrowed(inside, ElementOp::kLt, end);
+    Position moved = position;
+    moved[axis].offset = moved[axis].offset - start;
+    const ExprId value = Read(node.operands[part], std::move(moved), inside);
+    element = element ? exprs.Add(Expr::Element(ElementOp::kWhere, node.type.dtype,
+                                                {*inside, value, *element}))
+                      : value;
+    start = end;
+  }
+  return *element;
+}
+
+ExprId Inliner::Gather(NodeId id, const Position& position, Guard guard) {
+  const Node& node = graph_[id];
+  const NodeId data = node.operands.front();
+  const int axis = AxisOf(node);
+  Position of_index = position;
+  Position of_data = position;
+  if (node.op == OpKind::kGather) {
+    const int index_rank = graph_[node.operands.back()].type.rank();
+    of_index.resize(axis + index_rank);
+    of_data.erase(of_data.begin() + axis, of_data.begin() + axis + index_rank);
+    of_data.emplace(of_data.begin() + axis);
+  }
+  const ExprId index = ReadIndex(id, of_index, graph_[data].type.shape[axis], guard);
+  of_data[axis] = {.loaded = {{index, 1}}};
+  return exprs.Add(
+      {Expr::Kind::kAfter, node.type.dtype, {Read(data, std::move(of_data), guard), index}});
+}
+
+Affine Address(const Position& position, const std::vector<Dim>& strides) {
+  Affine address;
+  for (size_t axis = 0; axis < strides.size(); ++axis)
+    address = address + position[axis] * strides[axis];
+  return address;
+}
+
+}  // namespace smelt

@@ -1,0 +1,182 @@
+#include "compiler/fusion/nest.h"
+
+#include <algorithm>
+
+#include "compiler/fusion/inliner.h"
+
+namespace smelt {
+namespace {
+
+class NestBuilder {
+ public:
+  NestBuilder(const Graph& graph, const Homes& homes, NodeId id, const Home& home)
+      : graph_(graph), id_(id), node_(graph[id]), home_(home), inliner_(graph, homes) {
+    nest_.place.buffer = home.buffer;
+    nest_.dtype = node_.type.dtype;
+    nest_.name = node_.origin.name;
+  }
+
+  Nest Map() && {
+    const Position position = SweepHome();
+    nest_.value = inliner_.Compute(id_, position);
+    return Finish();
+  }
+
+  Nest Copy() && {
+    const Position position = SweepHome();
+    nest_.value = inliner_.Read(id_, position);
+    return Finish();
+  }
+
+  // Writes one operand as it is, through strides of its own shape.
+  Nest Operand(NodeId operand, const std::vector<Dim>& strides, const Dim& offset) && {
+    const Position position = Sweep(graph_[operand].type.shape, {});
+    nest_.place.position = Address(position, strides) + Affine{offset};
+    nest_.value = inliner_.Read(operand, position);
+    inliner_.Credit(id_);
+    return Finish();
+  }
+
+  Nest Reduce(bool may_contract) && {
+    const NodeId operand = node_.operands.front();
+    const TensorType& type = graph_[operand].type;
+    const Axes& axes = node_.attributes.Get<Axes>(Attr::kAxes);
+    const Position position = Sweep(type.shape, axes);
+    Reduction reduction{.kind = node_.op.reduce_kind(),
+                        .attributes = node_.attributes,
+                        .element_dtype = type.dtype,
+                        .dtype = node_.type.dtype,
+                        .value = inliner_.Read(operand, position),
+                        .count = 1};
+    if (node_.operands.size() > 1) reduction.mask = inliner_.Read(node_.operands.back(), position);
+    if (may_contract) {
+      const std::vector<ExprId>& factors = inliner_.exprs[reduction.value].operands;
+      reduction.value = factors.front();
+      reduction.factor = factors.back();
+    }
+    Position of_result;
+    for (int axis = 0; axis < type.rank(); ++axis) {
+      if (!std::ranges::binary_search(axes, axis)) {
+        of_result.push_back(position[axis]);
+        continue;
+      }
+      if (node_.type.rank() == type.rank()) of_result.emplace_back();
+      if (IsArgReduction(node_.op))
+        reduction.index = reduction.index * type.shape[axis] + position[axis];
+      reduction.count *= type.shape[axis];
+    }
+    nest_.reduction = std::move(reduction);
+    nest_.place.position = Address(of_result, home_.strides);
+    return FinishReducing();
+  }
+
+  Nest Scatter() && {
+    const NodeId updates = node_.operands.front();
+    const int64_t axis = node_.attributes.Get<int64_t>(Attr::kAxis);
+    Position position = Sweep(graph_[updates].type.shape, {axis});
+    nest_.value = inliner_.Read(updates, position);
+    const ExprId index = inliner_.ReadIndex(id_, position, node_.type.shape[axis]);
+    position[axis] = {.loaded = {{index, 1}}};
+    nest_.place.position = Address(position, home_.strides);
+    const AxisId cleared = AddAxis(node_.type.shape[axis]);
+    position[axis] = Affine::OfAxis(cleared);
+    nest_.scatter_clears = {cleared, Address(position, home_.strides)};
+    return FinishReducing();
+  }
+
+ private:
+  AxisId AddAxis(const Dim& extent) {
+    nest_.extents.push_back(extent);
+    return static_cast<AxisId>(nest_.extents.size()) - 1;
+  }
+
+  Position Sweep(const Shape& shape, const Axes& reduced) {
+    Position position(shape.size());
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      if (shape[axis] == 1) continue;
+      const AxisId id = AddAxis(shape[axis]);
+      (std::ranges::binary_search(reduced, axis) ? nest_.reduced : nest_.kept).push_back(id);
+      position[axis] = Affine::OfAxis(id);
+    }
+    return position;
+  }
+
+  Position SweepHome() {
+    Position position = Sweep(node_.type.shape, {});
+    nest_.place.position = Address(position, home_.strides);
+    return position;
+  }
+
+  Nest FinishReducing() {
+    if (nest_.reduced.empty()) nest_.reduced.push_back(AddAxis(1));
+    inliner_.Credit(id_);
+    return Finish();
+  }
+
+  Nest Finish() {
+    nest_.exprs = std::move(inliner_.exprs).Finish();
+    nest_.nodes = std::move(inliner_.nodes);
+    nest_.failures = std::move(inliner_.failures);
+    return std::move(nest_);
+  }
+
+  const Graph& graph_;
+  NodeId id_;
+  const Node& node_;
+  const Home& home_;
+  Inliner inliner_;
+  Nest nest_;
+};
+
+// Decided on the graph, so that no other user of a product can see it with another rounding.
+bool MayContract(const Graph& graph, const Homes& homes, const std::vector<int>& users,
+                 const Node& reduction) {
+  const NodeId operand = reduction.operands.front();
+  const DType dtype = graph[operand].type.dtype;
+  return (reduction.op == ReduceKind::kSum || reduction.op == ReduceKind::kMean) &&
+         graph[operand].op == ElementOp::kMul && users[operand] == 1 && !homes.of_node[operand] &&
+         IsFloat(dtype) && !IsHalf(dtype);
+}
+
+}  // namespace
+
+std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
+  const std::vector<int> users = CountUsers(graph);
+  std::vector<Nest> nests;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    const std::optional<Home>& home = homes.of_node[id];
+    if (!home || node.op == OpKind::kInput || node.op == OpKind::kConstant) continue;
+    const auto builder = [&] { return NestBuilder(graph, homes, id, *home); };
+    if (node.op.kind() == OpKind::kReduce) {
+      nests.push_back(builder().Reduce(MayContract(graph, homes, users, node)));
+    } else if (node.op == OpKind::kScatterAdd) {
+      nests.push_back(builder().Scatter());
+    } else if (node.op == OpKind::kReshape &&
+               home->strides == DenseStrides(node.type, Layout::kRowMajor)) {
+      const NodeId operand = node.operands.front();
+      nests.push_back(
+          builder().Operand(operand, DenseStrides(graph[operand].type, Layout::kRowMajor), 0));
+    } else if (IsWrittenInParts(node)) {
+      const int64_t axis = node.attributes.Get<int64_t>(Attr::kAxis);
+      Dim offset = 0;
+      for (NodeId part : node.operands) {
+        nests.push_back(builder().Operand(part, home->strides, offset));
+        offset += graph[part].type.shape[axis] * home->strides[axis];
+      }
+    } else {
+      nests.push_back(builder().Map());
+    }
+  }
+  for (size_t position = 0; position < graph.outputs.size(); ++position) {
+    const GraphOutput& output = graph.outputs[position];
+    const Home place{static_cast<int>(graph.inputs.size() + position),
+                     DenseStrides(graph[output.node].type, output.layout)};
+    const std::optional<Home>& home = homes.of_node[output.node];
+    if (!home || home->buffer != place.buffer)
+      nests.push_back(NestBuilder(graph, homes, output.node, place).Copy());
+  }
+  return nests;
+}
+
+}  // namespace smelt

@@ -1,0 +1,46 @@
+#ifndef SMELT_COMPILER_FUSION_NEST_H_
+#define SMELT_COMPILER_FUSION_NEST_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/fusion/homes.h"
+#include "compiler/kernel/kernel.h"
+#include "ir/graph.h"
+
+namespace smelt {
+
+// The loops that would compute one anchor if nothing were fused. They read other anchors' homes.
+struct Nest {
+  // Axes of size 1 are left out, except that a reduction always has one to reduce.
+  std::vector<Dim> extents;
+  std::vector<AxisId> kept;
+  std::vector<AxisId> reduced;
+  std::vector<Expr> exprs;
+
+  // At each point of the kept axes, the reduction's result or else `value` goes to `place`.
+  std::optional<Reduction> reduction;
+  ExprId value = 0;
+  Site place;
+  DType dtype;
+
+  // A scatter adds `value` to `place` along the reduced axis, once this has been zeroed.
+  struct Clearing {
+    AxisId axis;
+    Affine position;
+  };
+  std::optional<Clearing> scatter_clears;
+
+  // What it computes, for reports.
+  std::string name;
+  std::vector<std::string> nodes;
+  std::vector<std::string> failures;
+};
+
+// Each comes after those that it reads.
+std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_FUSION_NEST_H_

@@ -1,0 +1,91 @@
+#include "compiler/fusion/profitability.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace smelt {
+namespace {
+
+// Beyond these, registers spill and code generation slows down.
+constexpr int kMaxKernelCost = 320;
+constexpr size_t kMaxReductionsPerStage = 8;
+// So few elements that one thread and its cache take them in any order.
+constexpr double kSmallKernel = 1 << 16;
+// The elements that stay in cache from one stage of a row to the next.
+constexpr double kMaxRowElements = 1 << 20;
+constexpr double kMaxTileElements = 1 << 18;
+// Rows that are neighbours in memory must be swept this many at a time, to use whole pages.
+constexpr double kRowsPerTile = 256;
+constexpr double kMinIndependentTiles = 8;
+// The running values of a column reduction are touched by every row.
+constexpr double kMaxColumns = 1 << 16;
+
+// The points of the longest path from one point of `stage` down.
+double WorkBelow(const Kernel& kernel, StageId stage, const SizeGuess& guess) {
+  double work = 1;
+  for (StageId child : kernel.stages[stage].children) {
+    work = std::max(work, guess(kernel.PointCount(kernel.stages[child].axes)) *
+                              WorkBelow(kernel, child, guess));
+  }
+  return work;
+}
+
+// How many rows share the memory nearest to an element: 1 if an inner axis is the contiguous one.
+double NeighbouringRows(const Kernel& kernel, const SizeGuess& guess) {
+  const std::vector<double> distances = MemoryDistances(kernel, guess);
+  double nearest_inner = std::numeric_limits<double>::infinity();
+  for (size_t stage = 1; stage < kernel.stages.size(); ++stage) {
+    for (AxisId axis : kernel.stages[stage].axes)
+      nearest_inner = std::min(nearest_inner, distances[axis]);
+  }
+  double rows = 1;
+  for (AxisId axis : kernel.root().axes) {
+    if (distances[axis] < nearest_inner) rows *= guess(kernel.extents[axis]);
+  }
+  return std::min(rows, kRowsPerTile);
+}
+
+bool IsTooLarge(const Kernel& kernel) {
+  int cost = 0;
+  for (const Expr& expr : kernel.exprs) cost += Cost(expr);
+  for (const Reduction& reduction : kernel.reductions) cost += Info(reduction.kind).cost;
+  return cost > kMaxKernelCost || std::ranges::any_of(kernel.stages, [](const Stage& stage) {
+           return stage.reductions.size() > kMaxReductionsPerStage;
+         });
+}
+
+bool HasTooManyColumns(const Kernel& kernel, const SizeGuess& guess) {
+  return std::ranges::any_of(kernel.root().children, [&](StageId child) {
+    const Stage& stage = kernel.stages[child];
+    return guess(kernel.PointCount(stage.axes)) > kMaxColumns &&
+           std::ranges::any_of(stage.reductions,
+                               [&](int id) { return kernel.reductions[id].column.has_value(); });
+  });
+}
+
+}  // namespace
+
+std::optional<absl::string_view> ReasonAgainst(const Kernel& fused, const SizeGuess& guess) {
+  if (IsTooLarge(fused)) return "the kernel would be too large";
+  if (fused.root().children.empty()) return std::nullopt;
+  const double rows = guess(fused.PointCount(fused.root().axes));
+  const double row_work = WorkBelow(fused, kRoot, guess);
+  const bool is_static = std::ranges::all_of(fused.extents, &Dim::is_constant);
+  if (is_static && rows * row_work <= kSmallKernel) return std::nullopt;
+
+  const double tile_rows = NeighbouringRows(fused, guess);
+  if (fused.reductions.empty() && tile_rows > 1) return "memory would be swept out of order";
+  // A single sweep can be cut anywhere, so its rows may be few and long.
+  if (fused.root().children.size() == 1 && fused.row_buffers.empty() &&
+      !fused.HasColumnReductions())
+    return std::nullopt;
+  if (rows / tile_rows < kMinIndependentTiles)
+    return "there would be too few rows to share among threads";
+  if (tile_rows * row_work > (tile_rows > 1 ? kMaxTileElements : kMaxRowElements) ||
+      HasTooManyColumns(fused, guess)) {
+    return "a row would not stay in cache";
+  }
+  return std::nullopt;
+}
+
+}  // namespace smelt

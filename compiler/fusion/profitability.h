@@ -1,0 +1,17 @@
+#ifndef SMELT_COMPILER_FUSION_PROFITABILITY_H_
+#define SMELT_COMPILER_FUSION_PROFITABILITY_H_
+
+#include <optional>
+
+#include "absl/strings/string_view.h"
+#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/size_guess.h"
+
+namespace smelt {
+
+// Why this fused kernel would be slower than its parts, or nothing if it would not.
+std::optional<absl::string_view> ReasonAgainst(const Kernel& fused, const SizeGuess& guess);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_FUSION_PROFITABILITY_H_

@@ -1,0 +1,140 @@
+#include "compiler/kernel/kernel.h"
+
+#include <algorithm>
+#include <set>
+
+namespace smelt {
+namespace {
+
+void AddUsesWithin(const Kernel& kernel, StageId stage, std::vector<ExprId>& uses) {
+  for (ExprId use : DirectUses(kernel, stage)) uses.push_back(use);
+  for (StageId child : kernel.stages[stage].children) AddUsesWithin(kernel, child, uses);
+}
+
+}  // namespace
+
+StageId Kernel::AddStage(StageId parent, std::vector<AxisId> axes) {
+  const auto id = static_cast<StageId>(stages.size());
+  stages.push_back({.axes = std::move(axes)});
+  stages[parent].children.push_back(id);
+  return id;
+}
+
+Dim Kernel::PointCount(const std::vector<AxisId>& axes) const {
+  Dim count = 1;
+  for (AxisId axis : axes) count *= extents[axis];
+  return count;
+}
+
+Dim Kernel::PointCount(const Affine& position) const {
+  Dim count = 1;
+  for (const Affine::Term& term : position.axes) count *= extents[term.variable];
+  return count;
+}
+
+Affine Kernel::FlatIndex(const std::vector<AxisId>& axes) const {
+  Affine index;
+  for (AxisId axis : axes) index = index * extents[axis] + Affine::OfAxis(axis);
+  return index;
+}
+
+bool Kernel::HasColumnReductions() const {
+  return std::ranges::any_of(reductions, [](const Reduction& r) { return r.column.has_value(); });
+}
+
+bool Kernel::Accumulates() const {
+  return std::ranges::any_of(stages, [](const Stage& stage) {
+    return std::ranges::any_of(stage.stores, &Store::accumulates);
+  });
+}
+
+void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit) {
+  for (Expr& expr : kernel.exprs) visit(expr.position);
+  for (Reduction& reduction : kernel.reductions) {
+    visit(reduction.index);
+    if (reduction.column) visit(reduction.column->position);
+  }
+  for (Stage& stage : kernel.stages) {
+    for (Store& store : stage.stores) visit(store.place.position);
+  }
+}
+
+std::vector<ExprId> DirectUses(const Kernel& kernel, StageId stage) {
+  std::vector<ExprId> uses;
+  for (int id : kernel.stages[stage].reductions) {
+    const Reduction& reduction = kernel.reductions[id];
+    uses.push_back(reduction.value);
+    if (reduction.factor) uses.push_back(*reduction.factor);
+    if (reduction.mask) uses.push_back(*reduction.mask);
+  }
+  for (const Store& store : kernel.stages[stage].stores) {
+    uses.push_back(store.value);
+    for (const Affine::Term& term : store.place.position.loaded) uses.push_back(term.variable);
+  }
+  return uses;
+}
+
+void RenumberUses(Reduction& reduction, const std::vector<ExprId>& new_ids) {
+  reduction.value = new_ids[reduction.value];
+  if (reduction.factor) reduction.factor = new_ids[*reduction.factor];
+  if (reduction.mask) reduction.mask = new_ids[*reduction.mask];
+}
+
+void RenumberUses(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_ids) {
+  for (int id : kernel.stages[stage].reductions) RenumberUses(kernel.reductions[id], new_ids);
+  for (Store& store : kernel.stages[stage].stores) {
+    store.value = new_ids[store.value];
+    store.place.position = Renumbered(store.place.position, new_ids);
+  }
+}
+
+std::vector<bool> NeededFor(const Kernel& kernel, const std::vector<ExprId>& wanted) {
+  std::vector<bool> needed(kernel.exprs.size());
+  for (ExprId id : wanted) needed[id] = true;
+  for (auto id = static_cast<ExprId>(needed.size()) - 1; id >= 0; --id) {
+    if (!needed[id]) continue;
+    for (ExprId dependency : Dependencies(kernel.exprs[id])) needed[dependency] = true;
+  }
+  return needed;
+}
+
+std::vector<bool> NeededWithin(const Kernel& kernel, StageId stage) {
+  std::vector<ExprId> uses;
+  AddUsesWithin(kernel, stage, uses);
+  return NeededFor(kernel, uses);
+}
+
+void RemoveUnusedExprs(Kernel& kernel) {
+  const std::vector<bool> needed = NeededWithin(kernel, kRoot);
+  std::vector<ExprId> new_ids(needed.size());
+  ExprList kept;
+  for (size_t id = 0; id < needed.size(); ++id) {
+    if (needed[id]) new_ids[id] = kept.Add(Renumbered(kernel.exprs[id], new_ids));
+  }
+  kernel.exprs = std::move(kept).Finish();
+  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
+    RenumberUses(kernel, stage, new_ids);
+}
+
+std::vector<int> BuffersRead(const Kernel& kernel) {
+  std::set<int> buffers;
+  for (const Expr& expr : kernel.exprs) {
+    if (expr.kind == Expr::Kind::kLoad) buffers.insert(expr.target);
+  }
+  return {buffers.begin(), buffers.end()};
+}
+
+std::vector<int> BuffersWritten(const Kernel& kernel) {
+  std::set<int> buffers;
+  for (const Stage& stage : kernel.stages) {
+    for (const Store& store : stage.stores) {
+      if (!store.place.in_row_buffer) buffers.insert(store.place.buffer);
+    }
+  }
+  for (const Reduction& reduction : kernel.reductions) {
+    if (reduction.column) buffers.insert(reduction.column->buffer);
+  }
+  return {buffers.begin(), buffers.end()};
+}
+
+}  // namespace smelt

@@ -1,0 +1,119 @@
+#ifndef SMELT_COMPILER_KERNEL_KERNEL_H_
+#define SMELT_COMPILER_KERNEL_KERNEL_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "compiler/kernel/expr.h"
+
+namespace smelt {
+
+// A position in Kernel::stages.
+using StageId = int;
+inline constexpr StageId kRoot = 0;
+
+// Where an element lies.
+struct Site {
+  // A position in Plan::buffers, or in Kernel::row_buffers.
+  int buffer = 0;
+  Affine position;
+  bool in_row_buffer = false;
+};
+
+struct Store {
+  Site place;
+  ExprId value;
+  // Adds to what is there, in the order of the stage's axis.
+  bool accumulates = false;
+};
+
+// Reduces over its stage's axes, and the stage's parent sees the result.
+struct Reduction {
+  ReduceKind kind;
+  Attributes attributes;
+  // Of the elements, and of the result.
+  DType element_dtype;
+  DType dtype;
+  ExprId value;
+  // The elements are `value * factor`, and the product need not be rounded.
+  std::optional<ExprId> factor;
+  std::optional<ExprId> mask;
+  // What argmax and argmin report for an element.
+  Affine index;
+  // The elements of a group, before masking.
+  Dim count;
+  // Makes it a column reduction. That reduces over the root's axes instead, keeps those of its own
+  // stage, and its results go straight to this place, which they fill without gaps.
+  std::optional<Site> column;
+};
+
+// Sweeps its axes once. At each point it runs its children in order, then feeds its reductions,
+// then stores.
+struct Stage {
+  // Outermost first. Stages that are not nested in each other may share axes.
+  std::vector<AxisId> axes;
+  std::vector<StageId> children;
+  // Positions in Kernel::reductions.
+  std::vector<int> reductions;
+  std::vector<Store> stores;
+};
+
+// Memory that lives for one point of the root, and carries values from a stage to later ones.
+struct RowBuffer {
+  DType dtype;
+  Dim length;
+};
+
+// One parallel sweep over data, free of any target. The points of the root, its rows, are
+// independent of each other. Stages nest at most two deep below it.
+struct Kernel {
+  std::vector<Dim> extents;
+  std::vector<Expr> exprs;
+  std::vector<Stage> stages = {Stage()};
+  std::vector<Reduction> reductions;
+  std::vector<RowBuffer> row_buffers;
+  // The user's names of the nodes computed here.
+  std::vector<std::string> nodes;
+  std::vector<std::string> failures;
+
+  const Stage& root() const { return stages[kRoot]; }
+  StageId AddStage(StageId parent, std::vector<AxisId> axes);
+  Dim PointCount(const std::vector<AxisId>& axes) const;
+  // Of the axes that the position varies along.
+  Dim PointCount(const Affine& position) const;
+  // Numbers the points of the axes in order.
+  Affine FlatIndex(const std::vector<AxisId>& axes) const;
+  bool HasColumnReductions() const;
+  bool Accumulates() const;
+};
+
+// Every position of a load, a store or an index.
+void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit);
+
+// The expressions that the stage's own reductions and stores name.
+std::vector<ExprId> DirectUses(const Kernel& kernel, StageId stage);
+void RenumberUses(Reduction& reduction, const std::vector<ExprId>& new_ids);
+void RenumberUses(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_ids);
+
+// For each expression, whether one of `wanted` is it or depends on it.
+std::vector<bool> NeededFor(const Kernel& kernel, const std::vector<ExprId>& wanted);
+// The same for the uses of a stage and of the stages within it.
+std::vector<bool> NeededWithin(const Kernel& kernel, StageId stage);
+
+void RemoveUnusedExprs(Kernel& kernel);
+
+// Positions in Plan::buffers, ascending.
+std::vector<int> BuffersRead(const Kernel& kernel);
+std::vector<int> BuffersWritten(const Kernel& kernel);
+
+std::string ToString(const Kernel& kernel);
+
+// Checks that each stage uses only axes, results and row buffers that are ready there.
+absl::Status Verify(const Kernel& kernel);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_KERNEL_KERNEL_H_

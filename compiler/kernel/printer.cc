@@ -1,0 +1,77 @@
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "compiler/kernel/kernel.h"
+
+namespace smelt {
+namespace {
+
+std::string Ref(ExprId id) { return absl::StrCat("%", id); }
+
+std::string ToString(const Site& place) {
+  return absl::StrCat(place.in_row_buffer ? "row" : "buffer", place.buffer, "[",
+                      ToString(place.position), "]");
+}
+
+std::string Head(const Expr& expr) {
+  switch (expr.kind) {
+    case Expr::Kind::kConstant:
+      return ToString(LoadScalar(expr.dtype, expr.bits.data()), expr.dtype);
+    case Expr::Kind::kIndex:
+      return ToString(expr.position);
+    case Expr::Kind::kLoad:
+    case Expr::Kind::kLoadRow:
+      return ToString(Site{expr.target, expr.position, expr.kind == Expr::Kind::kLoadRow});
+    case Expr::Kind::kElement:
+      return absl::StrCat(Name(expr.op), ToString(expr.attributes));
+    case Expr::Kind::kResult:
+      return absl::StrCat("result", expr.target);
+    case Expr::Kind::kAfter:
+      return "first of";
+    case Expr::Kind::kCheckedIndex:
+      return absl::StrCat("index below ", expr.position.offset.ToString());
+  }
+  return "";
+}
+
+std::string ToString(const Reduction& reduction, int id) {
+  return absl::StrCat(reduction.column ? ToString(*reduction.column) : absl::StrCat("result", id),
+                      " <- ", Name(reduction.kind), reduction.column ? " over rows " : " ",
+                      Ref(reduction.value), reduction.factor ? " * " + Ref(*reduction.factor) : "",
+                      reduction.mask ? " where " + Ref(*reduction.mask) : "");
+}
+
+void PrintStage(const Kernel& kernel, StageId id, const std::string& indent, std::string& text) {
+  const Stage& stage = kernel.stages[id];
+  std::vector<std::string> axes;
+  for (AxisId axis : stage.axes)
+    axes.push_back(absl::StrCat("i", axis, " < ", kernel.extents[axis].ToString()));
+  absl::StrAppend(&text, indent, axes.empty() ? "once" : "for ", absl::StrJoin(axes, ", "), ":\n");
+  const std::string inside = indent + "  ";
+  for (StageId child : stage.children) PrintStage(kernel, child, inside, text);
+  for (int reduction : stage.reductions) {
+    absl::StrAppend(&text, inside, ToString(kernel.reductions[reduction], reduction), "\n");
+  }
+  for (const Store& store : stage.stores) {
+    absl::StrAppend(&text, inside, ToString(store.place), store.accumulates ? " += " : " = ",
+                    Ref(store.value), "\n");
+  }
+}
+
+}  // namespace
+
+std::string ToString(const Kernel& kernel) {
+  std::string text;
+  for (ExprId id = 0; id < std::ssize(kernel.exprs); ++id) {
+    const Expr& expr = kernel.exprs[id];
+    absl::StrAppend(&text, "  ", Ref(id), ": ", Name(expr.dtype), " = ", Head(expr));
+    for (ExprId operand : expr.operands) absl::StrAppend(&text, " ", Ref(operand));
+    text += "\n";
+  }
+  PrintStage(kernel, kRoot, "  ", text);
+  return text;
+}
+
+}  // namespace smelt

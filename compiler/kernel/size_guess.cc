@@ -1,0 +1,81 @@
+#include "compiler/kernel/size_guess.h"
+
+#include <cmath>
+#include <limits>
+#include <memory>
+
+namespace smelt {
+namespace {
+
+// Long enough to fill vectors and occupy threads, short enough for two such axes to fit in cache.
+constexpr int64_t kTypicalSize = 256;
+constexpr int64_t kBeyondMemory = int64_t{1} << 50;
+
+int64_t Evaluate(const Dim& dim, const SymbolValues& known) {
+  const auto lookup = [&](absl::string_view name) -> std::optional<int64_t> {
+    return known.Find(name).value_or(kTypicalSize);
+  };
+  return dim.Evaluate(lookup).value_or(kBeyondMemory);
+}
+
+}  // namespace
+
+SizeGuess::SizeGuess(const Graph& graph) {
+  auto strides = std::make_shared<SymbolValues>();
+  for (int input = 0; input < std::ssize(graph.inputs); ++input) {
+    if (graph.inputs[input].layout != Layout::kStrided) continue;
+    const TensorType& type = graph[graph.inputs[input].node].type;
+    Dim stride = ByteSize(type.dtype);
+    for (int axis = type.rank() - 1; axis >= 0; --axis) {
+      strides->Set(StrideSymbol(input, axis).ToString(), Evaluate(stride, *strides));
+      stride *= type.shape[axis];
+    }
+  }
+  strides_ = std::move(strides);
+}
+
+SizeGuess SizeGuess::Assuming(const Dim& size, int64_t likely, int64_t most) const {
+  SizeGuess guess = *this;
+  guess.assumption_ = {size, likely, most};
+  return guess;
+}
+
+double SizeGuess::operator()(const Dim& dim) const {
+  if (assumption_ && !dim.is_constant()) {
+    const Dim factor = dim / assumption_->size;
+    if (factor * assumption_->size == dim)
+      return static_cast<double>(assumption_->likely) * (*this)(factor);
+  }
+  return static_cast<double>(Evaluate(dim, *strides_));
+}
+
+std::optional<int64_t> SizeGuess::Limit(const Dim& dim) const {
+  return assumption_ && assumption_->size == dim ? assumption_->most : dim.constant();
+}
+
+std::vector<double> MemoryDistances(const Kernel& kernel, const SizeGuess& guess) {
+  std::vector<double> distances(kernel.extents.size(), std::numeric_limits<double>::infinity());
+  std::vector<double> largest(kernel.extents.size(), -1);
+  const auto consider = [&](const Affine& position, DType dtype) {
+    double bytes = ByteSize(dtype);
+    for (const Affine::Term& term : position.axes) bytes *= guess(kernel.extents[term.variable]);
+    for (const auto& [axis, stride] : position.axes) {
+      if (bytes <= largest[axis]) continue;
+      largest[axis] = bytes;
+      distances[axis] = std::abs(guess(stride));
+    }
+  };
+  // Stores come first and so win ties: scattering costs more than gathering.
+  for (const Stage& stage : kernel.stages) {
+    for (const Store& store : stage.stores) {
+      if (!store.place.in_row_buffer)
+        consider(store.place.position, kernel.exprs[store.value].dtype);
+    }
+  }
+  for (const Expr& expr : kernel.exprs) {
+    if (expr.kind == Expr::Kind::kLoad) consider(expr.position, expr.dtype);
+  }
+  return distances;
+}
+
+}  // namespace smelt

@@ -1,0 +1,42 @@
+#ifndef SMELT_COMPILER_KERNEL_SIZE_GUESS_H_
+#define SMELT_COMPILER_KERNEL_SIZE_GUESS_H_
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "compiler/kernel/kernel.h"
+#include "ir/graph.h"
+
+namespace smelt {
+
+// Likely values for symbolic sizes and strides. Heuristics rest on them; legality never does.
+class SizeGuess {
+ public:
+  // Strided inputs are taken to lie in row-major order.
+  explicit SizeGuess(const Graph& graph);
+
+  // The same, for code that runs only if exactly this size is at most `most`.
+  SizeGuess Assuming(const Dim& size, int64_t likely, int64_t most) const;
+
+  double operator()(const Dim& dim) const;
+  // What `dim` is sure not to exceed.
+  std::optional<int64_t> Limit(const Dim& dim) const;
+
+ private:
+  std::shared_ptr<const SymbolValues> strides_;
+  struct Assumption {
+    Dim size;
+    int64_t likely;
+    int64_t most;
+  };
+  std::optional<Assumption> assumption_;
+};
+
+// For each axis, the bytes between neighbours in the largest tensor that varies along it, or
+// infinity if none does.
+std::vector<double> MemoryDistances(const Kernel& kernel, const SizeGuess& guess);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_KERNEL_SIZE_GUESS_H_

@@ -1,0 +1,196 @@
+#include "compiler/lowering/access.h"
+
+#include <algorithm>
+
+namespace smelt {
+namespace {
+
+using loops::Value;
+using loops::Values;
+using Mask = std::optional<Value>;
+
+// One load or store, with the parts of a complex number in neighbouring lanes.
+class Access {
+ public:
+  Access(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
+         Mask guard)
+      : builder_(frame.builder()),
+        buffer_(location.buffer),
+        dtype_(dtype),
+        bytes_(ByteSize(dtype)),
+        parts_(parts),
+        offsets_(Locate(frame, point, location.position)),
+        mask_(location.is_padded ? std::nullopt : point.Mask()) {
+    if (location.shift) offsets_.base = offsets_.base + *location.shift;
+    if (!offsets_.varying && SpacingOf(offsets_.fixed, bytes_) == Spacing::kSame) {
+      offsets_.fixed.resize(1);
+      mask_ = guard ? Mask(AnyLane(mask_ && guard->lanes() > 1 ? *mask_ & *guard : *guard))
+                    : std::nullopt;
+    } else if (guard) {
+      mask_ = mask_ ? *mask_ & *guard : *guard;
+    }
+    const std::vector<LanePattern::Side>& sides = point.pattern.sides();
+    if (offsets_.varying && location.position.loaded.empty() && sides.size() == 1) {
+      is_contiguous_ = Eq(frame.Size(location.position.Stride(sides.front().axis)), bytes_ * parts);
+    }
+    if (parts > 1) SplitIntoParts();
+  }
+
+  Values Load() const {
+    const Value all = is_contiguous_ ? builder_
+                                           .If(
+                                               *is_contiguous_, [&] { return Values{LoadRun()}; },
+                                               [&] { return Values{Gather()}; })
+                                           .front()
+                                     : LoadAnyhow();
+    if (parts_ == 1) return {all};
+    Values parts;
+    for (int part = 0; part < parts_; ++part) {
+      std::vector<int64_t> picks = Iota(lanes() / parts_);
+      for (int64_t& pick : picks) pick = (pick * parts_) + part;
+      parts.push_back(Shuffle(all, picks));
+    }
+    return parts;
+  }
+
+  void Store(const Values& parts) const {
+    const int count = lanes() / parts_;
+    Value all = Splat(parts.front(), count);
+    if (parts_ > 1) {
+      std::vector<int64_t> picks = Iota(lanes());
+      for (int64_t& pick : picks) pick = (pick / 2) + (pick % 2 * count);
+      all = Shuffle(all, Splat(parts.back(), count), picks);
+    }
+    if (is_contiguous_)
+      return Either(*is_contiguous_, [&] { StoreRun(all); }, [&] { Scatter(all); });
+    if (!offsets_.varying &&
+        (lanes() == 1 || SpacingOf(offsets_.fixed, bytes_) == Spacing::kContiguous))
+      return StoreRun(all);
+    if (offsets_.varying || mask_ || !StorePermuted(all)) Scatter(all);
+  }
+
+ private:
+  int lanes() const { return static_cast<int>(offsets_.fixed.size()); }
+
+  void SplitIntoParts() {
+    std::vector<int64_t> owners = Iota(lanes() * parts_);
+    std::vector<int64_t> fixed;
+    for (int64_t& lane : owners) {
+      fixed.push_back(offsets_.fixed[lane / parts_] + (lane % parts_ * bytes_));
+      lane /= parts_;
+    }
+    offsets_.fixed = std::move(fixed);
+    if (offsets_.varying) offsets_.varying = Shuffle(*offsets_.varying, owners);
+    if (mask_ && mask_->lanes() > 1) mask_ = Shuffle(*mask_, owners);
+  }
+
+  void Either(Value condition, absl::FunctionRef<void()> then,
+              absl::FunctionRef<void()> otherwise) const {
+    const auto without_values = [](absl::FunctionRef<void()> branch) {
+      return [branch] {
+        branch();
+        return Values{};
+      };
+    };
+    builder_.If(condition, without_values(then), without_values(otherwise));
+  }
+
+  // Without mask registers, all but a masked load of whole words is slow enough to be worth a
+  // branch.
+  bool AvoidsMask(bool is_store) const {
+    const Target& target = builder_.target();
+    return mask_ && lanes() > 1 && !target.has_mask_registers &&
+           (is_store || bytes_ < 4 || target.vector_bytes < 32);
+  }
+
+  Value LoadRun() const {
+    const auto load = [&](Mask mask) {
+      return Values{builder_.Load({dtype_, lanes()}, buffer_, offsets_.base, mask)};
+    };
+    if (!AvoidsMask(false)) return load(mask_).front();
+    return builder_
+        .If(
+            AnyLane(~*mask_), [&] { return load(mask_); }, [&] { return load(std::nullopt); })
+        .front();
+  }
+
+  void StoreRun(Value value) const {
+    const auto store = [&](Mask mask) { builder_.Store(buffer_, offsets_.base, value, mask); };
+    if (!AvoidsMask(true)) return store(mask_);
+    Either(AnyLane(~*mask_), [&] { store(mask_); }, [&] { store(std::nullopt); });
+  }
+
+  Value Gather() const { return builder_.Load({dtype_, lanes()}, buffer_, offsets_.Sum(), mask_); }
+  void Scatter(Value value) const { builder_.Store(buffer_, offsets_.Sum(), value, mask_); }
+
+  // Each lane's element, counted from the lowest.
+  std::vector<int64_t> Elements() const {
+    std::vector<int64_t> elements = offsets_.fixed;
+    const int64_t lowest = std::ranges::min(elements);
+    for (int64_t& element : elements) element = (element - lowest) / bytes_;
+    return elements;
+  }
+
+  Value LoadAnyhow() const {
+    if (offsets_.varying) return Gather();
+    const Spacing spacing = SpacingOf(offsets_.fixed, bytes_);
+    if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return LoadRun();
+    if (spacing == Spacing::kFar || mask_) return Gather();
+    const std::vector<int64_t> elements = Elements();
+    const auto span = static_cast<int>(std::ranges::max(elements)) + 1;
+    return Shuffle(
+        builder_.Load({dtype_, span}, buffer_, offsets_.base + std::ranges::min(offsets_.fixed)),
+        elements);
+  }
+
+  // Works if the lanes fill a run in some other order.
+  bool StorePermuted(Value value) const {
+    const std::vector<int64_t> elements = Elements();
+    if (std::ranges::max(elements) + 1 != lanes()) return false;
+    std::vector<int64_t> picks(lanes());
+    for (int lane = 0; lane < lanes(); ++lane) picks[elements[lane]] = lane;
+    builder_.Store(buffer_, offsets_.base + std::ranges::min(offsets_.fixed),
+                   Shuffle(value, picks));
+    return true;
+  }
+
+  loops::Builder& builder_;
+  int buffer_;
+  DType dtype_;
+  int bytes_;
+  int parts_;
+  LaneOffsets offsets_;
+  Mask mask_;
+  // If only a symbolic stride keeps the lanes from being neighbours.
+  std::optional<Value> is_contiguous_;
+};
+
+}  // namespace
+
+Values LoadBits(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
+                Mask guard) {
+  return Access(frame, point, location, dtype, parts, guard).Load();
+}
+
+void StoreBits(Frame& frame, const Point& point, const Location& location, const Values& parts) {
+  Access(frame, point, location, parts.front().dtype(), static_cast<int>(parts.size()),
+         std::nullopt)
+      .Store(parts);
+}
+
+Element LoadElement(Frame& frame, const Point& point, const Location& location, DType dtype,
+                    Mask guard) {
+  Element element{
+      dtype, LoadBits(frame, point, location, MemoryType(dtype), IsComplex(dtype) ? 2 : 1, guard)};
+  for (Value& part : element.parts) part = FromMemory(part, dtype);
+  return element;
+}
+
+void StoreElement(Frame& frame, const Point& point, const Location& location,
+                  const Element& element) {
+  Values parts;
+  for (Value part : element.parts) parts.push_back(ToMemory(part, element.dtype));
+  StoreBits(frame, point, location, parts);
+}
+
+}  // namespace smelt

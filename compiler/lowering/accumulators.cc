@@ -1,0 +1,197 @@
+#include "compiler/lowering/accumulators.h"
+
+#include <utility>
+
+namespace smelt {
+namespace {
+
+using loops::Value;
+
+template <typename T>
+void Append(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+State SliceState(State state, int first, int count) {
+  for (Value& part : state) part = Slice(part, first, count);
+  return state;
+}
+
+Value WithFirstLanes(Value whole, Value first) {
+  if (first.lanes() == whole.lanes()) return first;
+  std::vector<int64_t> padded = Iota(whole.lanes());
+  std::vector<int64_t> picks = padded;
+  for (int lane = first.lanes(); lane < whole.lanes(); ++lane) {
+    padded[lane] = 0;
+    picks[lane] += whole.lanes();
+  }
+  return Shuffle(Shuffle(first, padded), whole, picks);
+}
+
+// Pairwise, by halves.
+State FoldState(const Reducer& reducer, State state, int lanes) {
+  std::vector<State> odd_ones;
+  for (int groups = state.front().lanes() / lanes; groups > 1; groups /= 2) {
+    const int half = groups / 2 * lanes;
+    if (groups % 2 == 1) odd_ones.push_back(SliceState(state, 2 * half, lanes));
+    state = reducer.Merge(SliceState(state, 0, half), SliceState(state, half, half));
+  }
+  for (const State& odd : odd_ones) state = reducer.Merge(state, odd);
+  return state;
+}
+
+}  // namespace
+
+Accumulators::Accumulators(Frame& frame, const Kernel& kernel, StageId stage,
+                           std::vector<int> reductions)
+    : frame_(frame), kernel_(kernel), ids_(std::move(reductions)) {
+  for (int id : ids_) {
+    const Reducer::Traits& traits =
+        reducers_.emplace_back(MakeReducer(kernel, stage, id))->traits();
+    Append(narrow_, traits.narrow);
+    Append(wide_, traits.wide);
+  }
+}
+
+State Accumulators::Update(const State& block, const Point& point, Value origin) const {
+  const std::vector<State> states = Split(block, &Reducer::Traits::narrow);
+  State next;
+  for (size_t member = 0; member < states.size(); ++member) {
+    std::optional<Value> mask = point.Mask();
+    if (const std::optional<ExprId> own = kernel_.reductions[ids_[member]].mask) {
+      const Value is_in_group = point.values[*own]->value();
+      mask = mask ? *mask & is_in_group : is_in_group;
+    }
+    const State before = SliceState(states[member], 0, point.lanes());
+    const State after = reducers_[member]->Update(before, ItemAt(member, point, origin));
+    for (size_t part = 0; part < after.size(); ++part) {
+      next.push_back(WithFirstLanes(states[member][part],
+                                    mask ? Select(*mask, after[part], before[part]) : after[part]));
+    }
+  }
+  return next;
+}
+
+State Accumulators::Close(const State& block, Value origin, int lanes) const {
+  const std::vector<State> states = Split(block, &Reducer::Traits::narrow);
+  State total;
+  for (size_t member = 0; member < states.size(); ++member) {
+    const Reducer& reducer = *reducers_[member];
+    const State narrow =
+        reducer.traits().merges_narrow ? FoldState(reducer, states[member], lanes) : states[member];
+    Append(total, FoldState(reducer, reducer.Widen(narrow, origin), lanes));
+  }
+  return total;
+}
+
+State Accumulators::Merge(const State& a, const State& b) const {
+  const std::vector<State> of_a = Split(a, &Reducer::Traits::wide);
+  const std::vector<State> of_b = Split(b, &Reducer::Traits::wide);
+  State merged;
+  for (size_t member = 0; member < of_a.size(); ++member)
+    Append(merged, reducers_[member]->Merge(of_a[member], of_b[member]));
+  return merged;
+}
+
+State Accumulators::Fold(const State& total, int lanes) const {
+  const std::vector<State> states = Split(total, &Reducer::Traits::wide);
+  State folded;
+  for (size_t member = 0; member < states.size(); ++member)
+    Append(folded, FoldState(*reducers_[member], states[member], lanes));
+  return folded;
+}
+
+void Accumulators::Finish(const State& total, Point& point) const {
+  const std::vector<State> states = Split(total, &Reducer::Traits::wide);
+  for (size_t member = 0; member < states.size(); ++member) {
+    const int id = ids_[member];
+    point.results[id] =
+        reducers_[member]->Finish(states[member], frame_.Size(kernel_.reductions[id].count));
+  }
+}
+
+State Accumulators::Identity(const std::vector<StatePart>& parts, int lanes) const {
+  State state;
+  for (const StatePart& part : parts)
+    state.push_back(Splat(frame_.builder().Constant(part.dtype, part.identity), lanes));
+  return state;
+}
+
+Item Accumulators::ItemAt(size_t member, const Point& point, Value origin) const {
+  const Reduction& reduction = kernel_.reductions[ids_[member]];
+  Item item{*point.values[reduction.value]};
+  for (Value& part : item.element.parts) part = Splat(part, point.lanes());
+  if (reduction.factor) item.factor = point.values[*reduction.factor]->value();
+  if (const std::optional<DType> dtype = reducers_[member]->traits().index_type) {
+    const LaneOffsets index = Locate(frame_, point, reduction.index);
+    item.index = *dtype == DType::kI64 ? Splat(index.Sum(), point.lanes())
+                                       : Convert(index.base - origin, *dtype) +
+                                             frame_.builder().Lanes(*dtype, index.fixed);
+  }
+  return item;
+}
+
+std::vector<State> Accumulators::Split(const State& all,
+                                       std::vector<StatePart> Reducer::Traits::* level) const {
+  std::vector<State> states;
+  auto first = all.begin();
+  for (const std::unique_ptr<Reducer>& reducer : reducers_) {
+    const auto end = first + std::ssize(reducer->traits().*level);
+    states.emplace_back(std::exchange(first, end), end);
+  }
+  return states;
+}
+
+StateArray::StateArray(const std::vector<StatePart>& parts, const Dim& length, int buffer,
+                       const Dim& offset)
+    : buffer_(buffer) {
+  Dim next = offset;
+  for (const StatePart& part : parts) {
+    dtypes_.push_back(part.dtype);
+    offsets_.push_back(std::exchange(next, next + Bytes({part}, length)));
+  }
+}
+
+StateArray StateArray::InScratch(Frame& frame, const std::vector<StatePart>& parts,
+                                 const Dim& length) {
+  return {parts, length, loops::kScratch, frame.ReserveScratch(Bytes(parts, length))};
+}
+
+Dim StateArray::Bytes(const std::vector<StatePart>& parts, const Dim& length) {
+  Dim bytes = 0;
+  for (const StatePart& part : parts) bytes += InCacheLines(length * ByteSize(part.dtype));
+  return bytes;
+}
+
+State StateArray::Load(Frame& frame, const Point& point, const Affine& index, Value shift) const {
+  State state;
+  for (size_t part = 0; part < dtypes_.size(); ++part) {
+    state.push_back(Splat(LoadBits(frame, point, Find(part, index, shift), dtypes_[part]).front(),
+                          point.lanes()));
+  }
+  return state;
+}
+
+void StateArray::Store(Frame& frame, const Point& point, const Affine& index, Value shift,
+                       const State& state) const {
+  for (size_t part = 0; part < dtypes_.size(); ++part)
+    StoreBits(frame, point, Find(part, index, shift), {state[part]});
+}
+
+Location StateArray::Find(size_t part, const Affine& index, Value shift) const {
+  const int bytes = ByteSize(dtypes_[part]);
+  return {buffer_, index * bytes + Affine{offsets_[part]}, shift * bytes, is_padded};
+}
+
+State MergeChunks(Frame& frame, const Accumulators& accumulators, const StateArray& totals,
+                  const Point& point, const Affine& index, const Dim& chunk_length,
+                  const Dim& chunks) {
+  return frame.builder().For(
+      frame.Size(0), frame.Size(chunks), frame.Size(1), accumulators.EmptyTotal(point.lanes()),
+      [&](Value chunk, const State& total) {
+        return accumulators.Merge(
+            total, totals.Load(frame, point, index, chunk * frame.Size(chunk_length)));
+      });
+}
+
+}  // namespace smelt

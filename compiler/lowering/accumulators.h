@@ -1,0 +1,79 @@
+#ifndef SMELT_COMPILER_LOWERING_ACCUMULATORS_H_
+#define SMELT_COMPILER_LOWERING_ACCUMULATORS_H_
+
+#include <memory>
+#include <vector>
+
+#include "compiler/lowering/access.h"
+#include "compiler/lowering/point.h"
+#include "compiler/reducers/reducer.h"
+
+namespace smelt {
+
+// Some reductions of one stage, run as one: their states lie end to end.
+class Accumulators {
+ public:
+  Accumulators(Frame& frame, const Kernel& kernel, StageId stage, std::vector<int> reductions);
+
+  bool empty() const { return ids_.empty(); }
+  const std::vector<StatePart>& narrow_parts() const { return narrow_; }
+  const std::vector<StatePart>& wide_parts() const { return wide_; }
+
+  State EmptyBlock(int lanes) const { return Identity(narrow_, lanes); }
+  State EmptyTotal(int lanes) const { return Identity(wide_, lanes); }
+
+  // Feeds the point's elements to the block's first lanes. `origin` is where the block starts.
+  State Update(const State& block, const Point& point, loops::Value origin) const;
+  // A block's state as a total of `lanes` lanes.
+  State Close(const State& block, loops::Value origin, int lanes) const;
+  State Merge(const State& a, const State& b) const;
+  // Merges the lanes that are a multiple of `lanes` apart.
+  State Fold(const State& total, int lanes) const;
+  // Sets the point's results.
+  void Finish(const State& total, Point& point) const;
+
+ private:
+  State Identity(const std::vector<StatePart>& parts, int lanes) const;
+  Item ItemAt(size_t member, const Point& point, loops::Value origin) const;
+  std::vector<State> Split(const State& all, std::vector<StatePart> Reducer::Traits::* level) const;
+
+  Frame& frame_;
+  const Kernel& kernel_;
+  std::vector<int> ids_;
+  std::vector<std::unique_ptr<Reducer>> reducers_;
+  std::vector<StatePart> narrow_;
+  std::vector<StatePart> wide_;
+};
+
+// Many states in memory, with an array for each part.
+class StateArray {
+ public:
+  // `buffer` is as loops::Builder takes it.
+  StateArray(const std::vector<StatePart>& parts, const Dim& length, int buffer, const Dim& offset);
+  static StateArray InScratch(Frame& frame, const std::vector<StatePart>& parts, const Dim& length);
+  static Dim Bytes(const std::vector<StatePart>& parts, const Dim& length);
+
+  // The state at `index + shift`.
+  State Load(Frame& frame, const Point& point, const Affine& index, loops::Value shift) const;
+  void Store(Frame& frame, const Point& point, const Affine& index, loops::Value shift,
+             const State& state) const;
+
+  // Whether there is room for the lanes that do not count.
+  bool is_padded = false;
+
+ private:
+  Location Find(size_t part, const Affine& index, loops::Value shift) const;
+
+  int buffer_;
+  std::vector<DType> dtypes_;
+  std::vector<Dim> offsets_;
+};
+
+// Merges, in order, the totals at `index` of each of `chunks` runs of `chunk_length` totals.
+State MergeChunks(Frame& frame, const Accumulators& accumulators, const StateArray& totals,
+                  const Point& point, const Affine& index, const Dim& chunk_length,
+                  const Dim& chunks);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_LOWERING_ACCUMULATORS_H_

@@ -1,0 +1,94 @@
+#include "compiler/lowering/evaluator.h"
+
+#include <algorithm>
+
+#include "compiler/maths/elementwise.h"
+
+namespace smelt {
+
+using loops::Value;
+
+Evaluator::Evaluator(Frame& frame, const Kernel& kernel) : frame_(frame), kernel_(kernel) {
+  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
+    needed_within_.push_back(NeededWithin(kernel, stage));
+  for (const RowBuffer& buffer : kernel.row_buffers)
+    row_offsets_.push_back(frame.ReserveScratch(buffer.length * ByteSize(buffer.dtype)));
+}
+
+void Evaluator::Advance(StageId stage, Point& point) const {
+  for (size_t id = 0; id < kernel_.exprs.size(); ++id) {
+    const Expr& expr = kernel_.exprs[id];
+    if (needed_within_[stage][id] && !point.values[id] && IsReady(expr, point))
+      point.values[id] = Compute(expr, point);
+  }
+}
+
+void Evaluator::Store(StageId stage, const Point& point) const {
+  for (const smelt::Store& store : kernel_.stages[stage].stores) {
+    const Location location = Find(store.place, point);
+    Element element = *point.values[store.value];
+    if (store.accumulates)
+      element = EmitElementOp(ElementOp::kAdd, {},
+                              {LoadElement(frame_, point, location, element.dtype), element});
+    StoreElement(frame_, point, location, element);
+  }
+}
+
+Location Evaluator::Find(const Site& place, const Point& point) const {
+  if (!place.in_row_buffer) return {frame_.Buffer(place.buffer), place.position};
+  const bool has_room_for_each_lane = point.lane_axis && place.position.Uses(*point.lane_axis) &&
+                                      point.lanes() == point.numbered_lanes;
+  return {.buffer = loops::kScratch,
+          .position = place.position + Affine{row_offsets_[place.buffer]},
+          .is_padded = has_room_for_each_lane && place.position.loaded.empty()};
+}
+
+bool Evaluator::IsReady(const Expr& expr, const Point& point) const {
+  if (expr.kind == Expr::Kind::kResult) return point.results[expr.target].has_value();
+  if (expr.kind == Expr::Kind::kLoadRow && !point.filled_rows[expr.target]) return false;
+  return point.Binds(expr.position) && std::ranges::all_of(Dependencies(expr), [&](ExprId id) {
+           return point.values[id].has_value();
+         });
+}
+
+Element Evaluator::Compute(const Expr& expr, const Point& point) const {
+  std::vector<Element> operands;
+  for (ExprId operand : expr.operands) operands.push_back(*point.values[operand]);
+  switch (expr.kind) {
+    case Expr::Kind::kConstant:
+      return ConstantElement(frame_.builder(), expr.dtype,
+                             LoadScalar(expr.dtype, expr.bits.data()));
+    case Expr::Kind::kIndex:
+      return {DType::kI64, {Locate(frame_, point, expr.position).Sum()}};
+    case Expr::Kind::kLoad:
+    case Expr::Kind::kLoadRow: {
+      const Location location =
+          Find({expr.target, expr.position, expr.kind == Expr::Kind::kLoadRow}, point);
+      return LoadElement(frame_, point, location, expr.dtype,
+                         operands.empty() ? std::nullopt : std::optional(operands.front().value()));
+    }
+    case Expr::Kind::kElement:
+      return EmitElementOp(expr.op, expr.attributes, operands);
+    case Expr::Kind::kResult:
+      return *point.results[expr.target];
+    case Expr::Kind::kCheckedIndex:
+      return {DType::kI64, {CheckIndex(expr, point)}};
+    case Expr::Kind::kAfter:
+      break;
+  }
+  return operands.front();
+}
+
+Value Evaluator::CheckIndex(const Expr& expr, const Point& point) const {
+  const Value given = point.values[expr.operands.front()]->value();
+  const Value size = frame_.Size(expr.position.offset);
+  Value index = Convert(given, DType::kI64);
+  if (IsSigned(given.dtype())) index = Select(index < 0, index + size, index);
+  Value is_bad = Bitcast(index, DType::kU64) >= Bitcast(size, DType::kU64);
+  if (expr.operands.size() > 1) is_bad = is_bad & point.values[expr.operands.back()]->value();
+  if (is_bad.lanes() > 1 && point.active_lanes) is_bad = is_bad & *point.Mask();
+  frame_.builder().FailIf(AnyLane(is_bad), expr.target + 1);
+  return index;
+}
+
+}  // namespace smelt

@@ -1,0 +1,44 @@
+#ifndef SMELT_COMPILER_LOWERING_FRAME_H_
+#define SMELT_COMPILER_LOWERING_FRAME_H_
+
+#include <vector>
+
+#include "compiler/loops/builder.h"
+#include "runtime/plan.h"
+
+namespace smelt {
+
+struct LoweredPhase {
+  // All but its entry, which the linker decides.
+  Phase phase;
+  loops::Function function;
+};
+
+// A function being built, with the arguments and the scratch memory that it has asked for so far.
+class Frame {
+ public:
+  explicit Frame(const Target& target) : builder_(target) {}
+
+  loops::Builder& builder() { return builder_; }
+  const Target& target() const { return builder_.target(); }
+
+  // A constant, or else an argument.
+  loops::Value Size(const Dim& size);
+  // The function's number for a position in Plan::buffers.
+  int Buffer(int buffer);
+  // The offset of that many bytes of scratch, aligned to a cache line.
+  Dim ReserveScratch(const Dim& bytes);
+
+  LoweredPhase Finish(Dim units, Dim cycles) &&;
+
+ private:
+  loops::Builder builder_;
+  Phase phase_;
+};
+
+// Rounds up to whole cache lines.
+Dim InCacheLines(const Dim& bytes);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_LOWERING_FRAME_H_

@@ -1,0 +1,119 @@
+#include "compiler/lowering/point.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace smelt {
+namespace {
+
+using loops::Value;
+using loops::Values;
+
+void Repeat(std::vector<std::optional<Element>>& elements, int lanes, int times) {
+  std::vector<int64_t> picks = Iota(lanes * times);
+  for (int64_t& pick : picks) pick %= lanes;
+  for (std::optional<Element>& element : elements) {
+    if (!element) continue;
+    for (Value& part : element->parts) part = part.lanes() == 1 ? part : Shuffle(part, picks);
+  }
+}
+
+}  // namespace
+
+bool Point::Binds(const Affine& position) const {
+  return std::ranges::all_of(
+      position.axes, [&](const Affine::Term& term) { return indices[term.variable].has_value(); });
+}
+
+std::optional<Value> Point::Mask() const {
+  if (!active_lanes) return std::nullopt;
+  return active_lanes->builder().Lanes(DType::kI32, Iota(lanes())) <
+         Convert(*active_lanes, DType::kI32);
+}
+
+Point Point::Spread(AxisId axis, Value first, int count, std::optional<Value> active) const {
+  Point inner = *this;
+  inner.indices[axis] = first;
+  if (count == 1) return inner;
+  inner.pattern = pattern.Times(axis, count);
+  if (active) inner.active_lanes = *active * lanes();
+  Repeat(inner.values, lanes(), count);
+  Repeat(inner.results, lanes(), count);
+  return inner;
+}
+
+Value LaneOffsets::Sum() const {
+  Value sum = base;
+  if (std::ranges::count(fixed, 0) != std::ssize(fixed))
+    sum = sum + base.builder().Lanes(DType::kI64, fixed);
+  return varying ? sum + *varying : sum;
+}
+
+LaneOffsets Locate(Frame& frame, const Point& point, const Affine& position) {
+  LaneOffsets offsets{frame.Size(position.offset), std::vector<int64_t>(point.lanes())};
+  const auto add = [&](Value term) {
+    if (term.lanes() == 1) {
+      offsets.base = offsets.base + term;
+    } else {
+      offsets.varying = offsets.varying ? *offsets.varying + term : term;
+    }
+  };
+  for (const auto& [axis, stride] : position.axes) {
+    add(*point.indices[axis] * frame.Size(stride));
+    std::vector<int64_t> steps = point.pattern.Steps(axis);
+    for (int lane = 0; lane < point.lanes() && axis == point.lane_axis; ++lane)
+      steps[lane] = lane % point.numbered_lanes;
+    if (const std::optional<int64_t> bytes = stride.constant()) {
+      for (int lane = 0; lane < point.lanes(); ++lane) offsets.fixed[lane] += steps[lane] * *bytes;
+    } else if (steps.back() != 0) {
+      add(frame.builder().Lanes(DType::kI64, steps) * frame.Size(stride));
+    }
+  }
+  for (const auto& [index, stride] : position.loaded)
+    add(point.values[index]->value() * frame.Size(stride));
+  return offsets;
+}
+
+Values ForEachStep(Frame& frame, const Point& point, const Stepping& stepping, const Range& range,
+                   const Values& initial, StepBody body) {
+  loops::Builder& builder = frame.builder();
+  const AxisId axis = stepping.axis;
+  const Dim whole_steps = stepping.extent / stepping.width * stepping.width;
+  const Dim rest = stepping.extent - whole_steps;
+  const Value tail = rest == 0 ? range.end : Min(range.end, frame.Size(whole_steps));
+  const Values carried =
+      builder.For(range.begin, tail, builder.Index(stepping.width), initial,
+                  [&](Value index, const Values& state) {
+                    return body(point.Spread(axis, index, stepping.width), state);
+                  });
+  if (rest == 0) return carried;
+  if (rest.is_constant()) {
+    const auto last_step = [&] {
+      return body(point.Spread(axis, frame.Size(whole_steps), static_cast<int>(*rest.constant())),
+                  carried);
+    };
+    return builder.If(tail < range.end, last_step, [&] { return Values(carried); });
+  }
+  return builder.For(tail, range.end, builder.Index(stepping.tail_width), carried,
+                     [&](Value index, const Values& state) {
+                       return body(point.Spread(axis, index, stepping.tail_width,
+                                                Min(range.end - index, stepping.tail_width)),
+                                   state);
+                     });
+}
+
+void ForEachStep(Frame& frame, const Point& point, const Stepping& stepping, const Range& range,
+                 absl::FunctionRef<void(Point)> body) {
+  ForEachStep(frame, point, stepping, range, {}, [&](Point step, const Values&) {
+    body(std::move(step));
+    return Values{};
+  });
+}
+
+std::vector<int64_t> Iota(int count) {
+  std::vector<int64_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+}  // namespace smelt

@@ -1,0 +1,92 @@
+#include "compiler/lowering/transpose.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace smelt {
+namespace {
+
+using loops::Value;
+using loops::Values;
+
+// Each round swaps the off-diagonal quarters of squares half as large.
+void TransposeSquare(Values& rows) {
+  const int side = static_cast<int>(rows.size());
+  for (int half = side / 2; half > 0; half /= 2) {
+    std::vector<int64_t> upper(side);
+    std::vector<int64_t> lower(side);
+    for (int lane = 0; lane < side; ++lane) {
+      upper[lane] = (lane & half) == 0 ? lane : side + lane - half;
+      lower[lane] = upper[lane] + half;
+    }
+    for (int row = 0; row < side; ++row) {
+      if ((row & half) != 0) continue;
+      const Value a = rows[row];
+      const Value b = rows[row + half];
+      rows[row] = Shuffle(a, b, upper);
+      rows[row + half] = Shuffle(a, b, lower);
+    }
+  }
+}
+
+Value Padded(Value value, int lanes) {
+  std::vector<int64_t> picks = Iota(lanes);
+  std::fill(picks.begin() + value.lanes(), picks.end(), -1);
+  return value.lanes() == lanes ? value : Shuffle(value, picks);
+}
+
+}  // namespace
+
+void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
+               const Transposition& transposition, AxisId across, const Point& point) {
+  loops::Builder& builder = frame.builder();
+  const DType dtype = MemoryType(transposition.dtype);
+  const int bytes = ByteSize(dtype);
+  const int side = std::min(static_cast<int>(std::bit_ceil<unsigned>(point.lanes())),
+                            frame.target().vector_bytes / std::max(bytes, 4));
+  const Value rows = point.active_lanes.value_or(builder.Index(point.lanes()));
+  const bool has_whole_squares = !point.active_lanes && point.lanes() % side == 0;
+  const Location memory = evaluator.Find(transposition.in_memory, point);
+  const Affine scratch = evaluator.Find(transposition.in_scratch, point).position;
+  const Dim& length = kernel.extents[transposition.axis];
+  Point origin(kernel);
+  origin.indices = point.indices;
+
+  const auto transpose_square = [&](Value first_row, const Point& columns) {
+    // The last row stands in for those past it.
+    const auto row_point = [&](int row) {
+      return columns.At(across,
+                        *point.indices[across] +
+                            (has_whole_squares ? first_row + row : Min(first_row + row, rows - 1)));
+    };
+    const Value corner = Locate(frame, columns.At(*point.lane_axis, first_row), scratch).base;
+    const auto column_offset = [&](int column) {
+      return corner + frame.Size(scratch.Stride(transposition.axis) * column);
+    };
+    Values square;
+    if (transposition.is_store) {
+      for (int column = 0; column < side; ++column) {
+        square.push_back(column < columns.lanes()
+                             ? builder.Load({dtype, side}, loops::kScratch, column_offset(column))
+                             : square.front());
+      }
+      TransposeSquare(square);
+      // Backwards, so that the last row ends up with its own values.
+      for (int row = side - 1; row >= 0; --row)
+        StoreBits(frame, row_point(row), memory, {Slice(square[row], 0, columns.lanes())});
+      return;
+    }
+    for (int row = 0; row < side; ++row)
+      square.push_back(Padded(LoadBits(frame, row_point(row), memory, dtype).front(), side));
+    TransposeSquare(square);
+    for (int column = 0; column < columns.lanes(); ++column)
+      builder.Store(loops::kScratch, column_offset(column), square[column]);
+  };
+  builder.For(builder.Index(0), rows, builder.Index(side), [&](Value first_row) {
+    ForEachStep(frame, origin, {transposition.axis, length, side, side},
+                {builder.Index(0), frame.Size(length)},
+                [&](const Point& columns) { transpose_square(first_row, columns); });
+  });
+}
+
+}  // namespace smelt

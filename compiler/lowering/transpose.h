@@ -1,0 +1,16 @@
+#ifndef SMELT_COMPILER_LOWERING_TRANSPOSE_H_
+#define SMELT_COMPILER_LOWERING_TRANSPOSE_H_
+
+#include "compiler/lowering/evaluator.h"
+#include "compiler/schedule/schedule.h"
+
+namespace smelt {
+
+// Runs a transposition for the point's lanes, which lie along `across`. Square blocks go
+// through registers, so every access is contiguous.
+void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
+               const Transposition& transposition, AxisId across, const Point& point);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_LOWERING_TRANSPOSE_H_

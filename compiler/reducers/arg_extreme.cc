@@ -1,0 +1,81 @@
+#include "compiler/reducers/kinds.h"
+
+namespace smelt {
+namespace {
+
+using loops::Value;
+
+// With at most 2^10 lanes, an index within a block fits in 32 bits.
+constexpr int64_t kBlockSteps = int64_t{1} << 20;
+constexpr int64_t kNoIndex = -1;
+
+// The state is the best element and its index.
+class ArgReducer final : public Reducer {
+ public:
+  ArgReducer(const Reduction& reduction, bool in_index_order)
+      : Reducer(TraitsFor(reduction, in_index_order ? DType::kI32 : DType::kI64)),
+        greatest_(reduction.kind == ReduceKind::kArgMax),
+        last_(reduction.attributes.Get<bool>(Attr::kLast)),
+        masked_(reduction.mask.has_value()),
+        in_index_order_(in_index_order) {}
+
+  State Update(const State& narrow, const Item& item) const override {
+    const Value best = narrow[0];
+    const Value x = Convert(item.element.value(), best.dtype());
+    if (!in_index_order_) return Merge(narrow, {x, *item.index});
+    Value take = last_ ? ~Beats(best, x) : Beats(x, best);
+    if (masked_ && !last_) take = take | Eq(narrow[1], kNoIndex);
+    return {Select(take, x, best), Select(take, *item.index, narrow[1])};
+  }
+
+  State Widen(const State& narrow, Value origin) const override {
+    const Value index = Convert(narrow[1], DType::kI64);
+    if (!in_index_order_ || origin.known() == 0) return {narrow[0], index};
+    return {narrow[0], Select(index < 0, index, index + origin)};
+  }
+
+  State Merge(const State& a, const State& b) const override {
+    // Either way, kNoIndex loses.
+    const DType as_unsigned = *FindDType(DTypeKind::kUnsigned, ByteSize(a[1].dtype()));
+    const Value wins_tie =
+        last_ ? b[1] > a[1] : Bitcast(b[1], as_unsigned) < Bitcast(a[1], as_unsigned);
+    const Value take = Beats(b[0], a[0]) | (wins_tie & ~Beats(a[0], b[0]));
+    return {Select(take, b[0], a[0]), Select(take, b[1], a[1])};
+  }
+
+  // With no mask, no index means that every element equals the identity.
+  Element Finish(const State& wide, Value /*count*/) const override {
+    return {DType::kI64, {masked_ ? wide[1] : Max(wide[1], 0)}};
+  }
+
+ private:
+  static Traits TraitsFor(const Reduction& reduction, DType index_type) {
+    // Small elements are widened to share the index's lanes.
+    const DType element = RegisterType(reduction.element_dtype);
+    const DType dtype = ByteSize(element) < 4 ? DType::kI32 : element;
+    const StatePart best{dtype, Extreme(dtype, /*highest=*/reduction.kind == ReduceKind::kArgMin)};
+    return {.narrow = {best, {index_type, kNoIndex}},
+            .wide = {best, {DType::kI64, kNoIndex}},
+            .block_steps = kBlockSteps,
+            .index_type = index_type};
+  }
+
+  // NaN beats every number.
+  Value Beats(Value a, Value b) const {
+    const Value better = ~(greatest_ ? a <= b : a >= b);
+    return IsFloat(a.dtype()) ? better & Eq(b, b) : better;
+  }
+
+  bool greatest_;
+  bool last_;
+  bool masked_;
+  bool in_index_order_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, bool in_index_order) {
+  return std::make_unique<ArgReducer>(reduction, in_index_order);
+}
+
+}  // namespace smelt

@@ -1,0 +1,30 @@
+#ifndef SMELT_COMPILER_REDUCERS_KINDS_H_
+#define SMELT_COMPILER_REDUCERS_KINDS_H_
+
+#include <memory>
+
+#include "compiler/reducers/reducer.h"
+
+namespace smelt {
+
+// Sum and mean.
+std::unique_ptr<Reducer> MakeSumReducer(const Reduction& reduction);
+// Those that repeat one operation: product, extremes, all, any and the user's own.
+std::unique_ptr<Reducer> MakeMonoidReducer(const Reduction& reduction);
+std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction);
+std::unique_ptr<Reducer> MakeLogSumExpReducer(const Reduction& reduction);
+// `in_index_order` promises that each lane meets its elements by ascending index.
+std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, bool in_index_order);
+
+// f32 or f64: the least that holds the parts of float elements and meets `accumulate`.
+DType FloatAccumulator(const Reduction& reduction);
+
+// The lowest or the highest value of a register type.
+Scalar Extreme(DType dtype, bool highest);
+
+// Rounds an f64 or i64 result to the reduction's dtype, by way of `accumulator` if that is f32.
+Element RoundResult(const loops::Values& parts, DType accumulator, DType dtype);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_REDUCERS_KINDS_H_

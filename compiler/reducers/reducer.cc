@@ -1,0 +1,58 @@
+#include "compiler/reducers/reducer.h"
+
+#include <limits>
+
+#include "compiler/reducers/kinds.h"
+
+namespace smelt {
+
+State Reducer::Widen(const State& narrow, loops::Value /*origin*/) const {
+  State wide;
+  for (size_t part = 0; part < narrow.size(); ++part)
+    wide.push_back(Convert(narrow[part], traits_.wide[part].dtype));
+  return wide;
+}
+
+std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction) {
+  const Reduction& wanted = kernel.reductions[reduction];
+  switch (wanted.kind) {
+    case ReduceKind::kSum:
+    case ReduceKind::kMean:
+      return MakeSumReducer(wanted);
+    case ReduceKind::kVariance:
+      return MakeVarianceReducer(wanted);
+    case ReduceKind::kLogSumExp:
+      return MakeLogSumExpReducer(wanted);
+    case ReduceKind::kArgMax:
+    case ReduceKind::kArgMin:
+      return MakeArgReducer(wanted, /*in_index_order=*/kernel.stages[stage].axes.size() == 1);
+    case ReduceKind::kProd:
+    case ReduceKind::kMin:
+    case ReduceKind::kMax:
+    case ReduceKind::kAll:
+    case ReduceKind::kAny:
+    case ReduceKind::kCustom:
+      break;
+  }
+  return MakeMonoidReducer(wanted);
+}
+
+DType FloatAccumulator(const Reduction& reduction) {
+  const auto* floor = reduction.attributes.Find<DType>(Attr::kAccumulate);
+  const bool is_narrow = ComputeType(RealPart(reduction.element_dtype)) == DType::kF32;
+  return is_narrow && (floor == nullptr || *floor != DType::kF64) ? DType::kF32 : DType::kF64;
+}
+
+Scalar Extreme(DType dtype, bool highest) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  return Cast(highest ? kInfinity : -kInfinity, dtype);
+}
+
+Element RoundResult(const loops::Values& parts, DType accumulator, DType dtype) {
+  Element result{parts.size() == 2 ? DType::kC128 : parts.front().dtype(), parts};
+  // The CPU rounds to a half from f32 only.
+  if (IsHalf(dtype) && accumulator == DType::kF32) result = CastElement(result, DType::kF32);
+  return CastElement(result, dtype);
+}
+
+}  // namespace smelt

@@ -1,0 +1,15 @@
+#ifndef SMELT_COMPILER_SCHEDULE_AXIS_ORDER_H_
+#define SMELT_COMPILER_SCHEDULE_AXIS_ORDER_H_
+
+#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/size_guess.h"
+
+namespace smelt {
+
+// Sorts each stage's axes into the order of memory, and makes one axis of any two that every access
+// treats as one. A column-major problem thus becomes the row-major one that it mirrors.
+void OrderAxes(Kernel& kernel, const SizeGuess& guess);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_SCHEDULE_AXIS_ORDER_H_

@@ -1,0 +1,90 @@
+#include "compiler/schedule/stage_work.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "compiler/reducers/reducer.h"
+
+namespace smelt {
+namespace {
+
+using AxisSet = std::set<AxisId>;
+
+// For each stage, its own axes and those of the stages around it.
+std::vector<AxisSet> BoundAxes(const Kernel& kernel) {
+  std::vector<AxisSet> bound(kernel.stages.size());
+  for (size_t id = 0; id < bound.size(); ++id) {
+    const Stage& stage = kernel.stages[id];
+    bound[id].insert(stage.axes.begin(), stage.axes.end());
+    for (StageId child : stage.children) bound[child] = bound[id];
+  }
+  return bound;
+}
+
+std::vector<AxisSet> AxesOfExprs(const Kernel& kernel, const std::vector<AxisSet>& bound) {
+  std::vector<StageId> seen_in(kernel.reductions.size());
+  for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
+    for (StageId child : kernel.stages[id].children) {
+      for (int reduction : kernel.stages[child].reductions) seen_in[reduction] = id;
+    }
+  }
+  std::vector<AxisSet> axes_of;
+  for (const Expr& expr : kernel.exprs) {
+    AxisSet axes;
+    if (expr.kind == Expr::Kind::kResult) axes = bound[seen_in[expr.target]];
+    if (expr.kind == Expr::Kind::kLoadRow) axes = bound[kRoot];
+    for (const Affine::Term& term : expr.position.axes) axes.insert(term.variable);
+    for (ExprId dependency : Dependencies(expr))
+      axes.insert(axes_of[dependency].begin(), axes_of[dependency].end());
+    axes_of.push_back(std::move(axes));
+  }
+  return axes_of;
+}
+
+void AddReducers(const Kernel& kernel, StageId stage, StageWork& work) {
+  work.block_steps = std::numeric_limits<int32_t>::max();
+  for (int id : kernel.stages[stage].reductions) {
+    const Reducer::Traits traits = MakeReducer(kernel, stage, id)->traits();
+    const int cost = Info(kernel.reductions[id].kind).cost;
+    work.cost += cost;
+    for (const StatePart& part : traits.narrow)
+      work.widest_bytes = std::max(work.widest_bytes, ByteSize(part.dtype));
+    if (kernel.reductions[id].column) continue;
+    work.state_parts += static_cast<int>(traits.narrow.size());
+    for (const StatePart& part : traits.wide) work.total_bytes += ByteSize(part.dtype);
+    work.merge_cost += cost + (2 * static_cast<int>(traits.wide.size()));
+    work.block_steps = std::min(work.block_steps, traits.block_steps);
+  }
+}
+
+}  // namespace
+
+KernelWork MeasureWork(const Kernel& kernel) {
+  const std::vector<AxisSet> bound = BoundAxes(kernel);
+  KernelWork work{AxesOfExprs(kernel, bound)};
+  for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
+    const Stage& stage = kernel.stages[id];
+    StageWork& own = work.stages.emplace_back();
+    const std::vector<bool> needed = NeededWithin(kernel, id);
+    for (ExprId expr = 0; expr < std::ssize(needed); ++expr) {
+      const AxisSet& axes = work.axes_of[expr];
+      const bool varies =
+          std::ranges::any_of(stage.axes, [&](AxisId axis) { return axes.contains(axis); });
+      if (!needed[expr] || !varies || !std::ranges::includes(bound[id], axes)) continue;
+      own.exprs.push_back(expr);
+      own.cost += Cost(kernel.exprs[expr]);
+      if (kernel.exprs[expr].kind == Expr::Kind::kIndex) continue;
+      own.widest_bytes =
+          std::max(own.widest_bytes, ByteSize(RegisterType(kernel.exprs[expr].dtype)));
+    }
+    for (const Store& store : stage.stores) {
+      own.widest_bytes =
+          std::max(own.widest_bytes, ByteSize(RealPart(kernel.exprs[store.value].dtype)));
+      ++own.cost;
+    }
+    AddReducers(kernel, id, own);
+  }
+  return work;
+}
+
+}  // namespace smelt
