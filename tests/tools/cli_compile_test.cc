@@ -1,0 +1,120 @@
+// The command line with the compiler behind it, and the examples in docs/examples.
+
+#include <sstream>
+
+#include "tests/tools/shell.h"
+
+namespace smelt {
+namespace {
+
+using CliCompile = ShellTest;
+using Examples = ShellTest;
+
+TEST_F(CliCompile, EveryWayToCompileGivesTheSameResult) {
+  for (const char* flags : {"--input x=data/f32.npy", "--constant x=data/f32.npy",
+                            "--input x=data/f32.npy --specialize",
+                            "--input x=data/f32.npy --cpu x86-64-v2 --threads 3 --device cpu"}) {
+    EXPECT_EQ(Output(absl::StrCat("smelt run sum.json ", flags)), "y: f32[2]\n[14 77]\n") << flags;
+  }
+}
+
+TEST_F(CliCompile, ListsTheKernelsAndTheirNodes) {
+  EXPECT_TRUE(Mentions(Output("smelt compile sum.json"), {"kernel 0: square, y\n"}));
+  const Json report = JsonOutput("smelt compile sum.json --dim n=100 --threads 2");
+  const Json kernels = Member(report, {"kernels"});
+  ASSERT_EQ(kernels.items.size(), 1);
+  EXPECT_EQ(ToString(Member(kernels.items[0], {"nodes"})), R"(["square", "y"])");
+  EXPECT_EQ(Number(kernels.items[0], {"bytes_moved"}), (300 + 100) * sizeof(float));
+  EXPECT_GT(Number(report, {"compile_ms"}), 0);
+  EXPECT_GE(Number(report, {"temp_bytes"}), 0);
+  EXPECT_EQ(report.Find("run_us"), nullptr);
+}
+
+TEST_F(CliCompile, EmitsEachStage) {
+  const std::vector<std::pair<std::string, std::string>> stages = {
+      {"graph", "reduce_sum"}, {"kernels", "sum"}, {"loops", "store"},
+      {"llvm", "define "},     {"asm", "ret"},     {"dot", "digraph"}};
+  for (const auto& [stage, word] : stages) {
+    EXPECT_TRUE(Mentions(Output("smelt compile sum.json --emit " + stage), {word}));
+  }
+}
+
+TEST_F(CliCompile, OnlySpecializeFixesASymbol) {
+  const std::string emit = "smelt compile sum.json --emit graph --dim n=17";
+  EXPECT_TRUE(Mentions(Output(emit), {"f32[n,3]"}));
+  EXPECT_TRUE(Mentions(Output(emit + " --specialize"), {"f32[17,3]"}));
+}
+
+TEST_F(CliCompile, CompilesForAnyKnownCpu) {
+  EXPECT_TRUE(Mentions(Output("smelt compile examples/standardise.json --cpu x86-64-v4 --emit asm"),
+                       {"zmm"}));
+  ExpectFailure("smelt compile sum.json --cpu x86-64-v9", 1, {R"(unknown CPU "x86-64-v9")"});
+}
+
+TEST_F(CliCompile, ProfilesWholeRunsAndEachKernel) {
+  const Json report = JsonOutput(
+      "smelt profile examples/logistic_regression.json --dim samples=500 --dim features=8 "
+      "--seconds 0.02");
+  EXPECT_GT(Number(report, {"run_us", "min"}), 0);
+  EXPECT_LE(Number(report, {"run_us", "median"}), Number(report, {"run_us", "p99"}));
+  EXPECT_GT(Number(report, {"compile_ms"}), 0);
+  const Json kernels = Member(report, {"kernels"});
+  ASSERT_FALSE(kernels.items.empty());
+  for (const Json& kernel : kernels.items) EXPECT_GT(Number(kernel, {"median_us"}), 0);
+}
+
+TEST_F(CliCompile, AFailedRunNamesTheNodeAndSavesNothing) {
+  folder().Write("i.json", R"({"table": [[1], [2]], "tokens": [[1, 2]]})");
+  ExpectFailure("smelt run examples/sentence_embedding.json --inputs i.json --output-dir out", 1,
+                {"sentence_embedding.json:", R"(node "vectors")"});
+  EXPECT_FALSE(folder().List().contains("out"));
+}
+
+void Flatten(const Json& value, std::vector<double>& numbers) {
+  if (!value.is(Json::Kind::kList)) numbers.push_back(Number(value));
+  for (const Json& item : value.items) Flatten(item, numbers);
+}
+
+TEST_F(Examples, GiveTheirResultsCompiledAndInterpreted) {
+  struct Example {
+    std::string name;
+    std::string output;
+    std::vector<double> expected;
+  };
+  const std::vector<Example> examples = {
+      {"standardise", "y", {-1.069043, -0.534522, 0, 1.603565, -1, -1, 1, 1}},
+      {"sentence_embedding", "embedding", {4, 2, 2, 3}},
+      {"vector_length", "length", {3, 13, 5}},
+      {"logistic_regression", "new_weights", {1.25, 0.25}},
+  };
+  for (const auto& [name, output, expected] : examples) {
+    for (const char* flags : {"", " --interpret"}) {
+      const Json outputs = JsonOutput(absl::StrCat(
+          "smelt run examples/", name, ".json --inputs examples/", name, ".inputs.json", flags));
+      std::vector<double> found;
+      Flatten(Member(outputs, {output, "value"}), found);
+      ASSERT_EQ(found.size(), expected.size()) << name << flags;
+      for (size_t i = 0; i < found.size(); ++i) {
+        EXPECT_NEAR(found[i], expected[i], 1e-5) << name << flags;
+      }
+    }
+  }
+}
+
+TEST_F(Examples, LogisticRegressionLearnsTheTrueParametersInPlace) {
+  std::istringstream printed(
+      Output("'" SMELT_TRAINING_EXAMPLE "' examples/logistic_regression.json"));
+  std::string line;
+  std::getline(printed, line);
+  EXPECT_TRUE(line.starts_with("converged after")) << line;
+  for (const double truth : {1.5, -2.0, 0.5, 0.75}) {
+    std::string label;
+    double learnt = 0;
+    ASSERT_TRUE(printed >> label >> learnt && std::getline(printed, line));
+    // About three standard errors of an estimate from 20,000 samples.
+    EXPECT_NEAR(learnt, truth, 0.1);
+  }
+}
+
+}  // namespace
+}  // namespace smelt
