@@ -24,7 +24,7 @@ std::string ScheduleOf(const Call& call, const SymbolValues& symbols) {
     if (condition.value_or(1) > 0) possible.emplace_back(variant.schedule);
     if (condition.value_or(0) > 0) break;
   }
-  return absl::StrJoin(possible, "; or ");
+  return absl::StrJoin(possible, " | ");
 }
 
 std::string JoinNames(const std::vector<std::string>& names,
