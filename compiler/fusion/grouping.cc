@@ -70,10 +70,19 @@ class Grouper {
     }
     std::ranges::sort(writers, std::greater<>());
     for (int writer : writers) {
+      if (round == Round::kKeepingRows && WaitsForRows(writer)) continue;
       if (const Refusal refusal = TryJoin(writer, reader, round, /*are_siblings=*/false)) {
         refusals_[nests_[writer].place.buffer] = *refusal;
       }
     }
+  }
+
+  // A lone reduction over the leading axes may yet share a sweep over rows, which saves more than
+  // taking its users along.
+  bool WaitsForRows(int writer) {
+    const Nest& nest = nests_[writer];
+    return nest.reduction && !nest.kept.empty() && nest.reduced.back() < nest.kept.front() &&
+           groups_[dag_.Find(writer)].size() == 1;
   }
 
   void JoinSiblings(const std::vector<int>& readers, Round round) {

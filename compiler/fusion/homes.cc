@@ -83,9 +83,14 @@ class HomeChooser {
   void PlaceOutput(int position) {
     const GraphOutput& output = graph_.outputs[position];
     const int buffer = AddBuffer(Buffer::Kind::kOutput, position, output.node);
-    if (!homes_.of_node[output.node] && graph_[output.node].op != OpKind::kConstant) {
-      Settle(output.node, buffer, output.layout);
+    NodeId id = output.node;
+    // A reshaped reduction has the same bytes, and so can be written in the output's place.
+    if (graph_[id].op == OpKind::kReshape && output.layout == Layout::kRowMajor) {
+      const NodeId operand = graph_[id].operands.front();
+      if (graph_[operand].op.kind() == OpKind::kReduce && !homes_.of_node[operand]) id = operand;
     }
+    const bool is_free = !homes_.of_node[id] && graph_[id].op != OpKind::kConstant;
+    if (is_free) Settle(id, buffer, output.layout);
   }
 
   void PlaceConstant(NodeId id) {

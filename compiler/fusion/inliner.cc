@@ -95,11 +95,7 @@ ExprId Inliner::ReadIndex(NodeId id, const Position& position, const Dim& size, 
   return exprs.Add(std::move(check));
 }
 
-void Inliner::Credit(NodeId id) {
-  const Origin& origin = graph_[id].origin;
-  nodes.insert(nodes.end(), origin.absorbed.begin(), origin.absorbed.end());
-  if (!origin.name.empty()) nodes.push_back(origin.name);
-}
+void Inliner::Credit(NodeId id) { AppendNames(graph_[id].origin, nodes); }
 
 ExprId Inliner::IndexAs(DType dtype, const Affine& index) {
   const ExprId value = exprs.Add({Expr::Kind::kIndex, DType::kI64, {}, index});
@@ -164,6 +160,11 @@ ExprId Inliner::Gather(NodeId id, const Position& position, Guard guard) {
   of_data[axis] = {.loaded = {{index, 1}}};
   return exprs.Add(
       {Expr::Kind::kAfter, node.type.dtype, {Read(data, std::move(of_data), guard), index}});
+}
+
+void AppendNames(const Origin& origin, std::vector<std::string>& names) {
+  names.insert(names.end(), origin.absorbed.begin(), origin.absorbed.end());
+  if (!origin.name.empty()) names.push_back(origin.name);
 }
 
 Affine Address(const Position& position, const std::vector<Dim>& strides) {

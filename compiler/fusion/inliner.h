@@ -55,6 +55,9 @@ class Inliner {
   absl::flat_hash_map<std::tuple<NodeId, Position, Guard>, ExprId> known_;
 };
 
+// The names of the user's nodes that a node stands for.
+void AppendNames(const Origin& origin, std::vector<std::string>& names);
+
 // The byte offset of an element.
 Affine Address(const Position& position, const std::vector<Dim>& strides);
 

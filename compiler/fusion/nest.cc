@@ -168,13 +168,17 @@ std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
       nests.push_back(builder().Map());
     }
   }
+  absl::flat_hash_map<int, size_t> writers;
+  for (size_t nest = 0; nest < nests.size(); ++nest) writers[nests[nest].place.buffer] = nest;
   for (size_t position = 0; position < graph.outputs.size(); ++position) {
     const GraphOutput& output = graph.outputs[position];
     const Home place{static_cast<int>(graph.inputs.size() + position),
                      DenseStrides(graph[output.node].type, output.layout)};
-    const std::optional<Home>& home = homes.of_node[output.node];
-    if (!home || home->buffer != place.buffer)
+    if (const auto writer = writers.find(place.buffer); writer != writers.end()) {
+      AppendNames(graph[output.node].origin, nests[writer->second].nodes);
+    } else {
       nests.push_back(NestBuilder(graph, homes, output.node, place).Copy());
+    }
   }
   return nests;
 }

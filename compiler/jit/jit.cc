@@ -8,6 +8,7 @@
 
 #include "compiler/codegen/llvm_module.h"
 #include "compiler/jit/image_linker.h"
+#include "compiler/loops/split_vectors.h"
 #include "ir/types/status.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
@@ -63,7 +64,7 @@ absl::StatusOr<std::string> Translate(const loops::Function& function, const std
   llvm::Module module(name, context);
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
-  AddToModule(function, name, target, module);
+  AddToModule(loops::SplitOddVectors(function), name, target, module);
 
   llvm::SmallString<0> result;
   llvm::raw_svector_ostream stream(result);

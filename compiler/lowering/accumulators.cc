@@ -53,11 +53,12 @@ Accumulators::Accumulators(Frame& frame, const Kernel& kernel, StageId stage,
   }
 }
 
-State Accumulators::Update(const State& block, const Point& point, Value origin) const {
+State Accumulators::Update(const State& block, const Point& point, Value origin,
+                           std::optional<Value> active) const {
   const std::vector<State> states = Split(block, &Reducer::Traits::narrow);
   State next;
   for (size_t member = 0; member < states.size(); ++member) {
-    std::optional<Value> mask = point.Mask();
+    std::optional<Value> mask = active;
     if (const std::optional<ExprId> own = kernel_.reductions[ids_[member]].mask) {
       const Value is_in_group = point.values[*own]->value();
       mask = mask ? *mask & is_in_group : is_in_group;

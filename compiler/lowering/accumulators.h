@@ -22,8 +22,10 @@ class Accumulators {
   State EmptyBlock(int lanes) const { return Identity(narrow_, lanes); }
   State EmptyTotal(int lanes) const { return Identity(wide_, lanes); }
 
-  // Feeds the point's elements to the block's first lanes. `origin` is where the block starts.
-  State Update(const State& block, const Point& point, loops::Value origin) const;
+  // Feeds the point's elements to the block's first lanes, where they are `active`. `origin` is
+  // where the block starts.
+  State Update(const State& block, const Point& point, loops::Value origin,
+               std::optional<loops::Value> active = std::nullopt) const;
   // A block's state as a total of `lanes` lanes.
   State Close(const State& block, loops::Value origin, int lanes) const;
   State Merge(const State& a, const State& b) const;

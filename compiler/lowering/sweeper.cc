@@ -72,7 +72,9 @@ Values Sweeper::Walk(StageId stage, const Point& point, const Range& range, cons
 
 State Sweeper::Conclude(StageId stage, Point& point, const State& block, Value origin) const {
   evaluator_.Advance(stage, point);
-  const State next = accumulators_[stage].Update(block, point, origin);
+  // Lanes that an outer stage has masked are never merged with others, so they may run on.
+  const State next = accumulators_[stage].Update(
+      block, point, origin, schedule_.stages[stage].width > 1 ? point.Mask() : std::nullopt);
   if (columns_ != nullptr) columns_->Update(stage, point);
   evaluator_.Store(stage, point);
   return next;
@@ -134,8 +136,10 @@ Values Sweeper::ForEachBlock(StageId stage, size_t level, const Point& point, co
   return frame_.builder().For(
       range.begin, range.end, frame_.Size(cuts_here ? blocking.length : 1), initial,
       [&](Value index, const Values& carried) {
+        const bool is_always_full = range.end.known() && *range.end.known() % blocking.length == 0;
+        const Value end = index + blocking.length;
         if (cuts_here)
-          return body(point, {index, Min(index + blocking.length, range.end)}, carried);
+          return body(point, {index, is_always_full ? end : Min(end, range.end)}, carried);
         return ForEachBlock(stage, level + 1, Bind(stage, point, axis, index), carried, body);
       });
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <complex>
 #include <functional>
+#include <limits>
 
 #include "compiler/maths/elementwise.h"
 #include "compiler/reducers/kinds.h"
@@ -13,6 +14,8 @@ using loops::Value;
 
 // Order makes no difference to an extreme, so its blocks may as well be long.
 constexpr int64_t kExactBlockSteps = int64_t{1} << 20;
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 struct Monoid {
   // Of the state. Elements are cast to it, by way of bool if `of_truths`.
@@ -59,7 +62,7 @@ Monoid Extremum(DType dtype, bool greatest) {
   const auto combine = [greatest](const Element& a, const Element& b) -> Element {
     // A NaN in `a` stays, and only one in `b` needs a test. That is off the chain through `a`.
     const Value extreme = greatest ? Max(b.value(), a.value()) : Min(b.value(), a.value());
-    return {a.dtype, {IsFloat(a.dtype) ? Select(IsNan(b.value()), b.value(), extreme) : extreme}};
+    return {a.dtype, {IsFloat(a.dtype) ? Select(IsNan(b.value()), kNan, extreme) : extreme}};
   };
   return {dtype, Extreme(dtype, !greatest), combine, kExactBlockSteps};
 }

@@ -18,7 +18,7 @@ constexpr double kMaskedStep = 4;
 constexpr double kGatherPerLane = 1.5;
 // On top of that, for an element that has a cache line to itself.
 constexpr double kLinePerLane = 3;
-constexpr double kTransposePerVector = 2;
+constexpr double kTransposePerVector = 3;
 // The core overlaps loops as short as this with one another, which hides their latency.
 constexpr double kOverlappedSteps = 16;
 

@@ -1,0 +1,15 @@
+#ifndef SMELT_COMPILER_LOOPS_SPLIT_VECTORS_H_
+#define SMELT_COMPILER_LOOPS_SPLIT_VECTORS_H_
+
+#include "compiler/loops/function.h"
+
+namespace smelt::loops {
+
+// Cuts each vector whose lanes are not a power of two into pieces that are: 24 lanes become 16 and
+// 8, and 13 become 8 and 8. LLVM would carry such a vector from one block to the next as scalars.
+// Memory accesses keep their exact length.
+Function SplitOddVectors(const Function& function);
+
+}  // namespace smelt::loops
+
+#endif  // SMELT_COMPILER_LOOPS_SPLIT_VECTORS_H_
