@@ -1,0 +1,183 @@
+// Compiled code against the interpreter and the numerical promises, on random graphs. A failure
+// prints its seed and its graph. SMELT_SEEDS=137 runs that seed alone, and SMELT_SEEDS=0-9999 many.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "ir/interpreter/cursor.h"
+#include "runtime/cpu_features.h"
+#include "tests/compiler/properties/compiled_graph.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/random.h"
+#include "tests/support/random_graph.h"
+#include "tests/support/reference.h"
+
+namespace smelt {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+
+// The rows from `start` on of a tensor of this shape, or all of it if it has no batch axis.
+Tensor Rows(const Tensor& tensor, const Shape& shape, int64_t start, int64_t count) {
+  const auto axis = std::ranges::find(shape, BatchDim());
+  return axis == shape.end() ? tensor : SlicedView(tensor, axis - shape.begin(), start, count, 1);
+}
+
+// Replaces each real float output by whether its maximum along one axis equals an element. It does
+// not if one user of a node sees other bits than another.
+Graph AskWhetherMaximaAreFound(const Example& example) {
+  Random random(example.seed);
+  const SymbolValues symbols = example.sizes();
+  GraphBuilder builder = Reopen(example.graph);
+  const auto add = [&](Op op, std::vector<NodeId> operands, Attributes attributes = {}) {
+    return builder.Add(op, std::move(operands), std::move(attributes), {}).value();
+  };
+  for (const GraphOutput& output : example.graph.outputs) {
+    const NodeId x = output.node;
+    const TensorType& type = example.graph[x].type;
+    if (!IsFloat(type.dtype) || type.rank() == 0) continue;
+    const int64_t axis = random.Between(0, type.rank() - 1);
+    if (symbols.Evaluate(type.shape[axis]).value() == 0) continue;
+    const Attributes along = {{Attr::kAxes, Axes{axis}}, {Attr::kKeepDims, true}};
+    const NodeId is_maximum = add(ElementOp::kEq, {x, add(ReduceKind::kMax, {x}, along)});
+    const NodeId matches = add(ElementOp::kOr, {is_maximum, add(ElementOp::kIsNan, {x})});
+    EXPECT_TRUE(builder.AddOutput({output.name, add(ReduceKind::kAny, {matches}, along)}).ok());
+  }
+  return std::move(builder).Finish();
+}
+
+// The parameter is a CPU level.
+class Promises : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == "x86-64-v3" && !HostHasFeature("avx2")) GTEST_SKIP() << "needs AVX2";
+  }
+
+  // Null, and the test has failed, if the graph does not compile.
+  static std::shared_ptr<const Program> Load(const Graph& graph, const SymbolValues& fixed = {}) {
+    const auto program = CompileAndLoad(
+        graph, {.cpu = GetParam() == "host" ? "" : GetParam(), .fixed_symbols = fixed});
+    EXPECT_TRUE(program.ok()) << program.status();
+    return program.value_or(nullptr);
+  }
+
+  // Empty after a failure.
+  static Tensors Outputs(const std::shared_ptr<const Program>& program, const Tensors& inputs,
+                         const RunSetup& setup = {}) {
+    if (program == nullptr) return {};
+    const absl::StatusOr<Tensors> outputs = RunFenced(program, inputs, setup);
+    EXPECT_TRUE(outputs.ok()) << outputs.status();
+    return outputs.value_or(Tensors());
+  }
+
+  static void ExpectAccurateAndRepeatable(const Example& example, bool fixes_symbols = false) {
+    SCOPED_TRACE(ToString(example));
+    const auto program = Load(example.graph, fixes_symbols ? example.sizes() : SymbolValues());
+    const Tensors first = Outputs(program, example.inputs);
+    if (first.empty()) return;
+    const auto expected = References(example.graph, example.views()).value();
+    for (int i = 0; i < first.size(); ++i) {
+      ASSERT_EQ(FindMismatch(expected[i], first[i]), "") << "output " << i;
+    }
+    for (const RunSetup setup : {RunSetup{2, 1, true}, RunSetup{7, 3, false}}) {
+      const Tensors again = Outputs(program, example.inputs, setup);
+      for (int i = 0; i < again.size(); ++i) {
+        ASSERT_EQ(FindBitMismatch(first[i], again[i]), "")
+            << "output " << i << " at " << setup.threads << " threads";
+      }
+    }
+  }
+
+  static void ExpectBatchInvariant(const Example& example) {
+    SCOPED_TRACE(ToString(example));
+    const Signature signature = SignatureOf(example.graph);
+    const int64_t batch = example.sizes().Evaluate(BatchDim()).value();
+    const auto program = Load(example.graph);
+    const Tensors whole = Outputs(program, example.inputs, {.threads = 2});
+    if (whole.empty()) return;
+    Random random(example.seed);
+    for (const int64_t count : {int64_t{1}, random.Between(1, batch - 1), batch - 1}) {
+      const int64_t start = random.Between(0, batch - count);
+      Tensors inputs;
+      for (int i = 0; i < example.inputs.size(); ++i) {
+        const Port& port = signature.inputs[i];
+        const Tensor rows = Rows(example.inputs[i], port.type.shape, start, count);
+        inputs.push_back(Tensor::WithLayout(rows, port.layout).value());
+      }
+      const Tensors part = Outputs(program, inputs);
+      for (int i = 0; i < part.size(); ++i) {
+        const Tensor rows = Rows(whole[i], signature.outputs[i].type.shape, start, count);
+        ASSERT_EQ(FindBitMismatch(rows, part[i]), "")
+            << "output " << i << ", " << count << " rows from row " << start;
+      }
+    }
+  }
+};
+
+TEST_P(Promises, EveryOpIsAccurateAndRepeatable) {
+  for (const OpInfo& row : OpTable()) {
+    if (!Includes(GraphFamily::kAny, row.op)) continue;
+    SCOPED_TRACE(absl::StrCat("only ", row.name));
+    for (const uint64_t seed : Seeds(row.op.kind() == OpKind::kElementwise ? 2 : 6)) {
+      ExpectAccurateAndRepeatable(RandomExample(GraphFamily::kAny, seed, row.op));
+    }
+  }
+}
+
+TEST_P(Promises, RandomGraphsAreAccurateAndRepeatable) {
+  for (const uint64_t seed : Seeds(200)) {
+    ExpectAccurateAndRepeatable(RandomExample(GraphFamily::kAny, seed), seed % 5 == 0);
+  }
+}
+
+// Equal terms round the same way at every step, so a plain running sum is far off.
+TEST_P(Promises, LongSumsAreAccurateAlongAnyAxis) {
+  for (const char* text : {
+           "x = f32[1000003]; y = reduce_sum(x)",
+           "x = f32[n,3]; y = reduce_sum(x) axes=[0]",
+           "x = f32[20011,40]; y = reduce_mean(x) axes=[0]",
+           "x = f32[2,n]; y = reduce_sum(x) axes=[1]",
+           "x = f32[n,2,5]; y = reduce_sum(x) axes=[0,2]",
+           "x = f16[n]; y = reduce_sum(x)",
+       }) {
+    const Graph graph = ParseGraph(text).value();
+    SymbolValues symbols;
+    symbols.Set("n", 100003);
+    const DType dtype = graph[0].type.dtype;
+    const Tensor tenths = Tensor::Filled(dtype, symbols.Evaluate(graph[0].type.shape).value(), 0.1);
+    ExpectAccurateAndRepeatable(
+        {0, graph, {Tensor::WithLayout(tenths, Layout::kRowMajor).value()}});
+  }
+}
+
+TEST_P(Promises, RowsDoNotDependOnTheirBatch) {
+  for (const uint64_t seed : Seeds(100)) {
+    ExpectBatchInvariant(RandomExample(GraphFamily::kRowwise, seed));
+  }
+}
+
+TEST_P(Promises, AllUsersOfANodeSeeTheSameBits) {
+  for (const uint64_t seed : Seeds(100)) {
+    Example example = RandomExample(GraphFamily::kAny, seed);
+    example.graph = AskWhetherMaximaAreFound(example);
+    if (example.graph.outputs.empty()) continue;
+    SCOPED_TRACE(ToString(example));
+    for (const Tensor& found : Outputs(Load(example.graph), example.inputs, {.threads = 2})) {
+      EXPECT_EQ(FindBitMismatch(Tensor::Filled(DType::kBool, found.shape, 1.0), found), "");
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpus, Promises, testing::Values("host", "x86-64-v2", "x86-64-v3"),
+                         [](const auto& cpu) {
+                           return absl::StrReplaceAll(cpu.param, {{"-", "_"}});
+                         });
+
+}  // namespace
+}  // namespace smelt
