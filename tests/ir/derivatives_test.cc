@@ -134,9 +134,11 @@ class SlopeCheck {
   std::vector<Tensor> weights_;
 };
 
-// A NaN or an infinity on the way to an output makes gradients NaN, even if the output is flat.
-bool IsFiniteInside(Example example) {
-  example.graph.outputs.clear();
+// A NaN or an infinity anywhere may make gradients NaN, but for a masked log_softmax at the end.
+bool IsFinite(Example example) {
+  std::erase_if(example.graph.outputs, [&](const GraphOutput& output) {
+    return example.graph[output.node].op == Composite::kLogSoftmax;
+  });
   for (const Node& node : example.graph.nodes) {
     for (const NodeId operand : node.operands) example.graph.outputs.push_back({"", operand});
   }
@@ -154,7 +156,7 @@ double CheckTwoDerivatives(int count, std::optional<Op> only) {
   double compared = 0;
   for (const uint64_t seed : seeds) {
     const Example example = RandomExample(GraphFamily::kSmooth, seed, only);
-    if (!IsFiniteInside(example)) continue;
+    if (!IsFinite(example)) continue;
     Random random(seed);
     const SlopeCheck first(example, random);
     if (first.Compare() && SlopeCheck(first.gradient(), random).Compare()) ++compared;

@@ -38,18 +38,14 @@ Shape ParseShape(absl::string_view text) {
   return shape;
 }
 
-DType ParseDTypeName(absl::string_view text) {
-  return ParseDType(text).value();  // NOLINT(bugprone-unchecked-optional-access): fails the test.
-}
+DType ParseDTypeName(absl::string_view text) { return ParseDType(text).value(); }
 
 TensorType ParseType(absl::string_view text) {
   const auto [dtype, shape] = Cut(text, "[");
   return {ParseDTypeName(dtype), ParseShape(shape)};
 }
 
-ElementOp ParseElementOp(absl::string_view text) {
-  return FindOp(text).value().element_op();  // NOLINT(bugprone-unchecked-optional-access)
-}
+ElementOp ParseElementOp(absl::string_view text) { return FindOp(text).value().element_op(); }
 
 AttrValue ParseValue(AttrKind kind, absl::string_view text, DType data) {
   switch (kind) {

@@ -79,7 +79,7 @@ void FillVariously(Random& random, const TensorView& tensor) {
 std::vector<uint64_t> Seeds(int count) {
   uint64_t first = 0;
   uint64_t last = count - 1;
-  if (const char* range = std::getenv("SMELT_SEEDS")) {  // NOLINT(concurrency-mt-unsafe)
+  if (const char* range = std::getenv("SMELT_SEEDS")) {
     const std::vector<std::string> ends = absl::StrSplit(range, '-');
     first = std::stoull(ends.front());
     last = std::stoull(ends.back());
