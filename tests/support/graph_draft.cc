@@ -212,6 +212,9 @@ bool GraphDraft::KeepsRowsApart(const Node& node) const {
   for (const Guard& guard : graph().guards) {
     if (guard.kind == Guard::Kind::kEqual && BatchAxes({guard.left, guard.right}) > 0) return false;
   }
+  if (node.op == OpKind::kReduceGrad) {
+    return BatchAxes(SizesOf(node.type.shape, node.attributes.Get<Axes>(Attr::kAxes))) == 0;
+  }
   const auto* axis = node.attributes.Find<int64_t>(Attr::kAxis);
   if (axis == nullptr) return true;
   const Shape shape = node.operands.empty() ? node.type.shape : type(node.operands[0]).shape;
