@@ -14,3 +14,9 @@ install(TARGETS smelt)
 
 add_executable(op_table op_table.cc)
 target_link_libraries(op_table PRIVATE smelt_ir)
+
+add_executable(sweep bench/sweep.cc bench/problems.cc bench/floor.cc)
+target_link_libraries(sweep PRIVATE smelt_cli CLI11::CLI11 absl::str_format)
+set_source_files_properties(bench/sweep.cc PROPERTIES COMPILE_OPTIONS -O0)
+# An unoptimised floor would flatter everything.
+set_source_files_properties(bench/floor.cc PROPERTIES COMPILE_OPTIONS -O2)
