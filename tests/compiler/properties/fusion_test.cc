@@ -1,0 +1,135 @@
+// How many kernels a graph becomes, and what it stores between them.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "compiler/compile.h"
+#include "runtime/program.h"
+#include "tests/support/graph_text.h"
+
+namespace smelt {
+namespace {
+
+using testing::HasSubstr;
+
+struct Fused {
+  size_t kernels;
+  double temp_bytes;
+  double input_bytes;
+};
+
+Fused Measure(const Graph& graph, int64_t n) {
+  const Plan plan = Compile(graph).value();
+  SymbolValues symbols;
+  symbols.Set("n", n);
+  Fused fused{plan.calls.size(), static_cast<double>(TempBytes(plan, symbols, 2).value()), 0};
+  for (const Port& input : plan.signature.inputs)
+    fused.input_bytes += static_cast<double>(symbols.Evaluate(ByteSize(input.type)).value());
+  return fused;
+}
+
+std::string KernelsOf(const std::string& text) {
+  return CompileToText(ParseGraph(text).value(), {}, CompileStage::kKernels).value();
+}
+
+struct Case {
+  const char* name;
+  int64_t n;
+  size_t kernels;
+  const char* text;
+};
+
+class Fuses : public testing::TestWithParam<Case> {};
+
+TEST_P(Fuses, IntoFewKernelsThatStoreLittle) {
+  const Fused fused = Measure(ParseGraph(GetParam().text).value(), GetParam().n);
+  EXPECT_EQ(fused.kernels, GetParam().kernels) << KernelsOf(GetParam().text);
+  EXPECT_LT(fused.temp_bytes, 0.05 * fused.input_bytes);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Graphs, Fuses,
+    testing::Values(
+        Case{"ChainedSums", 32, 1,
+             "x = f32[n,64,64,64]; a = reduce_sum(x) axes=[0]; b = reduce_sum(a) axes=[1]; c = "
+             "reduce_sum(b) axes=[1]"},
+        Case{"SiblingStatistics", 32, 1,
+             "x = f32[n,64,56,56]; m = reduce_mean(x) axes=[0,2,3]; v = reduce_variance(x) "
+             "axes=[0,2,3]; return m v"},
+        Case{"FiveStatisticsOfNarrowTable", 1000000, 1,
+             "x = f32[n,12]; a = reduce_min(x) axes=[0]; b = reduce_max(x) axes=[0]; c = "
+             "reduce_mean(x) axes=[0];"
+             "d = reduce_variance(x) axes=[0]; e = argmax(x) axis=0; return a b c d e"},
+        Case{"Softmax", 4096, 1, "x = f32[n,1024]; y = softmax(x)"},
+        Case{
+            "SoftmaxFromPrimitives", 4096, 1,
+            "x = f32[n,1024]; m = reduce_max(x) axes=[1] keep_dims=true; d = sub(x, m); e = exp(d);"
+            "s = reduce_sum(e) axes=[1] keep_dims=true; y = div(e, s)"},
+        Case{"ResidualLayerNorm", 4096, 1,
+             "x = f32[n,768]; r = f32[n,768]; s = f32[768]; b = f32[768]; a = add(x, r); y = "
+             "layer_norm(a, s, b)"},
+        Case{"NearestCentroid", 20000, 1,
+             "p = f32[n,32]; c = f32[64,32]; u = unsqueeze(p) axes=[1]; d = sub(u, c); q = mul(d, "
+             "d); s = reduce_sum(q) axes=[2]; y = argmin(s) axis=1"},
+        Case{"RowsAndColumns", 4096, 1,
+             "x = f32[n,768]; r = reduce_sum(x) axes=[1]; c = reduce_sum(x) axes=[0]; return r c"},
+        Case{"GatherThenMean", 4096, 1,
+             "t = f32[1000,256]; i = i32[n,50]; g = gather(t, i); y = reduce_mean(g) axes=[1]"},
+        Case{"Views", 512, 1,
+             "a = f32[n,300]; b = f32[200,n]; t = transpose(b) perm=[1,0]; c = concat(a, t) "
+             "axis=1; s = slice(c) axis=1 step=2; y = reduce_max(s) axes=[1]"},
+        Case{"LayerNormGradient", 4096, 1,
+             "x = f32[n,768]; s = f32[768]; b = f32[768]; dy = f32[n,768]; y = layer_norm(x, s, b);"
+             "dx = grad(y, x, dy); ds = grad(y, s, dy); db = grad(y, b, dy); return y dx ds db"},
+        Case{"CrossEntropyGradient", 512, 2,
+             "x = f32[n,8192]; t = f32[n,8192]; l = log_softmax(x); p = mul(l, t); s = "
+             "reduce_sum(p) axes=[1];"
+             "m = reduce_mean(s); loss = neg(m); dx = grad(loss, x); return loss dx"}),
+    [](const auto& info) { return info.param.name; });
+
+TEST(Fusion, CostlyWorkOnThinTensorIsNotRepeatedAcrossBroadcast) {
+  const std::string kernels =
+      KernelsOf("x = f32[n,512]; w = f32[512]; a = exp(w); b = tanh(a); y = mul(x, b)");
+  const size_t second = kernels.find("kernel 1");
+  ASSERT_NE(second, std::string::npos) << kernels;
+  EXPECT_THAT(kernels.substr(second), testing::Not(HasSubstr("tanh")));
+}
+
+TEST(Fusion, SaysWhyAValueIsStored) {
+  EXPECT_THAT(KernelsOf("x = f32[4096,4096]; m = reduce_mean(x); y = sub(x, m)"),
+              HasSubstr("for \"m\", is read back from memory: "));
+}
+
+Graph WithAlias(const std::string& text) {
+  Graph graph = ParseGraph(text).value();
+  graph.outputs.front().alias = 0;
+  return graph;
+}
+
+TEST(InPlace, ElementwiseUpdateMakesNoCopy) {
+  const Fused fused =
+      Measure(WithAlias("w = f32[n]; g = f32[n]; s = mul(g, 0.1); y = sub(w, s)"), 1 << 20);
+  EXPECT_EQ(fused.kernels, 1);
+  EXPECT_EQ(fused.temp_bytes, 0);
+}
+
+TEST(InPlace, UpdateThatMovesElementsGoesThroughACopy) {
+  const Fused fused = Measure(WithAlias("x = f32[n,n]; y = transpose(x) perm=[1,0]"), 1000);
+  EXPECT_EQ(fused.kernels, 2);
+  EXPECT_GE(fused.temp_bytes, fused.input_bytes);
+}
+
+TEST(Arena, TemporariesOfAChainShareSlots) {
+  std::string text = "x0 = f32[n,n]";
+  for (int i = 0; i < 8; ++i)
+    text += absl::StrCat("; x", i + 1, " = softmax(x", i, ") axis=", i % 2);
+  const Fused fused = Measure(ParseGraph(text).value(), 2048);
+  EXPECT_GE(fused.kernels, 4);
+  EXPECT_LT(fused.temp_bytes, 3.2 * fused.input_bytes);
+}
+
+}  // namespace
+}  // namespace smelt

@@ -1,0 +1,188 @@
+// Each kind of schedule against the interpreter, on both sides of the sizes at which its loops
+// change. Every buffer ends at a protected page, and then starts at one, so a stray access is a
+// crash.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "runtime/context.h"
+#include "tests/compiler/properties/compiled_graph.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/random.h"
+#include "tests/support/reference.h"
+
+namespace smelt {
+namespace {
+
+Tensor BesideProtectedPage(const Port& port, const SymbolValues& symbols, bool ends_there) {
+  const Extents shape = symbols.Evaluate(port.type.shape).value();
+  const int64_t bytes = DenseBytes(port.type.dtype, shape).value();
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  const int64_t room = ((bytes / page) + 1) * page;
+  auto* region = static_cast<std::byte*>(
+      mmap(nullptr, room + (2 * page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  EXPECT_EQ(mprotect(region + page, room, PROT_READ | PROT_WRITE), 0);
+  return {{port.type.dtype, shape, DenseStrides(port.type.dtype, shape, port.layout),
+           region + page + (ends_there ? room - bytes : 0)},
+          {region, [=](void* start) { munmap(start, room + (2 * page)); }}};
+}
+
+void ExpectRight(const Graph& graph, const std::shared_ptr<const Program>& program,
+                 const SymbolValues& symbols) {
+  // A reference may be a view of an input.
+  std::vector<Tensor> first_inputs;
+  std::vector<Reference> expected;
+  for (const bool ends_there : {true, false}) {
+    Random random(1);
+    std::vector<Tensor> inputs;
+    std::vector<Tensor> outputs;
+    for (const Port& port : program->signature().inputs)
+      FillSmoothly(random, inputs.emplace_back(BesideProtectedPage(port, symbols, ends_there)));
+    for (const Port& port : program->signature().outputs)
+      outputs.push_back(BesideProtectedPage(port, symbols, ends_there));
+    const std::vector<TensorView> in(inputs.begin(), inputs.end());
+    const std::vector<TensorView> out(outputs.begin(), outputs.end());
+    ASSERT_EQ(Context::Create(program, {.threads = 2}).value()->Run(in, out), absl::OkStatus());
+    if (expected.empty()) {
+      first_inputs = inputs;
+      expected = References(graph, in).value();
+    }
+    for (size_t i = 0; i < out.size(); ++i)
+      ASSERT_EQ(FindMismatch(expected[i], out[i]), "") << "output " << i;
+  }
+}
+
+struct Case {
+  const char* name;
+  // Words of the schedule that the case is about, for the last size or the symbolic one.
+  const char* schedule;
+  // "$" is the size that varies.
+  const char* text;
+  std::vector<int64_t> sizes;
+};
+
+class Schedules : public testing::TestWithParam<Case> {};
+
+TEST_P(Schedules, AreRightForStaticAndSymbolicSizes) {
+  std::string described;
+  const auto load = [&](const std::string& size, const std::string& cpu) {
+    Graph graph = ParseGraph(absl::StrReplaceAll(GetParam().text, {{"$", size}})).value();
+    std::shared_ptr<const Program> program = CompileAndLoad(graph, {.cpu = cpu}).value();
+    for (const Call& call : program->plan().calls) {
+      for (const Variant& variant : call.variants) described += variant.schedule + "\n";
+    }
+    return std::pair(std::move(graph), std::move(program));
+  };
+  for (const std::string cpu : {"", "x86-64-v2"}) {
+    const auto [symbolic, for_any_size] = load("n", cpu);
+    for (const int64_t size : GetParam().sizes) {
+      SCOPED_TRACE(absl::StrCat("size ", size, " on ", cpu));
+      SymbolValues symbols;
+      symbols.Set("n", size);
+      ExpectRight(symbolic, for_any_size, symbols);
+      if (!cpu.empty()) continue;
+      const auto [fixed, for_this_size] = load(absl::StrCat(size), cpu);
+      ExpectRight(fixed, for_this_size, symbols);
+    }
+  }
+  EXPECT_THAT(described, testing::HasSubstr(GetParam().schedule));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Kinds, Schedules,
+    testing::Values(
+        Case{"Elementwise",
+             "lanes",
+             "x = f32[$]; h = f16[$]; b = u8[$]; y = exp(x); g = neg(h); c = add(b, 1); return y g "
+             "c",
+             {1, 7, 8, 9, 31, 33, 129}},
+        Case{"Complex",
+             "lanes",
+             "z = c64[3,$]; p = mul(z, z); s = reduce_sum(z) axes=[1]; return p s",
+             {1, 5, 16, 19}},
+        Case{"AlongRows",
+             "lanes",
+             "x = f32[2,$]; s = reduce_sum(x) axes=[1]; v = reduce_variance(x) axes=[1]; a = "
+             "argmax(x) axis=1; return s v a",
+             {1, 15, 16, 17, 63, 1024, 1025, 2049}},
+        Case{"ShortRows",
+             "rows transposed",
+             "x = f32[37,$]; y = softmax(x)",
+             {1, 2, 3, 7, 8, 9, 40, 41}},
+        Case{"FewShortRows",
+             "rows transposed",
+             "x = bf16[$,5]; y = log_softmax(x)",
+             {1, 7, 8, 9, 33}},
+        Case{"KeptValues", "lanes", "x = f32[1,$]; y = softmax(x)", {100, 32768, 32769}},
+        Case{"FewColumns",
+             "[3] in 3 lanes",
+             "x = f32[$,3]; m = reduce_mean(x) axes=[0]; a = argmin(x) axis=0; return m a",
+             {1, 7, 8, 9, 513, 22001}},
+        Case{"Tiles",
+             "tiles of",
+             "x = f32[35,$]; s = reduce_sum(x) axes=[0]; l = reduce_logsumexp(x) axes=[0]; return "
+             "s l",
+             {1, 9, 33, 513, 1025}},
+        Case{"TilesOfSoftmax", "tiles of", "x = f32[8,$,40]; y = softmax(x) axis=1", {1, 8, 9, 25}},
+        Case{"Chunks",
+             "in chunks",
+             "x = f32[$]; s = reduce_sum(x); a = argmax(x); return s a",
+             {65535, 65536, 65569}},
+        Case{"RowsAndColumns",
+             "in chunks",
+             "x = f32[$,70]; r = reduce_max(x) axes=[1]; c = reduce_variance(x) axes=[0]; return r "
+             "c",
+             {1, 64, 65, 1000}},
+        Case{"FlatRows", "lanes", "x = f32[$,3]; b = f32[3]; y = add(x, b)", {1, 7, 8, 9, 17}},
+        Case{"Views",
+             "lanes",
+             "a = i16[4,$]; r = slice(a) axis=1 step=-1; e = slice(a) axis=1 step=3; y = concat(r, "
+             "e, a) axis=1",
+             {1, 5, 16, 47}},
+        Case{"Transpose",
+             "lanes",
+             "x = f32[$,70]; y = transpose(x) perm=[1,0]",
+             {1, 9, 32, 100, 300}}),
+    [](const auto& info) { return info.param.name; });
+
+// Zero strides make the rows cost no memory.
+TEST(Sizes, SumAndArgmaxCountPast32Bits) {
+  constexpr int64_t kRows = (int64_t{1} << 20) + 3;
+  constexpr int64_t kColumns = 4096;
+  Graph graph =
+      ParseGraph("x = f32[n,m]; s = reduce_sum(x); a = argmax(x) last=true; return s a").value();
+  graph.inputs.front().layout = Layout::kStrided;
+  const auto program = CompileAndLoad(graph, {}).value();
+  const Tensor row = Tensor::Allocate(DType::kF32, {kColumns}).value();
+  row.Set(5, 1.0);
+  row.Set(77, 3.0);
+  const TensorView input{DType::kF32, {kRows, kColumns}, {0, 4}, row.data};
+  const std::vector<Tensor> outputs = program->AllocateOutputs({input}).value();
+  ASSERT_EQ(Context::Create(program).value()->Run({input}, {outputs[0], outputs[1]}),
+            absl::OkStatus());
+  EXPECT_EQ(ToDouble(outputs[0].Get(0)), 4.0 * kRows);
+  EXPECT_EQ(outputs[1].Get(0), Scalar(((kRows - 1) * kColumns) + 77));
+}
+
+TEST(Sizes, OneAxisCanPass32Bits) {
+  constexpr int64_t kLength = (int64_t{1} << 32) + 5;
+  const Graph graph =
+      ParseGraph(absl::StrCat("x = u8[]; b = broadcast_to(x) shape=[", kLength,
+                              "]; s = reduce_sum(b); a = argmax(b) last=true; return s a"))
+          .value();
+  const auto program = CompileAndLoad(graph, {}).value();
+  const std::vector<Tensor> outputs =
+      RunFenced(program, {ParseTensor("u8[]{255}")}, {.threads = 2}).value();
+  EXPECT_EQ(outputs[0].Get(0), Scalar(uint64_t{255} * kLength));
+  EXPECT_EQ(outputs[1].Get(0), Scalar(kLength - 1));
+}
+
+}  // namespace
+}  // namespace smelt
