@@ -235,12 +235,14 @@ class NodeMaker {
     Shape shape = rank_ == 0 ? Shape{1} : shape_;
     const int64_t axis = std::max<int64_t>(axis_ - 1, 0);
     const bool merges = rank_ > 1 && random_.Chance(0.6);
+    // Splitting it again could give the batch size to another axis.
+    const bool holds_batch = shape[axis] == BatchDim() || (merges && shape[axis + 1] == BatchDim());
     if (merges) {
       shape[axis] *= shape[axis + 1];
       shape.erase(shape.begin() + axis + 1);
     }
     const int64_t factor = random_.OneOf({1, 2, 2, 3, 4, 8});
-    if ((!merges || random_.Chance(0.4)) && shape[axis] != BatchDim()) {
+    if ((!merges || random_.Chance(0.4)) && !holds_batch) {
       shape[axis] = shape[axis] / factor;
       shape.insert(shape.begin() + axis + random_.Between(0, 1), factor);
     }
@@ -354,7 +356,7 @@ SymbolValues Example::sizes() const {
 
 bool Includes(GraphFamily family, Op op) {
   const bool hides_slope = op == OpKind::kStopGradient || op == ReduceKind::kCustom;
-  return op != OpKind::kInput && !(family == GraphFamily::kSmooth && hides_slope);
+  return op != OpKind::kInput && (family != GraphFamily::kSmooth || !hides_slope);
 }
 
 Example RandomExample(GraphFamily family, uint64_t seed, std::optional<Op> only) {
