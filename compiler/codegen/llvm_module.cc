@@ -30,6 +30,8 @@ llvm::Function* DeclareKernel(const std::string& name, const Target& target, llv
   kernel->addParamAttr(kScratchMemory, llvm::Attribute::NoAlias);
   kernel->addFnAttr("no-builtins");
   kernel->addFnAttr("probe-stack", "inline-asm");
+  // Without it LLVM cannot align the stack, and spilled vectors straddle cache lines.
+  kernel->addFnAttr("frame-pointer", "all");
   kernel->addFnAttr("tune-cpu", target.cpu);
   const std::string vector_bits = std::to_string(8 * target.vector_bytes);
   kernel->addFnAttr("prefer-vector-width", vector_bits);
@@ -131,7 +133,7 @@ class Translator {
   }
 
   llvm::Value* StreamStore(const Instruction& in) {
-    const llvm::Align alignment(std::min(64, in.type.lanes * ByteSize(in.type.dtype)));
+    const llvm::Align alignment(loops::kStreamAlignment);
     llvm::StoreInst* store = ir_.CreateAlignedStore(Operand(in, 1), Pointer(in), alignment);
     store->setMetadata(
         llvm::LLVMContext::MD_nontemporal,

@@ -48,20 +48,20 @@ class Arranger {
     const StageId owner = kept.empty() ? kRoot : FindStage(nest, kRoot, kept, axes);
     const StageId stage = reduced.empty() ? owner : FindStage(nest, owner, reduced, axes);
     const std::vector<ExprId> ids = Import(nest, axes, stage, owner);
-    const Site place{nest.place.buffer, Renumbered(nest.place.position.Renamed(axes), ids)};
+    const Site site{nest.site.buffer, Renumbered(nest.site.position.Renamed(axes), ids)};
     if (nest.scatter_clears) {
-      kernel_.stages[stage].stores.push_back({place, ids[nest.value], /*accumulates=*/true});
+      kernel_.stages[stage].stores.push_back({site, ids[nest.value], /*accumulates=*/true});
       return;
     }
     const ExprId value = nest.reduction ? AddReduction(nest, stage, axes, ids) : ids[nest.value];
     if (member.reduces_rows) {
-      kernel_.reductions.back().column = place;
+      kernel_.reductions.back().column = site;
       return;
     }
     const int children_needed =
         stage == owner ? ChildrenNeeded(nest, owner) : IndexIn(owner, stage) + 1;
-    results_[place.buffer] = {owner, children_needed, value, place.position, nest.dtype};
-    if (must_store) kernel_.stages[owner].stores.push_back({place, value});
+    results_[site.buffer] = {owner, children_needed, value, site.position, nest.dtype};
+    if (must_store) kernel_.stages[owner].stores.push_back({site, value});
   }
 
   Kernel Finish() && {
@@ -167,9 +167,9 @@ class Arranger {
 
   void AddClearing(const Nest& nest, AxisMap& axes) {
     const StageId stage = FindStage(nest, kRoot, {nest.scatter_clears->axis}, axes);
-    const Site place{nest.place.buffer, nest.scatter_clears->position.Renamed(axes)};
+    const Site site{nest.site.buffer, nest.scatter_clears->position.Renamed(axes)};
     kernel_.stages[stage].stores.push_back(
-        {place, exprs_.Add(Expr::Constant(nest.dtype, int64_t{0}))});
+        {site, exprs_.Add(Expr::Constant(nest.dtype, int64_t{0}))});
   }
 
   // An address in a result's home becomes one in a buffer that holds a single row.
@@ -254,7 +254,7 @@ Kernel Arrange(absl::Span<const Nest> nests, const Group& group,
                absl::FunctionRef<bool(int)> must_store) {
   Arranger arranger(nests, group);
   for (const Member& member : group)
-    arranger.Add(member, must_store(nests[member.nest].place.buffer));
+    arranger.Add(member, must_store(nests[member.nest].site.buffer));
   return std::move(arranger).Finish();
 }
 

@@ -11,6 +11,27 @@
 
 namespace smelt {
 
+namespace {
+
+void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
+  std::vector<bool> is_read(fused.buffers.size());
+  for (const Kernel& kernel : fused.kernels) {
+    for (int buffer : BuffersRead(kernel)) is_read[buffer] = true;
+  }
+  for (Kernel& kernel : fused.kernels) {
+    for (Stage& stage : kernel.stages) {
+      for (Store& store : stage.stores) {
+        if (store.site.in_row_buffer || kernel.Accumulates()) continue;
+        const Buffer& buffer = fused.buffers[store.site.buffer];
+        store.is_final = buffer.kind == Buffer::Kind::kOutput &&
+                         !graph.outputs[buffer.index].alias && !is_read[store.site.buffer];
+      }
+    }
+  }
+}
+
+}  // namespace
+
 FusedGraph Fuse(const Graph& graph, const SizeGuess& guess) {
   Homes homes = ChooseHomes(graph);
   const std::vector<Nest> nests = BuildNests(graph, homes);
@@ -31,11 +52,12 @@ FusedGraph Fuse(const Graph& graph, const SizeGuess& guess) {
     for (int buffer : BuffersWritten(kernel)) writers[buffer].push_back(position);
   }
   for (const Nest& nest : nests) {
-    const auto crossing = grouping.crossings.extract(nest.place.buffer);
+    const auto crossing = grouping.crossings.extract(nest.site.buffer);
     if (!crossing) continue;
     fused.remarks.push_back(absl::StrCat("buffer", crossing.key(), ", for ", Quoted(nest.name),
                                          ", is read back from memory: ", crossing.mapped()));
   }
+  MarkFinalStores(graph, fused);
   AllowUpdatesInPlace(graph, fused);
   return fused;
 }

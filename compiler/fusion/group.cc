@@ -69,12 +69,12 @@ std::optional<std::vector<Pairing>> PairByResults(absl::Span<const Nest> nests,
     for (const Expr& load : nest.exprs) {
       if (!load.is_load()) continue;
       const auto writer = std::ranges::find(writers, load.target, [&](const Member& member) {
-        return nests[member.nest].place.buffer;
+        return nests[member.nest].site.buffer;
       });
       if (writer == writers.end()) continue;
       if (writer->reduces_rows) return std::nullopt;
       Pairing& pairing = pairings.emplace_back(
-          MoveTogether(nests, *writer, nests[writer->nest].place.position, reader, load.position));
+          MoveTogether(nests, *writer, nests[writer->nest].site.position, reader, load.position));
       for (std::optional<int>& row : pairing) {
         if (row && !StaysInStep(nest, load.position, reader.rows[*row], ByteSize(load.dtype)))
           row.reset();

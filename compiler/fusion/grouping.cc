@@ -38,7 +38,7 @@ class Grouper {
         readers_[expr.target].push_back(nest);
         for (int writer : writers_[expr.target]) dag_.AddEdge(writer, nest);
       }
-      writers_[nests[nest].place.buffer].push_back(nest);
+      writers_[nests[nest].site.buffer].push_back(nest);
     }
   }
 
@@ -72,7 +72,7 @@ class Grouper {
     for (int writer : writers) {
       if (round == Round::kKeepingRows && WaitsForRows(writer)) continue;
       if (const Refusal refusal = TryJoin(writer, reader, round, /*are_siblings=*/false)) {
-        refusals_[nests_[writer].place.buffer] = *refusal;
+        refusals_[nests_[writer].site.buffer] = *refusal;
       }
     }
   }
@@ -122,7 +122,7 @@ class Grouper {
     for (int group : {a, b}) {
       const Nest& nest = nests_[groups_[group].front().nest];
       if (nest.scatter_clears) return "a scatter is a kernel of its own";
-      if (writers_[nest.place.buffer].size() > 1)
+      if (writers_[nest.site.buffer].size() > 1)
         return "a concat of many parts is written part by part";
     }
     if (groups_[a].size() + groups_[b].size() > kMaxMembers) return "the kernel would be too large";

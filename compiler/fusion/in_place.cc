@@ -28,8 +28,8 @@ bool ReadsBeforeItWrites(const Kernel& kernel, int input, int output) {
   const std::vector<StageId>& sweeps = kernel.root().children;
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
     for (const Store& store : kernel.stages[stage].stores) {
-      if (store.place.in_row_buffer || store.place.buffer != output) continue;
-      if (!LoadsOnlyAt(kernel, NeededWithin(kernel, kRoot), input, &store.place.position))
+      if (store.site.in_row_buffer || store.site.buffer != output) continue;
+      if (!LoadsOnlyAt(kernel, NeededWithin(kernel, kRoot), input, &store.site.position))
         return false;
       const auto own = std::ranges::find(sweeps, stage);
       if (own == sweeps.end()) continue;
@@ -51,7 +51,7 @@ void ReplaceBuffer(Kernel& kernel, int from, int to) {
   }
   for (Stage& stage : kernel.stages) {
     for (Store& store : stage.stores) {
-      if (!store.place.in_row_buffer) replace(store.place.buffer);
+      if (!store.site.in_row_buffer) replace(store.site.buffer);
     }
   }
 }

@@ -11,7 +11,7 @@ class NestBuilder {
  public:
   NestBuilder(const Graph& graph, const Homes& homes, NodeId id, const Home& home)
       : graph_(graph), id_(id), node_(graph[id]), home_(home), inliner_(graph, homes) {
-    nest_.place.buffer = home.buffer;
+    nest_.site.buffer = home.buffer;
     nest_.dtype = node_.type.dtype;
     nest_.name = node_.origin.name;
   }
@@ -31,7 +31,7 @@ class NestBuilder {
   // Writes one operand as it is, through strides of its own shape.
   Nest Operand(NodeId operand, const std::vector<Dim>& strides, const Dim& offset) && {
     const Position position = Sweep(graph_[operand].type.shape, {});
-    nest_.place.position = Address(position, strides) + Affine{offset};
+    nest_.site.position = Address(position, strides) + Affine{offset};
     nest_.value = inliner_.Read(operand, position);
     inliner_.Credit(id_);
     return Finish();
@@ -66,7 +66,7 @@ class NestBuilder {
       reduction.count *= type.shape[axis];
     }
     nest_.reduction = std::move(reduction);
-    nest_.place.position = Address(of_result, home_.strides);
+    nest_.site.position = Address(of_result, home_.strides);
     return FinishReducing();
   }
 
@@ -77,7 +77,7 @@ class NestBuilder {
     nest_.value = inliner_.Read(updates, position);
     const ExprId index = inliner_.ReadIndex(id_, position, node_.type.shape[axis]);
     position[axis] = {.loaded = {{index, 1}}};
-    nest_.place.position = Address(position, home_.strides);
+    nest_.site.position = Address(position, home_.strides);
     const AxisId cleared = AddAxis(node_.type.shape[axis]);
     position[axis] = Affine::OfAxis(cleared);
     nest_.scatter_clears = {cleared, Address(position, home_.strides)};
@@ -103,7 +103,7 @@ class NestBuilder {
 
   Position SweepHome() {
     Position position = Sweep(node_.type.shape, {});
-    nest_.place.position = Address(position, home_.strides);
+    nest_.site.position = Address(position, home_.strides);
     return position;
   }
 
@@ -169,17 +169,21 @@ std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
     }
   }
   absl::flat_hash_map<int, size_t> writers;
-  for (size_t nest = 0; nest < nests.size(); ++nest) writers[nests[nest].place.buffer] = nest;
+  for (size_t nest = 0; nest < nests.size(); ++nest) writers[nests[nest].site.buffer] = nest;
   for (size_t position = 0; position < graph.outputs.size(); ++position) {
     const GraphOutput& output = graph.outputs[position];
-    const Home place{static_cast<int>(graph.inputs.size() + position),
-                     DenseStrides(graph[output.node].type, output.layout)};
-    if (const auto writer = writers.find(place.buffer); writer != writers.end()) {
+    const Home site{static_cast<int>(graph.inputs.size() + position),
+                    DenseStrides(graph[output.node].type, output.layout)};
+    if (const auto writer = writers.find(site.buffer); writer != writers.end()) {
       AppendNames(graph[output.node].origin, nests[writer->second].nodes);
     } else {
-      nests.push_back(NestBuilder(graph, homes, output.node, place).Copy());
+      nests.push_back(NestBuilder(graph, homes, output.node, site).Copy());
     }
   }
+  // Beside an empty axis the strides are zero, and a store's lanes would collide.
+  std::erase_if(nests, [](const Nest& nest) {
+    return std::ranges::any_of(nest.kept, [&](AxisId axis) { return nest.extents[axis] == 0; });
+  });
   return nests;
 }
 

@@ -19,13 +19,13 @@ struct Nest {
   std::vector<AxisId> reduced;
   std::vector<Expr> exprs;
 
-  // At each point of the kept axes, the reduction's result or else `value` goes to `place`.
+  // At each point of the kept axes, the reduction's result or else `value` goes to `site`.
   std::optional<Reduction> reduction;
   ExprId value = 0;
-  Site place;
+  Site site;
   DType dtype;
 
-  // A scatter adds `value` to `place` along the reduced axis, once this has been zeroed.
+  // A scatter adds `value` to `site` along the reduced axis, once this has been zeroed.
   struct Clearing {
     AxisId axis;
     Affine position;

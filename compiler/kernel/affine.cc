@@ -9,11 +9,10 @@ namespace smelt {
 namespace {
 
 void AddTerm(Affine::Terms& terms, int variable, const Dim& stride) {
-  auto place = std::ranges::lower_bound(terms, variable, {}, &Affine::Term::variable);
-  if (place == terms.end() || place->variable != variable)
-    place = terms.insert(place, {variable, 0});
-  place->stride += stride;
-  if (place->stride == 0) terms.erase(place);
+  auto site = std::ranges::lower_bound(terms, variable, {}, &Affine::Term::variable);
+  if (site == terms.end() || site->variable != variable) site = terms.insert(site, {variable, 0});
+  site->stride += stride;
+  if (site->stride == 0) terms.erase(site);
 }
 
 }  // namespace

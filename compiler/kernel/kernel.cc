@@ -55,7 +55,7 @@ void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit) {
     if (reduction.column) visit(reduction.column->position);
   }
   for (Stage& stage : kernel.stages) {
-    for (Store& store : stage.stores) visit(store.place.position);
+    for (Store& store : stage.stores) visit(store.site.position);
   }
 }
 
@@ -69,7 +69,7 @@ std::vector<ExprId> DirectUses(const Kernel& kernel, StageId stage) {
   }
   for (const Store& store : kernel.stages[stage].stores) {
     uses.push_back(store.value);
-    for (const Affine::Term& term : store.place.position.loaded) uses.push_back(term.variable);
+    for (const Affine::Term& term : store.site.position.loaded) uses.push_back(term.variable);
   }
   return uses;
 }
@@ -84,7 +84,7 @@ void RenumberUses(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_
   for (int id : kernel.stages[stage].reductions) RenumberUses(kernel.reductions[id], new_ids);
   for (Store& store : kernel.stages[stage].stores) {
     store.value = new_ids[store.value];
-    store.place.position = Renumbered(store.place.position, new_ids);
+    store.site.position = Renumbered(store.site.position, new_ids);
   }
 }
 
@@ -128,7 +128,7 @@ std::vector<int> BuffersWritten(const Kernel& kernel) {
   std::set<int> buffers;
   for (const Stage& stage : kernel.stages) {
     for (const Store& store : stage.stores) {
-      if (!store.place.in_row_buffer) buffers.insert(store.place.buffer);
+      if (!store.site.in_row_buffer) buffers.insert(store.site.buffer);
     }
   }
   for (const Reduction& reduction : kernel.reductions) {

@@ -24,10 +24,12 @@ struct Site {
 };
 
 struct Store {
-  Site place;
+  Site site;
   ExprId value;
   // Adds to what is there, in the order of the stage's axis.
   bool accumulates = false;
+  // Whether the run never reads the buffer, before or after.
+  bool is_final = false;
 };
 
 // Reduces over its stage's axes, and the stage's parent sees the result.
@@ -46,7 +48,7 @@ struct Reduction {
   // The elements of a group, before masking.
   Dim count;
   // Makes it a column reduction. That reduces over the root's axes instead, keeps those of its own
-  // stage, and its results go straight to this place, which they fill without gaps.
+  // stage, and its results go straight to this site, which they fill without gaps.
   std::optional<Site> column;
 };
 

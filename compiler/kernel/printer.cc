@@ -10,9 +10,9 @@ namespace {
 
 std::string Ref(ExprId id) { return absl::StrCat("%", id); }
 
-std::string ToString(const Site& place) {
-  return absl::StrCat(place.in_row_buffer ? "row" : "buffer", place.buffer, "[",
-                      ToString(place.position), "]");
+std::string ToString(const Site& site) {
+  return absl::StrCat(site.in_row_buffer ? "row" : "buffer", site.buffer, "[",
+                      ToString(site.position), "]");
 }
 
 std::string Head(const Expr& expr) {
@@ -55,7 +55,7 @@ void PrintStage(const Kernel& kernel, StageId id, const std::string& indent, std
     absl::StrAppend(&text, inside, ToString(kernel.reductions[reduction], reduction), "\n");
   }
   for (const Store& store : stage.stores) {
-    absl::StrAppend(&text, inside, ToString(store.place), store.accumulates ? " += " : " = ",
+    absl::StrAppend(&text, inside, ToString(store.site), store.accumulates ? " += " : " = ",
                     Ref(store.value), "\n");
   }
 }

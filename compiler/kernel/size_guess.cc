@@ -68,8 +68,7 @@ std::vector<double> MemoryDistances(const Kernel& kernel, const SizeGuess& guess
   // Stores come first and so win ties: scattering costs more than gathering.
   for (const Stage& stage : kernel.stages) {
     for (const Store& store : stage.stores) {
-      if (!store.place.in_row_buffer)
-        consider(store.place.position, kernel.exprs[store.value].dtype);
+      if (!store.site.in_row_buffer) consider(store.site.position, kernel.exprs[store.value].dtype);
     }
   }
   for (const Expr& expr : kernel.exprs) {

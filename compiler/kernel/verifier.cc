@@ -35,7 +35,7 @@ absl::Status VerifyStage(const Kernel& kernel, StageId id, Ready ready) {
       if (!kernel.reductions[reduction].column) ready.results.insert(reduction);
     }
     for (const Store& store : kernel.stages[child].stores) {
-      if (store.place.in_row_buffer) ready.row_buffers.insert(store.place.buffer);
+      if (store.site.in_row_buffer) ready.row_buffers.insert(store.site.buffer);
     }
   }
   const std::vector<bool> needed = NeededFor(kernel, DirectUses(kernel, id));
@@ -45,7 +45,7 @@ absl::Status VerifyStage(const Kernel& kernel, StageId id, Ready ready) {
     }
   }
   for (const Store& store : stage.stores) {
-    if (!ready.Covers(store.place.position)) return Bug("stage ", id, " stores outside its axes");
+    if (!ready.Covers(store.site.position)) return Bug("stage ", id, " stores outside its axes");
   }
   return absl::OkStatus();
 }

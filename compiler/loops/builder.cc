@@ -1,5 +1,6 @@
 #include "compiler/loops/builder.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
@@ -74,8 +75,6 @@ void Builder::Store(int buffer, Value offset, Value value, std::optional<Value> 
 void Builder::StreamStore(int buffer, Value offset, Value value) {
   Append(MemoryAccess(Opcode::kStreamStore, value.type(), buffer, {offset, value}, std::nullopt));
 }
-
-void Builder::StoreFence() { Append({Opcode::kStoreFence}); }
 
 void Builder::Prefetch(int buffer, Value offset) {
   Append({Opcode::kPrefetch, {}, {offset.id()}, {buffer}});
@@ -217,6 +216,8 @@ void Builder::Write(const Values& variables, const Values& values) {
 }
 
 Function Builder::Finish() && {
+  if (std::ranges::count(function_, Opcode::kStreamStore, &Instruction::opcode) > 0)
+    Append({Opcode::kStoreFence});
   std::vector<bool> used(function_.size());
   for (int id = static_cast<int>(function_.size()) - 1; id >= 0; --id) {
     if (HasEffect(function_[id].opcode)) used[id] = true;

@@ -42,7 +42,7 @@ class Builder {
   Value Load(Type type, int buffer, Value offset, std::optional<Value> mask = std::nullopt);
   void Store(int buffer, Value offset, Value value, std::optional<Value> mask = std::nullopt);
   void StreamStore(int buffer, Value offset, Value value);
-  void StoreFence();
+
   void Prefetch(int buffer, Value offset);
   Value Address(int buffer);
 
@@ -67,7 +67,8 @@ class Builder {
   // The result of the instruction at a position.
   Value At(int id) { return {this, id, function_[id].type}; }
 
-  // The function, without the instructions that nothing uses.
+  // The function, without the instructions that nothing uses. It ends with a fence if it has
+  // streaming stores.
   Function Finish() &&;
 
  private:

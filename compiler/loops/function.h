@@ -62,7 +62,7 @@ enum class Opcode : uint8_t {
   // means neighbouring elements; a vector gives each lane's. Masked lanes load as zero.
   kLoad,         // offset, [mask]
   kStore,        // offset, value, [mask]
-  kStreamStore,  // offset, value; past the caches. The address must be aligned to the vector.
+  kStreamStore,  // offset, value; past the caches. The address must have kStreamAlignment.
   kPrefetch,     // offset; any address will do
   kAddress,      // The buffer's address, as an integer.
   kStoreFence,   // Makes streaming stores visible to other threads.
@@ -81,6 +81,8 @@ enum class Opcode : uint8_t {
 
 // In place of a position in the function's `buffers`: the thread's scratch memory.
 inline constexpr int kScratch = -1;
+
+inline constexpr int kStreamAlignment = 16;
 
 struct Instruction {
   Opcode opcode;

@@ -65,7 +65,8 @@ class Splitter {
     for (const Piece& piece : PiecesOf(in.type.lanes)) {
       if (in.opcode == Opcode::kShuffle) {
         results.push_back(Shuffle(in, piece));
-      } else if (in.opcode == Opcode::kLoad || in.opcode == Opcode::kStore) {
+      } else if (in.opcode == Opcode::kLoad || in.opcode == Opcode::kStore ||
+                 in.opcode == Opcode::kStreamStore) {
         results.push_back(Access(in, results.size(), piece));
       } else {
         Instruction part = ForPiece(in, results.size(), piece.lanes);
@@ -171,7 +172,7 @@ class Splitter {
       access.operands[0] = Append({Opcode::kAdd, {}, {access.operands[0], skipped}});
     }
     const int result = Append(std::move(access));
-    if (in.opcode == Opcode::kStore || piece.used == piece.lanes) return result;
+    if (in.opcode != Opcode::kLoad || piece.used == piece.lanes) return result;
     // Zeros come free with the load, and keep LLVM from narrowing what follows back.
     std::vector<int64_t> positions(piece.lanes, piece.used);
     std::iota(positions.begin(), positions.begin() + piece.used, 0);

@@ -1,6 +1,7 @@
 #include "compiler/lowering/access.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace smelt {
 namespace {
@@ -21,6 +22,7 @@ class Access {
         parts_(parts),
         offsets_(Locate(frame, point, location.position)),
         mask_(location.is_padded ? std::nullopt : point.Mask()) {
+    if (!offsets_.varying) streams_ = location.streams;
     if (location.shift) offsets_.base = offsets_.base + *location.shift;
     if (!offsets_.varying && SpacingOf(offsets_.fixed, bytes_) == Spacing::kSame) {
       offsets_.fixed.resize(1);
@@ -116,6 +118,10 @@ class Access {
 
   void StoreRun(Value value) const {
     const auto store = [&](Mask mask) { builder_.Store(buffer_, offsets_.base, value, mask); };
+    if (streams_)
+      return Either(
+          *streams_, [&] { builder_.StreamStore(buffer_, offsets_.base, value); },
+          [&] { store(mask_); });
     if (!AvoidsMask(true)) return store(mask_);
     Either(AnyLane(~*mask_), [&] { store(mask_); }, [&] { store(std::nullopt); });
   }
@@ -163,19 +169,76 @@ class Access {
   Mask mask_;
   // If only a symbolic stride keeps the lanes from being neighbours.
   std::optional<Value> is_contiguous_;
+  std::optional<Value> streams_;
 };
+
+// Whether the slabs of a pattern, such as the rows of a register tile, are better taken one by one.
+bool GoesBySlabs(Frame& frame, const Point& point, const Location& location, int element_bytes) {
+  constexpr int kMaxSlabs = 8;
+  const std::vector<LanePattern::Side>& sides = point.pattern.sides();
+  if (sides.size() < 2 || sides.back().count > kMaxSlabs || point.masked_lanes == point.lanes())
+    return false;
+  const auto spacing = [&](const Point& at) {
+    const LaneOffsets offsets = Locate(frame, at, location.position);
+    return offsets.varying ? Spacing::kFar : SpacingOf(offsets.fixed, element_bytes);
+  };
+  const Spacing whole = spacing(point);
+  if (whole == Spacing::kSame || whole == Spacing::kContiguous) return false;
+  const Point slab = point.Slab(0, location.position);
+  const bool fills_vectors = slab.lanes() * element_bytes % frame.target().vector_bytes == 0;
+  return fills_vectors || (whole == Spacing::kFar && spacing(slab) != Spacing::kFar);
+}
+
+Value SlabOf(Value all, int index, int lanes) {
+  return all.lanes() == 1 ? all : Slice(all, index * lanes, lanes);
+}
+
+// The slabs must have equal lanes.
+Value Join(Values slabs) {
+  const int lanes = static_cast<int>(slabs.size()) * slabs.front().lanes();
+  slabs.resize(std::bit_ceil(slabs.size()), slabs.front());
+  for (size_t count = slabs.size() / 2; count > 0; count /= 2) {
+    for (size_t i = 0; i < count; ++i)
+      slabs[i] = Shuffle(slabs[2 * i], slabs[(2 * i) + 1], Iota(2 * slabs[2 * i].lanes()));
+  }
+  return Slice(slabs.front(), 0, lanes);
+}
 
 }  // namespace
 
 Values LoadBits(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
                 Mask guard) {
-  return Access(frame, point, location, dtype, parts, guard).Load();
+  if (!GoesBySlabs(frame, point, location, ByteSize(dtype) * parts))
+    return Access(frame, point, location, dtype, parts, guard).Load();
+  const auto [axis, count] = point.pattern.sides().back();
+  const bool repeats = !location.position.Uses(axis) && location.position.loaded.empty() && !guard;
+  const int lanes = point.lanes() / count;
+  std::vector<Values> slabs(parts);
+  Values loaded;
+  for (int index = 0; index < count; ++index) {
+    if (index == 0 || !repeats) {
+      loaded = LoadBits(frame, point.Slab(index, location.position), location, dtype, parts,
+                        guard ? Mask(SlabOf(*guard, index, lanes)) : std::nullopt);
+    }
+    for (int part = 0; part < parts; ++part) slabs[part].push_back(Splat(loaded[part], lanes));
+  }
+  std::ranges::transform(slabs, loaded.begin(), Join);
+  return loaded;
 }
 
 void StoreBits(Frame& frame, const Point& point, const Location& location, const Values& parts) {
-  Access(frame, point, location, parts.front().dtype(), static_cast<int>(parts.size()),
-         std::nullopt)
-      .Store(parts);
+  const DType dtype = parts.front().dtype();
+  const auto part_count = static_cast<int>(parts.size());
+  if (!GoesBySlabs(frame, point, location, ByteSize(dtype) * part_count))
+    return Access(frame, point, location, dtype, part_count, std::nullopt).Store(parts);
+  const int count = point.pattern.sides().back().count;
+  Location cached = location;
+  cached.streams.reset();
+  for (int index = 0; index < count; ++index) {
+    Values slab;
+    for (Value part : parts) slab.push_back(SlabOf(part, index, point.lanes() / count));
+    StoreBits(frame, point.Slab(index, location.position), cached, slab);
+  }
 }
 
 Element LoadElement(Frame& frame, const Point& point, const Location& location, DType dtype,

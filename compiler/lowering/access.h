@@ -16,6 +16,8 @@ struct Location {
   std::optional<loops::Value> shift;
   // Whether lanes that do not count may be touched too.
   bool is_padded = false;
+  // If present and true, a contiguous store is aligned and goes past the caches.
+  std::optional<loops::Value> streams;
 };
 
 // The cheapest accesses that touch nothing outside the buffer. They move the bits of `parts`

@@ -77,9 +77,9 @@ void Columns::Finish(const Range& range) const {
         const State total = MergeChunks(frame_, column.accumulators, column.totals, point, index_,
                                         column.count, schedule_.chunks->count);
         column.accumulators.Finish(total, point);
-        const Location place{frame_.Buffer(reduction.column->buffer),
-                             index_ * ByteSize(reduction.dtype)};
-        StoreElement(frame_, point, place, *point.results[column.reduction]);
+        const Location site{frame_.Buffer(reduction.column->buffer),
+                            index_ * ByteSize(reduction.dtype)};
+        StoreElement(frame_, point, site, *point.results[column.reduction]);
       });
     });
   }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "compiler/lowering/streams.h"
 #include "compiler/maths/elementwise.h"
+#include "compiler/maths/exponential.h"
 
 namespace smelt {
 
@@ -23,10 +25,13 @@ void Evaluator::Advance(StageId stage, Point& point) const {
   }
 }
 
-void Evaluator::Store(StageId stage, const Point& point) const {
-  for (const smelt::Store& store : kernel_.stages[stage].stores) {
-    const Location location = Find(store.place, point);
+void Evaluator::Store(StageId stage, const Point& point,
+                      const std::vector<Streaming>& streamings) const {
+  for (size_t i = 0; i < streamings.size(); ++i) {
+    const smelt::Store& store = kernel_.stages[stage].stores[i];
     Element element = *point.values[store.value];
+    Location location = Find(store.site, point);
+    location.streams = Streams(frame_, point, streamings[i], store.site, ByteSize(element.dtype));
     if (store.accumulates)
       element = EmitElementOp(ElementOp::kAdd, {},
                               {LoadElement(frame_, point, location, element.dtype), element});
@@ -34,13 +39,13 @@ void Evaluator::Store(StageId stage, const Point& point) const {
   }
 }
 
-Location Evaluator::Find(const Site& place, const Point& point) const {
-  if (!place.in_row_buffer) return {frame_.Buffer(place.buffer), place.position};
-  const bool has_room_for_each_lane = point.lane_axis && place.position.Uses(*point.lane_axis) &&
-                                      point.lanes() == point.numbered_lanes;
+Location Evaluator::Find(const Site& site, const Point& point) const {
+  if (!site.in_row_buffer) return {frame_.Buffer(site.buffer), site.position};
+  const bool has_room_for_each_lane = point.lane_axis && site.position.Uses(*point.lane_axis) &&
+                                      point.masked_lanes == point.numbered_lanes;
   return {.buffer = loops::kScratch,
-          .position = place.position + Affine{row_offsets_[place.buffer]},
-          .is_padded = has_room_for_each_lane && place.position.loaded.empty()};
+          .position = site.position + Affine{row_offsets_[site.buffer]},
+          .is_padded = has_room_for_each_lane && site.position.loaded.empty()};
 }
 
 bool Evaluator::IsReady(const Expr& expr, const Point& point) const {
@@ -68,6 +73,11 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
                          operands.empty() ? std::nullopt : std::optional(operands.front().value()));
     }
     case Expr::Kind::kElement:
+      if (expr.op == ElementOp::kExp && IsAtMostZero(expr.operands.front())) {
+        return CastElement(
+            {ComputeType(expr.dtype), {maths::ExpWithoutOverflow(operands.front().value())}},
+            expr.dtype);
+      }
       return EmitElementOp(expr.op, expr.attributes, operands);
     case Expr::Kind::kResult:
       return *point.results[expr.target];
@@ -77,6 +87,17 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
       break;
   }
   return operands.front();
+}
+
+// A value less its own maximum. It may also be NaN.
+bool Evaluator::IsAtMostZero(ExprId id) const {
+  const Expr& difference = kernel_.exprs[id];
+  if (difference.kind != Expr::Kind::kElement || difference.op != ElementOp::kSub) return false;
+  const Expr& subtrahend = kernel_.exprs[difference.operands.back()];
+  if (subtrahend.kind != Expr::Kind::kResult) return false;
+  const Reduction& reduction = kernel_.reductions[subtrahend.target];
+  return reduction.kind == ReduceKind::kMax && !reduction.mask &&
+         reduction.value == difference.operands.front();
 }
 
 Value Evaluator::CheckIndex(const Expr& expr, const Point& point) const {

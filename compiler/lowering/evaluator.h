@@ -5,6 +5,7 @@
 
 #include "compiler/lowering/access.h"
 #include "compiler/lowering/point.h"
+#include "compiler/schedule/schedule.h"
 
 namespace smelt {
 
@@ -19,13 +20,14 @@ class Evaluator {
   void Advance(StageId stage, Point& point) const;
 
   // The stage's stores. Their values must have been computed.
-  void Store(StageId stage, const Point& point) const;
+  void Store(StageId stage, const Point& point, const std::vector<Streaming>& streamings) const;
 
-  Location Find(const Site& place, const Point& point) const;
+  Location Find(const Site& site, const Point& point) const;
 
  private:
   bool IsReady(const Expr& expr, const Point& point) const;
   Element Compute(const Expr& expr, const Point& point) const;
+  bool IsAtMostZero(ExprId id) const;
   loops::Value CheckIndex(const Expr& expr, const Point& point) const;
 
   Frame& frame_;

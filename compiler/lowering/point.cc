@@ -27,8 +27,9 @@ bool Point::Binds(const Affine& position) const {
 
 std::optional<Value> Point::Mask() const {
   if (!active_lanes) return std::nullopt;
-  return active_lanes->builder().Lanes(DType::kI32, Iota(lanes())) <
-         Convert(*active_lanes, DType::kI32);
+  std::vector<int64_t> numbers = Iota(lanes());
+  for (int64_t& number : numbers) number %= masked_lanes;
+  return active_lanes->builder().Lanes(DType::kI32, numbers) < Convert(*active_lanes, DType::kI32);
 }
 
 Point Point::Spread(AxisId axis, Value first, int count, std::optional<Value> active) const {
@@ -36,10 +37,29 @@ Point Point::Spread(AxisId axis, Value first, int count, std::optional<Value> ac
   inner.indices[axis] = first;
   if (count == 1) return inner;
   inner.pattern = pattern.Times(axis, count);
-  if (active) inner.active_lanes = *active * lanes();
+  if (active) {
+    inner.active_lanes = *active * lanes();
+    inner.masked_lanes = inner.lanes();
+  }
   Repeat(inner.values, lanes(), count);
   Repeat(inner.results, lanes(), count);
   return inner;
+}
+
+Point Point::Slab(int index, const Affine& position) const {
+  Point slab = *this;
+  const AxisId axis = pattern.sides().back().axis;
+  slab.pattern = pattern.Inner();
+  slab.indices[axis] = *indices[axis] + index;
+  if (lane_axis && lanes() <= numbered_lanes)
+    slab.indices[*lane_axis] = *indices[*lane_axis] + (index * slab.lanes());
+  slab.values.assign(values.size(), std::nullopt);
+  for (const Affine::Term& term : position.loaded) {
+    const Value all = values[term.variable]->value();
+    slab.values[term.variable] = {
+        DType::kI64, {all.lanes() == 1 ? all : Slice(all, index * slab.lanes(), slab.lanes())}};
+  }
+  return slab;
 }
 
 Value LaneOffsets::Sum() const {

@@ -24,8 +24,9 @@ struct Point {
   // For each axis that has one, the index of the first lane.
   std::vector<std::optional<loops::Value>> indices;
   LanePattern pattern;
-  // If present, only so many lanes count, and at least one does.
+  // If present, only so many of each `masked_lanes` lanes count, and at least one does.
   std::optional<loops::Value> active_lanes;
+  int masked_lanes = 1;
   // If present, the lanes number the lane axis too.
   std::optional<AxisId> lane_axis;
   int numbered_lanes = 1;
@@ -44,6 +45,9 @@ struct Point {
   // The present lanes at each of `count` indices, of which the first `active` count.
   Point Spread(AxisId axis, loops::Value first, int count,
                std::optional<loops::Value> active = std::nullopt) const;
+  // Undoes the last Spread, for one of its indices. Of the values, only the indices that `position`
+  // loads are kept. That Spread must have had no mask.
+  Point Slab(int index, const Affine& position) const;
 };
 
 // The value of an Affine at a point: base + fixed[lane] + varying[lane].

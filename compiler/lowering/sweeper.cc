@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/lowering/streams.h"
 #include "compiler/lowering/transpose.h"
 
 namespace smelt {
@@ -71,12 +72,14 @@ Values Sweeper::Walk(StageId stage, const Point& point, const Range& range, cons
 }
 
 State Sweeper::Conclude(StageId stage, Point& point, const State& block, Value origin) const {
+  for (const Prefetch& prefetch : schedule_.stages[stage].prefetches)
+    EmitPrefetch(frame_, point, prefetch);
   evaluator_.Advance(stage, point);
   // Lanes that an outer stage has masked are never merged with others, so they may run on.
   const State next = accumulators_[stage].Update(
       block, point, origin, schedule_.stages[stage].width > 1 ? point.Mask() : std::nullopt);
   if (columns_ != nullptr) columns_->Update(stage, point);
-  evaluator_.Store(stage, point);
+  evaluator_.Store(stage, point, schedule_.stages[stage].streamings);
   return next;
 }
 
@@ -168,7 +171,8 @@ State Sweeper::Feed(StageId stage, size_t level, const Point& point, const Range
 
 State Sweeper::RunChildren(StageId stage, Point& point) const {
   const std::vector<StageId>& children = kernel_.stages[stage].children;
-  if (!children.empty() && schedule_.Lanes(stage) > 1) {
+  if (chunk_) point.indices[schedule_.chunk_axis] = chunk_->begin;
+  if (!children.empty() && !point.lane_axis && schedule_.Lanes(stage) > 1) {
     point.lane_axis = schedule_.lane_axis;
     point.indices[schedule_.lane_axis] = frame_.Size(0);
     point.numbered_lanes = point.lanes();
@@ -180,7 +184,7 @@ State Sweeper::RunChildren(StageId stage, Point& point) const {
     totals = Sweep(child, point);
     accumulators_[child].Finish(totals, point);
     for (const Store& store : kernel_.stages[child].stores) {
-      if (store.place.in_row_buffer) point.filled_rows[store.place.buffer] = true;
+      if (store.site.in_row_buffer) point.filled_rows[store.site.buffer] = true;
     }
   }
   RunTranspositions(stage, point, /*stores=*/true);
@@ -190,7 +194,8 @@ State Sweeper::RunChildren(StageId stage, Point& point) const {
 void Sweeper::RunTranspositions(StageId stage, Point& point, bool stores) const {
   for (const Transposition& transposition : schedule_.stages[stage].transpositions) {
     if (transposition.is_store != stores) continue;
-    Transpose(frame_, evaluator_, kernel_, transposition, kernel_.stages[stage].axes.back(), point);
+    Transpose(frame_, evaluator_, kernel_, transposition, kernel_.stages[stage].axes.back(),
+              RangeOf(transposition.axis), point);
     point.filled_rows[transposition.in_scratch.buffer] = true;
   }
 }

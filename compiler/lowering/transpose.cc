@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
+
+#include "compiler/lowering/streams.h"
 
 namespace smelt {
 namespace {
 
 using loops::Value;
 using loops::Values;
+
+constexpr int64_t kPrefetchDistance = 4096;
 
 // Each round swaps the off-diagonal quarters of squares half as large.
 void TransposeSquare(Values& rows) {
@@ -38,7 +43,8 @@ Value Padded(Value value, int lanes) {
 }  // namespace
 
 void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
-               const Transposition& transposition, AxisId across, const Point& point) {
+               const Transposition& transposition, AxisId across, const Range& along,
+               const Point& point) {
   loops::Builder& builder = frame.builder();
   const DType dtype = MemoryType(transposition.dtype);
   const int bytes = ByteSize(dtype);
@@ -49,6 +55,11 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
   const Location memory = evaluator.Find(transposition.in_memory, point);
   const Affine scratch = evaluator.Find(transposition.in_scratch, point).position;
   const Dim& length = kernel.extents[transposition.axis];
+  const Dim row_stride = memory.position.Stride(across);
+  const int64_t row_bytes =
+      std::max<int64_t>(1, std::abs(row_stride.constant().value_or(kCacheLine)));
+  const int rows_per_line = static_cast<int>(std::max<int64_t>(1, kCacheLine / row_bytes));
+  const int64_t rows_ahead = std::max<int64_t>(point.lanes(), kPrefetchDistance / row_bytes);
   Point origin(kernel);
   origin.indices = point.indices;
 
@@ -76,6 +87,11 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
         StoreBits(frame, row_point(row), memory, {Slice(square[row], 0, columns.lanes())});
       return;
     }
+    for (int row = 0; row < side && !point.active_lanes; row += rows_per_line) {
+      EmitPrefetch(
+          frame, row_point(row),
+          {transposition.in_memory.buffer, memory.position, bytes, row_stride * rows_ahead});
+    }
     for (int row = 0; row < side; ++row)
       square.push_back(Padded(LoadBits(frame, row_point(row), memory, dtype).front(), side));
     TransposeSquare(square);
@@ -83,8 +99,7 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
       builder.Store(loops::kScratch, column_offset(column), square[column]);
   };
   builder.For(builder.Index(0), rows, builder.Index(side), [&](Value first_row) {
-    ForEachStep(frame, origin, {transposition.axis, length, side, side},
-                {builder.Index(0), frame.Size(length)},
+    ForEachStep(frame, origin, {transposition.axis, length, side, side}, along,
                 [&](const Point& columns) { transpose_square(first_row, columns); });
   });
 }

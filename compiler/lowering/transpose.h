@@ -9,7 +9,8 @@ namespace smelt {
 // Runs a transposition for the point's lanes, which lie along `across`. Square blocks go
 // through registers, so every access is contiguous.
 void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
-               const Transposition& transposition, AxisId across, const Point& point);
+               const Transposition& transposition, AxisId across, const Range& along,
+               const Point& point);
 
 }  // namespace smelt
 

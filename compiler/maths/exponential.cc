@@ -47,21 +47,23 @@ Value ScaleOrZero(Value fraction, const Reduction& reduction, Value zero) {
 }
 
 // exp(x) over its whole range, given the exponential of what Reduce leaves.
-Value ScaledExp(Value x, absl::FunctionRef<Value(const Reduction&)> exp_of_rest) {
+Value ScaledExp(Value x, absl::FunctionRef<Value(const Reduction&)> exp_of_rest,
+                bool may_be_positive = true) {
   const FloatFormat format = FormatOf(x.dtype());
   const int depth = Depth(format);
+  const Value capped = may_be_positive ? Min(LargestArgument(format), x) : x;
   if (x.builder().target().has_scale) {
-    const Reduction reduction = Reduce(Min(LargestArgument(format), x), depth);
+    const Reduction reduction = Reduce(capped, depth);
     return ScaleOrZero(exp_of_rest(reduction), reduction, x < -(depth - 1) * ln2);
   }
-  const Reduction reduction = Reduce(Clamp(x, -depth * ln2, LargestArgument(format)), depth);
+  const Reduction reduction = Reduce(Max(-depth * ln2, capped), depth);
   // 2^n may be no float, so it is two factors. At the lowest n the first is exactly zero, and
   // nothing underflows.
   const auto exponent = [&](int biased) {
     return static_cast<uint64_t>(biased) << format.fraction_bits;
   };
   const Value total = reduction.n.bits << format.fraction_bits;
-  const Value first = Min(total, exponent(format.bias + format.bias / 2));
+  const Value first = may_be_positive ? Min(total, exponent(format.bias + format.bias / 2)) : total;
   const Value second = total - first + exponent(2 * format.bias - depth);
   return exp_of_rest(reduction) * FromBits(first) * FromBits(second);
 }
@@ -152,6 +154,12 @@ Value PreciseExp(const DoubleWord& x) {
     const Value r = reduction.head + tail;
     return reduction.head + MulAdd(Polynomial(r, kExpm1), r * r, tail) + 1;
   });
+}
+
+Value ExpWithoutOverflow(Value x) {
+  return ScaledExp(
+      x, [](const Reduction& reduction) { return ExpNearZero(reduction.rest()); },
+      /*may_be_positive=*/false);
 }
 
 Value ExpOfNonPositive(Value x) {

@@ -14,7 +14,10 @@ loops::Value Expm1(loops::Value x);
 loops::Value Log(loops::Value x);
 loops::Value Log1p(loops::Value x);
 
-// A cheaper Exp for x <= 0 or NaN. It is exactly 1 at 0, and may give 0 for a denormal result.
+// The same bits as Exp, for x <= 0 or NaN only.
+loops::Value ExpWithoutOverflow(loops::Value x);
+// A still cheaper Exp for x <= 0 or NaN. It is exactly 1 at 0, and may give 0 for a denormal
+// result.
 loops::Value ExpOfNonPositive(loops::Value x);
 
 // The rest are parts of other functions.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/schedule/strips.h"
+
 namespace smelt {
 namespace {
 
@@ -50,6 +52,9 @@ std::optional<Chunks> ChooseChunks(const Schedule& schedule, const KernelWork& w
                                    const SizeGuess& guess) {
   const Kernel& kernel = schedule.kernel;
   if (kernel.HasColumnReductions()) return ChunksOfRows(kernel, guess);
+  if (const std::optional<AxisId> axis = schedule.strip_axis) {
+    return Chunks{kStripLength, CeilDiv(kernel.extents[*axis], kStripLength), axis};
+  }
   const StageSchedule& root = schedule.stages[kRoot];
   if (kernel.root().children.size() != 1 || !root.transpositions.empty() || kernel.Accumulates())
     return std::nullopt;

@@ -17,6 +17,13 @@ LanePattern LanePattern::Times(AxisId axis, int count) const {
   return wider;
 }
 
+LanePattern LanePattern::Inner() const {
+  LanePattern inner = *this;
+  inner.lanes_ /= sides_.back().count;
+  inner.sides_.pop_back();
+  return inner;
+}
+
 std::vector<int64_t> LanePattern::Steps(AxisId axis) const {
   std::vector<int64_t> steps(lanes_);
   int period = 1;

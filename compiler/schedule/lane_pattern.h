@@ -23,6 +23,9 @@ class LanePattern {
   // This pattern again for each of `count` points along `axis`.
   LanePattern Times(AxisId axis, int count) const;
 
+  // Without the last side.
+  LanePattern Inner() const;
+
   // For each lane, how far along `axis` it is from the first.
   std::vector<int64_t> Steps(AxisId axis) const;
   // The same for a position. Nothing if that takes a symbolic stride. Loaded terms are left out.

@@ -27,6 +27,8 @@ constexpr int kMaxUnroll = 4;
 constexpr int kMaxUnrolledCost = 200;
 // The share of the registers that running values may take.
 constexpr double kStateRegisterShare = 0.65;
+// Of a register tile. With two vectors in each, they keep two multiply-add units busy.
+constexpr int kTileRows = 4;
 constexpr int kMaxFlatVectors = 5;
 constexpr int64_t kMaxTransposedBytes = 256 << 10;
 
@@ -47,9 +49,13 @@ struct Context {
 
 class LaneChooser {
  public:
-  LaneChooser(const Kernel& kernel, const KernelWork& work, const Target& target,
+  LaneChooser(const Schedule& schedule, const KernelWork& work, const Target& target,
               const SizeGuess& guess)
-      : kernel_(kernel), work_(work), target_(target), guess_(guess) {}
+      : schedule_(schedule),
+        kernel_(schedule.kernel),
+        work_(work),
+        target_(target),
+        guess_(guess) {}
 
   // The cycles are for one step of the parent.
   Choice Best(StageId id, const Context& outer) const {
@@ -110,7 +116,8 @@ class LaneChooser {
     candidates.push_back(Stepping(id, stage.axes.back(), outer_lanes));
 
     const int64_t extent = kernel_.extents[stage.axes.back()].constant().value_or(0);
-    if (outer_lanes > 1 || extent < 2 || extent > int64_t{kMaxFlatVectors} * VectorLanes(id))
+    if (outer_lanes > 1 || stage.axes.back() == schedule_.strip_axis || extent < 2 ||
+        extent > int64_t{kMaxFlatVectors} * VectorLanes(id))
       return candidates;
     if (!stage.children.empty() || stage.reductions.empty()) candidates.push_back({.flat = true});
     if (stage.axes.size() > 1) {
@@ -186,7 +193,7 @@ class LaneChooser {
                                load.dtype);
     }
     for (const Store& store : kernel_.stages[id].stores)
-      cycles += AccessCycles(id, context, store.place, kernel_.exprs[store.value].dtype);
+      cycles += AccessCycles(id, context, store.site, kernel_.exprs[store.value].dtype);
     for (int reduction : kernel_.stages[id].reductions) {
       const Reduction& own = kernel_.reductions[reduction];
       if (own.column) cycles += 2 * AccessCycles(id, context, *own.column, own.dtype);
@@ -195,22 +202,22 @@ class LaneChooser {
   }
 
   // On top of the instruction that a contiguous access takes.
-  double AccessCycles(StageId id, const Context& context, const Site& place, DType dtype) const {
+  double AccessCycles(StageId id, const Context& context, const Site& site, DType dtype) const {
     const LanePattern& pattern = context.pattern;
-    if (pattern.lanes() == 1 || (place.in_row_buffer && IsRootAxis(pattern.sides().front().axis)))
+    if (pattern.lanes() == 1 || (site.in_row_buffer && IsRootAxis(pattern.sides().front().axis)))
       return 0;
     Affine likely;
     double nearest = std::numeric_limits<double>::infinity();
     bool is_indexed = false;
     for (const auto& [axis, count] : pattern.sides()) {
-      const Dim stride = place.position.Stride(axis);
+      const Dim stride = site.position.Stride(axis);
       const double bytes = guess_(stride);
       // Of symbolic strides, only one that turns out to be contiguous has a quick way.
       const bool is_known =
           stride.is_constant() || (pattern.sides().size() == 1 && bytes == ByteSize(dtype));
       likely = likely + Affine::OfAxis(axis, is_known ? Dim(static_cast<int64_t>(bytes)) : stride);
       if (stride != 0) nearest = std::min(nearest, std::abs(bytes));
-      for (const Affine::Term& term : place.position.loaded)
+      for (const Affine::Term& term : site.position.loaded)
         is_indexed |= work_.axes_of[term.variable].contains(axis);
     }
     const std::optional<std::vector<int64_t>> offsets = pattern.Offsets(likely);
@@ -220,7 +227,7 @@ class LaneChooser {
     const double vectors = Vectors(id, pattern.lanes());
     const std::optional<AxisId> row =
         context.owner
-            ? TransposedAxis(kernel_, *context.owner, pattern, place.position, dtype, guess_)
+            ? TransposedAxis(schedule_, *context.owner, pattern, site.position, dtype, guess_)
             : std::nullopt;
     if (row) return vectors * TransposeCycles(*context.owner, id, *row);
     if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
@@ -244,11 +251,41 @@ class LaneChooser {
     return kTransposePerVector * padded / std::max(1.0, uses);
   }
 
+  const Schedule& schedule_;
   const Kernel& kernel_;
   const KernelWork& work_;
   const Target& target_;
   const SizeGuess& guess_;
 };
+
+// Runs several points of a stage between the root and a leaf at once, if the leaf then loads less.
+void AddRegisterTile(Schedule& schedule, StageId middle, const KernelWork& work,
+                     const Target& target) {
+  const Kernel& kernel = schedule.kernel;
+  const Stage& stage = kernel.stages[middle];
+  const AxisId axis = stage.axes.back();
+  if (stage.children.size() != 1 || schedule.Lanes(stage.children.front()) > 1 ||
+      kernel.extents[axis].constant().value_or(kTileRows) < kTileRows)
+    return;
+  const StageWork& leaf = work.stages[stage.children.front()];
+  const bool shares_loads = std::ranges::any_of(leaf.exprs, [&](ExprId id) {
+    return work.axes_of[id].contains(kernel.root().axes.back()) && !work.axes_of[id].contains(axis);
+  });
+  // What the leaf computes before it reduces takes as many registers again.
+  const bool computes = std::ranges::any_of(leaf.exprs, [&](ExprId id) {
+    return kernel.exprs[id].kind == Expr::Kind::kElement && work.axes_of[id].contains(axis) &&
+           work.axes_of[id].contains(kernel.root().axes.back());
+  });
+  const int vectors = std::min(static_cast<int>(kStateRegisterShare * target.vector_registers) /
+                                   std::max(leaf.state_parts + (computes ? 1 : 0), 1),
+                               kMaxUnrolledCost / std::max(leaf.cost, 1)) /
+                      kTileRows;
+  if (!shares_loads || vectors == 0) return;
+  schedule.stages[middle] = {.width = kTileRows};
+  StageSchedule& root = schedule.stages[kRoot];
+  root.width =
+      std::min(root.width, root.tail_width * static_cast<int>(std::bit_floor<unsigned>(vectors)));
+}
 
 bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
   return std::ranges::any_of(kernel.stages[stage].children, [&](StageId child) {
@@ -259,15 +296,17 @@ bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
 
 }  // namespace
 
-std::vector<StageSchedule> ChooseLanes(const Kernel& kernel, const KernelWork& work,
-                                       const Target& target, const SizeGuess& guess) {
-  std::vector<StageSchedule> stages(kernel.stages.size());
-  for (const auto& [id, schedule] : LaneChooser(kernel, work, target, guess).Best(kRoot, {}).stages)
-    stages[id] = schedule;
-  return stages;
+void ChooseLanes(Schedule& schedule, const KernelWork& work, const Target& target,
+                 const SizeGuess& guess) {
+  schedule.stages.resize(schedule.kernel.stages.size());
+  for (const auto& [id, chosen] : LaneChooser(schedule, work, target, guess).Best(kRoot, {}).stages)
+    schedule.stages[id] = chosen;
+  if (schedule.Lanes(kRoot) == 1) return;
+  for (StageId middle : schedule.kernel.root().children)
+    AddRegisterTile(schedule, middle, work, target);
 }
 
-std::optional<AxisId> TransposedAxis(const Kernel& kernel, StageId owner,
+std::optional<AxisId> TransposedAxis(const Schedule& schedule, StageId owner,
                                      const LanePattern& pattern, const Affine& position,
                                      DType dtype, const SizeGuess& guess) {
   if (pattern.sides().size() != 1 || !position.loaded.empty() || IsComplex(dtype))
@@ -276,11 +315,11 @@ std::optional<AxisId> TransposedAxis(const Kernel& kernel, StageId owner,
   if (lane_stride == 0 || lane_stride == ByteSize(dtype)) return std::nullopt;
   std::optional<AxisId> row;
   for (const auto& [axis, stride] : position.axes) {
-    if (!SweepsWithin(kernel, owner, axis)) continue;
+    if (!SweepsWithin(schedule.kernel, owner, axis)) continue;
     if (row || guess(stride) != ByteSize(dtype)) return std::nullopt;
     row = axis;
   }
-  const std::optional<int64_t> most = row ? guess.Limit(kernel.extents[*row]) : std::nullopt;
+  const std::optional<int64_t> most = row ? schedule.Limit(*row, guess) : std::nullopt;
   return most && *most <= kMaxTransposedBytes / (int64_t{pattern.lanes()} * ByteSize(dtype))
              ? row
              : std::nullopt;

@@ -14,13 +14,14 @@ namespace smelt {
 // cheapest:
 //   - lanes along a leaf's innermost axis, with a fold at its end if it reduces;
 //   - lanes across an outer stage's points, which the stages within then sweep in lockstep;
-//   - both, when the outer axis is too short to fill a vector.
-std::vector<StageSchedule> ChooseLanes(const Kernel& kernel, const KernelWork& work,
-                                       const Target& target, const SizeGuess& guess);
+//   - both, when the outer axis is too short to fill a vector;
+//   - across two outer stages, when that reuses what the leaf loads: a register tile.
+void ChooseLanes(Schedule& schedule, const KernelWork& work, const Target& target,
+                 const SizeGuess& guess);
 
 // If a transposition can serve an access under `owner`, whose lanes are `pattern`: its contiguous
 // axis.
-std::optional<AxisId> TransposedAxis(const Kernel& kernel, StageId owner,
+std::optional<AxisId> TransposedAxis(const Schedule& schedule, StageId owner,
                                      const LanePattern& pattern, const Affine& position,
                                      DType dtype, const SizeGuess& guess);
 

@@ -5,6 +5,7 @@
 
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/stage_work.h"
+#include "compiler/schedule/strips.h"
 
 namespace smelt {
 namespace {
@@ -77,8 +78,8 @@ class Keeper {
                     kernel_.FlatIndex(axes) * ByteSize(dtype), true}};
       kernel_.row_buffers.push_back({dtype, kernel_.PointCount(axes)});
     }
-    const Site& place = kept_.at(id).second;
-    return {Expr::Kind::kLoadRow, dtype, {}, place.position, place.buffer};
+    const Site& site = kept_.at(id).second;
+    return {Expr::Kind::kLoadRow, dtype, {}, site.position, site.buffer};
   }
 
   Kernel& kernel_;
@@ -104,10 +105,10 @@ class Transposer {
       if (!needed[id]) continue;
       Expr expr = Renumbered(kernel_.exprs[id], new_ids);
       const bool is_plain_load = expr.kind == Expr::Kind::kLoad && expr.operands.empty();
-      if (const auto place = is_plain_load
-                                 ? Redirect({expr.target, expr.position}, expr.dtype, false)
-                                 : std::nullopt) {
-        expr = {Expr::Kind::kLoadRow, expr.dtype, {}, place->position, place->buffer};
+      if (const auto site = is_plain_load
+                                ? Redirect({expr.target, expr.position}, expr.dtype, false)
+                                : std::nullopt) {
+        expr = {Expr::Kind::kLoadRow, expr.dtype, {}, site->position, site->buffer};
       }
       new_ids[id] = static_cast<ExprId>(kernel_.exprs.size());
       kernel_.exprs.push_back(std::move(expr));
@@ -115,9 +116,9 @@ class Transposer {
     RenumberUsesWithin(kernel_, owner_, new_ids);
     for (StageId child : kernel_.stages[owner_].children) {
       for (Store& store : kernel_.stages[child].stores) {
-        if (store.place.in_row_buffer || kernel_.Accumulates()) continue;
-        store.place =
-            Redirect(store.place, kernel_.exprs[store.value].dtype, true).value_or(store.place);
+        if (store.site.in_row_buffer || kernel_.Accumulates()) continue;
+        store.site =
+            Redirect(store.site, kernel_.exprs[store.value].dtype, true).value_or(store.site);
       }
     }
     RemoveUnusedExprs(kernel_);
@@ -126,14 +127,17 @@ class Transposer {
  private:
   std::optional<Site> Redirect(const Site& in_memory, DType dtype, bool is_store) {
     const std::optional<AxisId> axis =
-        TransposedAxis(kernel_, owner_, pattern_, in_memory.position, dtype, guess_);
+        TransposedAxis(schedule_, owner_, pattern_, in_memory.position, dtype, guess_);
     if (!axis) return std::nullopt;
-    const Affine index =
-        Affine::OfAxis(*axis, pattern_.lanes()) + Affine::OfAxis(schedule_.lane_axis);
+    const bool is_strip = axis == schedule_.strip_axis;
+    const Affine along =
+        Affine::OfAxis(*axis) + Affine::OfAxis(schedule_.chunk_axis, is_strip ? -1 : 0);
+    const Affine index = along * pattern_.lanes() + Affine::OfAxis(schedule_.lane_axis);
     const Site in_scratch{static_cast<int>(kernel_.row_buffers.size()), index * ByteSize(dtype),
                           true};
     kernel_.row_buffers.push_back(
-        {dtype, (kernel_.extents[*axis] + kTransposedPadding) * pattern_.lanes()});
+        {dtype, ((is_strip ? kStripLength : kernel_.extents[*axis]) + kTransposedPadding) *
+                    pattern_.lanes()});
     schedule_.stages[owner_].transpositions.push_back(
         {in_memory, in_scratch, *axis, dtype, is_store});
     return in_scratch;
@@ -178,7 +182,7 @@ void InterleaveRowBuffers(Schedule& schedule) {
   }
   for (Stage& stage : kernel.stages) {
     for (Store& store : stage.stores) {
-      if (store.place.in_row_buffer) interleave(store.place.buffer, store.place.position);
+      if (store.site.in_row_buffer) interleave(store.site.buffer, store.site.position);
     }
   }
   for (RowBuffer& buffer : kernel.row_buffers) buffer.length *= lanes;
@@ -188,9 +192,8 @@ void AddTranspositions(Schedule& schedule, const SizeGuess& guess) {
   for (StageId id = 0; id < std::ssize(schedule.stages); ++id) {
     const StageSchedule& own = schedule.stages[id];
     const std::vector<StageId>& children = schedule.kernel.stages[id].children;
-    const bool runs_in_lockstep =
-        std::ranges::all_of(children, [&](StageId child) { return schedule.Lanes(child) == 1; });
-    if (!children.empty() && runs_in_lockstep && !own.flat && own.width > 1 && own.tile == 0)
+    const bool owns_lanes = id == kRoot || schedule.Lanes(kRoot) == 1;
+    if (!children.empty() && owns_lanes && !own.flat && own.width > 1 && own.tile == 0)
       Transposer(schedule, id, guess).Run();
   }
 }

@@ -12,6 +12,8 @@
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/row_buffers.h"
 #include "compiler/schedule/stage_work.h"
+#include "compiler/schedule/streams.h"
+#include "compiler/schedule/strips.h"
 
 namespace smelt {
 namespace {
@@ -51,11 +53,15 @@ bool ReadsInShortRuns(const Kernel& kernel, const KernelWork& work, StageId pare
   });
 }
 
+bool IsUnderLanes(const Schedule& schedule, StageId id) {
+  return id != kRoot && schedule.Lanes(kRoot) > 1;
+}
+
 void ChooseTile(Schedule& schedule, StageId id, const KernelWork& work, const SizeGuess& guess) {
   const Kernel& kernel = schedule.kernel;
   const Stage& stage = kernel.stages[id];
   StageSchedule& own = schedule.stages[id];
-  if (own.flat || own.width == 1 || kernel.Accumulates() ||
+  if (own.flat || own.width == 1 || schedule.strip_axis || kernel.Accumulates() ||
       (id == kRoot && !kernel.row_buffers.empty()))
     return;
   const std::optional<int64_t> extent = kernel.extents[stage.axes.back()].constant();
@@ -63,8 +69,8 @@ void ChooseTile(Schedule& schedule, StageId id, const KernelWork& work, const Si
   const auto gains = [&](StageId child) {
     return ReadsInShortRuns(kernel, work, id, child, guess);
   };
-  if (extent == own.width || !std::ranges::all_of(stage.children, is_leaf) ||
-      !std::ranges::any_of(stage.children, gains))
+  if (IsUnderLanes(schedule, id) || extent == own.width ||
+      !std::ranges::all_of(stage.children, is_leaf) || !std::ranges::any_of(stage.children, gains))
     return;
 
   int64_t total_bytes = 0;
@@ -93,19 +99,24 @@ Dim EstimateCycles(const Schedule& schedule, const KernelWork& work, StageId id,
   return id == kRoot ? all / kParts : all;
 }
 
-Schedule ChooseSchedule(const Kernel& kernel, const Target& target, const SizeGuess& guess) {
+Schedule ChooseSchedule(const Kernel& kernel, std::optional<AxisId> strip_axis,
+                        const Target& target, const SizeGuess& guess) {
   const KernelWork work = MeasureWork(kernel);
-  Schedule schedule{kernel, ChooseLanes(kernel, work, target, guess),
-                    static_cast<AxisId>(kernel.extents.size())};
-  schedule.kernel.extents.emplace_back(1);
+  const auto axes = static_cast<AxisId>(kernel.extents.size());
+  Schedule schedule{
+      .kernel = kernel, .lane_axis = axes, .chunk_axis = axes + 1, .strip_axis = strip_axis};
+  schedule.kernel.extents.resize(axes + 2, 1);
+  ChooseLanes(schedule, work, target, guess);
   const auto stages = static_cast<StageId>(kernel.stages.size());
   for (StageId id = 0; id < stages; ++id)
     schedule.stages[id].block_steps = work.stages[id].block_steps;
   for (StageId id = 0; id < stages; ++id) ChooseTile(schedule, id, work, guess);
   schedule.cycles = EstimateCycles(schedule, work, kRoot, 1, target.vector_bytes / 4);
+  AddPrefetches(schedule, work, guess);
   if (schedule.stages[kRoot].tile == 0) KeepCostlyValues(schedule, guess);
   InterleaveRowBuffers(schedule);
   AddTranspositions(schedule, guess);
+  AddStreamingStores(schedule);
   schedule.chunks = ChooseChunks(schedule, work, guess);
   return schedule;
 }
@@ -142,13 +153,19 @@ int Schedule::Lanes(StageId stage) const {
   return static_cast<int>(flat) * stages[stage].width;
 }
 
+std::optional<int64_t> Schedule::Limit(AxisId axis, const SizeGuess& guess) const {
+  const std::optional<int64_t> limit = guess.Limit(kernel.extents[axis]);
+  return axis == strip_axis ? std::min(kStripLength, limit.value_or(kStripLength)) : limit;
+}
+
 std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess) {
   OrderAxes(kernel, guess);
-  std::vector<Schedule> schedules = {ChooseSchedule(kernel, target, guess)};
+  const std::optional<AxisId> strip_axis = SplitOffStrips(kernel, guess);
+  std::vector<Schedule> schedules = {ChooseSchedule(kernel, strip_axis, target, guess)};
   const std::optional<Dim> length = SymbolicRowLength(kernel);
   for (auto regime = kRegimes.rbegin(); length && regime != kRegimes.rend(); ++regime) {
-    Schedule limited =
-        ChooseSchedule(kernel, target, guess.Assuming(*length, regime->likely, regime->most));
+    Schedule limited = ChooseSchedule(kernel, strip_axis, target,
+                                      guess.Assuming(*length, regime->likely, regime->most));
     limited.condition = regime->most + 1 - *length;
     if (NeedsOwnVariant(limited, schedules.front()))
       schedules.insert(schedules.begin(), std::move(limited));
@@ -174,7 +191,7 @@ std::string ToString(const Schedule& schedule) {
     if (!stage.transpositions.empty()) part += ", rows transposed";
     parts.push_back(std::move(part));
   }
-  if (schedule.chunks) parts.emplace_back("in chunks");
+  if (schedule.chunks) parts.emplace_back(schedule.strip_axis ? "in strips" : "in chunks");
   return parts.empty() ? "one element" : absl::StrJoin(parts, "; ");
 }
 

@@ -22,6 +22,26 @@ struct Transposition {
   bool is_store;
 };
 
+// Asks for the cache lines that a load will need.
+struct Prefetch {
+  int buffer;
+  Affine position;
+  int element_bytes;
+  Dim distance;
+  // If the load goes in runs: where it is in its run, their length, and the bytes between two.
+  Affine within_run;
+  Dim run;
+  Dim gap;
+  // If positive, the load is one long run, which is fetched far ahead as several streams instead.
+  Dim scatters;
+};
+
+// When a store goes past the caches, alignment permitting. Each holds if it is positive.
+struct Streaming {
+  Dim condition;
+  Dim is_sequential;
+};
+
 // How a stage deals its points to vector lanes. Its parent's lanes come first, then the flat axis,
 // then the *stepping axis*: the innermost one that is not flat.
 struct StageSchedule {
@@ -37,6 +57,9 @@ struct StageSchedule {
   // The most steps in a block.
   int64_t block_steps = 1;
   std::vector<Transposition> transpositions;
+  std::vector<Prefetch> prefetches;
+  // One for each store.
+  std::vector<Streaming> streamings;
 };
 
 // Equal pieces of a range, each with partial results of its own that a second phase merges. They
@@ -55,6 +78,10 @@ struct Schedule {
   std::vector<StageSchedule> stages;
   // Numbers the lanes of a stage whose children run once for all of them.
   AxisId lane_axis = 0;
+  // Stands for the start of the present chunk.
+  AxisId chunk_axis = 0;
+  // An axis whose chunks are strips.
+  std::optional<AxisId> strip_axis;
   std::optional<Chunks> chunks;
   // Roughly the CPU cycles of a run.
   Dim cycles;
@@ -65,6 +92,8 @@ struct Schedule {
   std::vector<AxisId> LoopAxes(StageId stage) const;
   // In one full step, without the parent's.
   int Lanes(StageId stage) const;
+  // The most points of an axis in one sweep, if that is known.
+  std::optional<int64_t> Limit(AxisId axis, const SizeGuess& guess) const;
 };
 
 // Up to three, for different lengths of a symbolic reduced axis. The last always applies.

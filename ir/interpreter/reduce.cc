@@ -220,7 +220,8 @@ void EvaluateReduction(const Node& node, absl::Span<const Tensor> operands,
 }
 
 Scalar EmptyReduction(const Node& node) {
-  Group nothing{ElementCursor({}), std::nullopt, 0};
+  const Tensor no_elements = Tensor::Filled(node.type.dtype, {0}, 0.0);
+  Group nothing{ElementCursor(no_elements), std::nullopt, 0};
   return Cast(ReduceGroup(node, nothing), node.type.dtype);
 }
 

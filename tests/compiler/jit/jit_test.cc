@@ -89,7 +89,7 @@ TEST(JitTest, CopiesThroughScratchAndPastTheCaches) {
     builder.Prefetch(0, builder.Index(4096));
     builder.Store(loops::kScratch, builder.Size(0), builder.Load(kVector, 0, zero));
     builder.StreamStore(1, zero, builder.Load(kVector, loops::kScratch, builder.Size(1)));
-    builder.StoreFence();
+
     std::array<int32_t, kVector.lanes> from{};
     alignas(64) std::array<int32_t, kVector.lanes> to{};
     std::iota(from.begin(), from.end(), 1);

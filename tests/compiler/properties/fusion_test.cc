@@ -103,6 +103,12 @@ TEST(Fusion, SaysWhyAValueIsStored) {
               HasSubstr("for \"m\", is read back from memory: "));
 }
 
+TEST(Fusion, EmptyOutputNeedsNoKernel) {
+  Graph graph = ParseGraph("x = f32[n,0,9]; return x").value();
+  graph.outputs.front().layout = Layout::kColumnMajor;
+  EXPECT_EQ(Measure(graph, 5).kernels, 0);
+}
+
 Graph WithAlias(const std::string& text) {
   Graph graph = ParseGraph(text).value();
   graph.outputs.front().alias = 0;

@@ -146,8 +146,21 @@ INSTANTIATE_TEST_SUITE_P(
              "a = i16[4,$]; r = slice(a) axis=1 step=-1; e = slice(a) axis=1 step=3; y = concat(r, "
              "e, a) axis=1",
              {1, 5, 16, 47}},
+        Case{"RegisterTile",
+             "in strips",
+             "a = f32[$,9]; b = f32[9,21]; y = matmul(a, b)",
+             {1, 3, 4, 5, 129}},
+        Case{"RegisterTileOfPackedOperand",
+             "rows transposed",
+             "a = f32[70,20]; b = f32[$,20]; t = transpose(b) perm=[1,0]; y = matmul(a, t)",
+             {1, 7, 17, 40}},
+        Case{"NestedReductions",
+             "in 4 lanes",
+             "p = f32[$,1,6]; c = f32[11,6]; d = sub(p, c); q = mul(d, d); s = reduce_sum(q) "
+             "axes=[2]; y = argmin(s) axis=1",
+             {1, 9, 37}},
         Case{"Transpose",
-             "lanes",
+             "in strips",
              "x = f32[$,70]; y = transpose(x) perm=[1,0]",
              {1, 9, 32, 100, 300}}),
     [](const auto& info) { return info.param.name; });

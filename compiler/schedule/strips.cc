@@ -1,0 +1,72 @@
+#include "compiler/schedule/strips.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace smelt {
+namespace {
+
+// An axis shorter than this gives too little reuse, or fills too few lanes.
+constexpr double kMinExtent = 4;
+
+// If a tensor as large as the result is contiguous along another axis than the innermost: the
+// shorter of the two. The longer becomes the innermost.
+std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess) {
+  std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
+  const AxisId innermost = axes.back();
+  for (const Expr& load : kernel.exprs) {
+    if (load.kind != Expr::Kind::kLoad || !load.position.Uses(innermost) ||
+        load.position.axes.size() != axes.size())
+      continue;
+    const auto contiguous = std::ranges::find_if(axes, [&](AxisId axis) {
+      return guess(load.position.Stride(axis)) == ByteSize(load.dtype);
+    });
+    if (contiguous == axes.end() || *contiguous == innermost) continue;
+    if (guess(kernel.extents[*contiguous]) > guess(kernel.extents[innermost]))
+      std::swap(*contiguous, axes.back());
+    if (guess(kernel.extents[axes.back()]) >= kMinExtent) return *contiguous;
+  }
+  return std::nullopt;
+}
+
+// An outer axis of the root along which an operand of the reduction stays the same.
+std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) {
+  const std::vector<AxisId>& axes = kernel.root().axes;
+  const AxisId reduced = kernel.stages.back().axes.back();
+  const auto some_load = [&](AxisId used, AxisId unused) {
+    return std::ranges::any_of(kernel.exprs, [&](const Expr& expr) {
+      const Affine& at = expr.position;
+      return expr.kind == Expr::Kind::kLoad && at.loaded.empty() && at.Uses(reduced) &&
+             at.Uses(used) && !at.Uses(unused);
+    });
+  };
+  const auto is_long = [&](AxisId axis) { return guess(kernel.extents[axis]) >= kMinExtent; };
+  for (auto axis = axes.rbegin() + 1; axis != axes.rend(); ++axis) {
+    if (is_long(*axis) && is_long(axes.back()) && some_load(axes.back(), *axis) &&
+        some_load(*axis, axes.back()))
+      return *axis;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<AxisId> SplitOffStrips(Kernel& kernel, const SizeGuess& guess) {
+  if (kernel.root().axes.size() < 2 || kernel.stages.size() > 2 || kernel.HasColumnReductions())
+    return std::nullopt;
+  const bool is_elementwise = kernel.stages.size() == 1;
+  if (!is_elementwise && !kernel.stages.back().stores.empty()) return std::nullopt;
+  const std::optional<AxisId> axis =
+      is_elementwise ? AxisOfTransposition(kernel, guess) : AxisOfReuse(kernel, guess);
+  if (!axis) return std::nullopt;
+
+  Stage& root = kernel.stages[kRoot];
+  Stage strip{.axes = {*axis}, .stores = std::exchange(root.stores, {})};
+  if (!is_elementwise) strip.children = {2};
+  std::erase(root.axes, *axis);
+  root.children = {1};
+  kernel.stages.insert(kernel.stages.begin() + 1, std::move(strip));
+  return axis;
+}
+
+}  // namespace smelt
