@@ -181,7 +181,7 @@ void StateArray::Store(Frame& frame, const Point& point, const Affine& index, Va
 
 Location StateArray::Find(size_t part, const Affine& index, Value shift) const {
   const int bytes = ByteSize(dtypes_[part]);
-  return {buffer_, index * bytes + Affine{offsets_[part]}, shift * bytes, is_padded};
+  return {buffer_, index * bytes + Affine{offsets_[part]}, shift * bytes};
 }
 
 State MergeChunks(Frame& frame, const Accumulators& accumulators, const StateArray& totals,

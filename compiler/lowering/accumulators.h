@@ -60,9 +60,6 @@ class StateArray {
   void Store(Frame& frame, const Point& point, const Affine& index, loops::Value shift,
              const State& state) const;
 
-  // Whether there is room for the lanes that do not count.
-  bool is_padded = false;
-
  private:
   Location Find(size_t part, const Affine& index, loops::Value shift) const;
 

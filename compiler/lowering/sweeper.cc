@@ -26,9 +26,9 @@ Sweeper::Sweeper(Frame& frame, const Schedule& schedule, const Columns* columns)
   for (StageId stage = 0; stage < stages; ++stage) {
     const int64_t tile = schedule.stages[stage].tile;
     for (StageId child : kernel_.stages[stage].children) {
-      if (tile == 0) continue;
-      tile_totals_[child] = StateArray::InScratch(frame, accumulators_[child].wide_parts(), tile);
-      tile_totals_[child]->is_padded = true;
+      if (tile > 0)
+        tile_totals_[child].emplace(frame, schedule, stage, accumulators_[child].wide_parts(),
+                                    TotalLanes(child));
     }
   }
 }
@@ -61,7 +61,8 @@ Values Sweeper::Walk(StageId stage, const Point& point, const Range& range, cons
   return frame_.builder().For(
       range.begin, range.end, frame_.Size(length), initial, [&](Value begin, const Values& before) {
         const Range tile{begin, Min(begin + length, range.end)};
-        SweepTile(stage, point, tile);
+        for (size_t child = 0; child < kernel_.stages[stage].children.size(); ++child)
+          SweepTile(stage, child, point, tile);
         return ForEachStep(frame_, point, SteppingOf(stage), tile, before,
                            [&](Point inner, const Values& carried) {
                              const State totals = ReadTile(
@@ -94,78 +95,72 @@ Range Sweeper::RangeOf(AxisId axis) const {
   return {frame_.Size(0), frame_.Size(kernel_.extents[axis])};
 }
 
-// As far out as whole inner loops fit in a block.
-Sweeper::Blocking Sweeper::BlockingOf(StageId stage) const {
-  const std::vector<AxisId> axes = schedule_.LoopAxes(stage);
+Sweeper::Box Sweeper::WholeBox(StageId stage) const {
+  Box box;
+  for (AxisId axis : schedule_.LoopAxes(stage)) box.push_back(RangeOf(axis));
+  return box;
+}
+
+int Sweeper::TotalLanes(StageId stage) const {
   const StageSchedule& own = schedule_.stages[stage];
-  int64_t steps_left = own.block_steps;
-  int64_t width = own.width;
-  size_t level = std::max<size_t>(axes.size(), 1) - 1;
-  for (; level > 0; --level) {
-    const std::optional<int64_t> steps = CeilDiv(kernel_.extents[axes[level]], width).constant();
-    if (!steps || *steps > steps_left) break;
-    steps_left /= std::max<int64_t>(*steps, 1);
-    width = 1;
-  }
-  return {level, steps_left * width};
+  return schedule_.Lanes(stage) / own.width * own.tail_width;
 }
 
 State Sweeper::Sweep(StageId stage, const Point& outer) const {
   const Point point = Enter(stage, outer);
   const Accumulators& accumulators = accumulators_[stage];
-  const std::vector<AxisId> axes = schedule_.LoopAxes(stage);
-  const Range all = axes.empty() ? Range{frame_.Size(0), frame_.Size(1)} : RangeOf(axes.front());
-  if (accumulators.empty()) return Feed(stage, 0, point, all, {}, all.begin);
-  const Blocking blocking = BlockingOf(stage);
-  const std::optional<int64_t> extent = axes.empty() ? 1 : kernel_.extents[axes.front()].constant();
-  if (blocking.level == 0 && extent && *extent <= blocking.length)
+  const Box all = WholeBox(stage);
+  if (accumulators.empty()) return Feed(stage, 0, point, all, {});
+  if (std::ranges::none_of(schedule_.stages[stage].block, &std::optional<Dim>::has_value))
     return RunBlock(stage, point, all, outer.lanes());
 
-  const int lanes = point.lanes() * schedule_.stages[stage].tail_width;
+  const int lanes = outer.lanes() * TotalLanes(stage);
   const State total =
-      ForEachBlock(stage, 0, point, accumulators.EmptyTotal(lanes),
-                   [&](const Point& start, const Range& range, const State& before) {
-                     return accumulators.Merge(before, RunBlock(stage, start, range, lanes));
+      ForEachBlock(stage, 0, point, all, accumulators.EmptyTotal(lanes),
+                   [&](const Point& start, const Box& box, const State& before) {
+                     return accumulators.Merge(before, RunBlock(stage, start, box, lanes));
                    });
   return accumulators.Fold(total, outer.lanes());
 }
 
-Values Sweeper::ForEachBlock(StageId stage, size_t level, const Point& point, const Values& initial,
-                             BlockBody body) const {
-  const Blocking blocking = BlockingOf(stage);
-  const AxisId axis = schedule_.LoopAxes(stage)[level];
-  const Range range = RangeOf(axis);
-  const bool cuts_here = level == blocking.level;
+Values Sweeper::ForEachBlock(StageId stage, size_t level, const Point& point, Box box,
+                             const Values& initial, BlockBody body) const {
+  if (level == box.size()) return body(point, box, initial);
+  const std::optional<Dim>& length = schedule_.stages[stage].block[level];
+  if (!length) return ForEachBlock(stage, level + 1, point, box, initial, body);
+  const Range range = box[level];
+  const Value step = frame_.Size(*length);
+  const bool is_always_full = (range.end % step).known() == 0;
   return frame_.builder().For(
-      range.begin, range.end, frame_.Size(cuts_here ? blocking.length : 1), initial,
-      [&](Value index, const Values& carried) {
-        const bool is_always_full = range.end.known() && *range.end.known() % blocking.length == 0;
-        const Value end = index + blocking.length;
-        if (cuts_here)
-          return body(point, {index, is_always_full ? end : Min(end, range.end)}, carried);
-        return ForEachBlock(stage, level + 1, Bind(stage, point, axis, index), carried, body);
+      range.begin, range.end, step, initial, [&](Value index, const Values& carried) {
+        box[level] = {index, is_always_full ? index + step : Min(index + step, range.end)};
+        const bool is_one_index = *length == 1 && level + 1 < box.size();
+        const Point inner =
+            is_one_index ? Bind(stage, point, schedule_.LoopAxes(stage)[level], index) : point;
+        return ForEachBlock(stage, level + 1, inner, box, carried, body);
       });
 }
 
-State Sweeper::RunBlock(StageId stage, const Point& point, const Range& range, int lanes) const {
+State Sweeper::RunBlock(StageId stage, const Point& point, const Box& box, int lanes) const {
   const Accumulators& accumulators = accumulators_[stage];
   const State empty = accumulators.EmptyBlock(point.lanes() * schedule_.stages[stage].width);
-  return accumulators.Close(Feed(stage, BlockingOf(stage).level, point, range, empty, range.begin),
-                            range.begin, lanes);
+  return accumulators.Close(Feed(stage, 0, point, box, empty),
+                            box.empty() ? frame_.Size(0) : box.back().begin, lanes);
 }
 
-State Sweeper::Feed(StageId stage, size_t level, const Point& point, const Range& range,
-                    const State& block, Value origin) const {
-  const std::vector<AxisId> axes = schedule_.LoopAxes(stage);
-  if (level + 1 >= axes.size()) {
+State Sweeper::Feed(StageId stage, size_t level, const Point& point, const Box& box,
+                    const State& block) const {
+  const Range range = box.empty() ? Range{frame_.Size(0), frame_.Size(1)} : box[level];
+  if (level + 1 >= box.size()) {
     return Walk(stage, point, range, block, [&](Point& inner, const State&, const State& before) {
-      return Conclude(stage, inner, before, origin);
+      return Conclude(stage, inner, before, range.begin);
     });
   }
+  const AxisId axis = schedule_.LoopAxes(stage)[level];
+  if (point.indices[axis]) return Feed(stage, level + 1, point, box, block);
   return frame_.builder().For(
       range.begin, range.end, frame_.Size(1), block, [&](Value index, const State& before) {
-        return Feed(stage, level + 1, Bind(stage, point, axes[level], index),
-                    RangeOf(axes[level + 1]), before, origin);
+        return Feed(stage, level + 1, Bind(stage, point, axis, index), box, before);
       });
 }
 
@@ -200,41 +195,41 @@ void Sweeper::RunTranspositions(StageId stage, Point& point, bool stores) const 
   }
 }
 
-void Sweeper::SweepTile(StageId stage, const Point& point, const Range& tile) const {
-  const Stepping stepping = SteppingOf(stage);
-  const Affine index = Affine::OfAxis(stepping.axis);
-  const Value shift = 0 - tile.begin;
-  const std::vector<StageId>& children = kernel_.stages[stage].children;
-  for (size_t position = 0; position < children.size(); ++position) {
-    const StageId child = children[position];
-    const Accumulators& accumulators = accumulators_[child];
-    const StateArray& totals = *tile_totals_[child];
-    if (!accumulators.empty()) {
-      ForEachStep(frame_, point, stepping, tile, [&](const Point& inner) {
-        totals.Store(frame_, inner, index, shift, accumulators.EmptyTotal(inner.lanes()));
-      });
-    }
-    ForEachBlock(child, 0, Enter(child, point), {},
-                 [&](const Point& start, const Range& rows, const Values&) {
-                   ForEachStep(frame_, start, stepping, tile, [&](Point inner) {
-                     ReadTile(stage, position, inner, tile);
-                     evaluator_.Advance(child, inner);
-                     const State block = RunBlock(child, inner, rows, inner.lanes());
-                     totals.Store(
-                         frame_, inner, index, shift,
-                         accumulators.Merge(totals.Load(frame_, inner, index, shift), block));
-                   });
-                   return Values{};
-                 });
+void Sweeper::SweepTile(StageId stage, size_t position, const Point& point,
+                        const Range& tile) const {
+  const StageId child = kernel_.stages[stage].children[position];
+  const Accumulators& accumulators = accumulators_[child];
+  const TileTotals& totals = *tile_totals_[child];
+  const int lanes = TotalLanes(child);
+  const auto for_each_step = [&](const Point& start, absl::FunctionRef<void(Point)> body) {
+    ForEachStep(frame_, start, SteppingOf(stage), tile, body);
+  };
+  if (!accumulators.empty()) {
+    for_each_step(point, [&](const Point& step) {
+      totals.Store(step, tile, accumulators.EmptyTotal(step.lanes() * lanes));
+    });
   }
+  ForEachBlock(
+      child, 0, point, WholeBox(child), {}, [&](const Point& start, const Box& box, const Values&) {
+        for_each_step(start, [&](Point step) {
+          ReadTile(stage, position, step, tile);
+          const State block = RunBlock(child, Enter(child, step), box, step.lanes() * lanes);
+          totals.Store(step, tile,
+                       accumulators.Merge(totals.Load(step, tile, step.lanes() * lanes), block));
+        });
+        return Values{};
+      });
+  if (accumulators.empty() || lanes == 1) return;
+  for_each_step(point, [&](const Point& step) {
+    totals.Store(step, tile, accumulators.Fold(totals.Load(step, tile, lanes), 1));
+  });
 }
 
 State Sweeper::ReadTile(StageId stage, size_t count, Point& point, const Range& tile) const {
   State totals;
   for (size_t position = 0; position < count; ++position) {
     const StageId child = kernel_.stages[stage].children[position];
-    totals = tile_totals_[child]->Load(frame_, point, Affine::OfAxis(SteppingOf(stage).axis),
-                                       0 - tile.begin);
+    totals = tile_totals_[child]->Load(point, tile, point.lanes());
     accumulators_[child].Finish(totals, point);
   }
   return totals;

@@ -7,6 +7,7 @@
 #include "compiler/lowering/accumulators.h"
 #include "compiler/lowering/columns.h"
 #include "compiler/lowering/evaluator.h"
+#include "compiler/lowering/tile_totals.h"
 #include "compiler/schedule/schedule.h"
 
 namespace smelt {
@@ -40,29 +41,29 @@ class Sweeper {
   Stepping SteppingOf(StageId stage) const;
 
  private:
-  // Where a stage's loops are cut into blocks: after `length` indices of its loop axis `level`.
-  struct Blocking {
-    size_t level;
-    int64_t length;
-  };
-  using BlockBody = absl::FunctionRef<loops::Values(const Point& point, const Range& range,
+  // A range for each of a stage's loop axes.
+  using Box = std::vector<Range>;
+  using BlockBody = absl::FunctionRef<loops::Values(const Point& point, const Box& box,
                                                     const loops::Values& carried)>;
 
   Range RangeOf(AxisId axis) const;
-  Blocking BlockingOf(StageId stage) const;
+  Box WholeBox(StageId stage) const;
+  // Of the stage's totals, for each lane of its parent.
+  int TotalLanes(StageId stage) const;
 
   // A whole stage. Gives its totals, with the lanes of `outer`.
   State Sweep(StageId stage, const Point& outer) const;
-  loops::Values ForEachBlock(StageId stage, size_t level, const Point& point,
+  // Cuts `box`, from its axis `level` on, into blocks.
+  loops::Values ForEachBlock(StageId stage, size_t level, const Point& point, Box box,
                              const loops::Values& initial, BlockBody body) const;
-  // A block that covers `range` of the blocking level. Gives a total of `lanes` lanes.
-  State RunBlock(StageId stage, const Point& point, const Range& range, int lanes) const;
-  State Feed(StageId stage, size_t level, const Point& point, const Range& range,
-             const State& block, loops::Value origin) const;
+  // Gives a total of `lanes` lanes.
+  State RunBlock(StageId stage, const Point& point, const Box& box, int lanes) const;
+  State Feed(StageId stage, size_t level, const Point& point, const Box& box,
+             const State& block) const;
 
   State RunChildren(StageId stage, Point& point) const;
   void RunTranspositions(StageId stage, Point& point, bool stores) const;
-  void SweepTile(StageId stage, const Point& point, const Range& tile) const;
+  void SweepTile(StageId stage, size_t position, const Point& point, const Range& tile) const;
   // Sets the results of the first `count` children from the tile, and gives the last one's totals.
   State ReadTile(StageId stage, size_t count, Point& point, const Range& tile) const;
 
@@ -73,7 +74,7 @@ class Sweeper {
   Evaluator evaluator_;
   std::vector<Accumulators> accumulators_;
   // For the children of a tiled stage.
-  std::vector<std::optional<StateArray>> tile_totals_;
+  std::vector<std::optional<TileTotals>> tile_totals_;
   std::optional<Range> chunk_;
 };
 

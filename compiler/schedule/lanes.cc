@@ -119,7 +119,8 @@ class LaneChooser {
     if (outer_lanes > 1 || stage.axes.back() == schedule_.strip_axis || extent < 2 ||
         extent > int64_t{kMaxFlatVectors} * VectorLanes(id))
       return candidates;
-    if (!stage.children.empty() || stage.reductions.empty()) candidates.push_back({.flat = true});
+    if (!stage.children.empty() || stage.reductions.empty() || stage.axes.size() > 1)
+      candidates.push_back({.flat = true});
     if (stage.axes.size() > 1) {
       candidates.push_back(
           Stepping(id, stage.axes[stage.axes.size() - 2], static_cast<int>(extent)));

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/schedule/axis_order.h"
+#include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/row_buffers.h"
@@ -18,74 +18,12 @@
 namespace smelt {
 namespace {
 
-// The totals of a tile take half of the first-level cache.
-constexpr int64_t kTileBytes = 16 << 10;
-constexpr int64_t kMinTile = 256;
-// The hardware prefetcher follows about this many streams.
-constexpr double kMaxStreams = 24;
-// The rows that a tile reads side by side, for each part of its state. Set by sum_columns.
-constexpr int64_t kTileRowsPerPart = 8;
-constexpr int64_t kMaxTileRows = 16;
-// An operand that outer loops read again is best left to the cache, if it is no larger than this.
-constexpr double kMaxCachedBytes = 1 << 20;
-
 // A range of lengths of a symbolic reduced axis.
 struct Regime {
   int64_t likely;
   int64_t most;
 };
-constexpr std::array kRegimes = {Regime{12, 40}, Regime{256, 1 << 15}};
-
-// Whether sweeping `child` for one step of its parent would touch memory in many short runs.
-bool ReadsInShortRuns(const Kernel& kernel, const KernelWork& work, StageId parent, StageId child,
-                      const SizeGuess& guess) {
-  const AxisId axis = kernel.stages[parent].axes.back();
-  const Dim points = kernel.PointCount(kernel.stages[child].axes);
-  if (points.is_constant() && guess(points) <= kMaxStreams) return false;
-  return std::ranges::any_of(work.stages[child].exprs, [&](ExprId id) {
-    const Expr& load = kernel.exprs[id];
-    if (load.kind != Expr::Kind::kLoad || guess(load.position.Stride(axis)) != ByteSize(load.dtype))
-      return false;
-    const bool is_read_once = std::ranges::all_of(
-        kernel.root().axes, [&](AxisId row) { return work.axes_of[id].contains(row); });
-    return is_read_once ||
-           guess(kernel.PointCount(load.position)) * ByteSize(load.dtype) > kMaxCachedBytes;
-  });
-}
-
-bool IsUnderLanes(const Schedule& schedule, StageId id) {
-  return id != kRoot && schedule.Lanes(kRoot) > 1;
-}
-
-void ChooseTile(Schedule& schedule, StageId id, const KernelWork& work, const SizeGuess& guess) {
-  const Kernel& kernel = schedule.kernel;
-  const Stage& stage = kernel.stages[id];
-  StageSchedule& own = schedule.stages[id];
-  if (own.flat || own.width == 1 || schedule.strip_axis || kernel.Accumulates() ||
-      (id == kRoot && !kernel.row_buffers.empty()))
-    return;
-  const std::optional<int64_t> extent = kernel.extents[stage.axes.back()].constant();
-  const auto is_leaf = [&](StageId child) { return kernel.stages[child].children.empty(); };
-  const auto gains = [&](StageId child) {
-    return ReadsInShortRuns(kernel, work, id, child, guess);
-  };
-  if (IsUnderLanes(schedule, id) || extent == own.width ||
-      !std::ranges::all_of(stage.children, is_leaf) || !std::ranges::any_of(stage.children, gains))
-    return;
-
-  int64_t total_bytes = 0;
-  for (StageId child : stage.children) {
-    total_bytes += work.stages[child].total_bytes;
-    schedule.stages[child].block_steps = std::clamp(
-        kTileRowsPerPart * work.stages[child].state_parts, kTileRowsPerPart, kMaxTileRows);
-  }
-  own.tile = std::max(kMinTile, static_cast<int64_t>(std::bit_floor<uint64_t>(
-                                    kTileBytes / std::max<int64_t>(total_bytes, 8))));
-  if (extent) {
-    const int64_t tiles = std::max<int64_t>(1, (*extent + (own.tile / 2)) / own.tile);
-    own.tile = std::max<int64_t>(1, *CeilDiv(*extent, tiles * own.width).constant()) * own.width;
-  }
-}
+constexpr std::array kRegimes = {Regime{12, 72}, Regime{256, 1 << 15}};
 
 Dim EstimateCycles(const Schedule& schedule, const KernelWork& work, StageId id, int lanes,
                    int vector_lanes) {
@@ -107,10 +45,7 @@ Schedule ChooseSchedule(const Kernel& kernel, std::optional<AxisId> strip_axis,
       .kernel = kernel, .lane_axis = axes, .chunk_axis = axes + 1, .strip_axis = strip_axis};
   schedule.kernel.extents.resize(axes + 2, 1);
   ChooseLanes(schedule, work, target, guess);
-  const auto stages = static_cast<StageId>(kernel.stages.size());
-  for (StageId id = 0; id < stages; ++id)
-    schedule.stages[id].block_steps = work.stages[id].block_steps;
-  for (StageId id = 0; id < stages; ++id) ChooseTile(schedule, id, work, guess);
+  ChooseTilesAndBlocks(schedule, work, guess);
   schedule.cycles = EstimateCycles(schedule, work, kRoot, 1, target.vector_bytes / 4);
   AddPrefetches(schedule, work, guess);
   if (schedule.stages[kRoot].tile == 0) KeepCostlyValues(schedule, guess);

@@ -54,8 +54,8 @@ struct StageSchedule {
   // If positive, the children sweep this many points of the stepping axis side by side, with their
   // totals in scratch, so that memory is read in long runs.
   int64_t tile = 0;
-  // The most steps in a block.
-  int64_t block_steps = 1;
+  // For each loop axis, the points of it in a block, or nothing for all of them.
+  std::vector<std::optional<Dim>> block;
   std::vector<Transposition> transpositions;
   std::vector<Prefetch> prefetches;
   // One for each store.

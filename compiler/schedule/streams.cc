@@ -39,7 +39,8 @@ std::vector<Prefetch> Streams(const Kernel& kernel, const KernelWork& work, Stag
 
 bool PrefetchNextRow(Schedule& schedule, const KernelWork& work, const SizeGuess& guess) {
   const Kernel& kernel = schedule.kernel;
-  if (kernel.root().axes.empty() || kernel.root().children.size() < 2 || schedule.Lanes(kRoot) > 1)
+  if (kernel.root().axes.empty() || kernel.root().children.size() < 2 ||
+      schedule.Lanes(kRoot) > 1 || schedule.stages[kRoot].tile > 0)
     return false;
   const StageId busiest = std::ranges::max(kernel.root().children, {},
                                            [&](StageId id) { return work.stages[id].cost; });
@@ -99,10 +100,12 @@ void PrefetchAhead(Schedule& schedule, const KernelWork& work, StageId id,
   const StageSchedule& owner = schedule.stages[*outer];
   const AxisId contiguous = kernel.stages[*outer].axes.back();
   if (owner.flat) loops.push_back(contiguous);
+  const bool is_tiled = std::ranges::any_of(
+      schedule.stages, [](const StageSchedule& other) { return other.tile > 0; });
   std::vector<Prefetch> streams = Streams(kernel, work, id, contiguous, guess);
   for (Prefetch& stream : streams) {
     stream.distance = kDistanceAcross;
-    if (outer == id || (owner.flat && owner.width == 1))
+    if (!is_tiled && (outer == id || (owner.flat && owner.width == 1)))
       AimAhead(kernel, loops, streams.size() == 1 && stage.stores.empty(), guess, stream);
   }
   schedule.stages[id].prefetches = std::move(streams);
