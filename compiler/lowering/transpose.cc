@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
-
-#include "compiler/lowering/streams.h"
 
 namespace smelt {
 namespace {
@@ -12,7 +9,7 @@ namespace {
 using loops::Value;
 using loops::Values;
 
-constexpr int64_t kPrefetchDistance = 4096;
+constexpr int64_t kPrefetchDistance = 2048;
 
 // Each round swaps the off-diagonal quarters of squares half as large.
 void TransposeSquare(Values& rows) {
@@ -56,10 +53,8 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
   const Affine scratch = evaluator.Find(transposition.in_scratch, point).position;
   const Dim& length = kernel.extents[transposition.axis];
   const Dim row_stride = memory.position.Stride(across);
-  const int64_t row_bytes =
-      std::max<int64_t>(1, std::abs(row_stride.constant().value_or(kCacheLine)));
-  const int rows_per_line = static_cast<int>(std::max<int64_t>(1, kCacheLine / row_bytes));
-  const int64_t rows_ahead = std::max<int64_t>(point.lanes(), kPrefetchDistance / row_bytes);
+  const bool is_dense = row_stride == length * bytes;
+  const Dim distance = is_dense ? kPrefetchDistance : row_stride * point.lanes();
   Point origin(kernel);
   origin.indices = point.indices;
 
@@ -74,6 +69,16 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
     const auto column_offset = [&](int column) {
       return corner + frame.Size(scratch.Stride(transposition.axis) * column);
     };
+    // Rows without gaps are fetched in the order of memory, which the hardware's own prefetcher
+    // follows.
+    const int lines =
+        is_dense ? (side * columns.lanes() * bytes + kCacheLine - 1) / kCacheLine : side;
+    const Value ahead =
+        Locate(frame, row_point(0), memory.position).base + frame.Size(distance) +
+        (*columns.indices[transposition.axis] * (is_dense ? (side - 1) * bytes : 0));
+    for (int line = 0; line < lines && !point.active_lanes; ++line)
+      builder.Prefetch(memory.buffer,
+                       ahead + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
     Values square;
     if (transposition.is_store) {
       for (int column = 0; column < side; ++column) {
@@ -86,11 +91,6 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
       for (int row = side - 1; row >= 0; --row)
         StoreBits(frame, row_point(row), memory, {Slice(square[row], 0, columns.lanes())});
       return;
-    }
-    for (int row = 0; row < side && !point.active_lanes; row += rows_per_line) {
-      EmitPrefetch(
-          frame, row_point(row),
-          {transposition.in_memory.buffer, memory.position, bytes, row_stride * rows_ahead});
     }
     for (int row = 0; row < side; ++row)
       square.push_back(Padded(LoadBits(frame, row_point(row), memory, dtype).front(), side));

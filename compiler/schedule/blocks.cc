@@ -2,19 +2,21 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
+
+#include "compiler/schedule/lanes.h"
 
 namespace smelt {
 namespace {
 
-// The totals of a tile take half of the first-level cache.
-constexpr int64_t kTileBytes = 16 << 10;
+// Of a tile's totals. Long runs matter more than keeping those in the first-level cache.
+constexpr int64_t kTileBytes = 64 << 10;
+constexpr int64_t kMaxTileLanes = 2048;
 constexpr int64_t kMinTileLanes = 256;
 // The hardware prefetcher follows about this many streams.
 constexpr double kMaxStreams = 24;
 // The rows that a tile reads side by side, for each part of its state. Set by sum_columns.
 constexpr int64_t kTileRowsPerPart = 8;
-constexpr int64_t kMaxTileRows = 32;
+constexpr int64_t kMaxTileRows = 16;
 // Memory is read at full speed in runs of this many bytes.
 constexpr double kLongRun = 2048;
 // An operand that outer loops read again is best left to the cache, if it is no larger than this.
@@ -44,6 +46,19 @@ bool ReadsInShortRuns(const Schedule& schedule, const KernelWork& work, StageId 
   });
 }
 
+bool StoresByTransposing(const Schedule& schedule, StageId id, const SizeGuess& guess) {
+  const Kernel& kernel = schedule.kernel;
+  const LanePattern pattern =
+      LanePattern().Times(kernel.stages[id].axes.back(), schedule.Lanes(id));
+  return std::ranges::any_of(kernel.stages[id].children, [&](StageId child) {
+    return std::ranges::any_of(kernel.stages[child].stores, [&](const Store& store) {
+      return TransposedAxis(schedule, id, pattern, store.site.position,
+                            kernel.exprs[store.value].dtype, guess)
+          .has_value();
+    });
+  });
+}
+
 int64_t TileLength(const Schedule& schedule, StageId id, const KernelWork& work,
                    const SizeGuess& guess) {
   const Kernel& kernel = schedule.kernel;
@@ -64,15 +79,17 @@ int64_t TileLength(const Schedule& schedule, StageId id, const KernelWork& work,
       !std::ranges::any_of(stage.children, gains))
     return 0;
 
+  if (own.width > 1 && StoresByTransposing(schedule, id, guess)) return 0;
+
   int64_t total_bytes = 0;
   int64_t lanes = 1;
   for (StageId child : stage.children) {
     total_bytes += work.stages[child].total_bytes;
     lanes = std::max<int64_t>(lanes, schedule.Lanes(child));
   }
-  const int64_t tile_lanes = std::max(
-      kMinTileLanes, static_cast<int64_t>(
-                         std::bit_floor<uint64_t>(kTileBytes / std::max<int64_t>(total_bytes, 8))));
+  const int64_t tile_lanes = std::clamp(static_cast<int64_t>(std::bit_floor<uint64_t>(
+                                            kTileBytes / std::max<int64_t>(total_bytes, 1))),
+                                        kMinTileLanes, kMaxTileLanes);
   const int64_t tile = std::max<int64_t>(tile_lanes / lanes, own.width);
   if (!extent) return tile;
   const int64_t tiles = std::max<int64_t>(1, (*extent + (tile / 2)) / tile);

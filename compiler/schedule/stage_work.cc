@@ -41,6 +41,16 @@ std::vector<AxisSet> AxesOfExprs(const Kernel& kernel, const std::vector<AxisSet
   return axes_of;
 }
 
+// Indices are wide but seldom the bulk of the work, so they do not set the vector length.
+std::vector<bool> Indices(const Kernel& kernel) {
+  std::vector<bool> is_index;
+  for (const Expr& expr : kernel.exprs) {
+    is_index.push_back(expr.kind == Expr::Kind::kIndex || expr.kind == Expr::Kind::kCheckedIndex);
+    if (expr.kind == Expr::Kind::kCheckedIndex) is_index[expr.operands.front()] = true;
+  }
+  return is_index;
+}
+
 void AddReducers(const Kernel& kernel, StageId stage, StageWork& work) {
   work.block_steps = std::numeric_limits<int32_t>::max();
   for (int id : kernel.stages[stage].reductions) {
@@ -52,7 +62,8 @@ void AddReducers(const Kernel& kernel, StageId stage, StageWork& work) {
     if (kernel.reductions[id].column) continue;
     work.state_parts += static_cast<int>(traits.narrow.size());
     for (const StatePart& part : traits.wide) work.total_bytes += ByteSize(part.dtype);
-    work.merge_cost += cost + (2 * static_cast<int>(traits.wide.size()));
+    work.merge_cost +=
+        cost + (traits.narrow.size() == 1 ? 1 : 2 * static_cast<int>(traits.wide.size()));
     work.block_steps = std::min(work.block_steps, traits.block_steps);
   }
 }
@@ -62,6 +73,7 @@ void AddReducers(const Kernel& kernel, StageId stage, StageWork& work) {
 KernelWork MeasureWork(const Kernel& kernel) {
   const std::vector<AxisSet> bound = BoundAxes(kernel);
   KernelWork work{AxesOfExprs(kernel, bound)};
+  const std::vector<bool> is_index = Indices(kernel);
   for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
     const Stage& stage = kernel.stages[id];
     StageWork& own = work.stages.emplace_back();
@@ -73,7 +85,7 @@ KernelWork MeasureWork(const Kernel& kernel) {
       if (!needed[expr] || !varies || !std::ranges::includes(bound[id], axes)) continue;
       own.exprs.push_back(expr);
       own.cost += Cost(kernel.exprs[expr]);
-      if (kernel.exprs[expr].kind == Expr::Kind::kIndex) continue;
+      if (is_index[expr]) continue;
       own.widest_bytes =
           std::max(own.widest_bytes, ByteSize(RegisterType(kernel.exprs[expr].dtype)));
     }

@@ -10,6 +10,8 @@ constexpr double kMaxRowElements = 1 << 14;
 // In bytes. Set by sum_all and batch_norm_stats; and by argmax_channels, which has many streams.
 constexpr int64_t kDistance = 4096;
 constexpr int64_t kDistanceAcross = 512;
+// A gathered row is often short.
+constexpr int64_t kDistanceGathered = 256;
 // From these sizes on, data is unlikely to stay in the last-level cache from one run to the next.
 constexpr int64_t kMinScatteredBytes = 24 << 20;
 constexpr int64_t kMinStreamedBytes = 8 << 20;
@@ -23,10 +25,9 @@ std::vector<Prefetch> Streams(const Kernel& kernel, const KernelWork& work, Stag
   for (ExprId id : work.stages[stage].exprs) {
     const Expr& load = kernel.exprs[id];
     const Affine& position = load.position;
-    if (load.kind != Expr::Kind::kLoad || !position.loaded.empty() ||
-        guess(position.Stride(axis)) != ByteSize(load.dtype))
+    if (load.kind != Expr::Kind::kLoad || guess(position.Stride(axis)) != ByteSize(load.dtype))
       continue;
-    const auto varies = [&](AxisId other) { return position.Uses(other); };
+    const auto varies = [&](AxisId other) { return work.axes_of[id].contains(other); };
     const bool is_read_once = std::ranges::all_of(kernel.stages, [&](const Stage& outer) {
       return (&outer != &kernel.root() && std::ranges::count(outer.children, stage) == 0) ||
              std::ranges::all_of(outer.axes, varies);
@@ -54,6 +55,7 @@ bool PrefetchNextRow(Schedule& schedule, const KernelWork& work, const SizeGuess
   std::vector<Prefetch>& prefetches = schedule.stages[busiest].prefetches;
   for (StageId id : kernel.root().children) {
     for (Prefetch stream : Streams(kernel, work, id, axes.back(), guess)) {
+      if (!stream.position.loaded.empty()) continue;
       stream.distance = stream.position.Stride(kernel.root().axes.back());
       const auto is_same = [&](const Prefetch& other) {
         return other.buffer == stream.buffer && other.position == stream.position;
@@ -104,8 +106,9 @@ void PrefetchAhead(Schedule& schedule, const KernelWork& work, StageId id,
       schedule.stages, [](const StageSchedule& other) { return other.tile > 0; });
   std::vector<Prefetch> streams = Streams(kernel, work, id, contiguous, guess);
   for (Prefetch& stream : streams) {
-    stream.distance = kDistanceAcross;
-    if (!is_tiled && (outer == id || (owner.flat && owner.width == 1)))
+    stream.distance = stream.position.loaded.empty() ? kDistanceAcross : kDistanceGathered;
+    if (!is_tiled && stream.position.loaded.empty() &&
+        (outer == id || (owner.flat && owner.width == 1)))
       AimAhead(kernel, loops, streams.size() == 1 && stage.stores.empty(), guess, stream);
   }
   schedule.stages[id].prefetches = std::move(streams);
