@@ -22,6 +22,19 @@ constexpr double kLongRun = 2048;
 // An operand that outer loops read again is best left to the cache, if it is no larger than this.
 constexpr double kMaxCachedBytes = 1 << 20;
 
+// The stage's innermost axis, if its loads run along it.
+std::optional<AxisId> RunAxis(const Schedule& schedule, const KernelWork& work, StageId id) {
+  const AxisId axis = schedule.kernel.stages[id].axes.back();
+  const bool is_run = schedule.Lanes(id) > 1 ||
+                      (schedule.kernel.stages[id].axes.size() > 1 &&
+                       std::ranges::any_of(work.stages[id].exprs, [&](ExprId expr) {
+                         const Expr& load = schedule.kernel.exprs[expr];
+                         return load.kind == Expr::Kind::kLoad && load.position.axes.size() > 2 &&
+                                load.position.Stride(axis) == ByteSize(load.dtype);
+                       }));
+  return is_run ? std::optional(axis) : std::nullopt;
+}
+
 // Whether sweeping `child` for one step of its parent would touch memory in many short runs, which
 // the parent's next steps continue.
 bool ReadsInShortRuns(const Schedule& schedule, const KernelWork& work, StageId parent,
@@ -29,7 +42,7 @@ bool ReadsInShortRuns(const Schedule& schedule, const KernelWork& work, StageId 
   const Kernel& kernel = schedule.kernel;
   std::vector<AxisId> rows = kernel.stages[child].axes;
   Dim run = 1;
-  if (schedule.Lanes(child) > 1) {
+  if (RunAxis(schedule, work, child)) {
     run = kernel.extents[rows.back()];
     rows.pop_back();
   }
@@ -97,15 +110,17 @@ int64_t TileLength(const Schedule& schedule, StageId id, const KernelWork& work,
 }
 
 // Fills the block from the innermost axis outwards.
-void ChooseBlock(Schedule& schedule, StageId id, int64_t steps, std::optional<int64_t> rows) {
+void ChooseBlock(Schedule& schedule, const KernelWork& work, StageId id,
+                 std::optional<int64_t> rows) {
   StageSchedule& own = schedule.stages[id];
   const std::vector<AxisId> axes = schedule.LoopAxes(id);
   own.block.resize(axes.size());
-  Dim steps_left = steps;
+  Dim steps_left = work.stages[id].block_steps;
   for (size_t level = axes.size(); level-- > 0;) {
     const Dim& extent = schedule.kernel.extents[axes[level]];
     const bool has_lanes = level + 1 == axes.size() && own.width > 1;
-    if (rows && !has_lanes) steps_left = Min(steps_left, *std::exchange(rows, std::nullopt));
+    if (rows && !has_lanes && axes[level] != RunAxis(schedule, work, id))
+      steps_left = Min(steps_left, *std::exchange(rows, std::nullopt));
     const Dim length = steps_left * (has_lanes ? own.width : 1);
     if (!(length - extent).IsNonNegative()) own.block[level] = length;
     // Masked steps all fall to the first lanes.
@@ -123,7 +138,7 @@ void ChooseTilesAndBlocks(Schedule& schedule, const KernelWork& work, const Size
       const StageWork& own = work.stages[child];
       const int64_t rows =
           std::clamp(kTileRowsPerPart * own.state_parts, kTileRowsPerPart, kMaxTileRows);
-      ChooseBlock(schedule, child, own.block_steps, tile > 0 ? std::optional(rows) : std::nullopt);
+      ChooseBlock(schedule, work, child, tile > 0 ? std::optional(rows) : std::nullopt);
     }
   }
 }

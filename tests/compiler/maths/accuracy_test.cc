@@ -258,6 +258,24 @@ TEST_P(AccuracyTest, IsWithinFourUlpInRangeAndTheSameInAnyLane) {
 INSTANTIATE_TEST_SUITE_P(Maths, AccuracyTest, testing::Range<int>(0, Functions().size()),
                          [](const auto& info) { return Functions()[info.param].name; });
 
+// One user of a node may get the one, and another the other.
+TEST(ExpWithoutOverflowTest, HasTheBitsOfExp) {
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    Column x = {dtype};
+    for (const double number : Numbers(Arguments(dtype))) x.Append(-std::abs(number));
+    for (const Target& target : Targets()) {
+      const auto found = Apply(target, VectorLanes(target), {x}, [&](const Elements& in) {
+        return Elements{{dtype, {maths::Exp(in[0].value())}},
+                        {dtype, {maths::ExpWithoutOverflow(in[0].value())}}};
+      });
+      for (int64_t i = 0; i < x.size(); ++i) {
+        ASSERT_TRUE(Same(found[0][i], found[1][i]))
+            << ToString(x[i], dtype) << " on " << target.cpu;
+      }
+    }
+  }
+}
+
 TEST(ExpOfNonPositiveTest, IsExpDownToTheSmallestNormal) {
   for (const DType dtype : {DType::kF32, DType::kF64}) {
     Column x = {dtype};

@@ -162,6 +162,7 @@ TEST(ExponentialTest, ResultsOfZeroNeverUnderflow) {
       EmitLoop(builder, 1, columns, [](const Elements& x) {
         return Elements{EmitElementOp(ElementOp::kExp, {}, x),
                         EmitElementOp(ElementOp::kSigmoid, {}, x),
+                        {x[0].dtype, {maths::ExpWithoutOverflow(x[0].value())}},
                         {x[0].dtype, {maths::ExpOfNonPositive(x[0].value())}}};
       });
       const CompiledFunction function(std::move(builder));

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <ostream>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -40,6 +41,8 @@ struct Case {
   int64_t n;
   size_t kernels;
   const char* text;
+
+  friend void PrintTo(const Case& own, std::ostream* out) { *out << own.name; }
 };
 
 class Fuses : public testing::TestWithParam<Case> {};
@@ -88,7 +91,7 @@ INSTANTIATE_TEST_SUITE_P(
              "x = f32[n,8192]; t = f32[n,8192]; l = log_softmax(x); p = mul(l, t); s = "
              "reduce_sum(p) axes=[1];"
              "m = reduce_mean(s); loss = neg(m); dx = grad(loss, x); return loss dx"}),
-    [](const auto& info) { return info.param.name; });
+    testing::PrintToStringParamName());
 
 TEST(Fusion, CostlyWorkOnThinTensorIsNotRepeatedAcrossBroadcast) {
   const std::string kernels =

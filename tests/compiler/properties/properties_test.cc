@@ -174,6 +174,15 @@ TEST_P(Promises, AllUsersOfANodeSeeTheSameBits) {
   }
 }
 
+// Not every machine can run it, but each can show that it compiles.
+TEST(Avx512, RandomGraphsCompile) {
+  for (const uint64_t seed : Seeds(100)) {
+    const Example example = RandomExample(GraphFamily::kAny, seed);
+    EXPECT_EQ(Compile(example.graph, {.cpu = "x86-64-v4"}).status(), absl::OkStatus())
+        << ToString(example);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Cpus, Promises, testing::Values("host", "x86-64-v2", "x86-64-v3"),
                          [](const auto& cpu) {
                            return absl::StrReplaceAll(cpu.param, {{"-", "_"}});

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <numeric>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -61,36 +63,41 @@ void ExpectRight(const Graph& graph, const std::shared_ptr<const Program>& progr
 
 struct Case {
   const char* name;
-  // Words of the schedule that the case is about, for the last size or the symbolic one.
+  // Words of the schedule that the case is about, for a symbolic size on AVX2.
   const char* schedule;
   // "$" is the size that varies.
   const char* text;
   std::vector<int64_t> sizes;
+
+  Graph WithSize(const std::string& size) const {
+    return ParseGraph(absl::StrReplaceAll(text, {{"$", size}})).value();
+  }
+  friend void PrintTo(const Case& own, std::ostream* out) { *out << own.name; }
 };
 
 class Schedules : public testing::TestWithParam<Case> {};
 
 TEST_P(Schedules, AreRightForStaticAndSymbolicSizes) {
-  std::string described;
-  const auto load = [&](const std::string& size, const std::string& cpu) {
-    Graph graph = ParseGraph(absl::StrReplaceAll(GetParam().text, {{"$", size}})).value();
-    std::shared_ptr<const Program> program = CompileAndLoad(graph, {.cpu = cpu}).value();
-    for (const Call& call : program->plan().calls) {
-      for (const Variant& variant : call.variants) described += variant.schedule + "\n";
-    }
-    return std::pair(std::move(graph), std::move(program));
-  };
+  const Graph symbolic = GetParam().WithSize("n");
   for (const std::string cpu : {"", "x86-64-v2"}) {
-    const auto [symbolic, for_any_size] = load("n", cpu);
+    const auto for_any_size = CompileAndLoad(symbolic, {.cpu = cpu}).value();
     for (const int64_t size : GetParam().sizes) {
       SCOPED_TRACE(absl::StrCat("size ", size, " on ", cpu));
       SymbolValues symbols;
       symbols.Set("n", size);
       ExpectRight(symbolic, for_any_size, symbols);
       if (!cpu.empty()) continue;
-      const auto [fixed, for_this_size] = load(absl::StrCat(size), cpu);
-      ExpectRight(fixed, for_this_size, symbols);
+      const Graph fixed = GetParam().WithSize(absl::StrCat(size));
+      ExpectRight(fixed, CompileAndLoad(fixed, {}).value(), symbols);
     }
+  }
+}
+
+TEST_P(Schedules, AreTheOnesMeant) {
+  const Plan plan = Compile(GetParam().WithSize("n"), {.cpu = "x86-64-v3"}).value();
+  std::string described;
+  for (const Call& call : plan.calls) {
+    for (const Variant& variant : call.variants) described += variant.schedule + "\n";
   }
   EXPECT_THAT(described, testing::HasSubstr(GetParam().schedule));
 }
@@ -130,7 +137,7 @@ INSTANTIATE_TEST_SUITE_P(
              "x = f32[35,$]; s = reduce_sum(x) axes=[0]; l = reduce_logsumexp(x) axes=[0]; return "
              "s l",
              {1, 9, 33, 513, 1025}},
-        Case{"TilesOfSoftmax", "tiles of", "x = f32[8,$,40]; y = softmax(x) axis=1", {1, 8, 9, 25}},
+        Case{"TilesOfSoftmax", "tiles of", "x = f32[8,$,90]; y = softmax(x) axis=1", {1, 8, 9, 25}},
         Case{"TilesOfShortRuns",
              "tiles of",
              "x = f32[35,70,$]; v = reduce_variance(x) axes=[0,2]; s = reduce_sum(x) axes=[0,2]; "
@@ -168,7 +175,29 @@ INSTANTIATE_TEST_SUITE_P(
              "in strips",
              "x = f32[$,70]; y = transpose(x) perm=[1,0]",
              {1, 9, 32, 100, 300}}),
-    [](const auto& info) { return info.param.name; });
+    testing::PrintToStringParamName());
+
+// Such results go past the caches if they are aligned.
+TEST(Sizes, LargeTensorsAreRightAtAnyAlignment) {
+  const Graph graph =
+      ParseGraph("x = f32[n,1028]; y = neg(x); t = transpose(x) perm=[1,0]; return y t").value();
+  const auto program = CompileAndLoad(graph, {}).value();
+  constexpr int64_t kRows = 2048;
+  constexpr int64_t kColumns = 1028;
+  const Tensor input = Tensor::Allocate(DType::kF32, {kRows, kColumns}).value();
+  auto* const x = reinterpret_cast<float*>(input.data);
+  std::iota(x, x + input.size(), 0.0F);
+  for (const int misalignment : {0, 1, 4}) {
+    const std::vector<Tensor> outputs =
+        RunFenced(program, {input}, {.threads = 2, .misalignment = misalignment}).value();
+    const auto* const y = reinterpret_cast<const float*>(outputs[0].data);
+    const auto* const t = reinterpret_cast<const float*>(outputs[1].data);
+    int64_t wrong = 0;
+    for (int64_t i = 0; i < kRows * kColumns; ++i)
+      wrong += y[i] != -x[i] || t[(i % kColumns * kRows) + (i / kColumns)] != x[i] ? 1 : 0;
+    EXPECT_EQ(wrong, 0) << "misaligned by " << misalignment;
+  }
+}
 
 // Zero strides make the rows cost no memory.
 TEST(Sizes, SumAndArgmaxCountPast32Bits) {
