@@ -56,7 +56,7 @@ ScalarBits Bits(const Scalar& scalar) {
 
 // What identifies a value: equal keys mean equal values.
 template <typename T>
-const T& Key(const T& value) {
+T Key(const T& value) {
   return value;
 }
 ScalarBits Key(const Scalar& scalar) { return Bits(scalar); }

@@ -101,11 +101,10 @@ Values ForEachStep(Frame& frame, const Point& point, const Stepping& stepping, c
   const Dim whole_steps = stepping.extent / stepping.width * stepping.width;
   const Dim rest = stepping.extent - whole_steps;
   const Value tail = rest == 0 ? range.end : Min(range.end, frame.Size(whole_steps));
-  const Values carried =
-      builder.For(range.begin, tail, builder.Index(stepping.width), initial,
-                  [&](Value index, const Values& state) {
-                    return body(point.Spread(axis, index, stepping.width), state);
-                  });
+  Values carried = builder.For(range.begin, tail, builder.Index(stepping.width), initial,
+                               [&](Value index, const Values& state) {
+                                 return body(point.Spread(axis, index, stepping.width), state);
+                               });
   if (rest == 0) return carried;
   if (rest.is_constant()) {
     const auto last_step = [&] {

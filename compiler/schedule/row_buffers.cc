@@ -133,8 +133,7 @@ class Transposer {
     const Affine along =
         Affine::OfAxis(*axis) + Affine::OfAxis(schedule_.chunk_axis, is_strip ? -1 : 0);
     const Affine index = along * pattern_.lanes() + Affine::OfAxis(schedule_.lane_axis);
-    const Site in_scratch{static_cast<int>(kernel_.row_buffers.size()), index * ByteSize(dtype),
-                          true};
+    Site in_scratch{static_cast<int>(kernel_.row_buffers.size()), index * ByteSize(dtype), true};
     kernel_.row_buffers.push_back(
         {dtype, ((is_strip ? kStripLength : kernel_.extents[*axis]) + kTransposedPadding) *
                     pattern_.lanes()});

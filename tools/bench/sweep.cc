@@ -54,7 +54,7 @@ absl::StatusOr<Timing> Time(const Problem& problem, std::byte* data, const Setti
   const TensorView input{DType::kF32, problem.shape,
                          DenseStrides(DType::kF32, problem.shape, problem.layout), data};
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs, program->AllocateOutputs({input}));
-  const TensorView output = outputs.front();
+  const TensorView& output = outputs.front();
 
   Timing timing;
   for (const Call& call : program->plan().calls)
