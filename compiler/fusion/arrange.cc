@@ -41,18 +41,15 @@ class Arranger {
     const Nest& nest = nests_[member.nest];
     AxisMap axes(nest.extents.size(), kUnplaced);
     Assign(member.rows, kernel_.root().axes, axes);
+    if (nest.scatter) return AddScatter(nest, axes);
     const std::vector<AxisId> kept = Except(nest.kept, member.rows);
     const std::vector<AxisId> reduced = Except(nest.reduced, member.rows);
-    if (nest.scatter_clears) AddClearing(nest, axes);
 
     const StageId owner = kept.empty() ? kRoot : FindStage(nest, kRoot, kept, axes);
     const StageId stage = reduced.empty() ? owner : FindStage(nest, owner, reduced, axes);
     const std::vector<ExprId> ids = Import(nest, axes, stage, owner);
-    const Site site{nest.site.buffer, Renumbered(nest.site.position.Renamed(axes), ids)};
-    if (nest.scatter_clears) {
-      kernel_.stages[stage].stores.push_back({site, ids[nest.value], /*accumulates=*/true});
-      return;
-    }
+    const Site site{nest.site.buffer, nest.site.position.Renamed(axes)};
+
     const ExprId value = nest.reduction ? AddReduction(nest, stage, axes, ids) : ids[nest.value];
     if (member.reduces_rows) {
       kernel_.reductions.back().column = site;
@@ -148,8 +145,7 @@ class Arranger {
   StageId FindStage(const Nest& nest, StageId parent, const std::vector<AxisId>& own,
                     AxisMap& axes) {
     const std::vector<StageId> children = kernel_.stages[parent].children;
-    const int first =
-        nest.scatter_clears ? static_cast<int>(children.size()) : ChildrenNeeded(nest, parent);
+    const int first = ChildrenNeeded(nest, parent);
     if (parent == kRoot && first > 0 && FollowsStage(nest, own, children[first - 1], axes))
       return children[first - 1];
     const auto fits = [&](StageId stage) { return HaveEqualExtents(nest, own, stage); };
@@ -165,11 +161,29 @@ class Arranger {
     return stage;
   }
 
-  void AddClearing(const Nest& nest, AxisMap& axes) {
-    const StageId stage = FindStage(nest, kRoot, {nest.scatter_clears->axis}, axes);
-    const Site site{nest.site.buffer, nest.scatter_clears->position.Renamed(axes)};
-    kernel_.stages[stage].stores.push_back(
-        {site, exprs_.Add(Expr::Constant(nest.dtype, int64_t{0}))});
+  // Adds up in a row buffer of f64, for an index may repeat any number of times.
+  void AddScatter(const Nest& nest, AxisMap& axes) {
+    constexpr DType kTotal = DType::kF64;
+    const std::vector<AxisId> targets = NewAxes(nest, {nest.scatter->axis});
+    const std::vector<AxisId> updates = NewAxes(nest, nest.reduced);
+    Assign({nest.scatter->axis}, targets, axes);
+    Assign(nest.reduced, updates, axes);
+    const StageId clearing = kernel_.AddStage(kRoot, targets);
+    const StageId adding = kernel_.AddStage(kRoot, updates);
+    const StageId writing = kernel_.AddStage(kRoot, targets);
+    const std::vector<ExprId> ids = Import(nest, axes, adding, kRoot);
+
+    const int totals = static_cast<int>(kernel_.row_buffers.size());
+    kernel_.row_buffers.push_back({kTotal, kernel_.PointCount(targets)});
+    const Affine in_order = Affine::OfAxis(targets.front(), ByteSize(kTotal));
+    const Affine at_index{.loaded = {{ids[nest.scatter->index], ByteSize(kTotal)}}};
+    kernel_.stages[clearing].stores = {
+        {{totals, in_order, true}, exprs_.Add(Expr::Constant(kTotal, 0.0))}};
+    kernel_.stages[adding].stores = {
+        {{totals, at_index, true}, exprs_.Cast(ids[nest.value], kTotal), /*accumulates=*/true}};
+    const ExprId total = exprs_.Add({Expr::Kind::kLoadRow, kTotal, {}, in_order, totals});
+    kernel_.stages[writing].stores = {
+        {{nest.site.buffer, nest.site.position.Renamed(axes)}, exprs_.Cast(total, nest.dtype)}};
   }
 
   // An address in a result's home becomes one in a buffer that holds a single row.

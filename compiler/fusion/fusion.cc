@@ -21,7 +21,7 @@ void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
   for (Kernel& kernel : fused.kernels) {
     for (Stage& stage : kernel.stages) {
       for (Store& store : stage.stores) {
-        if (store.site.in_row_buffer || kernel.Accumulates()) continue;
+        if (store.site.in_row_buffer) continue;
         const Buffer& buffer = fused.buffers[store.site.buffer];
         store.is_final = buffer.kind == Buffer::Kind::kOutput &&
                          !graph.outputs[buffer.index].alias && !is_read[store.site.buffer];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "compiler/fusion/merging_dag.h"
@@ -93,10 +94,18 @@ class Grouper {
     }
   }
 
+  // Many pairs of nests lead to the same two groups, and a group changes only by growing.
   Refusal TryJoin(int earlier_nest, int later_nest, Round round, bool are_siblings) {
     const int a = dag_.Find(earlier_nest);
     const int b = dag_.Find(later_nest);
     if (a == b) return std::nullopt;
+    const auto [attempt, is_new] =
+        attempts_.try_emplace({a, groups_[a].size(), b, groups_[b].size(), round, are_siblings});
+    if (is_new) attempt->second = TryJoinGroups(a, b, round, are_siblings);
+    return attempt->second;
+  }
+
+  Refusal TryJoinGroups(int a, int b, Round round, bool are_siblings) {
     if (const Refusal refusal = ReasonAgainstAnyJoin(a, b)) return refusal;
     const auto attempt = [&](const Group& of_a, const Group& of_b) -> Refusal {
       std::optional<Group> joined = Join(nests_, of_a, of_b);
@@ -121,7 +130,7 @@ class Grouper {
   Refusal ReasonAgainstAnyJoin(int a, int b) const {
     for (int group : {a, b}) {
       const Nest& nest = nests_[groups_[group].front().nest];
-      if (nest.scatter_clears) return "a scatter is a kernel of its own";
+      if (nest.scatter) return "a scatter is a kernel of its own";
       if (writers_[nest.site.buffer].size() > 1)
         return "a concat of many parts is written part by part";
     }
@@ -185,6 +194,7 @@ class Grouper {
   std::vector<std::vector<int>> readers_;
   std::vector<std::set<int>> buffers_read_;
   std::vector<absl::string_view> refusals_;
+  std::map<std::tuple<int, size_t, int, size_t, Round, bool>, Refusal> attempts_;
 };
 
 }  // namespace

@@ -98,11 +98,7 @@ ExprId Inliner::ReadIndex(NodeId id, const Position& position, const Dim& size, 
 void Inliner::Credit(NodeId id) { AppendNames(graph_[id].origin, nodes); }
 
 ExprId Inliner::IndexAs(DType dtype, const Affine& index) {
-  const ExprId value = exprs.Add({Expr::Kind::kIndex, DType::kI64, {}, index});
-  if (dtype == DType::kI64) return value;
-  Expr cast = Expr::Element(ElementOp::kCast, dtype, {value});
-  cast.attributes.Set(Attr::kDType, dtype);
-  return exprs.Add(std::move(cast));
+  return exprs.Cast(exprs.Add({Expr::Kind::kIndex, DType::kI64, {}, index}), dtype);
 }
 
 // Where axes merge, the whole index goes to the last of them and runs past its size. ChooseHomes

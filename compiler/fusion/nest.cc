@@ -76,11 +76,9 @@ class NestBuilder {
     Position position = Sweep(graph_[updates].type.shape, {axis});
     nest_.value = inliner_.Read(updates, position);
     const ExprId index = inliner_.ReadIndex(id_, position, node_.type.shape[axis]);
-    position[axis] = {.loaded = {{index, 1}}};
+    nest_.scatter = {AddAxis(node_.type.shape[axis]), index};
+    position[axis] = Affine::OfAxis(nest_.scatter->axis);
     nest_.site.position = Address(position, home_.strides);
-    const AxisId cleared = AddAxis(node_.type.shape[axis]);
-    position[axis] = Affine::OfAxis(cleared);
-    nest_.scatter_clears = {cleared, Address(position, home_.strides)};
     return FinishReducing();
   }
 

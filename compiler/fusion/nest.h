@@ -25,12 +25,12 @@ struct Nest {
   Site site;
   DType dtype;
 
-  // A scatter adds `value` to `site` along the reduced axis, once this has been zeroed.
-  struct Clearing {
+  // A scatter adds up `value`, along the reduced axis, at `index` of another axis.
+  struct Scatter {
     AxisId axis;
-    Affine position;
+    ExprId index;
   };
-  std::optional<Clearing> scatter_clears;
+  std::optional<Scatter> scatter;
 
   // What it computes, for reports.
   std::string name;

@@ -49,6 +49,13 @@ int Cost(const Expr& expr) {
   return 0;
 }
 
+ExprId ExprList::Cast(ExprId value, DType dtype) {
+  if (exprs_[value].dtype == dtype) return value;
+  Expr cast = Expr::Element(ElementOp::kCast, dtype, {value});
+  cast.attributes.Set(Attr::kDType, dtype);
+  return Add(std::move(cast));
+}
+
 ExprId ExprList::Add(Expr expr) {
   const auto [entry, is_new] = ids_.try_emplace(expr, static_cast<ExprId>(exprs_.size()));
   if (is_new) exprs_.push_back(std::move(expr));

@@ -66,6 +66,7 @@ int Cost(const Expr& expr);
 class ExprList {
  public:
   ExprId Add(Expr expr);
+  ExprId Cast(ExprId value, DType dtype);
   const Expr& operator[](ExprId id) const { return exprs_[id]; }
   std::vector<Expr> Finish() && { return std::move(exprs_); }
 

@@ -42,12 +42,6 @@ bool Kernel::HasColumnReductions() const {
   return std::ranges::any_of(reductions, [](const Reduction& r) { return r.column.has_value(); });
 }
 
-bool Kernel::Accumulates() const {
-  return std::ranges::any_of(stages, [](const Stage& stage) {
-    return std::ranges::any_of(stage.stores, &Store::accumulates);
-  });
-}
-
 void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit) {
   for (Expr& expr : kernel.exprs) visit(expr.position);
   for (Reduction& reduction : kernel.reductions) {

@@ -89,7 +89,6 @@ struct Kernel {
   // Numbers the points of the axes in order.
   Affine FlatIndex(const std::vector<AxisId>& axes) const;
   bool HasColumnReductions() const;
-  bool Accumulates() const;
 };
 
 // Every position of a load, a store or an index.

@@ -56,11 +56,12 @@ std::optional<Chunks> ChooseChunks(const Schedule& schedule, const KernelWork& w
     return Chunks{kStripLength, CeilDiv(kernel.extents[*axis], kStripLength), axis};
   }
   const StageSchedule& root = schedule.stages[kRoot];
-  if (kernel.root().children.size() != 1 || !root.transpositions.empty() || kernel.Accumulates())
-    return std::nullopt;
+  if (kernel.root().children.size() != 1 || !root.transpositions.empty()) return std::nullopt;
   const StageId stage = kernel.root().children.front();
   const std::vector<AxisId> axes = schedule.LoopAxes(stage);
-  if (axes.empty()) return std::nullopt;
+  const bool fills_row_buffer = std::ranges::any_of(
+      kernel.stages[stage].stores, [](const Store& store) { return store.site.in_row_buffer; });
+  if (axes.empty() || fills_row_buffer) return std::nullopt;
 
   // A symbolic kept size must not matter, so it counts as 1.
   double rows = 1;

@@ -116,7 +116,7 @@ class Transposer {
     RenumberUsesWithin(kernel_, owner_, new_ids);
     for (StageId child : kernel_.stages[owner_].children) {
       for (Store& store : kernel_.stages[child].stores) {
-        if (store.site.in_row_buffer || kernel_.Accumulates()) continue;
+        if (store.site.in_row_buffer) continue;
         store.site =
             Redirect(store.site, kernel_.exprs[store.value].dtype, true).value_or(store.site);
       }

@@ -47,10 +47,12 @@ Schedule ChooseSchedule(const Kernel& kernel, std::optional<AxisId> strip_axis,
   ChooseLanes(schedule, work, target, guess);
   ChooseTilesAndBlocks(schedule, work, guess);
   schedule.cycles = EstimateCycles(schedule, work, kRoot, 1, target.vector_bytes / 4);
-  AddPrefetches(schedule, work, guess);
+
   if (schedule.stages[kRoot].tile == 0) KeepCostlyValues(schedule, guess);
   InterleaveRowBuffers(schedule);
   AddTranspositions(schedule, guess);
+  // The rewrites above renumber expressions, so only what follows may name one.
+  AddPrefetches(schedule, MeasureWork(schedule.kernel), guess);
   AddStreamingStores(schedule);
   schedule.chunks = ChooseChunks(schedule, work, guess);
   return schedule;

@@ -33,7 +33,12 @@ std::vector<AxisSet> AxesOfExprs(const Kernel& kernel, const std::vector<AxisSet
     AxisSet axes;
     if (expr.kind == Expr::Kind::kResult) axes = bound[seen_in[expr.target]];
     if (expr.kind == Expr::Kind::kLoadRow) axes = bound[kRoot];
-    for (const Affine::Term& term : expr.position.axes) axes.insert(term.variable);
+    // A schedule's own axes, which no stage sweeps, do not count.
+    for (const Affine::Term& term : expr.position.axes) {
+      if (std::ranges::any_of(bound,
+                              [&](const AxisSet& swept) { return swept.contains(term.variable); }))
+        axes.insert(term.variable);
+    }
     for (ExprId dependency : Dependencies(expr))
       axes.insert(axes_of[dependency].begin(), axes_of[dependency].end());
     axes_of.push_back(std::move(axes));

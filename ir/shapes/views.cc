@@ -52,7 +52,12 @@ void ResolveSlice(Attributes& attributes, const Dim& size, int64_t step) {
   };
   const Dim start = resolve(Attr::kStart, step > 0 ? 0 : size - 1);
   const Dim stop = resolve(Attr::kStop, step > 0 ? size : -1);
-  const Dim distance = Max(step > 0 ? stop - start : start - stop, 0);
+  // A start past the end gives no elements either way. Left unclamped, it keeps `size` from
+  // standing twice in the length, which would double with each slice of a chain.
+  const Dim* given = attributes.Find<Dim>(Attr::kStart);
+  const bool is_small = given != nullptr && given->IsNonNegative() &&
+                        given->constant().value_or(0) <= std::numeric_limits<int32_t>::max();
+  const Dim distance = Max(step > 0 ? stop - (is_small ? *given : start) : start - stop, 0);
   attributes.Set(Attr::kStart, start);
   attributes.Set(Attr::kLength, CeilDiv(distance, step > 0 ? step : -step));
   attributes.Erase(Attr::kStop);

@@ -112,6 +112,16 @@ TEST(Fusion, EmptyOutputNeedsNoKernel) {
   EXPECT_EQ(Measure(graph, 5).kernels, 0);
 }
 
+TEST(Fusion, LongChainOfDifferencesKeepsASimpleShape) {
+  std::string text = "x0 = f32[n]";
+  for (int i = 0; i < 16; ++i) {
+    absl::StrAppend(&text, "; a", i, " = slice(x", i, ") start=1; b", i, " = slice(x", i,
+                    ") stop=-1; x", i + 1, " = sub(a", i, ", b", i, ")");
+  }
+  const Plan plan = Compile(ParseGraph(text).value()).value();
+  EXPECT_EQ(ToString(plan.signature.outputs.front().type), "f32[max(n - 16, 0)]");
+}
+
 Graph WithAlias(const std::string& text) {
   Graph graph = ParseGraph(text).value();
   graph.outputs.front().alias = 0;

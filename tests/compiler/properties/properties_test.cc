@@ -156,6 +156,20 @@ TEST_P(Promises, LongSumsAreAccurateAlongAnyAxis) {
   }
 }
 
+TEST_P(Promises, GradientOfOneRepeatedIndexIsAccurate) {
+  constexpr int64_t kRepeats = 500000;
+  const Graph graph =
+      ParseGraph("x = f32[3]; i = i32[n]; d = f32[n]; y = gather(x, i); g = grad(y, x, d)").value();
+  const auto dense = [](const Tensor& tensor) {
+    return Tensor::WithLayout(tensor, Layout::kRowMajor).value();
+  };
+  const Tensors gradient = Outputs(
+      Load(graph), {ParseTensor("f32[3]{0}"), dense(Tensor::Filled(DType::kI32, {kRepeats}, 1.0)),
+                    dense(Tensor::Filled(DType::kF32, {kRepeats}, 0.1))});
+  ASSERT_EQ(gradient.size(), 1);
+  EXPECT_EQ(TensorText(gradient[0]), TensorText(ParseTensor("f32[3]{0,50000,0}")));
+}
+
 TEST_P(Promises, RowsDoNotDependOnTheirBatch) {
   for (const uint64_t seed : Seeds(100)) {
     ExpectBatchInvariant(RandomExample(GraphFamily::kRowwise, seed));
