@@ -34,6 +34,13 @@ void EmitPrefetch(Frame& frame, const Point& point, const Prefetch& prefetch) {
   }
   const bool may_scatter = prefetch.scatters != 0;
   if (may_scatter) ahead = Select(frame.Size(prefetch.scatters) > 0, Scattered(here, piece), ahead);
+  // Asking for the same lines over and over is cheaper than a branch.
+  if (prefetch.unless) {
+    const std::optional<Value> streams =
+        Streams(frame, point, *prefetch.unless, {prefetch.buffer, prefetch.position},
+                prefetch.element_bytes);
+    if (streams) ahead = Select(*streams, 0, ahead);
+  }
   for (int64_t offset = 0; offset < (may_scatter ? piece : step); offset += kCacheLine) {
     frame.builder().Prefetch(frame.Buffer(prefetch.buffer), ahead + offset);
   }

@@ -52,8 +52,8 @@ Schedule ChooseSchedule(const Kernel& kernel, std::optional<AxisId> strip_axis,
   InterleaveRowBuffers(schedule);
   AddTranspositions(schedule, guess);
   // The rewrites above renumber expressions, so only what follows may name one.
-  AddPrefetches(schedule, MeasureWork(schedule.kernel), guess);
   AddStreamingStores(schedule);
+  AddPrefetches(schedule, MeasureWork(schedule.kernel), guess);
   schedule.chunks = ChooseChunks(schedule, work, guess);
   return schedule;
 }

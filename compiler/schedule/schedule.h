@@ -22,7 +22,13 @@ struct Transposition {
   bool is_store;
 };
 
-// Asks for the cache lines that a load will need.
+// When a store goes past the caches, alignment permitting. Each holds if it is positive.
+struct Streaming {
+  Dim condition;
+  Dim is_sequential;
+};
+
+// Asks for the cache lines that an access will need.
 struct Prefetch {
   int buffer;
   Affine position;
@@ -34,12 +40,8 @@ struct Prefetch {
   Dim gap;
   // If positive, the load is one long run, which is fetched far ahead as several streams instead.
   Dim scatters;
-};
-
-// When a store goes past the caches, alignment permitting. Each holds if it is positive.
-struct Streaming {
-  Dim condition;
-  Dim is_sequential;
+  // If it is for a store: that needs no lines while it streams.
+  std::optional<Streaming> unless;
 };
 
 // How a stage deals its points to vector lanes. Its parent's lanes come first, then the flat axis,

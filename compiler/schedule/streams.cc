@@ -62,6 +62,17 @@ bool PrefetchNextRow(Schedule& schedule, const KernelWork& work, const SizeGuess
       };
       if (std::ranges::none_of(prefetches, is_same)) prefetches.push_back(std::move(stream));
     }
+    const std::vector<Store>& stores = kernel.stages[id].stores;
+    for (size_t i = 0; i < stores.size(); ++i) {
+      const Site& site = stores[i].site;
+      const int bytes = ByteSize(kernel.exprs[stores[i].value].dtype);
+      if (site.in_row_buffer || site.position.Stride(axes.back()) != bytes) continue;
+      prefetches.push_back({.buffer = site.buffer,
+                            .position = site.position,
+                            .element_bytes = bytes,
+                            .distance = site.position.Stride(kernel.root().axes.back()),
+                            .unless = schedule.stages[id].streamings[i]});
+    }
   }
   return true;
 }
