@@ -1,30 +1,13 @@
 #include "compiler/lowering/streams.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace smelt {
-namespace {
 
 using loops::Value;
 
-// Fetching the next span as four streams reads a fifth faster than one stream does. Set by sum_all.
-constexpr int64_t kSpan = 128 << 10;
-constexpr int64_t kStreams = 4;
-
-// Maps the pieces of each span one to one to those of the next, dealing them round the streams.
-Value Scattered(Value offset, int64_t piece) {
-  const Value stream = (offset >> std::countr_zero<uint64_t>(piece)) & (kStreams - 1);
-  const Value along = ((offset & (kSpan - 1)) >> std::countr_zero<uint64_t>(kStreams)) & -piece;
-  return (offset & -kSpan) + kSpan + (stream * (kSpan / kStreams)) + along;
-}
-
-}  // namespace
-
-void EmitPrefetch(Frame& frame, const Point& point, const Prefetch& prefetch) {
+void EmitPrefetch(Frame& frame, const Point& point, const Prefetch& prefetch, Value origin) {
   const int64_t step = int64_t{point.lanes()} * prefetch.element_bytes;
-  const int64_t piece =
-      std::max<int64_t>(kCacheLine, static_cast<int64_t>(std::bit_ceil<uint64_t>(step)));
   const Value here = Locate(frame, point, prefetch.position).base;
   Value ahead = here + frame.Size(prefetch.distance);
   if (prefetch.gap != 0) {
@@ -32,8 +15,16 @@ void EmitPrefetch(Frame& frame, const Point& point, const Prefetch& prefetch) {
                              frame.Size(prefetch.run - prefetch.distance);
     ahead = ahead + Select(passes_end, frame.Size(prefetch.gap), 0);
   }
-  const bool may_scatter = prefetch.scatters != 0;
-  if (may_scatter) ahead = Select(frame.Size(prefetch.scatters) > 0, Scattered(here, piece), ahead);
+
+  if (const std::optional<NextBlock>& next = prefetch.next_block) {
+    const Value row_bytes = frame.Size(prefetch.position.Stride(next->rows));
+    const Value row_count = frame.Size(next->row_count);
+    const Value row = *point.indices[next->rows] - origin;
+    const Value column = *point.indices[next->columns] * prefetch.element_bytes;
+    const Value next_block = here - column + ((row_count - row) * row_bytes);
+    ahead = Select(frame.Size(next->condition) > 0,
+                   next_block + (column * row_count) + (row * step), ahead);
+  }
   // Asking for the same lines over and over is cheaper than a branch.
   if (prefetch.unless) {
     const std::optional<Value> streams =
@@ -41,7 +32,7 @@ void EmitPrefetch(Frame& frame, const Point& point, const Prefetch& prefetch) {
                 prefetch.element_bytes);
     if (streams) ahead = Select(*streams, 0, ahead);
   }
-  for (int64_t offset = 0; offset < (may_scatter ? piece : step); offset += kCacheLine) {
+  for (int64_t offset = 0; offset < step; offset += kCacheLine) {
     frame.builder().Prefetch(frame.Buffer(prefetch.buffer), ahead + offset);
   }
 }

@@ -8,7 +8,8 @@
 
 namespace smelt {
 
-void EmitPrefetch(Frame& frame, const Point& point, const Prefetch& prefetch);
+// `origin` is where the present block starts on the stage's stepping axis.
+void EmitPrefetch(Frame& frame, const Point& point, const Prefetch& prefetch, loops::Value origin);
 
 // Whether a store at this point goes past the caches: the same for every point of its loop. Nothing
 // if it never can.

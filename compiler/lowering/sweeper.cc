@@ -75,7 +75,7 @@ Values Sweeper::Walk(StageId stage, const Point& point, const Range& range, cons
 State Sweeper::Conclude(StageId stage, Point& point, const State& block, Value origin) const {
   evaluator_.Advance(stage, point);
   for (const Prefetch& prefetch : schedule_.stages[stage].prefetches)
-    EmitPrefetch(frame_, point, prefetch);
+    EmitPrefetch(frame_, point, prefetch, origin);
   // Lanes that an outer stage has masked are never merged with others, so they may run on.
   const State next = accumulators_[stage].Update(
       block, point, origin, schedule_.stages[stage].width > 1 ? point.Mask() : std::nullopt);

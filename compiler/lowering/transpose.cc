@@ -9,7 +9,7 @@ namespace {
 using loops::Value;
 using loops::Values;
 
-constexpr int64_t kPrefetchDistance = 2048;
+constexpr int64_t kPrefetchDistance = 8192;
 
 // Each round swaps the off-diagonal quarters of squares half as large.
 void TransposeSquare(Values& rows) {

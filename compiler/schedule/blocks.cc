@@ -10,7 +10,7 @@ namespace {
 
 // Of a tile's totals. Long runs matter more than keeping those in the first-level cache.
 constexpr int64_t kTileBytes = 64 << 10;
-constexpr int64_t kMaxTileLanes = 2048;
+constexpr int64_t kMaxTileLanes = 4096;
 constexpr int64_t kMinTileLanes = 256;
 // The hardware prefetcher follows about this many streams.
 constexpr double kMaxStreams = 24;

@@ -18,7 +18,9 @@ constexpr double kMaskedStep = 4;
 constexpr double kGatherPerLane = 1.5;
 // On top of that, for an element that has a cache line to itself.
 constexpr double kLinePerLane = 3;
-constexpr double kTransposePerVector = 3;
+// For each vector: a load and a store, and more rounds of shuffles the wider it is.
+constexpr double kTransposePerVector = 1;
+constexpr double kTransposePerLane = 0.25;
 // The core overlaps loops as short as this with one another, which hides their latency.
 constexpr double kOverlappedSteps = 16;
 
@@ -29,6 +31,8 @@ constexpr int kMaxUnrolledCost = 200;
 constexpr double kStateRegisterShare = 0.65;
 // Of a register tile. With two vectors in each, they keep two multiply-add units busy.
 constexpr int kTileRows = 4;
+// Memory lies idle while transposed rows are worked on, so they come in small groups.
+constexpr int kMaxTransposedRows = 16;
 constexpr int kMaxFlatVectors = 5;
 constexpr int64_t kMaxTransposedBytes = 256 << 10;
 
@@ -103,6 +107,21 @@ class LaneChooser {
     return {.width = width, .tail_width = std::min(least, width)};
   }
 
+  // Whether `width` lanes would transpose whole rows, which nothing but leaves then reads.
+  bool TransposesForLeaves(StageId id, int width) const {
+    const Stage& stage = kernel_.stages[id];
+    const LanePattern pattern = LanePattern().Times(stage.axes.back(), width);
+    const auto is_transposed = [&](ExprId expr) {
+      const Expr& load = kernel_.exprs[expr];
+      return load.kind == Expr::Kind::kLoad &&
+             TransposedAxis(schedule_, id, pattern, load.position, load.dtype, guess_);
+    };
+    return !schedule_.strip_axis && std::ranges::any_of(stage.children, [&](StageId child) {
+      return kernel_.stages[child].children.empty() &&
+             std::ranges::any_of(work_.stages[child].exprs, is_transposed);
+    });
+  }
+
   std::vector<StageSchedule> Candidates(StageId id, const Context& outer) const {
     const Stage& stage = kernel_.stages[id];
     std::vector<StageSchedule> candidates = {{}};
@@ -113,7 +132,9 @@ class LaneChooser {
     if (stage.axes.empty() || collides ||
         (outer_lanes > 1 && !(outer.is_whole && stage.children.empty())))
       return candidates;
-    candidates.push_back(Stepping(id, stage.axes.back(), outer_lanes));
+    StageSchedule& stepping = candidates.emplace_back(Stepping(id, stage.axes.back(), outer_lanes));
+    if (TransposesForLeaves(id, stepping.width))
+      stepping.width = std::clamp(kMaxTransposedRows, stepping.tail_width, stepping.width);
 
     const int64_t extent = kernel_.extents[stage.axes.back()].constant().value_or(0);
     if (outer_lanes > 1 || stage.axes.back() == schedule_.strip_axis || extent < 2 ||
@@ -249,7 +270,8 @@ class LaneChooser {
         if (std::ranges::count(axes, row) > 0) uses += points * guess_(kernel_.PointCount(axes));
       }
     }
-    return kTransposePerVector * padded / std::max(1.0, uses);
+    return (kTransposePerVector + (kTransposePerLane * target_.vector_bytes / 4)) * padded /
+           std::max(1.0, uses);
   }
 
   const Schedule& schedule_;

@@ -28,6 +28,15 @@ struct Streaming {
   Dim is_sequential;
 };
 
+// A block of rows is read column by column, while the next is fetched in the order of memory.
+struct NextBlock {
+  // It applies if this is positive.
+  Dim condition;
+  AxisId columns;
+  AxisId rows;
+  Dim row_count;
+};
+
 // Asks for the cache lines that an access will need.
 struct Prefetch {
   int buffer;
@@ -38,8 +47,8 @@ struct Prefetch {
   Affine within_run;
   Dim run;
   Dim gap;
-  // If positive, the load is one long run, which is fetched far ahead as several streams instead.
-  Dim scatters;
+
+  std::optional<NextBlock> next_block;
   // If it is for a store: that needs no lines while it streams.
   std::optional<Streaming> unless;
 };

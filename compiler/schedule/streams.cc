@@ -7,13 +7,14 @@ namespace {
 
 // Two rows of every operand must share the second-level cache.
 constexpr double kMaxRowElements = 1 << 14;
-// In bytes. Set by sum_all and batch_norm_stats; and by argmax_channels, which has many streams.
-constexpr int64_t kDistance = 4096;
+// In bytes, shared among a leaf's streams. Set by sum_all and batch_norm_stats.
+constexpr int64_t kDistanceInAll = 16 << 10;
+constexpr int64_t kLeastDistance = 2048;
+// Set by argmax_channels, which reads many rows side by side.
 constexpr int64_t kDistanceAcross = 512;
 // A gathered row is often short.
 constexpr int64_t kDistanceGathered = 256;
-// From these sizes on, data is unlikely to stay in the last-level cache from one run to the next.
-constexpr int64_t kMinScatteredBytes = 24 << 20;
+// From this size on, a result is unlikely to stay in the last-level cache until it is read.
 constexpr int64_t kMinStreamedBytes = 8 << 20;
 // A run as long as this has few cache lines that it fills only in part.
 constexpr int64_t kMinStreamedRun = 2048;
@@ -78,24 +79,33 @@ bool PrefetchNextRow(Schedule& schedule, const KernelWork& work, const SizeGuess
 }
 
 // `loops` holds the axes in the order in which a leaf's lanes move along them, slowest first.
-void AimAhead(const Kernel& kernel, const std::vector<AxisId>& loops, bool is_alone,
-              const SizeGuess& guess, Prefetch& stream) {
-  stream.distance = kDistance;
+void AimAhead(const Kernel& kernel, const std::vector<AxisId>& loops, int64_t distance,
+              Prefetch& stream) {
+  stream.distance = distance;
   Dim run = stream.element_bytes;
   auto axis = loops.rbegin();
   for (; axis != loops.rend() && stream.position.Stride(*axis) == run; ++axis)
     run *= kernel.extents[*axis];
-  if (axis == loops.rend()) {
-    if (is_alone && guess.Limit(run).value_or(kMinScatteredBytes) >= kMinScatteredBytes)
-      stream.scatters = run - kMinScatteredBytes;
-    return;
-  }
-  stream.distance = Min(kDistance, run);
+  if (axis == loops.rend()) return;
+  stream.distance = Min(distance, run);
   stream.within_run = {};
   for (auto inner = loops.rbegin(); inner != axis; ++inner)
     stream.within_run = stream.within_run + Affine::OfAxis(*inner, stream.position.Stride(*inner));
   stream.run = run;
   stream.gap = stream.position.Stride(*axis) - run;
+}
+
+// A tile that spans whole rows makes each block of rows one run of memory.
+void AimAtNextBlock(const Schedule& schedule, StageId tiled, StageId leaf, Prefetch& stream) {
+  const Kernel& kernel = schedule.kernel;
+  const AxisId columns = kernel.stages[tiled].axes.back();
+  const AxisId rows = kernel.stages[leaf].axes.back();
+  const std::optional<Dim>& block = schedule.stages[leaf].block.back();
+  const Dim row_bytes = kernel.extents[columns] * stream.element_bytes;
+  if (!block || !stream.position.loaded.empty() || stream.position.Stride(rows) != row_bytes)
+    return;
+  stream.next_block = {schedule.stages[tiled].tile + 1 - kernel.extents[columns], columns, rows,
+                       *block};
 }
 
 // `outer` is the stage around this one that has lanes, if any.
@@ -120,7 +130,9 @@ void PrefetchAhead(Schedule& schedule, const KernelWork& work, StageId id,
     stream.distance = stream.position.loaded.empty() ? kDistanceAcross : kDistanceGathered;
     if (!is_tiled && stream.position.loaded.empty() &&
         (outer == id || (owner.flat && owner.width == 1)))
-      AimAhead(kernel, loops, streams.size() == 1 && stage.stores.empty(), guess, stream);
+      AimAhead(kernel, loops, std::max(kLeastDistance, kDistanceInAll / std::ssize(streams)),
+               stream);
+    if (owner.tile > 0 && schedule.Lanes(id) == 1) AimAtNextBlock(schedule, *outer, id, stream);
   }
   schedule.stages[id].prefetches = std::move(streams);
 }

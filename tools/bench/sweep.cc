@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <limits>
 #include <random>
 #include <regex>
 
@@ -32,7 +33,7 @@ struct Settings {
 
 struct Timing {
   double us = 0;
-  double floor_us = 0;
+  double floor_us = std::numeric_limits<double>::infinity();
   std::string schedules;
 };
 
@@ -61,10 +62,13 @@ absl::StatusOr<Timing> Time(const Problem& problem, std::byte* data, const Setti
     absl::StrAppend(&timing.schedules, " | ", call.variants.back().schedule);
   SMELT_ASSIGN_OR_RETURN(timing.us,
                          MedianUs([&] { return context->Run({&input, 1}, {&output, 1}); }));
-  SMELT_ASSIGN_OR_RETURN(timing.floor_us, MedianUs([&] {
-                           StreamThrough(Bytes(input), Bytes(output), settings.threads);
-                           return absl::OkStatus();
-                         }));
+  for (const size_t streams : {1, 4}) {
+    SMELT_ASSIGN_OR_RETURN(const double us, MedianUs([&] {
+                             StreamThrough(Bytes(input), Bytes(output), settings.threads, streams);
+                             return absl::OkStatus();
+                           }));
+    timing.floor_us = std::min(timing.floor_us, us);
+  }
   return timing;
 }
 
