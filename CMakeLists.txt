@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
 project(smelt VERSION 0.1.0 LANGUAGES C CXX)
 
-option(SMELT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+include(GNUInstallDirs)
+
+option(SMELT_BUILD_TOOLS "Build the command line" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(SMELT_BUILD_TESTS "Build the tests, examples and benchmarks"
+  ${PROJECT_IS_TOP_LEVEL} SMELT_BUILD_TOOLS OFF)
 option(SMELT_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -16,10 +21,13 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(absl REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(smelt_options INTERFACE)
-target_include_directories(smelt_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(smelt_options INTERFACE
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/include)
 target_compile_features(smelt_options INTERFACE cxx_std_20)
 # Contraction would make the interpreter's bits depend on the host compiler.
 target_compile_options(smelt_options INTERFACE
@@ -27,13 +35,23 @@ target_compile_options(smelt_options INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized> # False alarms in GCC 12.
   $<$<BOOL:${SMELT_WERROR}>:-Werror>)
 
+# smelt_sources(TARGET folder...) adds the .cc files that lie directly in the folders.
+# With CMAKE_UNITY_BUILD, each folder compiles as one file, in a third of the time.
+function(smelt_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+endfunction()
+
 # smelt_library(NAME FOLDERS folder... [USES target...] [USES_PRIVATELY target...])
-# A static library of the .cc files that lie directly in the folders.
 function(smelt_library name)
   cmake_parse_arguments(ARG "" "" "FOLDERS;USES;USES_PRIVATELY" ${ARGN})
-  list(TRANSFORM ARG_FOLDERS APPEND "/*.cc")
-  file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
-  add_library(${name} STATIC ${sources})
+  add_library(${name} STATIC)
+  smelt_sources(${name} ${ARG_FOLDERS})
   target_link_libraries(${name} PUBLIC smelt_options ${ARG_USES} PRIVATE ${ARG_USES_PRIVATELY})
 endfunction()
 
@@ -41,9 +59,12 @@ add_subdirectory(ir)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(frontends)
-add_subdirectory(tools)
-add_subdirectory(docs/examples)
+add_subdirectory(tools/packaging)
+if(SMELT_BUILD_TOOLS)
+  add_subdirectory(tools)
+endif()
 if(SMELT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(docs/examples)
   add_subdirectory(tests)
 endif()

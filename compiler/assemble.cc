@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "compiler/lowering/lower.h"
 #include "compiler/schedule/schedule.h"
+#include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 
 namespace smelt {
@@ -26,7 +26,7 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
                      .constants = std::move(fused.constants),
                      .buffers = std::move(fused.buffers)}};
   std::vector<Buffer>& buffers = assembly.plan.buffers;
-  absl::flat_hash_map<loops::Function, int64_t> positions;
+  HashMap<loops::Function, int64_t> positions;
   for (size_t position = 0; position < fused.kernels.size(); ++position) {
     const Kernel& kernel = fused.kernels[position];
     SMELT_RETURN_IF_ERROR(Verify(kernel));

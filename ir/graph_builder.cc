@@ -54,12 +54,21 @@ GraphBuilder::GraphBuilder(std::string name, std::string source, std::string met
     : graph_{
           .name = std::move(name), .source = std::move(source), .metadata = std::move(metadata)} {}
 
+GraphBuilder::GraphBuilder(Graph graph) : graph_(std::move(graph)) {
+  for (const GraphInput& input : graph_.inputs) AddSymbols(graph_[input.node].type.shape);
+  for (const Guard& guard : graph_.guards) conditions_.insert(ConditionText(guard));
+}
+
+void GraphBuilder::AddSymbols(const Shape& shape) {
+  for (const Dim& dim : shape) {
+    if (const auto symbol = dim.symbol()) symbols_.emplace(*symbol);
+  }
+}
+
 absl::StatusOr<NodeId> GraphBuilder::AddInput(Origin origin, TensorType type, Layout layout) {
   if (origin.op.empty()) origin.op = std::string(Name(OpKind::kInput));
   SMELT_RETURN_IF_ERROR(WithContext(Describe(graph_.source, origin), CheckInputShape(type)));
-  for (const Dim& dim : type.shape) {
-    if (const auto symbol = dim.symbol()) symbols_.emplace(*symbol);
-  }
+  AddSymbols(type.shape);
   graph_.inputs.push_back({graph_.size(), layout});
   graph_.nodes.push_back({OpKind::kInput, {}, {}, std::move(type), std::move(origin)});
   return graph_.size() - 1;

@@ -16,6 +16,9 @@ class GraphBuilder {
  public:
   explicit GraphBuilder(std::string name = "", std::string source = "", std::string metadata = "");
 
+  // Goes on from a finished graph.
+  explicit GraphBuilder(Graph graph);
+
   // Inputs bind the symbols, so they come before the nodes that use those.
   absl::StatusOr<NodeId> AddInput(Origin origin, TensorType type,
                                   Layout layout = Layout::kRowMajor);
@@ -35,6 +38,7 @@ class GraphBuilder {
   absl::StatusOr<Node> MakeNode(Op op, std::vector<NodeId> operands, Attributes attributes,
                                 std::vector<Guard>& guards) const;
   absl::Status CheckSymbols(const Attributes& attributes) const;
+  void AddSymbols(const Shape& shape);
   void AddGuards(std::vector<Guard> guards, absl::string_view context);
 
   Graph graph_;

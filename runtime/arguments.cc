@@ -95,8 +95,7 @@ void Arguments::Take(int port, const TensorView& view) {
   SetDenseStrides(argument.declared->layout, argument.copy);
 }
 
-absl::StatusOr<int64_t> Arguments::CheckAddresses() {
-  SMELT_RETURN_IF_ERROR(CheckOverlaps());
+absl::StatusOr<int64_t> Arguments::PlanCopies() {
   staged_inputs_.clear();
   staged_outputs_.clear();
   int64_t bytes = 0;
@@ -125,7 +124,7 @@ bool Arguments::NeedsCopy(int port) const {
 }
 
 // A sweep in order of address, so that only ports whose intervals meet are compared.
-absl::Status Arguments::CheckOverlaps() {
+absl::Status Arguments::CheckAddresses() {
   intervals_.clear();
   for (int port = 0; port < ports_.size(); ++port) {
     const Argument& argument = ports_[port];
@@ -156,6 +155,17 @@ absl::Status Arguments::CheckAgainst(const Interval& interval, std::vector<Inter
     return Refuse(output, absl::StrCat("it overlaps ", Describe(other),
                                        aliased ? ", which it may do only as exactly the same view"
                                                : " in memory"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Arguments::CheckApartFrom(absl::Span<std::byte> workspace) const {
+  const TensorView bytes = {DType::kU8, {std::ssize(workspace)}, {1}, workspace.data()};
+  const auto begin = reinterpret_cast<uintptr_t>(workspace.data());
+  for (const Interval& interval : intervals_) {
+    if (interval.end <= begin || interval.begin >= begin + workspace.size()) continue;
+    if (Overlap(ports_[interval.port].view, bytes))
+      return Refuse(interval.port, "it overlaps the workspace");
   }
   return absl::OkStatus();
 }

@@ -29,9 +29,14 @@ class Arguments {
   absl::Status SetGeometry(absl::Span<const TensorView> inputs,
                            absl::Span<const TensorView> outputs, SymbolValues& symbols);
 
-  // Refuses null data and overlaps, and decides what goes through a copy. Returns the bytes that
-  // the copies need.
-  absl::StatusOr<int64_t> CheckAddresses();
+  // Refuses null data and overlaps.
+  absl::Status CheckAddresses();
+
+  // Refuses a caller's workspace that holds any of the tensors' bytes.
+  absl::Status CheckApartFrom(absl::Span<std::byte> workspace) const;
+
+  // Decides what goes through a copy. Returns the bytes that the copies need.
+  absl::StatusOr<int64_t> PlanCopies();
 
   // Puts the copies in `staging`. Returns the address that the code uses for each port.
   absl::Span<std::byte* const> Place(std::byte* staging);
@@ -67,7 +72,7 @@ class Arguments {
 
   absl::Status CheckOutput(int port, const TensorView& view, const SymbolValues& symbols) const;
   void Take(int port, const TensorView& view);
-  absl::Status CheckOverlaps();
+
   absl::Status CheckAgainst(const Interval& interval, std::vector<Interval>& open) const;
   bool NeedsCopy(int port) const;
 

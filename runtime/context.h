@@ -1,12 +1,14 @@
 #ifndef SMELT_RUNTIME_CONTEXT_H_
 #define SMELT_RUNTIME_CONTEXT_H_
 
+#include <limits>
 #include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "runtime/arguments.h"
+#include "runtime/interruption.h"
 #include "runtime/program.h"
 #include "runtime/scheduler.h"
 #include "runtime/sized_plan.h"
@@ -20,11 +22,20 @@ struct ContextOptions {
   int threads = 0;
   // It must outlive the context. Null means SharedThreadPool().
   ThreadPool* pool = nullptr;
+  // The most that WorkspaceBytes may be for a run.
+  int64_t workspace_limit = std::numeric_limits<int64_t>::max();
+};
+
+struct RunOptions {
+  // With null data, the context uses memory of its own.
+  absl::Span<std::byte> workspace;
+  Interruption interruption;
 };
 
 // The working memory of one run at a time. Each thread that runs a program needs its own.
 class Context {
  public:
+  // Fails if this CPU lacks a feature that the code needs.
   static absl::StatusOr<std::unique_ptr<Context>> Create(std::shared_ptr<const Program> program,
                                                          const ContextOptions& options = {});
 
@@ -32,25 +43,40 @@ class Context {
   // copy. An output may overlap nothing but the input that it aliases, and that one only exactly.
   // A run allocates only if it needs more memory than any before it. After a failure the outputs
   // hold no defined values, and the context can run again.
-  absl::Status Run(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs);
+  absl::Status Run(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs,
+                   const RunOptions& options = {});
 
   // The same, one call after another, giving the microseconds of each of Plan::calls.
   absl::StatusOr<std::vector<double>> RunTimed(absl::Span<const TensorView> inputs,
                                                absl::Span<const TensorView> outputs);
 
+  // These two use no tensor's data. The shape is that of a position in Signature::outputs.
+  absl::StatusOr<Extents> OutputShape(absl::Span<const TensorView> inputs, size_t output);
+  // With no outputs, they are taken to lie as declared. It includes room to align the workspace.
+  absl::StatusOr<int64_t> WorkspaceBytes(absl::Span<const TensorView> inputs,
+                                         absl::Span<const TensorView> outputs);
+
   int threads() const { return threads_; }
 
  private:
-  Context(std::shared_ptr<const Program> program, int threads, ThreadPool& pool);
+  Context(std::shared_ptr<const Program> program, int threads, ThreadPool& pool,
+          int64_t workspace_limit);
 
   // Brings everything that depends on the tensors up to date, as far as they have changed.
-  absl::Status Prepare(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs);
-  absl::Status ReserveWorkspace(int64_t staging_bytes);
+  absl::Status Prepare(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs,
+                       absl::Span<std::byte> given);
+  absl::Status SetGeometry(absl::Span<const TensorView> inputs,
+                           absl::Span<const TensorView> outputs);
+  absl::StatusOr<int64_t> PlanWorkspace();
+  absl::StatusOr<std::byte*> FindWorkspace(int64_t bytes, absl::Span<std::byte> given);
   int call_count() const { return static_cast<int>(program_->plan().calls.size()); }
 
   std::shared_ptr<const Program> program_;
   int threads_;
+  int64_t workspace_limit_;
   bool prepared_ = false;
+  // The caller's workspace in the run that is prepared.
+  absl::Span<std::byte> given_;
   SymbolValues symbols_;
   Arguments arguments_;
   SizedPlan plan_;

@@ -13,17 +13,6 @@
 namespace smelt {
 namespace {
 
-absl::Status CheckCpu(const Plan& plan) {
-  std::vector<std::string> missing;
-  for (const std::string& feature : plan.cpu_features) {
-    if (!HostHasFeature(feature)) missing.push_back(Printable(feature));
-  }
-  if (missing.empty()) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat("the code was compiled for a CPU with ",
-                                                    absl::StrJoin(missing, ", "),
-                                                    ", which this one lacks"));
-}
-
 absl::StatusOr<Tensor> AllocateOutput(const Port& port, const SymbolValues& symbols) {
   SMELT_ASSIGN_OR_RETURN(const Extents shape, symbols.Evaluate(port.type.shape));
   return Tensor::Allocate(port.type.dtype, shape, port.layout);
@@ -48,11 +37,23 @@ absl::StatusOr<SymbolValues> WithStrides(const Signature& signature, SymbolValue
 
 absl::StatusOr<std::shared_ptr<const Program>> Program::Load(Plan plan) {
   SMELT_RETURN_IF_ERROR(VerifyPlan(plan));
-  SMELT_RETURN_IF_ERROR(WithSource(plan.signature, CheckCpu(plan)));
+
   auto program = std::make_shared<Program>();
   SMELT_ASSIGN_OR_RETURN(program->code_, CodeImage::Map(plan.code));
   program->plan_ = std::move(plan);
   return program;
+}
+
+absl::Status Program::CheckCpu() const {
+  std::vector<std::string> missing;
+  for (const std::string& feature : plan_.cpu_features) {
+    if (!HostHasFeature(feature)) missing.push_back(Printable(feature));
+  }
+  if (missing.empty()) return absl::OkStatus();
+  return WithSource(signature(),
+                    absl::FailedPreconditionError(absl::StrCat(
+                        "the code was compiled for a CPU with ", absl::StrJoin(missing, ", "),
+                        ", which this one lacks; compile it again for this one")));
 }
 
 absl::StatusOr<std::vector<Tensor>> Program::AllocateOutputs(

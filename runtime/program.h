@@ -14,8 +14,10 @@ namespace smelt {
 // A compiled graph, ready to run. It is immutable: any number of contexts may run it at once.
 class Program {
  public:
-  // Fails if this CPU lacks a feature that the code needs.
   static absl::StatusOr<std::shared_ptr<const Program>> Load(Plan plan);
+
+  // Fails if this CPU lacks a feature that the code needs.
+  absl::Status CheckCpu() const;
 
   const Plan& plan() const { return plan_; }
   const Signature& signature() const { return plan_.signature; }

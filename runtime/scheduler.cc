@@ -9,6 +9,7 @@ namespace smelt {
 namespace {
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
+constexpr auto kRunning = absl::StatusCode::kOk;
 
 // Atomics cannot move, so their vectors cannot be resized.
 template <typename T>
@@ -46,16 +47,22 @@ void Scheduler::Prepare() {
   }
 }
 
-absl::Status Scheduler::Run(int begin, int end) {
+absl::Status Scheduler::Run(int begin, int end, const Interruption& interruption) {
+  interruption_ = interruption.is_possible() ? &interruption : nullptr;
   return plan_.threads() == 1 || begin == end ? RunInline(begin, end) : RunInParallel(begin, end);
 }
 
 absl::Status Scheduler::RunInline(int begin, int end) const {
   for (int index = plan_.first_step(begin); index < plan_.first_step(end); ++index) {
     const Step& step = plan_.steps()[index];
-    if (step.units == 0) continue;
-    if (const int32_t status = plan_.Execute(step, 0, step.units, 0)) {
-      return KernelError(step, status);
+    const int64_t most = interruption_ != nullptr ? step.task_size.most : step.units;
+    for (int64_t unit = 0; unit < step.units;) {
+      const absl::StatusCode reason = interruption_ != nullptr ? interruption_->Poll() : kRunning;
+      if (reason != kRunning) return Stopped(reason);
+      const int64_t next = unit + std::min(most, step.units - unit);
+      if (const int32_t status = plan_.Execute(step, unit, next, 0))
+        return KernelError(step, status);
+      unit = next;
     }
   }
   return absl::OkStatus();
@@ -63,6 +70,8 @@ absl::Status Scheduler::RunInline(int begin, int end) const {
 
 absl::Status Scheduler::RunInParallel(int begin, int end) {
   end_call_ = end;
+  failed_.store(false, kRelaxed);
+  stopped_.store(kRunning, kRelaxed);
   head_.store(0, kRelaxed);
   tail_.store(0, kRelaxed);
   const int steps = plan_.first_step(end) - plan_.first_step(begin);
@@ -81,8 +90,9 @@ absl::Status Scheduler::RunInParallel(int begin, int end) {
   }
   pool_.Retire(*this);
 
+  if (const absl::StatusCode reason = stopped_.load(kRelaxed); reason != kRunning)
+    return Stopped(reason);
   if (!failed_.load(kRelaxed)) return absl::OkStatus();
-  failed_ = false;
   return KernelError(plan_.steps()[failure_.position.first], failure_.status);
 }
 
@@ -90,6 +100,12 @@ absl::Status Scheduler::KernelError(const Step& step, int32_t status) const {
   const std::vector<std::string>& failures = plan_.plan().calls[step.call].failures;
   if (status < 1 || status > failures.size()) return Bug("a kernel returned the status ", status);
   return UserError(failures[status - 1]);
+}
+
+absl::Status Scheduler::Stopped(absl::StatusCode reason) const {
+  const bool is_cancelled = reason == absl::StatusCode::kCancelled;
+  return WithSource(plan_.plan().signature, {reason, is_cancelled ? "the run was cancelled"
+                                                                  : "the run passed its deadline"});
 }
 
 void Scheduler::Help(int worker) {
@@ -144,9 +160,16 @@ int64_t Scheduler::RunTasks(int step, int seat) {
 }
 
 // After a failure only the tasks that come before it still run, since they may fail too. The others
-// end at once, so a failed run drains like any other.
+// end at once, so a failed or stopped run drains like any other.
 void Scheduler::RunTask(int step, int64_t begin, int64_t end, int seat) {
   if (begin == end) return;
+  if (interruption_ != nullptr) {
+    if (stopped_.load(kRelaxed) != kRunning) return;
+    if (const absl::StatusCode reason = interruption_->Poll(); reason != kRunning) {
+      stopped_.store(reason, kRelaxed);
+      return;
+    }
+  }
   const Position position = {step, begin};
   if (failed_.load(kRelaxed)) {
     const std::scoped_lock lock(failure_mutex_);

@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "runtime/doorbell.h"
+#include "runtime/interruption.h"
 #include "runtime/sized_plan.h"
 #include "runtime/thread_pool.h"
 
@@ -29,7 +30,7 @@ class Scheduler final : private ThreadPool::Job {
 
   // Runs the calls from `begin` up to `end`; the earlier ones must have run. If kernels fail, the
   // error is the one that a single thread would meet first.
-  absl::Status Run(int begin, int end);
+  absl::Status Run(int begin, int end, const Interruption& interruption = {});
 
  private:
   static constexpr int kNoStep = -1;
@@ -61,6 +62,7 @@ class Scheduler final : private ThreadPool::Job {
   absl::Status RunInline(int begin, int end) const;
   absl::Status RunInParallel(int begin, int end);
   absl::Status KernelError(const Step& step, int32_t status) const;
+  absl::Status Stopped(absl::StatusCode reason) const;
 
   // Works until no step is ready.
   void Work(int seat);
@@ -85,6 +87,7 @@ class Scheduler final : private ThreadPool::Job {
   std::vector<Range> ranges_;
   std::vector<Seat> seats_;
   int end_call_ = 0;
+  const Interruption* interruption_ = nullptr;
 
   // A queue that each step enters at most once in a run. kNoStep follows the last.
   std::vector<std::atomic<int>> ready_;
@@ -95,6 +98,7 @@ class Scheduler final : private ThreadPool::Job {
   Doorbell caller_bell_;
 
   alignas(kCacheLine) std::atomic<bool> failed_ = false;
+  std::atomic<absl::StatusCode> stopped_ = absl::StatusCode::kOk;
   std::mutex failure_mutex_;
   Failure failure_{};
 };

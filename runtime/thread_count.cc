@@ -61,9 +61,10 @@ int DefaultThreadCount() {
   return std::min(AffinityCount(), CgroupCpuLimit("").value_or(kMaxThreads));
 }
 
-absl::StatusOr<int> ResolveThreadCount(int requested) {
+absl::StatusOr<int> ResolveThreadCount(int64_t requested) {
   if (requested < 0) return UserError("expected a thread count of 0 or more, found ", requested);
-  return requested == 0 ? DefaultThreadCount() : std::min(requested, kMaxThreads);
+  return requested == 0 ? DefaultThreadCount()
+                        : static_cast<int>(std::min<int64_t>(requested, kMaxThreads));
 }
 
 }  // namespace smelt

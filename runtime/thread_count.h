@@ -1,6 +1,7 @@
 #ifndef SMELT_RUNTIME_THREAD_COUNT_H_
 #define SMELT_RUNTIME_THREAD_COUNT_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -15,7 +16,7 @@ inline constexpr int kMaxThreads = 1024;
 int DefaultThreadCount();
 
 // The threads that a user's option stands for: 0 means DefaultThreadCount().
-absl::StatusOr<int> ResolveThreadCount(int requested);
+absl::StatusOr<int> ResolveThreadCount(int64_t requested);
 
 // The tightest CPU quota of this process's cgroup and those above it, in cores, rounded up.
 // `root` is the folder that holds proc/ and sys/.

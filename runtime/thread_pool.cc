@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <new>
 
 #include "ir/types/tensor.h"
 #include "runtime/doorbell.h"
@@ -133,8 +134,9 @@ class SharedPool final : public ThreadPool {
     const std::scoped_lock lock(growing_);
     const auto now = std::chrono::steady_clock::now();
     while (size_ < wanted && now >= next_attempt_) {
-      workers_[size_] = std::make_unique<Worker>(size_);
-      if (workers_[size_]->Start()) {
+      // A run is under way, so nothing may be thrown.
+      workers_[size_].reset(new (std::nothrow) Worker(size_));
+      if (workers_[size_] != nullptr && workers_[size_]->Start()) {
         ++size_;
       } else {
         next_attempt_ = now + kRetryAfterFailedStart;

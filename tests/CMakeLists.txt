@@ -2,12 +2,10 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # smelt_test(NAME FOLDERS folder... USES target...)
-# A test program of the .cc files that lie directly in the folders.
 function(smelt_test name)
   cmake_parse_arguments(ARG "" "" "FOLDERS;USES" ${ARGN})
-  list(TRANSFORM ARG_FOLDERS APPEND "/*.cc")
-  file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
-  add_executable(${name} ${sources})
+  add_executable(${name})
+  smelt_sources(${name} ${ARG_FOLDERS})
   target_link_libraries(${name} PRIVATE ${ARG_USES} GTest::gmock GTest::gtest_main)
   # GoogleTest's macros take three times as long to compile when optimised.
   target_compile_options(${name} PRIVATE -O0)

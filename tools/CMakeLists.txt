@@ -1,9 +1,8 @@
 find_package(CLI11 REQUIRED)
 
 smelt_library(smelt_cli FOLDERS cli
-  USES smelt_frontends smelt_compiler smelt_runtime
-  USES_PRIVATELY CLI11::CLI11 absl::flat_hash_map absl::random_distributions)
-target_compile_definitions(smelt_cli PRIVATE SMELT_VERSION="${PROJECT_VERSION}")
+  USES smelt_compiling_api
+  USES_PRIVATELY CLI11::CLI11 absl::random_distributions)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
 set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
 
@@ -11,6 +10,10 @@ add_executable(smelt smelt.cc)
 target_link_libraries(smelt PRIVATE smelt_cli)
 set_target_properties(smelt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS smelt)
+
+if(NOT SMELT_BUILD_TESTS)
+  return()
+endif()
 
 add_executable(op_table op_table.cc)
 target_link_libraries(op_table PRIVATE smelt_ir)
@@ -20,3 +23,7 @@ target_link_libraries(sweep PRIVATE smelt_cli CLI11::CLI11 absl::str_format)
 set_source_files_properties(bench/sweep.cc PROPERTIES COMPILE_OPTIONS -O0)
 # An unoptimised floor would flatter everything.
 set_source_files_properties(bench/floor.cc PROPERTIES COMPILE_OPTIONS -O2)
+
+add_executable(start_up bench/start_up.cc)
+target_link_libraries(start_up PRIVATE smelt::runtime CLI11::CLI11)
+target_compile_options(start_up PRIVATE -O0)

@@ -25,8 +25,10 @@ install_packages() {
 # Installs what the build needs and configures an optimised one. Arguments go to CMake.
 set_up() {
   install_packages g++ cmake ninja-build mold pkgconf llvm-22-dev libzstd-dev zlib1g-dev \
-    libabsl-dev libcli11-dev libzip-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+    libabsl-dev libcli11-dev libzip-dev nlohmann-json3-dev libxxhash-dev \
+    libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev
   # A folder that plain CMake has configured keeps its generator and its linker.
   CMAKE_GENERATOR=Ninja LDFLAGS="-fuse-ld=mold ${LDFLAGS:-}" \
-    cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release --log-level=WARNING "$@"
+    cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON \
+    --log-level=WARNING "$@"
 }

@@ -2,8 +2,8 @@
 #include <map>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "compiler/fusion/group.h"
+#include "ir/types/hash_tables.h"
 
 namespace smelt {
 namespace {
@@ -259,7 +259,7 @@ class Arranger {
   ExprList exprs_;
   // By the buffer of their home.
   std::map<int, Result> results_;
-  absl::flat_hash_set<std::string> named_;
+  HashSet<std::string> named_;
 };
 
 }  // namespace

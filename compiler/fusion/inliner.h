@@ -5,10 +5,10 @@
 #include <tuple>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "compiler/fusion/homes.h"
 #include "compiler/kernel/expr.h"
 #include "ir/graph.h"
+#include "ir/types/hash_tables.h"
 
 namespace smelt {
 
@@ -52,7 +52,7 @@ class Inliner {
 
   const Graph& graph_;
   const Homes& homes_;
-  absl::flat_hash_map<std::tuple<NodeId, Position, Guard>, ExprId> known_;
+  HashMap<std::tuple<NodeId, Position, Guard>, ExprId> known_;
 };
 
 // The names of the user's nodes that a node stands for.

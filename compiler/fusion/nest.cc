@@ -166,7 +166,7 @@ std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
       nests.push_back(builder().Map());
     }
   }
-  absl::flat_hash_map<int, size_t> writers;
+  HashMap<int, size_t> writers;
   for (size_t nest = 0; nest < nests.size(); ++nest) writers[nests[nest].site.buffer] = nest;
   for (size_t position = 0; position < graph.outputs.size(); ++position) {
     const GraphOutput& output = graph.outputs[position];

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "compiler/jit/jit.h"
+#include "compiler/jit/out_of_memory.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "llvm/ADT/SmallVector.h"
@@ -35,6 +36,7 @@ absl::StatusOr<llvm::StringMap<bool>> FeaturesOf(const std::string& cpu) {
 }  // namespace
 
 absl::StatusOr<Target> FindTarget(const std::string& cpu) {
+  MakeLlvmThrowWhenOutOfMemory();
   SMELT_ASSIGN_OR_RETURN(const llvm::StringMap<bool> available,
                          cpu.empty() ? llvm::sys::getHostCPUFeatures() : FeaturesOf(cpu));
   Target target;

@@ -6,9 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/jit/out_of_memory.h"
 #include "ir/types/status.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
+#if LLVM_VERSION_MAJOR >= 21
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
+#endif
 
 namespace smelt {
 namespace {
@@ -91,13 +95,14 @@ absl::StatusOr<MachineCode> LinkImage(absl::Span<const ObjectFile> objects) {
   if (!process) return Bug("cannot start ORC: ", llvm::toString(process.takeError()));
   std::string details;
   ImageMemory memory;
-  orc::ExecutionSession session(std::move(*process));
-  session.setErrorReporter([&](llvm::Error error) { details += llvm::toString(std::move(error)); });
-  orc::ObjectLinkingLayer layer(session, memory);
+  const auto session = MakeLeakedOnThrow<orc::ExecutionSession>(std::move(*process));
+  session->setErrorReporter(
+      [&](llvm::Error error) { details += llvm::toString(std::move(error)); });
+  const auto layer = MakeLeakedOnThrow<orc::ObjectLinkingLayer>(*session, memory);
 
   MachineCode code;
-  llvm::Error error = Link(objects, layer, code.entries);
-  error = llvm::joinErrors(std::move(error), session.endSession());
+  llvm::Error error = Link(objects, *layer, code.entries);
+  error = llvm::joinErrors(std::move(error), session->endSession());
   if (error)
     return Bug("cannot link the kernels: ", llvm::toString(std::move(error)), " ", details);
   code.image = memory.Image();

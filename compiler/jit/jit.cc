@@ -8,9 +8,11 @@
 
 #include "compiler/codegen/llvm_module.h"
 #include "compiler/jit/image_linker.h"
+#include "compiler/jit/out_of_memory.h"
 #include "compiler/loops/split_vectors.h"
 #include "ir/types/status.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -60,23 +62,27 @@ absl::StatusOr<std::string> Translate(const loops::Function& function, const std
                                       Output output) {
   // LLVM would abort the process on a malformed function.
   SMELT_RETURN_IF_ERROR(loops::Verify(function));
-  llvm::LLVMContext context;
-  llvm::Module module(name, context);
-  module.setTargetTriple(machine.getTargetTriple());
-  module.setDataLayout(machine.createDataLayout());
-  AddToModule(loops::SplitOddVectors(function), name, target, module);
+  const auto context = MakeLeakedOnThrow<llvm::LLVMContext>();
+  const auto module = MakeLeakedOnThrow<llvm::Module>(name, *context);
+#if LLVM_VERSION_MAJOR >= 21
+  module->setTargetTriple(machine.getTargetTriple());
+#else
+  module->setTargetTriple(machine.getTargetTriple().str());
+#endif
+  module->setDataLayout(machine.createDataLayout());
+  AddToModule(loops::SplitOddVectors(function), name, target, *module);
 
   llvm::SmallString<0> result;
   llvm::raw_svector_ostream stream(result);
-  llvm::legacy::PassManager passes;
-  AddOptimisations(machine, passes);
+  const auto passes = MakeLeakedOnThrow<llvm::legacy::PassManager>();
+  AddOptimisations(machine, *passes);
   const auto file_type = output == Output::kObject ? llvm::CodeGenFileType::ObjectFile
                                                    : llvm::CodeGenFileType::AssemblyFile;
-  if (output != Output::kLlvm && machine.addPassesToEmitFile(passes, stream, nullptr, file_type)) {
+  if (output != Output::kLlvm && machine.addPassesToEmitFile(*passes, stream, nullptr, file_type)) {
     return Bug("this LLVM cannot emit x86-64 code");
   }
-  passes.run(module);
-  if (output == Output::kLlvm) module.print(stream, nullptr);
+  passes->run(*module);
+  if (output == Output::kLlvm) module->print(stream, nullptr);
   return std::string(result);
 }
 
@@ -93,7 +99,8 @@ absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> funct
   std::vector<ObjectFile> objects(functions.size());
   std::atomic<size_t> next = 0;
   const auto compile_share = [&]() -> absl::Status {
-    SMELT_ASSIGN_OR_RETURN(const Machine machine, CreateMachine(target));
+    SMELT_ASSIGN_OR_RETURN(Machine created, CreateMachine(target));
+    const LeakedOnThrow machine(std::move(created));
     for (size_t i = next++; i < functions.size(); i = next++) {
       objects[i].symbol = absl::StrCat("kernel", i);
       SMELT_ASSIGN_OR_RETURN(objects[i].bytes, Translate(functions[i], objects[i].symbol, target,

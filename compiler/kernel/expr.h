@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "compiler/kernel/affine.h"
 #include "ir/attributes.h"
 #include "ir/op.h"
+#include "ir/types/hash_tables.h"
 
 namespace smelt {
 
@@ -72,7 +72,7 @@ class ExprList {
 
  private:
   std::vector<Expr> exprs_;
-  absl::flat_hash_map<Expr, ExprId> ids_;
+  HashMap<Expr, ExprId> ids_;
 };
 
 }  // namespace smelt

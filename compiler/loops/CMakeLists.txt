@@ -1,1 +1,1 @@
-smelt_library(smelt_loops FOLDERS . USES smelt_types absl::flat_hash_map)
+smelt_library(smelt_loops FOLDERS . USES smelt_types)

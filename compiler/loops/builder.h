@@ -6,12 +6,12 @@
 #include <optional>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "compiler/loops/function.h"
 #include "compiler/loops/value.h"
 #include "compiler/target.h"
+#include "ir/types/hash_tables.h"
 #include "ir/types/scalar.h"
 
 namespace smelt::loops {
@@ -81,7 +81,7 @@ class Builder {
 
   Target target_;
   Function function_;
-  absl::flat_hash_map<Instruction, int> in_scope_;
+  HashMap<Instruction, int> in_scope_;
   // Where each open block starts.
   std::vector<int> open_blocks_;
 };

@@ -9,12 +9,8 @@
 #include <cstdio>
 #include <iostream>
 #include <random>
+#include <smelt/smelt.hpp>
 #include <vector>
-
-#include "compiler/compile.h"
-#include "frontends/json/graph_reader.h"
-#include "ir/types/status.h"
-#include "runtime/context.h"
 
 namespace {
 
@@ -46,45 +42,40 @@ Samples DrawSamples() {
   return samples;
 }
 
-smelt::TensorView View(float* data, const smelt::Extents& shape) {
-  return {smelt::DType::kF32, shape, smelt::DenseStrides(smelt::DType::kF32, shape),
-          reinterpret_cast<std::byte*>(data)};
-}
+smelt::Status Train(const char* path) {
+  smelt::Context context(smelt::Program::Compile(smelt::Graph::Load(path)));
 
-absl::Status Train(const char* path) {
-  SMELT_ASSIGN_OR_RETURN(const smelt::Graph graph, smelt::ReadGraph(path));
-  SMELT_ASSIGN_OR_RETURN(smelt::Plan plan, smelt::Compile(graph));
-  SMELT_ASSIGN_OR_RETURN(const auto program, smelt::Program::Load(std::move(plan)));
-  SMELT_ASSIGN_OR_RETURN(const auto context, smelt::Context::Create(program));
-
-  Samples samples = DrawSamples();
+  const Samples samples = DrawSamples();
   Parameters learnt = {};
   float loss = 0;
-  const smelt::TensorView weights = View(learnt.data(), {kFeatures});
-  const smelt::TensorView bias = View(&learnt.back(), {});
-  const std::vector inputs = {View(samples.x.data(), {kSamples, kFeatures}),
-                              View(samples.labels.data(), {kSamples}), weights, bias};
-  const std::vector outputs = {weights, bias, View(&loss, {})};
+  const smelt::Tensor weights(learnt.data(), {kFeatures});
+  const smelt::Tensor bias(&learnt.back(), {});
+  const std::vector<smelt::Tensor> inputs = {{samples.x.data(), {kSamples, kFeatures}},
+                                             {samples.labels.data(), {kSamples}},
+                                             weights,
+                                             bias};
+  const std::vector<smelt::Tensor> outputs = {weights, bias, {&loss, {}}};
 
   for (int step = 1; step <= kMostSteps; ++step) {
     const Parameters before = learnt;
-    SMELT_RETURN_IF_ERROR(context->Run(inputs, outputs));
+    if (smelt::Status status = context.Run(inputs, outputs); !status.ok()) return status;
     const auto is_settled = [](float a, float b) { return std::abs(a - b) < kSettled; };
     if (!std::ranges::equal(before, learnt, is_settled)) continue;
     std::printf("converged after %d steps at loss %.4f\n", step, loss);
     for (size_t i = 0; i < learnt.size(); ++i) {
       std::printf("learnt %7.4f, true %7.4f\n", learnt[i], kTruth[i]);
     }
-    return absl::OkStatus();
+    return {};
   }
-  return smelt::UserError("no convergence in ", kMostSteps, " steps; the loss is ", loss);
+  return {SMELT_LIMIT_EXCEEDED, "the parameters did not settle"};
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  const absl::Status status =
-      argc == 2 ? Train(argv[1]) : smelt::UserError("usage: ", argv[0], " GRAPH.json");
+  const smelt::Status status =
+      argc == 2 ? Train(argv[1])
+                : smelt::Status(SMELT_INVALID_ARGUMENT, "expected one argument: GRAPH.json");
   if (!status.ok()) std::cerr << status.message() << '\n';
   return status.ok() ? 0 : 1;
 }

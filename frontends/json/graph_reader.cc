@@ -6,14 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "frontends/files/input_file.h"
 #include "frontends/json/format.h"
 #include "frontends/json/json.h"
 #include "frontends/json/node_order.h"
 #include "frontends/json/node_reader.h"
 #include "frontends/json/place.h"
 #include "ir/graph_builder.h"
+#include "ir/types/hash_tables.h"
 #include "ir/types/text.h"
 
 namespace smelt {
@@ -48,8 +47,9 @@ absl::Status CheckVersion(const Json& graph, const Place& place, bool is_require
 
 class GraphReader {
  public:
-  GraphReader(const Json& json, Place place, const std::string& path, FixedInputs& fixed)
-      : json_(json), place_(std::move(place)), path_(path), fixed_(fixed) {}
+  GraphReader(const Json& json, Place place, const std::string& path, FixedInputs& fixed,
+              const ConstantStore* store)
+      : json_(json), place_(std::move(place)), path_(path), fixed_(fixed), store_(store) {}
 
   absl::StatusOr<Graph> Read() {
     SMELT_RETURN_IF_ERROR(
@@ -112,8 +112,6 @@ class GraphReader {
     return place_.Inside(Describe("", origin));
   }
 
-  absl::Span<const absl::string_view> input_names() const { return {names_.data(), input_count_}; }
-
   absl::StatusOr<Port> ReadPort(size_t entry) const {
     const Json& json = *entries_[entry].json;
     const Place place = PlaceOf(entry);
@@ -130,30 +128,12 @@ class GraphReader {
     return port;
   }
 
-  absl::Status BindFixedInputs(const std::vector<Port>& ports) {
-    Signature signature = {.source = path_};
-    std::vector<TensorView> views;
-    for (const auto& [name, value] : fixed_.values) {
-      const auto found = positions_.find(name);
-      if (found == positions_.end() || found->second >= input_count_) {
-        return WithContext(Printable(path_), UserError("there is no input ", Quoted(name),
-                                                       " to fix", Suggestion(name, input_names())));
-      }
-      const Port port = {name, ports[found->second].type};
-      // Alone first, so that a wrong type is blamed on its own file.
-      SMELT_RETURN_IF_ERROR(SymbolValues().Bind({value.source, {port}}, {value.tensor}));
-      signature.inputs.push_back(port);
-      views.push_back(value.tensor);
-    }
-    return fixed_.sizes.Bind(signature, views);
-  }
-
   absl::Status AddInputs() {
     std::vector<Port> ports;
     for (size_t i = 0; i < input_count_; ++i) {
       SMELT_ASSIGN_OR_RETURN(ports.emplace_back(), ReadPort(i));
     }
-    SMELT_RETURN_IF_ERROR(BindFixedInputs(ports));
+    SMELT_RETURN_IF_ERROR(fixed_.Bind(path_, ports));
     for (size_t i = 0; i < input_count_; ++i) {
       const auto& [name, type, layout, alias] = ports[i];
       if (const auto fixed = fixed_.values.find(name); fixed != fixed_.values.end()) {
@@ -201,13 +181,10 @@ class GraphReader {
     if (!order.cycle.empty()) return CycleError(order.cycle);
 
     const auto find = [this](const Json& name) { return entries_[positions_.at(name.text)].node; };
-    const auto read_subgraph = [this](const Json& json,
-                                      const Place& place) -> absl::StatusOr<Graph> {
-      SMELT_RETURN_IF_ERROR(CheckVersion(json, place, /*is_required=*/false));
-      FixedInputs none;
-      return GraphReader(json, place, path_, none).Read();
+    const auto read_subgraph = [this](const Json& json, const Place& place) {
+      return ReadSubgraph(json, place, path_, store_);
     };
-    const NodeScope scope = {builder_, fixed_.sizes, find, read_subgraph};
+    const NodeScope scope = {builder_, fixed_.sizes, find, read_subgraph, store_};
     for (const int i : order.nodes) {
       if (i < input_count_) continue;
       SMELT_ASSIGN_OR_RETURN(entries_[i].node,
@@ -269,30 +246,33 @@ class GraphReader {
   const Place place_;
   const std::string& path_;
   FixedInputs& fixed_;
+  const ConstantStore* store_;
   GraphBuilder builder_;
   // Inputs first, then nodes. `names_` runs alongside.
   std::vector<Entry> entries_;
   std::vector<absl::string_view> names_;
-  absl::flat_hash_map<absl::string_view, int> positions_;
+  HashMap<absl::string_view, int> positions_;
   size_t input_count_ = 0;
   std::vector<GraphOutput> outputs_;
 };
 
 }  // namespace
 
+absl::StatusOr<Graph> ReadSubgraph(const Json& json, const Place& place, const std::string& path,
+                                   const ConstantStore* store) {
+  SMELT_RETURN_IF_ERROR(CheckVersion(json, place, /*is_required=*/false));
+  FixedInputs none;
+  return GraphReader(json, place, path, none, store).Read();
+}
+
 absl::StatusOr<Graph> ParseGraph(absl::string_view text, const std::string& path,
-                                 FixedInputs* fixed) {
+                                 FixedInputs* fixed, const ConstantStore* store) {
   const absl::string_view source = path.empty() ? "<text>" : absl::string_view(path);
   SMELT_ASSIGN_OR_RETURN(const Json json, ParseJson(text, source));
   const Place place(source);
   SMELT_RETURN_IF_ERROR(CheckVersion(json, place, /*is_required=*/true));
   FixedInputs none;
-  return GraphReader(json, place, path, fixed != nullptr ? *fixed : none).Read();
-}
-
-absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed) {
-  SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
-  return ParseGraph(file.bytes, path, fixed);
+  return GraphReader(json, place, path, fixed != nullptr ? *fixed : none, store).Read();
 }
 
 }  // namespace smelt

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "frontends/json/format.h"
 #include "frontends/json/json.h"
 #include "frontends/json/tensor_writer.h"
 #include "ir/shapes/inference.h"
+#include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 
@@ -22,7 +22,7 @@ bool IsLiteral(const Node& node) {
 }
 
 absl::Status CheckNames(const Graph& graph) {
-  absl::flat_hash_set<absl::string_view> names = {""};
+  HashSet<absl::string_view> names = {""};
   for (const Node& node : graph.nodes) {
     if (!IsLiteral(node) && !names.insert(node.origin.name).second) {
       return UserError(Describe(graph.source, node.origin), ": it needs a name of its own");
@@ -54,8 +54,8 @@ std::string LayoutJson(Layout layout) { return JsonString(kLayoutNames[static_ca
 
 class GraphWriter {
  public:
-  GraphWriter(const Graph& graph, std::string margin, std::ostream& out)
-      : graph_(graph), margin_(std::move(margin)), out_(out) {}
+  GraphWriter(const Graph& graph, std::string margin, std::ostream& out, const ConstantSink& sink)
+      : graph_(graph), margin_(std::move(margin)), out_(out), sink_(sink) {}
 
   void Write() {
     out_ << "{\n" << margin_ << R"(  "smelt": )" << kGraphFormatVersion;
@@ -114,15 +114,31 @@ class GraphWriter {
     }
     if (!node.operands.empty()) out_ << ']';
     if (node.op == OpKind::kConstant) {
-      out_ << ", " << TypeMembersJson(node.type);
+      out_ << ", ";
+      WriteConstant(node);
+    } else {
+      WriteAttributes(AttributesToWrite(graph_, node));
     }
-    const Attributes attributes = AttributesToWrite(graph_, node);
+    EndItem(node.origin);
+  }
+
+  void WriteAttributes(const Attributes& attributes) {
     for (const auto& [attr, value] : attributes.entries()) {
-      if (node.op == OpKind::kConstant && attr != Attr::kValue) continue;
       out_ << ", \"" << Name(attr) << "\": ";
       std::visit([this](const auto& held) { WriteValue(held); }, value);
     }
-    EndItem(node.origin);
+  }
+
+  void WriteConstant(const Node& node) {
+    const auto& value = node.attributes.Get<Tensor>(Attr::kValue);
+    const std::optional<std::string> file = sink_ && value.size() > 1 ? sink_(value) : std::nullopt;
+    out_ << TypeMembersJson(node.type);
+    if (file) {
+      out_ << R"(, "file": )" << JsonString(*file);
+    } else {
+      out_ << R"(, "value": )";
+      WriteValue(value);
+    }
   }
 
   void WriteOperand(const Node& operand) {
@@ -130,8 +146,8 @@ class GraphWriter {
       out_ << JsonString(operand.origin.name);
       return;
     }
-    out_ << '{' << TypeMembersJson(operand.type) << R"(, "value": )";
-    WriteValue(operand.attributes.Get<Tensor>(Attr::kValue));
+    out_ << '{';
+    WriteConstant(operand);
     out_ << '}';
   }
 
@@ -142,7 +158,9 @@ class GraphWriter {
   void WriteValue(const Axes& axes) { out_ << '[' << absl::StrJoin(axes, ", ") << ']'; }
   void WriteValue(const Shape& shape) { out_ << ShapeJson(shape); }
   void WriteValue(const std::string& text) { out_ << JsonString(text); }
-  void WriteValue(const Subgraph& graph) { GraphWriter(*graph, margin_ + "    ", out_).Write(); }
+  void WriteValue(const Subgraph& graph) {
+    GraphWriter(*graph, margin_ + "    ", out_, sink_).Write();
+  }
 
   void WriteValue(const Scalar& scalar) {
     constexpr std::array kWidest = {DType::kI64, DType::kU64, DType::kF64, DType::kC128};
@@ -181,14 +199,15 @@ class GraphWriter {
   const Graph& graph_;
   const std::string margin_;
   std::ostream& out_;
+  const ConstantSink& sink_;
   bool list_is_empty_ = true;
 };
 
 }  // namespace
 
-absl::Status WriteGraph(const Graph& graph, std::ostream& out) {
+absl::Status WriteGraph(const Graph& graph, std::ostream& out, const ConstantSink& sink) {
   SMELT_RETURN_IF_ERROR(CheckNames(graph));
-  GraphWriter(graph, "", out).Write();
+  GraphWriter(graph, "", out, sink).Write();
   out << '\n';
   return absl::OkStatus();
 }

@@ -1,18 +1,25 @@
 #ifndef SMELT_FRONTENDS_JSON_GRAPH_WRITER_H_
 #define SMELT_FRONTENDS_JSON_GRAPH_WRITER_H_
 
+#include <functional>
 #include <iosfwd>
+#include <optional>
+#include <string>
 
 #include "absl/status/status.h"
 #include "ir/graph.h"
 
 namespace smelt {
 
+// Takes a constant's elements out of the text. It gives the name of their file, or nothing to leave
+// them in.
+using ConstantSink = std::function<std::optional<std::string>(const Tensor& value)>;
+
 // Writes a file that reads back as the same graph: a line for each node, with defaults spelled out.
-// Constants are written in full, so the file needs no other. Fails unless each node has a name of
+// Without a `sink`, the file needs no other. Fails unless each node has a name of
 // its own or is a literal, and each output has its node's name. The stream's state is for the
 // caller to check.
-absl::Status WriteGraph(const Graph& graph, std::ostream& out);
+absl::Status WriteGraph(const Graph& graph, std::ostream& out, const ConstantSink& sink = nullptr);
 
 }  // namespace smelt
 

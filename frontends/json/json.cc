@@ -4,11 +4,11 @@
 #include <iterator>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "frontends/npy/header.h"
+#include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "nlohmann/json.hpp"
@@ -150,7 +150,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool CheckKeys(const Json& object) {
-    absl::flat_hash_set<absl::string_view> seen;
+    HashSet<absl::string_view> seen;
     for (size_t i = 0; i < object.member_count(); ++i) {
       const Json& key = object.key(i);
       if (seen.insert(key.text).second) continue;

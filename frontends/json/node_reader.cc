@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "frontends/files/input_file.h"
 #include "frontends/json/tensor_reader.h"
 #include "frontends/npy/npy.h"
 #include "ir/types/text.h"
+#include "runtime/files/input_file.h"
 
 namespace smelt {
 namespace {
@@ -128,6 +128,11 @@ class NodeReader {
   absl::StatusOr<Tensor> ReadFile(const Json& json, const DType* dtype, const Shape* shape,
                                   const Place& place) const {
     SMELT_ASSIGN_OR_RETURN(const std::string name, place.ReadString(json));
+    if (scope_.store != nullptr) {
+      if (dtype == nullptr || shape == nullptr)
+        return place.Missing(json, dtype == nullptr ? "dtype" : "shape");
+      return (*scope_.store)(name, {*dtype, *shape});
+    }
     if (graph().source.empty()) return place.Error(json, "this graph has no folder to look in");
     const absl::StatusOr<InputFile> file = InputFile::OpenBeside(graph().source, name);
     const absl::StatusOr<Tensor> tensor = file.ok() ? ParseNpy(*file) : file.status();
@@ -135,7 +140,8 @@ class NodeReader {
     const TensorType found = tensor->type();
     const TensorType expected = {dtype != nullptr ? *dtype : found.dtype,
                                  shape != nullptr ? *shape : found.shape};
-    if (found == expected) return Tensor::WithLayout(*tensor, Layout::kRowMajor);
+    // A program may live long, and must not change or crash when the file does.
+    if (found == expected) return Tensor::CopyOf(*tensor);
     return place.Error(json, Printable(file->name), ": expected ", ToString(expected), ", found ",
                        ToString(found));
   }

@@ -1,6 +1,7 @@
 #ifndef SMELT_FRONTENDS_JSON_NODE_READER_H_
 #define SMELT_FRONTENDS_JSON_NODE_READER_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,10 @@
 
 namespace smelt {
 
+// Where constants' files are, if not in a folder. It gets a file's name and the declared type.
+using ConstantStore =
+    std::function<absl::StatusOr<Tensor>(const std::string& name, const TensorType& type)>;
+
 // What a node needs of the graph that it stands in.
 struct NodeScope {
   GraphBuilder& builder;
@@ -20,6 +25,7 @@ struct NodeScope {
   // Gives the node of a name that NamesUsedBy listed.
   absl::FunctionRef<NodeId(const Json& name)> find;
   absl::FunctionRef<absl::StatusOr<Graph>(const Json& graph, const Place& place)> read_subgraph;
+  const ConstantStore* store = nullptr;
 };
 
 // The strings in a node's object that name other nodes or inputs.

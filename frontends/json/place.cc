@@ -61,7 +61,8 @@ Place Place::AtKey(absl::string_view key) const { return Inside(Quoted(key)); }
 
 absl::Status Place::Locate(const Json& at, const absl::Status& status) const {
   if (status.ok()) return status;
-  return WithContext(absl::StrCat(Printable(source_), ":", at.line), WithContext(subject_, status));
+  const std::string line = at.line > 0 ? absl::StrCat(":", at.line) : "";
+  return WithContext(Printable(source_) + line, WithContext(subject_, status));
 }
 
 absl::Status Place::Expected(absl::string_view expected, const Json& found) const {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "frontends/files/input_file.h"
 #include "ir/types/tensor.h"
+#include "runtime/files/input_file.h"
 
 namespace smelt {
 

@@ -36,6 +36,16 @@ absl::Status CheckInput(const Port& port, const TensorView& view) {
 
 }  // namespace
 
+std::set<std::string> SymbolsOf(const Signature& signature) {
+  std::set<std::string> symbols;
+  for (const Port& port : signature.inputs) {
+    for (const Dim& dim : port.type.shape) {
+      if (const auto symbol = dim.symbol()) symbols.emplace(*symbol);
+    }
+  }
+  return symbols;
+}
+
 absl::Status WithSource(const Signature& signature, const absl::Status& status) {
   return status.ok() ? status : WithContext(Printable(signature.source), status);
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,9 @@ struct Signature {
   std::vector<Port> outputs;
   std::vector<Guard> guards;
 };
+
+// The symbols in the inputs' shapes.
+std::set<std::string> SymbolsOf(const Signature& signature);
 
 // The same status with the graph's file before its message.
 absl::Status WithSource(const Signature& signature, const absl::Status& status);

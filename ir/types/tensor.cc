@@ -152,11 +152,14 @@ Tensor Tensor::Filled(DType dtype, const Extents& shape, const Scalar& value) {
   return {{dtype, shape, Extents(shape.size(), 0), element->data()}, element};
 }
 
-absl::StatusOr<Tensor> Tensor::WithLayout(const Tensor& tensor, Layout layout) {
-  if (tensor.HasLayout(layout)) return tensor;
-  SMELT_ASSIGN_OR_RETURN(Tensor copy, Allocate(tensor.dtype, tensor.shape, layout));
-  CopyElements(tensor, copy);
+absl::StatusOr<Tensor> Tensor::CopyOf(const TensorView& view, Layout layout) {
+  SMELT_ASSIGN_OR_RETURN(Tensor copy, Allocate(view.dtype, view.shape, layout));
+  CopyElements(view, copy);
   return copy;
+}
+
+absl::StatusOr<Tensor> Tensor::WithLayout(const Tensor& tensor, Layout layout) {
+  return tensor.HasLayout(layout) ? tensor : CopyOf(tensor, layout);
 }
 
 absl::StatusOr<std::shared_ptr<void>> AllocateBytes(int64_t bytes) {

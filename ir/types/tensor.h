@@ -66,6 +66,8 @@ struct Tensor : TensorView {
                                          Layout layout = Layout::kRowMajor);
   // One element seen at every position, through zero strides.
   static Tensor Filled(DType dtype, const Extents& shape, const Scalar& value);
+  // A copy in memory of its own.
+  static absl::StatusOr<Tensor> CopyOf(const TensorView& view, Layout layout = Layout::kRowMajor);
   // `tensor` itself if it has the layout, otherwise a copy that does.
   static absl::StatusOr<Tensor> WithLayout(const Tensor& tensor, Layout layout);
 };

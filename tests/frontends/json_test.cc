@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "frontends/graph_files.h"
 #include "frontends/json/graph_reader.h"
 #include "frontends/json/graph_writer.h"
 #include "frontends/json/tensor_reader.h"

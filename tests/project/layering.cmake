@@ -5,7 +5,7 @@ cmake_minimum_required(VERSION 3.22)
 # Fails for each file below `folder` that includes a header matching `forbidden`, unless the file's
 # own path matches the optional third argument.
 function(forbid folder forbidden)
-  file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/${folder}/*.cc ${ROOT}/${folder}/*.h)
+  file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/${folder}/*.cc ${ROOT}/${folder}/*.h*)
   if(NOT sources)
     message(SEND_ERROR "${folder} has no sources")
   endif()
@@ -27,7 +27,7 @@ while(layers MATCHES ";")
   list(JOIN layers "|" above)
   forbid(${layer} "(${above})/|\\.\\./")
   forbid(${layer} "llvm(-c)?/" "compiler/(codegen|jit)/")
-  forbid(${layer} "nlohmann/|zip\\.h" "frontends/")
+  forbid(${layer} "nlohmann/|zip\\.h" "frontends/|runtime/compiled_file/")
 endwhile()
 
 # The runtime, and the types themselves, need nothing else of the IR.
@@ -39,3 +39,6 @@ forbid(runtime "${rest_of_ir}")
 
 # The command line sees the compiler only through its one public header.
 forbid(tools/cli "compiler/[^\"]*/")
+
+# The public headers show nothing but themselves and the standard library.
+forbid(runtime/include "absl/|ir/|runtime/")

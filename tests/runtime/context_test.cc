@@ -232,7 +232,7 @@ TEST(ProgramTest, AllocatesOutputsAsDeclared) {
 
 TEST(ProgramTest, RefusesAPlanThatCannotRun) {
   const std::vector<std::pair<void (*)(Plan&), std::string>> cases = {
-      {[](Plan& plan) { plan.cpu_features = {"avx9"}; }, "avx9, which this one lacks"},
+
       {[](Plan& plan) { plan.code.clear(); }, "code offset 0"},
       {[](Plan& plan) { plan.buffers.pop_back(); }, "buffer 2"},
       {[](Plan& plan) { plan.buffers[0].index = 1; }, "input 1"},
@@ -244,6 +244,12 @@ TEST(ProgramTest, RefusesAPlanThatCannotRun) {
     damage(plan);
     ExpectError(Program::Load(plan).status(), message);
   }
+}
+
+TEST(ProgramTest, RunsOnlyOnACpuWithItsFeatures) {
+  Increment plan;
+  plan.cpu_features = {"avx9"};
+  ExpectError(Context::Create(Program::Load(plan).value()).status(), "avx9, which this one lacks");
 }
 
 TEST(CpuFeaturesTest, AgreeWithTheKernel) {

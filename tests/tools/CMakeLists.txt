@@ -1,6 +1,7 @@
-smelt_test(cli_test FOLDERS . USES smelt_frontends)
-add_dependencies(cli_test smelt train_logistic_regression)
+smelt_test(cli_test FOLDERS . USES smelt_frontends PkgConfig::httplib)
+add_dependencies(cli_test
+  smelt first first_in_c build_in_code train_logistic_regression scoring_service)
 target_compile_definitions(cli_test PRIVATE
   SMELT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   SMELT_PROGRAM="$<TARGET_FILE:smelt>"
-  SMELT_TRAINING_EXAMPLE="$<TARGET_FILE:train_logistic_regression>")
+  SMELT_BUILT_EXAMPLES="$<TARGET_FILE_DIR:first>")

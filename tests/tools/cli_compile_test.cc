@@ -1,6 +1,4 @@
-// The command line with the compiler behind it, and the examples in docs/examples.
-
-#include <sstream>
+// The command line with the compiler behind it.
 
 #include "tests/tools/shell.h"
 
@@ -8,7 +6,6 @@ namespace smelt {
 namespace {
 
 using CliCompile = ShellTest;
-using Examples = ShellTest;
 
 TEST_F(CliCompile, EveryWayToCompileGivesTheSameResult) {
   for (const char* flags : {"--input x=data/f32.npy", "--constant x=data/f32.npy",
@@ -68,52 +65,6 @@ TEST_F(CliCompile, AFailedRunNamesTheNodeAndSavesNothing) {
   ExpectFailure("smelt run examples/sentence_embedding.json --inputs i.json --output-dir out", 1,
                 {"sentence_embedding.json:", R"(node "vectors")"});
   EXPECT_FALSE(folder().List().contains("out"));
-}
-
-void Flatten(const Json& value, std::vector<double>& numbers) {
-  if (!value.is(Json::Kind::kList)) numbers.push_back(Number(value));
-  for (const Json& item : value.items) Flatten(item, numbers);
-}
-
-TEST_F(Examples, GiveTheirResultsCompiledAndInterpreted) {
-  struct Example {
-    std::string name;
-    std::string output;
-    std::vector<double> expected;
-  };
-  const std::vector<Example> examples = {
-      {"standardise", "y", {-1.069043, -0.534522, 0, 1.603565, -1, -1, 1, 1}},
-      {"sentence_embedding", "embedding", {4, 2, 2, 3}},
-      {"vector_length", "length", {3, 13, 5}},
-      {"logistic_regression", "new_weights", {1.25, 0.25}},
-  };
-  for (const auto& [name, output, expected] : examples) {
-    for (const char* flags : {"", " --interpret"}) {
-      const Json outputs = JsonOutput(absl::StrCat(
-          "smelt run examples/", name, ".json --inputs examples/", name, ".inputs.json", flags));
-      std::vector<double> found;
-      Flatten(Member(outputs, {output, "value"}), found);
-      ASSERT_EQ(found.size(), expected.size()) << name << flags;
-      for (size_t i = 0; i < found.size(); ++i) {
-        EXPECT_NEAR(found[i], expected[i], 1e-5) << name << flags;
-      }
-    }
-  }
-}
-
-TEST_F(Examples, LogisticRegressionLearnsTheTrueParametersInPlace) {
-  std::istringstream printed(
-      Output("'" SMELT_TRAINING_EXAMPLE "' examples/logistic_regression.json"));
-  std::string line;
-  std::getline(printed, line);
-  EXPECT_TRUE(line.starts_with("converged after")) << line;
-  for (const double truth : {1.5, -2.0, 0.5, 0.75}) {
-    std::string label;
-    double learnt = 0;
-    ASSERT_TRUE(printed >> label >> learnt && std::getline(printed, line));
-    // About three standard errors of an estimate from 20,000 samples.
-    EXPECT_NEAR(learnt, truth, 0.1);
-  }
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/thread_count.h"
+#include "smelt/smelt.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
 
@@ -29,7 +30,7 @@ enum Flags : uint8_t { kTakesData = 1, kCompiles = 2, kRuns = 4 };
 class Parser {
  public:
   Parser() : app_("Compiles and runs static computation graphs.", "smelt") {
-    app_.set_version_flag("--version", "smelt " SMELT_VERSION);
+    app_.set_version_flag("--version", absl::StrCat("smelt ", smelt_version()));
     app_.require_subcommand(0, 1);
     app_.footer(
         "Examples:\n"
@@ -53,7 +54,9 @@ class Parser {
     compile->add_option("--emit", stage_, "Print graph, kernels, loops, llvm, asm or dot instead")
         ->type_name("STAGE")
         ->excludes("--json");
-    AddUnavailable(compile, "-o,--output", "saving a compiled graph");
+    compile->add_option("-o,--output", options_.output_file, "Also save the compiled program")
+        ->type_name("FILE.smelt")
+        ->excludes("--emit");
 
     CLI::App* profile = AddCommand("profile", ProfileCommand, kTakesData | kCompiles | kRuns,
                                    "Time a graph, as a whole and kernel by kernel");
@@ -86,7 +89,9 @@ class Parser {
   CLI::App* AddCommand(const std::string& name, Command function, int flags, const char* about) {
     commands_[name] = function;
     CLI::App* command = app_.add_subcommand(name, about);
-    command->add_option("GRAPH", options_.graph, "A JSON graph")->type_name("")->required();
+    command->add_option("GRAPH", options_.graph, "A JSON graph or a compiled .smelt file")
+        ->type_name("")
+        ->required();
     command->add_flag("--json", options_.json, "Print the result as one JSON object");
     AddPairs(command, "--constant", constants_, "NAME=FILE",
              "Fix an input at compile time to an .npy file");
@@ -200,7 +205,7 @@ class Parser {
       return UsageError(absl::StrCat("--device: expected cpu, found ", Quoted(device_)));
     }
     if (absl::EndsWithIgnoreCase(options_.graph, ".onnx")) unavailable_ = "reading ONNX models";
-    if (absl::EndsWithIgnoreCase(options_.graph, ".smelt")) unavailable_ = "reading compiled files";
+
     if (unavailable_.empty()) return absl::OkStatus();
     return UserError(Printable(options_.graph), ": this version of smelt does not support ",
                      unavailable_);

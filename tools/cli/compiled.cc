@@ -58,16 +58,27 @@ std::string KernelText(const KernelReport& kernel) {
 
 }  // namespace
 
-absl::StatusOr<Runnable> MakeRunnable(const Job& job, const Options& options) {
-  SMELT_ASSIGN_OR_RETURN(const CompileOptions compile_options, CompileOptionsFor(job, options));
-  Runnable runnable;
+absl::StatusOr<Compiled> CompileJob(Job& job, const Options& options) {
+  if (job.saved) return Compiled{std::move(job.saved)};
+  SMELT_ASSIGN_OR_RETURN(const CompileOptions wanted, CompileOptionsFor(job, options));
+  const std::set<std::string> symbols = SymbolsOf(job.signature);
+  std::vector<smelt_dim> sizes;
+  for (const std::string& symbol : symbols) {
+    if (const auto size = wanted.fixed_symbols.Find(symbol))
+      sizes.push_back({*size, symbol.c_str()});
+  }
+  const smelt_compile_options all = {sizeof(all), wanted.cpu.c_str(), wanted.threads, sizes.data(),
+                                     sizes.size()};
   const Stopwatch stopwatch;
-  SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(job.graph, compile_options));
-  SMELT_ASSIGN_OR_RETURN(runnable.program, Program::Load(std::move(plan)));
-  runnable.compile_ms = stopwatch.microseconds() / 1e3;
-  SMELT_ASSIGN_OR_RETURN(runnable.context,
-                         Context::Create(runnable.program, {.threads = options.threads}));
-  return runnable;
+  SMELT_ASSIGN_OR_RETURN(Handle<smelt_program> program,
+                         Create<smelt_program>(smelt_compile, job.graph_handle.get(), &all));
+  return Compiled{std::move(program), stopwatch.microseconds() / 1e3};
+}
+
+absl::StatusOr<Handle<smelt_context>> CreateContext(const Compiled& compiled,
+                                                    const Options& options) {
+  const smelt_context_options all = {sizeof(all), options.threads};
+  return Create<smelt_context>(smelt_context_create, compiled.handle.get(), &all);
 }
 
 PlanReport ReportOn(const Plan& plan, double compile_ms, int threads, const SymbolValues& symbols) {

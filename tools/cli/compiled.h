@@ -10,21 +10,24 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "runtime/context.h"
-#include "runtime/program.h"
+#include "runtime/api/handles.h"
 #include "tools/cli/job.h"
 #include "tools/cli/options.h"
 
 namespace smelt::cli {
 
-struct Runnable {
-  std::shared_ptr<const Program> program;
-  std::unique_ptr<Context> context;
-  // From the graph to the program.
-  double compile_ms = 0;
+struct Compiled {
+  const Program& program() const { return *handle->program; }
+
+  Handle<smelt_program> handle;
+  // From the graph to the program. 0 for saved code.
+  double milliseconds = 0;
 };
 
-absl::StatusOr<Runnable> MakeRunnable(const Job& job, const Options& options);
+// Takes the job's saved code, if it has any.
+absl::StatusOr<Compiled> CompileJob(Job& job, const Options& options);
+absl::StatusOr<Handle<smelt_context>> CreateContext(const Compiled& compiled,
+                                                    const Options& options);
 
 // Figures that need sizes are absent where a size is unknown.
 struct KernelReport {

@@ -1,32 +1,25 @@
 #include "tools/cli/job.h"
 
+#include <filesystem>
 #include <set>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
-#include "frontends/files/input_file.h"
-#include "frontends/json/graph_reader.h"
+#include "frontends/graph_files.h"
 #include "frontends/json/tensor_reader.h"
 #include "frontends/npy/header.h"
 #include "frontends/npy/npy.h"
 #include "frontends/npy/npz.h"
+#include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
+#include "runtime/api/handles.h"
+#include "runtime/compiled_file/sections.h"
+#include "runtime/files/input_file.h"
 #include "tools/cli/random_inputs.h"
 
 namespace smelt::cli {
 namespace {
-
-std::set<std::string> SymbolsOf(const Signature& signature) {
-  std::set<std::string> symbols;
-  for (const Port& port : signature.inputs) {
-    for (const Dim& dim : port.type.shape) {
-      if (const auto symbol = dim.symbol()) symbols.emplace(*symbol);
-    }
-  }
-  return symbols;
-}
 
 // Fills in a job's given inputs and sizes. Errors name the file that the data came from.
 class InputLoader {
@@ -121,8 +114,9 @@ class InputLoader {
       givers_[symbol] = giver;
     } else if (*earlier != size) {
       return UserError(giver, " makes ", Quoted(symbol), " ", size, ", but ",
-                       givers_.try_emplace(symbol, "--constant").first->second, " makes it ",
-                       *earlier);
+                       givers_.try_emplace(symbol, job_.saved ? "the compiled file" : "--constant")
+                           .first->second,
+                       " makes it ", *earlier);
     }
     return absl::OkStatus();
   }
@@ -130,31 +124,58 @@ class InputLoader {
   const Options& options_;
   Job& job_;
   std::vector<absl::string_view> names_;
-  absl::flat_hash_map<absl::string_view, size_t> positions_;
+  HashMap<absl::string_view, size_t> positions_;
   // What gave each symbol its size.
-  absl::flat_hash_map<std::string, std::string> givers_;
+  HashMap<std::string, std::string> givers_;
 };
+
+absl::Status UseSavedCode(const InputFile& file, Job& job) {
+  // A pipe cannot be read twice, but only a load by path gives messages that name the file.
+  SMELT_ASSIGN_OR_RETURN(
+      job.saved,
+      std::filesystem::is_regular_file(file.name)
+          ? Create<smelt_program>(smelt_program_load, file.name.c_str())
+          : Create<smelt_program>(smelt_program_load_memory, file.bytes.data(), file.bytes.size()));
+  // The code may be for fixed sizes where its graph has symbols.
+  const Signature& saved = job.saved->program->signature();
+  for (size_t input = 0; input < saved.inputs.size(); ++input) {
+    const Shape& declared = job.signature.inputs.at(input).type.shape;
+    for (size_t axis = 0; axis < declared.size(); ++axis) {
+      const std::optional<int64_t> size = saved.inputs[input].type.shape.at(axis).constant();
+      if (const auto symbol = declared[axis].symbol(); symbol && size)
+        job.sizes.Set(*symbol, *size);
+    }
+  }
+  job.signature = saved;
+  return absl::OkStatus();
+}
 
 absl::Status RequireSizes(const Job& job) {
   const std::vector<std::string> unknown = UnknownSymbols(job);
   if (unknown.empty()) return absl::OkStatus();
-  return UsageError(absl::StrCat(Printable(job.graph.source), ": no size is known for ",
+  return UsageError(absl::StrCat(Printable(job.graph().source), ": no size is known for ",
                                  absl::StrJoin(unknown, ", "), "; add --dim ",
                                  absl::StrJoin(unknown, "=N --dim "), "=N"));
 }
 
 }  // namespace
 
-absl::StatusOr<Job> LoadJob(const Options& options) {
+absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
   FixedInputs fixed;
   for (const auto& [name, path] : options.constant_files) {
     SMELT_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
     fixed.values[name] = {std::move(tensor), path};
   }
-  Job job;
-  SMELT_ASSIGN_OR_RETURN(job.graph, ReadGraph(options.graph, &fixed));
-  job.signature = SignatureOf(job.graph);
-  job.sizes = std::move(fixed.sizes);
+  // Not smelt_graph_load, whose messages could not name the constants' files.
+  SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(options.graph));
+  SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed));
+  Job job = {.signature = SignatureOf(graph), .sizes = std::move(fixed.sizes)};
+  job.graph_handle.reset(new smelt_graph{NamedBuilder(std::move(graph))});
+  const bool changes_code =
+      options.interpret || options.specialize || !options.cpu.empty() || !fixed.values.empty();
+  if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
+    SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
+  }
   SMELT_RETURN_IF_ERROR(InputLoader(options, job).Load());
   return job;
 }
@@ -178,7 +199,7 @@ absl::StatusOr<SymbolValues> SymbolsOfRun(const Job& job) {
     const std::optional<Tensor>& given = job.given[i];
     views.push_back(given ? *given : dense);
   }
-  SymbolValues symbols;
+  SymbolValues symbols = job.sizes;
   SMELT_RETURN_IF_ERROR(symbols.Bind(job.signature, views));
   return symbols;
 }
@@ -187,12 +208,12 @@ absl::StatusOr<std::vector<Tensor>> CompleteInputs(const Job& job, bool random) 
   for (size_t i = 0; i < job.given.size() && !random; ++i) {
     if (job.given[i]) continue;
     const Port& port = job.signature.inputs[i];
-    return UserError(Printable(job.graph.source), ": input ", Quoted(port.name), " (",
+    return UserError(Printable(job.graph().source), ": input ", Quoted(port.name), " (",
                      ToString(port.type), ") has no value; give one with --input or --inputs, ",
                      "or use --random");
   }
   SMELT_ASSIGN_OR_RETURN(const SymbolValues symbols, SymbolsOfRun(job));
-  const RandomInputs made_up(job.graph, symbols);
+  const RandomInputs made_up(job.graph(), symbols);
   std::vector<Tensor> inputs;
   for (int i = 0; i < job.given.size(); ++i) {
     const std::optional<Tensor>& given = job.given[i];

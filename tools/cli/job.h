@@ -1,20 +1,27 @@
 #ifndef SMELT_TOOLS_CLI_JOB_H_
 #define SMELT_TOOLS_CLI_JOB_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "compiler/compile.h"
+#include "frontends/api/graph_handle.h"
 #include "ir/graph.h"
+#include "tools/cli/api.h"
 #include "tools/cli/options.h"
 
 namespace smelt::cli {
 
 // A graph with the inputs and sizes that the command line gives it.
 struct Job {
-  Graph graph;
+  const Graph& graph() const { return graph_handle->builder.graph(); }
+
+  Handle<smelt_graph> graph_handle;
+  // The code in a compiled file, if it is to be used as it is.
+  Handle<smelt_program> saved;
   Signature signature;
   // In the signature's order; nothing where none was given. Each agrees with its declaration.
   std::vector<std::optional<Tensor>> given;
@@ -22,7 +29,11 @@ struct Job {
   SymbolValues sizes;
 };
 
-absl::StatusOr<Job> LoadJob(const Options& options);
+// What a command does with a compiled file. Flags that change the code make it use the graph
+// anyway.
+enum class CompiledFileUse : uint8_t { kGraph, kCode };
+
+absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use = CompiledFileUse::kGraph);
 
 // The symbols that the job has no size for, sorted.
 std::vector<std::string> UnknownSymbols(const Job& job);

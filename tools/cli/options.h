@@ -27,7 +27,7 @@ struct Options {
   // 0 means the default.
   int threads = 0;
   std::string cpu;
-  std::string output_file;
+  std::optional<std::string> output_file;
   std::optional<std::string> output_folder;
   std::optional<CompileStage> emit;
   double seconds = 0.5;

@@ -49,14 +49,13 @@ class Buffers {
       SMELT_ASSIGN_OR_RETURN(inputs[i], Tensor::Allocate(values[i].dtype, values[i].shape, layout));
       CopyElements(values[i], inputs[i]);
     }
-    buffers.inputs_ = ViewsOf(inputs);
-    buffers.outputs_ = ViewsOf(outputs);
-    buffers.owners_ = {std::move(inputs), std::move(outputs)};
+    buffers.inputs_ = std::move(inputs);
+    buffers.outputs_ = std::move(outputs);
     return buffers;
   }
 
-  const std::vector<TensorView>& inputs() const { return inputs_; }
-  const std::vector<TensorView>& outputs() const { return outputs_; }
+  const std::vector<Tensor>& inputs() const { return inputs_; }
+  const std::vector<Tensor>& outputs() const { return outputs_; }
   bool updates_in_place() const { return !updated_.empty(); }
 
   // Without it, values updated in place would drift to infinities, denormals or bad indices.
@@ -65,9 +64,8 @@ class Buffers {
   }
 
  private:
-  std::vector<TensorView> inputs_;
-  std::vector<TensorView> outputs_;
-  std::vector<std::vector<Tensor>> owners_;
+  std::vector<Tensor> inputs_;
+  std::vector<Tensor> outputs_;
   std::vector<std::pair<Tensor, Tensor>> updated_;
 };
 
@@ -79,7 +77,7 @@ absl::Status TimeKernels(Context& context, const Buffers& buffers, double budget
   do {
     buffers.Reset();
     SMELT_ASSIGN_OR_RETURN(const std::vector<double> times,
-                           context.RunTimed(buffers.inputs(), buffers.outputs()));
+                           context.RunTimed(ViewsOf(buffers.inputs()), ViewsOf(buffers.outputs())));
     for (size_t i = 0; i < kernels.size(); ++i) samples[i].push_back(times[i]);
   } while (++runs < kMostKernelSamples && total.microseconds() < budget_us);
   for (size_t i = 0; i < kernels.size(); ++i) {
@@ -88,18 +86,20 @@ absl::Status TimeKernels(Context& context, const Buffers& buffers, double budget
   return absl::OkStatus();
 }
 
-absl::StatusOr<Profile> ProfileCompiled(const Job& job, const Options& options,
+absl::StatusOr<Profile> ProfileCompiled(Job& job, const Options& options,
                                         const std::vector<Tensor>& inputs) {
-  SMELT_ASSIGN_OR_RETURN(const Runnable runnable, MakeRunnable(job, options));
-  SMELT_ASSIGN_OR_RETURN(const Buffers buffers, Buffers::Make(job, *runnable.program, inputs));
+  SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileJob(job, options));
+  SMELT_ASSIGN_OR_RETURN(const Handle<smelt_context> handle, CreateContext(compiled, options));
+  SMELT_ASSIGN_OR_RETURN(const Buffers buffers, Buffers::Make(job, compiled.program(), inputs));
   SymbolValues symbols;
-  SMELT_RETURN_IF_ERROR(symbols.Bind(job.signature, buffers.inputs()));
-  Context& context = *runnable.context;
+  SMELT_RETURN_IF_ERROR(symbols.Bind(job.signature, ViewsOf(buffers.inputs())));
+  Context& context = *handle->context;
   PlanReport report =
-      ReportOn(runnable.program->plan(), runnable.compile_ms, context.threads(), symbols);
+      ReportOn(compiled.program().plan(), compiled.milliseconds, context.threads(), symbols);
 
   const double budget_us = options.seconds * 1e6;
-  const auto run = [&] { return context.Run(buffers.inputs(), buffers.outputs()); };
+  const RunArguments arguments(buffers.inputs(), buffers.outputs());
+  const auto run = [&] { return arguments.Run(handle.get()); };
   std::function<void()> reset;
   if (buffers.updates_in_place()) reset = [&buffers] { buffers.Reset(); };
   SMELT_ASSIGN_OR_RETURN(const Times times, TimeRuns(run, reset, budget_us * (1 - kKernelShare)));
@@ -110,7 +110,7 @@ absl::StatusOr<Profile> ProfileCompiled(const Job& job, const Options& options,
 absl::StatusOr<Profile> ProfileInterpreted(const Job& job, const Options& options,
                                            const std::vector<Tensor>& inputs) {
   const std::vector<TensorView> views = ViewsOf(inputs);
-  const auto run = [&] { return Interpret(job.graph, views).status(); };
+  const auto run = [&] { return Interpret(job.graph(), views).status(); };
   SMELT_ASSIGN_OR_RETURN(const Times times, TimeRuns(run, nullptr, options.seconds * 1e6));
   return Profile{times};
 }
@@ -118,11 +118,11 @@ absl::StatusOr<Profile> ProfileInterpreted(const Job& job, const Options& option
 }  // namespace
 
 absl::Status ProfileCommand(const Options& options, std::ostream& out) {
-  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
+  SMELT_ASSIGN_OR_RETURN(Job job, LoadJob(options, CompiledFileUse::kCode));
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, CompleteInputs(job, /*random=*/true));
-  SMELT_ASSIGN_OR_RETURN(
-      const Profile profile,
-      (options.interpret ? ProfileInterpreted : ProfileCompiled)(job, options, inputs));
+  SMELT_ASSIGN_OR_RETURN(const Profile profile, options.interpret
+                                                    ? ProfileInterpreted(job, options, inputs)
+                                                    : ProfileCompiled(job, options, inputs));
   const Times& us = profile.run_us;
   if (options.json) {
     out << absl::StrFormat(

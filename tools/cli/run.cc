@@ -1,14 +1,13 @@
 #include <ostream>
 #include <utility>
 
-#include "frontends/files/output_files.h"
 #include "frontends/json/json.h"
 #include "frontends/json/tensor_writer.h"
 #include "frontends/npy/npy.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/context.h"
+#include "runtime/files/output_files.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compiled.h"
 #include "tools/cli/job.h"
@@ -17,11 +16,13 @@
 namespace smelt::cli {
 namespace {
 
-absl::StatusOr<std::vector<Tensor>> CompileAndRun(const Job& job, const Options& options,
-                                                  const std::vector<TensorView>& inputs) {
-  SMELT_ASSIGN_OR_RETURN(const Runnable runnable, MakeRunnable(job, options));
-  SMELT_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, runnable.program->AllocateOutputs(inputs));
-  SMELT_RETURN_IF_ERROR(runnable.context->Run(inputs, ViewsOf(outputs)));
+absl::StatusOr<std::vector<Tensor>> CompileAndRun(Job& job, const Options& options,
+                                                  const std::vector<Tensor>& inputs) {
+  SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileJob(job, options));
+  SMELT_ASSIGN_OR_RETURN(const Handle<smelt_context> context, CreateContext(compiled, options));
+  SMELT_ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
+                         compiled.program().AllocateOutputs(ViewsOf(inputs)));
+  SMELT_RETURN_IF_ERROR(RunArguments(inputs, outputs).Run(context.get()));
   return outputs;
 }
 
@@ -59,11 +60,11 @@ void PrintText(const std::vector<Port>& ports, const std::vector<Tensor>& output
 }  // namespace
 
 absl::Status RunCommand(const Options& options, std::ostream& out) {
-  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
+  SMELT_ASSIGN_OR_RETURN(Job job, LoadJob(options, CompiledFileUse::kCode));
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, CompleteInputs(job, options.random));
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs,
-                         options.interpret ? Interpret(job.graph, ViewsOf(inputs))
-                                           : CompileAndRun(job, options, ViewsOf(inputs)));
+                         options.interpret ? Interpret(job.graph(), ViewsOf(inputs))
+                                           : CompileAndRun(job, options, inputs));
   if (options.output_folder) {
     SMELT_RETURN_IF_ERROR(SaveOutputs(job.signature.outputs, outputs, *options.output_folder));
   }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <sstream>
 #include <utility>
 
 #include "ir/types/status.h"
+#include "runtime/compiled_file/plan_sections.h"
 #include "runtime/context.h"
 
 namespace smelt {
@@ -54,8 +56,16 @@ std::vector<T> Tensors(const std::vector<FencedTensor>& fenced) {
 
 absl::StatusOr<std::shared_ptr<const Program>> CompileAndLoad(const Graph& graph,
                                                               const CompileOptions& options) {
-  SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(graph, options));
-  return Program::Load(std::move(plan));
+  SMELT_ASSIGN_OR_RETURN(const Plan plan, Compile(graph, options));
+  // By way of a compiled file, so that every kind of plan is shown to survive one.
+  SectionWriter writer;
+  WritePlan(plan, writer);
+  std::ostringstream file;
+  SMELT_RETURN_IF_ERROR(writer.Write(file));
+  const std::string bytes = file.str();
+  SMELT_ASSIGN_OR_RETURN(const Sections sections, Sections::Parse(bytes));
+  SMELT_ASSIGN_OR_RETURN(Plan loaded, ReadPlan(sections));
+  return Program::Load(std::move(loaded));
 }
 
 absl::StatusOr<std::vector<Tensor>> RunFenced(const std::shared_ptr<const Program>& program,

@@ -1,5 +1,5 @@
-#ifndef SMELT_FRONTENDS_FILES_OUTPUT_FILES_H_
-#define SMELT_FRONTENDS_FILES_OUTPUT_FILES_H_
+#ifndef SMELT_RUNTIME_FILES_OUTPUT_FILES_H_
+#define SMELT_RUNTIME_FILES_OUTPUT_FILES_H_
 
 #include <iosfwd>
 #include <string>
@@ -44,4 +44,4 @@ std::string EncodeFileName(absl::string_view name);
 
 }  // namespace smelt
 
-#endif  // SMELT_FRONTENDS_FILES_OUTPUT_FILES_H_
+#endif  // SMELT_RUNTIME_FILES_OUTPUT_FILES_H_

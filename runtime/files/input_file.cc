@@ -1,4 +1,4 @@
-#include "frontends/files/input_file.h"
+#include "runtime/files/input_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -14,25 +14,22 @@
 #include "absl/cleanup/cleanup.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
+#include "runtime/files/file_error.h"
 
 namespace smelt {
 namespace {
 
 namespace fs = std::filesystem;
 
-absl::Status CannotRead(const std::string& path,
-                        std::error_code error = {errno, std::generic_category()}) {
-  return UserError(Printable(path), ": cannot read it: ", error.message());
-}
-
-absl::StatusOr<InputFile> ReadToEnd(const std::string& path, int descriptor) {
+absl::StatusOr<InputFile> ReadToEnd(const std::string& path, int descriptor, size_t expected) {
   auto text = std::make_shared<std::string>();
+  text->reserve(expected);
   std::array<char, 16384> block;
   while (const ssize_t count = read(descriptor, block.data(), block.size())) {
     if (count > 0) {
       text->append(block.data(), count);
     } else if (errno != EINTR) {
-      return CannotRead(path);
+      return FileError("read", path);
     }
   }
   return InputFile{path, *text, text};
@@ -40,21 +37,21 @@ absl::StatusOr<InputFile> ReadToEnd(const std::string& path, int descriptor) {
 
 }  // namespace
 
-absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
+absl::StatusOr<InputFile> InputFile::Open(const std::string& path, Access access) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return CannotRead(path);
+  if (descriptor < 0) return FileError("read", path);
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
 
   struct stat info = {};
-  if (fstat(descriptor, &info) != 0) return CannotRead(path);
+  if (fstat(descriptor, &info) != 0) return FileError("read", path);
   if (S_ISCHR(info.st_mode) && isatty(descriptor) == 0) {
     return UserError(Printable(path), ": expected a file or a pipe, found a device");
   }
-  if (!S_ISREG(info.st_mode) || info.st_size == 0) return ReadToEnd(path, descriptor);
+  const size_t size = S_ISREG(info.st_mode) ? info.st_size : 0;
+  if (size == 0 || access == Access::kRead) return ReadToEnd(path, descriptor, size);
 
-  const size_t size = info.st_size;
   void* pages = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (pages == MAP_FAILED) return CannotRead(path);
+  if (pages == MAP_FAILED) return FileError("read", path);
   const auto unmap = [size](void* address) { munmap(address, size); };
   return InputFile{path, {static_cast<const char*>(pages), size}, {pages, unmap}};
 }
@@ -65,9 +62,9 @@ absl::StatusOr<InputFile> InputFile::OpenBeside(const std::string& anchor,
   const std::string name = written_folder / relative;
   std::error_code error;
   const fs::path folder = fs::canonical(written_folder / ".", error);
-  if (error) return CannotRead(name, error);
+  if (error) return FileError("read", name, error);
   const fs::path path = fs::weakly_canonical(folder / relative, error);
-  if (error) return CannotRead(name, error);
+  if (error) return FileError("read", name, error);
 
   const bool is_below =
       std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
@@ -75,7 +72,8 @@ absl::StatusOr<InputFile> InputFile::OpenBeside(const std::string& anchor,
     return UserError("the file ", Quoted(relative), " is outside the graph's folder");
   }
   if (!fs::is_regular_file(path, error)) {
-    return error ? CannotRead(name, error) : UserError(Printable(name), ": not a regular file");
+    return error ? FileError("read", name, error)
+                 : UserError(Printable(name), ": not a regular file");
   }
   SMELT_ASSIGN_OR_RETURN(InputFile file, Open(path));
   file.name = name;

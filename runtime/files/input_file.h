@@ -1,6 +1,7 @@
-#ifndef SMELT_FRONTENDS_FILES_INPUT_FILE_H_
-#define SMELT_FRONTENDS_FILES_INPUT_FILE_H_
+#ifndef SMELT_RUNTIME_FILES_INPUT_FILE_H_
+#define SMELT_RUNTIME_FILES_INPUT_FILE_H_
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -16,8 +17,11 @@ struct InputFile {
   absl::string_view bytes;
   std::shared_ptr<void> owner;
 
-  // Maps a regular file into memory, and reads a pipe to its end.
-  static absl::StatusOr<InputFile> Open(const std::string& path);
+  // A mapping costs no copy, but ends the process if the file is cut short while it is in use.
+  enum class Access : uint8_t { kMap, kRead };
+
+  // A pipe is always read to its end.
+  static absl::StatusOr<InputFile> Open(const std::string& path, Access access = Access::kMap);
 
   // Opens `relative`, which must lead to a regular file in or below the folder of the file
   // `anchor`, once `..` and symbolic links are followed.
@@ -27,4 +31,4 @@ struct InputFile {
 
 }  // namespace smelt
 
-#endif  // SMELT_FRONTENDS_FILES_INPUT_FILE_H_
+#endif  // SMELT_RUNTIME_FILES_INPUT_FILE_H_

@@ -1,4 +1,4 @@
-#include "frontends/files/output_files.h"
+#include "runtime/files/output_files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -15,23 +15,19 @@
 #include "absl/strings/str_format.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
+#include "runtime/files/file_error.h"
 
 namespace smelt {
 namespace {
 
 namespace fs = std::filesystem;
 
-absl::Status CannotWrite(const std::string& path,
-                         std::error_code error = {errno, std::generic_category()}) {
-  return UserError(Printable(path), ": cannot write it: ", error.message());
-}
-
 absl::Status WriteTo(const std::string& path, const std::string& name, OutputFiles::Writer write) {
   std::ofstream stream(path, std::ios::binary);
-  if (!stream) return CannotWrite(name);
+  if (!stream) return FileError("write", name);
   SMELT_RETURN_IF_ERROR(write(stream));
   if (stream) stream.close();
-  return stream ? absl::OkStatus() : CannotWrite(name);
+  return stream ? absl::OkStatus() : FileError("write", name);
 }
 
 // mkstemp would ignore the user's umask.
@@ -44,7 +40,7 @@ absl::StatusOr<std::string> CreateTemporary(const fs::path& folder, const std::s
       close(descriptor);
       return path;
     }
-    if (errno != EEXIST) return CannotWrite(name);
+    if (errno != EEXIST) return FileError("write", name);
   }
 }
 
@@ -64,23 +60,25 @@ OutputFiles::~OutputFiles() {
 absl::Status OutputFiles::Add(const std::string& path, Writer write) {
   struct stat old = {};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (!exists && errno != ENOENT) return CannotWrite(path);
+  if (!exists && errno != ENOENT) return FileError("write", path);
   if (exists && !S_ISREG(old.st_mode)) return WriteTo(path, path, write);
 
   std::error_code error;
   const fs::path target = fs::weakly_canonical(path, error);
-  if (error) return CannotWrite(path, error);
+  if (error) return FileError("write", path, error);
   SMELT_ASSIGN_OR_RETURN(const std::string temporary, CreateTemporary(target.parent_path(), path));
   pending_.push_back({temporary, target});
   SMELT_RETURN_IF_ERROR(WriteTo(temporary, path, write));
-  if (exists && chmod(temporary.c_str(), old.st_mode & ACCESSPERMS) != 0) return CannotWrite(path);
+  if (exists && chmod(temporary.c_str(), old.st_mode & ACCESSPERMS) != 0)
+    return FileError("write", path);
   return absl::OkStatus();
 }
 
 absl::Status OutputFiles::Commit() {
   for (; !pending_.empty(); pending_.pop_back()) {
     const Pending& file = pending_.back();
-    if (std::rename(file.temporary.c_str(), file.path.c_str()) != 0) return CannotWrite(file.path);
+    if (std::rename(file.temporary.c_str(), file.path.c_str()) != 0)
+      return FileError("write", file.path);
   }
   return absl::OkStatus();
 }

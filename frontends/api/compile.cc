@@ -1,0 +1,73 @@
+// The C API's way from a graph to a program.
+
+#include "compiler/compile.h"
+
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "frontends/api/graph_handle.h"
+#include "frontends/graph_files.h"
+#include "ir/types/text.h"
+#include "runtime/api/boundary.h"
+#include "runtime/api/handles.h"
+
+namespace smelt::api {
+namespace {
+
+absl::StatusOr<SymbolValues> FixedSymbols(const Graph& graph, absl::Span<const smelt_dim> sizes) {
+  const std::set<std::string> symbols = SymbolsOf(SignatureOf(graph));
+  SymbolValues fixed;
+  for (const auto& [size, symbol] : sizes) {
+    const std::string name(absl::NullSafeStringView(symbol));
+    if (!symbols.contains(name)) {
+      const std::vector<absl::string_view> known(symbols.begin(), symbols.end());
+      return UserError("the graph has no symbol ", Quoted(name), Suggestion(name, known));
+    }
+    if (fixed.Find(name)) return UserError("the symbol ", Quoted(name), " is given twice");
+    fixed.Set(name, size);
+  }
+  return fixed;
+}
+
+absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(const smelt_graph* handle,
+                                                            const smelt_compile_options* given) {
+  const DefaultFloatEnvironment float_environment;
+  SMELT_RETURN_IF_ERROR(RequireOutputs(handle));
+  const Graph& graph = handle->builder.graph();
+  smelt_compile_options options;
+  SMELT_RETURN_IF_ERROR(ReadStruct(given, "smelt_compile_options", options));
+  if (options.size_count > 0) SMELT_RETURN_IF_ERROR(Require(options.sizes, "sizes"));
+  CompileOptions own = {.cpu = std::string(absl::NullSafeStringView(options.cpu))};
+  SMELT_ASSIGN_OR_RETURN(own.threads, ResolveThreadCount(options.threads));
+  SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
+                         FixedSymbols(graph, {options.sizes, options.size_count}));
+
+  SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(graph, own));
+  SMELT_ASSIGN_OR_RETURN(auto loaded, Program::Load(std::move(plan)));
+  auto program = std::make_unique<smelt_program>(std::move(loaded));
+  program->graph = std::make_shared<const Graph>(graph);
+  return program;
+}
+
+}  // namespace
+}  // namespace smelt::api
+
+namespace api = smelt::api;
+
+smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,
+                            smelt_program** program) {
+  return api::GuardedCreate(program, [&] { return api::CompileGraph(graph, options); });
+}
+
+smelt_status* smelt_program_save(const smelt_program* program, const char* path) {
+  return api::Guarded([&] {
+    const api::DefaultFloatEnvironment float_environment;
+    SMELT_RETURN_IF_ERROR(api::Require(program, "program"));
+    SMELT_RETURN_IF_ERROR(api::Require(path, "path"));
+    if (program->graph == nullptr) {
+      return smelt::UserError("this program came from a compiled file; copy that instead");
+    }
+    return smelt::SaveCompiledFile(*program->graph, program->program->plan(), path);
+  });
+}

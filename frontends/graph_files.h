@@ -1,0 +1,26 @@
+// Graphs to and from files of every kind. A file's contents tell its kind, and not its name.
+
+#ifndef SMELT_FRONTENDS_GRAPH_FILES_H_
+#define SMELT_FRONTENDS_GRAPH_FILES_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "frontends/fixed_inputs.h"
+#include "ir/graph.h"
+#include "runtime/files/input_file.h"
+#include "runtime/plan.h"
+
+namespace smelt {
+
+// The graph owns all that it holds. If `file` has no name, no other file is opened.
+absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed = nullptr);
+absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed = nullptr);
+
+// These write the whole file or leave the old one.
+absl::Status SaveGraph(const Graph& graph, const std::string& path);
+absl::Status SaveCompiledFile(const Graph& graph, const Plan& plan, const std::string& path);
+
+}  // namespace smelt
+
+#endif  // SMELT_FRONTENDS_GRAPH_FILES_H_

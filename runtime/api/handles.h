@@ -1,0 +1,58 @@
+// What the C API's handles hold. Outside the API, only the command line's reports look inside.
+
+#ifndef SMELT_RUNTIME_API_HANDLES_H_
+#define SMELT_RUNTIME_API_HANDLES_H_
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/api/host_pool.h"
+#include "runtime/api/tensors.h"
+#include "runtime/context.h"
+#include "runtime/program.h"
+#include "smelt/smelt.h"
+
+namespace smelt {
+struct Graph;
+}  // namespace smelt
+
+// NOLINTBEGIN(readability-identifier-naming): the names are C's.
+
+struct smelt_program {
+  explicit smelt_program(std::shared_ptr<const smelt::Program> loaded);
+
+  std::shared_ptr<const smelt::Program> program;
+  // What it was compiled from, to be saved with it. Null if it came from a file.
+  std::shared_ptr<const smelt::Graph> graph;
+  std::vector<smelt_port> inputs;
+  std::vector<smelt_port> outputs;
+
+ private:
+  smelt_port Describe(const smelt::Port& port);
+
+  // What the ports point to.
+  std::deque<std::vector<smelt_dim>> dims_;
+  std::deque<std::string> expressions_;
+};
+
+struct smelt_context {
+  explicit smelt_context(const smelt::Signature& signature)
+      : signature(signature),
+        inputs(signature.inputs, "input"),
+        outputs(signature.outputs, "output") {}
+
+  const smelt::Signature& signature;
+  smelt::api::PortBinder inputs;
+  smelt::api::PortBinder outputs;
+  std::optional<smelt::api::HostPool> pool;
+  std::unique_ptr<smelt::Context> context;
+  std::atomic<bool> is_in_use = false;
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+#endif  // SMELT_RUNTIME_API_HANDLES_H_

@@ -1,0 +1,106 @@
+// The C API's programs.
+
+#include <utility>
+
+#include "ir/types/text.h"
+#include "runtime/api/boundary.h"
+#include "runtime/api/handles.h"
+#include "runtime/compiled_file/plan_sections.h"
+#include "runtime/files/input_file.h"
+
+namespace smelt::api {
+namespace {
+
+absl::StatusOr<std::shared_ptr<const Program>> ParseProgram(const InputFile& file) {
+  SMELT_ASSIGN_OR_RETURN(const Sections sections, Sections::Parse(file.bytes));
+  SMELT_ASSIGN_OR_RETURN(Plan plan, ReadPlan(sections));
+  plan.signature.source = file.name;
+  absl::StatusOr<std::shared_ptr<const Program>> program = Program::Load(std::move(plan));
+  return absl::IsInternal(program.status()) ? DamagedFile("its plan contradicts itself") : program;
+}
+
+absl::StatusOr<std::unique_ptr<smelt_program>> LoadProgram(const InputFile& file) {
+  absl::StatusOr<std::shared_ptr<const Program>> program = ParseProgram(file);
+  if (!program.ok()) return WithContext(Printable(file.name), program.status());
+  SMELT_RETURN_IF_ERROR((*program)->CheckCpu());
+  return std::make_unique<smelt_program>(*std::move(program));
+}
+
+smelt_status* CopyPort(const smelt_program* program,
+                       std::vector<smelt_port> smelt_program::* member, size_t position,
+                       smelt_port* port) {
+  return Guarded([&] {
+    SMELT_RETURN_IF_ERROR(Require(program, "program"));
+    SMELT_RETURN_IF_ERROR(Require(port, "port"));
+    const std::vector<smelt_port>& ports = program->*member;
+    if (position >= ports.size())
+      return UserError("expected a position below ", ports.size(), ", found ", position);
+    const size_t size = port->struct_size;
+    SMELT_RETURN_IF_ERROR(CheckStructSize(port, size, "smelt_port"));
+    std::memset(port, 0, size);
+    std::memcpy(port, &ports[position], std::min(size, sizeof(smelt_port)));
+    port->struct_size = size;
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace
+}  // namespace smelt::api
+
+namespace api = smelt::api;
+
+smelt_program::smelt_program(std::shared_ptr<const smelt::Program> loaded)
+    : program(std::move(loaded)) {
+  for (const smelt::Port& port : program->signature().inputs) inputs.push_back(Describe(port));
+  for (const smelt::Port& port : program->signature().outputs) outputs.push_back(Describe(port));
+}
+
+smelt_port smelt_program::Describe(const smelt::Port& port) {
+  std::vector<smelt_dim>& dims = dims_.emplace_back();
+  for (const smelt::Dim& dim : port.type.shape) {
+    dims.push_back(
+        {dim.constant().value_or(-1),
+         dim.is_constant() ? nullptr : expressions_.emplace_back(dim.ToString()).c_str()});
+  }
+  return {.name = port.name.c_str(),
+          .dtype = api::ToC(port.type.dtype),
+          .rank = port.type.rank(),
+          .dims = dims.data(),
+          .alias = port.alias ? inputs[*port.alias].name : nullptr,
+          .layout = static_cast<smelt_layout>(port.layout)};
+}
+
+smelt_status* smelt_program_load(const char* path, smelt_program** program) {
+  return api::GuardedCreate(program, [&]() -> absl::StatusOr<std::unique_ptr<smelt_program>> {
+    using smelt::InputFile;
+    SMELT_RETURN_IF_ERROR(api::Require(path, "path"));
+    SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path, InputFile::Access::kRead));
+    return api::LoadProgram(file);
+  });
+}
+
+smelt_status* smelt_program_load_memory(const void* bytes, size_t size, smelt_program** program) {
+  return api::GuardedCreate(program, [&]() -> absl::StatusOr<std::unique_ptr<smelt_program>> {
+    if (size > 0) SMELT_RETURN_IF_ERROR(api::Require(bytes, "bytes"));
+    return api::LoadProgram({.bytes = {static_cast<const char*>(bytes), size}});
+  });
+}
+
+void smelt_program_free(smelt_program* program) { delete program; }
+
+size_t smelt_program_input_count(const smelt_program* program) {
+  return program != nullptr ? program->inputs.size() : 0;
+}
+
+size_t smelt_program_output_count(const smelt_program* program) {
+  return program != nullptr ? program->outputs.size() : 0;
+}
+
+smelt_status* smelt_program_input(const smelt_program* program, size_t position, smelt_port* port) {
+  return api::CopyPort(program, &smelt_program::inputs, position, port);
+}
+
+smelt_status* smelt_program_output(const smelt_program* program, size_t position,
+                                   smelt_port* port) {
+  return api::CopyPort(program, &smelt_program::outputs, position, port);
+}

@@ -1,0 +1,52 @@
+// Between the C API's tensors and smelt's own.
+
+#ifndef SMELT_RUNTIME_API_TENSORS_H_
+#define SMELT_RUNTIME_API_TENSORS_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "ir/types/hash_tables.h"
+#include "ir/types/signature.h"
+#include "smelt/smelt.h"
+
+namespace smelt::api {
+
+constexpr smelt_dtype ToC(DType dtype) { return static_cast<smelt_dtype>(dtype) + 1; }
+absl::StatusOr<DType> DTypeFromC(smelt_dtype dtype);
+absl::StatusOr<Layout> LayoutFromC(smelt_layout layout);
+
+// It points into `view`.
+smelt_tensor ToC(const TensorView& view);
+
+// One of a caller's array, whose stride is the caller's `struct_size`.
+absl::Status ReadTensor(const smelt_tensor* array, size_t position, smelt_tensor& tensor);
+
+// A named tensor's elements, in memory of their own.
+absl::StatusOr<Tensor> CopyConstant(const smelt_tensor& tensor);
+
+// Puts a caller's tensors in the order of the inputs or of the outputs. Once it has seen each
+// port's rank, it allocates nothing.
+class PortBinder {
+ public:
+  // The ports must outlive it. `kind` is "input" or "output".
+  PortBinder(absl::Span<const Port> ports, absl::string_view kind);
+
+  absl::Status Bind(const smelt_tensor* tensors, size_t count);
+  absl::Span<const TensorView> views() const { return views_; }
+
+ private:
+  absl::StatusOr<size_t> Find(const char* name, size_t position) const;
+
+  absl::Span<const Port> ports_;
+  absl::string_view kind_;
+  HashMap<absl::string_view, size_t> positions_;
+  std::vector<TensorView> views_;
+  std::vector<char> is_bound_;
+};
+
+}  // namespace smelt::api
+
+#endif  // SMELT_RUNTIME_API_TENSORS_H_

@@ -1,0 +1,62 @@
+// The outside of a .smelt file: numbered sections of bytes, under a version and a checksum.
+// docs/compiled-files.md gives the layout.
+
+#ifndef SMELT_RUNTIME_COMPILED_FILE_SECTIONS_H_
+#define SMELT_RUNTIME_COMPILED_FILE_SECTIONS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "ir/types/tensor.h"
+
+namespace smelt {
+
+inline constexpr uint32_t kCompiledFileVersion = 1;
+
+// Those that every file has. Tensors' elements follow, one tensor to a section.
+enum FixedSection : uint8_t { kGraphSection, kPlanSection, kCodeSection, kFixedSectionCount };
+
+bool HasCompiledFileMagic(absl::string_view bytes);
+
+class Sections {
+ public:
+  // Checks the version and the checksum. The bytes must outlive the result.
+  static absl::StatusOr<Sections> Parse(absl::string_view bytes);
+
+  absl::string_view operator[](FixedSection section) const { return sections_[section]; }
+  // A copy, which outlives the bytes.
+  absl::StatusOr<Tensor> ReadTensor(size_t section, DType dtype, const Extents& shape) const;
+
+ private:
+  std::vector<absl::string_view> sections_;
+};
+
+class SectionWriter {
+ public:
+  void Set(FixedSection section, std::string bytes);
+  // Returns the section. Row-major tensors that share their memory share one.
+  size_t AddTensor(const Tensor& tensor);
+
+  // The stream's state is for the caller to check.
+  absl::Status Write(std::ostream& out) const;
+
+ private:
+  std::vector<std::string> fixed_{kFixedSectionCount};
+  std::vector<Tensor> tensors_;
+  // By address and size.
+  std::map<std::pair<const std::byte*, int64_t>, size_t> known_;
+};
+
+// `reason` completes "the file is damaged: ".
+absl::Status DamagedFile(absl::string_view reason);
+
+}  // namespace smelt
+
+#endif  // SMELT_RUNTIME_COMPILED_FILE_SECTIONS_H_

@@ -1,0 +1,255 @@
+/* smelt's C API. docs/embedding.md is the guide, and smelt.hpp wraps this for C++.
+ *
+ * These rules hold throughout:
+ *  - A function that can fail returns null on success, and otherwise a status for you to free.
+ * After a failure, a handle that it would have made is null.
+ *  - Each handle is freed by its own function, which accepts null. Handles may be freed in any
+ * order.
+ *  - smelt keeps no pointer to an argument after the call, except an executor.
+ *  - Start a struct that has `struct_size` from zeros, and set that to its sizeof. Zero is the
+ *    default of every other member, and null will do for options that are all defaults.
+ *  - Text is UTF-8 and ends in a zero byte. A callback must not throw or jump out.
+ */
+
+#ifndef SMELT_SMELT_H_
+#define SMELT_SMELT_H_
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming,performance-enum-size): this is C. */
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Such as "0.1.0". */
+const char* smelt_version(void);
+
+/* ---- Statuses ---- */
+
+typedef int32_t smelt_code;
+enum {
+  SMELT_OK = 0,
+  SMELT_INVALID_ARGUMENT = 1, /* A wrong graph, tensor or option. */
+  SMELT_FILE_ERROR = 2,       /* The system refused to read or write a file. */
+  SMELT_DAMAGED_FILE = 3,
+  SMELT_UNSUPPORTED = 4, /* By this CPU, this system or this version of smelt. */
+  SMELT_OUT_OF_MEMORY = 5,
+  SMELT_LIMIT_EXCEEDED = 6,
+  SMELT_CANCELLED = 7,
+  SMELT_DEADLINE_EXCEEDED = 8,
+  SMELT_INTERNAL = 9 /* A bug in smelt. */
+};
+
+typedef struct smelt_status smelt_status;
+
+/* Null for SMELT_OK. With no memory left, it gives a status that says that instead. */
+smelt_status* smelt_status_create(smelt_code code, const char* message);
+smelt_code smelt_status_code(const smelt_status* status);
+/* Lasts as long as the status. Empty for success. */
+const char* smelt_status_message(const smelt_status* status);
+void smelt_status_free(smelt_status* status);
+
+/* ---- Tensors ---- */
+
+#define SMELT_MAX_RANK 32
+
+typedef int32_t smelt_dtype;
+enum {
+  SMELT_BOOL = 1, /* One byte, 0 or 1. */
+  SMELT_I8 = 2,
+  SMELT_I16 = 3,
+  SMELT_I32 = 4,
+  SMELT_I64 = 5,
+  SMELT_U8 = 6,
+  SMELT_U16 = 7,
+  SMELT_U32 = 8,
+  SMELT_U64 = 9,
+  SMELT_F16 = 10,
+  SMELT_BF16 = 11,
+  SMELT_F32 = 12,
+  SMELT_F64 = 13,
+  SMELT_C64 = 14,
+  SMELT_C128 = 15
+};
+
+typedef int32_t smelt_layout;
+enum { SMELT_ROW_MAJOR = 0, SMELT_COLUMN_MAJOR = 1, SMELT_STRIDED = 2 };
+
+enum { SMELT_DEVICE_CPU = 0 };
+typedef struct smelt_device {
+  int32_t type;
+  int32_t index;
+} smelt_device;
+
+/* A view of your memory. All tensors in one array have the same `struct_size`. */
+typedef struct smelt_tensor {
+  size_t struct_size;
+  /* The input or output that it is for. Null means the one at its position in the array. */
+  const char* name;
+  /* Never written for an input. */
+  void* data;
+  smelt_dtype dtype;
+  int32_t rank;
+  const int64_t* shape;
+  /* In bytes, of any sign. Null means row-major with no gaps. */
+  const int64_t* strides;
+  smelt_device device;
+} smelt_tensor;
+
+/* A size, a symbol, or a symbol with its size. */
+typedef struct smelt_dim {
+  int64_t size;
+  const char* symbol;
+} smelt_dim;
+
+/* An input or an output. */
+typedef struct smelt_port {
+  size_t struct_size;
+  const char* name;
+  smelt_dtype dtype;
+  int32_t rank;
+  /* A size that varies is -1, and has a symbol or an expression such as "2*batch". */
+  const smelt_dim* dims;
+  /* For an output: the input that it may share its buffer with, or null. */
+  const char* alias;
+  /* A tensor that lies otherwise goes through a copy. */
+  smelt_layout layout;
+  int32_t reserved;
+} smelt_port;
+
+/* ---- Programs: compiled graphs. They are immutable, and any thread may use them. ---- */
+
+typedef struct smelt_program smelt_program;
+
+/* Loads a .smelt file. It is machine code: trust it as you would a shared library. */
+smelt_status* smelt_program_load(const char* path, smelt_program** program);
+smelt_status* smelt_program_load_memory(const void* bytes, size_t size, smelt_program** program);
+void smelt_program_free(smelt_program* program);
+
+size_t smelt_program_input_count(const smelt_program* program);
+size_t smelt_program_output_count(const smelt_program* program);
+/* Set `port->struct_size` first. What it then points to lasts as long as the program. */
+smelt_status* smelt_program_input(const smelt_program* program, size_t position, smelt_port* port);
+smelt_status* smelt_program_output(const smelt_program* program, size_t position, smelt_port* port);
+
+/* ---- Contexts: the working state of one run at a time. ---- */
+
+typedef struct smelt_context smelt_context;
+
+typedef struct smelt_context_options {
+  size_t struct_size;
+  /* The most threads in a run, the caller's included. 0 means the cores that the process may use.
+   */
+  int64_t threads;
+  /* A run that needs a larger workspace fails. 0 means no limit. */
+  size_t workspace_limit;
+  /* Lends smelt your threads in place of its own. Either return 0 and call `task(argument)` exactly
+   * once, on any thread and however late, or return another value and never call it. Any thread of
+   * a run may call `schedule`. */
+  int (*schedule)(void* executor, void (*task)(void*), void* argument);
+  void* executor;
+} smelt_context_options;
+
+smelt_status* smelt_context_create(const smelt_program* program,
+                                   const smelt_context_options* options, smelt_context** context);
+void smelt_context_free(smelt_context* context);
+
+/* The shape of one output for these inputs, whose `data` is not used. `shape` has room for the
+ * output's rank, and `rank` may be null. */
+smelt_status* smelt_context_output_shape(smelt_context* context, const smelt_tensor* inputs,
+                                         size_t input_count, size_t position, int32_t* rank,
+                                         int64_t* shape);
+
+/* The bytes that a run on these tensors needs besides them. Their `data` may be null. With no
+ * outputs, they are taken to lie as declared. */
+smelt_status* smelt_context_workspace_size(smelt_context* context, const smelt_tensor* inputs,
+                                           size_t input_count, const smelt_tensor* outputs,
+                                           size_t output_count, size_t* size);
+
+typedef struct smelt_run_options {
+  size_t struct_size;
+  /* Memory for the run to work in, of any alignment and contents. Null means the context's own. */
+  void* workspace;
+  size_t workspace_size;
+  /* When to give up, in nanoseconds of CLOCK_MONOTONIC. 0 means never. */
+  int64_t deadline_ns;
+  /* Asked before each task, by any thread of the run. An answer other than 0 stops the run. */
+  int (*is_cancelled)(void* cancel_state);
+  void* cancel_state;
+} smelt_run_options;
+
+/* Takes a tensor for every input and output. After a failure the outputs hold no defined values,
+ * and the context can run again. */
+smelt_status* smelt_context_run(smelt_context* context, const smelt_tensor* inputs,
+                                size_t input_count, const smelt_tensor* outputs,
+                                size_t output_count, const smelt_run_options* options);
+
+/* ==== The rest is in libsmelt alone, and not in libsmelt_runtime. ==== */
+
+/* ---- Graphs. Any number of threads may use one, while none adds to it. ---- */
+
+typedef struct smelt_graph smelt_graph;
+
+typedef struct smelt_load_options {
+  size_t struct_size;
+  /* Named inputs to replace by constants. Their elements are copied. */
+  const smelt_tensor* constants;
+  size_t constant_count;
+} smelt_load_options;
+
+/* Reads a graph file, or the graph that a .smelt file carries. From memory, no file is opened. */
+smelt_status* smelt_graph_load(const char* path, const smelt_load_options* options,
+                               smelt_graph** graph);
+smelt_status* smelt_graph_load_memory(const void* bytes, size_t size,
+                                      const smelt_load_options* options, smelt_graph** graph);
+/* An empty graph. */
+smelt_status* smelt_graph_create(smelt_graph** graph);
+/* Writes it as JSON. */
+smelt_status* smelt_graph_save(const smelt_graph* graph, const char* path);
+void smelt_graph_free(smelt_graph* graph);
+
+/* An input or a node by name or, if that is null, a number in the dtype of the other operands. */
+typedef struct smelt_operand {
+  const char* name;
+  double number;
+} smelt_operand;
+
+/* Each of these checks what it adds, and adds nothing if it fails. Names, ops and attributes are
+ * those of the graph format. `attributes` is a JSON object such as {"axes": [1]}, or null. */
+smelt_status* smelt_graph_add_input(smelt_graph* graph, const smelt_port* input);
+smelt_status* smelt_graph_add_constant(smelt_graph* graph, const smelt_tensor* named_value);
+smelt_status* smelt_graph_add_node(smelt_graph* graph, const char* name, const char* op,
+                                   const smelt_operand* operands, size_t operand_count,
+                                   const char* attributes);
+smelt_status* smelt_graph_add_output(smelt_graph* graph, const char* name, smelt_layout layout,
+                                     const char* alias);
+
+/* ---- Compiling ---- */
+
+typedef struct smelt_compile_options {
+  size_t struct_size;
+  /* Such as "x86-64-v3". Null means this machine's. Code that this machine cannot run can still be
+   * saved. */
+  const char* cpu;
+  /* The most threads that generate code, as for a context. It never changes the code. */
+  int64_t threads;
+  /* Symbols to fix. The others may differ from run to run. */
+  const smelt_dim* sizes;
+  size_t size_count;
+} smelt_compile_options;
+
+smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,
+                            smelt_program** program);
+
+/* Writes a program that smelt_compile made, with its graph, as a .smelt file. */
+smelt_status* smelt_program_save(const smelt_program* program, const char* path);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*,readability-identifier-naming,performance-enum-size) */
+
+#endif /* SMELT_SMELT_H_ */

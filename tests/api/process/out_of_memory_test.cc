@@ -1,0 +1,85 @@
+// One allocation after another is made to fail, each in a process of its own.
+
+#include "tests/api/centre.h"
+#include "tests/api/process/heap.h"
+
+namespace smelt {
+namespace {
+
+// Tries `most_tries` of the allocations that `work` makes, evenly spread. Each time it must end
+// well or say that memory ran out, and then work again.
+void FailAllocations(int64_t most_tries, const std::function<Status(Centre&)>& work) {
+  Centre centre(1 << 14);
+  ASSERT_TRUE(IsOk(work(centre)));
+  const int64_t before = allocations;
+  ASSERT_TRUE(IsOk(work(centre)));
+  const int64_t count = allocations - before;
+  ASSERT_TRUE(centre.IsRight());
+  ASSERT_GT(count, 0);
+
+  const int64_t tries = std::min(most_tries, count);
+  for (int64_t attempt = 0; attempt < tries; ++attempt) {
+    const int64_t failing = attempt * count / tries;
+    EXPECT_EQ(InChild([&] {
+                alarm(60);
+                failing_allocation = allocations + failing;
+                const Status status = work(centre);
+                failing_allocation = -1;
+                if (status.ok() ? !centre.IsRight() : status.code() != SMELT_OUT_OF_MEMORY) {
+                  std::cerr << "it gave <" << status.message() << ">\n";
+                  return false;
+                }
+                return work(centre).ok() && centre.IsRight();
+              }),
+              0)
+        << "allocation " << failing << " of " << count;
+  }
+}
+
+TEST(OutOfMemory, InLoadingAndRunningIsAStatus) {
+  const std::string path = CentreFile();
+  FailAllocations(100'000, [&](Centre& centre) {
+    Context context(Program::Load(path), {.threads = 2});
+    return centre.Run(context);
+  });
+}
+
+TEST(OutOfMemory, InReadingAndSavingAGraphIsAStatus) {
+  const ScratchFolder folder;
+  const std::string path = CentreGraph();
+  const std::string saved = folder.Path("saved");
+  const Program program = Program::Compile(Graph::Load(path));
+  Context context(program, {.threads = 1});
+  FailAllocations(100'000, [&](Centre& centre) {
+    if (Status status = Graph::Load(path).Save(saved); !status.ok()) return status;
+    if (Status status = Graph::Load(saved).status(); !status.ok()) return status;
+    if (Status status = program.Save(saved); !status.ok()) return status;
+    if (Status status = Graph::Load(saved).status(); !status.ok()) return status;
+    return centre.Run(context);
+  });
+}
+
+TEST(OutOfMemory, InCompilingIsAStatus) {
+  const char* tries = std::getenv("SMELT_FAILED_ALLOCATIONS");
+  const Graph graph = Graph::Load(CentreGraph());
+  FailAllocations(tries != nullptr ? std::stoi(tries) : 150, [&](Centre& centre) {
+    Context context(Program::Compile(graph, {.threads = 1}), {.threads = 1});
+    return centre.Run(context);
+  });
+}
+
+TEST(OutOfMemory, ATemporaryThatCannotExistIsAStatus) {
+  Context context(Program::Load(CentreFile()));
+  Centre centre(2);
+  // Zero strides make an input of any size, which must be copied to its declared layout.
+  constexpr int64_t kRows = int64_t{1} << 50;
+  auto* const far_away =
+      reinterpret_cast<float*>(int64_t{1} << 56);  // NOLINT(performance-no-int-to-ptr)
+  EXPECT_TRUE(Fails(context.Run({{centre.x.data(), {kRows, 4}, {0, 4}}},
+                                {{far_away, {kRows, 4}}, {centre.mean.data(), {4}}}),
+                    SMELT_OUT_OF_MEMORY, "cannot allocate"));
+  EXPECT_TRUE(RunsRight(context));
+}
+
+}  // namespace
+}  // namespace smelt

@@ -1,0 +1,46 @@
+#include "tests/api/centre.h"
+
+namespace smelt {
+namespace {
+
+TEST(CompiledFile, Version1RunsFromAFileAndFromMemory) {
+  EXPECT_TRUE(RunsRight(Program::Load(CentreFile()), kManyRows));
+  EXPECT_TRUE(RunsRight(Program::FromMemory(ReadBytes(CentreFile()))));
+}
+
+TEST(CompiledFile, IsNotNeededOnceLoaded) {
+  const ScratchFolder folder;
+  Context context(Program::Load(folder.Write("a.smelt", ReadBytes(CentreFile()))));
+  folder.Write("a.smelt", "");
+  EXPECT_TRUE(RunsRight(context));
+}
+
+TEST(CompiledFile, EveryChangedByteAndEveryCutIsRefused) {
+  const std::string whole = ReadBytes(CentreFile());
+  constexpr size_t kMagicAndVersion = 12;
+  for (size_t position = 0; position < whole.size(); ++position) {
+    std::string changed = whole;
+    changed[position] = static_cast<char>(changed[position] ^ (1 << position % 8));
+    const Status status = Program::FromMemory(changed).status();
+    ASSERT_FALSE(status.ok()) << position;
+    if (position >= kMagicAndVersion) {
+      ASSERT_TRUE(Fails(status, SMELT_DAMAGED_FILE, "damaged")) << position;
+    }
+    ASSERT_TRUE(Fails(Program::FromMemory(whole.substr(0, position)).status(), SMELT_DAMAGED_FILE,
+                      "it ends after"));
+  }
+  EXPECT_TRUE(Fails(Program::FromMemory(whole + "\n").status(), SMELT_DAMAGED_FILE, "checksum"));
+}
+
+TEST(CompiledFile, OtherFilesAreNamedForWhatTheyAre) {
+  std::string newer = ReadBytes(CentreFile());
+  newer[8] = 9;
+  EXPECT_TRUE(Fails(Program::FromMemory(newer).status(), SMELT_UNSUPPORTED, "version 9"));
+  EXPECT_TRUE(Fails(Program::Load(CentreGraph()).status(), SMELT_INVALID_ARGUMENT,
+                    "centre.json: this is not a compiled file"));
+  EXPECT_TRUE(Fails(Program::Load("missing.smelt").status(), SMELT_FILE_ERROR,
+                    "missing.smelt: cannot read"));
+}
+
+}  // namespace
+}  // namespace smelt
