@@ -1,10 +1,13 @@
 #include "frontends/graph_files.h"
 
+#include <filesystem>
 #include <sstream>
 
 #include "absl/strings/numbers.h"
 #include "frontends/json/graph_reader.h"
 #include "frontends/json/graph_writer.h"
+#include "frontends/npy/npy.h"
+#include "frontends/onnx/import.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/compiled_file/plan_sections.h"
@@ -12,6 +15,9 @@
 
 namespace smelt {
 namespace {
+
+// A larger constant is slow to read as text, and buries the nodes.
+constexpr int64_t kMostElementsAsText = 1024;
 
 // In a compiled file, a constant's "file" is the number of a section.
 absl::StatusOr<Graph> ParseCarriedGraph(const InputFile& file, FixedInputs* fixed) {
@@ -27,16 +33,11 @@ absl::StatusOr<Graph> ParseCarriedGraph(const InputFile& file, FixedInputs* fixe
   return ParseGraph((*sections)[kGraphSection], file.name, fixed, &store);
 }
 
-absl::Status SaveFile(const std::string& path, OutputFiles::Writer write) {
-  OutputFiles files;
-  SMELT_RETURN_IF_ERROR(files.Add(path, write));
-  return files.Commit();
-}
-
 }  // namespace
 
 absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed) {
   if (HasCompiledFileMagic(file.bytes)) return ParseCarriedGraph(file, fixed);
+  if (LooksLikeOnnx(file)) return ImportOnnx(file, fixed);
   return ParseGraph(file.bytes, file.name, fixed);
 }
 
@@ -46,18 +47,38 @@ absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed) {
 }
 
 absl::Status SaveGraph(const Graph& graph, const std::string& path) {
-  return SaveFile(path, [&](std::ostream& out) { return WriteGraph(graph, out); });
+  const std::filesystem::path place = path;
+  std::error_code missing;
+  const bool is_stream =
+      std::filesystem::is_other(place, missing) || std::filesystem::is_symlink(place, missing);
+  OutputFiles files;
+  absl::Status status;
+  int count = 0;
+  const ConstantSink beside = [&](const Tensor& value) -> std::optional<std::string> {
+    if (is_stream || value.size() <= kMostElementsAsText) return std::nullopt;
+    std::string name = absl::StrCat(place.stem().string(), ".constant", count++, ".npy");
+    status.Update(files.Add(place.parent_path() / name,
+                            [&](std::ostream& out) { return WriteNpy(value, out); }));
+    return name;
+  };
+  SMELT_RETURN_IF_ERROR(files.Add(path, [&](std::ostream& out) {
+    WriteGraph(graph, out, beside);
+    return status;
+  }));
+  return files.Commit();
 }
 
 absl::Status SaveCompiledFile(const Graph& graph, const Plan& plan, const std::string& path) {
   SectionWriter sections;
   std::ostringstream text;
   text.exceptions(std::ios::badbit);  // Otherwise a failed allocation would cut the text short.
-  SMELT_RETURN_IF_ERROR(WriteGraph(
-      graph, text, [&](const Tensor& value) { return absl::StrCat(sections.AddTensor(value)); }));
+  WriteGraph(graph, text,
+             [&](const Tensor& value) { return absl::StrCat(sections.AddTensor(value)); });
   sections.Set(kGraphSection, std::move(text).str());
   WritePlan(plan, sections);
-  return SaveFile(path, [&](std::ostream& out) { return sections.Write(out); });
+  OutputFiles files;
+  SMELT_RETURN_IF_ERROR(files.Add(path, [&](std::ostream& out) { return sections.Write(out); }));
+  return files.Commit();
 }
 
 }  // namespace smelt

@@ -17,7 +17,8 @@ namespace smelt {
 absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed = nullptr);
 absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed = nullptr);
 
-// These write the whole file or leave the old one.
+// These write the whole file or leave the old one. A JSON graph gets its large constants beside it
+// as .npy files, unless `path` is a pipe, a device or a link.
 absl::Status SaveGraph(const Graph& graph, const std::string& path);
 absl::Status SaveCompiledFile(const Graph& graph, const Plan& plan, const std::string& path);
 

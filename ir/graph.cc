@@ -58,6 +58,35 @@ std::vector<bool> NeededNodes(const Graph& graph) {
   return needed;
 }
 
+std::vector<bool> LiveNodes(const Graph& graph) {
+  std::vector<bool> live(graph.size());
+  for (const GraphInput& input : graph.inputs) live[input.node] = true;
+  for (const GraphOutput& output : graph.outputs) live[output.node] = true;
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (!live[id]) continue;
+    for (const NodeId operand : graph[id].operands) live[operand] = true;
+  }
+  return live;
+}
+
+void RenumberPorts(const std::vector<NodeId>& new_ids, Graph& graph) {
+  for (GraphInput& input : graph.inputs) input.node = new_ids[input.node];
+  for (GraphOutput& output : graph.outputs) output.node = new_ids[output.node];
+}
+
+void KeepOnly(const std::vector<bool>& live, Graph& graph) {
+  std::vector<NodeId> new_ids(graph.size(), -1);
+  std::vector<Node> kept;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!live[id]) continue;
+    new_ids[id] = static_cast<NodeId>(kept.size());
+    kept.push_back(std::move(graph.nodes[id]));
+    for (NodeId& operand : kept.back().operands) operand = new_ids[operand];
+  }
+  graph.nodes = std::move(kept);
+  RenumberPorts(new_ids, graph);
+}
+
 std::string Describe(absl::string_view source, const Origin& origin) {
   std::string text = Printable(source);
   if (origin.line > 0) absl::StrAppend(&text, text.empty() ? "line " : ":", origin.line);

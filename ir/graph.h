@@ -82,6 +82,12 @@ Attributes FileAttributes(const Graph& graph, const Node& node);
 // For each node, whether an output depends on its elements. `dim` needs only its operand's shape.
 std::vector<bool> NeededNodes(const Graph& graph);
 
+// For each node, whether it is an input or an output has it below it.
+std::vector<bool> LiveNodes(const Graph& graph);
+// Drops the other nodes, which no live one may use.
+void KeepOnly(const std::vector<bool>& live, Graph& graph);
+void RenumberPorts(const std::vector<NodeId>& new_ids, Graph& graph);
+
 // The start of a message about a node: `model.json:14: node "total" (add)`.
 std::string Describe(absl::string_view source, const Origin& origin);
 

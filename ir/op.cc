@@ -35,6 +35,7 @@ std::vector<OpInfo> MakeTable() {
       {E::kSub, "sub", 2, 2, kNumbers, {}, 1},
       {E::kMul, "mul", 2, 2, kNumbers, {}, 1},
       {E::kDiv, "div", 2, 2, kNumbers, {}, 8},
+      {E::kFmod, "fmod", 2, 2, kReals, {}, 100},
       {E::kNeg, "neg", 1, 1, kNumbers, {}, 1},
       {E::kPow, "pow", 2, 2, kReals, {}, 80},
       {E::kAbs, "abs", 1, 1, kNumbers, {}, 1},

@@ -17,7 +17,7 @@ namespace smelt {
 // meaning list exactly these.
 // clang-format off
 enum class ElementOp : uint8_t {
-  kAdd, kSub, kMul, kDiv, kNeg, kPow, kAbs, kSign, kMinimum, kMaximum, kClamp,
+  kAdd, kSub, kMul, kDiv, kFmod, kNeg, kPow, kAbs, kSign, kMinimum, kMaximum, kClamp,
   kSqrt, kRsqrt, kReciprocal, kExp, kExpm1, kLog, kLog1p, kSin, kCos, kTan, kTanh, kErf,
   kFloor, kCeil, kRound, kRelu, kLeakyRelu, kSigmoid, kSoftplus, kGelu,
   kEq, kNe, kLt, kLe, kGt, kGe, kIsNan, kIsInf, kAnd, kOr, kXor, kNot,

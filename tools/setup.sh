@@ -26,6 +26,7 @@ install_packages() {
 set_up() {
   install_packages g++ cmake ninja-build mold pkgconf llvm-22-dev libzstd-dev zlib1g-dev \
     libabsl-dev libcli11-dev libzip-dev nlohmann-json3-dev libxxhash-dev \
+    libonnx-dev libprotobuf-dev protobuf-compiler \
     libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev
   # A folder that plain CMake has configured keeps its generator and its linker.
   CMAKE_GENERATOR=Ninja LDFLAGS="-fuse-ld=mold ${LDFLAGS:-}" \

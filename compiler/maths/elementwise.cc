@@ -12,6 +12,7 @@
 #include "compiler/maths/half.h"
 #include "compiler/maths/integer.h"
 #include "compiler/maths/power.h"
+#include "compiler/maths/remainder.h"
 #include "compiler/maths/trigonometry.h"
 
 namespace smelt {
@@ -139,6 +140,8 @@ Element EmitElementOp(ElementOp op, const Attributes& attributes,
       return Mul(a, b);
     case ElementOp::kDiv:
       return Div(a, b);
+    case ElementOp::kFmod:
+      return Exact(a, maths::Remainder(x, y));
     case ElementOp::kNeg:
       return Neg(a);
     case ElementOp::kPow:

@@ -86,7 +86,7 @@ LogArgument SplitNormal(Value x) {
 }
 
 // Where log(x) is not finite, the exponent is log(x) and f is finite.
-LogArgument Split(Value x) {
+LogArgument SplitForLog(Value x) {
   const FloatFormat format = FormatOf(x.dtype());
   const uint64_t smallest = BitsOf(format.smallest_normal(), x);
   const Value unusual = Bits(x) - smallest >= BitsOf(kInfinity, x) - smallest;
@@ -201,7 +201,7 @@ PowerOfTwo Exp2OfProduct(Value a, Value b, int offset) {
 }
 
 Value Log(Value x) {
-  const auto [exponent, f] = Split(x);
+  const auto [exponent, f] = SplitForLog(x);
   return MulAdd(exponent, ln2, Log1pNearZero(f));
 }
 
@@ -220,7 +220,7 @@ Value Log1pOfFraction(Value x) {
 }
 
 DoubleWord PreciseLog(Value x) {
-  const auto [exponent, f] = Split(x);
+  const auto [exponent, f] = SplitForLog(x);
   const DoubleWord fraction = PreciseLog1pNearZero(f);
   const absl::Span<const double> ln2_terms = kLn2.For(x);
   const DoubleWord sum = ExactSum(exponent * ln2_terms[0], fraction.high);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/rewrite/formula.h"
+#include "ir/rewrite/rewriter.h"
 #include "ir/shapes/axes.h"
 
 namespace smelt {
@@ -67,7 +68,7 @@ struct Chain {
     Attributes attributes = {{Attr::kAxes, reduced},
                              {Attr::kKeepDims, remaining.size() == data.rank()}};
     if (accumulates_in_f64) attributes.Set(Attr::kAccumulate, DType::kF64);
-    return formula::Reshape(data.rewriter().Add(last.op, operands, std::move(attributes)),
+    return formula::Reshape(data.maker().Add(last.op, operands, std::move(attributes)),
                             last.type.shape);
   }
 };

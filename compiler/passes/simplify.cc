@@ -5,6 +5,7 @@
 #include "compiler/passes/simplify_rules.h"
 #include "ir/interpreter/reduce.h"
 #include "ir/rewrite/formula.h"
+#include "ir/rewrite/rewriter.h"
 
 namespace smelt {
 namespace formula {
@@ -16,9 +17,15 @@ NodeRef Fill(Rewriter& rewriter, const TensorType& type, const Scalar& value) {
   return BroadcastTo(Constant(rewriter, type.dtype, value), type.shape);
 }
 
+bool IsAlwaysTrue(NodeRef mask) {
+  return mask.op() == OpKind::kConstant && mask.rank() == 0 &&
+         ToDouble(mask.attribute<Tensor>(Attr::kValue).Get(0)) != 0;
+}
+
 NodeRef SimplestReduction(Rewriter& rewriter, const Node& node, NodeRefs operands) {
   if (IsEmpty(operands[0].shape())) return Fill(rewriter, node.type, EmptyReduction(node));
   if (operands.size() > 1) operands[1] = Unbroadcast(operands[1]);
+  if (operands.size() > 1 && IsAlwaysTrue(operands[1])) operands.pop_back();
   return rewriter.Copy(operands);
 }
 

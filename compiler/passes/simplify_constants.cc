@@ -42,13 +42,13 @@ bool HasOneRightResult(NodeRef node) {
 
 }  // namespace
 
-NodeRef SimplestConstant(Rewriter& rewriter, const Tensor& value) {
+NodeRef SimplestConstant(NodeMaker& maker, const Tensor& value) {
   if (HasOneValue(value)) {
-    return BroadcastTo(Constant(rewriter, value.dtype, value.Get(0)), value.type().shape);
+    return BroadcastTo(Constant(maker, value.dtype, value.Get(0)), value.type().shape);
   }
   const absl::StatusOr<Tensor> dense = Tensor::WithLayout(value, Layout::kRowMajor);
-  rewriter.Fail(dense.status());
-  return rewriter.Add(OpKind::kConstant, {}, {{Attr::kValue, dense.value_or(value)}});
+  maker.Fail(dense.status());
+  return maker.Add(OpKind::kConstant, {}, {{Attr::kValue, dense.value_or(value)}});
 }
 
 NodeRef Folded(NodeRef node) {
@@ -60,9 +60,9 @@ NodeRef Folded(NodeRef node) {
     values.push_back(operand.attribute<Tensor>(Attr::kValue));
   }
   const absl::StatusOr<Tensor> value =
-      EvaluateNode(node.rewriter().graph(), node.node(), values, SymbolValues());
+      EvaluateNode(node.maker().graph(), node.node(), values, SymbolValues());
   // A bad index is for the run to report.
-  return value.ok() ? SimplestConstant(node.rewriter(), *value) : node;
+  return value.ok() ? SimplestConstant(node.maker(), *value) : node;
 }
 
 }  // namespace smelt::formula

@@ -58,7 +58,7 @@ std::optional<NodeRef> Shortcut(const Node& node, const NodeRefs& operands) {
 
 NodeRef SimplestElementwise(const Node& node, NodeRefs operands) {
   for (NodeRef& operand : operands) operand = Unbroadcast(operand);
-  NodeRef thin = Folded(operands.front().rewriter().Copy(operands));
+  NodeRef thin = Folded(operands.front().maker().Add(node.op, operands, node.attributes));
   if (thin.op() == node.op) thin = Shortcut(node, operands).value_or(thin);
   return SimplestBroadcast(thin, node.type.shape);
 }

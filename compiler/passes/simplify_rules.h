@@ -9,7 +9,7 @@
 namespace smelt::formula {
 
 // A dense row-major constant or, if its elements are all equal, a broadcast scalar.
-NodeRef SimplestConstant(Rewriter& rewriter, const Tensor& value);
+NodeRef SimplestConstant(NodeMaker& maker, const Tensor& value);
 
 // The value of `node` if it is small, its operands are constants and no compiled code could round
 // it otherwise. If not, `node`.

@@ -68,8 +68,7 @@ NodeRef SimplestTranspose(NodeRef x, Axes perm) {
     for (int64_t& axis : perm) axis = inner[axis];
     return SimplestTranspose(x.operand(0), perm);
   }
-  if (!IsBroadcast(x))
-    return Folded(x.rewriter().Add(OpKind::kTranspose, {x}, {{Attr::kPerm, perm}}));
+  if (!IsBroadcast(x)) return Folded(x.maker().Add(OpKind::kTranspose, {x}, {{Attr::kPerm, perm}}));
   if (ElementCount(ThinShape(x)) == 1) return SimplestBroadcast(x, shape);
   const NodeRef thin = Reshape(x.operand(0), ThinShape(x));
   return SimplestBroadcast(SimplestTranspose(thin, perm), shape);
@@ -80,13 +79,14 @@ NodeRef SimplestSlice(const Node& node, NodeRef x) {
   const bool takes_all =
       node.type.shape == x.shape() && node.attributes.Get<int64_t>(Attr::kStep) == 1;
   if (takes_all || ThinShape(x)[axis] == 1) return SimplestBroadcast(x, node.type.shape);
-  return Folded(x.rewriter().Copy({x}));
+  return Folded(x.maker().Add(node.op, {x}, node.attributes));
 }
 
 NodeRef SimplestConcat(const Node& node, NodeRefs parts) {
   const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
   std::erase_if(parts, [&](NodeRef part) { return part.shape()[axis] == 0; });
-  const NodeRef whole = parts.size() == 1 ? parts[0] : Folded(parts[0].rewriter().Copy(parts));
+  const NodeRef whole =
+      parts.size() == 1 ? parts[0] : Folded(parts[0].maker().Add(node.op, parts, node.attributes));
   // The sizes may differ in form, where a guard makes them equal.
   return SimplestBroadcast(whole, node.type.shape);
 }

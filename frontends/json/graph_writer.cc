@@ -11,8 +11,6 @@
 #include "frontends/json/tensor_writer.h"
 #include "ir/shapes/inference.h"
 #include "ir/types/hash_tables.h"
-#include "ir/types/status.h"
-#include "ir/types/text.h"
 
 namespace smelt {
 namespace {
@@ -21,21 +19,23 @@ bool IsLiteral(const Node& node) {
   return node.op == OpKind::kConstant && node.origin.name.empty();
 }
 
-absl::Status CheckNames(const Graph& graph) {
-  HashSet<absl::string_view> names = {""};
-  for (const Node& node : graph.nodes) {
-    if (!IsLiteral(node) && !names.insert(node.origin.name).second) {
-      return UserError(Describe(graph.source, node.origin), ": it needs a name of its own");
-    }
-    if (const auto* subgraph = node.attributes.Find<Subgraph>(Attr::kCombine)) {
-      SMELT_RETURN_IF_ERROR(CheckNames(**subgraph));
-    }
+// The nodes that one ONNX node becomes share its name, and a file needs one for each. Ports keep
+// theirs, and then the last of each name does.
+std::vector<std::string> UniqueNames(const Graph& graph) {
+  std::vector<std::string> names(graph.size());
+  HashSet<std::string> used;
+  const auto claim = [&](NodeId id, const std::string& name) {
+    if (names[id].empty() && used.insert(JsonString(name)).second) names[id] = JsonString(name);
+  };
+  for (const GraphInput& input : graph.inputs) claim(input.node, graph[input.node].origin.name);
+  for (const GraphOutput& output : graph.outputs) claim(output.node, output.name);
+  for (NodeId id = graph.size() - 1; id >= 0; --id) claim(id, graph[id].origin.name);
+  HashMap<std::string, int> suffixes;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const std::string& name = graph[id].origin.name;
+    while (names[id].empty()) claim(id, absl::StrCat(name, "#", ++suffixes[name]));
   }
-  for (const GraphOutput& output : graph.outputs) {
-    if (output.name == graph[output.node].origin.name) continue;
-    return UserError("output ", Quoted(output.name), ": it must have the name of its node");
-  }
-  return absl::OkStatus();
+  return names;
 }
 
 // Prefers a slice's own bounds while they still hold: resolved ones grow with each round trip.
@@ -55,7 +55,11 @@ std::string LayoutJson(Layout layout) { return JsonString(kLayoutNames[static_ca
 class GraphWriter {
  public:
   GraphWriter(const Graph& graph, std::string margin, std::ostream& out, const ConstantSink& sink)
-      : graph_(graph), margin_(std::move(margin)), out_(out), sink_(sink) {}
+      : graph_(graph),
+        margin_(std::move(margin)),
+        out_(out),
+        sink_(sink),
+        names_(UniqueNames(graph)) {}
 
   void Write() {
     out_ << "{\n" << margin_ << R"(  "smelt": )" << kGraphFormatVersion;
@@ -66,8 +70,8 @@ class GraphWriter {
     for (const GraphInput& input : graph_.inputs) WriteInput(input);
     EndList();
     StartList("nodes");
-    for (const Node& node : graph_.nodes) {
-      if (node.op != OpKind::kInput && !IsLiteral(node)) WriteNode(node);
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].op != OpKind::kInput && !IsLiteral(graph_[id])) WriteNode(id);
     }
     EndList();
     WriteOutputs();
@@ -86,9 +90,8 @@ class GraphWriter {
 
   void EndList() { out_ << (list_is_empty_ ? "]" : "\n" + margin_ + "  ]"); }
 
-  void StartItem(const Origin& origin) {
-    out_ << (list_is_empty_ ? "\n" : ",\n") << margin_ << R"(    {"name": )"
-         << JsonString(origin.name);
+  void StartItem(NodeId id) {
+    out_ << (list_is_empty_ ? "\n" : ",\n") << margin_ << R"(    {"name": )" << names_[id];
     list_is_empty_ = false;
   }
 
@@ -99,18 +102,19 @@ class GraphWriter {
 
   void WriteInput(const GraphInput& input) {
     const Node& node = graph_[input.node];
-    StartItem(node.origin);
+    StartItem(input.node);
     out_ << ", " << TypeMembersJson(node.type);
     if (input.layout != Layout::kRowMajor) out_ << R"(, "layout": )" << LayoutJson(input.layout);
     EndItem(node.origin);
   }
 
-  void WriteNode(const Node& node) {
-    StartItem(node.origin);
+  void WriteNode(NodeId id) {
+    const Node& node = graph_[id];
+    StartItem(id);
     out_ << R"(, "op": )" << JsonString(Name(node.op));
     for (size_t i = 0; i < node.operands.size(); ++i) {
       out_ << (i == 0 ? R"(, "inputs": [)" : ", ");
-      WriteOperand(graph_[node.operands[i]]);
+      WriteOperand(node.operands[i]);
     }
     if (!node.operands.empty()) out_ << ']';
     if (node.op == OpKind::kConstant) {
@@ -141,9 +145,10 @@ class GraphWriter {
     }
   }
 
-  void WriteOperand(const Node& operand) {
+  void WriteOperand(NodeId id) {
+    const Node& operand = graph_[id];
     if (!IsLiteral(operand)) {
-      out_ << JsonString(operand.origin.name);
+      out_ << names_[id];
       return;
     }
     out_ << '{';
@@ -180,7 +185,7 @@ class GraphWriter {
     std::vector<std::string> layouts;
     std::vector<std::string> aliases;
     for (const GraphOutput& output : graph_.outputs) {
-      const std::string& name = names.emplace_back(JsonString(output.name));
+      const std::string& name = names.emplace_back(names_[output.node]);
       if (output.layout != Layout::kRowMajor) {
         layouts.push_back(name + ": " + LayoutJson(output.layout));
       }
@@ -200,16 +205,16 @@ class GraphWriter {
   const std::string margin_;
   std::ostream& out_;
   const ConstantSink& sink_;
+  // As JSON.
+  const std::vector<std::string> names_;
   bool list_is_empty_ = true;
 };
 
 }  // namespace
 
-absl::Status WriteGraph(const Graph& graph, std::ostream& out, const ConstantSink& sink) {
-  SMELT_RETURN_IF_ERROR(CheckNames(graph));
+void WriteGraph(const Graph& graph, std::ostream& out, const ConstantSink& sink) {
   GraphWriter(graph, "", out, sink).Write();
   out << '\n';
-  return absl::OkStatus();
 }
 
 }  // namespace smelt

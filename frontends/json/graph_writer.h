@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 
-#include "absl/status/status.h"
 #include "ir/graph.h"
 
 namespace smelt {
@@ -16,10 +15,8 @@ namespace smelt {
 using ConstantSink = std::function<std::optional<std::string>(const Tensor& value)>;
 
 // Writes a file that reads back as the same graph: a line for each node, with defaults spelled out.
-// Without a `sink`, the file needs no other. Fails unless each node has a name of
-// its own or is a literal, and each output has its node's name. The stream's state is for the
-// caller to check.
-absl::Status WriteGraph(const Graph& graph, std::ostream& out, const ConstantSink& sink = nullptr);
+// Without a `sink`, the file needs no other. The stream's state is for the caller to check.
+void WriteGraph(const Graph& graph, std::ostream& out, const ConstantSink& sink = nullptr);
 
 }  // namespace smelt
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/rewrite/formula.h"
+#include "ir/rewrite/rewriter.h"
 #include "ir/shapes/axes.h"
 
 namespace smelt {
@@ -19,7 +20,7 @@ NodeRef Softmax(const Node& node, const NodeRefs& operands) {
   const std::optional<NodeRef> mask = OptionalOperand(operands, 1);
   const Axes axes = {node.attributes.Get<int64_t>(Attr::kAxis)};
   // The result does not depend on the shift, so no gradient need flow through it.
-  const NodeRef shift = x.rewriter().Add(OpKind::kStopGradient, {Reduce(kMax, x, axes, mask)});
+  const NodeRef shift = x.maker().Add(OpKind::kStopGradient, {Reduce(kMax, x, axes, mask)});
   const NodeRef shifted = Where(mask, x - shift, -kInfinity);
   const NodeRef powers = Apply(kExp, shifted);
   const NodeRef total = Reduce(kSum, powers, axes);
@@ -47,7 +48,7 @@ NodeRef Product(const NodeRefs& operands) {
   const bool has_columns = b.rank() > 1;
   if (has_columns && a.rank() > 1) b = Unsqueeze(b, {b.rank() - 2});
   if (has_columns) a = Unsqueeze(a, {a.rank()});
-  return a.rewriter().Add(kSum, {a * b}, {{Attr::kAxes, Axes{has_columns ? -2 : -1}}});
+  return a.maker().Add(kSum, {a * b}, {{Attr::kAxes, Axes{has_columns ? -2 : -1}}});
 }
 
 NodeRef Define(const Node& node, const NodeRefs& operands) {

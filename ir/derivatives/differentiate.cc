@@ -10,6 +10,7 @@
 #include "ir/derivatives/reduce_grad.h"
 #include "ir/derivatives/rules.h"
 #include "ir/rewrite/formula.h"
+#include "ir/rewrite/rewriter.h"
 #include "ir/types/status.h"
 
 namespace smelt {

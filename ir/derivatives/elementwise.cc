@@ -15,7 +15,7 @@ NodeRef WideResult(NodeRef node) {
   if (!IsHalf(node.dtype())) return node;
   NodeRefs operands = node.operands();
   for (NodeRef& operand : operands) operand = Widen(operand);
-  return node.rewriter().Add(node.op(), operands, node.node().attributes);
+  return node.maker().Add(node.op(), operands, node.node().attributes);
 }
 
 NodeRef Square(NodeRef x) { return x * x; }
@@ -25,8 +25,8 @@ NodeRef GeluSlope(NodeRef node, NodeRef unbounded) {
   constexpr double kFlat = 40;
   constexpr double kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   constexpr double kCubic = 0.044715;
-  const NodeRef x = node.rewriter().Add(
-      kClamp, {unbounded}, {{Attr::kMin, Scalar(-kFlat)}, {Attr::kMax, Scalar(kFlat)}});
+  const NodeRef x = node.maker().Add(kClamp, {unbounded},
+                                     {{Attr::kMin, Scalar(-kFlat)}, {Attr::kMax, Scalar(kFlat)}});
   const NodeRef square = Square(x);
   if (node.attribute<std::string>(Attr::kApproximate) == "none") {
     const NodeRef share = (Apply(kErf, x * (std::numbers::sqrt2 / 2)) + 1) * 0.5;
@@ -89,6 +89,8 @@ std::optional<NodeRef> Gradient(const Edge& edge) {
     case kDiv:
       if (first) return g / Conjugate(other());
       return -(g * Conjugate(y()) / Conjugate(x));
+    case kFmod:
+      return first ? g : -(g * Apply(kRound, (other() - y()) / x));
     case kNeg:
       return -g;
     case kPow:

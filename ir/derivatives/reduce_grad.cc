@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ir/rewrite/formula.h"
+#include "ir/rewrite/rewriter.h"
 #include "ir/shapes/axes.h"
 
 namespace smelt {
@@ -30,7 +31,7 @@ struct Groups {
   NodeRef Count() const {
     const DType real = RealPart(x.dtype());
     if (!mask) {
-      return CastTo(Size(x.rewriter(), ElementCount(SizesOf(x.shape(), axes)), real), x.dtype());
+      return CastTo(Size(x.maker(), ElementCount(SizesOf(x.shape(), axes)), real), x.dtype());
     }
     // Along the kept axes the count is as thin as the mask.
     Shape shape = PadToRank(mask->shape(), x.rank());
@@ -80,7 +81,7 @@ NodeRef OfVariance(const Groups& groups, double ddof) {
 NodeRef OfLogSumExp(const Groups& groups) {
   const NodeRef x = groups.x;
   const NodeRef shift =
-      x.rewriter().Add(OpKind::kStopGradient, {Reduce(kMax, x, groups.axes, groups.mask)});
+      x.maker().Add(OpKind::kStopGradient, {Reduce(kMax, x, groups.axes, groups.mask)});
   const NodeRef counts = groups.Unmasked(Apply(kNe, x, -kInfinity));
   const NodeRef powers = Apply(kExp, Where(counts, x - shift, -kInfinity));
   const NodeRef total =

@@ -59,7 +59,7 @@ NodeRef SumToOperand(const Edge& edge, NodeRef gradient, const Shape& from) {
   if (!summed.empty()) gradient = FactoredSum(gradient, summed, rank, edge.first_of_pass);
   if (repeats != 1) {
     const DType dtype = gradient.dtype();
-    const NodeRef count = CastTo(Size(gradient.rewriter(), repeats, RealPart(dtype)), dtype);
+    const NodeRef count = CastTo(Size(gradient.maker(), repeats, RealPart(dtype)), dtype);
     const NodeRef any = Apply(kNe, count, 0);
     gradient = Where(any, gradient * count, 0);
   }
@@ -76,7 +76,7 @@ NodeRef ThroughReduction(const Edge& edge) {
   operands.insert(operands.begin(), edge.adjoint);
   // The op is for real floats, as `grad` is, but a complex node may lie between y and x.
   if (IsComplex(edge.node.dtype())) return ReduceGradient(operands, attributes);
-  return edge.node.rewriter().Add(OpKind::kReduceGrad, operands, std::move(attributes));
+  return edge.node.maker().Add(OpKind::kReduceGrad, operands, std::move(attributes));
 }
 
 }  // namespace smelt::formula

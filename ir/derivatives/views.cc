@@ -18,21 +18,21 @@ Shape Line(int rank, int64_t axis, const Dim& size) {
   return shape;
 }
 
-NodeRef Positions(Rewriter& rewriter, DType dtype, int rank, int64_t axis, const Dim& size) {
-  return rewriter.Add(
+NodeRef Positions(NodeMaker& maker, DType dtype, int rank, int64_t axis, const Dim& size) {
+  return maker.Add(
       OpKind::kIota, {},
       {{Attr::kDType, dtype}, {Attr::kShape, Line(rank, axis, size)}, {Attr::kAxis, axis}});
 }
 
 NodeRef TakeAlongAxis(NodeRef data, NodeRef indices, int64_t axis) {
-  return data.rewriter().Add(OpKind::kTakeAlongAxis, {data, indices}, {{Attr::kAxis, axis}});
+  return data.maker().Add(OpKind::kTakeAlongAxis, {data, indices}, {{Attr::kAxis, axis}});
 }
 
 // A scatter of one update to each line, as a select: that fuses, where a scatter is stored.
 NodeRef PlaceOne(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size) {
   constexpr int64_t kMostI32 = std::numeric_limits<int32_t>::max();
   const DType dtype = size.constant().value_or(kMostI32) < kMostI32 ? DType::kI32 : DType::kI64;
-  const NodeRef places = Positions(updates.rewriter(), dtype, updates.rank(), axis, size);
+  const NodeRef places = Positions(updates.maker(), dtype, updates.rank(), axis, size);
   // This wraps a negative index, and reports a bad one.
   const NodeRef chosen = TakeAlongAxis(places, indices, axis);
   return Where(Apply(ElementOp::kEq, places, chosen), updates, 0);
@@ -44,8 +44,8 @@ NodeRef ScatterAdd(NodeRef updates, NodeRef indices, int64_t axis, const Dim& si
   if (shape[axis] == 1) return PlaceOne(updates, indices, axis, size);
   shape[axis] = size;
   const auto scatter = [&](NodeRef reals) {
-    return reals.rewriter().Add(OpKind::kScatterAdd, {reals, indices},
-                                {{Attr::kAxis, axis}, {Attr::kShape, shape}});
+    return reals.maker().Add(OpKind::kScatterAdd, {reals, indices},
+                             {{Attr::kAxis, axis}, {Attr::kShape, shape}});
   };
   if (!IsComplex(updates.dtype())) return scatter(updates);
   const NodeRef real = scatter(Apply(ElementOp::kReal, updates));
@@ -58,9 +58,8 @@ NodeRef PadWithZeros(NodeRef x, int64_t axis, const Dim& before, const Dim& size
     shape[axis] = length;
     return BroadcastTo(Number(x, 0), shape);
   };
-  return x.rewriter().Add(OpKind::kConcat,
-                          {zeros(before), x, zeros(size - before - x.shape()[axis])},
-                          {{Attr::kAxis, axis}});
+  return x.maker().Add(OpKind::kConcat, {zeros(before), x, zeros(size - before - x.shape()[axis])},
+                       {{Attr::kAxis, axis}});
 }
 
 }  // namespace
@@ -71,7 +70,7 @@ NodeRef ThroughReshape(const Edge& edge) {
 
 NodeRef ThroughTranspose(const Edge& edge) {
   const Axes perm = InversePermutation(edge.node.attribute<Axes>(Attr::kPerm));
-  return edge.node.rewriter().Add(OpKind::kTranspose, {FullAdjoint(edge)}, {{Attr::kPerm, perm}});
+  return edge.node.maker().Add(OpKind::kTranspose, {FullAdjoint(edge)}, {{Attr::kPerm, perm}});
 }
 
 NodeRef ThroughSlice(const Edge& edge) {
@@ -86,11 +85,11 @@ NodeRef ThroughSlice(const Edge& edge) {
   if (step == -1) {
     return PadWithZeros(Slice(g, axis, length - 1, length, -1), axis, start - length + 1, size);
   }
-  Rewriter& rewriter = g.rewriter();
-  const NodeRef counts = Positions(rewriter, DType::kI64, g.rank(), axis, length);
-  const NodeRef offsets = counts * Constant(rewriter, DType::kI64, step);
+  NodeMaker& maker = g.maker();
+  const NodeRef counts = Positions(maker, DType::kI64, g.rank(), axis, length);
+  const NodeRef offsets = counts * Constant(maker, DType::kI64, step);
   // An empty slice may start at -1, which is not a size.
-  return ScatterAdd(g, offsets + Size(rewriter, Max(start, 0), DType::kI64), axis, size);
+  return ScatterAdd(g, offsets + Size(maker, Max(start, 0), DType::kI64), axis, size);
 }
 
 NodeRef ThroughGather(const Edge& edge) {

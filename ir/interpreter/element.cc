@@ -59,6 +59,13 @@ Scalar Divide(const Scalar& a, const Scalar& b) {
       a);
 }
 
+Scalar Remainder(const Scalar& a, const Scalar& b) {
+  if (const auto* real = std::get_if<double>(&a)) return std::fmod(*real, ToDouble(b));
+  if (ToDouble(b) == 0) return b;
+  if (const auto* whole = std::get_if<uint64_t>(&a)) return *whole % std::get<uint64_t>(b);
+  return ToDouble(b) == -1 ? 0 : std::get<int64_t>(a) % std::get<int64_t>(b);
+}
+
 Scalar Power(const Scalar& base, const Scalar& exponent, DType dtype) {
   if (IsFloat(dtype))
     return static_cast<double>(std::pow(Wide{ToDouble(base)}, ToDouble(exponent)));
@@ -120,6 +127,7 @@ Scalar Unrounded(const Node& node, absl::Span<const Scalar> operands) {
     case kSub: return Arithmetic(a, b, std::minus());
     case kMul: return Multiply(a, b);
     case kDiv: return Divide(a, b);
+    case kFmod: return Remainder(a, b);
     case kNeg: return Negate(a);
     case kPow: return Power(a, b, node.type.dtype);
     case kAbs: return Magnitude(a);

@@ -2,27 +2,24 @@
 
 namespace smelt::formula {
 
-NodeRef Constant(Rewriter& rewriter, DType dtype, const Scalar& value) {
-  return rewriter.Add(OpKind::kConstant, {}, {{Attr::kValue, Tensor::Filled(dtype, {}, value)}});
+NodeRef Constant(NodeMaker& maker, DType dtype, const Scalar& value) {
+  return maker.Add(OpKind::kConstant, {}, {{Attr::kValue, Tensor::Filled(dtype, {}, value)}});
 }
 
-NodeRef Number(NodeRef like, double value) {
-  return Constant(like.rewriter(), like.dtype(), value);
+NodeRef Number(NodeRef like, double value) { return Constant(like.maker(), like.dtype(), value); }
+
+NodeRef Size(NodeMaker& maker, const Dim& size, DType dtype) {
+  if (const std::optional<int64_t> known = size.constant()) return Constant(maker, dtype, *known);
+  const NodeRef ruler = BroadcastTo(Constant(maker, DType::kBool, int64_t{0}), {size});
+  return maker.Add(OpKind::kDim, {ruler}, {{Attr::kAxis, int64_t{0}}, {Attr::kDType, dtype}});
 }
 
-NodeRef Size(Rewriter& rewriter, const Dim& size, DType dtype) {
-  if (const std::optional<int64_t> known = size.constant())
-    return Constant(rewriter, dtype, *known);
-  const NodeRef ruler = BroadcastTo(Constant(rewriter, DType::kBool, int64_t{0}), {size});
-  return rewriter.Add(OpKind::kDim, {ruler}, {{Attr::kAxis, int64_t{0}}, {Attr::kDType, dtype}});
-}
-
-NodeRef Apply(ElementOp op, NodeRef x) { return x.rewriter().Add(op, {x}); }
-NodeRef Apply(ElementOp op, NodeRef a, NodeRef b) { return a.rewriter().Add(op, {a, b}); }
+NodeRef Apply(ElementOp op, NodeRef x) { return x.maker().Add(op, {x}); }
+NodeRef Apply(ElementOp op, NodeRef a, NodeRef b) { return a.maker().Add(op, {a, b}); }
 NodeRef Apply(ElementOp op, NodeRef a, double b) { return Apply(op, a, Number(a, b)); }
 
 NodeRef Where(NodeRef condition, NodeRef chosen, NodeRef otherwise) {
-  return chosen.rewriter().Add(ElementOp::kWhere, {condition, chosen, otherwise});
+  return chosen.maker().Add(ElementOp::kWhere, {condition, chosen, otherwise});
 }
 
 NodeRef Where(std::optional<NodeRef> condition, NodeRef chosen, double otherwise) {
@@ -31,7 +28,7 @@ NodeRef Where(std::optional<NodeRef> condition, NodeRef chosen, double otherwise
 
 NodeRef CastTo(NodeRef x, DType dtype) {
   if (x.dtype() == dtype) return x;
-  return x.rewriter().Add(ElementOp::kCast, {x}, {{Attr::kDType, dtype}});
+  return x.maker().Add(ElementOp::kCast, {x}, {{Attr::kDType, dtype}});
 }
 
 NodeRef Conjugate(NodeRef x) { return IsComplex(x.dtype()) ? Apply(ElementOp::kConj, x) : x; }
@@ -39,13 +36,13 @@ NodeRef Conjugate(NodeRef x) { return IsComplex(x.dtype()) ? Apply(ElementOp::kC
 NodeRef Widen(NodeRef x) { return CastTo(x, ComputeType(x.dtype())); }
 
 NodeRef Reduce(ReduceKind kind, NodeRef x, const Axes& axes, std::optional<NodeRef> mask) {
-  return x.rewriter().Add(kind, mask ? NodeRefs{x, *mask} : NodeRefs{x},
-                          {{Attr::kAxes, axes}, {Attr::kKeepDims, true}});
+  return x.maker().Add(kind, mask ? NodeRefs{x, *mask} : NodeRefs{x},
+                       {{Attr::kAxes, axes}, {Attr::kKeepDims, true}});
 }
 
 NodeRef Reshape(NodeRef x, const Shape& shape) {
   if (x.shape() == shape) return x;
-  return x.rewriter().Add(OpKind::kReshape, {x}, {{Attr::kShape, shape}});
+  return x.maker().Add(OpKind::kReshape, {x}, {{Attr::kShape, shape}});
 }
 
 NodeRef Unsqueeze(NodeRef x, const Axes& axes) {
@@ -56,11 +53,11 @@ NodeRef Unsqueeze(NodeRef x, const Axes& axes) {
 
 NodeRef BroadcastTo(NodeRef x, const Shape& shape) {
   if (x.shape() == shape) return x;
-  return x.rewriter().Add(OpKind::kBroadcastTo, {x}, {{Attr::kShape, shape}});
+  return x.maker().Add(OpKind::kBroadcastTo, {x}, {{Attr::kShape, shape}});
 }
 
 NodeRef Slice(NodeRef x, int64_t axis, const Dim& start, const Dim& length, int64_t step) {
-  return x.rewriter().Add(
+  return x.maker().Add(
       OpKind::kSlice, {x},
       {{Attr::kAxis, axis}, {Attr::kStart, start}, {Attr::kLength, length}, {Attr::kStep, step}});
 }

@@ -1,5 +1,5 @@
-// The words in which composites, derivatives and passes write new nodes. Those that would change
-// nothing, such as a cast to the same dtype, give their operand back.
+// The words in which composites, derivatives, passes and importers write new nodes. Those that
+// would change nothing, such as a cast to the same dtype, give their operand back.
 
 #ifndef SMELT_IR_REWRITE_FORMULA_H_
 #define SMELT_IR_REWRITE_FORMULA_H_
@@ -8,17 +8,17 @@
 #include <limits>
 #include <optional>
 
-#include "ir/rewrite/rewriter.h"
+#include "ir/rewrite/node_ref.h"
 
 namespace smelt::formula {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-NodeRef Constant(Rewriter& rewriter, DType dtype, const Scalar& value);
+NodeRef Constant(NodeMaker& maker, DType dtype, const Scalar& value);
 // A scalar of the dtype of `like`.
 NodeRef Number(NodeRef like, double value);
 // The value of `size`, as a scalar that depends on no other node.
-NodeRef Size(Rewriter& rewriter, const Dim& size, DType dtype);
+NodeRef Size(NodeMaker& maker, const Dim& size, DType dtype);
 
 NodeRef Apply(ElementOp op, NodeRef x);
 NodeRef Apply(ElementOp op, NodeRef a, NodeRef b);

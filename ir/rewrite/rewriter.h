@@ -8,46 +8,13 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "ir/graph.h"
+#include "ir/rewrite/node_ref.h"
 
 namespace smelt {
 
-class Rewriter;
-
-// A node of the graph that a Rewriter is making.
-class NodeRef {
- public:
-  NodeRef(Rewriter& rewriter, NodeId id) : rewriter_(&rewriter), id_(id) {}
-
-  Rewriter& rewriter() const { return *rewriter_; }
-  NodeId id() const { return id_; }
-
-  // Valid only until the next node is added. The other accessors give copies.
-  const Node& node() const;
-  Op op() const { return node().op; }
-  DType dtype() const { return node().type.dtype; }
-  Shape shape() const { return node().type.shape; }
-  int rank() const { return node().type.rank(); }
-  NodeRef operand(int i) const { return {*rewriter_, node().operands[i]}; }
-  std::vector<NodeRef> operands() const;
-  template <typename T>
-  T attribute(Attr attr) const {
-    return node().attributes.Get<T>(attr);
-  }
-
-  friend bool operator==(NodeRef a, NodeRef b) { return a.id_ == b.id_; }
-
- private:
-  Rewriter* rewriter_;
-  NodeId id_;
-};
-
-using NodeRefs = std::vector<NodeRef>;
-
 // Makes a graph from another, node by node. It adds no guards: those of the source must cover what
 // a rule emits. So here an extreme of an empty group is no error, and gives the identity.
-//
-// Adding a node cannot fail, so that rules read as formulae; Run reports the first error.
-class Rewriter {
+class Rewriter final : public NodeMaker {
  public:
   // Gives the node that stands for `id`, a node of the source whose operands became `operands`.
   using Rule = absl::FunctionRef<NodeRef(NodeId id, const NodeRefs& operands)>;
@@ -63,7 +30,7 @@ class Rewriter {
   absl::StatusOr<Graph> Run(Rule rule);
 
   // New nodes have the origin of the node that the rule is at.
-  NodeRef Add(Op op, const NodeRefs& operands, Attributes attributes = {});
+  NodeRef Add(Op op, const NodeRefs& operands, Attributes attributes = {}) override;
   NodeRef AddInput(TensorType type);
   // The node that the rule is at, on new operands.
   NodeRef Copy(const NodeRefs& operands);
@@ -73,12 +40,12 @@ class Rewriter {
   NodeRef Distinct(NodeRef result);
 
   // Makes Run fail, naming the node that the rule is at.
-  void Fail(const absl::Status& status);
+  void Fail(const absl::Status& status) override;
 
   // What a node of the source became, if the rule has been there.
   bool HasImage(NodeId id) const { return images_[id] >= 0; }
   NodeRef Image(NodeId id) { return {*this, images_[id]}; }
-  const Graph& graph() const { return graph_; }
+  const Graph& graph() const override { return graph_; }
 
  private:
   NodeRef Append(Node node);
@@ -97,8 +64,6 @@ class Rewriter {
   // The new nodes that may be shared, by their hashes.
   std::unordered_multimap<size_t, NodeId> shareable_;
 };
-
-inline const Node& NodeRef::node() const { return rewriter_->graph()[id_]; }
 
 }  // namespace smelt
 

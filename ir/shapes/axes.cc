@@ -2,7 +2,16 @@
 
 #include <algorithm>
 
+#include "ir/types/status.h"
+
 namespace smelt {
+
+absl::StatusOr<int64_t> WrapAxis(int64_t axis, int rank) {
+  if (axis >= -rank && axis < rank) return axis < 0 ? axis + rank : axis;
+  if (rank == 0) return UserError("axis ", axis, " is out of range: a scalar has no axes");
+  return UserError("axis ", axis, " is out of range for rank ", rank, ": expected ", -rank, " to ",
+                   rank - 1);
+}
 
 Axes AxisRange(int64_t first, int64_t end) {
   Axes axes;

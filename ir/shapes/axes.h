@@ -3,9 +3,13 @@
 
 #include <cstdint>
 
+#include "absl/status/statusor.h"
 #include "ir/attributes.h"
 
 namespace smelt {
+
+// An axis that may count from the end, from 0 up.
+absl::StatusOr<int64_t> WrapAxis(int64_t axis, int rank);
 
 // The axes from `first` up to, but not including, `end`.
 Axes AxisRange(int64_t first, int64_t end);

@@ -13,13 +13,6 @@
 namespace smelt {
 namespace {
 
-absl::StatusOr<int64_t> WrapAxis(int64_t axis, int rank) {
-  if (axis >= -rank && axis < rank) return axis < 0 ? axis + rank : axis;
-  if (rank == 0) return UserError("axis ", axis, " is out of range: a scalar has no axes");
-  return UserError("axis ", axis, " is out of range for rank ", rank, ": expected ", -rank, " to ",
-                   rank - 1);
-}
-
 std::string Clash(const Dim& a, const Dim& b, int axis, int rank) {
   return absl::StrCat(a.ToString(), " against ", b.ToString(), " on ",
                       axis == rank - 1 ? "the last axis" : absl::StrCat("axis ", axis - rank));

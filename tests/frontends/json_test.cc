@@ -18,9 +18,10 @@ namespace {
 
 // The graph as the writer spells it, or the error.
 std::string Canonical(const absl::StatusOr<Graph>& graph) {
+  if (!graph.ok()) return absl::StrCat("error: ", graph.status().message());
   std::ostringstream text;
-  const absl::Status status = graph.ok() ? WriteGraph(*graph, text) : graph.status();
-  return status.ok() ? text.str() : absl::StrCat("error: ", status.message());
+  WriteGraph(*graph, text);
+  return text.str();
 }
 
 std::string Convert(const std::string& text, FixedInputs* fixed = nullptr) {

@@ -168,7 +168,7 @@ TEST(Derivatives, OfEveryOpMatchFiniteDifferences) {
   for (const OpInfo& row : OpTable()) {
     if (!Includes(GraphFamily::kSmooth, row.op)) continue;
     SCOPED_TRACE(row.name);
-    EXPECT_GE(CheckTwoDerivatives(row.op.kind() == OpKind::kElementwise ? 4 : 24, row.op), 0.5);
+    EXPECT_GE(CheckTwoDerivatives(row.op.kind() == OpKind::kElementwise ? 12 : 24, row.op), 0.5);
   }
 }
 

@@ -13,7 +13,7 @@ namespace smelt {
 namespace {
 
 using testing::HasSubstr;
-using Cases = std::initializer_list<std::pair<const char*, const char*>>;
+using ShapeCases = std::initializer_list<std::pair<const char*, const char*>>;
 
 // The output's type and the guards, or the error.
 std::string Infer(const char* text) {
@@ -25,7 +25,7 @@ std::string Infer(const char* text) {
 }
 
 TEST(Shapes, AreInferred) {
-  for (const auto& [text, type] : Cases{
+  for (const auto& [text, type] : ShapeCases{
            {"a = f32[n,1,3]; b = f32[5,1]; y = add(a, b)", "f32[n,5,3]"},
            {"a = f32[n]; b = f32[m]; y = lt(a, b)", "bool[n] if n == m"},
            {"a = f32[n]; b = f32[4]; y = mul(a, b)", "f32[4] if n == 4"},
@@ -53,7 +53,7 @@ TEST(Shapes, AreInferred) {
 }
 
 TEST(Shapes, ErrorsNameTheNodeAndTheCause) {
-  for (const auto& [text, cause] : Cases{
+  for (const auto& [text, cause] : ShapeCases{
            {"a = f32[n,17]; b = f32[19]; y = add(a, b)", "17 against 19 on the last axis"},
            {"a = f32[2]; b = f64[2]; y = add(a, b)", "f32 and f64 (convert one with \"cast\")"},
            {"a = f32[2]; y = add(a)", "expected 2 inputs; found 1"},

@@ -27,7 +27,8 @@ while(layers MATCHES ";")
   list(JOIN layers "|" above)
   forbid(${layer} "(${above})/|\\.\\./")
   forbid(${layer} "llvm(-c)?/" "compiler/(codegen|jit)/")
-  forbid(${layer} "nlohmann/|zip\\.h" "frontends/|runtime/compiled_file/")
+  forbid(${layer} "nlohmann/|zip\\.h" "frontends/")
+  forbid(${layer} "onnx/" "frontends/onnx/")
 endwhile()
 
 # The runtime, and the types themselves, need nothing else of the IR.

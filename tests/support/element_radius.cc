@@ -53,6 +53,7 @@ bool MayJump(const Node& node, const Ball& a, const Ball& b) {
     return a.straddles_zero() || b.straddles_zero();
   }
   if (IsAny(op, {kDiv, kReciprocal, kRsqrt})) return may_be_zero(b);
+  if (op == kFmod) return a.radius + b.radius > 0;
   if (op == kTan) return std::abs(std::cos(ToDouble(a.value))) < 2 * a.radius;
   if (op != kPow) return false;
   return (may_be_zero(a) && ToDouble(b.value) <= b.radius) || a.straddles_zero() ||

@@ -206,7 +206,7 @@ TEST_F(Cli, WrongUsageGivesStatus2) {
 
 TEST_F(Cli, SaysWhatItDoesNotSupport) {
   for (const char* arguments :
-       {"run model.onnx", "run sum.json --device cuda", "compile sum.json --emit ptx",
+       {"run sum.json --device cuda", "compile sum.json --emit ptx",
         "profile sum.json --trace t.json", "profile sum.json --html r.html"}) {
     ExpectFailure(absl::StrCat("smelt ", arguments), 1, {"does not support"});
   }

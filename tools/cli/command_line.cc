@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "CLI/CLI.hpp"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
@@ -40,7 +39,7 @@ class Parser {
 
     AddCommand("check", CheckCommand, kTakesData,
                "Validate a graph and print its inputs and outputs");
-    AddCommand("convert", ConvertCommand, 0, "Write a graph as canonical, self-contained JSON")
+    AddCommand("convert", ConvertCommand, 0, "Write a graph as canonical JSON")
         ->add_option("-o,--output", options_.output_file, "The file to write")
         ->type_name("FILE.json")
         ->required();
@@ -89,7 +88,9 @@ class Parser {
   CLI::App* AddCommand(const std::string& name, Command function, int flags, const char* about) {
     commands_[name] = function;
     CLI::App* command = app_.add_subcommand(name, about);
-    command->add_option("GRAPH", options_.graph, "A JSON graph or a compiled .smelt file")
+    command
+        ->add_option("GRAPH", options_.graph,
+                     "A JSON graph, an ONNX model or a compiled .smelt file")
         ->type_name("")
         ->required();
     command->add_flag("--json", options_.json, "Print the result as one JSON object");
@@ -204,7 +205,6 @@ class Parser {
     } else if (device_ != "cpu") {
       return UsageError(absl::StrCat("--device: expected cpu, found ", Quoted(device_)));
     }
-    if (absl::EndsWithIgnoreCase(options_.graph, ".onnx")) unavailable_ = "reading ONNX models";
 
     if (unavailable_.empty()) return absl::OkStatus();
     return UserError(Printable(options_.graph), ": this version of smelt does not support ",

@@ -100,14 +100,15 @@ class InputLoader {
     for (int axis = 0; axis < tensor.rank(); ++axis) {
       if (const auto symbol = port.type.shape[axis].symbol()) {
         const std::string giver = "input " + Quoted(port.name);
-        SMELT_RETURN_IF_ERROR(WithContext(where, SetSize(*symbol, tensor.shape[axis], giver)));
+        SMELT_RETURN_IF_ERROR(
+            WithContext(where, SetSize(std::string(*symbol), tensor.shape[axis], giver)));
       }
     }
     job_.given[input] = std::move(tensor);
     return absl::OkStatus();
   }
 
-  absl::Status SetSize(absl::string_view symbol, int64_t size, const std::string& giver) {
+  absl::Status SetSize(const std::string& symbol, int64_t size, const std::string& giver) {
     const std::optional<int64_t> earlier = job_.sizes.Find(symbol);
     if (!earlier) {
       job_.sizes.Set(symbol, size);

@@ -44,11 +44,17 @@ struct Footprint {
 };
 
 void ExpectFlat(int cycles, const std::function<bool()>& cycle) {
-  for (int turn = 0; turn < 20; ++turn) ASSERT_TRUE(cycle());
+  // malloc counts the freed blocks that a thread keeps for itself as used, until that thread ends.
+  const auto repeat = [&](int count) {
+    std::thread([&] {
+      for (int turn = 0; turn < count; ++turn) ASSERT_TRUE(cycle());
+    }).join();
+  };
+  repeat(20);
   const Footprint before;
-  for (int turn = 0; turn < cycles; ++turn) ASSERT_TRUE(cycle());
+  repeat(cycles);
   const Footprint after;
-  // The smallest block of malloc's has 32 bytes, and it keeps some freed ones back.
+  // The smallest block of malloc's has 32 bytes.
   EXPECT_LT(after.heap_bytes, before.heap_bytes + std::max(cycles * 16, 16 << 10));
   EXPECT_LE(after.mappings, before.mappings);
   EXPECT_LT(after.pages, before.pages + (cycles / 2));

@@ -150,7 +150,9 @@ TEST_F(Arguments, TheWorkspaceSizeCountsCopies) {
   size_t strided = 0;
   ASSERT_TRUE(IsOk(context.WorkspaceSize({{centre.x.data(), {1024, 4}}}, {}, dense)));
   ASSERT_TRUE(IsOk(context.WorkspaceSize({{centre.x.data(), {1024, 4}, {0, 4}}}, {}, strided)));
-  EXPECT_EQ(strided - dense, 1024 * 4 * sizeof(float));
+  constexpr size_t kRoomToAlign = 64;
+  EXPECT_EQ(dense, 0);
+  EXPECT_EQ(strided, (1024 * 4 * sizeof(float)) + kRoomToAlign);
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ class FencedTensor {
 };
 
 template <typename T>
-std::vector<T> Tensors(const std::vector<FencedTensor>& fenced) {
+std::vector<T> Unfenced(const std::vector<FencedTensor>& fenced) {
   std::vector<T> tensors;
   for (const FencedTensor& each : fenced) tensors.push_back(each.tensor());
   return tensors;
@@ -78,7 +78,7 @@ absl::StatusOr<std::vector<Tensor>> RunFenced(const std::shared_ptr<const Progra
     must_keep.emplace_back(ins.back().Bytes());
   }
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> shapes,
-                         program->AllocateOutputs(Tensors<TensorView>(ins)));
+                         program->AllocateOutputs(Unfenced<TensorView>(ins)));
   std::vector<FencedTensor> outs;
   for (int i = 0; i < shapes.size(); ++i) {
     const std::optional<int> alias = program->signature().outputs[i].alias;
@@ -90,12 +90,12 @@ absl::StatusOr<std::vector<Tensor>> RunFenced(const std::shared_ptr<const Progra
     }
   }
   SMELT_ASSIGN_OR_RETURN(const auto context, Context::Create(program, {.threads = setup.threads}));
-  SMELT_RETURN_IF_ERROR(context->Run(Tensors<TensorView>(ins), Tensors<TensorView>(outs)));
+  SMELT_RETURN_IF_ERROR(context->Run(Unfenced<TensorView>(ins), Unfenced<TensorView>(outs)));
   if (!std::ranges::all_of(outs, &FencedTensor::FencesStand)) return Bug("wrote outside an output");
   for (int i = 0; i < ins.size(); ++i) {
     if (must_keep[i] && must_keep[i] != ins[i].Bytes()) return Bug("changed input ", i);
   }
-  return Tensors<Tensor>(outs);
+  return Unfenced<Tensor>(outs);
 }
 
 }  // namespace smelt

@@ -61,7 +61,7 @@ void ExpectRight(const Graph& graph, const std::shared_ptr<const Program>& progr
   }
 }
 
-struct Case {
+struct ScheduleCase {
   const char* name;
   // Words of the schedule that the case is about, for a symbolic size on AVX2.
   const char* schedule;
@@ -72,10 +72,10 @@ struct Case {
   Graph WithSize(const std::string& size) const {
     return ParseGraph(absl::StrReplaceAll(text, {{"$", size}})).value();
   }
-  friend void PrintTo(const Case& own, std::ostream* out) { *out << own.name; }
+  friend void PrintTo(const ScheduleCase& own, std::ostream* out) { *out << own.name; }
 };
 
-class Schedules : public testing::TestWithParam<Case> {};
+class Schedules : public testing::TestWithParam<ScheduleCase> {};
 
 TEST_P(Schedules, AreRightForStaticAndSymbolicSizes) {
   const Graph symbolic = GetParam().WithSize("n");
@@ -105,84 +105,93 @@ TEST_P(Schedules, AreTheOnesMeant) {
 INSTANTIATE_TEST_SUITE_P(
     Kinds, Schedules,
     testing::Values(
-        Case{"Elementwise",
-             "lanes",
-             "x = f32[$]; h = f16[$]; b = u8[$]; y = exp(x); g = neg(h); c = add(b, 1); return y g "
-             "c",
-             {1, 7, 8, 9, 31, 33, 129}},
-        Case{"Complex",
-             "lanes",
-             "z = c64[3,$]; p = mul(z, z); s = reduce_sum(z) axes=[1]; return p s",
-             {1, 5, 16, 19}},
-        Case{"AlongRows",
-             "lanes",
-             "x = f32[2,$]; s = reduce_sum(x) axes=[1]; v = reduce_variance(x) axes=[1]; a = "
-             "argmax(x) axis=1; return s v a",
-             {1, 15, 16, 17, 63, 1024, 1025, 2049}},
-        Case{"ShortRows",
-             "rows transposed",
-             "x = f32[37,$]; y = softmax(x)",
-             {1, 2, 3, 7, 8, 9, 72, 73}},
-        Case{"FewShortRows",
-             "rows transposed",
-             "x = bf16[$,5]; y = log_softmax(x)",
-             {1, 7, 8, 9, 33}},
-        Case{"KeptValues", "lanes", "x = f32[1,$]; y = softmax(x)", {100, 32768, 32769}},
-        Case{"FewColumns",
-             "[3] in 3 lanes",
-             "x = f32[$,3]; m = reduce_mean(x) axes=[0]; a = argmin(x) axis=0; return m a",
-             {1, 7, 8, 9, 513, 22001}},
-        Case{"Tiles",
-             "tiles of",
-             "x = f32[35,$]; s = reduce_sum(x) axes=[0]; l = reduce_logsumexp(x) axes=[0]; return "
-             "s l",
-             {1, 9, 33, 513, 1025}},
-        Case{"TilesOfSoftmax", "tiles of", "x = f32[8,$,90]; y = softmax(x) axis=1", {1, 8, 9, 25}},
-        Case{"TilesOfShortRuns",
-             "tiles of",
-             "x = f32[35,70,$]; v = reduce_variance(x) axes=[0,2]; s = reduce_sum(x) axes=[0,2]; "
-             "return v s",
-             {1, 3, 8, 19}},
-        Case{"Chunks",
-             "in chunks",
-             "x = f32[$]; s = reduce_sum(x); a = argmax(x); return s a",
-             {65535, 65536, 65569}},
-        Case{"RowsAndColumns",
-             "in chunks",
-             "x = f32[$,70]; r = reduce_max(x) axes=[1]; c = reduce_variance(x) axes=[0]; return r "
-             "c",
-             {1, 64, 65, 1000}},
-        Case{"RowReadBack",
-             "lanes",
-             "x = f32[16,$]; y = tanh(x); z = slice(y) axis=1 stop=1; return y z",
-             {1, 100, 70000}},
-        Case{"GatheredRows",
-             "lanes",
-             "x = f32[100,17]; i = u8[$]; g = gather(x, i); y = softmax(g) axis=0",
-             {5, 50, 768}},
-        Case{"FlatRows", "lanes", "x = f32[$,3]; b = f32[3]; y = add(x, b)", {1, 7, 8, 9, 17}},
-        Case{"Views",
-             "lanes",
-             "a = i16[4,$]; r = slice(a) axis=1 step=-1; e = slice(a) axis=1 step=3; y = concat(r, "
-             "e, a) axis=1",
-             {1, 5, 16, 47}},
-        Case{"RegisterTile",
-             "in strips",
-             "a = f32[$,9]; b = f32[9,21]; y = matmul(a, b)",
-             {1, 3, 4, 5, 129}},
-        Case{"RegisterTileOfPackedOperand",
-             "rows transposed",
-             "a = f32[70,20]; b = f32[$,20]; t = transpose(b) perm=[1,0]; y = matmul(a, t)",
-             {1, 7, 17, 40}},
-        Case{"NestedReductions",
-             "in 4 lanes",
-             "p = f32[$,1,6]; c = f32[11,6]; d = sub(p, c); q = mul(d, d); s = reduce_sum(q) "
-             "axes=[2]; y = argmin(s) axis=1",
-             {1, 9, 37}},
-        Case{"Transpose",
-             "in strips",
-             "x = f32[$,70]; y = transpose(x) perm=[1,0]",
-             {1, 9, 32, 100, 300}}),
+        ScheduleCase{
+            "Elementwise",
+            "lanes",
+            "x = f32[$]; h = f16[$]; b = u8[$]; y = exp(x); g = neg(h); c = add(b, 1); return y g "
+            "c",
+            {1, 7, 8, 9, 31, 33, 129}},
+        ScheduleCase{"Complex",
+                     "lanes",
+                     "z = c64[3,$]; p = mul(z, z); s = reduce_sum(z) axes=[1]; return p s",
+                     {1, 5, 16, 19}},
+        ScheduleCase{
+            "AlongRows",
+            "lanes",
+            "x = f32[2,$]; s = reduce_sum(x) axes=[1]; v = reduce_variance(x) axes=[1]; a = "
+            "argmax(x) axis=1; return s v a",
+            {1, 15, 16, 17, 63, 1024, 1025, 2049}},
+        ScheduleCase{"ShortRows",
+                     "rows transposed",
+                     "x = f32[37,$]; y = softmax(x)",
+                     {1, 2, 3, 7, 8, 9, 72, 73}},
+        ScheduleCase{"FewShortRows",
+                     "rows transposed",
+                     "x = bf16[$,5]; y = log_softmax(x)",
+                     {1, 7, 8, 9, 33}},
+        ScheduleCase{"KeptValues", "lanes", "x = f32[1,$]; y = softmax(x)", {100, 32768, 32769}},
+        ScheduleCase{"FewColumns",
+                     "[3] in 3 lanes",
+                     "x = f32[$,3]; m = reduce_mean(x) axes=[0]; a = argmin(x) axis=0; return m a",
+                     {1, 7, 8, 9, 513, 22001}},
+        ScheduleCase{
+            "Tiles",
+            "tiles of",
+            "x = f32[35,$]; s = reduce_sum(x) axes=[0]; l = reduce_logsumexp(x) axes=[0]; return "
+            "s l",
+            {1, 9, 33, 513, 1025}},
+        ScheduleCase{
+            "TilesOfSoftmax", "tiles of", "x = f32[8,$,90]; y = softmax(x) axis=1", {1, 8, 9, 25}},
+        ScheduleCase{
+            "TilesOfShortRuns",
+            "tiles of",
+            "x = f32[35,70,$]; v = reduce_variance(x) axes=[0,2]; s = reduce_sum(x) axes=[0,2]; "
+            "return v s",
+            {1, 3, 8, 19}},
+        ScheduleCase{"Chunks",
+                     "in chunks",
+                     "x = f32[$]; s = reduce_sum(x); a = argmax(x); return s a",
+                     {65535, 65536, 65569}},
+        ScheduleCase{
+            "RowsAndColumns",
+            "in chunks",
+            "x = f32[$,70]; r = reduce_max(x) axes=[1]; c = reduce_variance(x) axes=[0]; return r "
+            "c",
+            {1, 64, 65, 1000}},
+        ScheduleCase{"RowReadBack",
+                     "lanes",
+                     "x = f32[16,$]; y = tanh(x); z = slice(y) axis=1 stop=1; return y z",
+                     {1, 100, 70000}},
+        ScheduleCase{"GatheredRows",
+                     "lanes",
+                     "x = f32[100,17]; i = u8[$]; g = gather(x, i); y = softmax(g) axis=0",
+                     {5, 50, 768}},
+        ScheduleCase{
+            "FlatRows", "lanes", "x = f32[$,3]; b = f32[3]; y = add(x, b)", {1, 7, 8, 9, 17}},
+        ScheduleCase{
+            "Views",
+            "lanes",
+            "a = i16[4,$]; r = slice(a) axis=1 step=-1; e = slice(a) axis=1 step=3; y = concat(r, "
+            "e, a) axis=1",
+            {1, 5, 16, 47}},
+        ScheduleCase{"RegisterTile",
+                     "in strips",
+                     "a = f32[$,9]; b = f32[9,21]; y = matmul(a, b)",
+                     {1, 3, 4, 5, 129}},
+        ScheduleCase{"RegisterTileOfPackedOperand",
+                     "rows transposed",
+                     "a = f32[70,20]; b = f32[$,20]; t = transpose(b) perm=[1,0]; y = matmul(a, t)",
+                     {1, 7, 17, 40}},
+        ScheduleCase{
+            "NestedReductions",
+            "in 4 lanes",
+            "p = f32[$,1,6]; c = f32[11,6]; d = sub(p, c); q = mul(d, d); s = reduce_sum(q) "
+            "axes=[2]; y = argmin(s) axis=1",
+            {1, 9, 37}},
+        ScheduleCase{"Transpose",
+                     "in strips",
+                     "x = f32[$,70]; y = transpose(x) perm=[1,0]",
+                     {1, 9, 32, 100, 300}}),
     testing::PrintToStringParamName());
 
 // Such results go past the caches if they are aligned.

@@ -21,7 +21,7 @@ using Complex = std::complex<double>;
 using enum DType;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
+constexpr int64_t kLargestInteger = std::numeric_limits<int64_t>::max();
 constexpr int64_t kTwoTo60 = int64_t{1} << 60;
 
 TEST(ScalarTest, CastsRoundOnceSaturateAndWrap) {
@@ -43,8 +43,8 @@ TEST(ScalarTest, CastsRoundOnceSaturateAndWrap) {
       {1e300, kF32, kInfinity},
       {-2.9, kI8, int64_t{-2}},
       {300.0, kI8, int64_t{127}},
-      {-kInfinity, kI64, -kLargest - 1},
-      {0x1p63, kI64, kLargest},
+      {-kInfinity, kI64, -kLargestInteger - 1},
+      {0x1p63, kI64, kLargestInteger},
       {1e30, kU64, ~uint64_t{0}},
       {-1.0, kU8, uint64_t{0}},
       {std::nan(""), kI32, int64_t{0}},
@@ -93,8 +93,8 @@ TEST(ScalarTest, EveryHalfReadsBackAndTiesGoToEven) {
 
 TEST(ScalarTest, Fits) {
   EXPECT_TRUE(Fits(255.0, kU8));
-  EXPECT_TRUE(Fits(kLargest, kI64));
-  EXPECT_TRUE(Fits(-kLargest - 1, kI64));
+  EXPECT_TRUE(Fits(kLargestInteger, kI64));
+  EXPECT_TRUE(Fits(-kLargestInteger - 1, kI64));
   EXPECT_TRUE(Fits(~uint64_t{0}, kU64));
   EXPECT_TRUE(Fits(1e300, kF16));
   EXPECT_FALSE(Fits(int64_t{256}, kU8));
@@ -179,7 +179,7 @@ TEST(SignatureTest, BindsSymbolsAndNamesWhatIsWrong) {
       {{View({2, 3}), View({4})}, "\"n\" is 4 here but 2 in input \"a\""},
       {{View({-2, 3}), View({-2})}, "negative size"},
       {{View({2, 3}), {kF32, {2}, {}}}, "expected 1 strides, found 0"},
-      {{View({2, 3}), {kF32, {2}, {kLargest}}}, "beyond any memory"},
+      {{View({2, 3}), {kF32, {2}, {kLargestInteger}}}, "beyond any memory"},
       {{View({0, 3}), View({0})}, "empty: found 1 against 0, where n = 0"},
       {{View({3, 3}), View({3})}, "odd: found 2 against 3, where n = 3"},
   };

@@ -1,0 +1,139 @@
+#include "frontends/onnx/body.h"
+
+#include <algorithm>
+
+#include "frontends/onnx/operators/operators.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+
+namespace smelt::onnx_import {
+namespace {
+
+constexpr int kMaxCallDepth = 100;
+// Functions that each call the next twice double the graph at each level.
+constexpr int64_t kMaxInlinedNodes = 1'000'000;
+
+AttributeMap AttributesOf(const onnx::NodeProto& node, const Scope& scope) {
+  AttributeMap attributes;
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    if (attribute.ref_attr_name().empty()) {
+      attributes[attribute.name()] = &attribute;
+    } else if (const auto given = scope.attributes.find(attribute.ref_attr_name());
+               given != scope.attributes.end()) {
+      attributes[attribute.name()] = given->second;
+    }
+  }
+  return attributes;
+}
+
+// An empty name leaves an input or an output out.
+int CountWithoutTrailingBlanks(const google::protobuf::RepeatedPtrField<std::string>& names) {
+  int count = names.size();
+  while (count > 0 && names[count - 1].empty()) --count;
+  return count;
+}
+
+absl::Status Undefined(const std::string& name) {
+  return UserError("no input, initializer or earlier node gives the value ", Quoted(name));
+}
+
+}  // namespace
+
+absl::StatusOr<NodeRef> Scope::Find(const std::string& name) const {
+  const auto found = values.find(name);
+  const std::optional<NodeRef> value = found == values.end() ? std::nullopt : found->second;
+  if (value) return *value;
+  return Undefined(name);
+}
+
+absl::Status Scope::Define(const std::string& name, std::optional<NodeRef> value) {
+  if (name.empty() || values.try_emplace(name, value).second) return absl::OkStatus();
+  return UserError("the value ", Quoted(name), " is defined twice");
+}
+
+int64_t StandardOpset(const OpsetImports& imports, int64_t fallback) {
+  const auto found =
+      std::ranges::find_if(imports, IsStandardDomain, &onnx::OperatorSetIdProto::domain);
+  return found == imports.end() ? fallback : found->version();
+}
+
+absl::Status BodyImporter::Import(const Nodes& nodes, Scope& scope) {
+  for (const onnx::NodeProto& node : nodes) {
+    emitter_.Fail(ImportNode(node, scope));
+    SMELT_RETURN_IF_ERROR(emitter_.status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BodyImporter::ImportNode(const onnx::NodeProto& node, Scope& scope) {
+  const Origin origin = {.name = scope.path + NameOf(node), .op = node.op_type()};
+  emitter_.SetOrigin(origin);
+  Inputs inputs(CountWithoutTrailingBlanks(node.input()));
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (node.input(i).empty()) continue;
+    const auto found = scope.values.find(node.input(i));
+    if (found == scope.values.end()) return Undefined(node.input(i));
+    inputs[i] = found->second;
+  }
+  const Function* function = functions_.Find(node);
+  const absl::StatusOr<NodeRefs> outputs =
+      function != nullptr ? Inline(node, *function, scope, inputs) : Apply(node, scope, inputs);
+  emitter_.SetOrigin(origin);
+  SMELT_RETURN_IF_ERROR(outputs.status());
+  const int wanted = CountWithoutTrailingBlanks(node.output());
+  if (wanted > std::ssize(*outputs))
+    return UserError("it names ", wanted, " outputs, but gives ", outputs->size());
+  for (int i = 0; i < wanted; ++i)
+    SMELT_RETURN_IF_ERROR(scope.Define(node.output(i), (*outputs)[i]));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<NodeRefs> BodyImporter::Apply(const onnx::NodeProto& node, const Scope& scope,
+                                             const Inputs& inputs) {
+  if (scope.opset < kOldestOpset || scope.opset > kNewestOpset) {
+    return absl::UnimplementedError(absl::StrCat("smelt reads opsets ", kOldestOpset, " to ",
+                                                 kNewestOpset, "; found ", scope.opset));
+  }
+  const Operator& row = *FindOperator(node.op_type());
+  for (int i = 0; i < row.min_inputs; ++i) {
+    if (i >= std::ssize(inputs) || !inputs[i]) return UserError("its input ", i, " is missing");
+  }
+  const auto count = std::ranges::count_if(inputs, &std::optional<NodeRef>::has_value);
+  if (count > row.max_inputs)
+    return UserError("expected at most ", row.max_inputs, " inputs; found ", count);
+  Call call(emitter_, tensors_, scope.opset, inputs, AttributesOf(node, scope), node.output_size());
+  SMELT_ASSIGN_OR_RETURN(NodeRefs results, row.import(call));
+  SMELT_RETURN_IF_ERROR(call.CheckAllRead());
+  return results;
+}
+
+absl::StatusOr<NodeRefs> BodyImporter::Inline(const onnx::NodeProto& node, const Function& function,
+                                              const Scope& scope, const Inputs& inputs) {
+  const onnx::FunctionProto& proto = *function.proto;
+  if (scope.depth == kMaxCallDepth)
+    return UserError("a function calls itself, or calls nest over ", kMaxCallDepth, " deep");
+  inlined_nodes_ += proto.node_size();
+  if (inlined_nodes_ > kMaxInlinedNodes)
+    return UserError("the functions expand to over ", kMaxInlinedNodes, " nodes");
+  if (std::ssize(inputs) > proto.input_size())
+    return UserError("expected at most ", proto.input_size(), " inputs; found ", inputs.size());
+
+  Scope inner = {.opset = StandardOpset(proto.opset_import(), scope.opset),
+                 .attributes = AttributesOf(node, scope),
+                 .path = scope.path + NameOf(node) + "/",
+                 .depth = scope.depth + 1};
+  for (const onnx::AttributeProto& fallback : function.newer.attribute_proto())
+    inner.attributes.try_emplace(fallback.name(), &fallback);
+  for (int i = 0; i < proto.input_size(); ++i)
+    SMELT_RETURN_IF_ERROR(
+        inner.Define(proto.input(i), i < std::ssize(inputs) ? inputs[i] : std::nullopt));
+  SMELT_RETURN_IF_ERROR(Import(proto.node(), inner));
+  NodeRefs outputs;
+  for (const std::string& name : proto.output()) {
+    SMELT_ASSIGN_OR_RETURN(const NodeRef output, inner.Find(name));
+    outputs.push_back(output);
+  }
+  return outputs;
+}
+
+}  // namespace smelt::onnx_import

@@ -1,0 +1,82 @@
+#include "frontends/onnx/emitter.h"
+
+#include "absl/strings/str_join.h"
+#include "ir/rewrite/formula.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+
+namespace smelt::onnx_import {
+
+NodeRef Emitter::Add(Op op, const NodeRefs& operands, Attributes attributes) {
+  std::vector<NodeId> ids;
+  for (const NodeRef operand : operands) ids.push_back(operand.id());
+  Origin origin = origin_;
+  if (op == OpKind::kSlice && !attributes.Has(Attr::kLength)) origin.slice = attributes;
+  const absl::StatusOr<NodeId> id =
+      builder_.Add(op, std::move(ids), std::move(attributes), std::move(origin));
+  status_.Update(id.status());
+  if (!id.ok())
+    return operands.empty() ? formula::Constant(*this, DType::kF32, 0.0) : operands.front();
+  const NodeRef node = Record(*id);
+
+  // A size picked from a shape should not keep that whole shape in the graph.
+  const KnownValue& known = Known(node);
+  const bool picks_one =
+      (op == OpKind::kSlice || op == OpKind::kGather) && known && known->size() == 1;
+  const std::optional<Dim> size =
+      picks_one && node.dtype() == DType::kI64 ? AsDim(known->front()) : std::nullopt;
+  if (!size || !size->IsNonNegative()) return node;
+  return formula::Reshape(formula::Size(*this, *size, DType::kI64), node.shape());
+}
+
+void Emitter::Fail(const absl::Status& status) {
+  if (!status.ok()) status_.Update(WithContext(Describe(graph().source, origin_), status));
+}
+
+absl::StatusOr<NodeRef> Emitter::AddInput(const std::string& name, TensorType type) {
+  SMELT_ASSIGN_OR_RETURN(const NodeId id, builder_.AddInput({.name = name}, std::move(type)));
+  return Record(id);
+}
+
+absl::StatusOr<std::vector<KnownElement>> Emitter::Require(NodeRef node) const {
+  if (const KnownValue& known = Known(node)) return *known;
+  std::vector<bool> is_cause(node.id() + 1);
+  is_cause.back() = true;
+  std::vector<std::string> inputs;
+  std::string flags;
+  for (NodeId id = node.id(); id >= 0; --id) {
+    if (!is_cause[id] || known_[id]) continue;
+    for (const NodeId operand : graph()[id].operands) is_cause[operand] = true;
+    if (graph()[id].op != OpKind::kInput) continue;
+    inputs.push_back(Quoted(graph()[id].origin.name));
+    absl::StrAppend(&flags, " --constant ", Printable(graph()[id].origin.name), "=FILE");
+  }
+  if (inputs.empty()) {
+    return absl::UnimplementedError(absl::StrCat("a shape depends on the value of ",
+                                                 Describe("", node.node().origin),
+                                                 ", which cannot be worked out before the run"));
+  }
+  return UserError("a shape depends on the value of input ", absl::StrJoin(inputs, " and "),
+                   ", which is not fixed; fix it with", flags);
+}
+
+absl::StatusOr<Graph> Emitter::Finish(
+    const std::vector<std::pair<std::string, NodeRef>>& outputs) && {
+  for (auto [name, node] : outputs) {
+    SetOrigin({.name = name, .op = "output"});
+    if (node.op() != OpKind::kInput || node.node().origin.name != name)
+      node = Add(OpKind::kReshape, {node}, {{Attr::kShape, node.shape()}});
+    SMELT_RETURN_IF_ERROR(status_);
+    SMELT_RETURN_IF_ERROR(builder_.AddOutput({name, node.id()}));
+  }
+  Graph graph = std::move(builder_).Finish();
+  KeepOnly(LiveNodes(graph), graph);
+  return graph;
+}
+
+NodeRef Emitter::Record(NodeId id) {
+  known_.push_back(WorkOut(graph(), id, known_));
+  return {*this, id};
+}
+
+}  // namespace smelt::onnx_import

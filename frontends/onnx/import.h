@@ -1,0 +1,20 @@
+#ifndef SMELT_FRONTENDS_ONNX_IMPORT_H_
+#define SMELT_FRONTENDS_ONNX_IMPORT_H_
+
+#include "absl/status/statusor.h"
+#include "frontends/fixed_inputs.h"
+#include "ir/graph.h"
+#include "runtime/files/input_file.h"
+
+namespace smelt {
+
+// Whether the file is meant to be an ONNX model, whole or not.
+bool LooksLikeOnnx(const InputFile& file);
+
+// The graph that an ONNX model means; see docs/onnx.md. Nodes that come from one ONNX node share
+// its name.
+absl::StatusOr<Graph> ImportOnnx(const InputFile& file, FixedInputs* fixed = nullptr);
+
+}  // namespace smelt
+
+#endif  // SMELT_FRONTENDS_ONNX_IMPORT_H_

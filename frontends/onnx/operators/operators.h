@@ -1,0 +1,63 @@
+// ONNX's operators, each written in graph ops. A file holds one family.
+
+#ifndef SMELT_FRONTENDS_ONNX_OPERATORS_OPERATORS_H_
+#define SMELT_FRONTENDS_ONNX_OPERATORS_OPERATORS_H_
+
+#include <limits>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "frontends/onnx/call.h"
+
+namespace smelt::onnx_import {
+
+inline constexpr int64_t kOldestOpset = 7;
+inline constexpr int64_t kNewestOpset = 27;
+
+// A node's outputs, the optional ones included.
+using Outputs = absl::StatusOr<NodeRefs>;
+
+struct Operator {
+  static constexpr int kAnyNumber = std::numeric_limits<int>::max();
+
+  absl::string_view name;
+  // Over all its versions.
+  int min_inputs;
+  int max_inputs;
+  Outputs (*import)(Call& call);
+};
+
+// Null if it is not supported.
+const Operator* FindOperator(absl::string_view name);
+
+std::vector<Operator> ActivationOperators();
+std::vector<Operator> ArithmeticOperators();
+std::vector<Operator> IndexingOperators();
+std::vector<Operator> NormalisationOperators();
+std::vector<Operator> ReductionOperators();
+std::vector<Operator> ShapeOperators();
+std::vector<Operator> SourceOperators();
+
+inline Outputs One(NodeRef output) { return NodeRefs{output}; }
+
+// For an operator that means what a graph op does.
+template <auto kOp>
+Outputs Same(Call& call) {
+  return One(call.emitter().Add(kOp, call.inputs()));
+}
+
+// For a formula that needs fractions and should round once: halves as f32, and integers as f64.
+NodeRef AsFullFloat(NodeRef x);
+
+// 0, 1, 2 and so on along `axis` of `shape`, with a size of 1 on the other axes.
+NodeRef Positions(Emitter& emitter, const Shape& shape, int64_t axis);
+
+// As a matrix, whose rows are the axes before `axis`.
+NodeRef Flattened(NodeRef x, int64_t axis);
+
+absl::Status RequireRank(NodeRef x, int least);
+
+}  // namespace smelt::onnx_import
+
+#endif  // SMELT_FRONTENDS_ONNX_OPERATORS_OPERATORS_H_
