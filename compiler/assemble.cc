@@ -26,6 +26,7 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
                      .constants = std::move(fused.constants),
                      .buffers = std::move(fused.buffers)}};
   std::vector<Buffer>& buffers = assembly.plan.buffers;
+  Constants constants(assembly.plan);
   HashMap<loops::Function, int64_t> positions;
   for (size_t position = 0; position < fused.kernels.size(); ++position) {
     const Kernel& kernel = fused.kernels[position];
@@ -35,7 +36,7 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
               {},
               kernel.failures,
               BytesMoved(kernel, buffers)};
-    for (const Schedule& schedule : ChooseSchedules(kernel, target, guess)) {
+    for (const Schedule& schedule : ChooseSchedules(kernel, target, guess, constants)) {
       LoweredKernel lowered =
           Lower(schedule, target, /*partials=*/static_cast<int>(buffers.size()));
       if (schedule.chunks) buffers.push_back({Buffer::Kind::kTemporary, 0, lowered.partial_bytes});
@@ -51,6 +52,7 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
     }
     assembly.plan.calls.push_back(std::move(call));
   }
+  SMELT_RETURN_IF_ERROR(std::move(constants).Finish());
   return assembly;
 }
 

@@ -7,6 +7,7 @@
 
 #include "compiler/fusion/merging_dag.h"
 #include "compiler/fusion/profitability.h"
+#include "compiler/kernel/product.h"
 
 namespace smelt {
 namespace {
@@ -148,6 +149,8 @@ class Grouper {
     if (round == Round::kKeepingRows && (rows == 0 || loses_rows(a) || loses_rows(b)))
       return "rows would be lost";
     const Kernel kernel = Trial(joined);
+    if (HasLargeProduct(joined) && !IsOneReductionPerRow(kernel) && !IsSmall(kernel, guess_))
+      return "a product of matrices takes only elementwise users along";
     if (are_siblings) {
       const double of_a = LoadedElements(Trial(a));
       const double of_b = LoadedElements(Trial(b));
@@ -170,6 +173,14 @@ class Grouper {
   bool Reduces(const Group& group) const {
     return std::ranges::any_of(
         group, [&](const Member& member) { return nests_[member.nest].reduction.has_value(); });
+  }
+
+  bool HasLargeProduct(const Group& group) const {
+    return std::ranges::any_of(group, [&](const Member& member) {
+      const Nest& nest = nests_[member.nest];
+      return nest.reduction &&
+             AsLargeProduct(*nest.reduction, nest.exprs, nest.extents, nest.kept, guess_);
+    });
   }
 
   Kernel Trial(const Group& group) const {

@@ -65,14 +65,17 @@ bool HasTooManyColumns(const Kernel& kernel, const SizeGuess& guess) {
 
 }  // namespace
 
+bool IsSmall(const Kernel& kernel, const SizeGuess& guess) {
+  return std::ranges::all_of(kernel.extents, &Dim::is_constant) &&
+         guess(kernel.PointCount(kernel.root().axes)) * WorkBelow(kernel, kRoot, guess) <=
+             kSmallKernel;
+}
+
 std::optional<absl::string_view> ReasonAgainst(const Kernel& fused, const SizeGuess& guess) {
   if (IsTooLarge(fused)) return "the kernel would be too large";
-  if (fused.root().children.empty()) return std::nullopt;
+  if (fused.root().children.empty() || IsSmall(fused, guess)) return std::nullopt;
   const double rows = guess(fused.PointCount(fused.root().axes));
   const double row_work = WorkBelow(fused, kRoot, guess);
-  const bool is_static = std::ranges::all_of(fused.extents, &Dim::is_constant);
-  if (is_static && rows * row_work <= kSmallKernel) return std::nullopt;
-
   const double tile_rows = NeighbouringRows(fused, guess);
   if (fused.reductions.empty() && tile_rows > 1) return "memory would be swept out of order";
   // A single sweep can be cut anywhere, so its rows may be few and long.

@@ -12,6 +12,9 @@ namespace smelt {
 // Why this fused kernel would be slower than its parts, or nothing if it would not.
 std::optional<absl::string_view> ReasonAgainst(const Kernel& fused, const SizeGuess& guess);
 
+// Whether the kernel is sure to be so small that no order of its work matters.
+bool IsSmall(const Kernel& kernel, const SizeGuess& guess);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_FUSION_PROFITABILITY_H_

@@ -82,12 +82,12 @@ void RenumberUses(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_
   }
 }
 
-std::vector<bool> NeededFor(const Kernel& kernel, const std::vector<ExprId>& wanted) {
-  std::vector<bool> needed(kernel.exprs.size());
+std::vector<bool> NeededFor(const std::vector<Expr>& exprs, const std::vector<ExprId>& wanted) {
+  std::vector<bool> needed(exprs.size());
   for (ExprId id : wanted) needed[id] = true;
   for (auto id = static_cast<ExprId>(needed.size()) - 1; id >= 0; --id) {
     if (!needed[id]) continue;
-    for (ExprId dependency : Dependencies(kernel.exprs[id])) needed[dependency] = true;
+    for (ExprId dependency : Dependencies(exprs[id])) needed[dependency] = true;
   }
   return needed;
 }
@@ -95,7 +95,7 @@ std::vector<bool> NeededFor(const Kernel& kernel, const std::vector<ExprId>& wan
 std::vector<bool> NeededWithin(const Kernel& kernel, StageId stage) {
   std::vector<ExprId> uses;
   AddUsesWithin(kernel, stage, uses);
-  return NeededFor(kernel, uses);
+  return NeededFor(kernel.exprs, uses);
 }
 
 void RemoveUnusedExprs(Kernel& kernel) {

@@ -100,7 +100,7 @@ void RenumberUses(Reduction& reduction, const std::vector<ExprId>& new_ids);
 void RenumberUses(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_ids);
 
 // For each expression, whether one of `wanted` is it or depends on it.
-std::vector<bool> NeededFor(const Kernel& kernel, const std::vector<ExprId>& wanted);
+std::vector<bool> NeededFor(const std::vector<Expr>& exprs, const std::vector<ExprId>& wanted);
 // The same for the uses of a stage and of the stages within it.
 std::vector<bool> NeededWithin(const Kernel& kernel, StageId stage);
 

@@ -38,7 +38,7 @@ absl::Status VerifyStage(const Kernel& kernel, StageId id, Ready ready) {
       if (store.site.in_row_buffer) ready.row_buffers.insert(store.site.buffer);
     }
   }
-  const std::vector<bool> needed = NeededFor(kernel, DirectUses(kernel, id));
+  const std::vector<bool> needed = NeededFor(kernel.exprs, DirectUses(kernel, id));
   for (size_t expr = 0; expr < needed.size(); ++expr) {
     if (needed[expr] && !ready.Covers(kernel.exprs[expr])) {
       return Bug("stage ", id, " uses %", expr, " before it is ready:\n", ToString(kernel));

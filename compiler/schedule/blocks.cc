@@ -80,8 +80,7 @@ int64_t TileLength(const Schedule& schedule, StageId id, const KernelWork& work,
   const bool is_under_lanes = id != kRoot && schedule.Lanes(kRoot) > 1;
   const bool keeps_rows =
       id == kRoot && (!kernel.row_buffers.empty() || kernel.HasColumnReductions());
-  if (stage.axes.empty() || own.flat || is_under_lanes || keeps_rows || schedule.strip_axis)
-    return 0;
+  if (stage.axes.empty() || own.flat || is_under_lanes || keeps_rows || schedule.strips) return 0;
   const std::optional<int64_t> extent = kernel.extents[stage.axes.back()].constant();
   const auto is_leaf = [&](StageId child) { return kernel.stages[child].children.empty(); };
   const auto gains = [&](StageId child) {

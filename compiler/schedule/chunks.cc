@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/schedule/strips.h"
-
 namespace smelt {
 namespace {
 
@@ -52,8 +50,9 @@ std::optional<Chunks> ChooseChunks(const Schedule& schedule, const KernelWork& w
                                    const SizeGuess& guess) {
   const Kernel& kernel = schedule.kernel;
   if (kernel.HasColumnReductions()) return ChunksOfRows(kernel, guess);
-  if (const std::optional<AxisId> axis = schedule.strip_axis) {
-    return Chunks{kStripLength, CeilDiv(kernel.extents[*axis], kStripLength), axis};
+  if (const std::optional<Strips>& strips = schedule.strips) {
+    return Chunks{strips->length, CeilDiv(kernel.extents[strips->axis], strips->length),
+                  strips->axis};
   }
   const StageSchedule& root = schedule.stages[kRoot];
   if (kernel.root().children.size() != 1 || !root.transpositions.empty()) return std::nullopt;

@@ -116,7 +116,7 @@ class LaneChooser {
       return load.kind == Expr::Kind::kLoad &&
              TransposedAxis(schedule_, id, pattern, load.position, load.dtype, guess_);
     };
-    return !schedule_.strip_axis && std::ranges::any_of(stage.children, [&](StageId child) {
+    return !schedule_.strips && std::ranges::any_of(stage.children, [&](StageId child) {
       return kernel_.stages[child].children.empty() &&
              std::ranges::any_of(work_.stages[child].exprs, is_transposed);
     });
@@ -124,6 +124,7 @@ class LaneChooser {
 
   std::vector<StageSchedule> Candidates(StageId id, const Context& outer) const {
     const Stage& stage = kernel_.stages[id];
+    if (id == kRoot && schedule_.PacksConstants()) return {Stepping(id, stage.axes.back(), 1)};
     std::vector<StageSchedule> candidates = {{}};
     // Two lanes could add to the same element.
     const bool collides = id == kRoot ? kernel_.HasColumnReductions()
@@ -137,7 +138,7 @@ class LaneChooser {
       stepping.width = std::clamp(kMaxTransposedRows, stepping.tail_width, stepping.width);
 
     const int64_t extent = kernel_.extents[stage.axes.back()].constant().value_or(0);
-    if (outer_lanes > 1 || stage.axes.back() == schedule_.strip_axis || extent < 2 ||
+    if (outer_lanes > 1 || schedule_.IsStripAxis(stage.axes.back()) || extent < 2 ||
         extent > int64_t{kMaxFlatVectors} * VectorLanes(id))
       return candidates;
     if (!stage.children.empty() || stage.reductions.empty() || stage.axes.size() > 1)

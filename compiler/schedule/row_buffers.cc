@@ -5,7 +5,6 @@
 
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/stage_work.h"
-#include "compiler/schedule/strips.h"
 
 namespace smelt {
 namespace {
@@ -129,14 +128,15 @@ class Transposer {
     const std::optional<AxisId> axis =
         TransposedAxis(schedule_, owner_, pattern_, in_memory.position, dtype, guess_);
     if (!axis) return std::nullopt;
-    const bool is_strip = axis == schedule_.strip_axis;
+    const bool is_strip = schedule_.IsStripAxis(*axis);
     const Affine along =
         Affine::OfAxis(*axis) + Affine::OfAxis(schedule_.chunk_axis, is_strip ? -1 : 0);
     const Affine index = along * pattern_.lanes() + Affine::OfAxis(schedule_.lane_axis);
     Site in_scratch{static_cast<int>(kernel_.row_buffers.size()), index * ByteSize(dtype), true};
     kernel_.row_buffers.push_back(
-        {dtype, ((is_strip ? kStripLength : kernel_.extents[*axis]) + kTransposedPadding) *
-                    pattern_.lanes()});
+        {dtype,
+         ((is_strip ? schedule_.strips->length : kernel_.extents[*axis]) + kTransposedPadding) *
+             pattern_.lanes()});
     schedule_.stages[owner_].transpositions.push_back(
         {in_memory, in_scratch, *axis, dtype, is_store});
     return in_scratch;

@@ -10,6 +10,7 @@
 #include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
+#include "compiler/schedule/packing.h"
 #include "compiler/schedule/row_buffers.h"
 #include "compiler/schedule/stage_work.h"
 #include "compiler/schedule/streams.h"
@@ -37,17 +38,17 @@ Dim EstimateCycles(const Schedule& schedule, const KernelWork& work, StageId id,
   return id == kRoot ? all / kParts : all;
 }
 
-Schedule ChooseSchedule(const Kernel& kernel, std::optional<AxisId> strip_axis,
-                        const Target& target, const SizeGuess& guess) {
+Schedule ChooseSchedule(const Kernel& kernel, const std::optional<Strips>& strips,
+                        const Target& target, const SizeGuess& guess, Constants& constants) {
   const KernelWork work = MeasureWork(kernel);
   const auto axes = static_cast<AxisId>(kernel.extents.size());
-  Schedule schedule{
-      .kernel = kernel, .lane_axis = axes, .chunk_axis = axes + 1, .strip_axis = strip_axis};
+  Schedule schedule{.kernel = kernel, .lane_axis = axes, .chunk_axis = axes + 1, .strips = strips};
   schedule.kernel.extents.resize(axes + 2, 1);
   ChooseLanes(schedule, work, target, guess);
   ChooseTilesAndBlocks(schedule, work, guess);
   schedule.cycles = EstimateCycles(schedule, work, kRoot, 1, target.vector_bytes / 4);
 
+  if (schedule.PacksConstants()) PackConstants(schedule, constants);
   if (schedule.stages[kRoot].tile == 0) KeepCostlyValues(schedule, guess);
   InterleaveRowBuffers(schedule);
   AddTranspositions(schedule, guess);
@@ -92,17 +93,18 @@ int Schedule::Lanes(StageId stage) const {
 
 std::optional<int64_t> Schedule::Limit(AxisId axis, const SizeGuess& guess) const {
   const std::optional<int64_t> limit = guess.Limit(kernel.extents[axis]);
-  return axis == strip_axis ? std::min(kStripLength, limit.value_or(kStripLength)) : limit;
+  return IsStripAxis(axis) ? std::min(strips->length, limit.value_or(strips->length)) : limit;
 }
 
-std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess) {
+std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess,
+                                      Constants& constants) {
   OrderAxes(kernel, guess);
-  const std::optional<AxisId> strip_axis = SplitOffStrips(kernel, guess);
-  std::vector<Schedule> schedules = {ChooseSchedule(kernel, strip_axis, target, guess)};
+  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, constants);
+  std::vector<Schedule> schedules = {ChooseSchedule(kernel, strips, target, guess, constants)};
   const std::optional<Dim> length = SymbolicRowLength(kernel);
   for (auto regime = kRegimes.rbegin(); length && regime != kRegimes.rend(); ++regime) {
-    Schedule limited = ChooseSchedule(kernel, strip_axis, target,
-                                      guess.Assuming(*length, regime->likely, regime->most));
+    Schedule limited = ChooseSchedule(
+        kernel, strips, target, guess.Assuming(*length, regime->likely, regime->most), constants);
     limited.condition = regime->most + 1 - *length;
     if (NeedsOwnVariant(limited, schedules.front()))
       schedules.insert(schedules.begin(), std::move(limited));
@@ -128,7 +130,8 @@ std::string ToString(const Schedule& schedule) {
     if (!stage.transpositions.empty()) part += ", rows transposed";
     parts.push_back(std::move(part));
   }
-  if (schedule.chunks) parts.emplace_back(schedule.strip_axis ? "in strips" : "in chunks");
+  if (schedule.chunks) parts.emplace_back(schedule.strips ? "in strips" : "in chunks");
+  if (schedule.PacksConstants()) parts.emplace_back("constants packed");
   return parts.empty() ? "one element" : absl::StrJoin(parts, "; ");
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/kernel/constants.h"
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
 #include "compiler/target.h"
@@ -82,6 +83,14 @@ struct Chunks {
   std::optional<AxisId> axis;
 };
 
+// Chunks of a kept axis, each short enough for all that it touches to stay in cache.
+struct Strips {
+  AxisId axis;
+  int64_t length;
+  // Of constants, which get a layout that suits lanes across the root.
+  std::vector<ExprId> packed_loads;
+};
+
 // One way to run a kernel.
 struct Schedule {
   // Rewritten to suit: axes are collapsed and sorted, and row buffers added and interleaved.
@@ -91,14 +100,15 @@ struct Schedule {
   AxisId lane_axis = 0;
   // Stands for the start of the present chunk.
   AxisId chunk_axis = 0;
-  // An axis whose chunks are strips.
-  std::optional<AxisId> strip_axis;
+  std::optional<Strips> strips;
   std::optional<Chunks> chunks;
   // Roughly the CPU cycles of a run.
   Dim cycles;
   // It applies if this is positive.
   Dim condition = 1;
 
+  bool IsStripAxis(AxisId axis) const { return strips && strips->axis == axis; }
+  bool PacksConstants() const { return strips && !strips->packed_loads.empty(); }
   // The axes that a stage loops over. The last is the stepping axis.
   std::vector<AxisId> LoopAxes(StageId stage) const;
   // In one full step, without the parent's.
@@ -108,7 +118,8 @@ struct Schedule {
 };
 
 // Up to three, for different lengths of a symbolic reduced axis. The last always applies.
-std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess);
+std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess,
+                                      Constants& constants);
 
 // Such as "i0 by 1; i1 by 32".
 std::string ToString(const Schedule& schedule);

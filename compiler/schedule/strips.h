@@ -4,20 +4,17 @@
 #include <cstdint>
 #include <optional>
 
-#include "compiler/kernel/kernel.h"
-#include "compiler/kernel/size_guess.h"
+#include "compiler/schedule/schedule.h"
 
 namespace smelt {
 
-// A strip of an axis is short enough for all that it touches to stay in cache.
-inline constexpr int64_t kStripLength = 128;
-
 // Where two axes of the root compete, moves one into a stage of its own, to be run in strips under
-// the lanes of the other. Gives that axis. This blocks a transposing copy, and lets a product of
+// the lanes of the other. This blocks a transposing copy, and lets a product of
 // matrices use each operand several times for one load.
 //
 //   for m, n: { for k: s += a[m,k] * b[k,n]; c[m,n] = s }   =>   for n: for m: { the same }
-std::optional<AxisId> SplitOffStrips(Kernel& kernel, const SizeGuess& guess);
+std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
+                                     const Constants& constants);
 
 }  // namespace smelt
 

@@ -38,7 +38,7 @@ def classifier() -> nn.Module:
     return nn.Sequential(*layers, nn.Linear(512, 10), nn.Softmax(-1))
 
 
-class Pooling(nn.Module):  # type: ignore[misc]
+class Pooling(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.table = nn.Embedding(VOCABULARY, 384)
@@ -50,7 +50,10 @@ class Pooling(nn.Module):  # type: ignore[misc]
 
 
 def encoder() -> nn.Module:
-    return nn.TransformerEncoderLayer(256, 4, 1024, activation="gelu", batch_first=True)
+    # On its own, the older exporter would turn its optional flags into inputs.
+    return nn.Sequential(
+        nn.TransformerEncoderLayer(256, 4, 1024, activation="gelu", batch_first=True)
+    )
 
 
 def sentences(batch: int) -> Inputs:
@@ -73,8 +76,15 @@ def export(model: nn.Module, inputs: Inputs, dynamo: bool, path: Path) -> None:
         else {"dynamic_axes": {name: {0: "batch"} for name in [*inputs, "y"]}}
     )
     with contextlib.redirect_stdout(io.StringIO()):
-        torch.onnx.export(model.eval(), tuple(inputs.values()), path, dynamo=dynamo,
-                          input_names=list(inputs), output_names=["y"], **shapes)
+        torch.onnx.export(
+            model.eval(),
+            tuple(inputs.values()),
+            path,
+            dynamo=dynamo,
+            input_names=list(inputs),
+            output_names=["y"],
+            **shapes,
+        )
 
 
 def median_microseconds(run: Callable[[], object]) -> float:
@@ -91,7 +101,11 @@ def compare(smelt: str, path: Path, inputs: Inputs, threads: int) -> tuple[float
     arrays = {name: tensor.numpy() for name, tensor in inputs.items()}
     np.savez(path.with_suffix(".npz"), **arrays)
     arguments = [str(path), "--inputs", str(path.with_suffix(".npz")), "--threads", str(threads)]
-    subprocess.run([smelt, "run", *arguments, "--output-dir", path.parent], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [smelt, "run", *arguments, "--output-dir", path.parent],
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(path, options)
@@ -107,7 +121,9 @@ def compare(smelt: str, path: Path, inputs: Inputs, threads: int) -> tuple[float
     for _ in range(ROUNDS):
         theirs.append(median_microseconds(lambda: session.run_with_iobinding(binding)))
         time.sleep(0.2)  # Its workers spin for a while after a run.
-        report = subprocess.check_output([smelt, "profile", *arguments, "--json", "--seconds", str(SECONDS)])
+        report = subprocess.check_output(
+            [smelt, "profile", *arguments, "--json", "--seconds", str(SECONDS)]
+        )
         ours.append(json.loads(report)["run_us"]["median"])
     return difference, min(ours), min(theirs)
 
@@ -122,7 +138,9 @@ def main() -> None:
     logging.disable(logging.WARNING)
     torch.manual_seed(0)
 
-    print("| model | exporter | batch | smelt, µs | ONNX Runtime, µs | ratio | largest difference |")
+    print(
+        "| model | exporter | batch | smelt, µs | ONNX Runtime, µs | ratio | largest difference |"
+    )
     print("|---|---|---|---|---|---|---|")
     all_match = True
     with tempfile.TemporaryDirectory() as temporary:
@@ -131,9 +149,13 @@ def main() -> None:
                 path = (options.keep or Path(temporary)) / f"{name}_{exporter}.onnx"
                 export(make_model(), make_inputs(3), exporter == "dynamo", path)
                 for batch in BATCHES:
-                    difference, ours, theirs = compare(options.smelt, path, make_inputs(batch), options.threads)
+                    difference, ours, theirs = compare(
+                        options.smelt, path, make_inputs(batch), options.threads
+                    )
                     all_match &= difference <= TOLERANCE
-                    figures = f"{ours:,.1f} | {theirs:,.1f} | {theirs / ours:.2f} | {difference:.0e}"
+                    figures = (
+                        f"{ours:,.1f} | {theirs:,.1f} | {theirs / ours:.2f} | {difference:.0e}"
+                    )
                     print(f"| {name} | {exporter} | {batch} | {figures} |", flush=True)
     sys.exit(0 if all_match else f"Some results differ by more than {TOLERANCE}.")
 

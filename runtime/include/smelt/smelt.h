@@ -199,14 +199,14 @@ typedef struct smelt_load_options {
   size_t constant_count;
 } smelt_load_options;
 
-/* Reads a graph file, or the graph that a .smelt file carries. From memory, no file is opened. */
+/* Reads JSON, ONNX, or the graph that a .smelt file carries. From memory, no file is opened. */
 smelt_status* smelt_graph_load(const char* path, const smelt_load_options* options,
                                smelt_graph** graph);
 smelt_status* smelt_graph_load_memory(const void* bytes, size_t size,
                                       const smelt_load_options* options, smelt_graph** graph);
 /* An empty graph. */
 smelt_status* smelt_graph_create(smelt_graph** graph);
-/* Writes it as JSON. */
+/* Writes it as JSON, with large constants beside it as .npy files. */
 smelt_status* smelt_graph_save(const smelt_graph* graph, const char* path);
 void smelt_graph_free(smelt_graph* graph);
 

@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <ctime>
+#include <thread>
 
 #include "tests/api/centre.h"
 #include "tests/api/process/heap.h"

@@ -45,6 +45,12 @@ struct Case {
   friend void PrintTo(const Case& own, std::ostream* out) { *out << own.name; }
 };
 
+TEST(Fusion, ALargeProductTakesOnlyElementwiseUsersAlong) {
+  const std::string product = "a = f32[n,64]; b = f32[64,64]; p = matmul(a, b); r = relu(p)";
+  EXPECT_EQ(Measure(ParseGraph(product).value(), 1).kernels, 1);
+  EXPECT_THAT(KernelsOf(product + "; y = softmax(r)"), HasSubstr("a product of matrices"));
+}
+
 class Fuses : public testing::TestWithParam<Case> {};
 
 TEST_P(Fuses, IntoFewKernelsThatStoreLittle) {

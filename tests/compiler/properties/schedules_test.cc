@@ -65,12 +65,21 @@ struct ScheduleCase {
   const char* name;
   // Words of the schedule that the case is about, for a symbolic size on AVX2.
   const char* schedule;
-  // "$" is the size that varies.
+  // "$" is the size that varies. A last input called "weights" becomes a constant.
   const char* text;
   std::vector<int64_t> sizes;
 
   Graph WithSize(const std::string& size) const {
-    return ParseGraph(absl::StrReplaceAll(text, {{"$", size}})).value();
+    Graph graph = ParseGraph(absl::StrReplaceAll(text, {{"$", size}})).value();
+    Node& last = graph.nodes[graph.inputs.back().node];
+    if (last.origin.name != "weights") return graph;
+    Random random(2);
+    const Tensor value =
+        Tensor::Allocate(last.type.dtype, SymbolValues().Evaluate(last.type.shape).value()).value();
+    FillSmoothly(random, value);
+    last = {OpKind::kConstant, {}, {{Attr::kValue, value}}, last.type, last.origin};
+    graph.inputs.pop_back();
+    return graph;
   }
   friend void PrintTo(const ScheduleCase& own, std::ostream* out) { *out << own.name; }
 };
@@ -178,6 +187,23 @@ INSTANTIATE_TEST_SUITE_P(
                      "in strips",
                      "a = f32[$,9]; b = f32[9,21]; y = matmul(a, b)",
                      {1, 3, 4, 5, 129}},
+        ScheduleCase{"PackedWeights",
+                     "constants packed",
+                     "a = f32[$,70]; weights = f32[70,81]; p = matmul(a, weights); y = relu(p)",
+                     {1, 4, 7, 129}},
+        ScheduleCase{"PackedSliceOfTransposedWeights",
+                     "constants packed",
+                     "a = f16[17,$,40]; weights = f16[45,40]; s = slice(weights) start=-2 step=-2; "
+                     "t = transpose(s); y = matmul(a, t)",
+                     {1, 3}},
+        ScheduleCase{"PackedBatchOfWeights",
+                     "constants packed",
+                     "a = f64[2,$,200]; weights = f64[2,200,5]; y = matmul(a, weights)",
+                     {1, 6}},
+        ScheduleCase{"WeightsOnTheLeft",
+                     "in strips",
+                     "b = f32[32,$]; weights = f32[21,32]; y = matmul(weights, b)",
+                     {1, 17, 65}},
         ScheduleCase{"RegisterTileOfPackedOperand",
                      "rows transposed",
                      "a = f32[70,20]; b = f32[$,20]; t = transpose(b) perm=[1,0]; y = matmul(a, t)",
