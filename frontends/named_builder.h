@@ -28,12 +28,12 @@ class NamedBuilder {
   absl::Status AddOutput(const std::string& name, Layout layout,
                          const std::optional<std::string>& alias);
 
+  absl::StatusOr<NodeId> Find(const std::string& name) const;
   const Graph& graph() const { return builder_.graph(); }
 
  private:
   absl::Status CheckNewName(const std::string& name) const;
   absl::Status Record(const std::string& name, const absl::StatusOr<NodeId>& node);
-  absl::StatusOr<NodeId> Find(const std::string& name) const;
 
   GraphBuilder builder_;
   HashMap<std::string, NodeId> nodes_;

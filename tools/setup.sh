@@ -22,12 +22,16 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Installs what the build needs and configures an optimised one. Arguments go to CMake.
-set_up() {
+install_build_packages() {
   install_packages g++ cmake ninja-build mold pkgconf llvm-22-dev libzstd-dev zlib1g-dev \
     libabsl-dev libcli11-dev libzip-dev nlohmann-json3-dev libxxhash-dev \
     libonnx-dev libprotobuf-dev protobuf-compiler \
     libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev
+}
+
+# Installs what the build needs and configures an optimised one. Arguments go to CMake.
+set_up() {
+  install_build_packages
   # A folder that plain CMake has configured keeps its generator and its linker.
   CMAKE_GENERATOR=Ninja LDFLAGS="-fuse-ld=mold ${LDFLAGS:-}" \
     cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON \

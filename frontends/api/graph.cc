@@ -148,3 +148,12 @@ smelt_status* smelt_graph_add_output(smelt_graph* graph, const char* name, smelt
                              alias != nullptr ? std::optional<std::string>(alias) : std::nullopt);
   });
 }
+
+smelt_status* smelt_graph_describe(smelt_graph* graph, const char* name, smelt_port* port) {
+  return api::AddTo(graph, [&](NamedBuilder& builder) {
+    SMELT_RETURN_IF_ERROR(api::Require(name, "name"));
+    SMELT_ASSIGN_OR_RETURN(const smelt::NodeId node, builder.Find(name));
+    graph->ports = {};
+    return api::WritePort(graph->ports.Describe({name, builder.graph()[node].type}), port);
+  });
+}

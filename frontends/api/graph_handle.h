@@ -4,10 +4,13 @@
 #include <cfenv>
 
 #include "frontends/named_builder.h"
+#include "runtime/api/ports.h"
 #include "smelt/smelt.h"
 
 struct smelt_graph {  // NOLINT(readability-identifier-naming): the name is C's.
   smelt::NamedBuilder builder;
+  // For smelt_graph_describe.
+  smelt::api::PortStore ports;
 };
 
 namespace smelt::api {

@@ -4,13 +4,12 @@
 #define SMELT_RUNTIME_API_HANDLES_H_
 
 #include <atomic>
-#include <deque>
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "runtime/api/host_pool.h"
+#include "runtime/api/ports.h"
 #include "runtime/api/tensors.h"
 #include "runtime/context.h"
 #include "runtime/program.h"
@@ -32,11 +31,7 @@ struct smelt_program {
   std::vector<smelt_port> outputs;
 
  private:
-  smelt_port Describe(const smelt::Port& port);
-
-  // What the ports point to.
-  std::deque<std::vector<smelt_dim>> dims_;
-  std::deque<std::string> expressions_;
+  smelt::api::PortStore ports_;
 };
 
 struct smelt_context {

@@ -31,16 +31,10 @@ smelt_status* CopyPort(const smelt_program* program,
                        smelt_port* port) {
   return Guarded([&] {
     SMELT_RETURN_IF_ERROR(Require(program, "program"));
-    SMELT_RETURN_IF_ERROR(Require(port, "port"));
     const std::vector<smelt_port>& ports = program->*member;
     if (position >= ports.size())
       return UserError("expected a position below ", ports.size(), ", found ", position);
-    const size_t size = port->struct_size;
-    SMELT_RETURN_IF_ERROR(CheckStructSize(port, size, "smelt_port"));
-    std::memset(port, 0, size);
-    std::memcpy(port, &ports[position], std::min(size, sizeof(smelt_port)));
-    port->struct_size = size;
-    return absl::OkStatus();
+    return WritePort(ports[position], port);
   });
 }
 
@@ -51,23 +45,12 @@ namespace api = smelt::api;
 
 smelt_program::smelt_program(std::shared_ptr<const smelt::Program> loaded)
     : program(std::move(loaded)) {
-  for (const smelt::Port& port : program->signature().inputs) inputs.push_back(Describe(port));
-  for (const smelt::Port& port : program->signature().outputs) outputs.push_back(Describe(port));
-}
-
-smelt_port smelt_program::Describe(const smelt::Port& port) {
-  std::vector<smelt_dim>& dims = dims_.emplace_back();
-  for (const smelt::Dim& dim : port.type.shape) {
-    dims.push_back(
-        {dim.constant().value_or(-1),
-         dim.is_constant() ? nullptr : expressions_.emplace_back(dim.ToString()).c_str()});
+  for (const smelt::Port& port : program->signature().inputs)
+    inputs.push_back(ports_.Describe(port));
+  for (const smelt::Port& port : program->signature().outputs) {
+    outputs.push_back(ports_.Describe(port));
+    if (port.alias) outputs.back().alias = inputs[*port.alias].name;
   }
-  return {.name = port.name.c_str(),
-          .dtype = api::ToC(port.type.dtype),
-          .rank = port.type.rank(),
-          .dims = dims.data(),
-          .alias = port.alias ? inputs[*port.alias].name : nullptr,
-          .layout = static_cast<smelt_layout>(port.layout)};
 }
 
 smelt_status* smelt_program_load(const char* path, smelt_program** program) {

@@ -226,6 +226,10 @@ smelt_status* smelt_graph_add_node(smelt_graph* graph, const char* name, const c
 smelt_status* smelt_graph_add_output(smelt_graph* graph, const char* name, smelt_layout layout,
                                      const char* alias);
 
+/* The dtype and shape of an input or a node. Set `port->struct_size` first. What it then points to
+ * lasts until the next such call, so for threads this counts as adding to the graph. */
+smelt_status* smelt_graph_describe(smelt_graph* graph, const char* name, smelt_port* port);
+
 /* ---- Compiling ---- */
 
 typedef struct smelt_compile_options {

@@ -1,0 +1,109 @@
+#include "frontends/python/binding/array_view.h"
+
+#include <bit>
+#include <cstring>
+#include <optional>
+
+namespace smelt::python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+
+std::optional<smelt_dtype> DTypeOf(Code code, size_t bytes) {
+  if (!std::has_single_bit(bytes)) return std::nullopt;
+  const int doublings = std::countr_zero(bytes);
+  if (code == Code::Bool && bytes == 1) return SMELT_BOOL;
+  if (code == Code::Int && bytes <= 8) return SMELT_I8 + doublings;
+  if (code == Code::UInt && bytes <= 8) return SMELT_U8 + doublings;
+  if (code == Code::Bfloat && bytes == 2) return SMELT_BF16;
+  if (code == Code::Float && bytes == 2) return SMELT_F16;
+  if (code == Code::Float && (bytes == 4 || bytes == 8)) return bytes == 4 ? SMELT_F32 : SMELT_F64;
+  if (code == Code::Complex && (bytes == 8 || bytes == 16))
+    return bytes == 8 ? SMELT_C64 : SMELT_C128;
+  return std::nullopt;
+}
+
+// The format is that of Python's struct module.
+std::optional<smelt_dtype> DTypeOf(const Py_buffer& buffer) {
+  const char* format = buffer.format != nullptr ? buffer.format : "B";
+  const char letter = format[std::strspn(format, "@=<")];
+  if (letter == '?') return DTypeOf(Code::Bool, buffer.itemsize);
+  if (letter == 'Z') return DTypeOf(Code::Complex, buffer.itemsize);
+  if (letter == '\0') return std::nullopt;
+  if (std::strchr("efd", letter) != nullptr) return DTypeOf(Code::Float, buffer.itemsize);
+  if (std::strchr("bhilq", letter) != nullptr) return DTypeOf(Code::Int, buffer.itemsize);
+  if (std::strchr("BHILQ", letter) != nullptr) return DTypeOf(Code::UInt, buffer.itemsize);
+  return std::nullopt;
+}
+
+int FlagsFor(ArrayView::Access access) {
+  return PyBUF_STRIDES | (access == ArrayView::Access::kWrite ? PyBUF_WRITABLE : 0);
+}
+
+}  // namespace
+
+bool ArrayView::TryOpen(nb::handle value, Access access) {
+  // DLPack cannot always say that memory is read-only, so a refusal by the other protocol is final.
+  if (PyObject_CheckBuffer(value.ptr()) != 0) return TryOpenBuffer(value, access);
+  return nb::hasattr(value, "__dlpack__") && TryOpenDlpack(value);
+}
+
+void ArrayView::OpenAs(nb::handle array, smelt_dtype dtype, Access access) {
+  if (PyObject_GetBuffer(array.ptr(), &buffer_, FlagsFor(access)) != 0) throw nb::python_error();
+  DescribeBuffer(dtype);
+}
+
+bool ArrayView::TryOpenBuffer(nb::handle value, Access access) {
+  if (PyObject_GetBuffer(value.ptr(), &buffer_, FlagsFor(access) | PyBUF_FORMAT) != 0) {
+    PyErr_Clear();
+    buffer_.obj = nullptr;
+    return false;
+  }
+  const std::optional<smelt_dtype> dtype = DTypeOf(buffer_);
+  if (dtype) {
+    DescribeBuffer(*dtype);
+  } else {
+    PyBuffer_Release(&buffer_);
+  }
+  return dtype.has_value();
+}
+
+bool ArrayView::TryOpenDlpack(nb::handle value) {
+  // Asking for the capsule here lets the owner's own refusal reach the caller.
+  if (!nb::try_cast(value.attr("__dlpack__")(), shared_, /*convert=*/false)) return false;
+  if (shared_.device_type() != nb::device::cpu::value &&
+      shared_.device_type() != nb::device::cuda_host::value)
+    throw nb::value_error("the array is not in the CPU's memory");
+  const std::optional<smelt_dtype> dtype =
+      DTypeOf(static_cast<Code>(shared_.dtype().code), shared_.itemsize());
+  if (!dtype || shared_.dtype().lanes != 1 || shared_.ndim() > strides_.size()) return false;
+  for (size_t axis = 0; axis < shared_.ndim(); ++axis)
+    strides_[axis] = shared_.stride(axis) * static_cast<int64_t>(shared_.itemsize());
+  tensor_ = {.struct_size = sizeof(tensor_),
+             .data = const_cast<void*>(shared_.data()),
+             .dtype = *dtype,
+             .rank = static_cast<int32_t>(shared_.ndim()),
+             .shape = shared_.shape_ptr(),
+             .strides = strides_.data()};
+  return true;
+}
+
+void ArrayView::DescribeBuffer(smelt_dtype dtype) {
+  tensor_ = {.struct_size = sizeof(tensor_),
+             .data = buffer_.buf,
+             .dtype = dtype,
+             .rank = buffer_.ndim,
+             .shape = buffer_.shape,
+             .strides = buffer_.strides};
+}
+
+void Open(ArrayView& view, nb::handle value, ArrayView::Access access, smelt_dtype wanted) {
+  if (view.TryOpen(value, access)) return;
+  const nb::object converted =
+      DTypesModule().attr("as_array")(value, wanted, access == ArrayView::Access::kWrite);
+  view.OpenAs(converted[0], nb::cast<smelt_dtype>(converted[1]), access);
+}
+
+nb::module_ DTypesModule() { return nb::module_::import_("smelt._dtypes"); }
+
+}  // namespace smelt::python

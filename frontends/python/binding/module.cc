@@ -1,0 +1,184 @@
+// smelt._core: the C API for the package's Python code. _core.pyi gives the types.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+#include <deque>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "frontends/python/binding/runner.h"
+
+namespace smelt::python {
+namespace {
+
+struct Graph {
+  explicit Graph(smelt_graph* graph) : handle(graph, smelt_graph_free) {}
+
+  std::unique_ptr<smelt_graph, void (*)(smelt_graph*)> handle;
+};
+
+// C would cut the text short at a zero.
+const char* Whole(const char* text, size_t size) {
+  if (std::strlen(text) != size)
+    throw nb::value_error("a name or a path must not hold a zero byte");
+  return text;
+}
+
+template <typename Text>
+const char* Whole(const Text& text) {
+  return Whole(text.c_str(), text.size());
+}
+
+smelt_tensor Named(const std::string& name, nb::handle value, ArrayView& view) {
+  Open(view, value, ArrayView::Access::kRead);
+  smelt_tensor tensor = view.tensor();
+  tensor.name = Whole(name);
+  return tensor;
+}
+
+Graph LoadGraph(const nb::bytes& source, bool is_path, const nb::dict& constants) {
+  std::deque<std::string> names;
+  std::deque<ArrayView> views;
+  std::vector<smelt_tensor> tensors;
+  for (const auto [name, value] : constants)
+    tensors.push_back(
+        Named(names.emplace_back(nb::cast<std::string>(name)), value, views.emplace_back()));
+  const smelt_load_options options = {sizeof(options), tensors.data(), tensors.size()};
+  const char* bytes = is_path ? Whole(source) : source.c_str();
+  const size_t size = source.size();
+  smelt_graph* graph = nullptr;
+  CheckWithoutGil([&] {
+    return is_path ? smelt_graph_load(bytes, &options, &graph)
+                   : smelt_graph_load_memory(bytes, size, &options, &graph);
+  });
+  return Graph(graph);
+}
+
+void AddInput(Graph& graph, const std::string& name, smelt_dtype dtype,
+              const std::vector<std::variant<int64_t, std::string>>& shape, smelt_layout layout) {
+  std::vector<smelt_dim> dims;
+  for (const auto& size : shape) {
+    const auto* symbol = std::get_if<std::string>(&size);
+    dims.push_back(symbol != nullptr ? smelt_dim{-1, Whole(*symbol)}
+                                     : smelt_dim{std::get<int64_t>(size)});
+  }
+  const smelt_port port = {sizeof(port), Whole(name), dtype, static_cast<int32_t>(dims.size()),
+                           dims.data(),  nullptr,     layout};
+  Check(smelt_graph_add_input(graph.handle.get(), &port));
+}
+
+void AddNode(Graph& graph, const std::string& name, const char* op,
+             const std::vector<std::string>& inputs, const char* attributes) {
+  std::vector<smelt_operand> operands;
+  for (const std::string& input : inputs) operands.push_back({input.c_str()});
+  Check(smelt_graph_add_node(graph.handle.get(), Whole(name), op, operands.data(), operands.size(),
+                             attributes));
+}
+
+void DefineGraph(nb::module_& module) {
+  nb::class_<Graph>(module, "Graph")
+      .def("__init__",
+           [](Graph* self) {
+             smelt_graph* graph = nullptr;
+             Check(smelt_graph_create(&graph));
+             new (self) Graph(graph);
+           })
+      .def_static("load", LoadGraph)
+      .def("add_input", AddInput)
+      .def("add_node", AddNode)
+      .def("add_constant",
+           [](Graph& graph, const std::string& name, nb::handle value) {
+             ArrayView view;
+             const smelt_tensor tensor = Named(name, value, view);
+             Check(smelt_graph_add_constant(graph.handle.get(), &tensor));
+           })
+      .def("add_output",
+           [](Graph& graph, const char* name) {
+             Check(smelt_graph_add_output(graph.handle.get(), name, SMELT_ROW_MAJOR, nullptr));
+           })
+      .def("describe",
+           [](Graph& graph, const char* name) {
+             smelt_port port = {.struct_size = sizeof(port)};
+             Check(smelt_graph_describe(graph.handle.get(), name, &port));
+             return PortTuple(port);
+           })
+      .def("save", [](const Graph& graph, const nb::bytes& path) {
+        CheckWithoutGil(
+            [&, name = Whole(path)] { return smelt_graph_save(graph.handle.get(), name); });
+      });
+}
+
+void CompileRunner(Runner* self, const Graph& graph, const std::string& cpu, int64_t threads) {
+  const smelt_compile_options options = {sizeof(options), Whole(cpu), threads};
+  smelt_program* program = nullptr;
+  CheckWithoutGil([&] { return smelt_compile(graph.handle.get(), &options, &program); });
+  new (self) Runner(program, threads);
+}
+
+void LoadRunner(Runner* self, const nb::bytes& file, int64_t threads) {
+  smelt_program* program = nullptr;
+  CheckWithoutGil([&, bytes = file.data(), size = file.size()] {
+    return smelt_program_load_memory(bytes, size, &program);
+  });
+  new (self) Runner(program, threads);
+}
+
+nb::list PortTuples(const std::vector<smelt_port>& ports) {
+  nb::list tuples;
+  for (const smelt_port& port : ports) tuples.append(PortTuple(port));
+  return tuples;
+}
+
+void DefineRunner(nb::module_& module) {
+  nb::class_<Runner>(module, "Runner")
+      .def("__init__", CompileRunner)
+      .def("__init__", LoadRunner)
+      .def("__call__", &Runner::Call)
+      .def("_inputs", [](const Runner& runner) { return PortTuples(runner.inputs()); })
+      .def("_outputs", [](const Runner& runner) { return PortTuples(runner.outputs()); })
+      .def("_save", [](const Runner& runner, const nb::bytes& path) {
+        CheckWithoutGil(
+            [&, name = Whole(path)] { return smelt_program_save(runner.program(), name); });
+      });
+}
+
+// Whether the strides leave no gaps, with the last axis innermost or else the first.
+bool IsDense(const smelt_tensor& tensor, int64_t element_bytes, bool is_row_major) {
+  int64_t stride = element_bytes;
+  for (int step = 0; step < tensor.rank && tensor.strides != nullptr; ++step) {
+    const int axis = is_row_major ? tensor.rank - 1 - step : step;
+    if (tensor.shape[axis] > 1 && tensor.strides[axis] != stride) return false;
+    stride *= tensor.shape[axis];
+  }
+  return true;
+}
+
+// (dtype, shape, layout), which decide what a function is compiled for.
+nb::tuple DescribeArray(nb::handle value) {
+  ArrayView view;
+  Open(view, value, ArrayView::Access::kRead);
+  const smelt_tensor& tensor = view.tensor();
+  nb::list shape;
+  for (int axis = 0; axis < tensor.rank; ++axis) shape.append(tensor.shape[axis]);
+  smelt_layout layout =
+      IsDense(tensor, view.element_bytes(), false) ? SMELT_COLUMN_MAJOR : SMELT_STRIDED;
+  if (IsDense(tensor, view.element_bytes(), true)) layout = SMELT_ROW_MAJOR;
+  return nb::make_tuple(tensor.dtype, nb::tuple(shape), layout);
+}
+
+}  // namespace
+}  // namespace smelt::python
+
+NB_MODULE(_core, module) {
+  // Programs that a user's globals keep until exit are no leak.
+  nanobind::set_leak_warnings(false);
+  module.attr("version") = smelt_version();
+  module.def("describe_array", smelt::python::DescribeArray, nanobind::arg().none());
+  smelt::python::DefineGraph(module);
+  smelt::python::DefineRunner(module);
+}

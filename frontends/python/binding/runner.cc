@@ -1,0 +1,136 @@
+#include "frontends/python/binding/runner.h"
+
+#include <array>
+#include <utility>
+
+namespace smelt::python {
+namespace {
+
+using Access = ArrayView::Access;
+
+std::vector<smelt_port> Ports(const smelt_program* program, size_t count,
+                              decltype(smelt_program_input) describe) {
+  std::vector<smelt_port> ports(count, {.struct_size = sizeof(smelt_port)});
+  for (size_t position = 0; position < count; ++position)
+    Check(describe(program, position, &ports[position]));
+  return ports;
+}
+
+// `out` is one array, or a tuple or a list with an array or None for each output.
+nb::object GivenOutput(nb::handle out, size_t position, size_t count) {
+  if (!out.is_valid() || out.is_none()) return nb::none();
+  const bool is_list = nb::isinstance<nb::tuple>(out) || nb::isinstance<nb::list>(out);
+  const size_t given = is_list ? nb::len(out) : 1;
+  if (given != count) nb::raise_type_error("expected %zu arrays in `out`, found %zu", count, given);
+  return is_list ? nb::object(out[position]) : nb::borrow(out);
+}
+
+}  // namespace
+
+nb::tuple PortTuple(const smelt_port& port) {
+  nb::list shape;
+  for (int axis = 0; axis < port.rank; ++axis) {
+    const smelt_dim& dim = port.dims[axis];
+    shape.append(dim.symbol != nullptr ? Text(dim.symbol) : nb::int_(dim.size));
+  }
+  return nb::make_tuple(Text(port.name), DTypesModule().attr("DTYPES")[nb::int_(port.dtype)],
+                        nb::tuple(shape));
+}
+
+Runner::Runner(smelt_program* program, int64_t threads)
+    : program_(program, smelt_program_free),
+      threads_(threads),
+      inputs_(Ports(program, smelt_program_input_count(program), smelt_program_input)),
+      outputs_(Ports(program, smelt_program_output_count(program), smelt_program_output)),
+      make_array_(nb::module_::import_("numpy").attr("empty")) {
+  for (size_t position = 0; position < inputs_.size(); ++position)
+    input_positions_[Text(inputs_[position].name)] = position;
+  for (const smelt_port& port : outputs_) output_dtypes_.append(PortTuple(port)[1]);
+}
+
+nb::object Runner::Call(const nb::args& arguments, const nb::kwargs& keywords) {
+  const std::vector<nb::handle> values = Arrange(arguments, keywords);
+  const size_t first_output = inputs_.size();
+  std::vector<ArrayView> views(first_output + outputs_.size());
+  std::vector<smelt_tensor> tensors(views.size());
+  for (size_t input = 0; input < first_output; ++input) {
+    Open(views[input], values[input], Access::kRead, inputs_[input].dtype);
+    tensors[input] = views[input].tensor();
+  }
+
+  // After an exception it is freed, and the next call makes another.
+  Context context = TakeContext();
+  nb::list results;
+  for (size_t output = 0; output < outputs_.size(); ++output) {
+    ArrayView& view = views[first_output + output];
+    nb::object array = GivenOutput(values.back(), output, outputs_.size());
+    if (array.is_none()) {
+      array = NewOutput(context.get(), tensors.data(), output);
+      view.OpenAs(array, outputs_[output].dtype, Access::kWrite);
+    } else {
+      Open(view, array, Access::kWrite);
+    }
+    tensors[first_output + output] = view.tensor();
+    results.append(array);
+  }
+  CheckWithoutGil([&] {
+    return smelt_context_run(context.get(), tensors.data(), first_output,
+                             tensors.data() + first_output, outputs_.size(), nullptr);
+  });
+  idle_.push_back(std::move(context));
+  return outputs_.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
+}
+
+std::vector<nb::handle> Runner::Arrange(const nb::args& arguments,
+                                        const nb::kwargs& keywords) const {
+  const size_t count = inputs_.size();
+  if (arguments.size() > count)
+    nb::raise_type_error("expected %zu inputs, found %zu", count, arguments.size());
+  std::vector<nb::handle> values(count + 1);
+  for (size_t position = 0; position < arguments.size(); ++position)
+    values[position] = arguments[position];
+  for (const auto [name, value] : keywords) {
+    size_t position = nb::cast<size_t>(input_positions_.get(name, nb::int_(count)));
+    // An input called "out" comes first, while it has no value.
+    const bool is_out = PyUnicode_CompareWithASCIIString(name.ptr(), "out") == 0;
+    if (is_out && values[position].is_valid()) position = count;
+    if (position == count && !is_out)
+      nb::raise_type_error("there is no input %s; the inputs are %s", nb::repr(name).c_str(),
+                           nb::repr(input_positions_.keys()).c_str());
+    if (values[position].is_valid())
+      nb::raise_type_error("the input %s is given twice", nb::repr(name).c_str());
+    values[position] = value;
+  }
+  for (size_t position = 0; position < count; ++position) {
+    if (!values[position].is_valid())
+      nb::raise_type_error("the input %s is missing",
+                           nb::repr(Text(inputs_[position].name)).c_str());
+  }
+  return values;
+}
+
+nb::object Runner::NewOutput(smelt_context* context, const smelt_tensor* inputs,
+                             size_t position) const {
+  std::array<int64_t, SMELT_MAX_RANK> sizes;
+  int32_t rank = 0;
+  Check(smelt_context_output_shape(context, inputs, inputs_.size(), position, &rank, sizes.data()));
+  nb::list shape;
+  for (int axis = 0; axis < rank; ++axis) shape.append(sizes[axis]);
+  if (outputs_[position].layout == SMELT_COLUMN_MAJOR)
+    return make_array_(shape, output_dtypes_[position], "F");
+  return make_array_(shape, output_dtypes_[position]);
+}
+
+Runner::Context Runner::TakeContext() {
+  if (!idle_.empty()) {
+    Context context = std::move(idle_.back());
+    idle_.pop_back();
+    return context;
+  }
+  const smelt_context_options options = {.struct_size = sizeof(options), .threads = threads_};
+  smelt_context* context = nullptr;
+  Check(smelt_context_create(program(), &options, &context));
+  return {context, smelt_context_free};
+}
+
+}  // namespace smelt::python

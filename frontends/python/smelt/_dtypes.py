@@ -1,0 +1,46 @@
+"""Between NumPy's dtypes and the C API's."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+DType = np.dtype[Any]
+
+# By the C API's numbers.
+DTYPES: dict[int, DType] = {
+    number: np.dtype(dtype)
+    for number, dtype in enumerate(
+        [*"? i1 i2 i4 i8 u1 u2 u4 u8 f2".split(), ml_dtypes.bfloat16, *"f4 f8 c8 c16".split()],
+        start=1,
+    )
+}
+_NUMBERS = {dtype: number for number, dtype in DTYPES.items()}
+
+
+def number_of(dtype: DTypeLike) -> int:
+    if np.dtype(dtype) not in _NUMBERS:
+        raise TypeError(f"smelt has no dtype for {np.dtype(dtype)}")
+    return _NUMBERS[np.dtype(dtype)]
+
+
+def name_of(dtype: DTypeLike) -> str:
+    """As the graph format spells it."""
+    return DTYPES[number_of(dtype)].name
+
+
+def as_array(value: Any, wanted: int, is_output: bool) -> tuple[NDArray[Any], int]:
+    """Serves the binding, for a value that it could not read by itself."""
+    if is_output and not (isinstance(value, np.ndarray) and value.dtype.isnative):
+        raise TypeError(f"`out` must hold arrays that can be written; found {type(value).__name__}")
+    array = np.asarray(value)
+    dtype = array.dtype.newbyteorder("=")
+    number = number_of(dtype)
+    if wanted and not hasattr(value, "dtype"):
+        # Python's numbers have no dtype of their own, but none may lose a fraction.
+        is_whole = DTYPES[wanted].kind in "biu"
+        converted = np.asarray(value, DTYPES[wanted])
+        if not is_whole or np.array_equal(converted, array):
+            return converted, wanted
+    return array.astype(dtype, copy=False), number

@@ -1,0 +1,230 @@
+"""Python functions as compiled graphs."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._dtypes import number_of
+from ._program import PathLike, Program, is_compiled_file
+from ._tensor import Tensor, asarray
+from ._trace import Trace, TraceError, is_tracing, tracing
+
+# For each parameter, the symbols of its axes.
+SymbolicAxes = Mapping[str, Mapping[int, str]]
+
+_ROW_MAJOR = 0
+
+
+class Spec(NamedTuple):
+    """Stands for an array in `Function.save`. A size may be a symbol."""
+
+    dtype: DTypeLike
+    shape: Sequence[int | str]
+
+
+class _Input(NamedTuple):
+    dtype: int
+    shape: tuple[int | str, ...]
+    layout: int = _ROW_MAJOR
+    is_weak: bool = False
+
+
+class _Fixed(NamedTuple):
+    """An argument that is part of the graph. Its text tells 1 from True, inside a tuple too."""
+
+    value: Hashable
+    text: str
+
+
+class _Recording:
+    """The graph for one kind of arguments."""
+
+    def __init__(self, graph: _core.Graph, result: Any, threads: int) -> None:
+        self.graph = graph
+        self._threads = threads
+        self._keys = list(result) if isinstance(result, Mapping) else None
+        self._count = len(result) if isinstance(result, Mapping | tuple | list) else None
+
+    @functools.cached_property
+    def program(self) -> Program:
+        return Program(self.graph, self._threads)
+
+    def run(self, inputs: list[Any], out: Any) -> Any:
+        if self._keys is not None and isinstance(out, Mapping):
+            if unknown := [key for key in out if key not in self._keys]:
+                raise TypeError(f"there is no output {unknown[0]!r}; the outputs are {self._keys}")
+            out = [out.get(key) for key in self._keys]
+        results = self.program(*inputs, out=out)
+        if self._count == 1:
+            results = (results,)
+        return results if self._keys is None else dict(zip(self._keys, results, strict=True))
+
+
+def _add_outputs(trace: Trace, result: Any) -> None:
+    if isinstance(result, Mapping):
+        named = dict(result)
+    elif isinstance(result, tuple | list):
+        named = {f"output_{position}": value for position, value in enumerate(result)}
+    else:
+        named = {"output": result}
+    for name, value in named.items():
+        if not isinstance(name, str) or value is None or isinstance(value, Mapping | tuple | list):
+            raise TraceError(
+                "a traced function must return a value, or a flat tuple or dict of them"
+            )
+        tensor = asarray(value)
+        if tensor.name != name:
+            trace.add_node(name, "reshape", [tensor.name], {"shape": tensor.shape})
+        trace.graph.add_output(name)
+
+
+class Function:
+    """A function under `jit`. It is traced and compiled once for each kind of arguments."""
+
+    def __init__(
+        self, function: Callable[..., Any], axes: SymbolicAxes | None = None, threads: int = 0
+    ) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._signature = inspect.signature(function)
+        self._axes = {name: dict(symbols) for name, symbols in (axes or {}).items()}
+        self._threads = threads
+        self._recordings: dict[tuple[Any, ...], _Recording] = {}
+        self._latest: _Recording | None = None
+        parameters = self._signature.parameters
+        for name in self._axes:
+            if name not in parameters:
+                raise TypeError(f"`axes` names {name!r}, but the parameters are {list(parameters)}")
+        kinds = {parameter.kind for parameter in parameters.values()}
+        if kinds & {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD}:
+            raise TypeError(
+                "a graph's inputs need names, so the function may have no *args or **kwargs"
+            )
+        self._names = list(parameters)
+        self._is_positional = inspect.Parameter.KEYWORD_ONLY not in kinds
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        if is_tracing():
+            return self._function(*arguments, **keywords)
+        out = None if "out" in self._names else keywords.pop("out", None)
+        values = self._bind(arguments, keywords)
+        kinds = tuple(map(self._kind_of, self._names, values))
+        inputs = [value for value, kind in zip(values, kinds, strict=True) if type(kind) is _Input]
+        return self._recording(kinds).run(inputs, out)
+
+    def save(self, path: PathLike, /, *arguments: Any, **keywords: Any) -> None:
+        """Writes the graph as JSON, or compiled if `path` ends in .smelt.
+
+        It is the graph for these arguments, where a `Spec` may stand for an array. With none, it is
+        that of the latest call.
+        """
+        if arguments or keywords or not self._names:
+            recording = self._recording(
+                tuple(map(self._kind_of, self._names, self._bind(arguments, keywords)))
+            )
+        elif self._latest is not None:
+            recording = self._latest
+        else:
+            raise TypeError(
+                "no shapes are known yet: call the function, or give save its arguments"
+            )
+        if is_compiled_file(path):
+            recording.program.save(path)
+        else:
+            recording.graph.save(os.fsencode(path))
+
+    def _bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Sequence[Any]:
+        if self._is_positional and not keywords and len(arguments) == len(self._names):
+            return arguments
+        bound = self._signature.bind(*arguments, **keywords)
+        bound.apply_defaults()
+        return list(bound.arguments.values())
+
+    def _kind_of(self, name: str, value: Any) -> _Input | _Fixed:
+        if isinstance(value, Spec):
+            kind = _Input(number_of(value.dtype), tuple(value.shape))
+        elif (
+            value is None
+            or isinstance(value, int | str | tuple | type | np.dtype)
+            or callable(value)
+        ):
+            return _Fixed(value, repr(value))
+        else:
+            kind = _Input(*_core.describe_array(value), is_weak=type(value) in (float, complex))
+        if name not in self._axes:
+            return kind
+        shape = list(kind.shape)
+        for axis, symbol in self._axes[name].items():
+            if not -len(shape) <= axis < len(shape):
+                raise ValueError(
+                    f"`axes` names axis {axis} of {name!r}, whose shape is {kind.shape}"
+                )
+            shape[axis] = symbol
+        return _Input(kind.dtype, tuple(shape), kind.layout)
+
+    def _recording(self, kinds: tuple[_Input | _Fixed, ...]) -> _Recording:
+        recording = self._recordings.get(kinds)
+        if recording is None:
+            recording = self._recordings[kinds] = self._record(kinds)
+        self._latest = recording
+        return recording
+
+    def _record(self, kinds: tuple[_Input | _Fixed, ...]) -> _Recording:
+        with tracing() as trace:
+            bound = self._signature.bind_partial()
+            for name, kind in zip(self._names, kinds, strict=True):
+                if isinstance(kind, _Fixed):
+                    bound.arguments[name] = kind.value
+                else:
+                    trace.graph.add_input(name, kind.dtype, kind.shape, kind.layout)
+                    bound.arguments[name] = Tensor(name, kind.is_weak)
+            result = self._function(*bound.args, **bound.kwargs)
+            _add_outputs(trace, result)
+        return _Recording(trace.graph, result, self._threads)
+
+    def __get__(self, instance: object, _: type | None = None) -> Any:
+        if instance is None:
+            return self
+        # Each object's own arrays become constants, so each needs a function of its own.
+        method = Function(self._function.__get__(instance), self._axes, self._threads)
+        return vars(instance).setdefault(self._function.__name__, method)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        # As a decorator, it has taken the name by which pickle would look for the plain function.
+        name = getattr(self._function, "__qualname__", "")
+        if getattr(sys.modules.get(self._function.__module__), name, None) is self:
+            return name
+        return Function, (self._function, self._axes, self._threads)
+
+
+@overload
+def jit(
+    function: Callable[..., Any], /, *, axes: SymbolicAxes | None = None, threads: int = 0
+) -> Function: ...
+@overload
+def jit(
+    *, axes: SymbolicAxes | None = None, threads: int = 0
+) -> Callable[[Callable[..., Any]], Function]: ...
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    axes: SymbolicAxes | None = None,
+    threads: int = 0,
+) -> Any:
+    """Traces a function of arrays into a graph, and compiles that.
+
+    `axes={"x": {0: "batch"}}` makes axis 0 of `x` symbolic, so one graph serves every size.
+    """
+    if function is None:
+        return functools.partial(Function, axes=axes, threads=threads)
+    return Function(function, axes, threads)

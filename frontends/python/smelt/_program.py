@@ -1,0 +1,100 @@
+"""Compiled graphs."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import _core
+from ._dtypes import DType
+
+PathLike = str | os.PathLike[str]
+
+
+class Port(NamedTuple):
+    """An input or an output. A size that varies is a symbol or an expression."""
+
+    name: str
+    dtype: DType
+    shape: tuple[int | str, ...]
+
+
+class Program(_core.Runner):
+    """A compiled graph, from `load`. Any number of threads may call it at once.
+
+    A call takes the inputs by position or by name, and gives a NumPy array, or a tuple of them in
+    the order of `outputs`. `out=` takes arrays to write into instead, in the same form.
+    """
+
+    def __init__(self, source: _core.Graph | bytes, threads: int = 0, cpu: str = "") -> None:
+        if isinstance(source, bytes):
+            super().__init__(source, threads)
+        else:
+            super().__init__(source, cpu, threads)
+        self._file = source if isinstance(source, bytes) else None
+        self._threads = threads
+
+    @property
+    def inputs(self) -> list[Port]:
+        return [Port(*port) for port in self._inputs()]
+
+    @property
+    def outputs(self) -> list[Port]:
+        return [Port(*port) for port in self._outputs()]
+
+    def save(self, path: PathLike) -> None:
+        """Writes a compiled file if `path` ends in .smelt, and otherwise the graph as JSON."""
+        if not is_compiled_file(path):
+            _core.Graph.load(self._as_file(), False, {}).save(os.fsencode(path))
+        elif self._file is None:
+            self._save(os.fsencode(path))
+        else:
+            raise ValueError("this program came from a compiled file; copy that instead")
+
+    def _as_file(self) -> bytes:
+        if self._file is not None:
+            return self._file
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "program.smelt")
+            self._save(os.fsencode(path))
+            return path.read_bytes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, (self._as_file(), self._threads)
+
+    def __repr__(self) -> str:
+        def listed(ports: list[Port]) -> str:
+            return ", ".join(f"{name}: {dtype}{list(shape)}" for name, dtype, shape in ports)
+
+        return f"<smelt.Program ({listed(self.inputs)}) -> ({listed(self.outputs)})>"
+
+
+def is_compiled_file(path: PathLike) -> bool:
+    return Path(path).suffix == ".smelt"
+
+
+def restore(file: bytes, threads: int) -> Program:
+    """Pickles name this function, so it must keep its place and its parameters."""
+    try:
+        return Program(file, threads)
+    except NotImplementedError:
+        # The code is for another CPU.
+        return Program(_core.Graph.load(file, False, {}), threads)
+
+
+def load(
+    path: PathLike, *, constants: Mapping[str, Any] | None = None, threads: int = 0, cpu: str = ""
+) -> Program:
+    """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
+
+    `constants` fixes inputs. `threads` is the most that a call uses; 0 means every core that the
+    process may use. `cpu` names a CPU to compile for, such as "x86-64-v3".
+    """
+    if is_compiled_file(path) and not constants and not cpu:
+        file = Path(path).read_bytes()
+        try:
+            return Program(file, threads)
+        except (ValueError, NotImplementedError) as error:
+            raise type(error)(f"{path}: {error}") from None
+    return Program(_core.Graph.load(os.fsencode(path), True, dict(constants or {})), threads, cpu)

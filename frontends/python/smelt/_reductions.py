@@ -1,0 +1,140 @@
+"""Reductions, the composites made of them, and gradients."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, overload
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._elementwise import as_float, sqrt
+from ._tensor import IMPLEMENTATIONS, Axes, Tensor, asarray, node, promote
+
+
+class Reduction(Protocol):
+    def __call__(
+        self,
+        a: Any,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        *,
+        keepdims: bool = False,
+        where: Any = None,
+    ) -> Tensor: ...
+
+
+def _masked(x: Tensor, where: Any) -> list[Tensor]:
+    return [x] if where is None else [x, asarray(where, bool)]
+
+
+def _reduction(op: str) -> Reduction:
+    def reduce(
+        a: Any,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        *,
+        keepdims: bool = False,
+        where: Any = None,
+    ) -> Tensor:
+        return asarray(
+            node(op, *_masked(asarray(a, dtype), where), axes=axis, keep_dims=bool(keepdims)), dtype
+        )
+
+    return reduce
+
+
+sum = _reduction("reduce_sum")
+prod = _reduction("reduce_prod")
+mean = _reduction("reduce_mean")
+min = _reduction("reduce_min")
+max = _reduction("reduce_max")
+all = _reduction("reduce_all")
+any = _reduction("reduce_any")
+logsumexp = _reduction("reduce_logsumexp")
+
+
+def var(
+    a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
+) -> Tensor:
+    return node(
+        "reduce_variance",
+        *_masked(asarray(a), where),
+        axes=axis,
+        ddof=ddof,
+        keep_dims=bool(keepdims),
+    )
+
+
+def std(
+    a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
+) -> Tensor:
+    return sqrt(var(a, axis, ddof=ddof, keepdims=keepdims, where=where))
+
+
+def argmax(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+    return node("argmax", a, axis=axis, keep_dims=bool(keepdims))
+
+
+def argmin(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+    return node("argmin", a, axis=axis, keep_dims=bool(keepdims))
+
+
+def softmax(x: Any, axis: int = -1, *, where: Any = None) -> Tensor:
+    return node("softmax", *_masked(as_float(x), where), axis=axis)
+
+
+def log_softmax(x: Any, axis: int = -1, *, where: Any = None) -> Tensor:
+    return node("log_softmax", *_masked(as_float(x), where), axis=axis)
+
+
+def layer_norm(
+    x: Any, scale: Any = 1, bias: Any = -0.0, axis: int = -1, epsilon: float = 1e-5
+) -> Tensor:
+    """Over the axes from `axis` on."""
+    return node("layer_norm", *promote(as_float(x), scale, bias), axis=axis, epsilon=epsilon)
+
+
+def rms_norm(x: Any, scale: Any = 1, axis: int = -1, epsilon: float = 1e-5) -> Tensor:
+    """Over the axes from `axis` on."""
+    return node("rms_norm", *promote(as_float(x), scale), axis=axis, epsilon=epsilon)
+
+
+@overload
+def grad(y: Tensor, x: Tensor, dy: Any = None) -> Tensor: ...
+@overload
+def grad(y: Tensor, x: Sequence[Tensor], dy: Any = None) -> tuple[Tensor, ...]: ...
+def grad(y: Tensor, x: Tensor | Sequence[Tensor], dy: Any = None) -> Tensor | tuple[Tensor, ...]:
+    """The gradient of sum(y * dy) by x, or by several, which share one backward pass."""
+    if not isinstance(y, Tensor):
+        raise TypeError(
+            "grad takes a traced value and not a function: write grad(f(x), x) under smelt.jit"
+        )
+    seed = [] if dy is None else [asarray(dy, y.dtype)]
+    variables = x if isinstance(x, list | tuple) else [x]
+    for variable in variables:
+        if not isinstance(variable, Tensor):
+            raise TypeError("a gradient's variable must be a traced value, such as a parameter")
+    gradients = tuple(node("grad", y, variable, *seed) for variable in variables)
+    return gradients[0] if isinstance(x, Tensor) else gradients
+
+
+def stop_gradient(x: Any) -> Tensor:
+    return node("stop_gradient", x)
+
+
+IMPLEMENTATIONS.update(
+    {
+        np.sum: sum,
+        np.prod: prod,
+        np.mean: mean,
+        np.min: min,
+        np.max: max,
+        np.all: all,
+        np.any: any,
+        np.var: var,
+        np.std: std,
+        np.argmax: argmax,
+        np.argmin: argmin,
+        np.amin: min,
+        np.amax: max,
+    }
+)

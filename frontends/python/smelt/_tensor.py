@@ -1,0 +1,224 @@
+"""Traced values, and how NumPy's operators and methods become graph ops."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._dtypes import DType, name_of
+from ._trace import TraceError, current_trace, refuse_value
+
+Axes = int | Sequence[int] | None
+
+# What each of NumPy's ufuncs and functions does with traced values. Other modules fill it.
+IMPLEMENTATIONS: dict[object, Callable[..., Any]] = {}
+
+Binary = Callable[[Any, Any], "Tensor"]
+
+
+def _operator(ufunc: np.ufunc) -> Binary:
+    return lambda a, b: IMPLEMENTATIONS[ufunc](a, b)
+
+
+def _reflected(ufunc: np.ufunc) -> Binary:
+    return lambda a, b: IMPLEMENTATIONS[ufunc](b, a)
+
+
+def _method(function: object) -> Callable[..., Tensor]:
+    return lambda *arguments, **keywords: IMPLEMENTATIONS[function](*arguments, **keywords)
+
+
+class Traced:
+    """The operators that tensors and symbolic sizes share."""
+
+    __add__, __radd__ = _operator(np.add), _reflected(np.add)
+    __sub__, __rsub__ = _operator(np.subtract), _reflected(np.subtract)
+    __mul__, __rmul__ = _operator(np.multiply), _reflected(np.multiply)
+    __truediv__, __rtruediv__ = _operator(np.divide), _reflected(np.divide)
+    __floordiv__, __rfloordiv__ = _operator(np.floor_divide), _reflected(np.floor_divide)
+    __mod__, __rmod__ = _operator(np.remainder), _reflected(np.remainder)
+    __pow__, __rpow__ = _operator(np.power), _reflected(np.power)
+    __matmul__, __rmatmul__ = _operator(np.matmul), _reflected(np.matmul)
+    __and__, __rand__ = _operator(np.bitwise_and), _reflected(np.bitwise_and)
+    __or__, __ror__ = _operator(np.bitwise_or), _reflected(np.bitwise_or)
+    __xor__, __rxor__ = _operator(np.bitwise_xor), _reflected(np.bitwise_xor)
+    __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
+    __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
+    __eq__, __ne__ = _operator(np.equal), _operator(np.not_equal)  # type: ignore[assignment]
+    __neg__, __pos__ = _method(np.negative), _method(np.positive)
+    __abs__, __invert__ = _method(np.absolute), _method(np.invert)
+    __hash__ = object.__hash__
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        refuse_value(repr(self))
+
+    __bool__ = __int__ = __index__ = __float__ = __complex__ = __array__ = item = tolist = _refuse
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        if method != "__call__" or keywords:
+            raise TraceError(f"smelt can trace only plain calls of numpy.{ufunc.__name__}")
+        return self.__array_function__(ufunc, (), inputs, {})
+
+    def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
+        if function not in IMPLEMENTATIONS:
+            raise TraceError(f"smelt cannot trace numpy.{function.__name__}")
+        return IMPLEMENTATIONS[function](*arguments, **keywords)
+
+
+class Size(Traced):
+    """A symbolic size. It stays one under + - * // with whole numbers, and can stand in a shape."""
+
+    def __init__(self, expression: str) -> None:
+        self.expression = expression
+
+    def __eq__(self, other: object) -> Any:
+        return (isinstance(other, Size) and other.expression == self.expression) or np.equal(
+            self, other
+        )  # type: ignore[call-overload]
+
+    def __ne__(self, other: object) -> Any:
+        return (self == other) is not True and np.not_equal(self, other)  # type: ignore[call-overload]
+
+    def __hash__(self) -> int:
+        return hash(self.expression)
+
+    def __repr__(self) -> str:
+        return f"<symbolic size {self.expression}>"
+
+
+class Tensor(Traced):
+    """Stands for an array while a function is traced: a dtype and a shape, but no elements."""
+
+    def __init__(self, name: str, is_weak: bool = False) -> None:
+        self._trace = current_trace()
+        self.name = name
+        # As with Python's numbers, the other operand then decides the dtype.
+        self.is_weak = is_weak
+        _, self.dtype, sizes = self._trace.graph.describe(name)
+        self.shape: tuple[Any, ...] = tuple(
+            Size(size) if isinstance(size, str) else size for size in sizes
+        )
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Any:
+        return math.prod(self.shape)
+
+    @property
+    def T(self) -> Tensor:
+        return self.transpose()
+
+    @property
+    def mT(self) -> Tensor:
+        return self.swapaxes(-1, -2)
+
+    @property
+    def real(self) -> Tensor:
+        return node("real", self) if self.dtype.kind == "c" else self
+
+    @property
+    def imag(self) -> Tensor:
+        return node("imag", self) if self.dtype.kind == "c" else _method(np.zeros_like)(self)
+
+    def astype(self, dtype: DTypeLike) -> Tensor:
+        if self.dtype == dtype and not self.is_weak:
+            return self
+        return node("cast", self, dtype=name_of(dtype))
+
+    def reshape(self, *shape: Any) -> Tensor:
+        return _method(np.reshape)(self, shape[0] if len(shape) == 1 else shape)
+
+    def transpose(self, *axes: Any) -> Tensor:
+        return _method(np.transpose)(self, axes[0] if len(axes) == 1 else axes or None)
+
+    sum, prod, mean = _method(np.sum), _method(np.prod), _method(np.mean)
+    var, std = _method(np.var), _method(np.std)
+    min, max = _method(np.min), _method(np.max)
+    all, any = _method(np.all), _method(np.any)
+    argmin, argmax = _method(np.argmin), _method(np.argmax)
+    squeeze, swapaxes = _method(np.squeeze), _method(np.swapaxes)
+    ravel = flatten = _method(np.ravel)
+    clip, take, dot = _method(np.clip), _method(np.take), _method(np.dot)
+    conj, round = _method(np.conjugate), _method(np.round)
+    __getitem__ = _method(operator.getitem)
+
+    def __setitem__(self, key: object, value: object) -> NoReturn:
+        raise TraceError(
+            "a traced value cannot be changed in place; build a new one with smelt.where"
+        )
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a scalar has no length")
+        return operator.index(self.shape[0])
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(str(getattr(size, "expression", size)) for size in self.shape)
+        return f"<traced {self.dtype}[{sizes}]>"
+
+
+def node(op: str, *operands: Any, **attributes: Any) -> Tensor:
+    """Adds any op of the graph format. The operands' dtypes are left as they are."""
+    trace = current_trace()
+    names = [asarray(operand).name for operand in operands]
+    name = trace.new_name(op)
+    trace.add_node(name, op, names, attributes)
+    return Tensor(name)
+
+
+def asarray(value: Any, dtype: DTypeLike | None = None) -> Tensor:
+    """`value` as a traced value. An array or a number becomes a constant of the graph."""
+    trace = current_trace()
+    if isinstance(value, Size):
+        ruler = node("broadcast_to", False, shape=[value])
+        value = node("dim", ruler, axis=0)
+    if isinstance(value, Tensor):
+        if value._trace is not trace:
+            raise TraceError(f"{value!r} belongs to another trace")
+        return value if dtype is None else value.astype(dtype)
+    name = trace.new_name("constant")
+    is_foreign = hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
+    trace.graph.add_constant(name, value if is_foreign else np.asarray(value, dtype))
+    return asarray(Tensor(name), dtype)
+
+
+def promotion_type(value: Any) -> DType | type:
+    """A dtype, or the type of a Python number that takes the dtype of its partner."""
+    if isinstance(value, Size):
+        return int
+    if type(value) in (int, float, complex):
+        return type(value)
+    if isinstance(value, Tensor) and value.is_weak:
+        return {"i": int, "f": float, "c": complex}.get(value.dtype.kind, value.dtype)
+    return (
+        value.dtype
+        if isinstance(value, Tensor)
+        else np.dtype(value.dtype if isinstance(value, np.generic) else bool)
+    )
+
+
+def lift(values: Sequence[Any]) -> list[Any]:
+    """Makes constants of the arrays among `values`. Numbers wait for their dtype."""
+    return [
+        value if isinstance(value, Traced | int | float | complex | np.generic) else asarray(value)
+        for value in values
+    ]
+
+
+def promote(*values: Any) -> list[Tensor]:
+    """In their common dtype, by NumPy's rules."""
+    lifted = lift(values)
+    types = [promotion_type(value) for value in lifted]
+    dtype = np.result_type(*(each() if isinstance(each, type) else each for each in types))
+    return [asarray(value, dtype) for value in lifted]

@@ -1,0 +1,78 @@
+"""The graph that a function builds while it is traced."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import itertools
+import json
+import math
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+
+from . import _core
+
+
+class TraceError(TypeError):
+    """A traced function did something that a graph cannot record."""
+
+
+def refuse_value(what: str) -> NoReturn:
+    raise TraceError(
+        f"{what} has no value yet, so Python cannot branch on it, loop over it or convert it. "
+        "smelt.jit runs the function only once, to record a graph that serves every later call. "
+        "Use smelt.where(condition, a, b) to choose between values."
+    )
+
+
+class Trace:
+    def __init__(self) -> None:
+        self.graph = _core.Graph()
+        self._numbers = itertools.count()
+
+    def new_name(self, op: str) -> str:
+        """No parameter can have it."""
+        return f"{op}.{next(self._numbers)}"
+
+    def add_node(self, name: str, op: str, inputs: list[str], attributes: dict[str, Any]) -> None:
+        given = {key: _plain(value) for key, value in attributes.items() if value is not None}
+        self.graph.add_node(name, op, inputs, json.dumps(given))
+
+
+def _plain(value: Any) -> Any:
+    """As JSON holds an attribute. A symbolic size goes as its text."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    if hasattr(value, "expression"):
+        return value.expression
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value if isinstance(value, bool | int | float | str) else value.__index__()
+
+
+_current: contextvars.ContextVar[Trace] = contextvars.ContextVar("trace")
+
+
+def is_tracing() -> bool:
+    return _current.get(None) is not None
+
+
+def current_trace() -> Trace:
+    if (trace := _current.get(None)) is None:
+        raise TraceError(
+            "smelt's functions and traced values work only inside a function under smelt.jit"
+        )
+    return trace
+
+
+@contextlib.contextmanager
+def tracing() -> Iterator[Trace]:
+    token = _current.set(Trace())
+    try:
+        yield _current.get()
+    finally:
+        _current.reset(token)

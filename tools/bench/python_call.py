@@ -1,0 +1,37 @@
+"""Times a workload called from Python, in smelt and in each peer. Usage: python_call.py WORKLOAD.json
+
+The benchmark suite's folder must be on PYTHONPATH.
+"""
+
+import statistics
+import sys
+import timeit
+import warnings
+from collections.abc import Callable
+
+import compare
+import peers
+import smelt
+
+ROUNDS = 15
+CALLS = 500
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    graph, dims = compare.load(sys.argv[1])
+    program = smelt.load(sys.argv[1], threads=1)
+    inputs = list(peers.random_inputs(graph, dims).values())
+    calls: dict[str, Callable[[], object]] = {"smelt": lambda: program(*inputs)}
+    calls |= {name: compare.prepare(name, graph, dims, 1) for name in compare.PEERS}
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(ROUNDS):
+        for name, call in calls.items():
+            times[name].append(timeit.timeit(call, number=CALLS) / CALLS * 1e6)
+    medians = {name: statistics.median(rounds) for name, rounds in times.items()}
+    for name, median in medians.items():
+        print(f"{name}: {median:.1f} µs, {median / medians['smelt']:.1f} times smelt's")
+
+
+if __name__ == "__main__":
+    main()
