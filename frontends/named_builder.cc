@@ -1,9 +1,9 @@
 #include "frontends/named_builder.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
-#include "absl/strings/str_format.h"
 #include "frontends/json/graph_reader.h"
 #include "frontends/json/node_reader.h"
 #include "ir/types/status.h"
@@ -14,9 +14,13 @@ namespace {
 
 using Kind = Json::Kind;
 
-Json OperandJson(const NamedBuilder::Operand& operand) {
-  if (const auto* name = std::get_if<std::string>(&operand)) return {Kind::kString, 0, *name};
-  return {Kind::kNumber, 0, absl::StrFormat("%.17g", std::get<double>(operand))};
+absl::StatusOr<Json> OperandJson(const NamedBuilder::Operand& operand) {
+  const char* end = operand.text.data() + operand.text.size();
+  double value = 0;
+  if (operand.is_number &&
+      std::from_chars(operand.text.data(), end, value) != std::from_chars_result{end, {}})
+    return UserError("expected a number; found ", Quoted(operand.text));
+  return Json{operand.is_number ? Kind::kNumber : Kind::kString, 0, operand.text};
 }
 
 // Attributes stand on no line of any file.
@@ -36,8 +40,9 @@ absl::StatusOr<Json> NodeJson(const std::string& op,
   }
   ForgetLines(node);
   Json inputs = {Kind::kList};
-  for (const NamedBuilder::Operand& operand : operands)
-    inputs.items.push_back(OperandJson(operand));
+  for (const NamedBuilder::Operand& operand : operands) {
+    SMELT_ASSIGN_OR_RETURN(inputs.items.emplace_back(), OperandJson(operand));
+  }
   node.items.insert(node.items.begin(), {{Kind::kString, 0, "op"},
                                          {Kind::kString, 0, op},
                                          {Kind::kString, 0, "inputs"},

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -15,8 +14,11 @@ namespace smelt {
 // Builds a graph in the terms of the graph format: by names, with attributes as JSON.
 class NamedBuilder {
  public:
-  // A name or a bare number.
-  using Operand = std::variant<std::string, double>;
+  struct Operand {
+    std::string text;
+    // Otherwise it is a name.
+    bool is_number = false;
+  };
 
   explicit NamedBuilder(Graph graph = {});
 

@@ -119,8 +119,9 @@ bool Arguments::NeedsCopy(int port) const {
   if (!argument.declared->alias) return false;
   // The code is right in place only if it addresses both of the pair in the same way.
   const Argument& input = ports_[*argument.declared->alias];
-  return input.view.data == argument.view.data && input.has_layout &&
-         input.declared->layout != argument.declared->layout;
+  // Without an address, as when only the workspace's size is asked, it may yet be in place.
+  const bool may_share = argument.view.data == nullptr || input.view.data == argument.view.data;
+  return may_share && input.has_layout && input.declared->layout != argument.declared->layout;
 }
 
 // A sweep in order of address, so that only ports whose intervals meet are compared.

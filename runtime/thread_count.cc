@@ -1,6 +1,6 @@
 #include "runtime/thread_count.h"
 
-#include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -15,10 +15,8 @@ namespace smelt {
 namespace {
 
 int AffinityCount() {
-  // The kernel refuses a mask shorter than its own, which has at most 8192 bits.
-  std::array<cpu_set_t, 8192 / CPU_SETSIZE> mask{};
-  if (sched_getaffinity(0, sizeof(mask), mask.data()) != 0) return 1;
-  return CPU_COUNT_S(sizeof(mask), mask.data());
+  const std::optional<CpuMask> mask = ProcessAffinity();
+  return mask ? CPU_COUNT_S(sizeof(CpuMask), mask->data()) : 1;
 }
 
 // No quota reads as "max" in version 2 of cgroups, and as -1 in version 1.
@@ -55,6 +53,12 @@ std::optional<int> CgroupCpuLimit(const std::string& root) {
     }
   }
   return limit;
+}
+
+std::optional<CpuMask> ProcessAffinity() {
+  CpuMask mask{};
+  return sched_getaffinity(getpid(), sizeof(mask), mask.data()) == 0 ? std::optional(mask)
+                                                                     : std::nullopt;
 }
 
 int DefaultThreadCount() {

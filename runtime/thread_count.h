@@ -1,6 +1,9 @@
 #ifndef SMELT_RUNTIME_THREAD_COUNT_H_
 #define SMELT_RUNTIME_THREAD_COUNT_H_
 
+#include <sched.h>
+
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,6 +14,12 @@ namespace smelt {
 
 // A larger request is taken to mean this many.
 inline constexpr int kMaxThreads = 1024;
+
+// The kernel refuses a mask shorter than its own, which has at most 8192 bits.
+using CpuMask = std::array<cpu_set_t, 8192 / CPU_SETSIZE>;
+
+// That of the main thread, since the caller may be one that the host has pinned.
+std::optional<CpuMask> ProcessAffinity();
 
 // The cores that this process may use, by its affinity mask and its cgroup's quota.
 int DefaultThreadCount();

@@ -41,8 +41,11 @@ class alignas(kCacheLine) Worker {
     const auto serve = [](void* worker) -> void* { static_cast<Worker*>(worker)->Serve(); };
     const bool started = pthread_create(&thread, nullptr, serve, this) == 0;
     pthread_sigmask(SIG_SETMASK, &saved, nullptr);
-    if (started) pthread_detach(thread);
-    return started;
+    if (!started) return false;
+    if (const std::optional<CpuMask> mask = ProcessAffinity())
+      pthread_setaffinity_np(thread, sizeof(CpuMask), mask->data());
+    pthread_detach(thread);
+    return true;
   }
 
   // False if the worker is taken by another job.

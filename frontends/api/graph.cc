@@ -37,7 +37,10 @@ absl::StatusOr<TensorType> TypeOf(const smelt_port& port) {
   if (port.rank < 0 || port.rank > kMaxRank)
     return UserError("expected a rank from 0 to ", kMaxRank, ", found ", port.rank);
   if (port.rank > 0) SMELT_RETURN_IF_ERROR(Require(port.dims, "dims"));
+  if (port.reserved != 0) return UserError("`reserved` must be 0");
   for (const smelt_dim& dim : absl::MakeSpan(port.dims, port.rank)) {
+    if (dim.symbol != nullptr && dim.size > 0)
+      return UserError("give ", Quoted(dim.symbol), " its size when you compile, and not here");
     SMELT_ASSIGN_OR_RETURN(type.shape.emplace_back(),
                            dim.symbol != nullptr ? Dim::Parse(dim.symbol) : Dim(dim.size));
   }
@@ -133,7 +136,10 @@ smelt_status* smelt_graph_add_node(smelt_graph* graph, const char* name, const c
     if (operand_count > 0) SMELT_RETURN_IF_ERROR(api::Require(operands, "operands"));
     std::vector<NamedBuilder::Operand> own;
     for (const smelt_operand& operand : absl::MakeSpan(operands, operand_count)) {
-      own.push_back(operand.name != nullptr ? NamedBuilder::Operand(operand.name) : operand.number);
+      const char* text = operand.name != nullptr ? operand.name : operand.number;
+      if (text == nullptr)
+        return smelt::UserError("operand ", own.size(), " has no name and no number");
+      own.push_back({text, operand.name == nullptr});
     }
     return builder.AddNode(name, op, own, absl::NullSafeStringView(attributes));
   });

@@ -51,10 +51,11 @@ smelt_status* GuardedCreate(Handle** result, Body body) noexcept {
   });
 }
 
-// Accepts any size from an older header, and a larger one if all that this build lacks is zero.
+// Accepts a larger size if all that this build lacks is zero. No struct has grown yet; one that
+// does must go on accepting its first size.
 absl::Status CheckStructSize(const void* given, size_t known_size, absl::string_view type);
 
-// A caller's struct as this build knows it. Null, and members that the caller lacks, give zeros.
+// A caller's struct as this build knows it. Null gives zeros.
 template <typename Struct>
 absl::Status ReadStruct(const Struct* given, absl::string_view type, Struct& copy) {
   if (given != nullptr && given->struct_size == sizeof(Struct)) {

@@ -20,6 +20,8 @@ absl::Status FillView(const smelt_tensor& tensor, TensorView& view) {
     return absl::UnimplementedError(absl::StrCat("it is on a device of type ", tensor.device.type,
                                                  ", and this build takes only the CPU's memory"));
   }
+  if (tensor.device.index != 0)
+    return UserError("the CPU is device 0; found ", tensor.device.index);
   SMELT_ASSIGN_OR_RETURN(view.dtype, DTypeFromC(tensor.dtype));
   if (tensor.rank < 0 || tensor.rank > kMaxRank) {
     return UserError("expected a rank from 0 to ", kMaxRank,

@@ -69,7 +69,8 @@ absl::StatusOr<InputFile> InputFile::OpenBeside(const std::string& anchor,
   const bool is_below =
       std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
   if (!is_below || relative.find('\0') != std::string::npos) {
-    return UserError("the file ", Quoted(relative), " is outside the graph's folder");
+    return UserError("the file ", Quoted(relative), " is outside the graph's folder: it leads to ",
+                     Quoted(path.string()));
   }
   if (!fs::is_regular_file(path, error)) {
     return error ? FileError("read", name, error)

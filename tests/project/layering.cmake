@@ -41,5 +41,8 @@ forbid(runtime "${rest_of_ir}")
 # The command line sees the compiler only through its one public header.
 forbid(tools/cli "compiler/[^\"]*/")
 
+# The Python binding is a user of the C API.
+forbid(frontends/python "absl/|ir/|runtime/|compiler/")
+
 # The public headers show nothing but themselves and the standard library.
 forbid(runtime/include "absl/|ir/|runtime/")

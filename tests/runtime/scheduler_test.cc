@@ -295,6 +295,16 @@ TEST(ThreadCountTest, ObeysTheAffinityMask) {
   EXPECT_FALSE(ResolveThreadCount(-1).ok());
 }
 
+TEST(ThreadCountTest, IgnoresThePinningOfOneThread) {
+  const int of_process = DefaultThreadCount();
+  std::thread([&] {
+    cpu_set_t mask{};
+    CPU_SET(sched_getcpu(), &mask);
+    ASSERT_EQ(sched_setaffinity(0, sizeof(mask), &mask), 0);
+    EXPECT_EQ(DefaultThreadCount(), of_process);
+  }).join();
+}
+
 TEST(ThreadCountTest, ReadsTheTightestCgroupQuota) {
   const std::filesystem::path root = testing::TempDir() + "/cgroups" + std::to_string(getpid());
   const auto write = [&](const std::string& path, const std::string& text) {

@@ -139,6 +139,8 @@ class NodeMaker {
     const bool has_domain =
         op_ == kSqrt || op_ == kRsqrt || op_ == kLog || op_ == kLog1p || op_ == kPow;
     std::vector<NodeId> operands = {has_domain ? Positive(x_) : x_};
+    // A finite difference near a pole tells nothing.
+    if (op_ == kTan && draft_.smooth()) operands = {draft_.Add(kTanh, {x_})};
     if (Info(op_).min_operands == 1) return Add(operands, ElementAttributes());
     // The first input's shape makes a row statistic meet its row again.
     const Shape first = draft_.type(0).shape;

@@ -1,6 +1,6 @@
-"""Times a workload called from Python, in smelt and in each peer. Usage: python_call.py WORKLOAD.json
+"""Times a workload called from Python, in smelt and in each peer.
 
-The benchmark suite's folder must be on PYTHONPATH.
+Usage: PYTHONPATH=SUITE python_call.py SUITE/workloads/NAME.json
 """
 
 import statistics

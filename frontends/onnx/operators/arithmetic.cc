@@ -60,8 +60,8 @@ Outputs Clip(Call& call) {
     low = Number(x, call.Float("min", -kGreatest));
     high = Number(x, call.Float("max", kGreatest));
   }
-  if (low) x = Apply(kMaximum, x, *low);
-  return One(high ? Apply(kMinimum, x, *high) : x);
+  if (low) x = Apply(kMaximum, x, Reshape(*low, {}));
+  return One(high ? Apply(kMinimum, x, Reshape(*high, {})) : x);
 }
 
 Outputs IsInf(Call& call) {

@@ -49,6 +49,13 @@ Outputs SliceAxes(Call& call) {
     if (steps[i] < 0 && start.constant().value_or(0) < -1)
       start = Max(Max(start, -std::numeric_limits<int64_t>::max() / 2) + x.shape()[axis], 0);
     x = Between(x, axis, start, (*ends)[i], steps[i]);
+    // Models broadcast the first or the last element of an axis, and only a fixed 1 can do that.
+    Shape shape = x.shape();
+    const bool takes_one = steps[i] > 0 && (start == -1 ? (*ends)[i].constant().value_or(0) >=
+                                                              std::numeric_limits<int32_t>::max()
+                                                        : (*ends)[i] - start == 1);
+    if (takes_one && !shape[axis].is_constant()) shape[axis] = 1;
+    x = Reshape(x, shape);
   }
   return One(x);
 }

@@ -116,7 +116,7 @@ typedef struct smelt_port {
   const char* alias;
   /* A tensor that lies otherwise goes through a copy. */
   smelt_layout layout;
-  int32_t reserved;
+  int32_t reserved; /* Must be 0. */
 } smelt_port;
 
 /* ---- Programs: compiled graphs. They are immutable, and any thread may use them. ---- */
@@ -210,10 +210,11 @@ smelt_status* smelt_graph_create(smelt_graph** graph);
 smelt_status* smelt_graph_save(const smelt_graph* graph, const char* path);
 void smelt_graph_free(smelt_graph* graph);
 
-/* An input or a node by name or, if that is null, a number in the dtype of the other operands. */
+/* An input or a node by name or, if that is null, a number in the dtype of the other operands. That
+ * is text, such as "0.5", "-3" or "-inf", so that it is exact in every dtype. */
 typedef struct smelt_operand {
   const char* name;
-  double number;
+  const char* number;
 } smelt_operand;
 
 /* Each of these checks what it adds, and adds nothing if it fails. Names, ops and attributes are

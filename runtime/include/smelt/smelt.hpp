@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <charconv>
 #include <chrono>
 #include <complex>
 #include <cstddef>
@@ -73,11 +74,12 @@ class List {
   size_t size_ = 0;
 };
 
-// An argument that is a C string or a std::string. It copies nothing.
+// An argument that is a C string, a std::string or a path. It copies nothing.
 class Text {
  public:
   Text(const char* text = nullptr) : text_(text) {}
-  Text(const std::string& text) : text_(text.c_str()) {}
+  template <typename String, typename = decltype(std::declval<const String&>().c_str())>
+  Text(const String& text) : text_(text.c_str()) {}
 
   const char* c_str() const { return text_; }
 
@@ -135,14 +137,25 @@ constexpr smelt_dtype DTypeOf() {
 class Tensor {
  public:
   template <typename T>
-  Tensor(const T* data, List<int64_t> shape, List<int64_t> strides = {})
-      : Tensor(Text(), DTypeOf<T>(), data, shape, strides) {}
+  Tensor(T* data, List<int64_t> shape, List<int64_t> strides = {})
+      : Tensor(Text(), DTypeOf<std::remove_const_t<T>>(), data, shape, strides) {}
   template <typename T>
-  Tensor(Text name, const T* data, List<int64_t> shape, List<int64_t> strides = {})
-      : Tensor(name, DTypeOf<T>(), data, shape, strides) {}
-  Tensor(Text name, smelt_dtype dtype, const void* data, List<int64_t> shape,
+  Tensor(Text name, T* data, List<int64_t> shape, List<int64_t> strides = {})
+      : Tensor(name, DTypeOf<std::remove_const_t<T>>(), data, shape, strides) {}
+  template <typename T>
+  Tensor(Text name, smelt_dtype dtype, T* data, List<int64_t> shape, List<int64_t> strides = {})
+      : name_(name),
+        dtype_(dtype),
+        data_(data),
+        shape_(shape),
+        strides_(strides),
+        is_const_(std::is_const_v<T>) {}
+  // For a question about shapes alone.
+  Tensor(Text name, smelt_dtype dtype, std::nullptr_t /*data*/, List<int64_t> shape,
          List<int64_t> strides = {})
-      : name_(name), dtype_(dtype), data_(data), shape_(shape), strides_(strides) {}
+      : Tensor(name, dtype, static_cast<void*>(nullptr), shape, strides) {}
+
+  bool is_const() const { return is_const_; }
 
   // Valid while this tensor is. Strides of another count than the sizes give an invalid rank.
   smelt_tensor c_tensor() const {
@@ -164,6 +177,7 @@ class Tensor {
   const void* data_;
   Shape shape_;
   Shape strides_;
+  bool is_const_;
 };
 
 namespace detail {
@@ -221,6 +235,15 @@ class Array {
   size_t capacity_ = 0;
 };
 
+// A move leaves it clear.
+struct MovableFlag {
+  MovableFlag() = default;
+  MovableFlag(MovableFlag&& /*other*/) noexcept {}
+  MovableFlag& operator=(MovableFlag&& /*other*/) noexcept { return *this; }
+
+  std::atomic<bool> flag = false;
+};
+
 inline smelt_tensor ToC(const Tensor& tensor) { return tensor.c_tensor(); }
 inline smelt_status* OutOfMemory() {
   return smelt_status_create(SMELT_OUT_OF_MEMORY, "out of memory");
@@ -239,13 +262,24 @@ struct Dim {
 };
 
 // A name or a number.
-struct Operand {
+class Operand {
+ public:
   template <typename Number, typename = std::enable_if_t<std::is_arithmetic_v<Number>>>
-  Operand(Number number) : operand{nullptr, static_cast<double>(number)} {}
-  Operand(const char* name) : operand{name, 0} {}
+  Operand(Number number) {
+    using Widest = std::conditional_t<std::is_floating_point_v<Number>, double, decltype(+number)>;
+    std::to_chars(number_.data(), &number_.back(), static_cast<Widest>(number));
+  }
+  Operand(const char* name) : name_(name) {}
   Operand(const std::string& name) : Operand(name.c_str()) {}
 
-  smelt_operand operand;
+  // Valid while this operand is.
+  smelt_operand c_operand() const {
+    return {name_, number_.front() != '\0' ? number_.data() : nullptr};
+  }
+
+ private:
+  const char* name_ = nullptr;
+  std::array<char, 32> number_ = {};
 };
 
 class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
@@ -283,7 +317,7 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
   Graph& AddNode(Text name, Text op, List<Operand> operands, Text attributes = {}) {
     Apply([&] {
       detail::Array<smelt_operand> array;
-      const auto* items = array.Fill(operands, [](const Operand& one) { return one.operand; });
+      const auto* items = array.Fill(operands, [](const Operand& one) { return one.c_operand(); });
       if (items == nullptr) return detail::OutOfMemory();
       return smelt_graph_add_node(get(), name.c_str(), op.c_str(), items, operands.size(),
                                   attributes.c_str());
@@ -393,6 +427,9 @@ class Context : public detail::Handle<smelt_context, smelt_context_free> {
         }) {}
 
   Status Run(List<Tensor> inputs, List<Tensor> outputs, const RunOptions& options = {}) {
+    if (std::any_of(outputs.begin(), outputs.end(),
+                    [](const Tensor& output) { return output.is_const(); }))
+      return {SMELT_INVALID_ARGUMENT, "an output points to const data"};
     const smelt_run_options all = {sizeof(all),
                                    options.workspace,
                                    options.workspace_size,
@@ -435,11 +472,17 @@ class Context : public detail::Handle<smelt_context, smelt_context_free> {
   template <typename Call>
   Status With(List<Tensor> inputs, List<Tensor> outputs, Call call) {
     if (!ok()) return status();
+    // The C API's own check would come too late for the arrays.
+    if (is_in_use_.flag.exchange(true, std::memory_order_acquire))
+      return {SMELT_INVALID_ARGUMENT, "the context is in use; each thread needs one of its own"};
     const smelt_tensor* in = inputs_.Fill(inputs, detail::ToC);
     const smelt_tensor* out = outputs_.Fill(outputs, detail::ToC);
-    return Status(in != nullptr && out != nullptr ? call(in, out) : detail::OutOfMemory());
+    Status result(in != nullptr && out != nullptr ? call(in, out) : detail::OutOfMemory());
+    is_in_use_.flag.store(false, std::memory_order_release);
+    return result;
   }
 
+  detail::MovableFlag is_in_use_;
   detail::Array<smelt_tensor> inputs_;
   detail::Array<smelt_tensor> outputs_;
 };

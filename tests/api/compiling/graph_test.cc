@@ -31,6 +31,47 @@ TEST(GraphTest, ComesFromAFileFromMemoryOrFromCode) {
   EXPECT_TRUE(RunsRight(Program::Compile(BuildCentre())));
 }
 
+TEST(GraphTest, NumbersAreExact) {
+  constexpr int64_t kLarge = 6364136223846793005;
+  Graph graph;
+  graph.AddInput("x", SMELT_I64, {}).AddNode("y", "mul", {"x", kLarge}).AddOutput("y");
+  graph.AddNode("z", "minimum", {0.1, HUGE_VAL}).AddOutput("z");
+  const int64_t x = 1;
+  int64_t y = 0;
+  float z = 0;
+  ASSERT_TRUE(IsOk(Context(Program::Compile(graph)).Run({{&x, {}}}, {{&y, {}}, {&z, {}}})));
+  EXPECT_EQ(y, kLarge);
+  EXPECT_EQ(z, 0.1F);
+  const smelt_operand wrong = {nullptr, "1x"};
+  EXPECT_TRUE(Fails(Status(smelt_graph_add_node(graph.get(), "w", "neg", &wrong, 1, nullptr)),
+                    SMELT_INVALID_ARGUMENT, "expected a number"));
+}
+
+TEST(GraphTest, DescribesItsNodes) {
+  smelt_port port = {.struct_size = sizeof(port)};
+  const Graph graph = BuildCentre();
+  ASSERT_TRUE(IsOk(Status(smelt_graph_describe(graph.get(), "scaled", &port))));
+  ASSERT_EQ(port.rank, 2);
+  EXPECT_STREQ(port.dims[0].symbol, "rows");
+  EXPECT_EQ(port.dims[1].size, 4);
+}
+
+TEST(GraphTest, AnAliasedOutputIsGivenRoomToRunInPlace) {
+  Graph graph;
+  graph.AddInput("x", SMELT_F32, {2, 3}, SMELT_COLUMN_MAJOR)
+      .AddNode("y", "neg", {"x"})
+      .AddOutput("y", SMELT_ROW_MAJOR, "x");
+  Context context(Program::Compile(graph));
+  std::array<float, 6> x = {};
+  const Tensor input(x.data(), {2, 3}, {4, 8});
+  size_t unknown = 0;
+  size_t in_place = 0;
+  ASSERT_TRUE(IsOk(context.WorkspaceSize({input}, {}, unknown)));
+  ASSERT_TRUE(IsOk(context.WorkspaceSize({input}, {{x.data(), {2, 3}}}, in_place)));
+  EXPECT_GT(in_place, 0);
+  EXPECT_EQ(unknown, in_place);
+}
+
 TEST(GraphTest, Version1OfTheCompiledFormatCompilesAgain) {
   EXPECT_TRUE(RunsRight(Program::Compile(Graph::Load(CentreFile())), kManyRows));
 }

@@ -96,21 +96,27 @@ TEST_F(Arguments, StructsMayComeFromOlderAndNewerHeaders) {
   const Tensor x = centre.Input();
   std::array<Newer, 3> all = {{{x.c_tensor()}, {y.c_tensor()}, {mean.c_tensor()}}};
   for (Newer& tensor : all) tensor.known.struct_size = sizeof(Newer);
-  // An older caller's options end before the deadline, so this one is not seen.
-  const smelt_run_options options = {.struct_size = offsetof(smelt_run_options, deadline_ns),
-                                     .deadline_ns = 1};
+  smelt_run_options options = {.struct_size = sizeof(options)};
   const auto run = [&] {
     return Status(smelt_context_run(context.get(), &all[0].known, 1, &all[1].known, 2, &options));
   };
   ASSERT_TRUE(IsOk(run()));
   EXPECT_TRUE(centre.IsRight());
 
+  options.struct_size = sizeof(void*);
+  EXPECT_TRUE(Fails(run(), SMELT_INVALID_ARGUMENT, "must be sizeof(smelt_run_options)"));
+  options.struct_size = sizeof(options);
   all[2].added = 1;
   EXPECT_TRUE(Fails(run(), SMELT_UNSUPPORTED, "does not have"));
   all[0].known.device.type = 2;
   EXPECT_TRUE(Fails(run(), SMELT_UNSUPPORTED, "device"));
   all[0].known.struct_size = 0;
   EXPECT_TRUE(Fails(run(), SMELT_INVALID_ARGUMENT, "must be sizeof(smelt_tensor)"));
+}
+
+TEST_F(Arguments, AConstOutputIsRefused) {
+  EXPECT_TRUE(Fails(context.Run({centre.Input()}, {{std::as_const(centre.mean).data(), {4}}}),
+                    SMELT_INVALID_ARGUMENT, "const"));
 }
 
 TEST_F(Arguments, TheCallerMaySupplyTheWorkspace) {

@@ -51,6 +51,18 @@ TEST_F(Threads, AContextInUseRefusesASecondCaller) {
   EXPECT_TRUE(centre.IsRight());
 }
 
+TEST_F(Threads, ARefusedCallerLeavesTheOthersRunAlone) {
+  Context context(program, {.threads = 1});
+  const auto call = [&](int64_t rows) {
+    for (int turn = 0; turn < 20'000; ++turn) {
+      Centre centre(rows);
+      ASSERT_TRUE(!centre.Run(context).ok() || centre.IsRight());
+    }
+  };
+  const std::jthread other(call, 3);
+  call(2);
+}
+
 TEST_F(Threads, ACancelStopsInsideAKernelAndTheContextRunsAgain) {
   for (const int threads : {1, 3}) {
     Context context(program, {.threads = threads});

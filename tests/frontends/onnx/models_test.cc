@@ -71,6 +71,13 @@ TEST(OnnxModels, ShapeArithmeticKeepsABatchDynamic) {
             "f32[n,t,6] -> f32[2*n,3*t]");
 }
 
+TEST(OnnxModels, OneElementOfADynamicAxisBroadcasts) {
+  const auto graph = Import(ParseModel(9, R"(
+    x = f32[n]; first = Slice(x) starts=[0] ends=[1]; last = Slice(x) starts=[-1] ends=[9223372036854775807]
+    rest = Sub(x, first); y = Mul(rest, last))"));
+  EXPECT_EQ(Results(graph, {"f32[3]{1,2,4}"}), "f32[3]{0,4,12}");
+}
+
 TEST(OnnxModels, TheMaximumOfAnAxisThatTurnsOutEmptyIsMinusInfinity) {
   const auto graph = Import(ParseModel(18, "x = f32[n]; y = ReduceMax(x)"));
   EXPECT_EQ(Results(graph, {"f32[0]{}"}), "f32[1]{-inf}");

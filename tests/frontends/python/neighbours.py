@@ -11,8 +11,9 @@ X = np.ones((64, 1024), np.float32)
 def negation():
     from onnx import parser
 
-    text = '<ir_version: 8, opset_import: ["": 18]> g (float[n, m] x) => (float[n, m] y) { y = Neg(x) }'
-    return parser.parse_model(text).SerializeToString()
+    header = '<ir_version: 8, opset_import: ["": 18]>'
+    graph = "g (float[n, m] x) => (float[n, m] y) { y = Neg(x) }"
+    return parser.parse_model(header + graph).SerializeToString()
 
 
 def others():

@@ -103,7 +103,7 @@ def test_reductions_agree_with_numpy(data, shape, dtype, reduction, keepdims):
     takes_one = reduction in (np.argmax, np.argmin)
     axis = data.draw(st.none() | (one_axis if takes_one else arrays.valid_tuple_axes(len(shape))))
     x = draw_array(data, dtype, shape)
-    # NumPy adds in order along an outer axis, so only its f64 result is accurate enough to compare with.
+    # NumPy adds in order along an outer axis, so only its f64 result is accurate enough.
     wide = reduction(x.astype("f8"), axis=axis, keepdims=keepdims)
     found = smelt.jit(lambda x: reduction(x, axis=axis, keepdims=keepdims))(x)
     assert found.dtype == reduction(x, axis=axis).dtype
