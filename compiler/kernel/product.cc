@@ -8,8 +8,10 @@ namespace {
 // With fewer terms in a sum, storing it costs more than computing it.
 constexpr double kMinTerms = 16;
 constexpr double kMinReuse = 4;
-// Of the smaller side.
-constexpr double kMinFactorElements = 512;
+// A side too narrow to fill a vector makes a poor tile, so it must be larger. Set by small_request.
+constexpr double kWideSide = 16;
+constexpr double kMinWideElements = 512;
+constexpr double kMinNarrowElements = 4096;
 
 std::vector<ExprId> LoadsBelow(const std::vector<Expr>& exprs, ExprId top) {
   const std::vector<bool> needed = NeededFor(exprs, {top});
@@ -41,7 +43,8 @@ std::optional<std::array<Factor, 2>> AsLargeProduct(const Reduction& reduction,
       sides[side].own_axes.push_back(axis);
       reuse *= guess(extents[axis]);
     }
-    if (reuse < kMinReuse || reuse * terms < kMinFactorElements) return std::nullopt;
+    const double least = reuse >= kWideSide ? kMinWideElements : kMinNarrowElements;
+    if (reuse < kMinReuse || reuse * terms < least) return std::nullopt;
   }
   return sides;
 }

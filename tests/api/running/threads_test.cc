@@ -59,7 +59,7 @@ TEST_F(Threads, ARefusedCallerLeavesTheOthersRunAlone) {
       ASSERT_TRUE(!centre.Run(context).ok() || centre.IsRight());
     }
   };
-  const std::jthread other(call, 3);
+  const std::jthread other(call, 4);
   call(2);
 }
 

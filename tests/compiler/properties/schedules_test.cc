@@ -198,7 +198,7 @@ INSTANTIATE_TEST_SUITE_P(
                      {1, 3}},
         ScheduleCase{"PackedBatchOfWeights",
                      "constants packed",
-                     "a = f64[2,$,200]; weights = f64[2,200,5]; y = matmul(a, weights)",
+                     "a = f64[2,$,900]; weights = f64[2,900,5]; y = matmul(a, weights)",
                      {1, 6}},
         ScheduleCase{"WeightsOnTheLeft",
                      "in strips",
