@@ -73,6 +73,9 @@ bool IsSmall(const Kernel& kernel, const SizeGuess& guess) {
 
 std::optional<absl::string_view> ReasonAgainst(const Kernel& fused, const SizeGuess& guess) {
   if (IsTooLarge(fused)) return "the kernel would be too large";
+  // Such a kernel's rows cannot share a vector.
+  if (fused.HasColumnReductions() && NeighbouringRows(fused, guess) > 1)
+    return "memory would be swept out of order";
   if (fused.root().children.empty() || IsSmall(fused, guess)) return std::nullopt;
   const double rows = guess(fused.PointCount(fused.root().axes));
   const double row_work = WorkBelow(fused, kRoot, guess);

@@ -15,6 +15,12 @@ static_assert(static_cast<int>(Layout::kColumnMajor) == SMELT_COLUMN_MAJOR &&
               static_cast<int>(Layout::kStrided) == SMELT_STRIDED);
 static_assert(kMaxRank == SMELT_MAX_RANK);
 
+// The general `assign` would be a tenth of a small run.
+void Assign(const int64_t* numbers, int count, Extents& extents) {
+  if (std::ssize(extents) != count) extents.resize(count);
+  for (int64_t& extent : extents) extent = *numbers++;
+}
+
 absl::Status FillView(const smelt_tensor& tensor, TensorView& view) {
   if (tensor.device.type != SMELT_DEVICE_CPU) {
     return absl::UnimplementedError(absl::StrCat("it is on a device of type ", tensor.device.type,
@@ -29,9 +35,9 @@ absl::Status FillView(const smelt_tensor& tensor, TensorView& view) {
   }
   if (tensor.rank > 0 && tensor.shape == nullptr) return UserError("its shape is a null pointer");
   view.data = static_cast<std::byte*>(tensor.data);
-  view.shape.assign(tensor.shape, tensor.shape + tensor.rank);
+  Assign(tensor.shape, tensor.rank, view.shape);
   if (tensor.strides != nullptr) {
-    view.strides.assign(tensor.strides, tensor.strides + tensor.rank);
+    Assign(tensor.strides, tensor.rank, view.strides);
   } else {
     SetDenseStrides(Layout::kRowMajor, view);
   }

@@ -45,6 +45,13 @@ struct Case {
   friend void PrintTo(const Case& own, std::ostream* out) { *out << own.name; }
 };
 
+TEST(Fusion, AContiguousSumDoesNotBecomeAScalarColumnReduction) {
+  const Graph graph =
+      ParseGraph("x = f32[64]; w = f32[10,64]; e = exp(x); y = matmul(w, e)").value();
+  const Plan plan = Compile(graph).value();
+  EXPECT_THAT(plan.calls.back().variants.back().schedule, HasSubstr("[64] in"));
+}
+
 TEST(Fusion, ALargeProductTakesOnlyElementwiseUsersAlong) {
   const std::string product = "a = f32[n,64]; b = f32[64,64]; p = matmul(a, b); r = relu(p)";
   EXPECT_EQ(Measure(ParseGraph(product).value(), 1).kernels, 1);
