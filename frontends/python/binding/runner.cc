@@ -1,6 +1,8 @@
 #include "frontends/python/binding/runner.h"
 
+#include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 namespace smelt::python {
@@ -60,12 +62,13 @@ nb::object Runner::Call(const nb::args& arguments, const nb::kwargs& keywords) {
 
   // After an exception it is freed, and the next call makes another.
   Context context = TakeContext();
+  const nb::tuple shapes = OutputShapes(context.get(), tensors.data());
   nb::list results;
   for (size_t output = 0; output < outputs_.size(); ++output) {
     ArrayView& view = views[first_output + output];
     nb::object array = GivenOutput(values.back(), output, outputs_.size());
     if (array.is_none()) {
-      array = NewOutput(context.get(), tensors.data(), output);
+      array = NewOutput(output, shapes[output]);
       view.OpenAs(array, outputs_[output].dtype, Access::kWrite);
     } else {
       Open(view, array, Access::kWrite);
@@ -109,13 +112,31 @@ std::vector<nb::handle> Runner::Arrange(const nb::args& arguments,
   return values;
 }
 
-nb::object Runner::NewOutput(smelt_context* context, const smelt_tensor* inputs,
-                             size_t position) const {
-  std::array<int64_t, SMELT_MAX_RANK> sizes;
-  int32_t rank = 0;
-  Check(smelt_context_output_shape(context, inputs, inputs_.size(), position, &rank, sizes.data()));
-  nb::list shape;
-  for (int axis = 0; axis < rank; ++axis) shape.append(sizes[axis]);
+nb::tuple Runner::OutputShapes(smelt_context* context, const smelt_tensor* inputs) {
+  bool is_same = known_shapes_.size() > 0;
+  for (size_t input = 0; is_same && input < inputs_.size(); ++input)
+    is_same =
+        std::ranges::equal(known_sizes_[input], std::span(inputs[input].shape, inputs[input].rank));
+  if (is_same) return known_shapes_;
+
+  nb::list shapes;
+  for (size_t output = 0; output < outputs_.size(); ++output) {
+    std::array<int64_t, SMELT_MAX_RANK> sizes;
+    int32_t rank = 0;
+    Check(smelt_context_output_shape(context, inputs, inputs_.size(), output, &rank, sizes.data()));
+    nb::list shape;
+    for (const int64_t size : std::span(sizes.data(), rank)) shape.append(size);
+    shapes.append(nb::tuple(shape));
+  }
+  std::vector<std::vector<int64_t>> sizes;
+  for (const smelt_tensor& input : std::span(inputs, inputs_.size()))
+    sizes.emplace_back(input.shape, input.shape + input.rank);
+  known_shapes_ = nb::tuple(shapes);
+  known_sizes_ = std::move(sizes);
+  return known_shapes_;
+}
+
+nb::object Runner::NewOutput(size_t position, nb::handle shape) const {
   if (outputs_[position].layout == SMELT_COLUMN_MAJOR)
     return make_array_(shape, output_dtypes_[position], "F");
   return make_array_(shape, output_dtypes_[position]);

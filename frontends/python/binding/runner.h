@@ -31,7 +31,8 @@ class Runner {
 
   // The value of each input, and last that of `out`.
   std::vector<nb::handle> Arrange(const nb::args& arguments, const nb::kwargs& keywords) const;
-  nb::object NewOutput(smelt_context* context, const smelt_tensor* inputs, size_t position) const;
+  nb::tuple OutputShapes(smelt_context* context, const smelt_tensor* inputs);
+  nb::object NewOutput(size_t position, nb::handle shape) const;
   Context TakeContext();
 
   std::unique_ptr<smelt_program, void (*)(smelt_program*)> program_;
@@ -41,6 +42,9 @@ class Runner {
   nb::dict input_positions_;
   nb::object make_array_;
   nb::list output_dtypes_;
+  // Of the latest inputs, and of their outputs. Asking again would take longer than a small run.
+  std::vector<std::vector<int64_t>> known_sizes_;
+  nb::tuple known_shapes_;
   // As many as have ever run at once.
   std::vector<Context> idle_;
 };
