@@ -8,11 +8,13 @@ from numpy.typing import DTypeLike, NDArray
 
 DType = np.dtype[Any]
 
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+
 # By the C API's numbers.
 DTYPES: dict[int, DType] = {
     number: np.dtype(dtype)
     for number, dtype in enumerate(
-        [*"? i1 i2 i4 i8 u1 u2 u4 u8 f2".split(), ml_dtypes.bfloat16, *"f4 f8 c8 c16".split()],
+        [*"? i1 i2 i4 i8 u1 u2 u4 u8 f2".split(), BFLOAT16, *"f4 f8 c8 c16".split()],
         start=1,
     )
 }

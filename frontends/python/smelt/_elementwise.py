@@ -5,7 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ._tensor import IMPLEMENTATIONS, Size, Tensor, asarray, lift, node, promote, promotion_type
+from ._tensor import (
+    IMPLEMENTATIONS,
+    Size,
+    Tensor,
+    as_weak_as,
+    asarray,
+    lift,
+    node,
+    promote,
+    promotion_type,
+)
 
 Function = Callable[..., Tensor]
 
@@ -26,8 +36,7 @@ def _ufunc(ufunc: np.ufunc, formula: str | Function) -> Function:
             return size
         lifted = lift(operands)
         types = [promotion_type(operand) for operand in lifted]
-        is_weak = all(isinstance(each, type) for each in types)
-        if is_weak:
+        if all(isinstance(each, type) for each in types):
             types = [np.dtype(each) for each in types]
         dtypes = ufunc.resolve_dtypes((*types, None))
         tensors = [asarray(*pair) for pair in zip(lifted, dtypes, strict=False)]
@@ -37,8 +46,7 @@ def _ufunc(ufunc: np.ufunc, formula: str | Function) -> Function:
             result = node(
                 _ON_BOOLS.get(formula, formula) if dtypes[0].kind == "b" else formula, *tensors
             )
-        result = asarray(result, dtypes[-1])
-        return Tensor(result.name, is_weak=True) if is_weak else result
+        return as_weak_as(asarray(result, dtypes[-1]), *lifted)
 
     call.__name__ = ufunc.__name__
     call.__doc__ = f"As numpy.{ufunc.__name__}."
@@ -88,7 +96,7 @@ def _floor_divide(a: Tensor, b: Tensor) -> Tensor:
 
 
 def _of_floats(op: str) -> Callable[[Any], Tensor]:
-    return lambda x: node(op, as_float(x))
+    return lambda x: as_weak_as(node(op, as_float(x)), x)
 
 
 def as_float(x: Any) -> Tensor:
@@ -171,8 +179,13 @@ def where(condition: Any, x: Any, y: Any) -> Tensor:
 
 
 def clip(a: Any, min: Any = None, max: Any = None) -> Tensor:
-    raised = asarray(a) if min is None else maximum(a, min)
-    return raised if max is None else minimum(raised, max)
+    # Unlike `maximum` and `minimum`, this passes a whole gradient at a bound.
+    x = asarray(a)
+    for bound, is_beyond in ((min, less), (max, greater)):
+        if bound is not None:
+            x, limit = promote(x, bound)
+            x = where(is_beyond(x, limit) | isnan(limit), limit, x)
+    return as_weak_as(x, a, *(bound for bound in (min, max) if bound is not None))
 
 
 def dot(a: Any, b: Any) -> Tensor:

@@ -51,6 +51,7 @@ class _Recording:
     def __init__(self, graph: _core.Graph, result: Any, threads: int) -> None:
         self.graph = graph
         self._threads = threads
+        self._make_tuple = getattr(type(result), "_make", tuple)
         self._keys = list(result) if isinstance(result, Mapping) else None
         self._count = len(result) if isinstance(result, Mapping | tuple | list) else None
 
@@ -66,16 +67,23 @@ class _Recording:
         results = self.program(*inputs, out=out)
         if self._count == 1:
             results = (results,)
-        return results if self._keys is None else dict(zip(self._keys, results, strict=True))
+        if self._keys is not None:
+            return dict(zip(self._keys, results, strict=True))
+        return results if self._count is None else self._make_tuple(results)
 
 
-def _add_outputs(trace: Trace, result: Any) -> None:
+def _holds_arrays(container: tuple[Any, ...] | list[Any] | dict[Any, Any]) -> bool:
+    return isinstance(container, dict) or any(getattr(item, "ndim", 0) for item in container)
+
+
+def _add_outputs(trace: Trace, result: Any, parameters: list[str]) -> None:
+    stem = "result" if any(name.startswith("output") for name in parameters) else "output"
     if isinstance(result, Mapping):
         named = dict(result)
     elif isinstance(result, tuple | list):
-        named = {f"output_{position}": value for position, value in enumerate(result)}
+        named = {f"{stem}_{position}": value for position, value in enumerate(result)}
     else:
-        named = {"output": result}
+        named = {stem: result}
     for name, value in named.items():
         if not isinstance(name, str) or value is None or isinstance(value, Mapping | tuple | list):
             raise TraceError(
@@ -83,12 +91,16 @@ def _add_outputs(trace: Trace, result: Any) -> None:
             )
         tensor = asarray(value)
         if tensor.name != name:
+            if name in parameters:
+                raise TraceError(f"an output cannot have a parameter's name; rename {name!r}")
             trace.add_node(name, "reshape", [tensor.name], {"shape": tensor.shape})
         trace.graph.add_output(name)
 
 
 class Function:
     """A function under `jit`. It is traced and compiled once for each kind of arguments."""
+
+    __name__: str
 
     def __init__(
         self, function: Callable[..., Any], axes: SymbolicAxes | None = None, threads: int = 0
@@ -152,6 +164,8 @@ class Function:
     def _kind_of(self, name: str, value: Any) -> _Input | _Fixed:
         if isinstance(value, Spec):
             kind = _Input(number_of(value.dtype), tuple(value.shape))
+        elif isinstance(value, tuple | list | dict) and _holds_arrays(value):
+            raise TypeError(f"{name!r} is a container of arrays; give each a parameter of its own")
         elif (
             value is None
             or isinstance(value, int | str | tuple | type | np.dtype)
@@ -188,15 +202,19 @@ class Function:
                     trace.graph.add_input(name, kind.dtype, kind.shape, kind.layout)
                     bound.arguments[name] = Tensor(name, kind.is_weak)
             result = self._function(*bound.args, **bound.kwargs)
-            _add_outputs(trace, result)
+            _add_outputs(trace, result, self._names)
         return _Recording(trace.graph, result, self._threads)
 
     def __get__(self, instance: object, _: type | None = None) -> Any:
         if instance is None:
             return self
         # Each object's own arrays become constants, so each needs a function of its own.
-        method = Function(self._function.__get__(instance), self._axes, self._threads)
-        return vars(instance).setdefault(self._function.__name__, method)
+        key = f"_smelt_method_{id(self)}"
+        method = vars(instance).get(key)
+        if method is None or getattr(method._function, "__self__", None) is not instance:
+            method = Function(self._function.__get__(instance), self._axes, self._threads)
+            vars(instance)[key] = method
+        return method
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         # As a decorator, it has taken the name by which pickle would look for the plain function.

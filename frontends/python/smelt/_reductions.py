@@ -6,6 +6,7 @@ from typing import Any, Protocol, overload
 import numpy as np
 from numpy.typing import DTypeLike
 
+from . import _elementwise
 from ._elementwise import as_float, sqrt
 from ._tensor import IMPLEMENTATIONS, Axes, Tensor, asarray, node, promote
 
@@ -67,7 +68,10 @@ def var(
 def std(
     a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
 ) -> Tensor:
-    return sqrt(var(a, axis, ddof=ddof, keepdims=keepdims, where=where))
+    variance = var(a, axis, ddof=ddof, keepdims=keepdims, where=where)
+    # As in PyTorch, equal elements get a gradient of 0 and not NaN.
+    is_zero = variance == 0
+    return _elementwise.where(is_zero, 0, sqrt(_elementwise.where(is_zero, 1, variance)))
 
 
 def argmax(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
@@ -104,7 +108,7 @@ def grad(y: Tensor, x: Tensor, dy: Any = None) -> Tensor: ...
 def grad(y: Tensor, x: Sequence[Tensor], dy: Any = None) -> tuple[Tensor, ...]: ...
 def grad(y: Tensor, x: Tensor | Sequence[Tensor], dy: Any = None) -> Tensor | tuple[Tensor, ...]:
     """The gradient of sum(y * dy) by x, or by several, which share one backward pass."""
-    if not isinstance(y, Tensor):
+    if callable(y):
         raise TypeError(
             "grad takes a traced value and not a function: write grad(f(x), x) under smelt.jit"
         )

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._dtypes import DType, name_of
+from ._dtypes import BFLOAT16, DType, name_of
 from ._trace import TraceError, current_trace, refuse_value
 
 Axes = int | Sequence[int] | None
@@ -73,8 +73,18 @@ class Traced:
 class Size(Traced):
     """A symbolic size. It stays one under + - * // with whole numbers, and can stand in a shape."""
 
+    # Each gives a size or a tensor, by the other operand.
+    __add__: Any
+    __sub__: Any
+    __mul__: Any
+    __rmul__: Any
+    __floordiv__: Any
+
     def __init__(self, expression: str) -> None:
         self.expression = expression
+
+    def __neg__(self) -> Any:
+        return 0 - self
 
     def __eq__(self, other: object) -> Any:
         return (isinstance(other, Size) and other.expression == self.expression) or np.equal(
@@ -128,7 +138,10 @@ class Tensor(Traced):
     def imag(self) -> Tensor:
         return node("imag", self) if self.dtype.kind == "c" else _method(np.zeros_like)(self)
 
-    def astype(self, dtype: DTypeLike) -> Tensor:
+    def copy(self) -> Tensor:
+        return self
+
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Tensor:
         if self.dtype == dtype and not self.is_weak:
             return self
         return node("cast", self, dtype=name_of(dtype))
@@ -177,12 +190,21 @@ def node(op: str, *operands: Any, **attributes: Any) -> Tensor:
     return Tensor(name)
 
 
+def _value_of(expression: str) -> Tensor:
+    def length(size: str) -> Tensor:
+        return node("dim", node("broadcast_to", False, shape=[size]), axis=0)
+
+    if "-" not in expression:
+        return length(expression)
+    # No tensor can have a negative length.
+    return length(f"max({expression}, 0)") - length(f"max(0 - ({expression}), 0)")
+
+
 def asarray(value: Any, dtype: DTypeLike | None = None) -> Tensor:
     """`value` as a traced value. An array or a number becomes a constant of the graph."""
     trace = current_trace()
     if isinstance(value, Size):
-        ruler = node("broadcast_to", False, shape=[value])
-        value = node("dim", ruler, axis=0)
+        value = _value_of(value.expression)
     if isinstance(value, Tensor):
         if value._trace is not trace:
             raise TraceError(f"{value!r} belongs to another trace")
@@ -221,4 +243,13 @@ def promote(*values: Any) -> list[Tensor]:
     lifted = lift(values)
     types = [promotion_type(value) for value in lifted]
     dtype = np.result_type(*(each() if isinstance(each, type) else each for each in types))
+    # NumPy does not know that bfloat16 is a float, and would widen it beside Python's.
+    if {each for each in types if each is not int and each is not float} == {BFLOAT16}:
+        dtype = BFLOAT16
     return [asarray(value, dtype) for value in lifted]
+
+
+def as_weak_as(result: Tensor, *operands: Any) -> Tensor:
+    """A function of Python's numbers alone is still such a number."""
+    is_weak = all(isinstance(promotion_type(operand), type) for operand in operands)
+    return Tensor(result.name, is_weak=True) if is_weak else result

@@ -23,7 +23,7 @@ def refuse_value(what: str) -> NoReturn:
     raise TraceError(
         f"{what} has no value yet, so Python cannot branch on it, loop over it or convert it. "
         "smelt.jit runs the function only once, to record a graph that serves every later call. "
-        "Use smelt.where(condition, a, b) to choose between values."
+        "Choose between values with smelt.where, and make arrays with smelt.zeros and the like."
     )
 
 
@@ -49,6 +49,11 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if hasattr(value, "expression"):
         return value.expression
+    if hasattr(value, "is_weak"):
+        raise TraceError(
+            f"an axis, a shape or an option must be fixed; found {value!r}. "
+            "Keep it out of the parameters, or pass an int or a tuple"
+        )
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     return value if isinstance(value, bool | int | float | str) else value.__index__()

@@ -66,7 +66,10 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> Tensor:
 
 
 def squeeze(a: Any, axis: Axes = None) -> Tensor:
-    return node("squeeze", a, axes=axis)
+    x = asarray(a)
+    if axis is None and any(isinstance(size, Size) for size in x.shape):
+        raise TraceError(f"a symbolic size of {x!r} may turn out to be 1, so squeeze needs an axis")
+    return node("squeeze", x, axes=axis)
 
 
 def expand_dims(a: Any, axis: Axes) -> Tensor:
@@ -130,6 +133,8 @@ def _index(x: Tensor, key: Any) -> Tensor:
 
 
 IMPLEMENTATIONS[operator.getitem] = _index
+IMPLEMENTATIONS[np.shape] = operator.attrgetter("shape")
+IMPLEMENTATIONS[np.ndim] = operator.attrgetter("ndim")
 IMPLEMENTATIONS.update(
     {
         np.zeros_like: zeros_like,

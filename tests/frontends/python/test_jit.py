@@ -1,9 +1,11 @@
+import copy
 import pickle
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 import smelt
@@ -45,7 +47,13 @@ def test_symbolic_sizes_work_in_shapes_slices_and_arithmetic():
     def function(x, xp):
         n = x.shape[0]
         assert x.shape == (x + 1).shape
-        return x.reshape(n * 3, -1)[: n // 2 + 1], x.sum(0) / n, xp.arange(n) * n, x[-1], x[n - 1]
+        return (
+            x.reshape(n * 3, -1)[: n // 2 + 1],
+            x.sum(0) / n,
+            xp.arange(n) * (n - 3),
+            x[-(n // 2) :],
+            x[n - 3],
+        )
 
     compiled = smelt.jit(lambda x: function(x, smelt), axes={"x": {0: "n"}})
     for x in (X, np.tile(X, (3, 1, 1))):
@@ -92,6 +100,42 @@ def test_each_object_has_its_own_constants():
     assert [Layer(X[0, row]).apply(X[0, 0]) for row in range(2)] == [14, 38]
 
 
+def test_a_method_survives_overriding_and_copying():
+    class Scale:
+        by = 2
+        apply = smelt.jit(lambda self, x: x * self.by)
+        other = smelt.jit(lambda self, x: -x)
+
+    class Shifted(Scale):
+        def apply(self, x):
+            return super().apply(x) + 100
+
+    layer, one = Shifted(), np.float32(1)
+    assert [layer.apply(one), layer.apply(one), layer.other(one)] == [102, 102, -1]
+    twin = copy.copy(layer)
+    twin.by = 3
+    assert twin.apply(one) == 103
+
+
+def test_python_numbers_do_not_widen_a_result():
+    for x in (X, X.astype(np.float16)):
+        assert smelt.jit(lambda x, s: x * smelt.rsqrt(s) * smelt.rsqrt(4))(x, 2.0).dtype == x.dtype
+    half = X.astype(ml_dtypes.bfloat16)
+    assert smelt.jit(lambda x: smelt.layer_norm(x))(half).dtype == half.dtype
+
+
+def test_gradients_at_kinks_are_pytorchs():
+    ends = np.float32([0, 1])
+    assert_array_equal(smelt.jit(lambda x: smelt.grad(x.clip(0, 1), x))(ends), [1, 1])
+    assert_array_equal(smelt.jit(lambda x: smelt.grad(x.std(), x))(ends * 0), [0, 0])
+
+
+def test_parameters_may_be_called_output_but_hold_no_container():
+    assert smelt.jit(lambda output: output.sum())(X) == 276
+    with pytest.raises(TypeError, match="'x' is a container"):
+        double([X, X])
+
+
 def test_a_function_can_be_pickled():
     for function in (double, smelt.jit(np.fliplr)):
         assert isinstance(pickle.loads(pickle.dumps(function)), smelt.Function)
@@ -118,6 +162,9 @@ def test_composites_match_their_definitions():
         (lambda x: float(x.sum()), smelt.TraceError, "no value yet"),
         (lambda x: x[x > 0], smelt.TraceError, "depend on data"),
         (lambda x: np.sort(x), smelt.TraceError, "cannot trace numpy.sort"),
+        (lambda x: x.squeeze(), smelt.TraceError, "needs an axis"),
+        (lambda x: {"x": -x}, smelt.TraceError, "rename 'x'"),
+        (lambda x: smelt.leaky_relu(x, x.sum()), smelt.TraceError, "must be fixed"),
         (lambda x: None, smelt.TraceError, "must return"),
         (lambda x: x[:, 3], IndexError, "out of range"),
         (lambda x: x + np.ones(5), ValueError, "do not broadcast: 4 against 5"),
