@@ -294,7 +294,7 @@ class Translator {
       case Opcode::kSqrt:
         return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
       case Opcode::kFma:
-        return ir_.CreateFMA(a, b, c);
+        return ir_.CreateIntrinsic(llvm::Intrinsic::fma, {a->getType()}, {a, b, c});
       case Opcode::kScale:
         return Scale(a, b, in.type);
       case Opcode::kFloor:
@@ -347,7 +347,7 @@ class Translator {
       case Opcode::kAddress:
         return ir_.CreatePtrToInt(Buffer(in), ir_.getInt64Ty());
       case Opcode::kStoreFence:
-        return ir_.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {});
+        return ir_.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {}, {});
       case Opcode::kLookup:
         return Lookup(in);
       case Opcode::kVariable:
