@@ -347,7 +347,7 @@ class Translator {
       case Opcode::kAddress:
         return ir_.CreatePtrToInt(Buffer(in), ir_.getInt64Ty());
       case Opcode::kStoreFence:
-        return ir_.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {}, {});
+        return ir_.CreateIntrinsic(ir_.getVoidTy(), llvm::Intrinsic::x86_sse_sfence, {});
       case Opcode::kLookup:
         return Lookup(in);
       case Opcode::kVariable:
