@@ -113,7 +113,7 @@ std::vector<nb::handle> Runner::Arrange(const nb::args& arguments,
 }
 
 nb::tuple Runner::OutputShapes(smelt_context* context, const smelt_tensor* inputs) {
-  bool is_same = known_shapes_.size() > 0;
+  bool is_same = !known_shapes_.empty();
   for (size_t input = 0; is_same && input < inputs_.size(); ++input)
     is_same =
         std::ranges::equal(known_sizes_[input], std::span(inputs[input].shape, inputs[input].rank));
