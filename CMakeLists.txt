@@ -8,6 +8,7 @@ option(SMELT_BUILD_TOOLS "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(SMELT_BUILD_TESTS "Build the tests, examples and benchmarks"
   ${PROJECT_IS_TOP_LEVEL} SMELT_BUILD_TOOLS OFF)
 option(SMELT_BUILD_PYTHON "Build the Python extension; pip turns it on" OFF)
+option(SMELT_SANITIZE "With Clang: use AddressSanitizer and UBSan, and build the fuzzer" OFF)
 option(SMELT_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -18,6 +19,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -35,6 +37,16 @@ target_compile_options(smelt_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -ffp-contract=off
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized> # False alarms in GCC 12.
   $<$<BOOL:${SMELT_WERROR}>:-Werror>)
+
+if(SMELT_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
+  # Debian's LLVM has no sanitizers, and its headers change their behaviour under them.
+  set(is_checked "$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,smelt_jit>>")
+  add_compile_options("$<${is_checked}:-fsanitize=address,undefined,fuzzer-no-link>"
+    -fno-sanitize-recover=all -fno-sanitize=vptr,function -fno-sanitize-coverage=stack-depth)
+  add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(SMELT_SANITIZED)
+endif()
 
 # smelt_sources(TARGET folder...) adds the .cc files that lie directly in the folders.
 # With CMAKE_UNITY_BUILD, each folder compiles as one file, in a third of the time.

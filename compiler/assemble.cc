@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include "compiler/kernel/pattern.h"
+#include "compiler/kernel/traffic.h"
 #include "compiler/lowering/lower.h"
+#include "compiler/packer.h"
 #include "compiler/schedule/schedule.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
@@ -10,12 +13,88 @@
 namespace smelt {
 namespace {
 
-Dim BytesMoved(const Kernel& kernel, const std::vector<Buffer>& buffers) {
-  Dim bytes = 0;
-  for (int buffer : BuffersRead(kernel)) bytes += buffers[buffer].bytes;
-  for (int buffer : BuffersWritten(kernel)) bytes += buffers[buffer].bytes;
-  return bytes;
-}
+// Its phases name the pattern's own buffers.
+struct LoweredPattern {
+  PatternBuffers buffers;
+  std::vector<Variant> variants;
+};
+
+class Assembler {
+ public:
+  Assembler(Assembly& assembly, const Target& target, const SizeGuess& guess, const Limits& limits)
+      : assembly_(assembly), target_(target), guess_(guess), packer_(assembly.plan, limits) {}
+
+  absl::Status AddCall(const Kernel& kernel, std::vector<int> dependencies) {
+    const std::vector<Buffer>& buffers = assembly_.plan.buffers;
+    auto [pattern, used] = PatternOf(kernel, buffers);
+    auto known = patterns_.find(pattern);
+    if (known == patterns_.end()) {
+      SMELT_RETURN_IF_ERROR(Verify(kernel));
+      known = patterns_.emplace(pattern, LowerPattern(pattern)).first;
+    }
+    Call call = {kernel.nodes, std::move(dependencies), known->second.variants, kernel.failures,
+                 BytesRead(kernel, buffers) + BytesWritten(kernel, buffers)};
+    SMELT_RETURN_IF_ERROR(BindBuffers(known->second.buffers, std::move(used), call));
+    assembly_.plan.calls.push_back(std::move(call));
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() && { return std::move(packer_).Finish(); }
+
+ private:
+  LoweredPattern LowerPattern(const KernelPattern& pattern) {
+    LoweredPattern result = {PatternBuffers(pattern.is_constant)};
+    for (const Schedule& schedule :
+         ChooseSchedules(pattern.kernel, target_, guess_, result.buffers)) {
+      LoweredKernel lowered = Lower(schedule, target_, /*partials=*/result.buffers.size());
+      if (schedule.chunks) result.buffers.Add(lowered.partial_bytes);
+      Variant& variant =
+          result.variants.emplace_back(Variant{schedule.condition, {}, ToString(schedule)});
+      for (auto& [phase, function] : lowered.phases) {
+        const auto [entry, is_new] =
+            functions_.try_emplace(function, std::ssize(assembly_.functions));
+        if (is_new) assembly_.functions.push_back(std::move(function));
+        phase.entry = entry->second;
+        variant.phases.push_back(std::move(phase));
+      }
+    }
+    return result;
+  }
+
+  // Turns the pattern's numbers into the plan's, making each requested buffer that a phase uses.
+  absl::Status BindBuffers(const PatternBuffers& own, std::vector<int> in_plan, Call& call) {
+    constexpr int kNotMade = -1;
+    in_plan.resize(own.size(), kNotMade);
+    for (Variant& variant : call.variants) {
+      for (Phase& phase : variant.phases) {
+        for (int& buffer : phase.buffers) {
+          if (in_plan[buffer] == kNotMade) {
+            SMELT_ASSIGN_OR_RETURN(in_plan[buffer], Make(own.request(buffer), in_plan));
+          }
+          buffer = in_plan[buffer];
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<int> Make(PatternBuffers::Request request, const std::vector<int>& in_plan) {
+    if (auto* packing = std::get_if<Packing>(&request)) {
+      packing->buffer = in_plan[packing->buffer];
+      return packer_.Pack(*packing);
+    }
+    assembly_.plan.buffers.push_back({Buffer::Kind::kTemporary, 0, std::get<Dim>(request)});
+    return static_cast<int>(assembly_.plan.buffers.size()) - 1;
+  }
+
+  Assembly& assembly_;
+  const Target& target_;
+  const SizeGuess& guess_;
+  Packer packer_;
+  HashMap<KernelPattern, LoweredPattern> patterns_;
+  // Different patterns may still come to the same loops.
+  HashMap<loops::Function, int64_t> functions_;
+};
 
 }  // namespace
 
@@ -25,34 +104,11 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
                      .cpu_features = target.features,
                      .constants = std::move(fused.constants),
                      .buffers = std::move(fused.buffers)}};
-  std::vector<Buffer>& buffers = assembly.plan.buffers;
-  Constants constants(assembly.plan);
-  HashMap<loops::Function, int64_t> positions;
-  for (size_t position = 0; position < fused.kernels.size(); ++position) {
-    const Kernel& kernel = fused.kernels[position];
-    SMELT_RETURN_IF_ERROR(Verify(kernel));
-    Call call{kernel.nodes,
-              fused.dependencies[position],
-              {},
-              kernel.failures,
-              BytesMoved(kernel, buffers)};
-    for (const Schedule& schedule : ChooseSchedules(kernel, target, guess, constants)) {
-      LoweredKernel lowered =
-          Lower(schedule, target, /*partials=*/static_cast<int>(buffers.size()));
-      if (schedule.chunks) buffers.push_back({Buffer::Kind::kTemporary, 0, lowered.partial_bytes});
-      Variant& variant =
-          call.variants.emplace_back(Variant{schedule.condition, {}, ToString(schedule)});
-      for (auto& [phase, function] : lowered.phases) {
-        const auto [entry, is_new] =
-            positions.try_emplace(function, std::ssize(assembly.functions));
-        if (is_new) assembly.functions.push_back(std::move(function));
-        phase.entry = entry->second;
-        variant.phases.push_back(std::move(phase));
-      }
-    }
-    assembly.plan.calls.push_back(std::move(call));
-  }
-  SMELT_RETURN_IF_ERROR(std::move(constants).Finish());
+  SMELT_RETURN_IF_ERROR(ShareCodeAmongLookalikes(fused.kernels, assembly.plan));
+  Assembler assembler(assembly, target, guess, graph.limits);
+  for (size_t i = 0; i < fused.kernels.size(); ++i)
+    SMELT_RETURN_IF_ERROR(assembler.AddCall(fused.kernels[i], std::move(fused.dependencies[i])));
+  SMELT_RETURN_IF_ERROR(std::move(assembler).Finish());
   return assembly;
 }
 

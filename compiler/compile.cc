@@ -5,34 +5,57 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/arena.h"
 #include "compiler/assemble.h"
+#include "compiler/fusion/explain.h"
 #include "compiler/fusion/fusion.h"
 #include "compiler/jit/jit.h"
 #include "compiler/passes/pipeline.h"
 #include "ir/printer.h"
 #include "ir/types/status.h"
+#include "runtime/stopwatch.h"
 #include "runtime/thread_count.h"
 
 namespace smelt {
 
-absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options) {
-  SMELT_ASSIGN_OR_RETURN(const Target target, FindTarget(options.cpu));
+absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
+                             Explanation* explanation) {
+  std::vector<CompilePhase> phases;
+  Stopwatch stopwatch;
+  const auto end_phase = [&](absl::string_view name) {
+    phases.push_back({name, std::exchange(stopwatch, {}).microseconds() / 1e3});
+  };
+
   SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
+  end_phase("passes");
+
   const SizeGuess guess(simplified);
-  SMELT_ASSIGN_OR_RETURN(Assembly assembly,
-                         Assemble(simplified, Fuse(simplified, guess), target, guess));
+  FusedGraph fused = Fuse(simplified, guess, options.fusing);
+  if (explanation != nullptr) *explanation = Explain(simplified, fused);
+  end_phase("fusion");
+
+  SMELT_ASSIGN_OR_RETURN(const Target target, FindTarget(options.cpu));
+  SMELT_ASSIGN_OR_RETURN(Assembly assembly, Assemble(simplified, std::move(fused), target, guess));
   // After lowering, which adds the temporaries for partial results.
   PlanArena(assembly.plan);
+  end_phase("loops");
+
   SMELT_ASSIGN_OR_RETURN(
       MachineCode code, GenerateCode(assembly.functions, target,
                                      options.threads > 0 ? options.threads : DefaultThreadCount()));
-
   assembly.plan.code = std::move(code.image);
   for (Call& call : assembly.plan.calls) {
     for (Variant& variant : call.variants) {
       for (Phase& phase : variant.phases) phase.entry = code.entries[phase.entry];
     }
   }
+  end_phase("llvm");
+
+  if (explanation != nullptr) explanation->phases = std::move(phases);
   return std::move(assembly.plan);
+}
+
+absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options) {
+  SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
+  return Explain(simplified, Fuse(simplified, SizeGuess(simplified), options.fusing));
 }
 
 absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptions& options,
@@ -41,7 +64,7 @@ absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptio
   SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
   if (stage == CompileStage::kGraph) return ToString(simplified);
   const SizeGuess guess(simplified);
-  FusedGraph fused = Fuse(simplified, guess);
+  FusedGraph fused = Fuse(simplified, guess, options.fusing);
   if (stage == CompileStage::kKernels) return ToString(fused);
   if (stage == CompileStage::kDot) return ToDot(fused, SignatureOf(simplified));
   SMELT_ASSIGN_OR_RETURN(const Assembly assembly,

@@ -6,6 +6,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "compiler/explanation.h"
+#include "compiler/fusing.h"
 #include "ir/graph.h"
 #include "runtime/plan.h"
 
@@ -18,10 +20,15 @@ struct CompileOptions {
   SymbolValues fixed_symbols;
   // How many threads generate code. It never changes the result. 0 means DefaultThreadCount().
   int threads = 0;
+  Fusing fusing = Fusing::kOn;
 };
 
 // Thread-safe. Program::Load makes the result runnable.
-absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options = {});
+absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options = {},
+                             Explanation* explanation = nullptr);
+
+// The explanation alone, without phases, for code that was compiled earlier.
+absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options);
 
 enum class CompileStage : uint8_t { kGraph, kKernels, kLoops, kLlvm, kAssembly, kDot };
 

@@ -20,29 +20,46 @@ namespace {
 constexpr int64_t kMostElementsAsText = 1024;
 
 // In a compiled file, a constant's "file" is the number of a section.
-absl::StatusOr<Graph> ParseCarriedGraph(const InputFile& file, FixedInputs* fixed) {
+absl::StatusOr<Graph> ParseCarriedGraph(const InputFile& file, FixedInputs* fixed,
+                                        const Limits& limits) {
   const absl::StatusOr<Sections> sections = Sections::Parse(file.bytes);
   if (!sections.ok()) return WithContext(Printable(file.name), sections.status());
-  const ConstantStore store = [&](const std::string& name,
-                                  const TensorType& type) -> absl::StatusOr<Tensor> {
+  const ConstantStore store = [&](const std::string& name, DType dtype,
+                                  const Extents& shape) -> absl::StatusOr<Tensor> {
     size_t section = 0;
     if (!absl::SimpleAtoi(name, &section)) return DamagedFile("a constant names no section");
-    SMELT_ASSIGN_OR_RETURN(const Extents shape, SymbolValues().Evaluate(type.shape));
-    return sections->ReadTensor(section, type.dtype, shape);
+    return sections->ReadTensor(section, dtype, shape);
   };
-  return ParseGraph((*sections)[kGraphSection], file.name, fixed, &store);
+  return ParseGraph((*sections)[kGraphSection], file.name, fixed, &store, limits);
+}
+
+absl::Status CheckGraphFileSize(const InputFile& start, int64_t size, const Limits& limits) {
+  SMELT_RETURN_IF_ERROR(CheckLimit(limits, &Limits::file_bytes, size, "the file"));
+  if (HasCompiledFileMagic(start.bytes)) return absl::OkStatus();
+  if (LooksLikeOnnx(start)) return CheckOnnxSize(size);
+  return CheckLimit(limits, &Limits::json_bytes, size, "the file");
 }
 
 }  // namespace
 
-absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed) {
-  if (HasCompiledFileMagic(file.bytes)) return ParseCarriedGraph(file, fixed);
-  if (LooksLikeOnnx(file)) return ImportOnnx(file, fixed);
-  return ParseGraph(file.bytes, file.name, fixed);
+absl::StatusOr<InputFile> OpenGraphFile(const std::string& path, const Limits& limits) {
+  return InputFile::Open(path, InputFile::Access::kRead,
+                         [&](absl::string_view start, int64_t size) {
+                           return CheckGraphFileSize({path, start}, size, limits);
+                         });
+}
+
+absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed,
+                                     const Limits& limits) {
+  SMELT_RETURN_IF_ERROR(
+      WithContext(Printable(file.name), CheckGraphFileSize(file, std::ssize(file.bytes), limits)));
+  if (HasCompiledFileMagic(file.bytes)) return ParseCarriedGraph(file, fixed, limits);
+  if (LooksLikeOnnx(file)) return ImportOnnx(file, fixed, limits);
+  return ParseGraph(file.bytes, file.name, fixed, nullptr, limits);
 }
 
 absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed) {
-  SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path, InputFile::Access::kRead));
+  SMELT_ASSIGN_OR_RETURN(const InputFile file, OpenGraphFile(path, {}));
   return ParseGraphFile(file, fixed);
 }
 

@@ -13,8 +13,12 @@
 
 namespace smelt {
 
+// Stops reading as soon as the file is seen to pass a limit.
+absl::StatusOr<InputFile> OpenGraphFile(const std::string& path, const Limits& limits);
+
 // The graph owns all that it holds. If `file` has no name, no other file is opened.
-absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed = nullptr);
+absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed = nullptr,
+                                     const Limits& limits = {});
 absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed = nullptr);
 
 // These write the whole file or leave the old one. A JSON graph gets its large constants beside it

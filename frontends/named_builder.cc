@@ -31,9 +31,9 @@ void ForgetLines(Json& json) {
 
 absl::StatusOr<Json> NodeJson(const std::string& op,
                               const std::vector<NamedBuilder::Operand>& operands,
-                              absl::string_view attributes) {
+                              absl::string_view attributes, const Limits& limits) {
   SMELT_ASSIGN_OR_RETURN(Json node,
-                         ParseJson(attributes.empty() ? "{}" : attributes, "attributes"));
+                         ParseJson(attributes.empty() ? "{}" : attributes, "attributes", limits));
   if (!node.is(Kind::kObject)) return UserError("expected a JSON object of attributes");
   for (const absl::string_view key : {"name", "op", "inputs"}) {
     if (node.Find(key) != nullptr) return UserError(Quoted(key), " is not an attribute");
@@ -57,6 +57,7 @@ NamedBuilder::NamedBuilder(Graph graph) : builder_(std::move(graph)) {
     const std::string& name = this->graph()[id].origin.name;
     if (!name.empty()) nodes_[name] = id;
   }
+  for (const GraphOutput& output : this->graph().outputs) outputs_.insert(output.node);
 }
 
 absl::Status NamedBuilder::AddInput(const std::string& name, TensorType type, Layout layout) {
@@ -75,14 +76,14 @@ absl::Status NamedBuilder::AddNode(const std::string& name, const std::string& o
                                    absl::string_view attributes) {
   SMELT_RETURN_IF_ERROR(CheckNewName(name));
   const std::string subject = Describe("", {.name = name, .op = op});
-  const absl::StatusOr<Json> node = NodeJson(op, operands, attributes);
+  const absl::StatusOr<Json> node = NodeJson(op, operands, attributes, graph().limits);
   if (!node.ok()) return WithContext(subject, node.status());
   for (const Json* used : NamesUsedBy(*node)) {
     SMELT_RETURN_IF_ERROR(WithContext(subject, Find(used->text).status()));
   }
   const auto find = [this](const Json& used) { return nodes_.at(used.text); };
-  const auto read_subgraph = [](const Json& json, const Place& place) {
-    return ReadSubgraph(json, place);
+  const auto read_subgraph = [this](const Json& json, const Place& place) {
+    return ReadSubgraph(json, place, graph().limits);
   };
   const SymbolValues no_sizes;
   const Json* metadata = node->Find("metadata");
@@ -96,7 +97,8 @@ absl::Status NamedBuilder::AddOutput(const std::string& name, Layout layout,
                                      const std::optional<std::string>& alias) {
   GraphOutput output = {.name = name, .layout = layout};
   SMELT_ASSIGN_OR_RETURN(output.node, Find(name));
-  if (std::ranges::count(graph().outputs, output.node, &GraphOutput::node) > 0) {
+  const NodeId node = output.node;
+  if (outputs_.contains(node)) {
     return UserError(Quoted(name), " is already an output");
   }
   if (alias) {
@@ -104,7 +106,9 @@ absl::Status NamedBuilder::AddOutput(const std::string& name, Layout layout,
     output.alias =
         std::ranges::find(graph().inputs, input, &GraphInput::node) - graph().inputs.begin();
   }
-  return builder_.AddOutput(std::move(output));
+  SMELT_RETURN_IF_ERROR(builder_.AddOutput(std::move(output)));
+  outputs_.insert(node);
+  return absl::OkStatus();
 }
 
 absl::Status NamedBuilder::CheckNewName(const std::string& name) const {

@@ -31,6 +31,7 @@ class NamedBuilder {
                          const std::optional<std::string>& alias);
 
   absl::StatusOr<NodeId> Find(const std::string& name) const;
+  void SetLimits(const Limits& limits) { builder_.SetLimits(limits); }
   const Graph& graph() const { return builder_.graph(); }
 
  private:
@@ -39,6 +40,7 @@ class NamedBuilder {
 
   GraphBuilder builder_;
   HashMap<std::string, NodeId> nodes_;
+  HashSet<NodeId> outputs_;
 };
 
 }  // namespace smelt

@@ -18,21 +18,36 @@ namespace {
 struct AttrInfo {
   absl::string_view name;
   AttrKind kind;
+  absl::string_view summary;
 };
 
 // In the order of Attr.
 constexpr std::array<AttrInfo, static_cast<int>(Attr::kOf) + 1> kAttrs = {{
-    {"axes", AttrKind::kAxes},        {"axis", AttrKind::kInteger},
-    {"keep_dims", AttrKind::kBool},   {"accumulate", AttrKind::kDType},
-    {"ddof", AttrKind::kScalar},      {"last", AttrKind::kBool},
-    {"combine", AttrKind::kSubgraph}, {"identity", AttrKind::kScalar},
-    {"min", AttrKind::kScalar},       {"max", AttrKind::kScalar},
-    {"alpha", AttrKind::kScalar},     {"approximate", AttrKind::kString},
-    {"epsilon", AttrKind::kScalar},   {"dtype", AttrKind::kDType},
-    {"shape", AttrKind::kShape},      {"value", AttrKind::kTensor},
-    {"perm", AttrKind::kAxes},        {"start", AttrKind::kDim},
-    {"stop", AttrKind::kDim},         {"step", AttrKind::kInteger},
-    {"length", AttrKind::kDim},       {"of", AttrKind::kString},
+    {"axes", AttrKind::kAxes,
+     "A list of axes, where -1 is the last. A reduction takes all by default"},
+    {"axis", AttrKind::kInteger, "An axis, where -1 is the last"},
+    {"keep_dims", AttrKind::kBool, "Whether reduced axes stay, with size 1. Default false"},
+    {"accumulate", AttrKind::kDType,
+     "The least precision to compute in: native (default), bf16, f32 or f64"},
+    {"ddof", AttrKind::kScalar, "A variance divides by the count less this. Default 0"},
+    {"last", AttrKind::kBool, "Whether a tie goes to the last position. Default false"},
+    {"combine", AttrKind::kSubgraph, "A graph of elementwise nodes from two scalars to one"},
+    {"identity", AttrKind::kScalar, "The value that combine leaves the other unchanged by"},
+    {"min", AttrKind::kScalar, "The lower bound"},
+    {"max", AttrKind::kScalar, "The upper bound"},
+    {"alpha", AttrKind::kScalar, "The slope below zero. Default 0.01"},
+    {"approximate", AttrKind::kString, "none (default) or tanh"},
+    {"epsilon", AttrKind::kScalar, "What is added under the root. Default 1e-5"},
+    {"dtype", AttrKind::kDType, "The result's dtype"},
+    {"shape", AttrKind::kShape,
+     "The result's sizes: numbers, or expressions in the inputs' symbols"},
+    {"value", AttrKind::kTensor, "Nested lists, or one element that fills the shape"},
+    {"perm", AttrKind::kAxes, "The operand's axis for each of the result's. Reversed by default"},
+    {"start", AttrKind::kDim, "The first position"},
+    {"stop", AttrKind::kDim, "The position after the last"},
+    {"step", AttrKind::kInteger, "The distance between positions. Default 1"},
+    {"length", AttrKind::kDim, "The number of positions"},
+    {"of", AttrKind::kString, "sum (default), prod, mean, variance, min, max or logsumexp"},
 }};
 
 // Larger tensors are neither compared nor printed element by element.
@@ -106,6 +121,7 @@ std::string Text(const Subgraph& graph) {
 }  // namespace
 
 absl::string_view Name(Attr attr) { return kAttrs[static_cast<int>(attr)].name; }
+absl::string_view Summary(Attr attr) { return kAttrs[static_cast<int>(attr)].summary; }
 AttrKind KindOf(Attr attr) { return kAttrs[static_cast<int>(attr)].kind; }
 
 Attributes::Attributes(std::initializer_list<Entry> entries) {

@@ -61,6 +61,7 @@ enum class AttrKind : uint8_t {
 };
 
 absl::string_view Name(Attr attr);
+absl::string_view Summary(Attr attr);
 AttrKind KindOf(Attr attr);
 
 class Attributes {

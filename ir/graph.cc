@@ -1,5 +1,7 @@
 #include "ir/graph.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "ir/types/text.h"
 
@@ -33,6 +35,14 @@ Signature SignatureOf(const Graph& graph) {
         {output.name, graph[output.node].type, output.layout, output.alias});
   }
   return signature;
+}
+
+int64_t Weight(const Node& node) {
+  constexpr size_t kNameBytesPerNode = 256;
+  constexpr int64_t kOrdinaryOperands = 3;
+  return std::max<int64_t>(1, std::ssize(node.operands) + 1 - kOrdinaryOperands) +
+         static_cast<int64_t>((node.origin.name.size() + node.origin.op.size()) /
+                              kNameBytesPerNode);
 }
 
 Attributes FileAttributes(const Graph& graph, const Node& node) {
@@ -87,10 +97,14 @@ void KeepOnly(const std::vector<bool>& live, Graph& graph) {
   RenumberPorts(new_ids, graph);
 }
 
-std::string Describe(absl::string_view source, const Origin& origin) {
+std::string FilePlace(absl::string_view source, int line) {
   std::string text = Printable(source);
-  if (origin.line > 0) absl::StrAppend(&text, text.empty() ? "line " : ":", origin.line);
-  if (!text.empty()) text += ": ";
+  if (line > 0) absl::StrAppend(&text, text.empty() ? "line " : ":", line);
+  return text.empty() ? text : text + ": ";
+}
+
+std::string Describe(absl::string_view source, const Origin& origin) {
+  std::string text = FilePlace(source, origin.line);
   if (origin.op == Name(OpKind::kInput)) return absl::StrCat(text, "input ", Quoted(origin.name));
   absl::StrAppend(&text, "node", origin.name.empty() ? "" : " " + Quoted(origin.name));
   if (!origin.op.empty()) absl::StrAppend(&text, " (", Printable(origin.op), ")");

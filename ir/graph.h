@@ -7,6 +7,7 @@
 
 #include "ir/attributes.h"
 #include "ir/op.h"
+#include "ir/types/limits.h"
 #include "ir/types/signature.h"
 
 namespace smelt {
@@ -69,12 +70,17 @@ struct Graph {
   std::vector<GraphInput> inputs;
   std::vector<GraphOutput> outputs;
   std::vector<Guard> guards;
+  // They hold for all that is made from it, too.
+  Limits limits;
 
   const Node& operator[](NodeId id) const { return nodes[id]; }
   int size() const { return static_cast<int>(nodes.size()); }
 };
 
 Signature SignatureOf(const Graph& graph);
+
+// How many nodes it counts as in the limits: more than one for a long name or many operands.
+int64_t Weight(const Node& node);
 
 // A node's attributes as a graph file spells them: `axis` for argmax, `stop` for slice.
 Attributes FileAttributes(const Graph& graph, const Node& node);
@@ -88,6 +94,8 @@ std::vector<bool> LiveNodes(const Graph& graph);
 void KeepOnly(const std::vector<bool>& live, Graph& graph);
 void RenumberPorts(const std::vector<NodeId>& new_ids, Graph& graph);
 
+// Such as "model.json:14: ", or as much of that as is known.
+std::string FilePlace(absl::string_view source, int line);
 // The start of a message about a node: `model.json:14: node "total" (add)`.
 std::string Describe(absl::string_view source, const Origin& origin);
 

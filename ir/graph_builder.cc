@@ -1,9 +1,11 @@
 #include "ir/graph_builder.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "ir/shapes/inference.h"
+#include "ir/types/checked_math.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 
@@ -19,6 +21,21 @@ absl::Status CheckInputShape(const TensorType& type) {
   return CheckLimits(type);
 }
 
+// A number among a node's operands is part of that node.
+int64_t WrittenWeight(const Node& node) {
+  return node.op == OpKind::kConstant && node.origin.name.empty() ? 0 : Weight(node);
+}
+
+// A symbol counts as 1.
+absl::Status CheckSize(const TensorType& type, const Limits& limits) {
+  CheckedInt bytes = ByteSize(type.dtype);
+  for (const Dim& dim : type.shape) bytes = CheckedMultiply(bytes, dim.constant().value_or(1));
+  if (type.rank() > limits.rank) return PastLimit(limits, &Limits::rank, ToString(type));
+  if (!bytes || *bytes > limits.tensor_bytes)
+    return PastLimit(limits, &Limits::tensor_bytes, ToString(type) + " is too large: it");
+  return absl::OkStatus();
+}
+
 absl::Status RefuseViolated(const std::vector<Guard>& guards) {
   const auto violated = std::ranges::find_if(guards, NeverHolds);
   return violated == guards.end() ? absl::OkStatus() : UserError(violated->message);
@@ -27,13 +44,7 @@ absl::Status RefuseViolated(const std::vector<Guard>& guards) {
 // The guards under which `output` may share a buffer with the input that it names.
 absl::StatusOr<std::vector<Guard>> AliasGuards(const Graph& graph, const GraphOutput& output,
                                                int alias) {
-  if (alias < 0 || alias >= graph.inputs.size()) return UserError("its alias is not an input");
   const Node& input = graph[graph.inputs[alias].node];
-  for (const GraphOutput& other : graph.outputs) {
-    if (other.alias != alias) continue;
-    return UserError("input ", Quoted(input.origin.name), " is already the alias of output ",
-                     Quoted(other.name));
-  }
   const TensorType& type = graph[output.node].type;
   const std::string message =
       absl::StrCat("it is ", ToString(type), ", but its alias, input ", Quoted(input.origin.name),
@@ -50,13 +61,20 @@ absl::StatusOr<std::vector<Guard>> AliasGuards(const Graph& graph, const GraphOu
 
 }  // namespace
 
-GraphBuilder::GraphBuilder(std::string name, std::string source, std::string metadata)
-    : graph_{
-          .name = std::move(name), .source = std::move(source), .metadata = std::move(metadata)} {}
+GraphBuilder::GraphBuilder(std::string name, std::string source, std::string metadata,
+                           const Limits& limits)
+    : graph_{.name = std::move(name),
+             .source = std::move(source),
+             .metadata = std::move(metadata),
+             .limits = limits} {}
 
 GraphBuilder::GraphBuilder(Graph graph) : graph_(std::move(graph)) {
   for (const GraphInput& input : graph_.inputs) AddSymbols(graph_[input.node].type.shape);
   for (const Guard& guard : graph_.guards) conditions_.insert(ConditionText(guard));
+  for (const Node& node : graph_.nodes) weight_ += WrittenWeight(node);
+  for (size_t i = 0; i < graph_.outputs.size(); ++i) {
+    if (const std::optional<int> alias = graph_.outputs[i].alias) aliased_[*alias] = i;
+  }
 }
 
 void GraphBuilder::AddSymbols(const Shape& shape) {
@@ -68,10 +86,11 @@ void GraphBuilder::AddSymbols(const Shape& shape) {
 absl::StatusOr<NodeId> GraphBuilder::AddInput(Origin origin, TensorType type, Layout layout) {
   if (origin.op.empty()) origin.op = std::string(Name(OpKind::kInput));
   SMELT_RETURN_IF_ERROR(WithContext(Describe(graph_.source, origin), CheckInputShape(type)));
-  AddSymbols(type.shape);
-  graph_.inputs.push_back({graph_.size(), layout});
-  graph_.nodes.push_back({OpKind::kInput, {}, {}, std::move(type), std::move(origin)});
-  return graph_.size() - 1;
+  SMELT_ASSIGN_OR_RETURN(const NodeId id,
+                         Append({OpKind::kInput, {}, {}, std::move(type), std::move(origin)}));
+  AddSymbols(graph_[id].type.shape);
+  graph_.inputs.push_back({id, layout});
+  return id;
 }
 
 absl::StatusOr<NodeId> GraphBuilder::Add(Op op, std::vector<NodeId> operands, Attributes attributes,
@@ -80,15 +99,33 @@ absl::StatusOr<NodeId> GraphBuilder::Add(Op op, std::vector<NodeId> operands, At
   std::vector<Guard> guards;
   absl::StatusOr<Node> node = MakeNode(op, std::move(operands), std::move(attributes), guards);
   if (!node.ok()) return WithContext(Describe(graph_.source, origin), node.status());
-  if (!guards.empty()) AddGuards(std::move(guards), Describe(graph_.source, origin));
   node->origin = std::move(origin);
-  graph_.nodes.push_back(*std::move(node));
+  SMELT_ASSIGN_OR_RETURN(const NodeId id, Append(*std::move(node)));
+  if (!guards.empty()) AddGuards(std::move(guards), Describe(graph_.source, graph_[id].origin));
+  return id;
+}
+
+absl::StatusOr<NodeId> GraphBuilder::Append(Node node) {
+  const int64_t weight = weight_ + WrittenWeight(node);
+  absl::Status status = CheckLimit(graph_.limits, &Limits::nodes, weight, "the graph");
+  status.Update(CheckSize(node.type, graph_.limits));
+  if (!status.ok()) return WithContext(Describe(graph_.source, node.origin), status);
+  graph_.nodes.push_back(std::move(node));
+  weight_ = weight;
   return graph_.size() - 1;
 }
 
-absl::Status GraphBuilder::AddOutput(GraphOutput output) {
-  const std::string context = absl::StrCat(
-      Printable(graph_.source), graph_.source.empty() ? "" : ": ", "output ", Quoted(output.name));
+absl::Status GraphBuilder::AdmitConstant(const TensorView& value) {
+  const int64_t total = CheckedAdd(constant_bytes_, DenseBytes(value.dtype, value.shape))
+                            .value_or(std::numeric_limits<int64_t>::max());
+  SMELT_RETURN_IF_ERROR(CheckLimit(graph_.limits, &Limits::constant_bytes, total, "the constants"));
+  constant_bytes_ = total;
+  return absl::OkStatus();
+}
+
+absl::Status GraphBuilder::AddOutput(GraphOutput output, int line) {
+  const std::string context =
+      absl::StrCat(FilePlace(graph_.source, line), "output ", Quoted(output.name));
   if (output.node < 0 || output.node >= graph_.size()) {
     return UserError(context, ": it is not a node of this graph");
   }
@@ -96,9 +133,18 @@ absl::Status GraphBuilder::AddOutput(GraphOutput output) {
     return UserError(context, ": its layout must be row_major or column_major; found strided");
   }
   if (output.alias) {
-    absl::StatusOr<std::vector<Guard>> guards = AliasGuards(graph_, output, *output.alias);
+    const int alias = *output.alias;
+    if (alias < 0 || alias >= graph_.inputs.size())
+      return UserError(context, ": its alias is not an input");
+    if (const auto other = aliased_.find(alias); other != aliased_.end()) {
+      return UserError(context, ": input ", Quoted(graph_[graph_.inputs[alias].node].origin.name),
+                       " is already the alias of output ",
+                       Quoted(graph_.outputs[other->second].name));
+    }
+    absl::StatusOr<std::vector<Guard>> guards = AliasGuards(graph_, output, alias);
     if (!guards.ok()) return WithContext(context, guards.status());
     AddGuards(*std::move(guards), context);
+    aliased_[alias] = graph_.outputs.size();
   }
   graph_.outputs.push_back(std::move(output));
   return absl::OkStatus();

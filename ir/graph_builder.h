@@ -1,6 +1,7 @@
 #ifndef SMELT_IR_GRAPH_BUILDER_H_
 #define SMELT_IR_GRAPH_BUILDER_H_
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,7 +15,8 @@ namespace smelt {
 // and the node, and leaves the builder as it was.
 class GraphBuilder {
  public:
-  explicit GraphBuilder(std::string name = "", std::string source = "", std::string metadata = "");
+  explicit GraphBuilder(std::string name = "", std::string source = "", std::string metadata = "",
+                        const Limits& limits = {});
 
   // Goes on from a finished graph.
   explicit GraphBuilder(Graph graph);
@@ -28,7 +30,15 @@ class GraphBuilder {
   absl::StatusOr<NodeId> Add(Op op, std::vector<NodeId> operands, Attributes attributes,
                              Origin origin);
 
-  absl::Status AddOutput(GraphOutput output);
+  // `line` is for messages.
+  absl::Status AddOutput(GraphOutput output, int line = 0);
+
+  // Lets attributes use the symbols in this shape. AddInput does so for its own.
+  void AddSymbols(const Shape& shape);
+
+  void SetLimits(const Limits& limits) { graph_.limits = limits; }
+  // To be asked before the elements of a constant from another file are copied.
+  absl::Status AdmitConstant(const TensorView& value);
 
   // The graph so far.
   const Graph& graph() const { return graph_; }
@@ -37,11 +47,16 @@ class GraphBuilder {
  private:
   absl::StatusOr<Node> MakeNode(Op op, std::vector<NodeId> operands, Attributes attributes,
                                 std::vector<Guard>& guards) const;
+  // Adds it, if the limits leave room.
+  absl::StatusOr<NodeId> Append(Node node);
   absl::Status CheckSymbols(const Attributes& attributes) const;
-  void AddSymbols(const Shape& shape);
   void AddGuards(std::vector<Guard> guards, absl::string_view context);
 
   Graph graph_;
+  int64_t weight_ = 0;
+  int64_t constant_bytes_ = 0;
+  // For each input that is an alias, the position of its output.
+  std::map<int, size_t> aliased_;
   std::set<std::string> symbols_;
   // The conditions in graph_.guards, as text.
   std::set<std::string> conditions_;

@@ -87,6 +87,8 @@ struct OpInfo {
   std::vector<Attr> attributes;
   // Roughly the vector instructions that it takes on f32. Fusion weighs recomputing by it.
   int cost;
+  // What it computes, after its operands' names if they are not x and y.
+  absl::string_view summary;
 };
 
 absl::Span<const OpInfo> OpTable();

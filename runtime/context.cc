@@ -1,12 +1,12 @@
 #include "runtime/context.h"
 
-#include <chrono>
 #include <utility>
 
 #include "ir/types/checked_math.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/float_mode.h"
+#include "runtime/stopwatch.h"
 
 namespace smelt {
 
@@ -33,7 +33,7 @@ absl::Status Context::Run(absl::Span<const TensorView> inputs, absl::Span<const 
   const DefaultFloatMode float_mode;
   SMELT_RETURN_IF_ERROR(Prepare(inputs, outputs, options.workspace));
   arguments_.CopyIn();
-  SMELT_RETURN_IF_ERROR(scheduler_.Run(0, call_count(), options.interruption));
+  SMELT_RETURN_IF_ERROR(scheduler_.Run(0, call_count(), options.interruption, options.observer));
   arguments_.CopyOut();
   return absl::OkStatus();
 }
@@ -45,10 +45,9 @@ absl::StatusOr<std::vector<double>> Context::RunTimed(absl::Span<const TensorVie
   arguments_.CopyIn();
   std::vector<double> microseconds(call_count());
   for (int call = 0; call < call_count(); ++call) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     SMELT_RETURN_IF_ERROR(scheduler_.Run(call, call + 1));
-    const auto time = std::chrono::steady_clock::now() - start;
-    microseconds[call] = std::chrono::duration<double, std::micro>(time).count();
+    microseconds[call] = stopwatch.microseconds();
   }
   arguments_.CopyOut();
   return microseconds;

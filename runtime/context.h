@@ -30,6 +30,7 @@ struct RunOptions {
   // With null data, the context uses memory of its own.
   absl::Span<std::byte> workspace;
   Interruption interruption;
+  TaskObserver* observer = nullptr;
 };
 
 // The working memory of one run at a time. Each thread that runs a program needs its own.

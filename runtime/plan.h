@@ -60,7 +60,7 @@ struct Call {
   std::vector<Variant> variants;
   // Whole messages, for data that a kernel refuses.
   std::vector<std::string> failures;
-  // The sizes of the tensors that it reads and writes, added up.
+  // The bytes that it must read and write.
   Dim bytes_moved;
 };
 

@@ -39,7 +39,7 @@ absl::StatusOr<std::shared_ptr<const Program>> Program::Load(Plan plan) {
   SMELT_RETURN_IF_ERROR(VerifyPlan(plan));
 
   auto program = std::make_shared<Program>();
-  SMELT_ASSIGN_OR_RETURN(program->code_, CodeImage::Map(plan.code));
+  SMELT_ASSIGN_OR_RETURN(program->code_, CodeImage::Load(plan));
   program->plan_ = std::move(plan);
   return program;
 }

@@ -47,9 +47,19 @@ void Scheduler::Prepare() {
   }
 }
 
-absl::Status Scheduler::Run(int begin, int end, const Interruption& interruption) {
+absl::Status Scheduler::Run(int begin, int end, const Interruption& interruption,
+                            TaskObserver* observer) {
+  observer_ = observer;
   interruption_ = interruption.is_possible() ? &interruption : nullptr;
   return plan_.threads() == 1 || begin == end ? RunInline(begin, end) : RunInParallel(begin, end);
+}
+
+inline int32_t Scheduler::Execute(const Step& step, int64_t begin, int64_t end, int seat) const {
+  if (observer_ == nullptr) return plan_.Execute(step, begin, end, seat);
+  observer_->Begin(seat);
+  const int32_t status = plan_.Execute(step, begin, end, seat);
+  observer_->End(seat, step.call, end - begin);
+  return status;
 }
 
 absl::Status Scheduler::RunInline(int begin, int end) const {
@@ -60,8 +70,7 @@ absl::Status Scheduler::RunInline(int begin, int end) const {
       const absl::StatusCode reason = interruption_ != nullptr ? interruption_->Poll() : kRunning;
       if (reason != kRunning) return Stopped(reason);
       const int64_t next = unit + std::min(most, step.units - unit);
-      if (const int32_t status = plan_.Execute(step, unit, next, 0))
-        return KernelError(step, status);
+      if (const int32_t status = Execute(step, unit, next, 0)) return KernelError(step, status);
       unit = next;
     }
   }
@@ -175,7 +184,7 @@ void Scheduler::RunTask(int step, int64_t begin, int64_t end, int seat) {
     const std::scoped_lock lock(failure_mutex_);
     if (position > failure_.position) return;
   }
-  if (const int32_t status = plan_.Execute(plan_.steps()[step], begin, end, seat)) {
+  if (const int32_t status = Execute(plan_.steps()[step], begin, end, seat)) {
     const std::scoped_lock lock(failure_mutex_);
     if (!failed_.exchange(true) || position < failure_.position) failure_ = {position, status};
   }

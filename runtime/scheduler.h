@@ -11,6 +11,7 @@
 #include "runtime/doorbell.h"
 #include "runtime/interruption.h"
 #include "runtime/sized_plan.h"
+#include "runtime/task_observer.h"
 #include "runtime/thread_pool.h"
 
 namespace smelt {
@@ -30,7 +31,8 @@ class Scheduler final : private ThreadPool::Job {
 
   // Runs the calls from `begin` up to `end`; the earlier ones must have run. If kernels fail, the
   // error is the one that a single thread would meet first.
-  absl::Status Run(int begin, int end, const Interruption& interruption = {});
+  absl::Status Run(int begin, int end, const Interruption& interruption = {},
+                   TaskObserver* observer = nullptr);
 
  private:
   static constexpr int kNoStep = -1;
@@ -59,6 +61,7 @@ class Scheduler final : private ThreadPool::Job {
   void Help(int worker) override;
   int helper_limit() const override { return plan_.threads() - 1; }
 
+  int32_t Execute(const Step& step, int64_t begin, int64_t end, int seat) const;
   absl::Status RunInline(int begin, int end) const;
   absl::Status RunInParallel(int begin, int end);
   absl::Status KernelError(const Step& step, int32_t status) const;
@@ -88,6 +91,7 @@ class Scheduler final : private ThreadPool::Job {
   std::vector<Seat> seats_;
   int end_call_ = 0;
   const Interruption* interruption_ = nullptr;
+  TaskObserver* observer_ = nullptr;
 
   // A queue that each step enters at most once in a run. kNoStep follows the last.
   std::vector<std::atomic<int>> ready_;

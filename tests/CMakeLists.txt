@@ -1,3 +1,4 @@
+find_package(CLI11 REQUIRED)
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -9,7 +10,7 @@ function(smelt_test name)
   target_link_libraries(${name} PRIVATE ${ARG_USES} GTest::gmock GTest::gtest_main)
   # GoogleTest's macros take three times as long to compile when optimised.
   target_compile_options(${name} PRIVATE -O0)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)

@@ -1,10 +1,12 @@
 find_package(CLI11 REQUIRED)
 
-smelt_library(smelt_cli FOLDERS cli
-  USES smelt_compiling_api
-  USES_PRIVATELY CLI11::CLI11 absl::random_distributions)
+smelt_library(smelt_cli FOLDERS cli cli/profile
+  USES smelt_compiling_api nlohmann_json::nlohmann_json
+  USES_PRIVATELY CLI11::CLI11 absl::cleanup absl::random_distributions)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
 set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
+# An unoptimised floor would flatter everything.
+set_source_files_properties(cli/profile/floor.cc PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(smelt smelt.cc)
 target_link_libraries(smelt PRIVATE smelt_cli)
@@ -15,14 +17,9 @@ if(NOT SMELT_BUILD_TESTS)
   return()
 endif()
 
-add_executable(op_table op_table.cc)
-target_link_libraries(op_table PRIVATE smelt_ir)
-
-add_executable(sweep bench/sweep.cc bench/problems.cc bench/floor.cc)
+add_executable(sweep bench/sweep.cc bench/problems.cc)
 target_link_libraries(sweep PRIVATE smelt_cli CLI11::CLI11 absl::str_format)
 set_source_files_properties(bench/sweep.cc PROPERTIES COMPILE_OPTIONS -O0)
-# An unoptimised floor would flatter everything.
-set_source_files_properties(bench/floor.cc PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(start_up bench/start_up.cc)
 target_link_libraries(start_up PRIVATE smelt::runtime CLI11::CLI11)

@@ -26,7 +26,7 @@ install_build_packages() {
   install_packages g++ cmake ninja-build mold pkgconf llvm-22-dev libzstd-dev zlib1g-dev \
     libabsl-dev libcli11-dev libzip-dev nlohmann-json3-dev libxxhash-dev \
     libonnx-dev libprotobuf-dev protobuf-compiler \
-    libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev
+    libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev python3-jsonschema graphviz
 }
 
 # Installs what the build needs and configures an optimised one. Arguments go to CMake.
@@ -36,4 +36,13 @@ set_up() {
   CMAKE_GENERATOR=Ninja LDFLAGS="-fuse-ld=mold ${LDFLAGS:-}" \
     cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON \
     --log-level=WARNING "$@"
+}
+
+# The same under AddressSanitizer and UBSan, in a folder of its own.
+set_up_sanitized() {
+  install_packages clang-22 libclang-rt-22-dev llvm-22
+  build=$build/sanitize
+  # Some tests ask for more memory than there is, and must be told so.
+  export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+  CC=clang-22 CXX=clang++-22 set_up -DSMELT_SANITIZE=ON -DSMELT_BUILD_TESTS=ON "$@"
 }

@@ -14,7 +14,7 @@ namespace {
 
 absl::Status Execute(int argc, char** argv) {
   try {
-    SMELT_RETURN_IF_ERROR(smelt::cli::RunCommandLine(argc, argv, std::cout));
+    SMELT_RETURN_IF_ERROR(smelt::cli::RunCommandLine(argc, argv));
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
   } catch (const std::exception& error) {
@@ -36,6 +36,7 @@ int main(int argc, char** argv) {
 
   const absl::Status status = Execute(argc, argv);
   if (status.ok()) return 0;
+  std::cout.flush();
   std::cerr << status.message() << '\n';
   return smelt::cli::IsUsageError(status) ? 2 : 1;
 }

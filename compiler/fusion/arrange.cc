@@ -232,9 +232,6 @@ class Arranger {
       }
       ids.push_back(exprs_.Add(std::move(expr)));
     }
-    for (const std::string& name : nest.nodes) {
-      if (named_.insert(name).second) kernel_.nodes.push_back(name);
-    }
     return ids;
   }
 
@@ -259,7 +256,6 @@ class Arranger {
   ExprList exprs_;
   // By the buffer of their home.
   std::map<int, Result> results_;
-  HashSet<std::string> named_;
 };
 
 }  // namespace

@@ -1,13 +1,14 @@
 #include "compiler/fusion/fusion.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "compiler/fusion/credits.h"
 #include "compiler/fusion/grouping.h"
 #include "compiler/fusion/homes.h"
 #include "compiler/fusion/in_place.h"
 #include "compiler/fusion/nest.h"
-#include "ir/types/text.h"
 
 namespace smelt {
 
@@ -32,10 +33,10 @@ void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
 
 }  // namespace
 
-FusedGraph Fuse(const Graph& graph, const SizeGuess& guess) {
-  Homes homes = ChooseHomes(graph);
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing) {
+  Homes homes = ChooseHomes(graph, fusing);
   const std::vector<Nest> nests = BuildNests(graph, homes);
-  Grouping grouping = GroupNests(nests, static_cast<int>(homes.buffers.size()), guess);
+  Grouping grouping = GroupNests(nests, static_cast<int>(homes.buffers.size()), guess, fusing);
 
   FusedGraph fused{std::move(homes.buffers), std::move(homes.constants)};
   const auto must_store = [&](int buffer) {
@@ -45,7 +46,9 @@ FusedGraph Fuse(const Graph& graph, const SizeGuess& guess) {
   std::vector<std::vector<int>> writers(fused.buffers.size());
   for (const Group& group : grouping.groups) {
     const int position = static_cast<int>(fused.kernels.size());
-    const Kernel& kernel = fused.kernels.emplace_back(Arrange(nests, group, must_store));
+    Kernel& kernel = fused.kernels.emplace_back(Arrange(nests, group, must_store));
+    for (const Member& member : group)
+      std::ranges::copy(nests[member.nest].computed, std::back_inserter(kernel.computed));
     std::vector<int>& dependencies = fused.dependencies.emplace_back();
     for (int buffer : BuffersRead(kernel))
       dependencies.insert(dependencies.end(), writers[buffer].begin(), writers[buffer].end());
@@ -53,10 +56,9 @@ FusedGraph Fuse(const Graph& graph, const SizeGuess& guess) {
   }
   for (const Nest& nest : nests) {
     const auto crossing = grouping.crossings.extract(nest.site.buffer);
-    if (!crossing) continue;
-    fused.remarks.push_back(absl::StrCat("buffer", crossing.key(), ", for ", Quoted(nest.name),
-                                         ", is read back from memory: ", crossing.mapped()));
+    if (crossing) fused.crossings.push_back({crossing.key(), nest.name, crossing.mapped()});
   }
+  CreditNodes(graph, fused.kernels);
   MarkFinalStores(graph, fused);
   AllowUpdatesInPlace(graph, fused);
   return fused;

@@ -4,12 +4,21 @@
 #include <string>
 #include <vector>
 
+#include "compiler/fusing.h"
+#include "compiler/fusion/refusals.h"
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
 #include "ir/graph.h"
 #include "runtime/plan.h"
 
 namespace smelt {
+
+// A value that passes from one kernel to another through memory.
+struct Crossing {
+  int buffer;
+  std::string name;
+  Refusal refusal;
+};
 
 struct FusedGraph {
   // The inputs come first and the outputs next. Temporaries have no arena slot yet, and those that
@@ -19,8 +28,7 @@ struct FusedGraph {
   // Each comes after its dependencies.
   std::vector<Kernel> kernels;
   std::vector<std::vector<int>> dependencies;
-  // For each value that passes from one kernel to another through memory, why it must.
-  std::vector<std::string> remarks;
+  std::vector<Crossing> crossings;
 };
 
 // Turns a graph that has been through RunGraphPasses into as few sweeps over memory as pays.
@@ -28,7 +36,7 @@ struct FusedGraph {
 //   m = reduce_max(x, [1]); e = exp(x - m); s = reduce_sum(e, [1]); y = e / s
 //
 // becomes one kernel: for each row, a stage for m, a stage for s, and a stage that stores y.
-FusedGraph Fuse(const Graph& graph, const SizeGuess& guess);
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing);
 
 std::string ToString(const FusedGraph& fused);
 

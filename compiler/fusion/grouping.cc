@@ -21,7 +21,8 @@ constexpr double kMinShareSaved = 0.125;
 // Giving up a reduction's row axes is final, and may shut out a better partner. So it comes last.
 enum class Round : uint8_t { kKeepingRows, kAny };
 
-using Refusal = std::optional<absl::string_view>;
+// Nothing if the join went ahead.
+using Verdict = std::optional<Refusal>;
 
 class Grouper {
  public:
@@ -32,7 +33,7 @@ class Grouper {
         writers_(buffer_count),
         readers_(buffer_count),
         buffers_read_(nests.size()),
-        refusals_(buffer_count) {
+        refusals_(buffer_count, refusals::kSwitchedOff) {
     for (int nest = 0; nest < std::ssize(nests); ++nest) {
       groups_.push_back(SingleGroup(nests, nest));
       for (const Expr& expr : nests[nest].exprs) {
@@ -44,11 +45,14 @@ class Grouper {
     }
   }
 
-  Grouping Run() && {
+  void JoinAll() {
     for (Round round : {Round::kKeepingRows, Round::kAny}) {
       for (int nest = 0; nest < std::ssize(nests_); ++nest) JoinWriters(nest, round);
       for (const std::vector<int>& readers : readers_) JoinSiblings(readers, round);
     }
+  }
+
+  Grouping Finish() && {
     Grouping grouping;
     for (int buffer = 0; buffer < std::ssize(writers_); ++buffer) {
       if (Crosses(buffer)) grouping.crossings[buffer] = refusals_[buffer];
@@ -73,7 +77,7 @@ class Grouper {
     std::ranges::sort(writers, std::greater<>());
     for (int writer : writers) {
       if (round == Round::kKeepingRows && WaitsForRows(writer)) continue;
-      if (const Refusal refusal = TryJoin(writer, reader, round, /*are_siblings=*/false)) {
+      if (const Verdict refusal = TryJoin(writer, reader, round, /*are_siblings=*/false)) {
         refusals_[nests_[writer].site.buffer] = *refusal;
       }
     }
@@ -96,7 +100,7 @@ class Grouper {
   }
 
   // Many pairs of nests lead to the same two groups, and a group changes only by growing.
-  Refusal TryJoin(int earlier_nest, int later_nest, Round round, bool are_siblings) {
+  Verdict TryJoin(int earlier_nest, int later_nest, Round round, bool are_siblings) {
     const int a = dag_.Find(earlier_nest);
     const int b = dag_.Find(later_nest);
     if (a == b) return std::nullopt;
@@ -106,18 +110,19 @@ class Grouper {
     return attempt->second;
   }
 
-  Refusal TryJoinGroups(int a, int b, Round round, bool are_siblings) {
-    if (const Refusal refusal = ReasonAgainstAnyJoin(a, b)) return refusal;
-    const auto attempt = [&](const Group& of_a, const Group& of_b) -> Refusal {
+  Verdict TryJoinGroups(int a, int b, Round round, bool are_siblings) {
+    if (const Verdict refusal = ReasonAgainstAnyJoin(a, b)) return refusal;
+    const auto attempt = [&](const Group& of_a, const Group& of_b) -> Verdict {
       std::optional<Group> joined = Join(nests_, of_a, of_b);
-      if (!joined) return "its users need more than one row of it at a time";
-      if (const Refusal refusal = ReasonAgainstJoin(of_a, of_b, *joined, round, are_siblings))
+      if (!joined)
+        return !are_siblings && HasTotal(of_a) ? refusals::kTotal : refusals::kAcrossRows;
+      if (const Verdict refusal = ReasonAgainstJoin(of_a, of_b, *joined, round, are_siblings))
         return refusal;
       dag_.Merge(a, b);
       groups_[a] = std::move(*joined);
       return std::nullopt;
     };
-    const Refusal refusal = attempt(groups_[a], groups_[b]);
+    const Verdict refusal = attempt(groups_[a], groups_[b]);
     if (!refusal) return std::nullopt;
     if (const auto columns = AsColumns(groups_[b], round);
         columns && !attempt(groups_[a], *columns))
@@ -128,34 +133,33 @@ class Grouper {
     return refusal;
   }
 
-  Refusal ReasonAgainstAnyJoin(int a, int b) const {
+  Verdict ReasonAgainstAnyJoin(int a, int b) const {
     for (int group : {a, b}) {
       const Nest& nest = nests_[groups_[group].front().nest];
-      if (nest.scatter) return "a scatter is a kernel of its own";
-      if (writers_[nest.site.buffer].size() > 1)
-        return "a concat of many parts is written part by part";
+      if (nest.scatter) return refusals::kScatter;
+      if (writers_[nest.site.buffer].size() > 1) return refusals::kManyParts;
     }
-    if (groups_[a].size() + groups_[b].size() > kMaxMembers) return "the kernel would be too large";
-    if (!dag_.CanMerge(a, b)) return "another kernel must run between it and its users";
+    if (groups_[a].size() + groups_[b].size() > kMaxMembers) return refusals::kTooLarge;
+    if (!dag_.CanMerge(a, b)) return refusals::kKernelBetween;
     return std::nullopt;
   }
 
-  Refusal ReasonAgainstJoin(const Group& a, const Group& b, const Group& joined, Round round,
+  Verdict ReasonAgainstJoin(const Group& a, const Group& b, const Group& joined, Round round,
                             bool are_siblings) const {
     const size_t rows = joined.front().rows.size();
     const auto loses_rows = [&](const Group& group) {
       return group.front().rows.size() > rows && Reduces(group);
     };
     if (round == Round::kKeepingRows && (rows == 0 || loses_rows(a) || loses_rows(b)))
-      return "rows would be lost";
+      return refusals::kLosesRows;
     const Kernel kernel = Trial(joined);
     if (HasLargeProduct(joined) && !IsOneReductionPerRow(kernel) && !IsSmall(kernel, guess_))
-      return "a product of matrices takes only elementwise users along";
+      return refusals::kProduct;
     if (are_siblings) {
       const double of_a = LoadedElements(Trial(a));
       const double of_b = LoadedElements(Trial(b));
       const double saved = of_a + of_b - LoadedElements(kernel);
-      if (saved < kMinShareSaved * std::min(of_a, of_b)) return "too few loads would be shared";
+      if (saved < kMinShareSaved * std::min(of_a, of_b)) return refusals::kSharesTooLittle;
     }
     return ReasonAgainst(kernel, guess_);
   }
@@ -173,6 +177,10 @@ class Grouper {
   bool Reduces(const Group& group) const {
     return std::ranges::any_of(
         group, [&](const Member& member) { return nests_[member.nest].reduction.has_value(); });
+  }
+
+  static bool HasTotal(const Group& group) {
+    return std::ranges::any_of(group, [](const Member& member) { return member.reduces_rows; });
   }
 
   bool HasLargeProduct(const Group& group) const {
@@ -204,14 +212,17 @@ class Grouper {
   std::vector<std::vector<int>> writers_;
   std::vector<std::vector<int>> readers_;
   std::vector<std::set<int>> buffers_read_;
-  std::vector<absl::string_view> refusals_;
-  std::map<std::tuple<int, size_t, int, size_t, Round, bool>, Refusal> attempts_;
+  std::vector<Refusal> refusals_;
+  std::map<std::tuple<int, size_t, int, size_t, Round, bool>, Verdict> attempts_;
 };
 
 }  // namespace
 
-Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess) {
-  return Grouper(nests, buffer_count, guess).Run();
+Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
+                    Fusing fusing) {
+  Grouper grouper(nests, buffer_count, guess);
+  if (fusing == Fusing::kOn) grouper.JoinAll();
+  return std::move(grouper).Finish();
 }
 
 }  // namespace smelt

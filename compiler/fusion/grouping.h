@@ -4,9 +4,9 @@
 #include <map>
 #include <vector>
 
-#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "compiler/fusion/group.h"
+#include "compiler/fusion/refusals.h"
 #include "compiler/kernel/size_guess.h"
 
 namespace smelt {
@@ -15,11 +15,12 @@ struct Grouping {
   // Each comes after those that it reads.
   std::vector<Group> groups;
   // The buffers that one group writes and another reads, each with why the two stayed apart.
-  std::map<int, absl::string_view> crossings;
+  std::map<int, Refusal> crossings;
 };
 
 // Greedily joins writers with their readers, and readers of one buffer with each other.
-Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess);
+Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
+                    Fusing fusing);
 
 }  // namespace smelt
 

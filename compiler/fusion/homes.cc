@@ -37,8 +37,8 @@ struct Cone {
 
 class HomeChooser {
  public:
-  explicit HomeChooser(const Graph& graph)
-      : graph_(graph), cones_(graph.size()), users_(CountUsers(graph)) {
+  HomeChooser(const Graph& graph, Fusing fusing)
+      : graph_(graph), fusing_(fusing), cones_(graph.size()), users_(CountUsers(graph)) {
     homes_.of_node.resize(graph.size());
   }
 
@@ -128,6 +128,10 @@ class HomeChooser {
   }
 
   bool MustAnchorOperand(const Node& node, NodeId operand) const {
+    if (fusing_ == Fusing::kOff && cones_[operand].cost > 0 && !IsScalarWork(operand) &&
+        graph_[operand].origin.name != node.origin.name) {
+      return true;
+    }
     const bool picks_elements =
         (node.op == OpKind::kSlice || IsIndexing(node.op)) && operand == node.operands.front();
     // A bad index must fail the run even where nothing picks its element.
@@ -201,6 +205,7 @@ class HomeChooser {
   }
 
   const Graph& graph_;
+  Fusing fusing_;
   Homes homes_;
   std::vector<Cone> cones_;
   std::vector<int> users_;
@@ -208,7 +213,7 @@ class HomeChooser {
 
 }  // namespace
 
-Homes ChooseHomes(const Graph& graph) { return HomeChooser(graph).Run(); }
+Homes ChooseHomes(const Graph& graph, Fusing fusing) { return HomeChooser(graph, fusing).Run(); }
 
 std::vector<int> CountUsers(const Graph& graph) {
   std::vector<int> users(graph.size());

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "compiler/fusing.h"
 #include "compiler/kernel/affine.h"
 #include "ir/graph.h"
 #include "runtime/plan.h"
@@ -29,7 +30,7 @@ struct Homes {
 
 // Anchors inputs, outputs and reductions, and what cannot or should not be recomputed: costly
 // values that are used twice or broadcast, and reshapes that strides cannot express.
-Homes ChooseHomes(const Graph& graph);
+Homes ChooseHomes(const Graph& graph, Fusing fusing);
 
 // For each node, the outputs and live nodes that need its elements.
 std::vector<int> CountUsers(const Graph& graph);

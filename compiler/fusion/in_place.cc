@@ -5,9 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "ir/types/text.h"
-
 namespace smelt {
 namespace {
 
@@ -42,18 +39,7 @@ bool ReadsBeforeItWrites(const Kernel& kernel, int input, int output) {
 }
 
 void ReplaceBuffer(Kernel& kernel, int from, int to) {
-  const auto replace = [&](int& buffer) { buffer = buffer == from ? to : buffer; };
-  for (Expr& expr : kernel.exprs) {
-    if (expr.kind == Expr::Kind::kLoad) replace(expr.target);
-  }
-  for (Reduction& reduction : kernel.reductions) {
-    if (reduction.column) replace(reduction.column->buffer);
-  }
-  for (Stage& stage : kernel.stages) {
-    for (Store& store : stage.stores) {
-      if (!store.site.in_row_buffer) replace(store.site.buffer);
-    }
-  }
+  ForEachBuffer(kernel, [&](int& buffer) { buffer = buffer == from ? to : buffer; });
 }
 
 Kernel CopyKernel(const TensorType& type, int from, int to) {
@@ -97,15 +83,16 @@ class InPlace {
   }
 
  private:
+  // Also true if that would take long to rule out, which keeps many aliases linear.
   bool AnyWaitsFor(std::vector<int> pending, int awaited) const {
-    std::vector<bool> seen(fused_.kernels.size());
-    while (!pending.empty()) {
+    constexpr int kMostSearched = 4096;
+    HashSet<int> seen;
+    for (int searched = 0; !pending.empty(); ++searched) {
       const int kernel = pending.back();
       pending.pop_back();
-      if (kernel == awaited) return true;
-      if (seen[kernel]) continue;
-      seen[kernel] = true;
-      std::ranges::copy(fused_.dependencies[kernel], std::back_inserter(pending));
+      if (kernel == awaited || searched + pending.size() > kMostSearched) return true;
+      if (seen.insert(kernel).second)
+        std::ranges::copy(fused_.dependencies[kernel], std::back_inserter(pending));
     }
     return false;
   }
@@ -152,9 +139,8 @@ void AllowUpdatesInPlace(const Graph& graph, FusedGraph& fused) {
     const int buffer = static_cast<int>(graph.inputs.size() + position);
     if (!output.alias || in_place.OrderReadersFirst(*output.alias, buffer)) continue;
     in_place.WriteThroughCopy(graph[output.node].type, *output.alias, buffer);
-    fused.remarks.push_back(
-        absl::StrCat(Quoted(output.name),
-                     " is copied into place: its input is still needed while it is computed"));
+    fused.crossings.push_back(
+        {static_cast<int>(fused.buffers.size()) - 1, output.name, refusals::kInputStillNeeded});
   }
   SortKernels(fused);
 }

@@ -95,7 +95,7 @@ ExprId Inliner::ReadIndex(NodeId id, const Position& position, const Dim& size, 
   return exprs.Add(std::move(check));
 }
 
-void Inliner::Credit(NodeId id) { AppendNames(graph_[id].origin, nodes); }
+void Inliner::Credit(NodeId id) { computed.push_back(id); }
 
 ExprId Inliner::IndexAs(DType dtype, const Affine& index) {
   return exprs.Cast(exprs.Add({Expr::Kind::kIndex, DType::kI64, {}, index}), dtype);
@@ -156,11 +156,6 @@ ExprId Inliner::Gather(NodeId id, const Position& position, Guard guard) {
   of_data[axis] = {.loaded = {{index, 1}}};
   return exprs.Add(
       {Expr::Kind::kAfter, node.type.dtype, {Read(data, std::move(of_data), guard), index}});
-}
-
-void AppendNames(const Origin& origin, std::vector<std::string>& names) {
-  names.insert(names.end(), origin.absorbed.begin(), origin.absorbed.end());
-  if (!origin.name.empty()) names.push_back(origin.name);
 }
 
 Affine Address(const Position& position, const std::vector<Dim>& strides) {

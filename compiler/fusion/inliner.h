@@ -36,7 +36,7 @@ class Inliner {
   void Credit(NodeId id);
 
   ExprList exprs;
-  std::vector<std::string> nodes;
+  std::vector<NodeId> computed;
   std::vector<std::string> failures;
 
  private:
@@ -54,9 +54,6 @@ class Inliner {
   const Homes& homes_;
   HashMap<std::tuple<NodeId, Position, Guard>, ExprId> known_;
 };
-
-// The names of the user's nodes that a node stands for.
-void AppendNames(const Origin& origin, std::vector<std::string>& names);
 
 // The byte offset of an element.
 Affine Address(const Position& position, const std::vector<Dim>& strides);

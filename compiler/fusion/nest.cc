@@ -113,7 +113,7 @@ class NestBuilder {
 
   Nest Finish() {
     nest_.exprs = std::move(inliner_.exprs).Finish();
-    nest_.nodes = std::move(inliner_.nodes);
+    nest_.computed = std::move(inliner_.computed);
     nest_.failures = std::move(inliner_.failures);
     return std::move(nest_);
   }
@@ -173,7 +173,7 @@ std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
     const Home site{static_cast<int>(graph.inputs.size() + position),
                     DenseStrides(graph[output.node].type, output.layout)};
     if (const auto writer = writers.find(site.buffer); writer != writers.end()) {
-      AppendNames(graph[output.node].origin, nests[writer->second].nodes);
+      nests[writer->second].computed.push_back(output.node);
     } else {
       nests.push_back(NestBuilder(graph, homes, output.node, site).Copy());
     }

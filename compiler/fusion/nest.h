@@ -34,7 +34,7 @@ struct Nest {
 
   // What it computes, for reports.
   std::string name;
-  std::vector<std::string> nodes;
+  std::vector<NodeId> computed;
   std::vector<std::string> failures;
 };
 

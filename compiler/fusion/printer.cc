@@ -3,16 +3,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "compiler/fusion/fusion.h"
 #include "ir/types/text.h"
 
 namespace smelt {
 namespace {
-
-std::string DotText(absl::string_view text) {
-  return absl::StrReplaceAll(Printable(text), {{"\\", "\\\\"}, {"\"", "\\\""}, {"&", "&amp;"}});
-}
 
 std::string Label(const Buffer& buffer, const Signature& signature) {
   switch (buffer.kind) {
@@ -37,7 +32,10 @@ std::string ToString(const FusedGraph& fused) {
     absl::StrAppend(&text, "kernel ", position, ": ", Printable(absl::StrJoin(kernel.nodes, ", ")),
                     "\n", ToString(kernel));
   }
-  for (const std::string& remark : fused.remarks) absl::StrAppend(&text, remark, "\n");
+  for (const auto& [buffer, name, refusal] : fused.crossings) {
+    absl::StrAppend(&text, "buffer", buffer, ", for ", Quoted(name),
+                    ", is read back from memory: ", refusal.reason, "\n");
+  }
   return text;
 }
 

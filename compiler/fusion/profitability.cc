@@ -71,25 +71,24 @@ bool IsSmall(const Kernel& kernel, const SizeGuess& guess) {
              kSmallKernel;
 }
 
-std::optional<absl::string_view> ReasonAgainst(const Kernel& fused, const SizeGuess& guess) {
-  if (IsTooLarge(fused)) return "the kernel would be too large";
+std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess) {
+  if (IsTooLarge(fused)) return refusals::kTooLarge;
   // Such a kernel's rows cannot share a vector.
   if (fused.HasColumnReductions() && NeighbouringRows(fused, guess) > 1)
-    return "memory would be swept out of order";
+    return refusals::kOutOfOrder;
   if (fused.root().children.empty() || IsSmall(fused, guess)) return std::nullopt;
   const double rows = guess(fused.PointCount(fused.root().axes));
   const double row_work = WorkBelow(fused, kRoot, guess);
   const double tile_rows = NeighbouringRows(fused, guess);
-  if (fused.reductions.empty() && tile_rows > 1) return "memory would be swept out of order";
+  if (fused.reductions.empty() && tile_rows > 1) return refusals::kOutOfOrder;
   // A single sweep can be cut anywhere, so its rows may be few and long.
   if (fused.root().children.size() == 1 && fused.row_buffers.empty() &&
       !fused.HasColumnReductions())
     return std::nullopt;
-  if (rows / tile_rows < kMinIndependentTiles)
-    return "there would be too few rows to share among threads";
+  if (rows / tile_rows < kMinIndependentTiles) return refusals::kTooFewRows;
   if (tile_rows * row_work > (tile_rows > 1 ? kMaxTileElements : kMaxRowElements) ||
       HasTooManyColumns(fused, guess)) {
-    return "a row would not stay in cache";
+    return refusals::kRowTooLong;
   }
   return std::nullopt;
 }

@@ -3,14 +3,14 @@
 
 #include <optional>
 
-#include "absl/strings/string_view.h"
+#include "compiler/fusion/refusals.h"
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
 
 namespace smelt {
 
 // Why this fused kernel would be slower than its parts, or nothing if it would not.
-std::optional<absl::string_view> ReasonAgainst(const Kernel& fused, const SizeGuess& guess);
+std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess);
 
 // Whether the kernel is sure to be so small that no order of its work matters.
 bool IsSmall(const Kernel& kernel, const SizeGuess& guess);

@@ -53,6 +53,20 @@ void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit) {
   }
 }
 
+void ForEachBuffer(Kernel& kernel, absl::FunctionRef<void(int&)> visit) {
+  for (Expr& expr : kernel.exprs) {
+    if (expr.kind == Expr::Kind::kLoad) visit(expr.target);
+  }
+  for (Reduction& reduction : kernel.reductions) {
+    if (reduction.column) visit(reduction.column->buffer);
+  }
+  for (Stage& stage : kernel.stages) {
+    for (Store& store : stage.stores) {
+      if (!store.site.in_row_buffer) visit(store.site.buffer);
+    }
+  }
+}
+
 std::vector<ExprId> DirectUses(const Kernel& kernel, StageId stage) {
   std::vector<ExprId> uses;
   for (int id : kernel.stages[stage].reductions) {

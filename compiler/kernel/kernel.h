@@ -21,6 +21,8 @@ struct Site {
   int buffer = 0;
   Affine position;
   bool in_row_buffer = false;
+
+  friend bool operator==(const Site&, const Site&) = default;
 };
 
 struct Store {
@@ -30,6 +32,8 @@ struct Store {
   bool accumulates = false;
   // Whether the run never reads the buffer, before or after.
   bool is_final = false;
+
+  friend bool operator==(const Store&, const Store&) = default;
 };
 
 // Reduces over its stage's axes, and the stage's parent sees the result.
@@ -50,6 +54,8 @@ struct Reduction {
   // Makes it a column reduction. That reduces over the root's axes instead, keeps those of its own
   // stage, and its results go straight to this site, which they fill without gaps.
   std::optional<Site> column;
+
+  friend bool operator==(const Reduction&, const Reduction&) = default;
 };
 
 // Sweeps its axes once. At each point it runs its children in order, then feeds its reductions,
@@ -61,12 +67,16 @@ struct Stage {
   // Positions in Kernel::reductions.
   std::vector<int> reductions;
   std::vector<Store> stores;
+
+  friend bool operator==(const Stage&, const Stage&) = default;
 };
 
 // Memory that lives for one point of the root, and carries values from a stage to later ones.
 struct RowBuffer {
   DType dtype;
   Dim length;
+
+  friend bool operator==(const RowBuffer&, const RowBuffer&) = default;
 };
 
 // One parallel sweep over data, free of any target. The points of the root, its rows, are
@@ -79,6 +89,8 @@ struct Kernel {
   std::vector<RowBuffer> row_buffers;
   // The user's names of the nodes computed here.
   std::vector<std::string> nodes;
+  // The positions of the nodes computed here in the simplified graph, ascending.
+  std::vector<int> computed;
   std::vector<std::string> failures;
 
   const Stage& root() const { return stages[kRoot]; }
@@ -89,10 +101,25 @@ struct Kernel {
   // Numbers the points of the axes in order.
   Affine FlatIndex(const std::vector<AxisId>& axes) const;
   bool HasColumnReductions() const;
+
+  friend bool operator==(const Kernel&, const Kernel&) = default;
+  template <typename H>
+  friend H AbslHashValue(H state, const Kernel& kernel) {
+    for (const Stage& stage : kernel.stages) {
+      for (const Store& store : stage.stores)
+        state = H::combine(std::move(state), store.site.position);
+    }
+    for (const Reduction& reduction : kernel.reductions)
+      state = H::combine(std::move(state), reduction.kind, reduction.attributes.Hash());
+    return H::combine(std::move(state), kernel.extents, kernel.exprs);
+  }
 };
 
 // Every position of a load, a store or an index.
 void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit);
+
+// Every position in Plan::buffers that it names.
+void ForEachBuffer(Kernel& kernel, absl::FunctionRef<void(int&)> visit);
 
 // The expressions that the stage's own reductions and stores name.
 std::vector<ExprId> DirectUses(const Kernel& kernel, StageId stage);

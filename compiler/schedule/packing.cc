@@ -4,17 +4,17 @@
 
 namespace smelt {
 
-bool CanPack(const Kernel& kernel, ExprId load, const Constants& constants) {
+bool CanPack(const Kernel& kernel, ExprId load, const PatternBuffers& buffers) {
   const Expr& expr = kernel.exprs[load];
   const Affine& position = expr.position;
-  return expr.kind == Expr::Kind::kLoad && constants.Holds(expr.target) && expr.operands.empty() &&
-         position.loaded.empty() && position.offset.is_constant() &&
+  return expr.kind == Expr::Kind::kLoad && buffers.IsConstant(expr.target) &&
+         expr.operands.empty() && position.loaded.empty() && position.offset.is_constant() &&
          std::ranges::all_of(position.axes, [&](const Affine::Term& term) {
            return term.stride.is_constant() && kernel.extents[term.variable].is_constant();
          });
 }
 
-void PackConstants(Schedule& schedule, Constants& constants) {
+void PackConstants(Schedule& schedule, PatternBuffers& buffers) {
   Kernel& kernel = schedule.kernel;
   const int width = schedule.Lanes(kRoot);
   for (ExprId id : schedule.strips->packed_loads) {
@@ -34,7 +34,7 @@ void PackConstants(Schedule& schedule, Constants& constants) {
       strides.push_back(*load.position.Stride(axis).constant());
     }
     load.target =
-        constants.Pack(load.target, *load.position.offset.constant(), shape, strides, width);
+        buffers.Add(Packing{load.target, *load.position.offset.constant(), shape, strides, width});
 
     // A step starts at a multiple of the width, and so at a panel. The lane axis takes back what
     // the first axis adds for the other lanes.

@@ -3,16 +3,16 @@
 
 #include <vector>
 
-#include "compiler/kernel/constants.h"
+#include "compiler/schedule/pattern_buffers.h"
 #include "compiler/schedule/schedule.h"
 
 namespace smelt {
 
 // Whether the load reads a constant, in a pattern that is fixed at compile time.
-bool CanPack(const Kernel& kernel, ExprId load, const Constants& constants);
+bool CanPack(const Kernel& kernel, ExprId load, const PatternBuffers& buffers);
 
 // Gives the strips' constant operands the order in which the root's lanes read them.
-void PackConstants(Schedule& schedule, Constants& constants);
+void PackConstants(Schedule& schedule, PatternBuffers& buffers);
 
 }  // namespace smelt
 

@@ -39,7 +39,7 @@ Dim EstimateCycles(const Schedule& schedule, const KernelWork& work, StageId id,
 }
 
 Schedule ChooseSchedule(const Kernel& kernel, const std::optional<Strips>& strips,
-                        const Target& target, const SizeGuess& guess, Constants& constants) {
+                        const Target& target, const SizeGuess& guess, PatternBuffers& buffers) {
   const KernelWork work = MeasureWork(kernel);
   const auto axes = static_cast<AxisId>(kernel.extents.size());
   Schedule schedule{.kernel = kernel, .lane_axis = axes, .chunk_axis = axes + 1, .strips = strips};
@@ -48,7 +48,7 @@ Schedule ChooseSchedule(const Kernel& kernel, const std::optional<Strips>& strip
   ChooseTilesAndBlocks(schedule, work, guess);
   schedule.cycles = EstimateCycles(schedule, work, kRoot, 1, target.vector_bytes / 4);
 
-  if (schedule.PacksConstants()) PackConstants(schedule, constants);
+  if (schedule.PacksConstants()) PackConstants(schedule, buffers);
   if (schedule.stages[kRoot].tile == 0) KeepCostlyValues(schedule, guess);
   InterleaveRowBuffers(schedule);
   AddTranspositions(schedule, guess);
@@ -97,14 +97,14 @@ std::optional<int64_t> Schedule::Limit(AxisId axis, const SizeGuess& guess) cons
 }
 
 std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess,
-                                      Constants& constants) {
+                                      PatternBuffers& buffers) {
   OrderAxes(kernel, guess);
-  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, constants);
-  std::vector<Schedule> schedules = {ChooseSchedule(kernel, strips, target, guess, constants)};
+  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, buffers);
+  std::vector<Schedule> schedules = {ChooseSchedule(kernel, strips, target, guess, buffers)};
   const std::optional<Dim> length = SymbolicRowLength(kernel);
   for (auto regime = kRegimes.rbegin(); length && regime != kRegimes.rend(); ++regime) {
     Schedule limited = ChooseSchedule(
-        kernel, strips, target, guess.Assuming(*length, regime->likely, regime->most), constants);
+        kernel, strips, target, guess.Assuming(*length, regime->likely, regime->most), buffers);
     limited.condition = regime->most + 1 - *length;
     if (NeedsOwnVariant(limited, schedules.front()))
       schedules.insert(schedules.begin(), std::move(limited));

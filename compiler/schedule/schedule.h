@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "compiler/kernel/constants.h"
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
+#include "compiler/schedule/pattern_buffers.h"
 #include "compiler/target.h"
 
 namespace smelt {
@@ -119,7 +119,7 @@ struct Schedule {
 
 // Up to three, for different lengths of a symbolic reduced axis. The last always applies.
 std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess,
-                                      Constants& constants);
+                                      PatternBuffers& buffers);
 
 // Such as "i0 by 1; i1 by 32".
 std::string ToString(const Schedule& schedule);

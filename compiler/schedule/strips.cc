@@ -60,7 +60,7 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
 
 // The lanes go across the side that can be read in whole vectors, and the strips along the other.
 Strips StripsOfProduct(Kernel& kernel, const std::array<Factor, 2>& sides, const SizeGuess& guess,
-                       const Constants& constants) {
+                       const PatternBuffers& buffers) {
   const auto is_contiguous = [&](const Affine& position, DType dtype, AxisId axis) {
     return guess(position.Stride(axis)) == ByteSize(dtype);
   };
@@ -69,7 +69,7 @@ Strips StripsOfProduct(Kernel& kernel, const std::array<Factor, 2>& sides, const
     std::erase_if(loads, [&](ExprId id) {
       const Affine& position = kernel.exprs[id].position;
       return !position.Uses(axis) || !position.Uses(kernel.stages.back().axes.back()) ||
-             !CanPack(kernel, id, constants);
+             !CanPack(kernel, id, buffers);
     });
     return loads;
   };
@@ -109,11 +109,11 @@ Strips StripsOfProduct(Kernel& kernel, const std::array<Factor, 2>& sides, const
 }
 
 std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
-                                   const Constants& constants) {
+                                   const PatternBuffers& buffers) {
   if (IsOneReductionPerRow(kernel)) {
     const auto sides = AsLargeProduct(kernel.reductions.front(), kernel.exprs, kernel.extents,
                                       kernel.root().axes, guess);
-    if (sides) return StripsOfProduct(kernel, *sides, guess, constants);
+    if (sides) return StripsOfProduct(kernel, *sides, guess, buffers);
   }
   const std::optional<AxisId> axis =
       kernel.stages.size() == 1 ? AxisOfTransposition(kernel, guess) : AxisOfReuse(kernel, guess);
@@ -123,12 +123,12 @@ std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
 }  // namespace
 
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
-                                     const Constants& constants) {
+                                     const PatternBuffers& buffers) {
   if (kernel.root().axes.size() < 2 || kernel.stages.size() > 2 || kernel.HasColumnReductions())
     return std::nullopt;
   const bool is_elementwise = kernel.stages.size() == 1;
   if (!is_elementwise && !kernel.stages.back().stores.empty()) return std::nullopt;
-  std::optional<Strips> strips = ChooseStrips(kernel, guess, constants);
+  std::optional<Strips> strips = ChooseStrips(kernel, guess, buffers);
   if (!strips) return std::nullopt;
 
   Stage& root = kernel.stages[kRoot];

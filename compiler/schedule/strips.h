@@ -14,7 +14,7 @@ namespace smelt {
 //
 //   for m, n: { for k: s += a[m,k] * b[k,n]; c[m,n] = s }   =>   for n: for m: { the same }
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
-                                     const Constants& constants);
+                                     const PatternBuffers& buffers);
 
 }  // namespace smelt
 

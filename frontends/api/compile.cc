@@ -1,6 +1,6 @@
 // The C API's way from a graph to a program.
 
-#include "compiler/compile.h"
+#include "frontends/api/compile.h"
 
 #include <memory>
 #include <set>
@@ -43,14 +43,21 @@ absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(const smelt_graph* h
   SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
                          FixedSymbols(graph, {options.sizes, options.size_count}));
 
-  SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(graph, own));
+  return CompileProgram(graph, own);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(const Graph& graph,
+                                                              const CompileOptions& options,
+                                                              Explanation* explanation) {
+  SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(graph, options, explanation));
   SMELT_ASSIGN_OR_RETURN(auto loaded, Program::Load(std::move(plan)));
   auto program = std::make_unique<smelt_program>(std::move(loaded));
   program->graph = std::make_shared<const Graph>(graph);
   return program;
 }
 
-}  // namespace
 }  // namespace smelt::api
 
 namespace api = smelt::api;

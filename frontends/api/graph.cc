@@ -14,10 +14,18 @@ namespace {
 
 using NewGraph = absl::StatusOr<std::unique_ptr<smelt_graph>>;
 
-NewGraph LoadGraph(const InputFile& file, const smelt_load_options* given) {
+// `open` gives the file, within the limits that it is passed.
+NewGraph LoadGraph(absl::FunctionRef<absl::StatusOr<InputFile>(const Limits&)> open,
+                   const smelt_load_options* given) {
   const DefaultFloatEnvironment float_environment;
   smelt_load_options options;
-  SMELT_RETURN_IF_ERROR(ReadStruct(given, "smelt_load_options", options));
+  SMELT_RETURN_IF_ERROR(
+      ReadStruct(given, "smelt_load_options", options, offsetof(smelt_load_options, limits)));
+  if (options.limit_count > 0) SMELT_RETURN_IF_ERROR(Require(options.limits, "limits"));
+  Limits limits;
+  for (const auto& [name, value] : absl::MakeSpan(options.limits, options.limit_count))
+    SMELT_RETURN_IF_ERROR(SetLimit(absl::NullSafeStringView(name), value, limits));
+  SMELT_ASSIGN_OR_RETURN(const InputFile file, open(limits));
   FixedInputs fixed;
   for (size_t position = 0; position < options.constant_count; ++position) {
     smelt_tensor constant;
@@ -27,7 +35,7 @@ NewGraph LoadGraph(const InputFile& file, const smelt_load_options* given) {
       return UserError("constant ", Quoted(constant.name), ": it is given twice");
     }
   }
-  SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed));
+  SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed, limits));
   return std::make_unique<smelt_graph>(smelt_graph{NamedBuilder(std::move(graph))});
 }
 
@@ -75,8 +83,8 @@ smelt_status* smelt_graph_load(const char* path, const smelt_load_options* optio
                                smelt_graph** graph) {
   return api::GuardedCreate(graph, [&]() -> api::NewGraph {
     SMELT_RETURN_IF_ERROR(api::Require(path, "path"));
-    SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path, InputFile::Access::kRead));
-    return api::LoadGraph(file, options);
+    return api::LoadGraph(
+        [&](const smelt::Limits& limits) { return smelt::OpenGraphFile(path, limits); }, options);
   });
 }
 
@@ -84,13 +92,23 @@ smelt_status* smelt_graph_load_memory(const void* bytes, size_t size,
                                       const smelt_load_options* options, smelt_graph** graph) {
   return api::GuardedCreate(graph, [&]() -> api::NewGraph {
     if (size > 0) SMELT_RETURN_IF_ERROR(api::Require(bytes, "bytes"));
-    return api::LoadGraph({.bytes = {static_cast<const char*>(bytes), size}}, options);
+    const InputFile file = {.bytes = {static_cast<const char*>(bytes), size}};
+    return api::LoadGraph([&](const smelt::Limits&) { return file; }, options);
   });
 }
 
 smelt_status* smelt_graph_create(smelt_graph** graph) {
   return api::GuardedCreate(graph, []() -> api::NewGraph {
     return std::make_unique<smelt_graph>(smelt_graph{NamedBuilder()});
+  });
+}
+
+smelt_status* smelt_graph_set_limit(smelt_graph* graph, const char* name, int64_t value) {
+  return api::AddTo(graph, [&](NamedBuilder& builder) {
+    smelt::Limits limits = builder.graph().limits;
+    SMELT_RETURN_IF_ERROR(smelt::SetLimit(absl::NullSafeStringView(name), value, limits));
+    builder.SetLimits(limits);
+    return absl::OkStatus();
   });
 }
 

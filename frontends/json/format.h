@@ -11,6 +11,12 @@ namespace smelt {
 
 inline constexpr int kGraphFormatVersion = 1;
 
+inline constexpr auto kGraphKeys =
+    std::to_array<absl::string_view>({"smelt", "name", "metadata", "$schema", "inputs", "nodes",
+                                      "outputs", "output_layouts", "aliases"});
+inline constexpr auto kInputKeys =
+    std::to_array<absl::string_view>({"name", "dtype", "shape", "layout", "metadata"});
+
 // In the order of Layout.
 inline constexpr std::array<absl::string_view, 3> kLayoutNames = {"row_major", "column_major",
                                                                   "strided"};

@@ -14,11 +14,11 @@ namespace smelt {
 // Reads the format of docs/graph-format.md. `path` names the text in messages, and constants' files
 // are sought in its folder. With an empty path or with a `store`, no file is ever opened.
 absl::StatusOr<Graph> ParseGraph(absl::string_view text, const std::string& path = "",
-                                 FixedInputs* fixed = nullptr,
-                                 const ConstantStore* store = nullptr);
+                                 FixedInputs* fixed = nullptr, const ConstantStore* store = nullptr,
+                                 const Limits& limits = {});
 
 // A graph that is another's attribute.
-absl::StatusOr<Graph> ReadSubgraph(const Json& json, const Place& place,
+absl::StatusOr<Graph> ReadSubgraph(const Json& json, const Place& place, Limits limits,
                                    const std::string& path = "",
                                    const ConstantStore* store = nullptr);
 

@@ -67,8 +67,12 @@ absl::string_view Hint(absl::string_view before, absl::string_view rest) {
 
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  TreeBuilder(absl::string_view text, absl::string_view source)
-      : text_(text), source_(source), position_(text.data()), counted_(text.data()) {}
+  TreeBuilder(absl::string_view text, absl::string_view source, const Limits& limits)
+      : text_(text),
+        source_(source),
+        limits_(limits),
+        position_(text.data()),
+        counted_(text.data()) {}
 
   absl::StatusOr<Json> Parse() {
     const char* end = text_.data() + text_.size();
@@ -130,15 +134,28 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     return false;
   }
 
+  bool Refuse(Limit limit, absl::string_view subject) {
+    error_ = WithContext(absl::StrCat(Printable(source_), ":", Line()),
+                         PastLimit(limits_, limit, subject));
+    return false;
+  }
+
+  // Under the holder, the graph's object is open, and in that the list.
+  bool IsInListOfNodes() const {
+    return open_.size() == 3 && open_[1].is(Kind::kObject) && open_[1].items.back().text == "nodes";
+  }
+
   bool Add(Kind kind, std::string text) {
     open_.back().items.push_back({kind, Line(), std::move(text)});
     return true;
   }
 
   bool Open(Kind kind) {
-    if (open_.size() > kMaxJsonDepth) {
-      return Fail(Line(), "lists and objects are nested more than ", kMaxJsonDepth, " deep");
-    }
+    if (std::ssize(open_) > limits_.nesting)
+      return Refuse(&Limits::nesting, "nested lists and objects");
+    // Reading the rest of a huge graph, only to refuse it, would take long.
+    if (std::ssize(open_.back().items) >= limits_.nodes && IsInListOfNodes())
+      return Refuse(&Limits::nodes, "the graph");
     open_.push_back({kind, Line()});
     return true;
   }
@@ -163,6 +180,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
   absl::string_view text_;
   absl::string_view source_;
+  const Limits& limits_;
   const char* position_;
   const char* counted_;
   int line_ = 1;
@@ -210,10 +228,13 @@ const Json* Json::Find(absl::string_view name) const {
   return nullptr;
 }
 
-absl::StatusOr<Json> ParseJson(absl::string_view text, absl::string_view source) {
+absl::StatusOr<Json> ParseJson(absl::string_view text, absl::string_view source,
+                               const Limits& limits) {
+  SMELT_RETURN_IF_ERROR(WithContext(
+      Printable(source), CheckLimit(limits, &Limits::json_bytes, std::ssize(text), "the file")));
   const absl::string_view problem = WrongKindOfFile(text);
   if (!problem.empty()) return UserError(Printable(source), ": ", problem);
-  return TreeBuilder(text, source).Parse();
+  return TreeBuilder(text, source, limits).Parse();
 }
 
 std::string ToString(const Json& json) {

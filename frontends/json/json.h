@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "ir/types/limits.h"
 
 namespace smelt {
 
@@ -32,11 +33,9 @@ struct Json {
   const Json* Find(absl::string_view name) const;
 };
 
-// Lists and objects nest no deeper, which bounds every recursion over a Json.
-inline constexpr int kMaxJsonDepth = 256;
-
 // Allows comments and a byte-order mark, and refuses a key given twice. `source` is for messages.
-absl::StatusOr<Json> ParseJson(absl::string_view text, absl::string_view source);
+absl::StatusOr<Json> ParseJson(absl::string_view text, absl::string_view source,
+                               const Limits& limits = {});
 
 // On one line.
 std::string ToString(const Json& json);

@@ -24,8 +24,14 @@ NodeOrder OrderNodes(const std::vector<std::vector<int>>& uses) {
       }
       const int used = uses[node][next_use[node]++];
       if (placed[used]) continue;
-      if (entered[used]) return {.cycle = {std::find(path.begin(), path.end(), used), path.end()}};
-      path.push_back(used);
+      if (!entered[used]) {
+        path.push_back(used);
+        continue;
+      }
+      // Its nodes leave the path, and the order.
+      const auto start = std::find(path.rbegin(), path.rend(), used).base() - 1;
+      for (const int member : order.cycles.emplace_back(start, path.end())) placed[member] = true;
+      path.erase(start, path.end());
     }
   }
   return order;

@@ -8,8 +8,9 @@ namespace smelt {
 struct NodeOrder {
   // Every node after those that it uses. A list that is in order already keeps that order.
   std::vector<int> nodes;
-  // If there is no such order: nodes of which each uses the next, and the last the first.
-  std::vector<int> cycle;
+  // Where there is no such order: nodes of which each uses the next, and the last the first. No two
+  // cycles share a node.
+  std::vector<std::vector<int>> cycles;
 };
 
 NodeOrder OrderNodes(const std::vector<std::vector<int>>& uses);

@@ -32,13 +32,13 @@ bool TakesAxesMask(const OpInfo& info) {
          std::ranges::count(info.attributes, Attr::kKeepDims) > 0;
 }
 
-std::vector<absl::string_view> KeysOf(const OpInfo& info) {
-  std::vector<absl::string_view> keys;
-  for (const Attr attr : info.attributes) keys.push_back(Name(attr));
-  if (TakesAxesMask(info)) keys.emplace_back("axes_mask");
-  if (info.op == OpKind::kConstant) keys.emplace_back("file");
-  keys.insert(keys.end(), {"name", "op", "inputs", "metadata"});
-  return keys;
+// Reads the op, and checks the keys against it.
+absl::StatusOr<Op> ReadOp(const Json& node, const Place& place) {
+  SMELT_ASSIGN_OR_RETURN(const Json* name, place.Require(node, "op"));
+  const std::optional<Op> op = FindOp(name->text);
+  if (!op) return place.ReadWord(*name, "op", OpNames()).status();
+  SMELT_RETURN_IF_ERROR(place.CheckObject(node, KeysOf(Info(*op))));
+  return *op;
 }
 
 class NodeReader {
@@ -47,8 +47,7 @@ class NodeReader {
       : json_(json), place_(place), scope_(scope) {}
 
   absl::StatusOr<NodeId> Read(Origin origin) const {
-    SMELT_ASSIGN_OR_RETURN(const Op op, ReadOp());
-    SMELT_RETURN_IF_ERROR(place_.CheckObject(json_, KeysOf(Info(op))));
+    SMELT_ASSIGN_OR_RETURN(const Op op, ReadOp(json_, place_));
     SMELT_ASSIGN_OR_RETURN(std::vector<NodeId> operands, ReadOperands(op));
     SMELT_ASSIGN_OR_RETURN(Attributes attributes, op == OpKind::kConstant
                                                       ? ReadConstant(json_, place_)
@@ -59,12 +58,6 @@ class NodeReader {
 
  private:
   const Graph& graph() const { return scope_.builder.graph(); }
-
-  absl::StatusOr<Op> ReadOp() const {
-    SMELT_ASSIGN_OR_RETURN(const Json* name, place_.Require(json_, "op"));
-    if (const std::optional<Op> op = FindOp(name->text)) return *op;
-    return place_.ReadWord(*name, "op", OpNames()).status();
-  }
 
   absl::StatusOr<std::vector<NodeId>> ReadOperands(Op op) const {
     const Place place = place_.AtKey("inputs");
@@ -131,12 +124,15 @@ class NodeReader {
     if (scope_.store != nullptr) {
       if (dtype == nullptr || shape == nullptr)
         return place.Missing(json, dtype == nullptr ? "dtype" : "shape");
-      return (*scope_.store)(name, {*dtype, *shape});
+      SMELT_ASSIGN_OR_RETURN(const Extents extents, SymbolValues().Evaluate(*shape));
+      SMELT_RETURN_IF_ERROR(place.Locate(json, scope_.builder.AdmitConstant({*dtype, extents})));
+      return (*scope_.store)(name, *dtype, extents);
     }
     if (graph().source.empty()) return place.Error(json, "this graph has no folder to look in");
     const absl::StatusOr<InputFile> file = InputFile::OpenBeside(graph().source, name);
     const absl::StatusOr<Tensor> tensor = file.ok() ? ParseNpy(*file) : file.status();
     if (!tensor.ok()) return place.Locate(json, tensor.status());
+    SMELT_RETURN_IF_ERROR(place.Locate(json, scope_.builder.AdmitConstant(*tensor)));
     const TensorType found = tensor->type();
     const TensorType expected = {dtype != nullptr ? *dtype : found.dtype,
                                  shape != nullptr ? *shape : found.shape};
@@ -262,6 +258,19 @@ class NodeReader {
 };
 
 }  // namespace
+
+std::vector<absl::string_view> KeysOf(const OpInfo& info) {
+  std::vector<absl::string_view> keys;
+  for (const Attr attr : info.attributes) keys.push_back(Name(attr));
+  if (TakesAxesMask(info)) keys.emplace_back("axes_mask");
+  if (info.op == OpKind::kConstant) keys.emplace_back("file");
+  keys.insert(keys.end(), {"name", "op", "inputs", "metadata"});
+  return keys;
+}
+
+absl::Status CheckSpelling(const Json& node, const Place& place) {
+  return ReadOp(node, place).status();
+}
 
 std::vector<const Json*> NamesUsedBy(const Json& node) {
   std::vector<const Json*> names;

@@ -14,8 +14,8 @@
 namespace smelt {
 
 // Where constants' files are, if not in a folder. It gets a file's name and the declared type.
-using ConstantStore =
-    std::function<absl::StatusOr<Tensor>(const std::string& name, const TensorType& type)>;
+using ConstantStore = std::function<absl::StatusOr<Tensor>(const std::string& name, DType dtype,
+                                                           const Extents& shape)>;
 
 // What a node needs of the graph that it stands in.
 struct NodeScope {
@@ -27,6 +27,12 @@ struct NodeScope {
   absl::FunctionRef<absl::StatusOr<Graph>(const Json& graph, const Place& place)> read_subgraph;
   const ConstantStore* store = nullptr;
 };
+
+// The keys that a node of this op may have.
+std::vector<absl::string_view> KeysOf(const OpInfo& info);
+
+// Checks the op and the keys, which needs no operands.
+absl::Status CheckSpelling(const Json& node, const Place& place);
 
 // The strings in a node's object that name other nodes or inputs.
 std::vector<const Json*> NamesUsedBy(const Json& node);

@@ -2,7 +2,7 @@
 
 #include <zip.h>
 
-#include <limits>
+#include <algorithm>
 #include <memory>
 
 #include "absl/cleanup/cleanup.h"
@@ -30,7 +30,6 @@ absl::StatusOr<Archive> OpenArchive(const InputFile& file) {
 }
 
 absl::StatusOr<InputFile> Unpack(zip_t* archive, const zip_stat_t& entry) {
-  if (entry.size >= std::numeric_limits<int64_t>::max()) return UserError("its size is absurd");
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(
       zip_fopen_index(archive, entry.index, 0), zip_fclose);
   if (stream == nullptr) return UserError("cannot unpack it: ", zip_strerror(archive));
@@ -53,17 +52,30 @@ bool IsClutter(absl::string_view name) {
   return absl::EndsWith(name, "/") || absl::StartsWith(name, "__MACOSX/");
 }
 
+// Their sizes are as the archive claims, and Unpack holds them to that.
+absl::StatusOr<std::vector<zip_stat_t>> ListMembers(zip_t* archive, const Limits& limits) {
+  std::vector<zip_stat_t> members;
+  Allowance allowance(limits, &Limits::unpacked_bytes);
+  for (int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
+    zip_stat_t entry;
+    if (zip_stat_index(archive, index, 0, &entry) != 0)
+      return UserError("it is damaged: ", zip_strerror(archive));
+    if (IsClutter(entry.name)) continue;
+    SMELT_RETURN_IF_ERROR(
+        allowance.Spend(std::min<uint64_t>(entry.size, kMostLimitBytes + 1), "unpacking it"));
+    members.push_back(entry);
+  }
+  return members;
+}
+
 }  // namespace
 
-absl::StatusOr<std::vector<NpzEntry>> ParseNpz(const InputFile& file) {
+absl::StatusOr<std::vector<NpzEntry>> ParseNpz(const InputFile& file, const Limits& limits) {
   SMELT_ASSIGN_OR_RETURN(const Archive archive, OpenArchive(file));
+  const absl::StatusOr<std::vector<zip_stat_t>> members = ListMembers(archive.get(), limits);
+  SMELT_RETURN_IF_ERROR(WithContext(Printable(file.name), members.status()));
   std::vector<NpzEntry> entries;
-  for (int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-    zip_stat_t entry;
-    if (zip_stat_index(archive.get(), index, 0, &entry) != 0) {
-      return UserError(Printable(file.name), ": it is damaged: ", zip_strerror(archive.get()));
-    }
-    if (IsClutter(entry.name)) continue;
+  for (const zip_stat_t& entry : *members) {
     const std::string name = absl::StrCat(file.name, ": ", entry.name);
     absl::StatusOr<InputFile> member = Unpack(archive.get(), entry);
     if (!member.ok()) return WithContext(Printable(name), member.status());

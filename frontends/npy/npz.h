@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "ir/types/limits.h"
 #include "ir/types/tensor.h"
 #include "runtime/files/input_file.h"
 
@@ -17,7 +18,7 @@ struct NpzEntry {
 };
 
 // Unpacks every array of an archive, stored or compressed, in the archive's order.
-absl::StatusOr<std::vector<NpzEntry>> ParseNpz(const InputFile& file);
+absl::StatusOr<std::vector<NpzEntry>> ParseNpz(const InputFile& file, const Limits& limits = {});
 
 }  // namespace smelt
 

@@ -9,9 +9,8 @@
 namespace smelt::onnx_import {
 namespace {
 
-constexpr int kMaxCallDepth = 100;
-// Functions that each call the next twice double the graph at each level.
-constexpr int64_t kMaxInlinedNodes = 1'000'000;
+// What a call costs besides its nodes: its path, its inputs and the text of its body.
+constexpr int64_t kBytesPerInlinedNode = 256;
 
 AttributeMap AttributesOf(const onnx::NodeProto& node, const Scope& scope) {
   AttributeMap attributes;
@@ -110,11 +109,14 @@ absl::StatusOr<NodeRefs> BodyImporter::Apply(const onnx::NodeProto& node, const 
 absl::StatusOr<NodeRefs> BodyImporter::Inline(const onnx::NodeProto& node, const Function& function,
                                               const Scope& scope, const Inputs& inputs) {
   const onnx::FunctionProto& proto = *function.proto;
-  if (scope.depth == kMaxCallDepth)
-    return UserError("a function calls itself, or calls nest over ", kMaxCallDepth, " deep");
-  inlined_nodes_ += proto.node_size();
-  if (inlined_nodes_ > kMaxInlinedNodes)
-    return UserError("the functions expand to over ", kMaxInlinedNodes, " nodes");
+  const Limits& limits = emitter_.graph().limits;
+  if (scope.depth == limits.nesting)
+    return PastLimit(limits, &Limits::nesting, "a function calls itself, or the nested calls");
+  // Functions that each call the next twice double the graph at each level.
+  const int64_t text = function.bytes + (std::ssize(scope.path) * (1 + proto.node_size()));
+  inlined_nodes_ += proto.node_size() + (text / kBytesPerInlinedNode);
+  SMELT_RETURN_IF_ERROR(
+      CheckLimit(limits, &Limits::added_nodes, inlined_nodes_, "expanding the functions"));
   if (std::ssize(inputs) > proto.input_size())
     return UserError("expected at most ", proto.input_size(), " inputs; found ", inputs.size());
 

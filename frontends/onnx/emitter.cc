@@ -15,8 +15,7 @@ NodeRef Emitter::Add(Op op, const NodeRefs& operands, Attributes attributes) {
   const absl::StatusOr<NodeId> id =
       builder_.Add(op, std::move(ids), std::move(attributes), std::move(origin));
   status_.Update(id.status());
-  if (!id.ok())
-    return operands.empty() ? formula::Constant(*this, DType::kF32, 0.0) : operands.front();
+  if (!id.ok()) return operands.empty() ? Placeholder() : operands.front();
   const NodeRef node = Record(*id);
 
   // A size picked from a shape should not keep that whole shape in the graph.
@@ -72,6 +71,12 @@ absl::StatusOr<Graph> Emitter::Finish(
   Graph graph = std::move(builder_).Finish();
   KeepOnly(LiveNodes(graph), graph);
   return graph;
+}
+
+// A nameless scalar counts against no limit, so adding it cannot fail.
+NodeRef Emitter::Placeholder() {
+  return Record(*builder_.Add(OpKind::kConstant, {},
+                              {{Attr::kValue, Tensor::Filled(DType::kBool, {}, 0.0)}}, {}));
 }
 
 NodeRef Emitter::Record(NodeId id) {

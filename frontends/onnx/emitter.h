@@ -15,7 +15,8 @@ namespace smelt::onnx_import {
 // Builds the graph that a model becomes, and knows the elements of its small nodes.
 class Emitter final : public NodeMaker {
  public:
-  Emitter(std::string name, std::string source) : builder_(std::move(name), std::move(source)) {}
+  Emitter(std::string name, std::string source, const Limits& limits)
+      : builder_(std::move(name), std::move(source), "", limits) {}
 
   // New nodes and errors are put down to this part of the model.
   void SetOrigin(Origin origin) { origin_ = std::move(origin); }
@@ -36,6 +37,8 @@ class Emitter final : public NodeMaker {
   absl::StatusOr<Graph> Finish(const std::vector<std::pair<std::string, NodeRef>>& outputs) &&;
 
  private:
+  // Something to go on with after an error.
+  NodeRef Placeholder();
   NodeRef Record(NodeId id);
 
   GraphBuilder builder_;

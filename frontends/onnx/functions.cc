@@ -40,7 +40,8 @@ absl::Status Refusal(const std::map<std::string, Uses>& unsupported) {
 Functions::Functions(const onnx::ModelProto& model) {
   for (const onnx::FunctionProto& proto : model.functions()) {
     const auto newer = NewerFields<NewerFunctionFields>(proto);
-    functions_[{proto.domain(), proto.name(), newer.overload()}] = {&proto, newer};
+    functions_[{proto.domain(), proto.name(), newer.overload()}] = {
+        &proto, newer, static_cast<int64_t>(proto.ByteSizeLong())};
   }
 }
 

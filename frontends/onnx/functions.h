@@ -17,6 +17,7 @@ using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 struct Function {
   const onnx::FunctionProto* proto;
   NewerFunctionFields newer;
+  int64_t bytes = 0;
 };
 
 // A model's functions. The model must outlive it.

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "frontends/onnx/body.h"
 #include "frontends/onnx/inputs.h"
+#include "frontends/onnx/parsed_model.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 
@@ -16,29 +17,21 @@ namespace smelt {
 namespace onnx_import {
 namespace {
 
-absl::Status Parse(absl::string_view bytes, onnx::ModelProto& model) {
-  if (bytes.empty()) return UserError("the file is empty");
-  if (bytes.size() > std::numeric_limits<int>::max())
-    return UserError("an ONNX model must be under 2 GB; save its weights as external data");
-  // A file that ends between two fields still parses. The opsets come after the graph.
-  if (model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && model.has_graph() &&
-      !model.opset_import().empty())
-    return absl::OkStatus();
-  return UserError("the file is truncated, or is not an ONNX model");
-}
-
 class Importer {
  public:
-  Importer(const onnx::ModelProto& model, const std::string& source, FixedInputs& fixed)
+  Importer(const onnx::ModelProto& model, const std::string& source, FixedInputs& fixed,
+           const Limits& limits)
       : graph_(model.graph()),
         source_(source),
         fixed_(fixed),
         functions_(model),
-        tensors_(source),
-        emitter_(graph_.name(), source),
+        tensors_(source, limits),
+        emitter_(graph_.name(), source, limits),
         scope_{.opset = StandardOpset(model.opset_import(), 0)} {}
 
   absl::StatusOr<Graph> Run() && {
+    SMELT_RETURN_IF_ERROR(InFile(
+        CheckLimit(emitter_.graph().limits, &Limits::nodes, graph_.node_size(), "the model")));
     SMELT_RETURN_IF_ERROR(InFile(functions_.CheckSupport(graph_.node())));
     SMELT_RETURN_IF_ERROR(AddInputs());
     for (const onnx::TensorProto& tensor : graph_.initializer())
@@ -119,11 +112,16 @@ bool LooksLikeOnnx(const InputFile& file) {
          !absl::StrContains(file.bytes.substr(0, 4), '{');
 }
 
-absl::StatusOr<Graph> ImportOnnx(const InputFile& file, FixedInputs* fixed) {
-  onnx::ModelProto model;
-  SMELT_RETURN_IF_ERROR(WithContext(Printable(file.name), onnx_import::Parse(file.bytes, model)));
+absl::Status CheckOnnxSize(int64_t bytes) {
+  if (bytes <= std::numeric_limits<int>::max()) return absl::OkStatus();
+  return UserError("an ONNX model must be under 2 GB; save its weights as external data");
+}
+
+absl::StatusOr<Graph> ImportOnnx(const InputFile& file, FixedInputs* fixed, const Limits& limits) {
+  const auto model = onnx_import::ParseModel(file.bytes, limits);
+  SMELT_RETURN_IF_ERROR(WithContext(Printable(file.name), model.status()));
   FixedInputs none;
-  return onnx_import::Importer(model, file.name, fixed != nullptr ? *fixed : none).Run();
+  return onnx_import::Importer(**model, file.name, fixed != nullptr ? *fixed : none, limits).Run();
 }
 
 }  // namespace smelt

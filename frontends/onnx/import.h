@@ -11,9 +11,13 @@ namespace smelt {
 // Whether the file is meant to be an ONNX model, whole or not.
 bool LooksLikeOnnx(const InputFile& file);
 
+// Protocol buffers have a limit of their own.
+absl::Status CheckOnnxSize(int64_t bytes);
+
 // The graph that an ONNX model means; see docs/onnx.md. Nodes that come from one ONNX node share
 // its name.
-absl::StatusOr<Graph> ImportOnnx(const InputFile& file, FixedInputs* fixed = nullptr);
+absl::StatusOr<Graph> ImportOnnx(const InputFile& file, FixedInputs* fixed = nullptr,
+                                 const Limits& limits = {});
 
 }  // namespace smelt
 

@@ -100,6 +100,7 @@ absl::StatusOr<Tensor> TensorReader::Read(const onnx::TensorProto& proto) {
     return UserError("expected the ", declared.size(), " elements of ", ToString(declared.type()),
                      "; found ", found);
   }
+  SMELT_RETURN_IF_ERROR(constants_.Spend(found * ByteSize(dtype), "the constants"));
   SMELT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
   CopyElements({dtype,
                 {found},
@@ -118,6 +119,9 @@ absl::StatusOr<Tensor> TensorReader::Read(const onnx::SparseTensorProto& proto) 
   SMELT_ASSIGN_OR_RETURN(const Tensor values, Read(proto.values()));
   SMELT_ASSIGN_OR_RETURN(const Tensor indices, Read(proto.indices()));
   SMELT_ASSIGN_OR_RETURN(const Extents shape, ReadShape(values.dtype, proto.dims()));
+  const int64_t bytes = DenseBytes(values.dtype, shape).value_or(0);
+  SMELT_RETURN_IF_ERROR(unpacked_.Spend(bytes, "the sparse tensors"));
+  SMELT_RETURN_IF_ERROR(constants_.Spend(bytes, "the constants"));
   SMELT_ASSIGN_OR_RETURN(Tensor dense, Tensor::Allocate(values.dtype, shape));
   // An index is either one number over all elements, or one for each axis.
   const Extents sizes = indices.rank() == 1 ? Extents{dense.size()} : shape;

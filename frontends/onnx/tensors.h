@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "ir/types/limits.h"
 #include "ir/types/tensor.h"
 #include "onnx/onnx.pb.h"
 #include "runtime/files/input_file.h"
@@ -20,7 +21,10 @@ absl::StatusOr<DType> DTypeOf(int64_t data_type);
 class TensorReader {
  public:
   // External data must lie in or below the folder of `model_path`. If that is empty, it is refused.
-  explicit TensorReader(std::string model_path) : model_path_(std::move(model_path)) {}
+  TensorReader(std::string model_path, const Limits& limits)
+      : model_path_(std::move(model_path)),
+        constants_(limits, &Limits::constant_bytes),
+        unpacked_(limits, &Limits::unpacked_bytes) {}
 
   absl::StatusOr<Tensor> Read(const onnx::TensorProto& proto);
   absl::StatusOr<Tensor> Read(const onnx::SparseTensorProto& proto);
@@ -29,6 +33,8 @@ class TensorReader {
   absl::StatusOr<absl::string_view> ExternalBytes(const onnx::TensorProto& proto);
 
   std::string model_path_;
+  Allowance constants_;
+  Allowance unpacked_;
   std::map<std::string, InputFile> files_;
 };
 

@@ -44,7 +44,7 @@ class BackwardPass {
     if (targets_.empty()) return found;
     FindActiveNodes(y);
     if (active_.contains(y.id())) Accumulate(y, dy);
-    while (!pending_.empty()) {
+    while (!pending_.empty() && !rewriter_.has_failed()) {
       const auto [id, adjoint] = *pending_.rbegin();
       pending_.erase(id);
       if (targets_.contains(id)) found.emplace(id, adjoint);
@@ -71,6 +71,9 @@ class BackwardPass {
         if (id > *targets_.begin() && ancestors.insert(id).second) stack.push_back(id);
       }
     }
+    // Many gradients may search a large graph each, and add nothing to it.
+    constexpr int64_t kVisitsPerNode = 16;
+    rewriter_.Spend(std::ssize(ancestors) / kVisitsPerNode);
     for (const NodeId id : ancestors) {
       if (FeedsOnActive(graph[id])) active_.insert(id);
     }

@@ -1,6 +1,16 @@
 #include "ir/interpreter/cursor.h"
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
 namespace smelt {
+
+std::string IndexText(const Extents& shape, int64_t position) {
+  Extents index = shape;
+  for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis])
+    index[axis] = position % shape[axis];
+  return absl::StrCat("[", absl::StrJoin(index, ","), "]");
+}
 
 Tensor BroadcastView(const Tensor& tensor, const Extents& shape) {
   Tensor view = tensor;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "ir/attributes.h"
@@ -37,6 +38,9 @@ class ElementCursor {
   Extents index_;
   int64_t offset_ = 0;
 };
+
+// Such as "[2,0]", for a position in row-major order.
+std::string IndexText(const Extents& shape, int64_t position);
 
 // The same elements, seen with another shape or order of axes.
 Tensor BroadcastView(const Tensor& tensor, const Extents& shape);

@@ -4,12 +4,18 @@
 
 #include "absl/hash/hash.h"
 #include "ir/shapes/inference.h"
+#include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 
 namespace smelt {
 namespace {
 
 constexpr NodeId kNone = -1;
+// No composite, and no first gradient, needs more for each node. Only what goes beyond counts as
+// added, so a large graph may be differentiated and a small one cannot explode.
+constexpr int64_t kGrowthPerNode = 32;
+// Of the limit on nodes.
+constexpr int64_t kMostGrowth = 16;
 
 bool IsComputed(const Node& node) {
   return node.op != OpKind::kInput && node.op != OpKind::kConstant;
@@ -19,12 +25,13 @@ bool IsComputed(const Node& node) {
 
 absl::StatusOr<Graph> Rewriter::Run(Rule rule) {
   graph_ = {source_.name,   source_.source,  source_.metadata, {},
-            source_.inputs, source_.outputs, source_.guards};
+            source_.inputs, source_.outputs, source_.guards,   source_.limits};
   graph_.nodes.reserve(source_.nodes.size());
   images_.assign(source_.size(), kNone);
   const std::vector<bool> wanted = LiveNodes(source_);
   for (current_ = 0; current_ < source_.size(); ++current_) {
     if (!wanted[current_]) continue;
+    earned_ += kGrowthPerNode * Weight(source_[current_]);
     NodeRefs operands;
     for (const NodeId operand : source_[current_].operands) operands.push_back(Image(operand));
     images_[current_] = rule(current_, operands).id();
@@ -68,9 +75,19 @@ void Rewriter::Fail(const absl::Status& status) {
   status_.Update(WithContext(Describe(source_.source, source_[current_].origin), status));
 }
 
+void Rewriter::Spend(int64_t nodes) {
+  if (has_failed()) return;
+  spent_ += nodes;
+  const Limits& limits = source_.limits;
+  Fail(CheckLimit(limits, &Limits::added_nodes, spent_ - earned_, "expanding the graph"));
+  Fail(CheckLimit(limits, &Limits::nodes, (spent_ - limits.added_nodes) / kMostGrowth,
+                  "expanding the graph"));
+}
+
 NodeRef Rewriter::Append(Node node) {
   const Origin& origin = source_[current_].origin;
   node.origin = {origin.name, origin.line, origin.op};
+  Spend(Weight(node));
   graph_.nodes.push_back(std::move(node));
   makers_.push_back(current_);
   return {*this, graph_.size() - 1};
@@ -93,8 +110,12 @@ NodeRef Rewriter::FindOrAppend(Node node) {
 // heir of a user, into which it must have been folded.
 void Rewriter::HandDownNames(const std::vector<bool>& live) {
   std::vector<NodeId> heirs(source_.size(), kNone);
+  // A name stands in one place only, however many of its nodes vanished.
+  HashSet<absl::string_view> placed = {""};
   for (NodeId id = 0; id < graph_.size(); ++id) {
-    if (live[id] && IsComputed(graph_[id])) heirs[makers_[id]] = id;
+    if (!live[id] || !IsComputed(graph_[id])) continue;
+    heirs[makers_[id]] = id;
+    placed.insert(graph_[id].origin.name);
   }
   for (NodeId id = source_.size() - 1; id >= 0; --id) {
     const Node& node = source_[id];
@@ -104,9 +125,7 @@ void Rewriter::HandDownNames(const std::vector<bool>& live) {
     if (!survives && live[image] && IsComputed(graph_[image])) heirs[id] = image;
     if (heirs[id] == kNone) continue;
     Origin& heir = graph_.nodes[heirs[id]].origin;
-    if (!node.origin.name.empty() && node.origin.name != heir.name) {
-      heir.absorbed.push_back(node.origin.name);
-    }
+    if (placed.insert(node.origin.name).second) heir.absorbed.push_back(node.origin.name);
     heir.absorbed.insert(heir.absorbed.end(), node.origin.absorbed.begin(),
                          node.origin.absorbed.end());
     // These can do without their operands' values, which then are not computed at all.

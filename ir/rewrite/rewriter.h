@@ -42,6 +42,10 @@ class Rewriter final : public NodeMaker {
   // Makes Run fail, naming the node that the rule is at.
   void Fail(const absl::Status& status) override;
 
+  bool has_failed() const { return !status_.ok(); }
+  // Counts work, in nodes, against the limit on growth. New nodes count by themselves.
+  void Spend(int64_t nodes);
+
   // What a node of the source became, if the rule has been there.
   bool HasImage(NodeId id) const { return images_[id] >= 0; }
   NodeRef Image(NodeId id) { return {*this, images_[id]}; }
@@ -57,6 +61,9 @@ class Rewriter final : public NodeMaker {
   Graph graph_;
   absl::Status status_;
   NodeId current_ = 0;
+  // In nodes: what has been spent, and what the source so far entitles it to.
+  int64_t spent_ = 0;
+  int64_t earned_ = 0;
   // For each node of the source; -1 if it is dead.
   std::vector<NodeId> images_;
   // For each new node, the node of the source that it was made for.

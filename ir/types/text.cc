@@ -19,6 +19,8 @@ namespace {
 
 // Words are compared up to this length, which bounds the quadratic cost of a distance.
 constexpr size_t kMaxComparedLength = 64;
+// A few milliseconds, and some thousands of names.
+constexpr size_t kMostSuggestionWork = 1 << 20;
 
 // The bytes of the printable UTF-8 character that `text` starts with, or 0 if there is none.
 size_t PrintableLength(absl::string_view text) {
@@ -80,13 +82,20 @@ std::string Quoted(absl::string_view text) {
                       "\"");
 }
 
+std::string DotText(absl::string_view text) {
+  return absl::StrReplaceAll(Printable(text), {{"\\", "\\\\"}, {"\"", "\\\""}, {"&", "&amp;"}});
+}
+
 std::string Suggestion(absl::string_view word, absl::Span<const absl::string_view> known) {
   if (known.empty()) return "";
   const std::string typed = Comparable(word);
   absl::string_view nearest;
   size_t least = std::numeric_limits<size_t>::max();
+  size_t work = 0;
   for (const absl::string_view candidate : known) {
     const std::string name = Comparable(candidate);
+    work += (typed.size() + 4) * (name.size() + 4);
+    if (work > kMostSuggestionWork) break;
     size_t cost = 2 * EditDistance(typed, name);
     // "sum" is nearer to "reduce_sum" than to "sub", though not by the count of edits.
     if (absl::EndsWith(name, absl::StrCat("_", typed))) cost = 1;

@@ -14,6 +14,9 @@ std::string Printable(absl::string_view text);
 // The same in double quotes, with quotes and backslashes escaped too.
 std::string Quoted(absl::string_view text);
 
+// Printable text for the inside of a double-quoted Graphviz label.
+std::string DotText(absl::string_view text);
+
 // `; did you mean "keep_dims"?` for the known word nearest to `word`. Empty if none is known.
 std::string Suggestion(absl::string_view word, absl::Span<const absl::string_view> known);
 

@@ -61,13 +61,14 @@ absl::Status FromC(smelt_status* status) {
   return {found != kCodes.end() ? found->second : absl::StatusCode::kInternal, status->message};
 }
 
-absl::Status CheckStructSize(const void* given, size_t known_size, absl::string_view type) {
+absl::Status CheckStructSize(const void* given, size_t first_size, size_t known_size,
+                             absl::string_view type) {
   const size_t size = *static_cast<const size_t*>(given);
-  if (size < known_size || size % alignof(size_t) != 0 || size > kMaxStructSize) {
+  if (size < first_size || size % alignof(size_t) != 0 || size > kMaxStructSize) {
     return UserError("`struct_size` must be sizeof(", type, "), found ", size);
   }
   const auto* bytes = static_cast<const char*>(given);
-  if (std::all_of(bytes + known_size, bytes + size, std::logical_not())) {
+  if (size <= known_size || std::all_of(bytes + known_size, bytes + size, std::logical_not())) {
     return absl::OkStatus();
   }
   return absl::FailedPreconditionError(

@@ -51,20 +51,22 @@ smelt_status* GuardedCreate(Handle** result, Body body) noexcept {
   });
 }
 
-// Accepts a larger size if all that this build lacks is zero. No struct has grown yet; one that
-// does must go on accepting its first size.
-absl::Status CheckStructSize(const void* given, size_t known_size, absl::string_view type);
+// Accepts any size from `first_size`, which the struct had when it was new, and a larger one than
+// this build's if all that it lacks is zero.
+absl::Status CheckStructSize(const void* given, size_t first_size, size_t known_size,
+                             absl::string_view type);
 
 // A caller's struct as this build knows it. Null gives zeros.
 template <typename Struct>
-absl::Status ReadStruct(const Struct* given, absl::string_view type, Struct& copy) {
+absl::Status ReadStruct(const Struct* given, absl::string_view type, Struct& copy,
+                        size_t first_size = sizeof(Struct)) {
   if (given != nullptr && given->struct_size == sizeof(Struct)) {
     copy = *given;
     return absl::OkStatus();
   }
   copy = {};
   if (given == nullptr) return absl::OkStatus();
-  SMELT_RETURN_IF_ERROR(CheckStructSize(given, sizeof(Struct), type));
+  SMELT_RETURN_IF_ERROR(CheckStructSize(given, first_size, sizeof(Struct), type));
   std::memcpy(&copy, given, std::min(given->struct_size, sizeof(Struct)));
   return absl::OkStatus();
 }

@@ -23,7 +23,7 @@ smelt_port PortStore::Describe(const Port& port) {
 absl::Status WritePort(const smelt_port& known, smelt_port* port) {
   SMELT_RETURN_IF_ERROR(Require(port, "port"));
   const size_t size = port->struct_size;
-  SMELT_RETURN_IF_ERROR(CheckStructSize(port, size, "smelt_port"));
+  SMELT_RETURN_IF_ERROR(CheckStructSize(port, sizeof(smelt_port), size, "smelt_port"));
   std::memset(port, 0, size);
   std::memcpy(port, &known, std::min(size, sizeof(smelt_port)));
   port->struct_size = size;

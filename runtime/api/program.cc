@@ -57,7 +57,10 @@ smelt_status* smelt_program_load(const char* path, smelt_program** program) {
   return api::GuardedCreate(program, [&]() -> absl::StatusOr<std::unique_ptr<smelt_program>> {
     using smelt::InputFile;
     SMELT_RETURN_IF_ERROR(api::Require(path, "path"));
-    SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path, InputFile::Access::kRead));
+    // Code is trusted, so its size is too.
+    const auto any_size = [](absl::string_view, int64_t) { return absl::OkStatus(); };
+    SMELT_ASSIGN_OR_RETURN(const InputFile file,
+                           InputFile::Open(path, InputFile::Access::kRead, any_size));
     return api::LoadProgram(file);
   });
 }

@@ -203,8 +203,10 @@ class Decoder {
   DimAlgebra::Factors::value_type NextAtom() {
     if (const int64_t number = Next(); number != kAbsent) return atoms_.at(number);
     const auto kind = Next<Atom::Kind>();
+    Expect(++depth_ <= DimAlgebra::kMaxDepth + 1);
     Dim dim = kind == Atom::Kind::kSymbol ? Dim::Symbol(Next<std::string>()) : Next<Dim>();
     if (kind != Atom::Kind::kSymbol) dim = DimAlgebra::Opaque(kind, dim, Next<Dim>());
+    --depth_;
     Expect(dim.valid());
     return atoms_.emplace_back(DimAlgebra::Terms(dim).front().factors.front());
   }
@@ -212,6 +214,7 @@ class Decoder {
   const Sections& file_;
   absl::string_view rest_;
   DimAlgebra::Factors atoms_;
+  int depth_ = 0;
   absl::Status tensors_status_;
 };
 

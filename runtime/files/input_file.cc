@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "ir/types/limits.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/files/file_error.h"
@@ -21,13 +22,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-absl::StatusOr<InputFile> ReadToEnd(const std::string& path, int descriptor, size_t expected) {
+absl::Status CheckFileSize(absl::string_view /*start*/, int64_t size) {
+  return CheckLimit({}, &Limits::file_bytes, size, "the file");
+}
+
+absl::StatusOr<InputFile> ReadToEnd(const std::string& path, int descriptor, size_t expected,
+                                    const InputFile::SizeCheck& check) {
   auto text = std::make_shared<std::string>();
-  text->reserve(expected);
   std::array<char, 16384> block;
   while (const ssize_t count = read(descriptor, block.data(), block.size())) {
     if (count > 0) {
       text->append(block.data(), count);
+      const auto size = static_cast<int64_t>(std::max(expected, text->size()));
+      if (const absl::Status status = check(*text, size); !status.ok())
+        return WithContext(Printable(path), status);
+      if (text->capacity() < expected) text->reserve(expected);
     } else if (errno != EINTR) {
       return FileError("read", path);
     }
@@ -37,7 +46,8 @@ absl::StatusOr<InputFile> ReadToEnd(const std::string& path, int descriptor, siz
 
 }  // namespace
 
-absl::StatusOr<InputFile> InputFile::Open(const std::string& path, Access access) {
+absl::StatusOr<InputFile> InputFile::Open(const std::string& path, Access access,
+                                          const SizeCheck& check) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return FileError("read", path);
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
@@ -48,8 +58,15 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path, Access access
     return UserError(Printable(path), ": expected a file or a pipe, found a device");
   }
   const size_t size = S_ISREG(info.st_mode) ? info.st_size : 0;
-  if (size == 0 || access == Access::kRead) return ReadToEnd(path, descriptor, size);
+  if (size == 0 || access == Access::kRead)
+    return ReadToEnd(path, descriptor, size, check ? check : CheckFileSize);
 
+  if (check) {
+    std::array<char, 16> start = {};
+    if (pread(descriptor, start.data(), start.size(), 0) < 0) return FileError("read", path);
+    SMELT_RETURN_IF_ERROR(
+        WithContext(Printable(path), check({start.data(), start.size()}, info.st_size)));
+  }
   void* pages = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (pages == MAP_FAILED) return FileError("read", path);
   const auto unmap = [size](void* address) { munmap(address, size); };

@@ -2,6 +2,7 @@
 #define SMELT_RUNTIME_FILES_INPUT_FILE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -20,8 +21,13 @@ struct InputFile {
   // A mapping costs no copy, but ends the process if the file is cut short while it is in use.
   enum class Access : uint8_t { kMap, kRead };
 
-  // A pipe is always read to its end.
-  static absl::StatusOr<InputFile> Open(const std::string& path, Access access = Access::kMap);
+  // Is asked as a file is read into memory, with the start of it and the size that it is known to
+  // have at least.
+  using SizeCheck = std::function<absl::Status(absl::string_view start, int64_t size)>;
+
+  // A pipe is always read to its end. With no `check`, the default limit on files applies.
+  static absl::StatusOr<InputFile> Open(const std::string& path, Access access = Access::kMap,
+                                        const SizeCheck& check = nullptr);
 
   // Opens `relative`, which must lead to a regular file in or below the folder of the file
   // `anchor`, once `..` and symbolic links are followed.

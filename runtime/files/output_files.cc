@@ -74,6 +74,13 @@ absl::Status OutputFiles::Add(const std::string& path, Writer write) {
   return absl::OkStatus();
 }
 
+absl::Status OutputFiles::Add(const std::string& path, const std::string& bytes) {
+  return Add(path, [&](std::ostream& out) {
+    out << bytes;
+    return absl::OkStatus();
+  });
+}
+
 absl::Status OutputFiles::Commit() {
   for (; !pending_.empty(); pending_.pop_back()) {
     const Pending& file = pending_.back();

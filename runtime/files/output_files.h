@@ -25,6 +25,7 @@ class OutputFiles {
 
   // A device or a pipe cannot be replaced, so it is written at once.
   absl::Status Add(const std::string& path, Writer write);
+  absl::Status Add(const std::string& path, const std::string& bytes);
   absl::Status Commit();
 
  private:

@@ -8,11 +8,15 @@ target_compile_definitions(api_test_options INTERFACE SMELT_SOURCE_DIR="${PROJEC
 
 smelt_test(running_api_test FOLDERS running USES api_test_options smelt::runtime TBB::tbb)
 smelt_test(compiling_api_test FOLDERS compiling USES api_test_options smelt::smelt)
-smelt_test(process_test FOLDERS process USES api_test_options smelt::smelt)
 
 # LLVM comes first, so that its symbols would win.
 smelt_test(other_llvm_test FOLDERS other_llvm USES api_test_options LLVM smelt::smelt)
 target_include_directories(other_llvm_test SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
+# These replace malloc, or build programs without the sanitizers.
+if(SMELT_SANITIZE)
+  return()
+endif()
+smelt_test(process_test FOLDERS process USES api_test_options smelt::smelt)
 add_test(NAME Packaging.ConsumersUseTheInstalledLibraries
   COMMAND ${PROJECT_SOURCE_DIR}/tests/api/consumer/installed ${PROJECT_BINARY_DIR})

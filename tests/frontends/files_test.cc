@@ -1,3 +1,4 @@
+#include <csignal>
 #include <sstream>
 
 #include "absl/strings/str_replace.h"
@@ -139,6 +140,19 @@ TEST(OutputFiles, ChangeNothingUnlessCommitted) {
   }
   EXPECT_EQ(folder.List(), Names{"old"});
   EXPECT_EQ(ReadBytes(old), "old");
+}
+
+TEST(OutputFiles, AKillInMidWriteLeavesTheOldFileWhole) {
+  const ScratchFolder folder;
+  const std::string path = folder.Write("a", "old");
+  const auto write_half = [](std::ostream& out) {
+    out << "new" << std::flush;
+    raise(SIGKILL);
+    return absl::OkStatus();
+  };
+  EXPECT_EXIT(OutputFiles().Add(path, write_half).IgnoreError(), testing::KilledBySignal(SIGKILL),
+              "");
+  EXPECT_EQ(ReadBytes(path), "old");
 }
 
 TEST(OutputFiles, KeepLinksPermissionsAndMappings) {

@@ -27,7 +27,7 @@ while(layers MATCHES ";")
   list(JOIN layers "|" above)
   forbid(${layer} "(${above})/|\\.\\./")
   forbid(${layer} "llvm(-c)?/" "compiler/(codegen|jit)/")
-  forbid(${layer} "nlohmann/|zip\\.h" "frontends/")
+  forbid(${layer} "nlohmann/|zip\\.h" "frontends/|tools/cli/")
   forbid(${layer} "onnx/" "frontends/onnx/")
 endwhile()
 

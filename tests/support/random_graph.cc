@@ -361,14 +361,13 @@ bool Includes(GraphFamily family, Op op) {
   return op != OpKind::kInput && (family != GraphFamily::kSmooth || !hides_slope);
 }
 
-Example RandomExample(GraphFamily family, uint64_t seed, std::optional<Op> only) {
+Example RandomExample(GraphFamily family, uint64_t seed, std::optional<Op> only, int most_ops) {
   constexpr int kAttemptsPerNode = 8;
-  constexpr int kMostNodes = 10;
   const uint64_t op_index = only ? &Info(*only) - OpTable().data() : 0;
   Random random(seed ^ (op_index << 40U) ^ (static_cast<uint64_t>(family) << 56U));
   while (true) {
     GraphDraft draft(family, random);
-    int64_t wanted = only ? 1 : random.Between(1, kMostNodes);
+    int64_t wanted = only ? 1 : random.Between(1, most_ops);
     for (int64_t attempts = wanted * kAttemptsPerNode; wanted > 0 && attempts > 0; --attempts) {
       const Op op = only ? *only : RandomOp(random);
       if (Includes(family, op) && draft.Attempt([&] { NodeMaker(draft, random, op).Make(); })) {

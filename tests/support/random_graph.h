@@ -36,7 +36,8 @@ struct Example {
 bool Includes(GraphFamily family, Op op);
 
 // With `only`, the graph has that op and no more than it takes to make operands for it.
-Example RandomExample(GraphFamily family, uint64_t seed, std::optional<Op> only = std::nullopt);
+Example RandomExample(GraphFamily family, uint64_t seed, std::optional<Op> only = std::nullopt,
+                      int most_ops = 10);
 
 // What it takes to see a failure again: the seed, the graph, and the inputs' shapes and strides.
 std::string ToString(const Example& example);

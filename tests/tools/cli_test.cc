@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "absl/strings/str_split.h"
 #include "frontends/npy/npy.h"
 #include "tests/tools/shell.h"
 
@@ -27,6 +28,43 @@ TEST_F(Cli, CheckPrintsTheSignature) {
   EXPECT_EQ(ToString(JsonOutput("smelt check sum.json")),
             R"({"inputs": [{"name": "x", "dtype": "f32", "shape": ["n", 3]}], )"
             R"("outputs": [{"name": "y", "dtype": "f32", "shape": ["n"]}]})");
+}
+
+TEST_F(Cli, CheckListsEveryIndependentMistakeInTheOrderOfItsLines) {
+  folder().Write("g.json", R"({"smelt": 1, "nmae": "g",
+    "inputs": [{"name": "x", "dtype": "f32", "shape": [2]}, {"name": "w", "dtype": "f32", "shape": [3]},
+               {"name": "bad", "dtype": "f33", "shape": ["n"]}],
+    "nodes": [{"name": "follows", "op": "neg", "inputs": ["sum"]},
+              {"name": "misspelt", "op": "reduce_sum", "inputs": ["sum"], "axis": 0},
+              {"name": "sum", "op": "add", "inputs": ["x", "w"]},
+              {"name": "uses_n", "op": "iota", "shape": ["n"]},
+              {"name": "lost", "op": "add", "inputs": ["xx", "bad"]},
+              {"name": "a", "op": "neg", "inputs": ["b"]}, {"name": "b", "op": "neg", "inputs": ["a"]},
+              {"name": "x", "op": "neg", "inputs": ["a"]}],
+    "outputs": ["follows", "w",
+                "none"],
+    "aliases": {"w": "x"}})");
+  const Outcome outcome = Shell("smelt check g.json");
+  EXPECT_EQ(outcome.status, 1);
+  const std::vector<std::string> lines = absl::StrSplit(outcome.error, '\n', absl::SkipEmpty());
+  const std::vector<std::vector<std::string>> expected = {{"g.json:1: ", "nmae"},
+                                                          {"g.json:3: ", "f33"},
+                                                          {"g.json:5: ", R"(did you mean "axes")"},
+                                                          {"g.json:6: ", "broadcast"},
+                                                          {"g.json:8: ", "xx"},
+                                                          {"g.json:9: ", "cycle"},
+                                                          {"g.json:10: ", "already used"},
+                                                          {"g.json:12: ", "none"},
+                                                          {"g.json:13: ", "alias"}};
+  ASSERT_EQ(lines.size(), expected.size()) << outcome.error;
+  for (size_t i = 0; i < lines.size(); ++i) EXPECT_TRUE(Mentions(lines[i], expected[i]));
+}
+
+TEST_F(Cli, DescribesOps) {
+  EXPECT_TRUE(Mentions(Output("smelt ops"), {"\nreduce_sum ", "\nstop_gradient "}));
+  EXPECT_TRUE(Mentions(Output("smelt ops gelu"),
+                       {"dtypes: f16 bf16 f32 f64\n", "approximate  none (default) or tanh"}));
+  EXPECT_EQ(Member(JsonOutput("smelt ops"), {"concat", "operands"}).text, "1+");
 }
 
 TEST_F(Cli, CheckTriesTheSizesThatItIsGiven) {
@@ -200,14 +238,21 @@ TEST_F(Cli, WrongUsageGivesStatus2) {
       {"compile sum.json --specialize", {"add --dim n=N"}},
       {"compile sum.json --emit lops", {R"(did you mean "loops")"}},
       {"convert sum.json", {"--output"}},
+      {"profile sum.json --sweep m=1,2", {R"(no symbol "m")"}},
+      {"profile sum.json --sweep n=1,x", {"--sweep n", R"(found "x")"}},
+      {"profile sum.json --dim n=1 --sweep threads=0", {"--sweep threads"}},
+      {"profile sum.json --input x=data/f32.npy --sweep n=1", {R"(input "x" fixes "n")"}},
+      {"profile sum.json --baseline b.json --max-slowdown 1.1", {"such as 10%"}},
+      {"profile sum.json --max-slowdown 5%", {"--baseline"}},
+      {"check sum.json --limit node=1", {R"(did you mean "nodes")"}},
+      {"check sum.json --limit rank=33", {"from 1 to 32"}},
+      {"ops sum", {R"(did you mean "reduce_sum")"}},
   };
   for (const auto& [arguments, parts] : refusals) ExpectFailure("smelt " + arguments, 2, parts);
 }
 
 TEST_F(Cli, SaysWhatItDoesNotSupport) {
-  for (const char* arguments :
-       {"run sum.json --device cuda", "compile sum.json --emit ptx",
-        "profile sum.json --trace t.json", "profile sum.json --html r.html"}) {
+  for (const char* arguments : {"run sum.json --device cuda", "compile sum.json --emit ptx"}) {
     ExpectFailure(absl::StrCat("smelt ", arguments), 1, {"does not support"});
   }
 }
@@ -215,6 +260,10 @@ TEST_F(Cli, SaysWhatItDoesNotSupport) {
 TEST_F(Cli, PrintsHelpAndItsVersion) {
   EXPECT_TRUE(Mentions(Output("smelt --help"), {"check", "convert", "run", "compile", "profile"}));
   EXPECT_TRUE(Mentions(Output("smelt run --help"), {"--input NAME=FILE", "--interpret"}));
+  for (const std::string command :
+       {"check", "convert", "run", "compile", "profile", "ops", "schema"})
+    EXPECT_TRUE(
+        Mentions(Output("smelt " + command + " --help"), {"Examples:\n  smelt " + command}));
   EXPECT_TRUE(Output("smelt --version").starts_with("smelt "));
 }
 

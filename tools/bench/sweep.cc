@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
-#include <limits>
 #include <random>
 #include <regex>
 
@@ -12,9 +11,9 @@
 #include "compiler/compile.h"
 #include "ir/types/status.h"
 #include "runtime/context.h"
-#include "tools/bench/floor.h"
 #include "tools/bench/problems.h"
-#include "tools/cli/timing.h"
+#include "tools/cli/profile/floor.h"
+#include "tools/cli/profile/timing.h"
 
 namespace smelt::bench {
 namespace {
@@ -33,7 +32,7 @@ struct Settings {
 
 struct Timing {
   double us = 0;
-  double floor_us = std::numeric_limits<double>::infinity();
+  double floor_us = 0;
   std::string schedules;
 };
 
@@ -42,7 +41,7 @@ absl::Span<std::byte> Bytes(const TensorView& view) {
 }
 
 absl::StatusOr<double> MedianUs(const std::function<absl::Status()>& run) {
-  SMELT_ASSIGN_OR_RETURN(const cli::Times times, cli::TimeRuns(run, nullptr, kBudgetUs));
+  SMELT_ASSIGN_OR_RETURN(const cli::Times times, cli::TimeRuns(cli::Sampler(run), kBudgetUs));
   return times.median;
 }
 
@@ -62,13 +61,8 @@ absl::StatusOr<Timing> Time(const Problem& problem, std::byte* data, const Setti
     absl::StrAppend(&timing.schedules, " | ", call.variants.back().schedule);
   SMELT_ASSIGN_OR_RETURN(timing.us,
                          MedianUs([&] { return context->Run({&input, 1}, {&output, 1}); }));
-  for (const size_t streams : {1, 4}) {
-    SMELT_ASSIGN_OR_RETURN(const double us, MedianUs([&] {
-                             StreamThrough(Bytes(input), Bytes(output), settings.threads, streams);
-                             return absl::OkStatus();
-                           }));
-    timing.floor_us = std::min(timing.floor_us, us);
-  }
+  SMELT_ASSIGN_OR_RETURN(timing.floor_us, cli::FloorMicroseconds(Bytes(input), Bytes(output),
+                                                                 settings.threads, kBudgetUs));
   return timing;
 }
 

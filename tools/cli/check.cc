@@ -28,10 +28,12 @@ void PrintPorts(absl::string_view heading, const std::vector<Port>& ports, std::
 
 }  // namespace
 
-absl::Status CheckCommand(const Options& options, std::ostream& out) {
+absl::Status CheckCommand(const Options& options, Console& console) {
+  console.Doing("reading");
   SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
   // With every size at hand, what would be left to a run can be checked too.
   if (UnknownSymbols(job).empty()) SMELT_RETURN_IF_ERROR(SymbolsOfRun(job).status());
+  std::ostream& out = console.out();
   if (options.json) {
     out << R"({"inputs": )" << PortsJson(job.signature.inputs) << R"(, "outputs": )"
         << PortsJson(job.signature.outputs) << "}\n";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <map>
 #include <optional>
 #include <ostream>
@@ -11,8 +12,12 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
+#include "runtime/code_image.h"
 #include "runtime/thread_count.h"
 #include "smelt/smelt.h"
 #include "tools/cli/commands.h"
@@ -32,62 +37,129 @@ class Parser {
     app_.set_version_flag("--version", absl::StrCat("smelt ", smelt_version()));
     app_.require_subcommand(0, 1);
     app_.footer(
-        "Examples:\n"
-        "  smelt run model.json --input x=x.npy --output-dir out\n"
-        "  smelt profile model.json --dim batch=64\n"
-        "\"smelt COMMAND --help\" lists a command's flags.");
+        Examples({"run model.json --input x=x.npy --output-dir out",
+                  "profile model.json --dim batch=64", "profile --help   # a command's flags"}));
 
-    AddCommand("check", CheckCommand, kTakesData,
-               "Validate a graph and print its inputs and outputs");
-    AddCommand("convert", ConvertCommand, 0, "Write a graph as canonical JSON")
-        ->add_option("-o,--output", options_.output_file, "The file to write")
+    AddGraphCommand("check", CheckCommand, kTakesData,
+                    "List a graph's mistakes, or else its inputs and outputs")
+        ->footer(Examples({"check model.json", "check model.onnx --input x=x.npy"}));
+    CLI::App* convert =
+        AddGraphCommand("convert", ConvertCommand, 0, "Write a graph as canonical JSON");
+    convert->add_option("-o,--output", options_.output_file, "The file to write")
         ->type_name("FILE.json")
         ->required();
-    AddCommand("run", RunCommand, kTakesData | kCompiles | kRuns,
-               "Run a graph once and print its outputs")
-        ->add_option("--output-dir", options_.output_folder, "Write each output to DIR/NAME.npy")
-        ->type_name("DIR");
+    convert->footer(Examples({"convert model.onnx -o model.json"}));
+    AddRun();
+    AddCompile();
+    AddProfile();
+    AddOps();
+    AddCommand("schema", SchemaCommand, "Print the graph format's JSON Schema, for editors")
+        ->footer(Examples({"schema > graph.schema.json"}));
+  }
 
-    CLI::App* compile = AddCommand("compile", CompileCommand, kTakesData | kCompiles,
-                                   "Compile a graph and print its kernels");
+  absl::Status Run(int argc, const char* const* argv, Console& console) {
+    if (argc > 1 && argv[1][0] != '-') SMELT_RETURN_IF_ERROR(CheckCommandName(argv[1]));
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      app_.exit(request, console.out(), console.out());
+      return absl::OkStatus();
+    } catch (const CLI::ParseError& error) {
+      return UsageError(Printable(error.what()));
+    }
+    if (app_.get_subcommands().empty()) {
+      return UsageError("expected a command: check, convert, run, compile, profile, ops or schema");
+    }
+    SMELT_RETURN_IF_ERROR(FinishOptions());
+    return commands_.at(app_.get_subcommands()[0]->get_name())(options_, console);
+  }
+
+ private:
+  using Command = absl::Status (*)(const Options&, Console&);
+
+  static std::string Examples(const std::vector<std::string>& arguments) {
+    return "Examples:\n  smelt " + absl::StrJoin(arguments, "\n  smelt ");
+  }
+
+  void AddRun() {
+    CLI::App* run = AddGraphCommand("run", RunCommand, kTakesData | kCompiles | kRuns,
+                                    "Run a graph once and print its outputs");
+    run->add_option("--output-dir", options_.output_folder, "Write each output to DIR/NAME.npy")
+        ->type_name("DIR");
+    run->add_flag("--verify", options_.verify,
+                  "Fail at the first node that differs from the interpreter")
+        ->excludes("--interpret");
+    run->add_flag("--find-nan", options_.find_nan, "Name the first node that makes a NaN");
+    run->footer(Examples({"run model.json --input x=x.npy --output-dir out",
+                          "run model.json --random --dim batch=8 --verify",
+                          "run model.json --inputs batch.npz --find-nan"}));
+  }
+
+  void AddCompile() {
+    CLI::App* compile = AddGraphCommand("compile", CompileCommand, kTakesData | kCompiles,
+                                        "Compile a graph, and explain its kernels");
     compile->add_option("--emit", stage_, "Print graph, kernels, loops, llvm, asm or dot instead")
         ->type_name("STAGE")
         ->excludes("--json");
     compile->add_option("-o,--output", options_.output_file, "Also save the compiled program")
         ->type_name("FILE.smelt")
         ->excludes("--emit");
+    compile->footer(Examples({"compile model.json --dim batch=64",
+                              "compile model.json -o model.smelt --cpu x86-64-v3",
+                              "compile model.json --emit asm"}));
+  }
 
-    CLI::App* profile = AddCommand("profile", ProfileCommand, kTakesData | kCompiles | kRuns,
-                                   "Time a graph, as a whole and kernel by kernel");
-    profile->add_option("--seconds", options_.seconds, "About how long to measure (default: 0.5)")
+  void AddProfile() {
+    CLI::App* profile = AddGraphCommand("profile", ProfileCommand, kTakesData | kCompiles | kRuns,
+                                        "Say where a graph's time goes, and what to change");
+    profile->add_option("--seconds", options_.seconds, "About how long to time runs (default: 0.5)")
         ->type_name("S");
-    AddUnavailable(profile, "--trace", "writing a trace");
-    AddUnavailable(profile, "--html", "writing an HTML report");
+    profile->add_flag_callback(
+        "--no-advice", [this] { options_.advice = false; },
+        "Skip the advice, and the trials behind it");
+    profile
+        ->add_option("--sweep", sweep_, "Repeat for each size of a symbol, or count of \"threads\"")
+        ->type_name("NAME=N,N,...");
+    profile->add_flag("--compare-unfused", options_.compare_unfused, "Also time it with fusion off")
+        ->excludes("--interpret")
+        ->excludes("--no-fusion");
+    profile
+        ->add_option("--baseline", options_.baseline_file, "Compare with an earlier --json result")
+        ->type_name("FILE");
+    profile
+        ->add_option("--max-slowdown", max_slowdown_, "Fail if this much slower than the baseline")
+        ->type_name("N%")
+        ->needs("--baseline");
+    profile->add_option("--trace", options_.trace_file, "Write a Chrome trace")
+        ->type_name("FILE")
+        ->excludes("--interpret");
+    profile->add_option("--html", options_.html_file, "Write the report as one page")
+        ->type_name("FILE")
+        ->excludes("--interpret");
+    profile->footer(
+        Examples({"profile model.json --dim batch=64 --html report.html",
+                  "profile model.json --sweep batch=1,16,256",
+                  "profile model.json --dim batch=64 --json > before.json",
+                  "profile model.json --dim batch=64 --baseline before.json --max-slowdown 10%"}));
   }
 
-  absl::Status Run(int argc, const char* const* argv, std::ostream& out) {
-    if (argc > 1 && argv[1][0] != '-') SMELT_RETURN_IF_ERROR(CheckCommandName(argv[1]));
-    try {
-      app_.parse(argc, argv);
-    } catch (const CLI::Success& request) {
-      app_.exit(request, out, out);
-      return absl::OkStatus();
-    } catch (const CLI::ParseError& error) {
-      return UsageError(Printable(error.what()));
-    }
-    if (app_.get_subcommands().empty()) {
-      return UsageError("expected a command: check, convert, run, compile or profile");
-    }
-    SMELT_RETURN_IF_ERROR(FinishOptions());
-    return commands_.at(app_.get_subcommands()[0]->get_name())(options_, out);
+  void AddOps() {
+    CLI::App* ops = AddCommand("ops", OpsCommand, "List the ops, or describe one");
+    ops->add_option("NAME", options_.op, "An op")->type_name("");
+    ops->add_flag("--json", options_.json, "Print the result as one JSON object");
+    ops->add_flag("--markdown", options_.markdown, "Print a table of their dtypes")
+        ->excludes("--json");
+    ops->footer(Examples({"ops", "ops reduce_variance"}));
   }
 
- private:
-  using Command = absl::Status (*)(const Options&, std::ostream&);
-
-  CLI::App* AddCommand(const std::string& name, Command function, int flags, const char* about) {
+  CLI::App* AddCommand(const std::string& name, Command function, const char* about) {
     commands_[name] = function;
-    CLI::App* command = app_.add_subcommand(name, about);
+    return app_.add_subcommand(name, about);
+  }
+
+  CLI::App* AddGraphCommand(const std::string& name, Command function, int flags,
+                            const char* about) {
+    CLI::App* command = AddCommand(name, function, about);
     command
         ->add_option("GRAPH", options_.graph,
                      "A JSON graph, an ONNX model or a compiled .smelt file")
@@ -96,10 +168,16 @@ class Parser {
     command->add_flag("--json", options_.json, "Print the result as one JSON object");
     AddPairs(command, "--constant", constants_, "NAME=FILE",
              "Fix an input at compile time to an .npy file");
+    AddPairs(command, "--limit", limits_, "NAME=N",
+             "Change a limit on files and graphs, such as nodes");
     if ((flags & kTakesData) != 0) AddDataFlags(command);
     if ((flags & kCompiles) != 0) AddCompileFlags(command);
     if ((flags & kRuns) != 0) {
       command->add_flag("--interpret", options_.interpret, "Use the reference interpreter");
+      command
+          ->add_option("--symbols", symbols_folder_,
+                       "Name the kernels for perf and gdb, by a file in DIR")
+          ->type_name("DIR");
     }
     return command;
   }
@@ -114,6 +192,8 @@ class Parser {
 
   void AddCompileFlags(CLI::App* command) {
     command->add_flag("--specialize", options_.specialize, "Compile for exactly the sizes at hand");
+    command->add_flag_callback(
+        "--no-fusion", [this] { options_.fusing = Fusing::kOff; }, "Compute each node on its own");
     command->add_option("--threads", threads_, "Default: the cores that this process may use")
         ->type_name("N");
     command->add_option("--cpu", options_.cpu, "Such as x86-64-v3 (default: this machine's)")
@@ -124,12 +204,6 @@ class Parser {
   static void AddPairs(CLI::App* command, const char* flag, std::vector<std::string>& pairs,
                        const char* form, const char* about) {
     command->add_option(flag, pairs, about)->type_name(form)->allow_extra_args(false);
-  }
-
-  // A flag that scripts may know, which gets a better answer than "not expected".
-  void AddUnavailable(CLI::App* command, const char* flag, const char* feature) {
-    const auto note = [this, feature](const std::string&) { unavailable_ = feature; };
-    command->add_option_function<std::string>(flag, note)->group("");
   }
 
   absl::Status CheckCommandName(const std::string& name) const {
@@ -155,15 +229,49 @@ class Parser {
     return values;
   }
 
+  static absl::StatusOr<int64_t> ParseSize(const std::string& flag, absl::string_view text) {
+    int64_t size = 0;
+    if (absl::SimpleAtoi(text, &size) && size >= 0) return size;
+    return UsageError(
+        absl::StrCat(Printable(flag), ": expected a whole number from 0 up, found ", Quoted(text)));
+  }
+
+  absl::Status ParseSweep(const std::string& sweep) {
+    SMELT_ASSIGN_OR_RETURN(const auto pairs, SplitPairs("--sweep", "NAME=N,N,...", {sweep}));
+    const auto& [name, values] = *pairs.begin();
+    options_.swept = name;
+    for (const absl::string_view value : absl::StrSplit(values, ',')) {
+      SMELT_ASSIGN_OR_RETURN(options_.sweep_values.emplace_back(),
+                             ParseSize("--sweep " + name, value));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ParseSlowdown(absl::string_view text) {
+    // With no sign, 1.1 could mean 10% or 1.1%.
+    double percent = 0;
+    if (absl::string_view number = text;
+        absl::ConsumeSuffix(&number, "%") && absl::SimpleAtod(number, &percent) && percent >= 0) {
+      options_.max_slowdown = percent / 100;
+      return absl::OkStatus();
+    }
+    return UsageError(
+        absl::StrCat("--max-slowdown: expected a percentage such as 10%, found ", Quoted(text)));
+  }
+
   absl::Status ParseNumbers() {
     SMELT_ASSIGN_OR_RETURN(const auto dims, SplitPairs("--dim", "NAME=N", dims_));
     for (const auto& [name, text] : dims) {
-      if (!absl::SimpleAtoi(text, &options_.dims[name]) || options_.dims[name] < 0) {
-        return UsageError(absl::StrCat("--dim ", Printable(name),
-                                       ": expected a whole number from 0 up, found ",
-                                       Quoted(text)));
-      }
+      SMELT_ASSIGN_OR_RETURN(options_.dims[name], ParseSize("--dim " + name, text));
     }
+    SMELT_ASSIGN_OR_RETURN(const auto limits, SplitPairs("--limit", "NAME=N", limits_));
+    for (const auto& [name, text] : limits) {
+      SMELT_ASSIGN_OR_RETURN(const int64_t value, ParseSize("--limit " + name, text));
+      const absl::Status status = SetLimit(name, value, options_.limits);
+      if (!status.ok()) return UsageError(absl::StrCat("--limit: ", status.message()));
+    }
+    if (sweep_) SMELT_RETURN_IF_ERROR(ParseSweep(*sweep_));
+    if (max_slowdown_) SMELT_RETURN_IF_ERROR(ParseSlowdown(*max_slowdown_));
     if (threads_ && (!absl::SimpleAtoi(*threads_, &options_.threads) || options_.threads < 1 ||
                      options_.threads > kMaxThreads)) {
       return UsageError(absl::StrCat("--threads: expected a whole number from 1 to ", kMaxThreads,
@@ -199,6 +307,7 @@ class Parser {
       return UsageError(absl::StrCat(Quoted(name), " is given to both --input and --constant"));
     }
     SMELT_RETURN_IF_ERROR(ParseNumbers());
+    if (symbols_folder_) setenv(kSymbolsVariable, symbols_folder_->c_str(), 1);
     if (stage_) SMELT_RETURN_IF_ERROR(ParseStage(*stage_));
     if (device_ == "cuda") {
       unavailable_ = "running on a CUDA device";
@@ -218,16 +327,21 @@ class Parser {
   std::vector<std::string> inputs_;
   std::vector<std::string> constants_;
   std::vector<std::string> dims_;
+  std::vector<std::string> limits_;
   std::optional<std::string> threads_;
   std::optional<std::string> stage_;
+  std::optional<std::string> sweep_;
+  std::optional<std::string> max_slowdown_;
+  std::optional<std::string> symbols_folder_;
   std::string device_ = "cpu";
   absl::string_view unavailable_;
 };
 
 }  // namespace
 
-absl::Status RunCommandLine(int argc, const char* const* argv, std::ostream& out) {
-  return Parser().Run(argc, argv, out);
+absl::Status RunCommandLine(int argc, const char* const* argv) {
+  Console console;
+  return Parser().Run(argc, argv, console);
 }
 
 }  // namespace smelt::cli

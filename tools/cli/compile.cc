@@ -7,31 +7,38 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/compiled.h"
 #include "tools/cli/job.h"
+#include "tools/cli/json_output.h"
+#include "tools/cli/plan_report.h"
 
 namespace smelt::cli {
 
-absl::Status CompileCommand(const Options& options, std::ostream& out) {
-  SMELT_ASSIGN_OR_RETURN(Job job, LoadJob(options));
+absl::Status CompileCommand(const Options& options, Console& console) {
+  console.Doing("reading");
+  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
+  console.Doing("compiling");
   if (options.emit) {
     SMELT_ASSIGN_OR_RETURN(const CompileOptions compile_options, CompileOptionsFor(job, options));
     SMELT_ASSIGN_OR_RETURN(const std::string text,
                            CompileToText(job.graph(), compile_options, *options.emit));
-    out << text << (absl::EndsWith(text, "\n") ? "" : "\n");
+    console.out() << text << (absl::EndsWith(text, "\n") ? "" : "\n");
     return absl::OkStatus();
   }
 
   // Compiling needs no sizes; only some of the figures do.
   SMELT_ASSIGN_OR_RETURN(const SymbolValues symbols,
                          UnknownSymbols(job).empty() ? SymbolsOfRun(job) : job.sizes);
-  SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileJob(job, options));
+  SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileJob(job, options, Explained::kYes));
   if (options.output_file) {
     SMELT_RETURN_IF_ERROR(
         api::FromC(smelt_program_save(compiled.handle.get(), options.output_file->c_str())));
   }
   const int threads = options.threads > 0 ? options.threads : DefaultThreadCount();
-  const PlanReport report =
-      ReportOn(compiled.program().plan(), compiled.milliseconds, threads, symbols);
-  out << (options.json ? "{" + ReportMembersJson(report) + "}\n" : ReportText(report));
+  const PlanReport report = ReportOn(compiled, threads, symbols);
+  if (options.json) {
+    console.out() << JsonText(ToJson(report));
+  } else {
+    Print(report, console);
+  }
   return absl::OkStatus();
 }
 

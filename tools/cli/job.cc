@@ -1,5 +1,6 @@
 #include "tools/cli/job.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <utility>
@@ -40,7 +41,14 @@ class InputLoader {
       SMELT_RETURN_IF_ERROR(Give(input, std::move(tensor), Printable(path)));
     }
     if (!options_.inputs_file) return absl::OkStatus();
-    SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(*options_.inputs_file));
+    const auto check_size = [&](absl::string_view start, int64_t size) {
+      return CheckLimit(options_.limits,
+                        HasZipMagic(start) ? &Limits::file_bytes : &Limits::json_bytes, size,
+                        "the file");
+    };
+    SMELT_ASSIGN_OR_RETURN(
+        const InputFile file,
+        InputFile::Open(*options_.inputs_file, InputFile::Access::kMap, check_size));
     return HasZipMagic(file.bytes) ? LoadNpz(file) : LoadJson(file);
   }
 
@@ -59,7 +67,7 @@ class InputLoader {
   }
 
   absl::Status LoadNpz(const InputFile& file) {
-    SMELT_ASSIGN_OR_RETURN(std::vector<NpzEntry> entries, ParseNpz(file));
+    SMELT_ASSIGN_OR_RETURN(std::vector<NpzEntry> entries, ParseNpz(file, options_.limits));
     for (NpzEntry& entry : entries) {
       if (IsOverridden(entry.name)) continue;
       SMELT_ASSIGN_OR_RETURN(const size_t input, Find(entry.name, Printable(file.name)));
@@ -69,7 +77,7 @@ class InputLoader {
   }
 
   absl::Status LoadJson(const InputFile& file) {
-    SMELT_ASSIGN_OR_RETURN(const Json json, ParseJson(file.bytes, file.name));
+    SMELT_ASSIGN_OR_RETURN(const Json json, ParseJson(file.bytes, file.name, options_.limits));
     const Place place(file.name);
     if (!json.is(Json::Kind::kObject)) return place.Expected("an object of name to tensor", json);
     for (size_t i = 0; i < json.member_count(); ++i) {
@@ -139,10 +147,14 @@ absl::Status UseSavedCode(const InputFile& file, Job& job) {
           : Create<smelt_program>(smelt_program_load_memory, file.bytes.data(), file.bytes.size()));
   // The code may be for fixed sizes where its graph has symbols.
   const Signature& saved = job.saved->program->signature();
+  const auto rank_of = [](const Port& port) { return port.type.rank(); };
+  if (!std::ranges::equal(saved.inputs, job.signature.inputs, {}, rank_of, rank_of) ||
+      saved.outputs.size() != job.signature.outputs.size())
+    return WithContext(Printable(file.name), DamagedFile("its code is not for its graph"));
   for (size_t input = 0; input < saved.inputs.size(); ++input) {
-    const Shape& declared = job.signature.inputs.at(input).type.shape;
+    const Shape& declared = job.signature.inputs[input].type.shape;
     for (size_t axis = 0; axis < declared.size(); ++axis) {
-      const std::optional<int64_t> size = saved.inputs[input].type.shape.at(axis).constant();
+      const std::optional<int64_t> size = saved.inputs[input].type.shape[axis].constant();
       if (const auto symbol = declared[axis].symbol(); symbol && size)
         job.sizes.Set(*symbol, *size);
     }
@@ -168,12 +180,13 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
     fixed.values[name] = {std::move(tensor), path};
   }
   // Not smelt_graph_load, whose messages could not name the constants' files.
-  SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(options.graph));
-  SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed));
+  SMELT_ASSIGN_OR_RETURN(const InputFile file, OpenGraphFile(options.graph, options.limits));
+  SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed, options.limits));
   Job job = {.signature = SignatureOf(graph), .sizes = std::move(fixed.sizes)};
   job.graph_handle.reset(new smelt_graph{NamedBuilder(std::move(graph))});
-  const bool changes_code =
-      options.interpret || options.specialize || !options.cpu.empty() || !fixed.values.empty();
+  const bool changes_code = options.interpret || options.specialize || !options.cpu.empty() ||
+                            !fixed.values.empty() || options.fusing == Fusing::kOff ||
+                            options.compare_unfused;
   if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
     SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
   }
@@ -224,10 +237,16 @@ absl::StatusOr<std::vector<Tensor>> CompleteInputs(const Job& job, bool random) 
 }
 
 absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& options) {
-  CompileOptions result = {.cpu = options.cpu, .threads = options.threads};
+  CompileOptions result = {
+      .cpu = options.cpu, .threads = options.threads, .fusing = options.fusing};
   if (options.specialize) {
     SMELT_RETURN_IF_ERROR(RequireSizes(job));
     result.fixed_symbols = job.sizes;
+  }
+  const std::set<std::string> open = SymbolsOf(job.signature);
+  for (const std::string& symbol : SymbolsOf(SignatureOf(job.graph()))) {
+    const std::optional<int64_t> size = job.sizes.Find(symbol);
+    if (size && !open.contains(symbol)) result.fixed_symbols.Set(symbol, *size);
   }
   return result;
 }

@@ -2,6 +2,7 @@
 #define SMELT_TOOLS_CLI_JOB_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,7 +22,7 @@ struct Job {
 
   Handle<smelt_graph> graph_handle;
   // The code in a compiled file, if it is to be used as it is.
-  Handle<smelt_program> saved;
+  std::shared_ptr<smelt_program> saved;
   Signature signature;
   // In the signature's order; nothing where none was given. Each agrees with its declaration.
   std::vector<std::optional<Tensor>> given;
@@ -44,6 +45,7 @@ absl::StatusOr<SymbolValues> SymbolsOfRun(const Job& job);
 // Every input. With `random`, those not given are made up, in their declared layouts.
 absl::StatusOr<std::vector<Tensor>> CompleteInputs(const Job& job, bool random);
 
+// They also fix what saved code has fixed.
 absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& options);
 
 inline std::vector<TensorView> ViewsOf(const std::vector<Tensor>& tensors) {

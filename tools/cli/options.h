@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -20,6 +21,7 @@ struct Options {
   std::map<std::string, std::string> constant_files;
   std::optional<std::string> inputs_file;
   std::map<std::string, int64_t> dims;
+  Limits limits;
   bool random = false;
   bool specialize = false;
   bool interpret = false;
@@ -30,7 +32,24 @@ struct Options {
   std::optional<std::string> output_file;
   std::optional<std::string> output_folder;
   std::optional<CompileStage> emit;
+  Fusing fusing = Fusing::kOn;
+  bool verify = false;
+  bool find_nan = false;
+
   double seconds = 0.5;
+  bool advice = true;
+  bool compare_unfused = false;
+  // A symbol or "threads", and the values to give it. None if there is no sweep.
+  std::string swept;
+  std::vector<int64_t> sweep_values;
+  std::optional<std::string> baseline_file;
+  // As a fraction.
+  std::optional<double> max_slowdown;
+  std::optional<std::string> trace_file;
+  std::optional<std::string> html_file;
+
+  std::optional<std::string> op;
+  bool markdown = false;
 };
 
 // A mistake in the command line itself, for which the exit status is 2.

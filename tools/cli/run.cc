@@ -4,7 +4,9 @@
 #include "frontends/json/json.h"
 #include "frontends/json/tensor_writer.h"
 #include "frontends/npy/npy.h"
+#include "ir/interpreter/find_nan.h"
 #include "ir/interpreter/interpreter.h"
+#include "ir/tolerance/compare.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/files/output_files.h"
@@ -12,18 +14,44 @@
 #include "tools/cli/compiled.h"
 #include "tools/cli/job.h"
 #include "tools/cli/tensor_text.h"
+#include "tools/cli/words.h"
 
 namespace smelt::cli {
 namespace {
 
-absl::StatusOr<std::vector<Tensor>> CompileAndRun(Job& job, const Options& options,
-                                                  const std::vector<Tensor>& inputs) {
-  SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileJob(job, options));
-  SMELT_ASSIGN_OR_RETURN(const Handle<smelt_context> context, CreateContext(compiled, options));
-  SMELT_ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
-                         compiled.program().AllocateOutputs(ViewsOf(inputs)));
-  SMELT_RETURN_IF_ERROR(RunArguments(inputs, outputs).Run(context.get()));
-  return outputs;
+absl::StatusOr<std::vector<Tensor>> Compute(const Job& job, const Options& options,
+                                            const std::vector<Tensor>& inputs, Console& console) {
+  console.Doing(options.interpret ? "interpreting" : "compiling");
+  if (options.interpret) return Interpret(job.graph(), ViewsOf(inputs));
+  SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileJob(job, options, Explained::kNo));
+  console.Doing("running");
+  return RunOnce(compiled, inputs, options.threads);
+}
+
+absl::Status VerifyRun(const Job& job, const Options& options, const std::vector<Tensor>& inputs,
+                       const std::vector<Tensor>& outputs, Console& console) {
+  console.Doing("verifying");
+  SMELT_ASSIGN_OR_RETURN(const CompileOptions compile_options, CompileOptionsFor(job, options));
+  const auto run = [&](const Graph& graph) -> absl::StatusOr<std::vector<Tensor>> {
+    SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileGraph(graph, compile_options));
+    return RunOnce(compiled, inputs, options.threads);
+  };
+  SMELT_ASSIGN_OR_RETURN(const Agreement agreement,
+                         CompareWithInterpreter(job.graph(), ViewsOf(inputs), outputs, run));
+  std::string note =
+      absl::StrCat("verified: ", agreement.elements - agreement.unbounded, " of ",
+                   CountText(agreement.elements, "element"), " agree with the interpreter");
+  if (agreement.unbounded > 0) note += "; for the others, rounding allows any value";
+  console.Note(note);
+  return absl::OkStatus();
+}
+
+absl::Status RefuseNan(const Graph& graph, const std::vector<Tensor>& inputs, Console& console) {
+  console.Doing("looking for NaN");
+  SMELT_ASSIGN_OR_RETURN(const std::optional<NanSource> source, FindNan(graph, ViewsOf(inputs)));
+  if (source && source->reaches_output) return UserError(source->message);
+  console.Note(source ? source->message : "no node makes a NaN");
+  return absl::OkStatus();
 }
 
 absl::Status SaveOutputs(const std::vector<Port>& ports, const std::vector<Tensor>& outputs,
@@ -59,16 +87,18 @@ void PrintText(const std::vector<Port>& ports, const std::vector<Tensor>& output
 
 }  // namespace
 
-absl::Status RunCommand(const Options& options, std::ostream& out) {
-  SMELT_ASSIGN_OR_RETURN(Job job, LoadJob(options, CompiledFileUse::kCode));
+absl::Status RunCommand(const Options& options, Console& console) {
+  console.Doing("reading");
+  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options, CompiledFileUse::kCode));
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, CompleteInputs(job, options.random));
-  SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs,
-                         options.interpret ? Interpret(job.graph(), ViewsOf(inputs))
-                                           : CompileAndRun(job, options, inputs));
+  if (options.find_nan) SMELT_RETURN_IF_ERROR(RefuseNan(job.graph(), inputs, console));
+  SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs, Compute(job, options, inputs, console));
+  if (options.verify) SMELT_RETURN_IF_ERROR(VerifyRun(job, options, inputs, outputs, console));
   if (options.output_folder) {
+    console.Doing("writing");
     SMELT_RETURN_IF_ERROR(SaveOutputs(job.signature.outputs, outputs, *options.output_folder));
   }
-  (options.json ? PrintJson : PrintText)(job.signature.outputs, outputs, out);
+  (options.json ? PrintJson : PrintText)(job.signature.outputs, outputs, console.out());
   return absl::OkStatus();
 }
 

@@ -41,14 +41,20 @@ smelt_tensor Named(const std::string& name, nb::handle value, ArrayView& view) {
   return tensor;
 }
 
-Graph LoadGraph(const nb::bytes& source, bool is_path, const nb::dict& constants) {
+Graph LoadGraph(const nb::bytes& source, bool is_path, const nb::dict& constants,
+                const nb::dict& limits) {
   std::deque<std::string> names;
   std::deque<ArrayView> views;
   std::vector<smelt_tensor> tensors;
   for (const auto [name, value] : constants)
     tensors.push_back(
         Named(names.emplace_back(nb::cast<std::string>(name)), value, views.emplace_back()));
-  const smelt_load_options options = {sizeof(options), tensors.data(), tensors.size()};
+  std::vector<smelt_limit> changed;
+  for (const auto [name, value] : limits)
+    changed.push_back(
+        {Whole(names.emplace_back(nb::cast<std::string>(name))), nb::cast<int64_t>(value)});
+  const smelt_load_options options = {sizeof(options), tensors.data(), tensors.size(),
+                                      changed.data(), changed.size()};
   const char* bytes = is_path ? Whole(source) : source.c_str();
   const size_t size = source.size();
   smelt_graph* graph = nullptr;

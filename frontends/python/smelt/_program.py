@@ -1,5 +1,6 @@
 """Compiled graphs."""
 
+import operator
 import os
 import tempfile
 from collections.abc import Mapping
@@ -46,7 +47,7 @@ class Program(_core.Runner):
     def save(self, path: PathLike) -> None:
         """Writes a compiled file if `path` ends in .smelt, and otherwise the graph as JSON."""
         if not is_compiled_file(path):
-            _core.Graph.load(self._as_file(), False, {}).save(os.fsencode(path))
+            _core.Graph.load(self._as_file(), False, {}, {}).save(os.fsencode(path))
         elif self._file is None:
             self._save(os.fsencode(path))
         else:
@@ -80,16 +81,22 @@ def restore(file: bytes, threads: int) -> Program:
         return Program(file, threads)
     except NotImplementedError:
         # The code is for another CPU.
-        return Program(_core.Graph.load(file, False, {}), threads)
+        return Program(_core.Graph.load(file, False, {}, {}), threads)
 
 
 def load(
-    path: PathLike, *, constants: Mapping[str, Any] | None = None, threads: int = 0, cpu: str = ""
+    path: PathLike,
+    *,
+    constants: Mapping[str, Any] | None = None,
+    threads: int = 0,
+    cpu: str = "",
+    limits: Mapping[str, int] | None = None,
 ) -> Program:
     """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
 
     `constants` fixes inputs. `threads` is the most that a call uses; 0 means every core that the
-    process may use. `cpu` names a CPU to compile for, such as "x86-64-v3".
+    process may use. `cpu` names a CPU to compile for, such as "x86-64-v3". `limits` changes those
+    on a graph, as in {"nodes": 1000}.
     """
     if is_compiled_file(path) and not constants and not cpu:
         file = Path(path).read_bytes()
@@ -97,4 +104,6 @@ def load(
             return Program(file, threads)
         except (ValueError, NotImplementedError) as error:
             raise type(error)(f"{path}: {error}") from None
-    return Program(_core.Graph.load(os.fsencode(path), True, dict(constants or {})), threads, cpu)
+    changed = {name: operator.index(value) for name, value in (limits or {}).items()}
+    graph = _core.Graph.load(os.fsencode(path), True, dict(constants or {}), changed)
+    return Program(graph, threads, cpu)

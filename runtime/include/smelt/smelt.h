@@ -192,11 +192,21 @@ smelt_status* smelt_context_run(smelt_context* context, const smelt_tensor* inpu
 
 typedef struct smelt_graph smelt_graph;
 
+/* Changes one of the limits of docs/limits.md, such as {"nodes", 1000}. Past a limit, loading,
+ * adding or compiling fails with SMELT_LIMIT_EXCEEDED. */
+typedef struct smelt_limit {
+  const char* name;
+  int64_t value;
+} smelt_limit;
+
 typedef struct smelt_load_options {
   size_t struct_size;
   /* Named inputs to replace by constants. Their elements are copied. */
   const smelt_tensor* constants;
   size_t constant_count;
+  /* The graph keeps them. */
+  const smelt_limit* limits;
+  size_t limit_count;
 } smelt_load_options;
 
 /* Reads JSON, ONNX, or the graph that a .smelt file carries. From memory, no file is opened. */
@@ -206,6 +216,8 @@ smelt_status* smelt_graph_load_memory(const void* bytes, size_t size,
                                       const smelt_load_options* options, smelt_graph** graph);
 /* An empty graph. */
 smelt_status* smelt_graph_create(smelt_graph** graph);
+/* For what is added to it, and for compiling it, from now on. */
+smelt_status* smelt_graph_set_limit(smelt_graph* graph, const char* name, int64_t value);
 /* Writes it as JSON, with large constants beside it as .npy files. */
 smelt_status* smelt_graph_save(const smelt_graph* graph, const char* path);
 void smelt_graph_free(smelt_graph* graph);

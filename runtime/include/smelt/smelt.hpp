@@ -286,13 +286,14 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
  public:
   Graph() : Handle({}, smelt_graph_create) {}
 
-  static Graph Load(Text path, List<Tensor> constants = {}) {
-    return {constants, [&](const smelt_load_options* options, smelt_graph** graph) {
+  static Graph Load(Text path, List<Tensor> constants = {}, List<smelt_limit> limits = {}) {
+    return {constants, limits, [&](const smelt_load_options* options, smelt_graph** graph) {
               return smelt_graph_load(path.c_str(), options, graph);
             }};
   }
-  static Graph FromMemory(std::string_view bytes, List<Tensor> constants = {}) {
-    return {constants, [&](const smelt_load_options* options, smelt_graph** graph) {
+  static Graph FromMemory(std::string_view bytes, List<Tensor> constants = {},
+                          List<smelt_limit> limits = {}) {
+    return {constants, limits, [&](const smelt_load_options* options, smelt_graph** graph) {
               return smelt_graph_load_memory(bytes.data(), bytes.size(), options, graph);
             }};
   }
@@ -307,6 +308,10 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
       const smelt_port port = {sizeof(port), name.c_str(), dtype, rank, dims, nullptr, layout, 0};
       return dims != nullptr ? smelt_graph_add_input(get(), &port) : detail::OutOfMemory();
     });
+    return *this;
+  }
+  Graph& SetLimit(Text name, int64_t value) {
+    Apply([&] { return smelt_graph_set_limit(get(), name.c_str(), value); });
     return *this;
   }
   Graph& AddConstant(const Tensor& named_value) {
@@ -335,11 +340,11 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
 
  private:
   template <typename Read>
-  Graph(List<Tensor> constants, Read read)
+  Graph(List<Tensor> constants, List<smelt_limit> limits, Read read)
       : Handle({}, [&](smelt_graph** graph) {
           detail::Array<smelt_tensor> array;
           const smelt_load_options options = {sizeof(options), array.Fill(constants, detail::ToC),
-                                              constants.size()};
+                                              constants.size(), limits.begin(), limits.size()};
           return options.constants != nullptr ? read(&options, graph) : detail::OutOfMemory();
         }) {}
 };

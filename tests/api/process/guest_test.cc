@@ -105,6 +105,20 @@ TEST(Guest, OneThreadMeansNoOtherAndProgramsShareOnePool) {
 }
 
 // It counts the worker's CPU time, which a busy machine does not lengthen.
+TEST(Guest, CompilesAndRunsWhenNoThreadCanStart) {
+  EXPECT_EQ(InChild([] {
+              // No address space has room for such a stack.
+              pthread_attr_t attributes;
+              pthread_attr_init(&attributes);
+              pthread_attr_setstacksize(&attributes, size_t{1} << 60);
+              pthread_setattr_default_np(&attributes);
+              Context context(Program::Compile(Graph::Load(CentreGraph()), {.threads = 4}),
+                              {.threads = 4});
+              return RunsRight(context, kManyRows) && ThreadsInProcess() == 1;
+            }),
+            0);
+}
+
 TEST(Guest, AnIdleWorkerSpinsForLessThanAMillisecond) {
   EXPECT_EQ(InChild([] {
               Context context(Program::Load(CentreFile()), {.threads = 2});

@@ -59,6 +59,19 @@ TEST(OutOfMemory, InReadingAndSavingAGraphIsAStatus) {
   });
 }
 
+TEST(OutOfMemory, InImportingOnnxIsAStatus) {
+  // y = Neg(x), of one float, at opset 18.
+  constexpr auto kModel = std::to_array(
+      "\x08\x08\x3a\x23\x0a\x0b\x0a\x01x\x12\x01y\x22\x03Neg"
+      "\x5a\x0f\x0a\x01x\x12\x0a\x0a\x08\x08\x01\x12\x04\x0a\x02\x08\x01\x62\x03\x0a\x01y\x42\x02"
+      "\x10\x12");
+  Context context(Program::Load(CentreFile()), {.threads = 1});
+  FailAllocations(100'000, [&](Centre& centre) {
+    const Graph graph = Graph::FromMemory({kModel.data(), kModel.size() - 1});
+    return graph.ok() ? centre.Run(context) : graph.status();
+  });
+}
+
 TEST(OutOfMemory, InCompilingIsAStatus) {
   const char* tries = std::getenv("SMELT_FAILED_ALLOCATIONS");
   const Graph graph = Graph::Load(CentreGraph());

@@ -10,10 +10,10 @@
 #include "ir/interpreter/interpreter.h"
 #include "ir/printer.h"
 #include "ir/shapes/inference.h"
+#include "ir/tolerance/reference.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
 #include "tests/support/random_graph.h"
-#include "tests/support/reference.h"
 
 namespace smelt {
 namespace {

@@ -1,1 +1,1 @@
-smelt_test(properties_test FOLDERS . USES smelt_compiler smelt_runtime smelt_test_support)
+smelt_test(properties_test FOLDERS . USES smelt_hunt)

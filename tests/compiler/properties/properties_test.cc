@@ -10,13 +10,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/substitute.h"
 #include "ir/interpreter/cursor.h"
+#include "ir/tolerance/reference.h"
 #include "runtime/cpu_features.h"
-#include "tests/compiler/properties/compiled_graph.h"
+#include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/compiler/hunt/miscompile.h"
+#include "tests/compiler/hunt/shrink.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
 #include "tests/support/random_graph.h"
-#include "tests/support/reference.h"
 
 namespace smelt {
 namespace {
@@ -59,10 +62,11 @@ class Promises : public testing::TestWithParam<std::string> {
     if (GetParam() == "x86-64-v3" && !HostHasFeature("avx2")) GTEST_SKIP() << "needs AVX2";
   }
 
+  static std::string Cpu() { return GetParam() == "host" ? "" : GetParam(); }
+
   // Null, and the test has failed, if the graph does not compile.
-  static std::shared_ptr<const Program> Load(const Graph& graph, const SymbolValues& fixed = {}) {
-    const auto program = CompileAndLoad(
-        graph, {.cpu = GetParam() == "host" ? "" : GetParam(), .fixed_symbols = fixed});
+  static std::shared_ptr<const Program> Load(const Graph& graph) {
+    const auto program = CompileAndLoad(graph, {.cpu = Cpu()});
     EXPECT_TRUE(program.ok()) << program.status();
     return program.value_or(nullptr);
   }
@@ -77,21 +81,7 @@ class Promises : public testing::TestWithParam<std::string> {
   }
 
   static void ExpectAccurateAndRepeatable(const Example& example, bool fixes_symbols = false) {
-    SCOPED_TRACE(ToString(example));
-    const auto program = Load(example.graph, fixes_symbols ? example.sizes() : SymbolValues());
-    const Tensors first = Outputs(program, example.inputs);
-    if (first.empty()) return;
-    const auto expected = References(example.graph, example.views()).value();
-    for (int i = 0; i < first.size(); ++i) {
-      ASSERT_EQ(FindMismatch(expected[i], first[i]), "") << "output " << i;
-    }
-    for (const RunSetup setup : {RunSetup{2, 1, true}, RunSetup{7, 3, false}}) {
-      const Tensors again = Outputs(program, example.inputs, setup);
-      for (int i = 0; i < again.size(); ++i) {
-        ASSERT_EQ(FindBitMismatch(first[i], again[i]), "")
-            << "output " << i << " at " << setup.threads << " threads";
-      }
-    }
+    EXPECT_EQ(FindMiscompile(example, {Cpu(), fixes_symbols}), "") << ToString(example);
   }
 
   static void ExpectBatchInvariant(const Example& example) {
@@ -186,6 +176,44 @@ TEST_P(Promises, AllUsersOfANodeSeeTheSameBits) {
       EXPECT_EQ(FindBitMismatch(Tensor::Filled(DType::kBool, found.shape, 1.0), found), "");
     }
   }
+}
+
+// Each round is a few kernels, which differ from the last round's only in their numbers.
+TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnNumbers) {
+  const auto rounds = [](int count) {
+    std::string text = "y0 = f32[n,40]";
+    for (int i = 1; i <= count; ++i) {
+      absl::StrAppend(
+          &text,
+          absl::Substitute(
+              "; a$0 = mul(y$1, 1.$0); b$0 = abs(a$0); p$0 = pow(b$0, 0.5); t$0 = reduce_max(p$0)"
+              "; c$0 = sub(a$0, t$0); y$0 = div(c$0, 2.$0)",
+              i + 10, i == 1 ? 0 : i + 9));
+    }
+    return ParseGraph(text).value();
+  };
+  Random random(1);
+  const Tensor x = RandomlyLaidOut(random, DType::kF32, {37, 40}, Layout::kRowMajor);
+  FillSmoothly(random, x);
+  ExpectAccurateAndRepeatable({0, rounds(12), {x}});
+  EXPECT_EQ(Compile(rounds(24), {Cpu()}).value().code.size(),
+            Compile(rounds(12), {Cpu()}).value().code.size());
+}
+
+TEST(Shrinker, CutsAGraphDownToWhatFails) {
+  const Example example = {
+      0,
+      ParseGraph("x = f32[n,3]; w = f32[3]; a = mul(x, w); b = tanh(a); c = sin(b); d = add(c, a); "
+                 "e = reduce_sum(d); f = neg(w); return e f")
+          .value(),
+      {ParseTensor("f32[9,3]{0.5}"), ParseTensor("f32[3]{1,2,3}")}};
+  const Example small = Shrink(example, [](const Example& candidate) {
+    return std::ranges::count(candidate.graph.nodes, Op(ElementOp::kSin), &Node::op) > 0 &&
+           candidate.sizes().Find("n") >= 3;
+  });
+  ASSERT_EQ(small.graph.size(), 2) << ToString(small);
+  EXPECT_EQ(small.graph[1].op, ElementOp::kSin);
+  EXPECT_EQ(small.inputs.at(0).shape, Extents({3, 3}));
 }
 
 // Not every machine can run it, but each can show that it compiles.

@@ -14,11 +14,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "ir/tolerance/reference.h"
 #include "runtime/context.h"
-#include "tests/compiler/properties/compiled_graph.h"
+#include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
-#include "tests/support/reference.h"
 
 namespace smelt {
 namespace {

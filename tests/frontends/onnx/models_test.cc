@@ -1,10 +1,12 @@
 #include <filesystem>
 
+#include "absl/strings/str_cat.h"
 #include "compiler/compile.h"
 #include "frontends/graph_files.h"
+#include "frontends/onnx/import.h"
 #include "gmock/gmock.h"
 #include "newer_fields.pb.h"
-#include "tests/frontends/onnx/model_text.h"
+#include "tests/frontends/onnx/text/model_text.h"
 #include "tests/frontends/test_files.h"
 #include "tests/support/graph_text.h"
 
@@ -21,18 +23,6 @@ std::string PortTypes(const absl::StatusOr<Graph>& graph) {
   for (const Port& port : signature.inputs) text += ToString(port.type) + " ";
   for (const Port& port : signature.outputs) text += "-> " + ToString(port.type);
   return text;
-}
-
-onnx::FunctionProto& AddFunction(onnx::ModelProto& model, const std::string& name,
-                                 const std::string& body) {
-  const onnx::GraphProto graph = ParseModel(18, body).graph();
-  onnx::FunctionProto& function = *model.add_functions();
-  function.set_domain("my");
-  function.set_name(name);
-  for (const auto& input : graph.input()) function.add_input(input.name());
-  for (const auto& output : graph.output()) function.add_output(output.name());
-  *function.mutable_node() = graph.node();
-  return function;
 }
 
 onnx::ModelProto WithExternalData(const std::string& location, const std::string& offset) {
@@ -133,6 +123,36 @@ TEST(OnnxModels, FunctionsAreInlinedWithTheirAttributesAndDefaults) {
   model.mutable_functions(0)->mutable_node(0)->set_domain("my");
   model.mutable_functions(0)->mutable_node(0)->set_op_type("Twice");
   EXPECT_THAT(Results(Import(model)), HasSubstr("a function calls itself"));
+}
+
+void ExpectPastLimit(const absl::StatusOr<Graph>& graph, const std::string& limit) {
+  EXPECT_EQ(graph.status().code(), absl::StatusCode::kOutOfRange);
+  EXPECT_THAT(Results(graph), HasSubstr("the limit \"" + limit + "\""));
+}
+
+TEST(OnnxModels, FunctionsThatDoubleAtEachLevelAreRefused) {
+  onnx::ModelProto model = ParseModel(18, "x = f32[]; y = my.F60(x)");
+  AddFunction(model, "F0", "v = f32[]; r = Neg(v)");
+  for (int level = 1; level <= 60; ++level)
+    AddFunction(model, absl::StrCat("F", level),
+                absl::StrCat("v = f32[]; a = my.F", level - 1, "(v); b = my.F", level - 1, "(a)"));
+  ExpectPastLimit(Import(model), "added_nodes");
+}
+
+TEST(OnnxModels, AFewBytesCannotAskForMuchMemory) {
+  onnx::ModelProto model = ParseModel(18, "v = f32[1]{1}; i = i64[1]{0}; return s");
+  onnx::SparseTensorProto& sparse = *model.mutable_graph()->add_sparse_initializer();
+  *sparse.mutable_values() = model.graph().initializer(0);
+  sparse.mutable_values()->set_name("s");
+  *sparse.mutable_indices() = model.graph().initializer(1);
+  sparse.add_dims(int64_t{1} << 31);
+  ExpectPastLimit(Import(model), "unpacked_bytes");
+
+  model = ParseModel(18, "w = f32[300]{1}; y = Neg(w)");
+  ExpectPastLimit(ImportOnnx({"m", model.SerializeAsString()}, nullptr, {.constant_bytes = 1000}),
+                  "constant_bytes");
+  for (int i = 0; i < 200'000; ++i) model.mutable_graph()->mutable_node(0)->add_attribute();
+  ExpectPastLimit(ImportOnnx({"m", model.SerializeAsString()}, nullptr, {.nodes = 10}), "nodes");
 }
 
 TEST(OnnxModels, ExternalDataComesOnlyFromTheModelsFolder) {

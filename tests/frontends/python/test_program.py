@@ -185,3 +185,8 @@ def test_the_command_is_installed(scale_path):
     command = Path(sys.executable).with_name("smelt")
     report = json.loads(subprocess.check_output([command, "check", scale_path, "--json"]))
     assert [port["name"] for port in report["outputs"]] == ["y", "best"]
+
+
+def test_limits_can_be_changed(scale_path):
+    with pytest.raises(RuntimeError, match='the limit "nodes", of 1 nodes'):
+        smelt.load(scale_path, limits={"nodes": 1})

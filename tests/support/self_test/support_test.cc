@@ -5,10 +5,10 @@
 #include <set>
 #include <string>
 
+#include "ir/tolerance/radii.h"
+#include "ir/tolerance/reference.h"
 #include "tests/support/graph_text.h"
-#include "tests/support/radii.h"
 #include "tests/support/random_graph.h"
-#include "tests/support/reference.h"
 
 namespace smelt {
 namespace {

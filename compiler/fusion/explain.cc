@@ -1,0 +1,101 @@
+#include "compiler/fusion/explain.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "compiler/fusion/credits.h"
+#include "compiler/kernel/traffic.h"
+
+namespace smelt {
+namespace {
+
+Dim OperationsOf(const Graph& graph, const Node& node) {
+  const bool sweeps_operand = node.op.kind() == OpKind::kReduce || node.op == OpKind::kScatterAdd;
+  const TensorType& swept = sweeps_operand ? graph[node.operands.front()].type : node.type;
+  // The table's costs are for f32. A vector holds half as many f64.
+  const int width = std::max(1, ByteSize(swept.dtype) / ByteSize(DType::kF32));
+  return ElementCount(swept.shape) * (int64_t{Info(node.op).cost} * width);
+}
+
+class FlowBuilder {
+ public:
+  explicit FlowBuilder(const Graph& graph) : graph_(graph), latest_(graph.size(), kNowhere) {
+    for (const GraphInput& input : graph.inputs) {
+      const Node& node = graph[input.node];
+      latest_[input.node] = static_cast<int>(flow_.size());
+      flow_.push_back({node.origin.name, "input", node.type});
+    }
+  }
+
+  void AddKernel(int position, const Kernel& kernel) {
+    std::map<absl::string_view, int> vertices;
+    for (const NodeId id : kernel.computed) {
+      const Node& node = graph_[id];
+      const auto [entry, is_new] = vertices.try_emplace(node.origin.name, flow_.size());
+      if (is_new) flow_.push_back({node.origin.name, node.origin.op, {}, position});
+      const int vertex = entry->second;
+      flow_[vertex].type = node.type;
+      flow_[vertex].operations += OperationsOf(graph_, node);
+      if (node.op != OpKind::kDim) {
+        for (const NodeId operand : node.operands) Connect(operand, vertex);
+      }
+      latest_[id] = vertex;
+    }
+  }
+
+  std::vector<FlowVertex> Finish() && {
+    for (const GraphOutput& output : graph_.outputs) {
+      flow_.push_back({output.name, "output", graph_[output.node].type});
+      Connect(output.node, static_cast<int>(flow_.size()) - 1);
+    }
+    for (FlowVertex& vertex : flow_) {
+      std::ranges::sort(vertex.operands);
+      const auto repeats = std::ranges::unique(vertex.operands);
+      vertex.operands.erase(repeats.begin(), repeats.end());
+    }
+    return std::move(flow_);
+  }
+
+ private:
+  static constexpr int kNowhere = -1;
+
+  void Connect(NodeId operand, int vertex) {
+    while (latest_[operand] == kNowhere && IsView(graph_[operand].op))
+      operand = graph_[operand].operands.front();
+    const int from = latest_[operand];
+    if (from != kNowhere && from != vertex) flow_[vertex].operands.push_back(from);
+  }
+
+  const Graph& graph_;
+  // For each node, the vertex that computed it last. A kernel that recomputes a node does so before
+  // it uses it, so this is also where its value comes from.
+  std::vector<int> latest_;
+  std::vector<FlowVertex> flow_;
+};
+
+}  // namespace
+
+Explanation Explain(const Graph& graph, const FusedGraph& fused) {
+  Explanation explanation;
+  FlowBuilder flow(graph);
+  std::vector<std::vector<int>> writers(fused.buffers.size());
+  std::vector<std::vector<int>> readers(fused.buffers.size());
+  for (int position = 0; position < std::ssize(fused.kernels); ++position) {
+    const Kernel& kernel = fused.kernels[position];
+    explanation.kernels.push_back(
+        {kernel.nodes, BytesRead(kernel, fused.buffers), BytesWritten(kernel, fused.buffers)});
+    flow.AddKernel(position, kernel);
+    for (const int buffer : BuffersWritten(kernel)) writers[buffer].push_back(position);
+    for (const int buffer : BuffersRead(kernel)) readers[buffer].push_back(position);
+  }
+  explanation.flow = std::move(flow).Finish();
+  for (const auto& [buffer, name, refusal] : fused.crossings) {
+    if (readers[buffer].empty()) continue;
+    explanation.stored.push_back({name, fused.buffers[buffer].bytes, writers[buffer],
+                                  readers[buffer], refusal.reason, refusal.remedy});
+  }
+  return explanation;
+}
+
+}  // namespace smelt

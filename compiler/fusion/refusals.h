@@ -1,0 +1,51 @@
+// Why a value goes through memory, in words for the graph's author.
+
+#ifndef SMELT_COMPILER_FUSION_REFUSALS_H_
+#define SMELT_COMPILER_FUSION_REFUSALS_H_
+
+#include "absl/strings/string_view.h"
+
+namespace smelt {
+
+struct Refusal {
+  absl::string_view reason;
+  // Empty if the author can do nothing about it.
+  absl::string_view remedy;
+};
+
+namespace refusals {
+
+inline constexpr Refusal kAcrossRows = {
+    "its users need more than one row of it at a time",
+    "keep the nodes before and after it along the same axes, or store it in a narrower dtype"};
+inline constexpr Refusal kTotal = {
+    "it is a total over all rows, so it is ready only after the last", ""};
+inline constexpr Refusal kScatter = {"a scatter is a kernel of its own", ""};
+inline constexpr Refusal kManyParts = {
+    "a concat of many parts is written part by part",
+    "apply its users to each part instead, or concatenate at most 4 parts"};
+inline constexpr Refusal kTooLarge = {"the kernel would be too large", ""};
+inline constexpr Refusal kKernelBetween = {
+    "another kernel must run between it and its users",
+    "see whether its users need the result of that other kernel"};
+inline constexpr Refusal kLosesRows = {"rows would be lost", ""};
+inline constexpr Refusal kProduct = {"a product of matrices takes only elementwise users along",
+                                     ""};
+inline constexpr Refusal kSharesTooLittle = {"too few loads would be shared", ""};
+inline constexpr Refusal kOutOfOrder = {
+    "memory would be swept out of order",
+    "give the inputs and outputs the layout in which the reduced axis is contiguous"};
+inline constexpr Refusal kTooFewRows = {"there would be too few rows to share among threads",
+                                        "run more rows at a time"};
+inline constexpr Refusal kRowTooLong = {
+    "a row would not stay in cache",
+    "shorten the rows, or choose the layout in which each is contiguous"};
+inline constexpr Refusal kInputStillNeeded = {
+    "the input that it overwrites is still needed while it is computed",
+    "remove its entry from \"aliases\""};
+inline constexpr Refusal kSwitchedOff = {"fusion is off", ""};
+
+}  // namespace refusals
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_FUSION_REFUSALS_H_

@@ -1,0 +1,57 @@
+#ifndef SMELT_IR_TOLERANCE_RADII_H_
+#define SMELT_IR_TOLERANCE_RADII_H_
+
+#include <complex>
+#include <limits>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "ir/graph.h"
+
+// How errors spread through one op. See Reference for what a radius means.
+namespace smelt {
+
+inline constexpr double kUnknown = std::numeric_limits<double>::infinity();
+
+// An element and its radius.
+struct Ball {
+  Scalar value;
+  double radius = 0;
+
+  std::complex<double> complex() const {
+    return std::visit([](auto held) { return std::complex<double>(held); }, value);
+  }
+  double magnitude() const { return std::abs(complex()); }
+  // Whether it may be zero and may be not.
+  bool straddles_zero() const { return radius > 0 && !(magnitude() > radius); }
+};
+
+// Of a float dtype, or of the parts of a complex one.
+struct Precision {
+  double epsilon;
+  double smallest;
+  double largest;
+
+  static Precision Of(DType dtype);
+  // An upper bound on `count` units in the last place.
+  double Ulps(double count, double magnitude) const {
+    return count * ((epsilon * magnitude) + smallest);
+  }
+};
+
+double ElementRadius(const Node& node, DType data, absl::Span<const Ball> operands,
+                     const Scalar& result);
+
+struct ReducedGroup {
+  // Those that the mask lets in, and their places in the group.
+  std::vector<Ball> elements;
+  std::vector<int64_t> positions;
+  // No sum of them rounds, in any order.
+  bool sums_exactly = false;
+};
+
+double ReductionRadius(const Node& node, const ReducedGroup& group, const Scalar& result);
+
+}  // namespace smelt
+
+#endif  // SMELT_IR_TOLERANCE_RADII_H_

@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ir/tolerance/radii.h"
+
+namespace smelt {
+namespace {
+
+class GroupErrors {
+ public:
+  GroupErrors(const Node& node, const ReducedGroup& group, const Scalar& result)
+      : node_(node),
+        group_(group),
+        result_{result},
+        count_(static_cast<double>(group.elements.size())),
+        precision_(Precision::Of(AccumulatorType(node.type.dtype, node.attributes))),
+        sum_ulps_(32 + std::log2(count_)) {
+    for (const Ball& x : group.elements) {
+      widest_ = std::max(widest_, x.radius);
+      radii_ += x.radius;
+      if (std::isfinite(x.magnitude())) {
+        magnitudes_ += x.magnitude() + x.radius;
+      } else {
+        all_finite_ = false;
+      }
+    }
+  }
+
+  double Radius() const {
+    if (widest_ == kUnknown) return kUnknown;
+    const bool is_integer = IsInteger(node_.type.dtype);
+    switch (node_.op.reduce_kind()) {
+      case ReduceKind::kSum:
+        if (is_integer || group_.sums_exactly) return 0;
+        return Rounded(OfSum());
+      case ReduceKind::kMean:
+        return Rounded((OfSum() / count_) + OwnUlps(2));
+      case ReduceKind::kProd:
+        return is_integer ? 0 : Rounded(OfProduct());
+      case ReduceKind::kVariance:
+        return Rounded(OfVariance());
+      case ReduceKind::kLogSumExp:
+        return Rounded(widest_ + precision_.Ulps(sum_ulps_ + 16, 1) + OwnUlps(4));
+      case ReduceKind::kMin:
+      case ReduceKind::kMax:
+      case ReduceKind::kCustom:
+        return std::isfinite(result_.magnitude()) ? widest_ : 0;
+      case ReduceKind::kAll:
+      case ReduceKind::kAny:
+        return std::ranges::any_of(group_.elements, &Ball::straddles_zero) ? kUnknown : 0;
+      case ReduceKind::kArgMax:
+      case ReduceKind::kArgMin:
+        break;
+    }
+    return HasRival() ? kUnknown : 0;
+  }
+
+ private:
+  double OwnUlps(double count) const { return precision_.Ulps(count, result_.magnitude()); }
+
+  // Adds the final rounding. A NaN or an infinity among the elements decides the result alone.
+  double Rounded(double radius) const {
+    if (!(magnitudes_ < precision_.largest)) return kUnknown;
+    const double size = result_.magnitude();
+    if (std::isfinite(size)) return radius + Precision::Of(node_.type.dtype).Ulps(1, size + radius);
+    const bool decided =
+        !all_finite_ && !IsComplex(node_.type.dtype) && node_.op != ReduceKind::kProd;
+    return decided ? 0 : kUnknown;
+  }
+
+  double OfSum() const {
+    return radii_ +
+           precision_.Ulps(IsComplex(node_.type.dtype) ? 2 * sum_ulps_ : sum_ulps_, magnitudes_);
+  }
+
+  double OfProduct() const {
+    // The largest that a product of some of the elements can be.
+    double peak = 1;
+    // In logarithms, as a running product might underflow.
+    double log_bound = 0;
+    double relative = 0;
+    for (const Ball& x : group_.elements) {
+      const double bound = x.magnitude() + x.radius;
+      peak *= std::max(bound, 1.0);
+      log_bound += std::log(bound);
+      relative += (x.radius > 0 ? x.radius / bound : 0) + (4 * precision_.epsilon);
+    }
+    if (!(peak < precision_.largest / 4)) return kUnknown;
+    return (std::exp(log_bound) * std::expm1(relative)) + (4 * count_ * precision_.smallest * peak);
+  }
+
+  // The error may grow with the ratio of the mean to the spread, but not with its square.
+  double OfVariance() const {
+    double mean = 0;
+    for (const Ball& x : group_.elements) mean += ToDouble(x.value) / count_;
+    double offsets = 0;
+    double squares = 0;
+    double moved = 0;
+    for (const Ball& x : group_.elements) {
+      const double offset = std::abs(ToDouble(x.value) - mean);
+      offsets += (offset + x.radius) * (offset + x.radius);
+      squares += (x.magnitude() + x.radius) * (x.magnitude() + x.radius);
+      moved += x.radius * ((2 * offset) + x.radius);
+    }
+    if (!(4 * squares < precision_.largest)) return kUnknown;
+    const double mean_error = precision_.Ulps(sum_ulps_, magnitudes_ / count_);
+    const double rounding = precision_.Ulps(sum_ulps_, std::sqrt(offsets) * std::sqrt(squares)) +
+                            (count_ * mean_error * mean_error);
+    return (moved + rounding) / (count_ - ToDouble(node_.attributes.Get<Scalar>(Attr::kDdof)));
+  }
+
+  bool HasRival() const {
+    const auto place = std::ranges::find(group_.positions, std::get<int64_t>(result_.value));
+    const Ball& best = group_.elements[place - group_.positions.begin()];
+    return std::ranges::any_of(group_.elements, [&](const Ball& x) {
+      const double slack = x.radius + best.radius;
+      return &x != &best && slack > 0 &&
+             std::abs(ToDouble(x.value) - ToDouble(best.value)) <= slack;
+    });
+  }
+
+  const Node& node_;
+  const ReducedGroup& group_;
+  const Ball result_;
+  const double count_;
+  const Precision precision_;
+  // The promise on sums.
+  const double sum_ulps_;
+  double widest_ = 0;
+  double radii_ = 0;
+  // Of the finite elements.
+  double magnitudes_ = 0;
+  bool all_finite_ = true;
+};
+
+}  // namespace
+
+double ReductionRadius(const Node& node, const ReducedGroup& group, const Scalar& result) {
+  return group.elements.empty() ? 0 : GroupErrors(node, group, result).Radius();
+}
+
+}  // namespace smelt

@@ -1,0 +1,101 @@
+#include "tests/compiler/hunt/compiled_graph.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <sstream>
+#include <utility>
+
+#include "ir/types/status.h"
+#include "runtime/compiled_file/plan_sections.h"
+#include "runtime/context.h"
+
+namespace smelt {
+namespace {
+
+constexpr int64_t kFenceBytes = int64_t{4} * kCacheLine;
+// Repeated, a large finite number in every dtype but bool.
+constexpr std::byte kRubbish{0x7b};
+
+// A tensor in memory of its own, with rubbish around it and in its gaps.
+class FencedTensor {
+ public:
+  FencedTensor(const TensorView& like, int misalignment)
+      : tensor_{like}, begin_(kFenceBytes + (int64_t{misalignment} * ByteSize(like.dtype))) {
+    const ByteRange reach = Reach(like).value_or(ByteRange());
+    end_ = begin_ + reach.end - reach.begin;
+    tensor_.owner = AllocateBytes(end_ + kFenceBytes).value();
+    std::fill_n(memory(), end_ + kFenceBytes, kRubbish);
+    tensor_.data = memory() + begin_ - reach.begin;
+  }
+
+  const Tensor& tensor() const { return tensor_; }
+  std::vector<std::byte> Bytes() const { return {memory() + begin_, memory() + end_}; }
+
+  bool FencesStand() const {
+    return std::count(memory(), memory() + begin_, kRubbish) == begin_ &&
+           std::count(memory() + end_, memory() + end_ + kFenceBytes, kRubbish) == kFenceBytes;
+  }
+
+ private:
+  std::byte* memory() const { return static_cast<std::byte*>(tensor_.owner.get()); }
+
+  Tensor tensor_;
+  int64_t begin_;
+  int64_t end_;
+};
+
+template <typename T>
+std::vector<T> Unfenced(const std::vector<FencedTensor>& fenced) {
+  std::vector<T> tensors;
+  for (const FencedTensor& each : fenced) tensors.push_back(each.tensor());
+  return tensors;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Program>> CompileAndLoad(const Graph& graph,
+                                                              const CompileOptions& options) {
+  SMELT_ASSIGN_OR_RETURN(const Plan plan, Compile(graph, options));
+  // By way of a compiled file, so that every kind of plan is shown to survive one.
+  SectionWriter writer;
+  WritePlan(plan, writer);
+  std::ostringstream file;
+  SMELT_RETURN_IF_ERROR(writer.Write(file));
+  const std::string bytes = file.str();
+  SMELT_ASSIGN_OR_RETURN(const Sections sections, Sections::Parse(bytes));
+  SMELT_ASSIGN_OR_RETURN(Plan loaded, ReadPlan(sections));
+  return Program::Load(std::move(loaded));
+}
+
+absl::StatusOr<std::vector<Tensor>> RunFenced(const std::shared_ptr<const Program>& program,
+                                              const std::vector<Tensor>& inputs,
+                                              const RunSetup& setup) {
+  std::vector<FencedTensor> ins;
+  std::vector<std::optional<std::vector<std::byte>>> must_keep;
+  for (const Tensor& input : inputs) {
+    CopyElements(input, ins.emplace_back(input, setup.misalignment).tensor());
+    must_keep.emplace_back(ins.back().Bytes());
+  }
+  SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> shapes,
+                         program->AllocateOutputs(Unfenced<TensorView>(ins)));
+  std::vector<FencedTensor> outs;
+  for (int i = 0; i < shapes.size(); ++i) {
+    const std::optional<int> alias = program->signature().outputs[i].alias;
+    if (alias && setup.in_place) {
+      outs.push_back(ins[*alias]);
+      must_keep[*alias].reset();
+    } else {
+      outs.emplace_back(shapes[i], setup.misalignment);
+    }
+  }
+  SMELT_ASSIGN_OR_RETURN(const auto context, Context::Create(program, {.threads = setup.threads}));
+  SMELT_RETURN_IF_ERROR(context->Run(Unfenced<TensorView>(ins), Unfenced<TensorView>(outs)));
+  if (!std::ranges::all_of(outs, &FencedTensor::FencesStand)) return Bug("wrote outside an output");
+  for (int i = 0; i < ins.size(); ++i) {
+    if (must_keep[i] && must_keep[i] != ins[i].Bytes()) return Bug("changed input ", i);
+  }
+  return Unfenced<Tensor>(outs);
+}
+
+}  // namespace smelt

@@ -1,0 +1,32 @@
+#ifndef SMELT_TESTS_COMPILER_HUNT_COMPILED_GRAPH_H_
+#define SMELT_TESTS_COMPILER_HUNT_COMPILED_GRAPH_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "compiler/compile.h"
+#include "runtime/program.h"
+
+namespace smelt {
+
+struct RunSetup {
+  int threads = 1;
+  // How many elements past a cache line each buffer starts.
+  int misalignment = 0;
+  // Whether an output that may share its input's buffer does.
+  bool in_place = false;
+};
+
+absl::StatusOr<std::shared_ptr<const Program>> CompileAndLoad(const Graph& graph,
+                                                              const CompileOptions& options);
+
+// Runs on copies of the inputs that have their strides, into outputs full of rubbish. Fails if the
+// run changes an input, or writes just outside an output.
+absl::StatusOr<std::vector<Tensor>> RunFenced(const std::shared_ptr<const Program>& program,
+                                              const std::vector<Tensor>& inputs,
+                                              const RunSetup& setup = {});
+
+}  // namespace smelt
+
+#endif  // SMELT_TESTS_COMPILER_HUNT_COMPILED_GRAPH_H_

@@ -1,0 +1,157 @@
+// What each operator means at each opset, on values worked out from ONNX's operator reference.
+
+#ifndef SMELT_TESTS_FRONTENDS_ONNX_TEXT_MEANINGS_H_
+#define SMELT_TESTS_FRONTENDS_ONNX_TEXT_MEANINGS_H_
+
+#include <array>
+
+namespace smelt {
+
+struct Meaning {
+  int opset;
+  const char* model;
+  const char* results;
+};
+
+inline constexpr auto kMeanings = std::to_array<Meaning>({
+    {11, "x = f32[2,2]{1,-2,3,4}; y = ReduceSum(x) axes=[-1] keepdims=0", "f32[2]{-1,7}"},
+    {13, "x = f32[2,2]{1,-2,3,4}; a = i64[1]{0}; y = ReduceSum(x, a)", "f32[1,2]{4,2}"},
+    {13, "x = f32[2,2]{1,-2,3,4}; y = ReduceSum(x) noop_with_empty_axes=1", "f32[2,2]{1,-2,3,4}"},
+    {18,
+     "x = f32[2,2]{1,-2,3,4}; a = i64[0]{}; "
+     "y = ReduceSumSquare(x, a) noop_with_empty_axes=1",
+     "f32[2,2]{1,4,9,16}"},
+    {18, "x = f32[2,2]{1,-2,3,4}; a = i64[0]{}; y = ReduceL1(x, a) keepdims=0", "f32[]{10}"},
+    {17, "x = i32[2]{2147483647,1}; y = ReduceSum(x)", "i32[1]{-2147483648}"},
+    {17,
+     "x = i32[2]{-3,-4}; a = ReduceMean(x); b = ReduceProd(x); c = ReduceL2(x); "
+     "return a b c",
+     "i32[1]{-3} i32[1]{12} i32[1]{5}"},
+    {18, "x = i64[2]{9007199254740993,9007199254740993}; y = ReduceMean(x)",
+     "i64[1]{9007199254740993}"},
+    {18,
+     "x = f32[0]{}; a = ReduceMax(x); b = ReduceMin(x); c = ReduceLogSum(x); "
+     "d = ReduceLogSumExp(x); return a b c d",
+     "f32[1]{-inf} f32[1]{inf} f32[1]{-inf} f32[1]{-inf}"},
+    {12,
+     "x = f32[3]{2,1,2}; a = ArgMax(x) select_last_index=1; b = ArgMin(x) keepdims=0; "
+     "return a b",
+     "i64[1]{2} i64[]{1}"},
+    {7, "x = f32[1,1,2]{1,3}; a = GlobalAveragePool(x); b = GlobalMaxPool(x); return a b",
+     "f32[1,1,1]{2} f32[1,1,1]{3}"},
+    {12, "x = f32[1,2,2]{5}; y = Softmax(x)", "f32[1,2,2]{0.25,0.25,0.25,0.25}"},
+    {13, "x = f32[1,2,2]{5}; y = Softmax(x) axis=1", "f32[1,2,2]{0.5,0.5,0.5,0.5}"},
+    {13, "x = f32[2]{0,-inf}; y = LogSoftmax(x)", "f32[2]{0,-inf}"},
+    {12, "x = f32[2,2]{1,-2,3,4}; y = Hardmax(x) axis=0", "f32[2,2]{0,0,0,1}"},
+    {13, "x = f32[2,2]{1,-2,3,4}; y = Hardmax(x) axis=0", "f32[2,2]{0,0,1,1}"},
+    {17, "x = f16[2]{0,4}; s = f16[2]{3,5}; y,m,r = LayerNormalization(x, s) epsilon=0.0",
+     "f16[2]{-3,5} f32[1]{2} f32[1]{0.5}"},
+    {23, "x = f16[2]{2,-2}; s = f32[2]{3,5}; y = RMSNormalization(x, s) epsilon=0.0",
+     "f32[2]{3,-5}"},
+    {7,
+     "x = f32[1,2,2]{0,4,9,1}; s = f32[2]{2,3}; b = f32[2]{10,20}; "
+     "y = InstanceNormalization(x, s, b) epsilon=0.0",
+     "f32[1,2,2]{8,12,23,17}"},
+    {18,
+     "x = f32[1,2]{0,4}; s = f32[1]{2}; "
+     "y = GroupNormalization(x, s, s) num_groups=1 epsilon=0.0",
+     "f32[1,2]{0,4}"},
+    {21,
+     "x = f32[1,2]{0,4}; s = f32[2]{2,3}; "
+     "y = GroupNormalization(x, s, s) num_groups=1 epsilon=0.0",
+     "f32[1,2]{0,6}"},
+    {15,
+     "x = f32[1,2,2]{0,4,9,1}; s = f32[2]{2,3}; b = f32[2]{10,20}; v = f32[2]{4,1}; "
+     "y = BatchNormalization(x, s, b, s, v) epsilon=0.0",
+     "f32[1,2,2]{8,12,38,14}"},
+    {15,
+     "x = f32[1,2,2]{0,4,9,1}; s = f32[2]{2,3}; b = f32[2]{10,20}; "
+     "y,m,v = BatchNormalization(x, s, b, b, s) epsilon=0.0 training_mode=1 momentum=0.5",
+     "f32[1,2,2]{8,12,23,17} f32[2]{6,12.5} f32[2]{3,9.5}"},
+    {7,
+     "x = f32[1,1,2]{3,8}; p = f32[1,2]{1,4}; "
+     "y = BatchNormalization(x, p, p, p, p) epsilon=0.0 spatial=0",
+     "f32[1,1,2]{3,12}"},
+    {13, "x = f32[2]{0,4}; y = MeanVarianceNormalization(x) axes=[0]", "f32[2]{-1,1}"},
+    {22, "x = f32[2,2]{0,0,-1,3}; y = LpNormalization(x) p=1", "f32[2,2]{0,0,-0.25,0.75}"},
+    {13,
+     "x = f32[2,2]{1,-2,3,4}; c = f32[2]{2,4}; "
+     "y = Gemm(x, x, c) transA=1 alpha=2.0 beta=0.5",
+     "f32[2,2]{21,22,21,42}"},
+    {13, "x = i32[1,2]{3,4}; y = Gemm(x, x) transB=1", "i32[1,1]{25}"},
+    {13, "x = f32[2,2]{1,-2,3,4}; y = MatMul(x, x)", "f32[2,2]{-5,-10,15,10}"},
+    {13,
+     "a = i8[4]{7,-7,7,-6}; b = i8[4]{3,3,-3,3}; m = Mod(a, b); f = Mod(a, b) fmod=1; "
+     "q = Div(a, b); return m f q",
+     "i8[4]{1,2,-2,0} i8[4]{1,-1,1,0} i8[4]{2,-2,-2,-2}"},
+    {13, "a = f64[2]{1e300,-5.5}; b = f64[]{7}; y = Mod(a, b) fmod=1", "f64[2]{1,-5.5}"},
+    {15, "i = i32[]{9}; f = f32[]{0.5}; a = Pow(i, f); b = Pow(f, i); return a b",
+     "i32[]{3} f32[]{0.001953125}"},
+    {13,
+     "x = f32[2,2]{1,-2,3,4}; z = f32[]{0}; a = Min(x, z, x); b = Max(x); c = Sum(x, x, x); "
+     "d = Mean(x, z); return a b c d",
+     "f32[2,2]{0,-2,0,0} f32[2,2]{1,-2,3,4} f32[2,2]{3,-6,9,12} f32[2,2]{0.5,-1,1.5,2}"},
+    {10, "x = f32[2,2]{1,-2,3,4}; y = Clip(x) max=2.0", "f32[2,2]{1,-2,2,2}"},
+    {13,
+     "x = f32[2,2]{1,-2,3,4}; l = f32[]{3}; h = f32[]{0}; a = Clip(x, l, h); "
+     "b = Clip(x, _, h); return a b",
+     "f32[2,2]{0,0,0,0} f32[2,2]{0,-2,0,0}"},
+    {20,
+     "x = f32[3]{-inf,inf,nan}; a = IsInf(x) detect_negative=0; b = IsNaN(x); "
+     "c = Xor(a, b); y = Cast(c) to=2",
+     "u8[3]{0,1,1}"},
+    {19, "x = f32[]{-2.75}; i = i16[]{0}; y = CastLike(x, i) saturate=0", "i16[]{-2}"},
+    {22,
+     "x = f32[2]{-inf,2}; a = Elu(x) alpha=2.0; b = Selu(x) alpha=2.0 gamma=3.0; "
+     "c = HardSigmoid(x) alpha=0.125; return a b c",
+     "f32[2]{-2,2} f32[2]{-6,6} f32[2]{0,0.75}"},
+    {24,
+     "x = f32[2]{-3,3}; a = Softsign(x); b = PRelu(x, x); c = LeakyRelu(x) alpha=0.5; "
+     "d = Swish(x) alpha=0.0; return a b c d",
+     "f32[2]{-0.75,0.75} f32[2]{9,3} f32[2]{-1.5,3} f32[2]{-1.5,1.5}"},
+    {20,
+     "x = f32[]{100}; a = HardSwish(x); b = Mish(x); c = Gelu(x) approximate=tanh; "
+     "d = Erf(x); return a b c d",
+     "f32[]{100} f32[]{100} f32[]{100} f32[]{1}"},
+    {13,
+     "a = Constant() value_ints=[1,2]; b = ConstantOfShape(a) value=i8[1]{7}; c = Size(b); "
+     "d = Constant() value_float=0.5; return b c d",
+     "i8[1,2]{7,7} i64[]{2} f32[]{0.5}"},
+    {15,
+     "x = f32[1,2,3]{0}; a = Shape(x) start=-2 end=9; b = Shape(x) start=2 end=1; "
+     "return a b",
+     "i64[2]{2,3} i64[0]{}"},
+    {11, "a = f32[]{1}; b = f32[]{0}; d = f32[]{-0.375}; y = Range(a, b, d)",
+     "f32[3]{1,0.625,0.25}"},
+    {14,
+     "x = f32[2,0]{}; s = i64[2]{0,0}; a = Reshape(x, s); b = Reshape(x, s) allowzero=1; "
+     "return a b",
+     "f32[2,0]{} f32[0,0]{}"},
+    {11,
+     "x = f32[2,2]{1,-2,3,4}; a = Transpose(x); b = Flatten(a) axis=2; c = Squeeze(b); "
+     "y = Unsqueeze(c) axes=[-1,0]",
+     "f32[1,4,1]{1,3,-2,4}"},
+    {13, "x = f32[2,1]{1,2}; s = i64[3]{1,1,2}; e = Expand(x, s); y = Concat(e, e) axis=-1",
+     "f32[1,2,4]{1,1,1,1,2,2,2,2}"},
+    {11, "x = i8[5]{0,1,2,3,4}; a,b = Split(x) split=[1,4]", "i8[1]{0} i8[4]{1,2,3,4}"},
+    {18, "x = i8[5]{0,1,2,3,4}; a,_,c = Split(x) num_outputs=3", "i8[2]{0,1} i8[1]{4}"},
+    {9, "x = i8[5]{0,1,2,3,4}; y = Slice(x) starts=[-2] ends=[1000]", "i8[2]{3,4}"},
+    {13,
+     "x = i8[5]{0,1,2,3,4}; s = i64[1]{-9}; e = i64[1]{-9223372036854775808}; "
+     "k = i64[1]{-1}; a = Slice(x, k, e, _, k); b = Slice(x, s, e, _, k); return a b",
+     "i8[5]{4,3,2,1,0} i8[1]{0}"},
+    {13,
+     "x = f32[2,2]{1,-2,3,4}; i = i64[]{-1}; j = i32[2]{1,1}; a = Gather(x, i) axis=1; "
+     "b = Gather(x, j); return a b",
+     "f32[2]{-2,4} f32[2,2]{3,4,3,4}"},
+    {13, "x = f32[2,2]{1,-2,3,4}; i = i64[1,3]{1,0,-1}; y = GatherElements(x, i) axis=1",
+     "f32[1,3]{-2,1,-2}"},
+    {14,
+     "x = f32[2,2]{1,-2,3,4}; k = i64[]{-1}; a = Trilu(x); b = Trilu(x, k) upper=0; "
+     "return a b",
+     "f32[2,2]{1,-2,0,4} f32[2,2]{0,0,3,0}"},
+});
+
+}  // namespace smelt
+
+#endif  // SMELT_TESTS_FRONTENDS_ONNX_TEXT_MEANINGS_H_

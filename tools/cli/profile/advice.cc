@@ -1,0 +1,116 @@
+#include "tools/cli/profile/advice.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "ir/types/text.h"
+#include "tools/cli/words.h"
+
+namespace smelt::cli {
+namespace {
+
+constexpr size_t kMostAdvised = 3;
+// Of the time or of the bytes moved. What has less is not worth a change.
+constexpr double kNotableShare = 0.1;
+constexpr size_t kAdvisedNamesLength = 40;
+
+bool ComputesAny(const PlanReport& plan, int kernel, absl::Span<const absl::string_view> ops) {
+  return std::ranges::any_of(plan.flow, [&](const FlowVertex& vertex) {
+    return vertex.kernel == kernel && std::ranges::count(ops, vertex.op) > 0;
+  });
+}
+
+std::string OnArithmetic(const PlanReport& plan, const KernelReport& kernel) {
+  std::string text = "is bound by arithmetic";
+  if (!kernel.costliest || !kernel.operations) return text + ".";
+  const FlowVertex& vertex = plan.flow[*kernel.costliest];
+  const double share =
+      static_cast<double>(kernel.costliest_operations) / static_cast<double>(*kernel.operations);
+  absl::StrAppend(&text, ", of which ", Quoted(vertex.name), " (", Printable(vertex.op),
+                  ") is about ", PercentText(share), ".");
+  if (vertex.op == "pow" || vertex.op == "Pow")
+    text +=
+        " A constant exponent from -2 to 4 that is whole, or 0.5, needs only a few instructions.";
+  if (vertex.op == "matmul")
+    text += " A matrix that never changes is laid out for speed if it is a constant (--constant).";
+  if (vertex.type.dtype == DType::kF64) text += " It is in f64; f32 takes half the time or less.";
+  return text;
+}
+
+std::string OnKernel(const Measurement& measurement, int position) {
+  const PlanReport& plan = measurement.plan;
+  const KernelReport& kernel = plan.kernels[position];
+  const KernelTime& time = measurement.kernels[position];
+  switch (time.bound()) {
+    case Bound::kMemory:
+      return "runs at the speed of memory, so only fewer bytes help: a narrower dtype, or fewer "
+             "outputs.";
+    case Bound::kArithmetic:
+      return OnArithmetic(plan, kernel);
+    case Bound::kStartUp:
+      return "is too short to reach full speed. Run more rows at a time.";
+    case Bound::kNeither:
+      break;
+  }
+  std::string text =
+      absl::StrCat("reaches only ", PercentText(time.of_bandwidth()),
+                   " of the bandwidth, with the schedule ", Printable(kernel.schedule), ".");
+  if (ComputesAny(plan, position, {"gather", "take_along_axis", "Gather", "GatherElements"})) {
+    return text + " It loads by index; sorted indices or longer rows would wait less for memory.";
+  }
+  return text +
+         " That points to a short innermost axis, or to tensors that lie in different orders.";
+}
+
+// For a graph in which no one kernel matters.
+std::string OnSpreadTime(const Measurement& measurement) {
+  std::map<Bound, double> times;
+  for (const KernelTime& kernel : measurement.kernels) times[kernel.bound()] += kernel.median;
+  const auto append = [&](std::string* out, const auto& entry) {
+    absl::StrAppend(out, Name(entry.first), " ",
+                    PercentText(entry.second / measurement.run_us.median));
+  };
+  return absl::StrCat("The time is spread over ",
+                      CountText(std::ssize(measurement.kernels), "kernel"),
+                      ". By what bounds them: ", absl::StrJoin(times, ", ", append), ".");
+}
+
+// A stored value is written once and read by each reader.
+double TrafficOf(const StoredReport& stored) {
+  return static_cast<double>(stored.bytes.value_or(0)) *
+         static_cast<double>(1 + stored.value.readers.size());
+}
+
+void AdviseOnStored(const Measurement& measurement, std::vector<std::string>& advice) {
+  std::vector<StoredReport> stored = measurement.plan.stored;
+  std::ranges::stable_sort(stored, std::greater<>(), TrafficOf);
+  stored.resize(std::min(stored.size(), kMostAdvised));
+  for (const StoredReport& each : stored) {
+    if (TrafficOf(each) <= kNotableShare * measurement.bytes_moved()) return;
+    const absl::string_view remedy = each.value.remedy;
+    advice.push_back(absl::StrCat(
+        StoredText(each), ".", remedy.empty() ? "" : absl::StrCat(" To save that, ", remedy, ".")));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Advise(const Measurement& measurement) {
+  std::vector<std::string> advice;
+  const double whole = measurement.run_us.median;
+  for (const int position : measurement.KernelsByTime()) {
+    const double share = measurement.kernels[position].median / whole;
+    if (advice.size() == kMostAdvised || (share < kNotableShare && !advice.empty())) break;
+    if (share < kNotableShare) advice.push_back(OnSpreadTime(measurement));
+    advice.push_back(absl::StrCat(
+        "Kernel ", position, " (",
+        NamesText(measurement.plan.kernels[position].nodes, kAdvisedNamesLength), ") takes ",
+        PercentText(share), " of the time. It ", OnKernel(measurement, position)));
+  }
+  AdviseOnStored(measurement, advice);
+  return advice;
+}
+
+}  // namespace smelt::cli

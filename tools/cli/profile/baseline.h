@@ -1,0 +1,27 @@
+#ifndef SMELT_TOOLS_CLI_PROFILE_BASELINE_H_
+#define SMELT_TOOLS_CLI_PROFILE_BASELINE_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tools/cli/profile/profile.h"
+
+namespace smelt::cli {
+
+// Reads what `profile --json` printed.
+absl::StatusOr<Baseline> ReadBaseline(const std::string& path);
+
+// For each kernel, the earlier median of one with the same nodes.
+std::vector<std::optional<double>> EarlierKernelTimes(const Baseline& baseline,
+                                                      const PlanReport& plan);
+std::optional<double> EarlierTime(const Baseline& baseline, const std::string& swept,
+                                  int64_t value);
+
+// Fails if the run, or a point of the sweep, is slower by more than this fraction.
+absl::Status CheckSlowdown(const Profile& profile, const Baseline& baseline, double most);
+
+}  // namespace smelt::cli
+
+#endif  // SMELT_TOOLS_CLI_PROFILE_BASELINE_H_

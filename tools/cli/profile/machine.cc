@@ -1,0 +1,91 @@
+#include "tools/cli/profile/machine.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "ir/graph_builder.h"
+#include "ir/types/status.h"
+#include "tools/cli/profile/floor.h"
+#include "tools/cli/profile/workload.h"
+
+namespace smelt::cli {
+namespace {
+
+// Beyond any cache, so more would move no faster.
+constexpr double kMostProbeBytes = 512 << 20;
+constexpr double kProbeBudgetUs = 3000;
+
+// In whole cache lines, and keeping three significant bits, so that like kernels share a probe.
+int64_t ProbeBytes(double bytes) {
+  const auto lines = static_cast<uint64_t>((bytes + kCacheLine - 1) / kCacheLine);
+  const int dropped = std::max(0, static_cast<int>(std::bit_width(lines)) - 3);
+  return static_cast<int64_t>(lines >> dropped << dropped) * kCacheLine;
+}
+
+constexpr int kChains = 8;
+constexpr int kLinks = 6;
+
+// Several chains that do not wait for each other, so that latency does not count.
+absl::StatusOr<Graph> ArithmeticProbe(int64_t elements) {
+  GraphBuilder builder;
+  SMELT_ASSIGN_OR_RETURN(const NodeId x, builder.AddInput({"x"}, {DType::kF32, {elements}}));
+  std::vector<NodeId> chains;
+  for (int chain = 0; chain < kChains; ++chain) {
+    SMELT_ASSIGN_OR_RETURN(
+        chains.emplace_back(),
+        builder.Add(OpKind::kConstant, {},
+                    {{Attr::kValue, Tensor::Filled(DType::kF32, {}, 2.0 + chain)}}, {}));
+  }
+  for (int link = 0; link < kLinks; ++link) {
+    for (NodeId& end : chains) {
+      SMELT_ASSIGN_OR_RETURN(
+          end, builder.Add(link % 2 == 0 ? ElementOp::kAdd : ElementOp::kMul, {end, x}, {}, {}));
+    }
+  }
+  NodeId total = x;
+  for (const NodeId end : chains) {
+    SMELT_ASSIGN_OR_RETURN(total, builder.Add(ElementOp::kAdd, {total, end}, {}, {}));
+  }
+  SMELT_RETURN_IF_ERROR(builder.AddOutput({"y", total}));
+  return std::move(builder).Finish();
+}
+
+}  // namespace
+
+absl::StatusOr<double> Machine::MovingMicroseconds(int64_t read, int64_t written, int threads) {
+  const double total = static_cast<double>(read) + static_cast<double>(written);
+  if (total == 0) return 0.0;
+  const double scale = std::min(1.0, kMostProbeBytes / total);
+  const int64_t to_read = ProbeBytes(scale * static_cast<double>(read));
+  const int64_t to_write = ProbeBytes(scale * static_cast<double>(written));
+  double& bandwidth = bandwidths_[{to_read, to_write, threads}];
+  if (bandwidth > 0) return total / bandwidth;
+
+  if (memory_.size() < to_read + to_write) {
+    memory_ = {};
+    SMELT_ASSIGN_OR_RETURN(memory_, Tensor::Allocate(DType::kU8, {to_read + to_write}));
+    std::memset(memory_.data, 1, memory_.size());  // Untouched pages would all be one page.
+  }
+  const absl::Span<std::byte> bytes(memory_.data, to_read + to_write);
+  SMELT_ASSIGN_OR_RETURN(
+      const double us,
+      FloorMicroseconds(bytes.first(to_read), bytes.last(to_write), threads, kProbeBudgetUs));
+  bandwidth = static_cast<double>(bytes.size()) / us;
+  return total / bandwidth;
+}
+
+absl::StatusOr<double> Machine::OperationsPerMicrosecond(int threads) {
+  double& rate = operation_rates_[threads];
+  if (rate > 0) return rate;
+  const int64_t elements = int64_t{1 << 15} * threads;
+  SMELT_ASSIGN_OR_RETURN(const Graph graph, ArithmeticProbe(elements));
+  SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileGraph(graph, {.cpu = cpu_}));
+  SMELT_ASSIGN_OR_RETURN(
+      const auto workload,
+      Workload::Make(compiled, {Tensor::Filled(DType::kF32, {elements}, 1.0)}, threads));
+  SMELT_ASSIGN_OR_RETURN(const Times times, TimeRuns(workload->MakeSampler(), 3 * kProbeBudgetUs));
+  return rate = static_cast<double>(elements * kChains * (kLinks + 1)) / times.median;
+}
+
+}  // namespace smelt::cli

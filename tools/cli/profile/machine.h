@@ -1,0 +1,35 @@
+#ifndef SMELT_TOOLS_CLI_PROFILE_MACHINE_H_
+#define SMELT_TOOLS_CLI_PROFILE_MACHINE_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "ir/types/tensor.h"
+
+namespace smelt::cli {
+
+// What this machine can do, measured on first use.
+class Machine {
+ public:
+  explicit Machine(std::string cpu) : cpu_(std::move(cpu)) {}
+
+  // The microseconds that only moving this many bytes takes, again and again.
+  absl::StatusOr<double> MovingMicroseconds(int64_t read, int64_t written, int threads);
+  // Of additions and multiplications of f32 in registers, by smelt's own code.
+  absl::StatusOr<double> OperationsPerMicrosecond(int threads);
+
+ private:
+  std::string cpu_;
+  Tensor memory_;
+  // Bytes per microsecond, by rounded sizes and threads.
+  std::map<std::tuple<int64_t, int64_t, int>, double> bandwidths_;
+  std::map<int, double> operation_rates_;
+};
+
+}  // namespace smelt::cli
+
+#endif  // SMELT_TOOLS_CLI_PROFILE_MACHINE_H_

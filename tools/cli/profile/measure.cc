@@ -1,0 +1,54 @@
+#include "tools/cli/profile/measure.h"
+
+#include <utility>
+
+#include "ir/types/status.h"
+#include "runtime/stopwatch.h"
+
+namespace smelt::cli {
+namespace {
+
+// Of the time allowed; the rest goes to whole runs.
+constexpr double kKernelShare = 0.25;
+constexpr int kMostKernelSamples = 1000;
+
+absl::Status SampleKernels(const Workload& workload, double budget_us,
+                           std::vector<std::vector<double>>& samples) {
+  const Stopwatch total;
+  int runs = 0;
+  do {
+    SMELT_ASSIGN_OR_RETURN(const std::vector<double> times, workload.TimeKernels());
+    for (size_t i = 0; i < samples.size(); ++i) samples[i].push_back(times[i]);
+  } while (++runs < kMostKernelSamples && total.microseconds() < budget_us);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Measurement> Measure(const Compiled& compiled, const Workload& workload,
+                                    double budget_us, Machine& machine) {
+  const int threads = workload.threads();
+  Measurement result = {.plan = ReportOn(compiled, threads, workload.symbols())};
+  Sampler whole = workload.MakeSampler();
+  std::vector<std::vector<double>> samples(result.plan.kernels.size());
+  for (int sitting = 0; sitting < kSittings; ++sitting) {
+    SMELT_RETURN_IF_ERROR(whole.Sit(budget_us * (1 - kKernelShare) / kSittings));
+    SMELT_RETURN_IF_ERROR(SampleKernels(workload, budget_us * kKernelShare / kSittings, samples));
+  }
+  result.run_us = whole.times();
+
+  SMELT_ASSIGN_OR_RETURN(result.operations_per_us, machine.OperationsPerMicrosecond(threads));
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const KernelReport& kernel = result.plan.kernels[i];
+    const int64_t written = kernel.bytes_written.value_or(0);
+    SMELT_ASSIGN_OR_RETURN(const double moving,
+                           machine.MovingMicroseconds(
+                               kernel.bytes_moved.value_or(written) - written, written, threads));
+    result.kernels.push_back(
+        {Summarise(std::move(samples[i])).median, moving,
+         static_cast<double>(kernel.operations.value_or(0)) / result.operations_per_us});
+  }
+  return result;
+}
+
+}  // namespace smelt::cli

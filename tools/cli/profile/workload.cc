@@ -1,0 +1,99 @@
+#include "tools/cli/profile/workload.h"
+
+#include <functional>
+
+#include "ir/types/status.h"
+#include "runtime/stopwatch.h"
+
+namespace smelt::cli {
+namespace {
+
+class TaskRecorder final : public TaskObserver {
+ public:
+  explicit TaskRecorder(int threads) : lanes_(threads) {}
+
+  double now() const { return stopwatch_.microseconds(); }
+
+  void Begin(int seat) noexcept override { lanes_[seat].begin = now(); }
+  void End(int seat, int call, int64_t units) noexcept override {
+    lanes_[seat].tasks.push_back({seat, call, units, lanes_[seat].begin, now()});
+  }
+
+  // The lanes keep their room, so later runs allocate nothing.
+  std::vector<TaskSpan> Take() {
+    std::vector<TaskSpan> tasks;
+    for (Lane& lane : lanes_) {
+      tasks.insert(tasks.end(), lane.tasks.begin(), lane.tasks.end());
+      lane.tasks.clear();
+    }
+    return tasks;
+  }
+
+ private:
+  struct alignas(kCacheLine) Lane {
+    double begin = 0;
+    std::vector<TaskSpan> tasks;
+  };
+
+  Stopwatch stopwatch_;
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Workload>> Workload::Make(const Compiled& compiled,
+                                                         const std::vector<Tensor>& values,
+                                                         int threads) {
+  const Signature& signature = compiled.program().signature();
+  auto made = std::make_unique<Workload>();
+  SMELT_ASSIGN_OR_RETURN(made->context_, CreateContext(compiled, threads));
+  SMELT_ASSIGN_OR_RETURN(made->outputs_, compiled.program().AllocateOutputs(ViewsOf(values)));
+  for (size_t i = 0; i < values.size(); ++i) {
+    SMELT_ASSIGN_OR_RETURN(made->inputs_.emplace_back(),
+                           Tensor::WithLayout(values[i], signature.inputs[i].layout));
+  }
+  for (size_t i = 0; i < signature.outputs.size(); ++i) {
+    const std::optional<int> alias = signature.outputs[i].alias;
+    const Tensor& output = made->outputs_[i];
+    if (!alias || !output.HasLayout(signature.inputs[*alias].layout)) continue;
+    made->updated_.emplace_back(std::exchange(made->inputs_[*alias], output), output);
+  }
+  SMELT_RETURN_IF_ERROR(made->symbols_.Bind(signature, ViewsOf(made->inputs_)));
+  return made;
+}
+
+void Workload::Reset() const {
+  for (const auto& [original, buffer] : updated_) CopyElements(original, buffer);
+}
+
+Sampler Workload::MakeSampler() const {
+  std::function<void()> reset;
+  if (!updated_.empty()) reset = [this] { Reset(); };
+  return Sampler([context = context_.get(),
+                  arguments = RunArguments(inputs_, outputs_)] { return arguments.Run(context); },
+                 reset);
+}
+
+absl::StatusOr<std::vector<double>> Workload::TimeKernels() const {
+  Reset();
+  return context_->context->RunTimed(ViewsOf(inputs_), ViewsOf(outputs_));
+}
+
+absl::StatusOr<std::vector<TracedRun>> Workload::Trace(int runs) const {
+  const std::vector<TensorView> inputs = ViewsOf(inputs_);
+  const std::vector<TensorView> outputs = ViewsOf(outputs_);
+  TaskRecorder recorder(threads());
+  // One more, to wake the threads.
+  std::vector<TracedRun> traced(runs + 1);
+  for (TracedRun& run : traced) {
+    Reset();
+    run.begin = recorder.now();
+    SMELT_RETURN_IF_ERROR(context_->context->Run(inputs, outputs, {.observer = &recorder}));
+    run.end = recorder.now();
+    run.tasks = recorder.Take();
+  }
+  traced.erase(traced.begin());
+  return traced;
+}
+
+}  // namespace smelt::cli
