@@ -30,8 +30,7 @@ constexpr const char* kTyped =
 
 TEST_F(Schema, AcceptsWhatTheReaderDoes) {
   std::vector<std::string> files = {folder().Write("typed.json", kTyped),
-                                    "examples/vector_length.json",
-                                    "examples/logistic_regression.json"};
+                                    "examples/standardise.json"};
   Output("smelt check typed.json");
   for (const OpInfo& row : OpTable()) {
     if (!FindOp(row.name)) continue;
