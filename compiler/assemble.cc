@@ -19,12 +19,22 @@ struct LoweredPattern {
   std::vector<Variant> variants;
 };
 
+void BindOffsets(const SymbolValues& offsets, Call& call) {
+  for (Variant& variant : call.variants) {
+    for (Phase& phase : variant.phases) {
+      for (Dim& size : phase.sizes)
+        size = size.Substitute([&](absl::string_view name) { return offsets.Find(name); });
+    }
+  }
+}
+
 class Assembler {
  public:
   Assembler(Assembly& assembly, const Target& target, const SizeGuess& guess, const Limits& limits)
       : assembly_(assembly), target_(target), guess_(guess), packer_(assembly.plan, limits) {}
 
-  absl::Status AddCall(const Kernel& kernel, std::vector<int> dependencies) {
+  absl::Status AddCall(const Kernel& kernel, std::vector<int> dependencies,
+                       const SymbolValues& offsets) {
     const std::vector<Buffer>& buffers = assembly_.plan.buffers;
     auto [pattern, used] = PatternOf(kernel, buffers);
     auto known = patterns_.find(pattern);
@@ -35,6 +45,7 @@ class Assembler {
     Call call = {kernel.nodes, std::move(dependencies), known->second.variants, kernel.failures,
                  BytesRead(kernel, buffers) + BytesWritten(kernel, buffers)};
     SMELT_RETURN_IF_ERROR(BindBuffers(known->second.buffers, std::move(used), call));
+    BindOffsets(offsets, call);
     assembly_.plan.calls.push_back(std::move(call));
     return absl::OkStatus();
   }
@@ -104,10 +115,12 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
                      .cpu_features = target.features,
                      .constants = std::move(fused.constants),
                      .buffers = std::move(fused.buffers)}};
-  SMELT_RETURN_IF_ERROR(ShareCodeAmongLookalikes(fused.kernels, assembly.plan));
+  SMELT_ASSIGN_OR_RETURN(const std::vector<SymbolValues> offsets,
+                         ShareCodeAmongLookalikes(fused.kernels, assembly.plan));
   Assembler assembler(assembly, target, guess, graph.limits);
   for (size_t i = 0; i < fused.kernels.size(); ++i)
-    SMELT_RETURN_IF_ERROR(assembler.AddCall(fused.kernels[i], std::move(fused.dependencies[i])));
+    SMELT_RETURN_IF_ERROR(
+        assembler.AddCall(fused.kernels[i], std::move(fused.dependencies[i]), offsets[i]));
   SMELT_RETURN_IF_ERROR(std::move(assembler).Finish());
   return assembly;
 }

@@ -38,11 +38,18 @@ Signature SignatureOf(const Graph& graph) {
 }
 
 int64_t Weight(const Node& node) {
-  constexpr size_t kNameBytesPerNode = 256;
   constexpr int64_t kOrdinaryOperands = 3;
+  constexpr int64_t kOrdinaryBytes = 256;
+  // Every pass does arithmetic on a node's sizes, which takes time by their text.
+  constexpr int64_t kSymbolBytesPerNode = 4;
+  int64_t symbol_bytes = 0;
+  for (const Dim& size : node.type.shape)
+    symbol_bytes += size.is_constant() ? 0 : std::ssize(size.ToString());
+  const Subgraph* combine = node.attributes.Find<Subgraph>(Attr::kCombine);
   return std::max<int64_t>(1, std::ssize(node.operands) + 1 - kOrdinaryOperands) +
-         static_cast<int64_t>((node.origin.name.size() + node.origin.op.size()) /
-                              kNameBytesPerNode);
+         ((std::ssize(node.origin.name) + std::ssize(node.origin.op)) / kOrdinaryBytes) +
+         (std::max<int64_t>(0, symbol_bytes - kOrdinaryBytes) / kSymbolBytesPerNode) +
+         (combine != nullptr ? (*combine)->size() : 0);
 }
 
 Attributes FileAttributes(const Graph& graph, const Node& node) {

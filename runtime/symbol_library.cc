@@ -35,8 +35,9 @@ struct LibraryHead {
 std::string KernelSymbol(const Call& call, size_t position) {
   std::string symbol = absl::StrCat("smelt_kernel", position);
   const size_t first = call.nodes.size() - std::min(call.nodes.size(), kMostNodesNamed);
-  for (size_t node = first; node < call.nodes.size(); ++node)
-    absl::StrAppend(&symbol, "_", Printable(call.nodes[node].substr(0, kLongestNodeName)));
+  for (const absl::string_view name : absl::MakeSpan(call.nodes).subspan(first))
+    absl::StrAppend(&symbol, "_",
+                    Printable(name.substr(name.size() - std::min(name.size(), kLongestNodeName))));
   std::ranges::replace_if(
       symbol, [](char c) { return absl::ascii_isascii(c) && !absl::ascii_isalnum(c); }, '_');
   return symbol;

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-smelt_library(smelt_cli FOLDERS cli cli/profile
+smelt_library(smelt_cli FOLDERS cli cli/profile cli/stream
   USES smelt_compiling_api nlohmann_json::nlohmann_json
   USES_PRIVATELY CLI11::CLI11 absl::cleanup absl::random_distributions)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.

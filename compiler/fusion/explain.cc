@@ -92,6 +92,13 @@ Explanation Explain(const Graph& graph, const FusedGraph& fused) {
   explanation.flow = std::move(flow).Finish();
   for (const auto& [buffer, name, refusal] : fused.crossings) {
     if (readers[buffer].empty()) continue;
+    // One of the user's nodes may stand for several values, such as a softmax's maximum and sum.
+    if (StoredValue* last = explanation.stored.empty() ? nullptr : &explanation.stored.back();
+        last != nullptr && last->name == name && last->writers == writers[buffer] &&
+        last->readers == readers[buffer]) {
+      last->bytes += fused.buffers[buffer].bytes;
+      continue;
+    }
     explanation.stored.push_back({name, fused.buffers[buffer].bytes, writers[buffer],
                                   readers[buffer], refusal.reason, refusal.remedy});
   }

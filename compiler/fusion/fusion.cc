@@ -14,6 +14,8 @@ namespace smelt {
 
 namespace {
 
+constexpr size_t kMostWritersAwaited = 64;
+
 void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
   std::vector<bool> is_read(fused.buffers.size());
   for (const Kernel& kernel : fused.kernels) {
@@ -50,8 +52,11 @@ FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing) {
     for (const Member& member : group)
       std::ranges::copy(nests[member.nest].computed, std::back_inserter(kernel.computed));
     std::vector<int>& dependencies = fused.dependencies.emplace_back();
-    for (int buffer : BuffersRead(kernel))
+    for (int buffer : BuffersRead(kernel)) {
       dependencies.insert(dependencies.end(), writers[buffer].begin(), writers[buffer].end());
+      // Later readers wait for this one instead, which keeps the edges linear.
+      if (writers[buffer].size() > kMostWritersAwaited) writers[buffer] = {position};
+    }
     for (int buffer : BuffersWritten(kernel)) writers[buffer].push_back(position);
   }
   for (const Nest& nest : nests) {

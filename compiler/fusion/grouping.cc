@@ -39,9 +39,12 @@ class Grouper {
       for (const Expr& expr : nests[nest].exprs) {
         if (!expr.is_load() || !buffers_read_[nest].insert(expr.target).second) continue;
         readers_[expr.target].push_back(nest);
-        for (int writer : writers_[expr.target]) dag_.AddEdge(writer, nest);
+        if (!writers_[expr.target].empty()) dag_.AddEdge(writers_[expr.target].back(), nest);
       }
-      writers_[nests[nest].site.buffer].push_back(nest);
+      // The parts of a concat form a chain, which spares each reader an edge from all of them.
+      std::vector<int>& writers = writers_[nests[nest].site.buffer];
+      if (!writers.empty()) dag_.AddEdge(writers.back(), nest);
+      writers.push_back(nest);
     }
   }
 

@@ -104,7 +104,9 @@ class HomeChooser {
     const Node& node = graph_[id];
     if (node.op == OpKind::kConstant) return PlaceConstant(id);
     Cone cone{Info(node.op).cost, 1, IsIndexing(node.op)};
-    for (NodeId operand : DataOperands(node)) {
+    // These read one operand in several places, and so compute it anew for each.
+    const bool repeats_work = node.op == OpKind::kConcat || IsIndexing(node.op);
+    for (NodeId operand : repeats_work ? node.operands : DataOperands(node)) {
       if (MustAnchorOperand(node, operand)) Anchor(operand);
       cone.cost += cones_[operand].cost;
       cone.nodes += cones_[operand].nodes;
@@ -171,7 +173,7 @@ class HomeChooser {
     if (IsIndexing(node.op)) return false;
     const int64_t* special = node.attributes.Find<int64_t>(Attr::kAxis);
     if (special != nullptr && std::ranges::count(axes, *special) > 0) return false;
-    return std::ranges::all_of(node.operands, [&](NodeId operand) {
+    return std::ranges::all_of(DataOperands(node), [&](NodeId operand) {
       const TensorType& type = graph_[operand].type;
       std::vector<int> present;
       for (int axis : axes) {

@@ -18,8 +18,7 @@ namespace refusals {
 inline constexpr Refusal kAcrossRows = {
     "its users need more than one row of it at a time",
     "keep the nodes before and after it along the same axes, or store it in a narrower dtype"};
-inline constexpr Refusal kTotal = {
-    "it is a total over all rows, so it is ready only after the last", ""};
+inline constexpr Refusal kTotal = {"its users wait for a total over all rows", ""};
 inline constexpr Refusal kScatter = {"a scatter is a kernel of its own", ""};
 inline constexpr Refusal kManyParts = {
     "a concat of many parts is written part by part",

@@ -28,9 +28,11 @@ struct KernelPattern {
 std::pair<KernelPattern, std::vector<int>> PatternOf(Kernel kernel,
                                                      absl::Span<const Buffer> buffers);
 
-// Where many kernels differ only in their numbers, makes them load those from new constants, so
-// that they have one pattern.
-absl::Status ShareCodeAmongLookalikes(std::vector<Kernel>& kernels, Plan& plan);
+// Where many kernels differ only in their numbers and offsets, gives them one pattern: they load
+// the numbers from new constants, and have symbols for the offsets. Returns each kernel's values
+// for those symbols.
+absl::StatusOr<std::vector<SymbolValues>> ShareCodeAmongLookalikes(std::vector<Kernel>& kernels,
+                                                                   Plan& plan);
 
 }  // namespace smelt
 

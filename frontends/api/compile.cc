@@ -35,6 +35,14 @@ absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(const smelt_graph* h
   const DefaultFloatEnvironment float_environment;
   SMELT_RETURN_IF_ERROR(RequireOutputs(handle));
   const Graph& graph = handle->builder.graph();
+  SMELT_ASSIGN_OR_RETURN(const CompileOptions own, ReadCompileOptions(graph, given));
+  return CompileProgram(graph, own);
+}
+
+}  // namespace
+
+absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
+                                                  const smelt_compile_options* given) {
   smelt_compile_options options;
   SMELT_RETURN_IF_ERROR(ReadStruct(given, "smelt_compile_options", options));
   if (options.size_count > 0) SMELT_RETURN_IF_ERROR(Require(options.sizes, "sizes"));
@@ -43,10 +51,8 @@ absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(const smelt_graph* h
   SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
                          FixedSymbols(graph, {options.sizes, options.size_count}));
 
-  return CompileProgram(graph, own);
+  return own;
 }
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(const Graph& graph,
                                                               const CompileOptions& options,

@@ -9,6 +9,9 @@
 
 namespace smelt::api {
 
+absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
+                                                  const smelt_compile_options* given);
+
 // What smelt_compile does once it has read its options. The command line's reports start here.
 absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(const Graph& graph,
                                                               const CompileOptions& options,

@@ -26,8 +26,9 @@ std::string MetadataOf(const Json& object) {
   return metadata != nullptr ? ToString(*metadata) : "";
 }
 
-absl::StatusOr<Layout> ReadLayout(const Json& json, const Place& place) {
-  SMELT_ASSIGN_OR_RETURN(const size_t position, place.ReadWord(json, "layout", kLayoutNames));
+absl::StatusOr<Layout> ReadLayout(const Json& json, const Place& place,
+                                  absl::Span<const absl::string_view> names = kLayoutNames) {
+  SMELT_ASSIGN_OR_RETURN(const size_t position, place.ReadWord(json, "layout", names));
   return static_cast<Layout>(position);
 }
 
@@ -317,7 +318,9 @@ class GraphReader {
       if (!errors_.is_closed()) Passes(name, ListOutput(name, place));
     }
     ForEachOutputIn("output_layouts", [](Output& output, const Json& json, const Place& at) {
-      SMELT_ASSIGN_OR_RETURN(output.output.layout, ReadLayout(json, at));
+      // An output cannot be strided.
+      SMELT_ASSIGN_OR_RETURN(output.output.layout,
+                             ReadLayout(json, at, absl::MakeSpan(kLayoutNames).first(2)));
       return absl::OkStatus();
     });
     ForEachOutputIn("aliases", std::bind_front(&GraphReader::ReadAlias, this));

@@ -16,21 +16,7 @@ bool HasOnlyZerosAndOnes(absl::string_view bytes) {
   return (seen & ~1) == 0;
 }
 
-absl::StatusOr<Tensor> CopyInNativeForm(const NpyHeader& header, absl::string_view bytes) {
-  SMELT_ASSIGN_OR_RETURN(Tensor copy, Tensor::Allocate(header.dtype, header.shape, header.layout));
-  char* out = reinterpret_cast<char*>(copy.data);
-  if (header.dtype == DType::kBool) {
-    std::transform(bytes.begin(), bytes.end(), out, [](char byte) { return byte != 0; });
-    return copy;
-  }
-  const size_t width = ByteSize(RealPart(header.dtype));
-  for (size_t at = 0; at < bytes.size(); at += width) {
-    std::reverse_copy(bytes.data() + at, bytes.data() + at + width, out + at);
-  }
-  return copy;
-}
-
-absl::StatusOr<Tensor> Parse(const InputFile& file) {
+absl::StatusOr<StoredNpy> Parse(const InputFile& file) {
   absl::string_view bytes = file.bytes;
   SMELT_ASSIGN_OR_RETURN(const NpyHeader header, ConsumeNpyHeader(bytes));
   Tensor tensor = {{header.dtype, header.shape}, file.owner};
@@ -41,18 +27,43 @@ absl::StatusOr<Tensor> Parse(const InputFile& file) {
     return UserError("the file is truncated: ", ToString(tensor.type()), " takes ", size,
                      " bytes, but only ", bytes.size(), " follow the header");
   }
-  bytes = bytes.substr(0, size);
-  if (header.swapped_bytes || (header.dtype == DType::kBool && !HasOnlyZerosAndOnes(bytes))) {
-    return CopyInNativeForm(header, bytes);
-  }
   tensor.data = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data()));
-  return tensor;
+  return StoredNpy{tensor, header.swapped_bytes};
 }
 
 }  // namespace
 
+absl::StatusOr<StoredNpy> ViewNpy(const InputFile& file) {
+  absl::StatusOr<StoredNpy> stored = Parse(file);
+  if (!stored.ok()) return WithContext(Printable(file.name), stored.status());
+  return stored;
+}
+
+absl::StatusOr<Tensor> InNativeForm(const StoredNpy& stored) {
+  const DType dtype = stored.tensor.dtype;
+  if (!stored.swapped_bytes && dtype != DType::kBool) return stored.tensor;
+  const Layout layout = NearestDenseLayout(stored.tensor);
+  SMELT_ASSIGN_OR_RETURN(const Tensor dense, Tensor::WithLayout(stored.tensor, layout));
+  const absl::string_view bytes(reinterpret_cast<const char*>(dense.data),
+                                dense.size() * ByteSize(dtype));
+  if (dtype == DType::kBool && HasOnlyZerosAndOnes(bytes)) return dense;
+
+  SMELT_ASSIGN_OR_RETURN(Tensor copy, Tensor::Allocate(dtype, dense.shape, layout));
+  char* out = reinterpret_cast<char*>(copy.data);
+  if (dtype == DType::kBool) {
+    std::transform(bytes.begin(), bytes.end(), out, [](char byte) { return byte != 0; });
+    return copy;
+  }
+  const size_t width = ByteSize(RealPart(dtype));
+  for (size_t at = 0; at < bytes.size(); at += width) {
+    std::reverse_copy(bytes.data() + at, bytes.data() + at + width, out + at);
+  }
+  return copy;
+}
+
 absl::StatusOr<Tensor> ParseNpy(const InputFile& file) {
-  absl::StatusOr<Tensor> tensor = Parse(file);
+  SMELT_ASSIGN_OR_RETURN(const StoredNpy stored, ViewNpy(file));
+  absl::StatusOr<Tensor> tensor = InNativeForm(stored);
   if (!tensor.ok()) return WithContext(Printable(file.name), tensor.status());
   return tensor;
 }

@@ -10,6 +10,16 @@
 
 namespace smelt {
 
+// Elements as a file holds them, or a part of those.
+struct StoredNpy {
+  Tensor tensor;
+  bool swapped_bytes = false;
+};
+
+// The two halves of ParseNpy. The first reads only the header.
+absl::StatusOr<StoredNpy> ViewNpy(const InputFile& file);
+absl::StatusOr<Tensor> InNativeForm(const StoredNpy& stored);
+
 // The tensor is read-only: it is a view of the file's own bytes, in the file's order, unless they
 // are big-endian or are bools other than 0 and 1.
 absl::StatusOr<Tensor> ParseNpy(const InputFile& file);

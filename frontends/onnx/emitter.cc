@@ -80,7 +80,17 @@ NodeRef Emitter::Placeholder() {
 }
 
 NodeRef Emitter::Record(NodeId id) {
-  known_.push_back(WorkOut(graph(), id, known_));
+  // Values are kept for every node, so past a total only those as small as a shape are.
+  constexpr int64_t kMostKnownBytes = 16 << 20;
+  constexpr int64_t kBytesOfShape = 1024;
+  KnownValue known = WorkOut(graph(), id, known_);
+  int64_t bytes = 0;
+  for (const KnownElement& element : known ? *known : std::vector<KnownElement>()) {
+    const Dim* size = std::get_if<Dim>(&element);
+    bytes += int64_t{sizeof(element)} + (size != nullptr ? std::ssize(size->ToString()) : 0);
+  }
+  if (bytes > kBytesOfShape && (known_bytes_ += bytes) > kMostKnownBytes) known.reset();
+  known_.push_back(std::move(known));
   return {*this, id};
 }
 

@@ -45,6 +45,7 @@ class Emitter final : public NodeMaker {
   Origin origin_;
   absl::Status status_;
   std::vector<KnownValue> known_;
+  int64_t known_bytes_ = 0;
 };
 
 }  // namespace smelt::onnx_import

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -14,112 +15,153 @@
 namespace smelt {
 namespace {
 
+// A NaN's *birth* is its node and its position there as one number, so the least is the earliest.
+constexpr int kPositionBits = 38;
+constexpr int64_t kNoBirth = std::numeric_limits<int64_t>::max();
+
+struct Followed {
+  Tensor value;
+  // An i64 for each element.
+  Tensor births;
+};
+
 bool HoldsNan(const Scalar& value) {
   const auto number = std::get<std::complex<double>>(Cast(value, DType::kC128));
   return std::isnan(number.real()) || std::isnan(number.imag());
 }
 
-struct Sighting {
-  bool has_nan = false;
-  // The first NaN that came from no other, in words. Empty if there is none.
-  std::string first_made;
-};
+int64_t EarliestOf(const Tensor& births) {
+  int64_t earliest = kNoBirth;
+  ElementCursor cursor(births);
+  for (int64_t left = births.size(); left > 0; --left)
+    earliest = std::min(earliest, std::get<int64_t>(cursor.Read()));
+  return earliest;
+}
 
-// What an elementwise node computes at one position, such as "log(-1)". Nothing if a NaN goes in.
-std::optional<std::string> Formula(const Node& node, const std::vector<Tensor>& operands,
-                                   const Extents& shape, int64_t position) {
-  std::vector<std::string> elements;
-  for (const Tensor& operand : operands) {
-    const Scalar element = BroadcastView(operand, shape).Get(position);
-    if (HoldsNan(element)) return std::nullopt;
-    elements.push_back(ToString(element, operand.dtype));
+// For each element, the earliest NaN that went into it: the node itself, or a minimum, on births.
+absl::StatusOr<Tensor> InheritedBirths(const Graph& graph, Node node,
+                                       const std::vector<Followed>& operands, const Extents& shape,
+                                       const SymbolValues& symbols) {
+  std::vector<Tensor> births;
+  for (int i = 0; i < std::ssize(operands); ++i)
+    births.push_back(RoleOf(node.op, i) == OperandRole::kData ? operands[i].births
+                                                              : operands[i].value);
+  if (births.empty() || node.op == OpKind::kDim)
+    return Tensor::Filled(DType::kI64, shape, kNoBirth);
+  if (node.op == OpKind::kScatterAdd)
+    return Tensor::Filled(DType::kI64, shape, EarliestOf(births[0]));
+  node.type.dtype = DType::kI64;
+  if (node.op.kind() == OpKind::kReduce) {
+    node.op = ReduceKind::kMin;
+  } else if (node.op.kind() == OpKind::kElementwise && node.op != ElementOp::kWhere) {
+    if (births.size() == 1) return births[0];
+    node.op = ElementOp::kMinimum;
   }
-  return absl::StrCat(Name(node.op), "(", absl::StrJoin(elements, ", "), ")");
+  return EvaluateNode(graph, node, births, symbols);
 }
 
 class NanSearch {
  public:
-  explicit NanSearch(const Graph& graph) : graph_(graph), sightings_(graph.size()) {}
+  NanSearch(const Graph& graph, const SymbolValues& symbols)
+      : graph_(graph), symbols_(symbols), earliest_(graph.size(), kNoBirth) {}
 
-  void Look(NodeId id, const std::vector<Tensor>& operands, const Tensor& value) {
-    if (!IsFloat(value.dtype) && !IsComplex(value.dtype)) return;
-    const Node& node = graph_[id];
-    const bool is_handed_one = std::ranges::any_of(
-        node.operands, [&](NodeId operand) { return sightings_[operand].has_nan; });
-    Sighting& sighting = sightings_[id];
-    ElementCursor cursor(value);
-    for (int64_t position = 0, size = value.size(); position < size; ++position) {
-      if (!HoldsNan(cursor.Read())) continue;
-      sighting.has_nan = true;
-      std::string cause;
-      if (node.op.kind() == OpKind::kElementwise) {
-        const std::optional<std::string> formula = Formula(node, operands, value.shape, position);
-        if (!formula) continue;
-        cause = ", from " + *formula;
-      } else if (is_handed_one) {
-        return;
-      } else if (!operands.empty()) {
-        cause = absl::StrCat(", from a ", Name(node.op), " of operands that have none");
-      }
-      sighting.first_made =
-          absl::StrCat(operands.empty() ? "it holds" : "it makes", " a NaN",
-                       value.rank() > 0 ? " at " + IndexText(value.shape, position) : "", cause);
-      return;
+  // If `wanted` is a birth, it also notes what that NaN was made from.
+  absl::Status Run(absl::Span<const TensorView> inputs, int64_t wanted) {
+    std::vector<Followed> values(graph_.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const NodeId id = graph_.inputs[i].node;
+      SMELT_ASSIGN_OR_RETURN(values[id], Follow(id, {}, {inputs[i]}, wanted));
     }
+    return EvaluateInOrder(
+        graph_, values,
+        [&](NodeId id, const std::vector<Followed>& operands) -> absl::StatusOr<Followed> {
+          std::vector<Tensor> plain;
+          for (const Followed& operand : operands) plain.push_back(operand.value);
+          SMELT_ASSIGN_OR_RETURN(const Tensor value,
+                                 EvaluateNode(graph_, graph_[id], plain, symbols_));
+          return Follow(id, operands, value, wanted);
+        });
   }
 
-  std::optional<NanSource> Conclude() const {
-    // Following NaNs forwards: the output that each node's reach, and whether they leave its
-    // origin.
-    std::vector<const GraphOutput*> reached(graph_.size());
-    std::vector<bool> is_seen(graph_.size());
-    for (const GraphOutput& output : graph_.outputs) reached[output.node] = &output;
-    for (NodeId id = graph_.size() - 1; id >= 0; --id) {
-      for (const NodeId operand : graph_[id].operands) {
-        const bool passes_on = sightings_[id].has_nan;
-        if (passes_on && reached[operand] == nullptr) reached[operand] = reached[id];
-        if (graph_[operand].origin.name != graph_[id].origin.name || (passes_on && is_seen[id]))
-          is_seen[operand] = true;
-      }
-    }
-    std::optional<NanSource> harmless;
-    for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (sightings_[id].first_made.empty()) continue;
-      const std::string message =
-          absl::StrCat(Describe(graph_.source, graph_[id].origin), ": ", sightings_[id].first_made);
-      if (reached[id] != nullptr)
-        return NanSource{
-            absl::StrCat(message, "; a NaN reaches output ", Quoted(reached[id]->name)), true};
-      if (!harmless && is_seen[id]) harmless = {message + "; no NaN reaches an output"};
-    }
-    return harmless;
-  }
+  int64_t earliest(NodeId id) const { return earliest_[id]; }
+  const std::string& story() const { return story_; }
 
  private:
+  absl::StatusOr<Followed> Follow(NodeId id, const std::vector<Followed>& operands,
+                                  const Tensor& value, int64_t wanted) {
+    if (!FirstNan(value))
+      return Followed{value, Tensor::Filled(DType::kI64, value.shape, kNoBirth)};
+    SMELT_ASSIGN_OR_RETURN(const Tensor inherited,
+                           InheritedBirths(graph_, graph_[id], operands, value.shape, symbols_));
+    SMELT_ASSIGN_OR_RETURN(const Tensor births, Tensor::Allocate(DType::kI64, value.shape));
+    for (int64_t position = 0; position < value.size(); ++position) {
+      const int64_t own = (int64_t{id} << kPositionBits) + position;
+      births.Set(position, HoldsNan(value.Get(position))
+                               ? std::min(std::get<int64_t>(inherited.Get(position)), own)
+                               : kNoBirth);
+      if (own == wanted) story_ = Story(graph_[id], operands, value.shape, position);
+    }
+    earliest_[id] = EarliestOf(births);
+    return Followed{value, births};
+  }
+
+  std::string Story(const Node& node, const std::vector<Followed>& operands, const Extents& shape,
+                    int64_t position) const {
+    std::string text = absl::StrCat(Describe(graph_.source, node.origin),
+                                    operands.empty() ? ": it holds a NaN" : ": it makes a NaN",
+                                    shape.empty() ? "" : " at " + IndexText(shape, position));
+    if (operands.empty()) return text;
+    if (node.op.kind() != OpKind::kElementwise)
+      return absl::StrCat(text, ", from a ", Name(node.op),
+                          " of infinities or of too few elements");
+    const auto append = [&](std::string* out, const Followed& operand) {
+      *out += ToString(BroadcastView(operand.value, shape).Get(position), operand.value.dtype);
+    };
+    return absl::StrCat(text, ", from ", Name(node.op), "(", absl::StrJoin(operands, ", ", append),
+                        ")");
+  }
+
   const Graph& graph_;
-  std::vector<Sighting> sightings_;
+  const SymbolValues& symbols_;
+  // For each node, among its elements.
+  std::vector<int64_t> earliest_;
+  std::string story_;
 };
 
 }  // namespace
+
+std::optional<int64_t> FirstNan(const TensorView& tensor) {
+  if (!IsFloat(tensor.dtype) && !IsComplex(tensor.dtype)) return std::nullopt;
+  ElementCursor cursor(tensor);
+  for (int64_t position = 0, size = tensor.size(); position < size; ++position) {
+    if (HoldsNan(cursor.Read())) return position;
+  }
+  return std::nullopt;
+}
 
 absl::StatusOr<std::optional<NanSource>> FindNan(const Graph& graph,
                                                  absl::Span<const TensorView> inputs) {
   SymbolValues symbols;
   SMELT_RETURN_IF_ERROR(symbols.Bind(SignatureOf(graph), inputs));
   SMELT_ASSIGN_OR_RETURN(const Graph primitives, ToPrimitives(graph));
-  NanSearch search(primitives);
-  std::vector<Tensor> values(primitives.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const NodeId id = primitives.inputs[i].node;
-    search.Look(id, {}, values[id] = {inputs[i]});
+  NanSearch search(primitives, symbols);
+  SMELT_RETURN_IF_ERROR(search.Run(inputs, kNoBirth));
+
+  const GraphOutput output = std::ranges::min(
+      primitives.outputs, {}, [&](const GraphOutput& each) { return search.earliest(each.node); });
+  int64_t birth = search.earliest(output.node);
+  const bool reaches_output = birth != kNoBirth;
+  for (const Node& node : primitives.nodes) {
+    for (const NodeId operand : node.operands) {
+      if (!reaches_output && primitives[operand].origin.name != node.origin.name)
+        birth = std::min(birth, search.earliest(operand));
+    }
   }
-  SMELT_RETURN_IF_ERROR(
-      EvaluateInOrder(primitives, values, [&](NodeId id, const std::vector<Tensor>& operands) {
-        absl::StatusOr<Tensor> value = EvaluateNode(primitives, primitives[id], operands, symbols);
-        if (value.ok()) search.Look(id, operands, *value);
-        return value;
-      }));
-  return search.Conclude();
+  if (birth == kNoBirth) return std::nullopt;
+  SMELT_RETURN_IF_ERROR(search.Run(inputs, birth));
+  return NanSource{search.story() + (reaches_output ? "; it reaches output " + Quoted(output.name)
+                                                    : "; no NaN reaches an output"),
+                   reaches_output};
 }
 
 }  // namespace smelt

@@ -16,10 +16,13 @@ struct NanSource {
   bool reaches_output = false;
 };
 
-// The first node or input whose NaN reaches an output or, if none does, the first that has one. A
-// NaN that a composite or a gradient makes and then drops again does not count.
+// Follows each NaN element by element. Gives the first node or input whose NaN reaches an output
+// or, if none does, the first that hands one to another of the user's nodes.
 absl::StatusOr<std::optional<NanSource>> FindNan(const Graph& graph,
                                                  absl::Span<const TensorView> inputs);
+
+// The position of the first, in row-major order.
+std::optional<int64_t> FirstNan(const TensorView& tensor);
 
 }  // namespace smelt
 

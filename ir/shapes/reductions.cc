@@ -39,6 +39,12 @@ absl::Status CheckCombine(const Subgraph& combine, DType dtype) {
   if (combine == nullptr || combine->inputs.size() != 2 || combine->outputs.size() != 1) {
     return UserError(R"("combine" must have two inputs and one output)");
   }
+  // Its code is repeated wherever lanes, blocks or chunks meet.
+  constexpr int kMostCombineNodes = 100;
+  if (combine->size() > kMostCombineNodes) {
+    return absl::OutOfRangeError(absl::StrCat(R"("combine" may have )", kMostCombineNodes,
+                                              " nodes at most; found ", combine->size()));
+  }
   for (const Node& node : combine->nodes) {
     const OpKind kind = node.op.kind();
     if (kind != OpKind::kInput && kind != OpKind::kConstant && kind != OpKind::kElementwise) {

@@ -112,7 +112,7 @@ absl::StatusOr<TensorType> InferBroadcastTo(ShapeContext& node) {
 
 absl::StatusOr<TensorType> InferSlice(ShapeContext& node) {
   // A longer step takes one element too, of any axis that can be stepped through at all. The cap
-  // keeps a step times a stride or a length from overflowing.
+  // keeps a step times a length, or times a short stride, from overflowing.
   constexpr int64_t kLongestStep = int64_t{1} << 48;
   TensorType type = node.operand(0);
   SMELT_ASSIGN_OR_RETURN(const int64_t axis, node.Axis(type.rank(), 0));

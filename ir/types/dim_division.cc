@@ -72,9 +72,12 @@ std::optional<Term> DivideTerm(const Term& a, const Term& b) {
 
 // Long division by a symbolic divisor. Nothing if it leaves a remainder.
 std::optional<Dim> DivideExactly(Dim dividend, const Dim& divisor) {
+  // A longer one stays a division, which is just as right.
+  constexpr int kMostSteps = 32;
   Dim quotient;
-  while (dividend != 0) {
-    if (dividend.is_constant() || !dividend.valid() || !quotient.valid()) return std::nullopt;
+  for (int steps = 0; dividend != 0; ++steps) {
+    if (steps == kMostSteps || dividend.is_constant() || !dividend.valid() || !quotient.valid())
+      return std::nullopt;
     const std::optional<Term> term =
         DivideTerm(DimAlgebra::Terms(dividend)[0], DimAlgebra::Terms(divisor)[0]);
     if (!term) return std::nullopt;

@@ -36,7 +36,10 @@ size_t PrintableLength(absl::string_view text) {
   // Below these lie overlong forms and, for two bytes, the C1 controls, which terminals obey.
   constexpr std::array<uint32_t, 3> kFirstCode = {0xA0, 0x800, 0x10000};
   const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= kFirstCode[length - 2] && code <= 0x10FFFF && !surrogate ? length : 0;
+  const bool reorders_text =
+      (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return code >= kFirstCode[length - 2] && code <= 0x10FFFF && !surrogate && !reorders_text ? length
+                                                                                            : 0;
 }
 
 // Insertions, deletions, replacements and swaps of neighbours.

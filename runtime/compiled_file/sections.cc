@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "ir/types/status.h"
+#include "runtime/checksum.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -71,7 +72,7 @@ absl::StatusOr<Sections> Sections::Parse(absl::string_view bytes) {
     result.sections_.push_back(checked.substr(offset, size));
     offset += size;
   }
-  if (XXH3_64bits(checked.data(), checked.size()) != NumberAt<uint64_t>(bytes, checked.size())) {
+  if (Checksum(checked) != NumberAt<uint64_t>(bytes, checked.size())) {
     return DamagedFile("its checksum does not match its contents");
   }
   if (count < kFixedSectionCount) return DamagedFile("it lacks a section");

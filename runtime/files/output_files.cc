@@ -22,14 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-absl::Status WriteTo(const std::string& path, const std::string& name, OutputFiles::Writer write) {
-  std::ofstream stream(path, std::ios::binary);
-  if (!stream) return FileError("write", name);
-  SMELT_RETURN_IF_ERROR(write(stream));
-  if (stream) stream.close();
-  return stream ? absl::OkStatus() : FileError("write", name);
-}
-
 // mkstemp would ignore the user's umask.
 absl::StatusOr<std::string> CreateTemporary(const fs::path& folder, const std::string& name) {
   static std::atomic<int> count = 0;
@@ -53,25 +45,54 @@ size_t ControlLength(absl::string_view text) {
 
 }  // namespace
 
+struct OutputFiles::Pending {
+  absl::Status Close() {
+    if (stream && stream.is_open()) stream.close();
+    return stream ? absl::OkStatus() : FileError("write", name);
+  }
+
+  // As the user gave it.
+  std::string name;
+  std::string target;
+  // Empty for a device or a pipe.
+  std::string temporary;
+  std::ofstream stream;
+};
+
+OutputFiles::OutputFiles() = default;
+
 OutputFiles::~OutputFiles() {
-  for (const Pending& file : pending_) unlink(file.temporary.c_str());
+  for (const auto& file : pending_) {
+    if (!file->temporary.empty()) unlink(file->temporary.c_str());
+  }
 }
 
-absl::Status OutputFiles::Add(const std::string& path, Writer write) {
+absl::StatusOr<std::ostream*> OutputFiles::Open(const std::string& path) {
   struct stat old = {};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (!exists && errno != ENOENT) return FileError("write", path);
-  if (exists && !S_ISREG(old.st_mode)) return WriteTo(path, path, write);
-
-  std::error_code error;
-  const fs::path target = fs::weakly_canonical(path, error);
-  if (error) return FileError("write", path, error);
-  SMELT_ASSIGN_OR_RETURN(const std::string temporary, CreateTemporary(target.parent_path(), path));
-  pending_.push_back({temporary, target});
-  SMELT_RETURN_IF_ERROR(WriteTo(temporary, path, write));
-  if (exists && chmod(temporary.c_str(), old.st_mode & ACCESSPERMS) != 0)
+  Pending& file = *pending_.emplace_back(std::make_unique<Pending>());
+  file.name = path;
+  const bool is_replaced = !exists || S_ISREG(old.st_mode);
+  if (is_replaced) {
+    std::error_code error;
+    const fs::path target = fs::weakly_canonical(path, error);
+    if (error) return FileError("write", path, error);
+    file.target = target;
+    SMELT_ASSIGN_OR_RETURN(file.temporary, CreateTemporary(target.parent_path(), path));
+  }
+  file.stream.open(is_replaced ? file.temporary : path, std::ios::binary);
+  if (!file.stream ||
+      (exists && is_replaced && chmod(file.temporary.c_str(), old.st_mode & ACCESSPERMS) != 0))
     return FileError("write", path);
-  return absl::OkStatus();
+  return &file.stream;
+}
+
+absl::Status OutputFiles::Add(const std::string& path, Writer write) {
+  SMELT_ASSIGN_OR_RETURN(std::ostream* const stream, Open(path));
+  Pending& file = *pending_.back();
+  SMELT_RETURN_IF_ERROR(write(*stream));
+  return file.Close();
 }
 
 absl::Status OutputFiles::Add(const std::string& path, const std::string& bytes) {
@@ -82,10 +103,11 @@ absl::Status OutputFiles::Add(const std::string& path, const std::string& bytes)
 }
 
 absl::Status OutputFiles::Commit() {
+  for (const auto& file : pending_) SMELT_RETURN_IF_ERROR(file->Close());
   for (; !pending_.empty(); pending_.pop_back()) {
-    const Pending& file = pending_.back();
-    if (std::rename(file.temporary.c_str(), file.path.c_str()) != 0)
-      return FileError("write", file.path);
+    const Pending& file = *pending_.back();
+    if (!file.temporary.empty() && std::rename(file.temporary.c_str(), file.target.c_str()) != 0)
+      return FileError("write", file.name);
   }
   return absl::OkStatus();
 }

@@ -2,11 +2,13 @@
 #define SMELT_RUNTIME_FILES_OUTPUT_FILES_H_
 
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
 namespace smelt {
@@ -17,7 +19,7 @@ class OutputFiles {
  public:
   using Writer = absl::FunctionRef<absl::Status(std::ostream&)>;
 
-  OutputFiles() = default;
+  OutputFiles();
   OutputFiles(const OutputFiles&) = delete;
   OutputFiles& operator=(const OutputFiles&) = delete;
   // Removes what was not committed.
@@ -26,15 +28,14 @@ class OutputFiles {
   // A device or a pipe cannot be replaced, so it is written at once.
   absl::Status Add(const std::string& path, Writer write);
   absl::Status Add(const std::string& path, const std::string& bytes);
+  // For files that are written side by side. The stream lasts until Commit, which checks it.
+  absl::StatusOr<std::ostream*> Open(const std::string& path);
   absl::Status Commit();
 
  private:
-  struct Pending {
-    std::string temporary;
-    std::string path;
-  };
+  struct Pending;
 
-  std::vector<Pending> pending_;
+  std::vector<std::unique_ptr<Pending>> pending_;
 };
 
 // Makes the folder and those above it, where missing.

@@ -38,7 +38,7 @@ list(JOIN rest_of_ir "|" rest_of_ir)
 forbid(ir/types "${rest_of_ir}")
 forbid(runtime "${rest_of_ir}")
 
-# The command line sees the compiler only through its one public header.
+# The command line sees the compiler only through the headers at its top.
 forbid(tools/cli "compiler/[^\"]*/")
 
 # The Python binding is a user of the C API.

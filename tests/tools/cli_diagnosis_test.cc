@@ -57,13 +57,32 @@ TEST_F(CliDiagnosis, FindNanNamesTheSourceOfTheNanThatMatters) {
   };
   EXPECT_EQ(run("[[1, 4]]", "total"), "0 no node makes a NaN\n");
   EXPECT_EQ(run("[[1, -4]]", "total"),
-            "1 g.json:5: node \"ratio\" (div): it makes a NaN at [0,1], from div(0, 0); a NaN "
+            "1 g.json:5: node \"ratio\" (div): it makes a NaN at [0,1], from div(0, 0); it "
             "reaches output \"total\"\n");
   EXPECT_EQ(run("[[1, -4]]", "safe"),
             "0 g.json:2: node \"root\" (sqrt): it makes a NaN at [0,1], from sqrt(-4); no NaN "
             "reaches an output\n");
   EXPECT_EQ(run(R"([["nan", 4]])", "root"),
-            "1 g.json:1: input \"x\": it holds a NaN at [0,0]; a NaN reaches output \"root\"\n");
+            "1 g.json:1: input \"x\": it holds a NaN at [0,0]; it reaches output \"root\"\n");
+}
+
+TEST_F(CliDiagnosis, FindNanPassesOverNansThatAreMaskedOut) {
+  folder().Write("g.json", R"({"smelt": 1, "outputs": ["mean"], "nodes": [
+    {"name": "x", "op": "constant", "dtype": "f32", "value": [[1, "nan"], [2, 3]]},
+    {"name": "keep", "op": "constant", "dtype": "bool", "value": [[true, false], [false, false]]},
+    {"name": "mean", "op": "reduce_mean", "inputs": ["x", "keep"], "axes": [1]}]})");
+  ExpectFailure("smelt run g.json --find-nan", 1,
+                {R"(node "mean" (reduce_mean): it makes a NaN at [1])"});
+}
+
+TEST_F(CliDiagnosis, FindNanSeesANanThatOnlyCompiledCodeMakes) {
+  folder().Write("i.json", R"({"x": [[1, 2, 3]]})");
+  const Graph graph = ReadGraph(folder().Path("sum.json")).value();
+  const Graph other =
+      ParseGraph("x = f32[n,3]; a = neg(x); b = log(a); y = reduce_sum(b) axes=[1]").value();
+  ASSERT_TRUE(SaveCompiledFile(graph, Compile(other).value(), folder().Path("other.smelt")).ok());
+  ExpectFailure("smelt run other.smelt --inputs i.json --find-nan", 1,
+                {R"(output "y" has a NaN at [0])", "the interpreter"});
 }
 
 }  // namespace

@@ -98,6 +98,8 @@ TEST_F(CliProfile, FailsOnlyPastTheGivenSlowdown) {
   const std::string compare = absl::StrCat(kProfile, "--dim n=8 --baseline b.json ");
   Output(absl::StrCat(kProfile, "--dim n=9 --json > b.json"));
   EXPECT_TRUE(Mentions(Output(compare), {"before", "in b.json, which had n=9"}));
+  EXPECT_TRUE(
+      Mentions(Shell(compare + "--max-slowdown 1e9%").error, {"b.json: it is for other sizes"}));
 
   folder().Write("b.json", R"({"run_us": {"median": 1e9}})");
   EXPECT_TRUE(Mentions(Output(compare + "--max-slowdown 0%"), {"as fast as the 1000 s"}));
@@ -110,8 +112,9 @@ TEST_F(CliProfile, FailsOnlyPastTheGivenSlowdown) {
   folder().Write(
       "b.json",
       R"({"run_us": {"median": 1e9}, "sweep": {"name": "n", "points": [{"value": 1, "run_us": {"median": 1e-6}}]}})");
-  EXPECT_TRUE(
-      Mentions(Shell(compare + "--sweep n=1,2 --max-slowdown 10%").error, {"a run at n=1"}));
+  EXPECT_TRUE(Mentions(
+      Shell(absl::StrCat(kProfile, "--baseline b.json --sweep n=1,2 --max-slowdown 10%")).error,
+      {"a run at n=1"}));
   ExpectFailure(absl::StrCat(kProfile, "--dim n=8 --baseline g.json"), 1,
                 {"g.json:1", "profile --json"});
 }

@@ -246,6 +246,7 @@ TEST_F(Cli, WrongUsageGivesStatus2) {
       {"profile sum.json --max-slowdown 5%", {"--baseline"}},
       {"check sum.json --limit node=1", {R"(did you mean "nodes")"}},
       {"check sum.json --limit rank=33", {"from 1 to 32"}},
+      {"profile sum.json --dim n=1 --trace ./sum.json", {"also reads or writes it"}},
       {"ops sum", {R"(did you mean "reduce_sum")"}},
   };
   for (const auto& [arguments, parts] : refusals) ExpectFailure("smelt " + arguments, 2, parts);

@@ -1,6 +1,7 @@
 // Hostile and huge files, and faults while writing, through the command line.
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
 #include "tests/tools/shell.h"
 
@@ -90,6 +91,21 @@ TEST_F(CliLimits, ManyMistakesAmongManyNamesAreReportedQuickly) {
       Chain(30'000, R"("op": "neg", "inputs": ["a rather long name that is not there, $0"])"));
   ExpectFailure(absl::StrCat(kCapped, "smelt check g.json"), 1,
                 {"g.json:100: ", "stopped after 100 errors"});
+}
+
+TEST_F(CliLimits, NodesThatUseOneOperandTwiceDoNotDoubleTheWork) {
+  const std::string compile = absl::StrCat(kCapped, "smelt compile g.json --emit kernels");
+  std::string squares = Chain(40, R"("op": "mul", "inputs": ["n$1", "n$1"])");
+  squares = absl::StrReplaceAll(squares, {{"[2]", "[4, 8]"},
+                                          {R"("mul", "inputs": ["n39", "n39"])",
+                                           R"("reshape", "inputs": ["n39"], "shape": [32])"}});
+  for (const std::string& graph :
+       {squares, Chain(12, R"("op": "concat", "inputs": ["n$1", "n$1", "n$1", "n$1"])"),
+        absl::StrReplaceAll(Chain(35, R"("op": "gather", "inputs": ["n$1", "n$1"])"),
+                            {{"f32", "i32"}})}) {
+    folder().Write("g.json", graph);
+    EXPECT_TRUE(Mentions(Output(compile), {"kernel 0: "}));
+  }
 }
 
 TEST_F(CliLimits, ALongChainNeedsNoDeepStack) {

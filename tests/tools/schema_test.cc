@@ -29,8 +29,7 @@ constexpr const char* kTyped =
   "outputs": ["b", "c"], "output_layouts": {"b": "column_major"}, "aliases": null})";
 
 TEST_F(Schema, AcceptsWhatTheReaderDoes) {
-  std::vector<std::string> files = {folder().Write("typed.json", kTyped),
-                                    "examples/standardise.json"};
+  std::vector<std::string> files = {folder().Write("typed.json", kTyped), "examples/describe.json"};
   Output("smelt check typed.json");
   for (const OpInfo& row : OpTable()) {
     if (!FindOp(row.name)) continue;

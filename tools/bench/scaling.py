@@ -19,6 +19,7 @@ class Draft:
     def __init__(self) -> None:
         self.nodes: list[dict[str, Any]] = []
         self.outputs: list[str] = []
+        self.parts: list[str] = []
 
     def add(self, op: str, *inputs: str | float, **attributes: object) -> str:
         name = f"n{len(self.nodes)}"
@@ -47,6 +48,11 @@ def fan_out_of_sums(draft: Draft, last: str) -> str:
     return last
 
 
+def concatenated(draft: Draft, last: str) -> str:
+    draft.parts.append(draft.add("mul", "w", draft.number()))
+    return last
+
+
 def blocks(draft: Draft, last: str) -> str:
     weights = draft.add("softmax", draft.add("layer_norm", last, "gain", "gain"))
     return draft.add("add", last, draft.add("gelu", draft.add("matmul", weights, "w")))
@@ -59,6 +65,8 @@ def graph(step: Step, nodes: int, rows: int | str) -> dict[str, Any]:
     draft, last = Draft(), "x"
     while len(draft.nodes) < nodes:
         last = step(draft, last)
+    if draft.parts:
+        last = draft.add("concat", *draft.parts)
     shapes: dict[str, list[int | str]] = {"x": [rows, 64], "w": [64, 64], "gain": [64]}
     inputs = [{"name": name, "dtype": "f32", "shape": shape} for name, shape in shapes.items()]
     return {"smelt": 1, "inputs": inputs, "nodes": draft.nodes, "outputs": draft.outputs or [last]}
@@ -85,13 +93,15 @@ def main() -> None:
     parser.add_argument("--smelt", default="build/smelt")
     smelt = parser.parse_args().smelt
     print("| graph | 1,000 nodes | 10,000 nodes | time | memory |\n|---|---|---|---|---|")
-    for step in (chain, diamonds, fan_out, fan_out_of_sums, blocks):
+    for step in (chain, diamonds, fan_out, fan_out_of_sums, concatenated, blocks):
         small, large = (measure(smelt, graph(step, nodes, "rows")) for nodes in (1000, 10000))
         cells = [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (small, large)]
         cells += [f"{many / few:.1f}x" for few, many in zip(small, large, strict=True)]
         print(f"| {step.__name__} | {' | '.join(cells)} |")
     for rows in (2**10, 2**20, 2**30):
-        print(f"100 nodes of blocks, {rows} rows: {measure(smelt, graph(blocks, 100, rows))[0]:.2f} s")
+        print(
+            f"100 nodes of blocks, {rows} rows: {measure(smelt, graph(blocks, 100, rows))[0]:.2f} s"
+        )
 
 
 if __name__ == "__main__":

@@ -90,9 +90,17 @@ class Parser {
                   "Fail at the first node that differs from the interpreter")
         ->excludes("--interpret");
     run->add_flag("--find-nan", options_.find_nan, "Name the first node that makes a NaN");
+    run->add_option("--stream", options_.streamed,
+                    "Go through the inputs in chunks along a symbol; FILE may then be a pattern")
+        ->type_name("DIM")
+        ->excludes("--interpret")
+        ->excludes("--verify")
+        ->excludes("--find-nan")
+        ->excludes("--random");
     run->footer(Examples({"run model.json --input x=x.npy --output-dir out",
                           "run model.json --random --dim batch=8 --verify",
-                          "run model.json --inputs batch.npz --find-nan"}));
+                          "run model.json --inputs batch.npz --find-nan",
+                          "run model.json --stream rows --input x='shards/*.npy'"}));
   }
 
   void AddCompile() {
@@ -119,7 +127,8 @@ class Parser {
         "Skip the advice, and the trials behind it");
     profile
         ->add_option("--sweep", sweep_, "Repeat for each size of a symbol, or count of \"threads\"")
-        ->type_name("NAME=N,N,...");
+        ->type_name("NAME=N,N,...")
+        ->excludes("--interpret");
     profile->add_flag("--compare-unfused", options_.compare_unfused, "Also time it with fusion off")
         ->excludes("--interpret")
         ->excludes("--no-fusion");
@@ -239,6 +248,8 @@ class Parser {
   absl::Status ParseSweep(const std::string& sweep) {
     SMELT_ASSIGN_OR_RETURN(const auto pairs, SplitPairs("--sweep", "NAME=N,N,...", {sweep}));
     const auto& [name, values] = *pairs.begin();
+    if (options_.dims.contains(name))
+      return UsageError(absl::StrCat(Quoted(name), " is given to both --dim and --sweep"));
     options_.swept = name;
     for (const absl::string_view value : absl::StrSplit(values, ',')) {
       SMELT_ASSIGN_OR_RETURN(options_.sweep_values.emplace_back(),

@@ -35,8 +35,11 @@ class InputLoader {
 
   absl::Status Load() {
     SMELT_RETURN_IF_ERROR(LoadDims());
+    if (options_.streamed) SMELT_RETURN_IF_ERROR(CheckSymbol("--stream", *options_.streamed));
     for (const auto& [name, path] : options_.input_files) {
       SMELT_ASSIGN_OR_RETURN(const size_t input, Find(name, Printable(options_.graph)));
+      if (options_.streamed && AxisAlong(job_.signature.inputs[input], *options_.streamed))
+        continue;
       SMELT_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
       SMELT_RETURN_IF_ERROR(Give(input, std::move(tensor), Printable(path)));
     }
@@ -53,14 +56,17 @@ class InputLoader {
   }
 
  private:
-  absl::Status LoadDims() {
+  absl::Status CheckSymbol(absl::string_view flag, const std::string& name) const {
     const std::set<std::string> symbols = SymbolsOf(job_.signature);
+    if (symbols.contains(name)) return absl::OkStatus();
+    const std::vector<absl::string_view> known(symbols.begin(), symbols.end());
+    return UsageError(absl::StrCat(flag, ": ", Printable(options_.graph), " has no symbol ",
+                                   Quoted(name), Suggestion(name, known)));
+  }
+
+  absl::Status LoadDims() {
     for (const auto& [name, size] : options_.dims) {
-      if (!symbols.contains(name) && !job_.sizes.Find(name)) {
-        const std::vector<absl::string_view> known(symbols.begin(), symbols.end());
-        return UsageError(absl::StrCat("--dim: ", Printable(options_.graph), " has no symbol ",
-                                       Quoted(name), Suggestion(name, known)));
-      }
+      if (!job_.sizes.Find(name)) SMELT_RETURN_IF_ERROR(CheckSymbol("--dim", name));
       SMELT_RETURN_IF_ERROR(SetSize(name, size, "--dim"));
     }
     return absl::OkStatus();
@@ -186,12 +192,19 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
   job.graph_handle.reset(new smelt_graph{NamedBuilder(std::move(graph))});
   const bool changes_code = options.interpret || options.specialize || !options.cpu.empty() ||
                             !fixed.values.empty() || options.fusing == Fusing::kOff ||
-                            options.compare_unfused;
+                            options.compare_unfused || options.streamed;
   if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
     SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
   }
   SMELT_RETURN_IF_ERROR(InputLoader(options, job).Load());
   return job;
+}
+
+std::optional<int> AxisAlong(const Port& port, const std::string& symbol) {
+  for (int axis = 0; axis < port.type.rank(); ++axis) {
+    if (std::ranges::count(port.type.shape[axis].Symbols(), symbol) > 0) return axis;
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> UnknownSymbols(const Job& job) {

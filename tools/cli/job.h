@@ -24,7 +24,8 @@ struct Job {
   // The code in a compiled file, if it is to be used as it is.
   std::shared_ptr<smelt_program> saved;
   Signature signature;
-  // In the signature's order; nothing where none was given. Each agrees with its declaration.
+  // In the signature's order; nothing where none was given, or it is streamed from files. Each
+  // agrees with its declaration.
   std::vector<std::optional<Tensor>> given;
   // From --dim, --constant and the given inputs.
   SymbolValues sizes;
@@ -35,6 +36,9 @@ struct Job {
 enum class CompiledFileUse : uint8_t { kGraph, kCode };
 
 absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use = CompiledFileUse::kGraph);
+
+// The first axis whose size depends on the symbol.
+std::optional<int> AxisAlong(const Port& port, const std::string& symbol);
 
 // The symbols that the job has no size for, sorted.
 std::vector<std::string> UnknownSymbols(const Job& job);

@@ -1,8 +1,10 @@
 // The op reference, from the op table.
 
+#include <algorithm>
 #include <ostream>
 
 #include "absl/strings/str_join.h"
+#include "frontends/json/node_reader.h"
 #include "ir/op.h"
 #include "ir/types/text.h"
 #include "tools/cli/commands.h"
@@ -79,6 +81,10 @@ void PrintOp(const OpInfo& info, Console& console) {
   Table table = {{"attribute", "meaning"}};
   for (const Attr attr : info.attributes)
     table.rows.push_back({{std::string(Name(attr))}, {std::string(Summary(attr))}});
+  const std::vector<absl::string_view> keys = KeysOf(info);
+  if (std::ranges::count(keys, "axes_mask") > 0)
+    table.rows.push_back(
+        {{"axes_mask"}, {"Instead of axes: 1 for each axis to reduce, and 0 for each to keep"}});
   console.out() << '\n';
   Print(table, console);
 }

@@ -33,6 +33,8 @@ struct Options {
   std::optional<std::string> output_folder;
   std::optional<CompileStage> emit;
   Fusing fusing = Fusing::kOn;
+  // The symbol along which `run` takes its inputs in chunks.
+  std::optional<std::string> streamed;
   bool verify = false;
   bool find_nan = false;
 

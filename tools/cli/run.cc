@@ -1,9 +1,11 @@
 #include <ostream>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "frontends/json/json.h"
 #include "frontends/json/tensor_writer.h"
 #include "frontends/npy/npy.h"
+#include "ir/interpreter/cursor.h"
 #include "ir/interpreter/find_nan.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/tolerance/compare.h"
@@ -13,6 +15,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/compiled.h"
 #include "tools/cli/job.h"
+#include "tools/cli/stream/sweep.h"
 #include "tools/cli/tensor_text.h"
 #include "tools/cli/words.h"
 
@@ -38,30 +41,52 @@ absl::Status VerifyRun(const Job& job, const Options& options, const std::vector
   };
   SMELT_ASSIGN_OR_RETURN(const Agreement agreement,
                          CompareWithInterpreter(job.graph(), ViewsOf(inputs), outputs, run));
-  std::string note =
-      absl::StrCat("verified: ", agreement.elements - agreement.unbounded, " of ",
-                   CountText(agreement.elements, "element"), " agree with the interpreter");
-  if (agreement.unbounded > 0) note += "; for the others, rounding allows any value";
-  console.Note(note);
+  const int64_t checked = agreement.elements - agreement.unbounded;
+  std::vector<std::string> parts;
+  if (checked > 0 || agreement.unbounded == 0)
+    parts.push_back(absl::StrCat("verified: ", checked, " of ",
+                                 CountText(agreement.elements, "element"),
+                                 " agree with the interpreter"));
+  if (agreement.unbounded > 0)
+    parts.push_back(absl::StrCat("not verified: ", CountText(agreement.unbounded, "element"),
+                                 ", for which rounding allows any value"));
+  console.Note(absl::StrJoin(parts, "; "));
   return absl::OkStatus();
 }
 
-absl::Status RefuseNan(const Graph& graph, const std::vector<Tensor>& inputs, Console& console) {
+absl::Status RefuseNan(const Job& job, const std::vector<Tensor>& inputs,
+                       const std::vector<Tensor>& outputs, Console& console) {
   console.Doing("looking for NaN");
-  SMELT_ASSIGN_OR_RETURN(const std::optional<NanSource> source, FindNan(graph, ViewsOf(inputs)));
+  SMELT_ASSIGN_OR_RETURN(const std::optional<NanSource> source,
+                         FindNan(job.graph(), ViewsOf(inputs)));
   if (source && source->reaches_output) return UserError(source->message);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::optional<int64_t> position = FirstNan(outputs[i]);
+    if (!position) continue;
+    return WithSource(job.signature,
+                      UserError("output ", Quoted(job.signature.outputs[i].name), " has a NaN at ",
+                                IndexText(outputs[i].shape, *position),
+                                " that the interpreter does not make. A sum or a product may "
+                                "overflow on its way; try \"accumulate\": \"f64\""));
+  }
   console.Note(source ? source->message : "no node makes a NaN");
   return absl::OkStatus();
 }
 
-absl::Status SaveOutputs(const std::vector<Port>& ports, const std::vector<Tensor>& outputs,
-                         const std::string& folder) {
+absl::StatusOr<Results> RunWhole(const Job& job, const Options& options, Console& console) {
+  SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, CompleteInputs(job, options.random));
+  SMELT_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, Compute(job, options, inputs, console));
+  if (options.find_nan) SMELT_RETURN_IF_ERROR(RefuseNan(job, inputs, outputs, console));
+  if (options.verify) SMELT_RETURN_IF_ERROR(VerifyRun(job, options, inputs, outputs, console));
+  return Results{job.signature.outputs, std::move(outputs)};
+}
+
+absl::Status SaveOutputs(const Results& results, const std::string& folder, OutputFiles& files) {
   SMELT_RETURN_IF_ERROR(MakeFolder(folder));
-  OutputFiles files;
-  for (size_t i = 0; i < ports.size(); ++i) {
-    SMELT_RETURN_IF_ERROR(
-        files.Add(absl::StrCat(folder, "/", EncodeFileName(ports[i].name), ".npy"),
-                  [&](std::ostream& file) { return WriteNpy(outputs[i], file); }));
+  for (size_t i = 0; i < results.ports.size(); ++i) {
+    SMELT_RETURN_IF_ERROR(files.Add(OutputPath(folder, results.ports[i]), [&](std::ostream& file) {
+      return WriteNpy(results.tensors[i], file);
+    }));
   }
   return files.Commit();
 }
@@ -90,15 +115,15 @@ void PrintText(const std::vector<Port>& ports, const std::vector<Tensor>& output
 absl::Status RunCommand(const Options& options, Console& console) {
   console.Doing("reading");
   SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options, CompiledFileUse::kCode));
-  SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, CompleteInputs(job, options.random));
-  if (options.find_nan) SMELT_RETURN_IF_ERROR(RefuseNan(job.graph(), inputs, console));
-  SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs, Compute(job, options, inputs, console));
-  if (options.verify) SMELT_RETURN_IF_ERROR(VerifyRun(job, options, inputs, outputs, console));
+  OutputFiles files;
+  SMELT_ASSIGN_OR_RETURN(const Results results, options.streamed
+                                                    ? SweepInChunks(job, options, files, console)
+                                                    : RunWhole(job, options, console));
   if (options.output_folder) {
     console.Doing("writing");
-    SMELT_RETURN_IF_ERROR(SaveOutputs(job.signature.outputs, outputs, *options.output_folder));
+    SMELT_RETURN_IF_ERROR(SaveOutputs(results, *options.output_folder, files));
   }
-  (options.json ? PrintJson : PrintText)(job.signature.outputs, outputs, console.out());
+  (options.json ? PrintJson : PrintText)(results.ports, results.tensors, console.out());
   return absl::OkStatus();
 }
 

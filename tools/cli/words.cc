@@ -36,12 +36,14 @@ std::string CountText(int64_t count, absl::string_view noun) {
 
 std::string ShortText(absl::string_view text, size_t most) {
   if (text.size() <= most) return Printable(text);
-  while (most > 0 && (text[most] & 0xC0) == 0x80) --most;  // Not within a character.
-  return Printable(text.substr(0, most)) + "...";
+  text.remove_prefix(text.size() - most);
+  while (!text.empty() && (text[0] & 0xC0) == 0x80)
+    text.remove_prefix(1);  // Not within a character.
+  return "..." + Printable(text);
 }
 
 std::string NamesText(absl::Span<const std::string> names, size_t most) {
-  if (names.empty()) return "(a copy)";
+  if (names.empty()) return "a copy";
   std::vector<std::string> shown;
   for (size_t length = 0; !names.empty(); names.remove_suffix(1)) {
     length += names.back().size() + 2;

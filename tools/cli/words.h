@@ -21,7 +21,7 @@ std::string PercentText(double fraction);
 // "1 thread", "2 threads".
 std::string CountText(int64_t count, absl::string_view noun);
 
-// Printable, and cut short with "..." if it has over `most` bytes.
+// Printable. Of over `most` bytes it keeps the end, which is where long paths differ.
 std::string ShortText(absl::string_view text, size_t most);
 // "a, b, c". Where that is longer than about `most`, the last ones stay: "..., b, c".
 std::string NamesText(absl::Span<const std::string> names,

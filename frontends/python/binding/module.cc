@@ -5,34 +5,17 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include <cstring>
 #include <deque>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "frontends/python/binding/graph.h"
 #include "frontends/python/binding/runner.h"
+#include "frontends/python/binding/streams.h"
 
 namespace smelt::python {
 namespace {
-
-struct Graph {
-  explicit Graph(smelt_graph* graph) : handle(graph, smelt_graph_free) {}
-
-  std::unique_ptr<smelt_graph, void (*)(smelt_graph*)> handle;
-};
-
-// C would cut the text short at a zero.
-const char* Whole(const char* text, size_t size) {
-  if (std::strlen(text) != size)
-    throw nb::value_error("a name or a path must not hold a zero byte");
-  return text;
-}
-
-template <typename Text>
-const char* Whole(const Text& text) {
-  return Whole(text.c_str(), text.size());
-}
 
 smelt_tensor Named(const std::string& name, nb::handle value, ArrayView& view) {
   Open(view, value, ArrayView::Access::kRead);
@@ -187,4 +170,5 @@ NB_MODULE(_core, module) {
   module.def("describe_array", smelt::python::DescribeArray, nanobind::arg().none());
   smelt::python::DefineGraph(module);
   smelt::python::DefineRunner(module);
+  smelt::python::DefineStreams(module);
 }

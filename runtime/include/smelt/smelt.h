@@ -263,6 +263,60 @@ smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_option
 /* Writes a program that smelt_compile made, with its graph, as a .smelt file. */
 smelt_status* smelt_program_save(const smelt_program* program, const char* path);
 
+/* ---- Streams: graphs that take their data in chunks. docs/streaming.md is the guide. ---- */
+
+/* Immutable, like a program. */
+typedef struct smelt_stream smelt_stream;
+
+/* Compiles the graph for chunks along the symbol `dim`. */
+smelt_status* smelt_stream_compile(const smelt_graph* graph, const char* dim,
+                                   const smelt_compile_options* options, smelt_stream** stream);
+void smelt_stream_free(smelt_stream* stream);
+
+typedef int32_t smelt_stream_role;
+enum {
+  SMELT_CHUNK_INPUT = 0,  /* All of the graph's inputs. */
+  SMELT_CHUNK_OUTPUT = 1, /* Its outputs that keep the dimension. */
+  SMELT_FINISH_INPUT = 2, /* Its inputs that lack it, which must be the same throughout. */
+  SMELT_FINISH_OUTPUT = 3 /* Its other outputs. */
+};
+
+size_t smelt_stream_port_count(const smelt_stream* stream, smelt_stream_role role);
+/* As smelt_program_input. */
+smelt_status* smelt_stream_port(const smelt_stream* stream, smelt_stream_role role, size_t position,
+                                smelt_port* port);
+
+/* What is known of the rows so far. Like a context, it serves one thread at a time. A call that
+ * fails leaves it as it was. */
+typedef struct smelt_state smelt_state;
+
+smelt_status* smelt_state_create(const smelt_stream* stream, const smelt_context_options* options,
+                                 smelt_state** state);
+void smelt_state_free(smelt_state* state);
+int64_t smelt_state_rows(const smelt_state* state);
+
+/* Adds a chunk of any number of rows, and writes its outputs. */
+smelt_status* smelt_state_feed(smelt_state* state, const smelt_tensor* inputs, size_t input_count,
+                               const smelt_tensor* outputs, size_t output_count,
+                               const smelt_run_options* options);
+/* Adds the rows of `later`, as if they came next. */
+smelt_status* smelt_state_merge(smelt_state* state, const smelt_state* later);
+/* Writes the results for the rows so far. More may follow. */
+smelt_status* smelt_state_finish(smelt_state* state, const smelt_tensor* inputs, size_t input_count,
+                                 const smelt_tensor* outputs, size_t output_count);
+/* As smelt_context_output_shape. The inputs are a chunk's. Once one has been fed, a
+ * SMELT_FINISH_OUTPUT needs none. */
+smelt_status* smelt_state_output_shape(smelt_state* state, smelt_stream_role role,
+                                       const smelt_tensor* inputs, size_t input_count,
+                                       size_t position, int32_t* rank, int64_t* shape);
+
+/* Sets `size` to that of the saved state, and writes it if `capacity` has room. Null `bytes` only
+ * asks for the size. */
+smelt_status* smelt_state_save(const smelt_state* state, void* bytes, size_t capacity,
+                               size_t* size);
+/* Replaces the state by one that was saved from the same graph and dimension, on any machine. */
+smelt_status* smelt_state_restore(smelt_state* state, const void* bytes, size_t size);
+
 #ifdef __cplusplus
 }
 #endif

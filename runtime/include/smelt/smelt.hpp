@@ -87,6 +87,10 @@ class Text {
   const char* text_;
 };
 
+namespace detail {
+class Arguments;
+}  // namespace detail
+
 // Sizes or strides.
 class Shape {
  public:
@@ -109,7 +113,7 @@ class Shape {
   }
 
  private:
-  friend class Context;
+  friend class detail::Arguments;
   friend class Tensor;
 
   size_t rank_ = 0;
@@ -244,7 +248,7 @@ struct MovableFlag {
   std::atomic<bool> flag = false;
 };
 
-inline smelt_tensor ToC(const Tensor& tensor) { return tensor.c_tensor(); }
+inline smelt_tensor TensorToC(const Tensor& tensor) { return tensor.c_tensor(); }
 inline smelt_status* OutOfMemory() {
   return smelt_status_create(SMELT_OUT_OF_MEMORY, "out of memory");
 }
@@ -343,7 +347,8 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
   Graph(List<Tensor> constants, List<smelt_limit> limits, Read read)
       : Handle({}, [&](smelt_graph** graph) {
           detail::Array<smelt_tensor> array;
-          const smelt_load_options options = {sizeof(options), array.Fill(constants, detail::ToC),
+          const smelt_load_options options = {sizeof(options),
+                                              array.Fill(constants, detail::TensorToC),
                                               constants.size(), limits.begin(), limits.size()};
           return options.constants != nullptr ? read(&options, graph) : detail::OutOfMemory();
         }) {}
@@ -354,18 +359,28 @@ struct CompileOptions {
   int threads = 0;
 };
 
+namespace detail {
+
+template <typename Compile>
+smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compile compile) {
+  Array<smelt_dim> array;
+  const smelt_compile_options all = {sizeof(all), options.cpu.c_str(), options.threads,
+                                     array.Fill(sizes, [](const Dim& one) { return one.dim; }),
+                                     sizes.size()};
+  return all.sizes != nullptr ? compile(&all) : OutOfMemory();
+}
+
+}  // namespace detail
+
 class Program : public detail::Handle<smelt_program, smelt_program_free> {
  public:
   // `sizes` fixes symbols: {{"batch", 1}}.
   static Program Compile(const Graph& graph, const CompileOptions& options = {},
                          List<Dim> sizes = {}) {
     return {graph.status(), [&](smelt_program** program) {
-              detail::Array<smelt_dim> array;
-              const smelt_compile_options all = {
-                  sizeof(all), options.cpu.c_str(), options.threads,
-                  array.Fill(sizes, [](const Dim& one) { return one.dim; }), sizes.size()};
-              if (all.sizes == nullptr) return detail::OutOfMemory();
-              return smelt_compile(graph.get(), &all, program);
+              return detail::WithOptions(options, sizes, [&](const smelt_compile_options* all) {
+                return smelt_compile(graph.get(), all, program);
+              });
             }};
   }
   static Program Load(Text path) {
@@ -421,75 +436,177 @@ struct RunOptions {
   const std::atomic<bool>* cancel = nullptr;
 };
 
-class Context : public detail::Handle<smelt_context, smelt_context_free> {
- public:
-  explicit Context(const Program& program, const ContextOptions& options = {})
-      : Handle(program.status(), [&](smelt_context** context) {
-          const smelt_context_options all = {sizeof(all), options.threads, options.workspace_limit,
-                                             options.executor != nullptr ? Schedule : nullptr,
-                                             options.executor};
-          return smelt_context_create(program.get(), &all, context);
-        }) {}
+namespace detail {
 
-  Status Run(List<Tensor> inputs, List<Tensor> outputs, const RunOptions& options = {}) {
+inline int Schedule(void* executor, void (*task)(void*), void* argument) {
+  return static_cast<Executor*>(executor)->Schedule(task, argument) ? 0 : 1;
+}
+inline int IsCancelled(void* flag) { return static_cast<std::atomic<bool>*>(flag)->load() ? 1 : 0; }
+inline int64_t Nanoseconds(std::chrono::steady_clock::time_point deadline) {
+  if (deadline == std::chrono::steady_clock::time_point::max()) return 0;
+  return std::max<int64_t>(1, std::chrono::nanoseconds(deadline.time_since_epoch()).count());
+}
+
+inline smelt_context_options ToC(const ContextOptions& options) {
+  return {sizeof(smelt_context_options), options.threads, options.workspace_limit,
+          options.executor != nullptr ? Schedule : nullptr, options.executor};
+}
+inline smelt_run_options ToC(const RunOptions& options) {
+  return {sizeof(smelt_run_options),
+          options.workspace,
+          options.workspace_size,
+          Nanoseconds(options.deadline),
+          options.cancel != nullptr ? IsCancelled : nullptr,
+          const_cast<std::atomic<bool>*>(options.cancel)};
+}
+
+// The tensors of one call at a time.
+class Arguments {
+ public:
+  template <typename Call>
+  Status With(const Status& earlier, List<Tensor> inputs, List<Tensor> outputs, Call call) {
+    if (!earlier.ok()) return earlier;
+    // The C API's own check would come too late for the arrays.
+    if (is_in_use_.flag.exchange(true, std::memory_order_acquire))
+      return {SMELT_INVALID_ARGUMENT, "the context is in use; each thread needs one of its own"};
+    const smelt_tensor* in = inputs_.Fill(inputs, TensorToC);
+    const smelt_tensor* out = outputs_.Fill(outputs, TensorToC);
+    Status result(in != nullptr && out != nullptr ? call(in, out) : OutOfMemory());
+    is_in_use_.flag.store(false, std::memory_order_release);
+    return result;
+  }
+
+  // For a call that writes the outputs.
+  template <typename Call>
+  Status Writing(const Status& earlier, List<Tensor> inputs, List<Tensor> outputs, Call call) {
     if (std::any_of(outputs.begin(), outputs.end(),
                     [](const Tensor& output) { return output.is_const(); }))
       return {SMELT_INVALID_ARGUMENT, "an output points to const data"};
-    const smelt_run_options all = {sizeof(all),
-                                   options.workspace,
-                                   options.workspace_size,
-                                   Nanoseconds(options.deadline),
-                                   options.cancel != nullptr ? IsCancelled : nullptr,
-                                   const_cast<std::atomic<bool>*>(options.cancel)};
-    return With(inputs, outputs, [&](const smelt_tensor* in, const smelt_tensor* out) {
-      return smelt_context_run(get(), in, inputs.size(), out, outputs.size(), &all);
-    });
+    return With(earlier, inputs, outputs, call);
   }
 
-  Status OutputShape(List<Tensor> inputs, size_t position, Shape& shape) {
-    return With(inputs, {}, [&](const smelt_tensor* in, const smelt_tensor*) {
+  // `ask` takes the inputs, and places for a rank and sizes.
+  template <typename Ask>
+  Status AskShape(const Status& earlier, List<Tensor> inputs, Shape& shape, Ask ask) {
+    return With(earlier, inputs, {}, [&](const smelt_tensor* in, const smelt_tensor*) {
       int32_t rank = 0;
-      smelt_status* status = smelt_context_output_shape(get(), in, inputs.size(), position, &rank,
-                                                        shape.sizes_.data());
+      smelt_status* status = ask(in, &rank, shape.sizes_.data());
       shape.rank_ = static_cast<size_t>(rank);
       return status;
     });
   }
 
+ private:
+  MovableFlag is_in_use_;
+  Array<smelt_tensor> inputs_;
+  Array<smelt_tensor> outputs_;
+};
+
+}  // namespace detail
+
+class Context : public detail::Handle<smelt_context, smelt_context_free> {
+ public:
+  explicit Context(const Program& program, const ContextOptions& options = {})
+      : Handle(program.status(), [&](smelt_context** context) {
+          const smelt_context_options all = detail::ToC(options);
+          return smelt_context_create(program.get(), &all, context);
+        }) {}
+
+  Status Run(List<Tensor> inputs, List<Tensor> outputs, const RunOptions& options = {}) {
+    const smelt_run_options all = detail::ToC(options);
+    return arguments_.Writing(
+        status(), inputs, outputs, [&](const smelt_tensor* in, const smelt_tensor* out) {
+          return smelt_context_run(get(), in, inputs.size(), out, outputs.size(), &all);
+        });
+  }
+
+  Status OutputShape(List<Tensor> inputs, size_t position, Shape& shape) {
+    return arguments_.AskShape(
+        status(), inputs, shape, [&](const smelt_tensor* in, int32_t* rank, int64_t* sizes) {
+          return smelt_context_output_shape(get(), in, inputs.size(), position, rank, sizes);
+        });
+  }
+
   Status WorkspaceSize(List<Tensor> inputs, List<Tensor> outputs, size_t& size) {
-    return With(inputs, outputs, [&](const smelt_tensor* in, const smelt_tensor* out) {
-      return smelt_context_workspace_size(get(), in, inputs.size(), out, outputs.size(), &size);
-    });
+    return arguments_.With(
+        status(), inputs, outputs, [&](const smelt_tensor* in, const smelt_tensor* out) {
+          return smelt_context_workspace_size(get(), in, inputs.size(), out, outputs.size(), &size);
+        });
   }
 
  private:
-  static int Schedule(void* executor, void (*task)(void*), void* argument) {
-    return static_cast<Executor*>(executor)->Schedule(task, argument) ? 0 : 1;
-  }
-  static int IsCancelled(void* flag) {
-    return static_cast<std::atomic<bool>*>(flag)->load() ? 1 : 0;
-  }
-  static int64_t Nanoseconds(std::chrono::steady_clock::time_point deadline) {
-    if (deadline == std::chrono::steady_clock::time_point::max()) return 0;
-    return std::max<int64_t>(1, std::chrono::nanoseconds(deadline.time_since_epoch()).count());
-  }
+  detail::Arguments arguments_;
+};
 
-  template <typename Call>
-  Status With(List<Tensor> inputs, List<Tensor> outputs, Call call) {
+// A graph that takes its data in chunks along the symbol `dim`.
+class Stream : public detail::Handle<smelt_stream, smelt_stream_free> {
+ public:
+  Stream(const Graph& graph, Text dim, const CompileOptions& options = {}, List<Dim> sizes = {})
+      : Handle(graph.status(), [&](smelt_stream** stream) {
+          return detail::WithOptions(options, sizes, [&](const smelt_compile_options* all) {
+            return smelt_stream_compile(graph.get(), dim.c_str(), all, stream);
+          });
+        }) {}
+
+  size_t port_count(smelt_stream_role role) const { return smelt_stream_port_count(get(), role); }
+  // Past the last, a port with a null name.
+  smelt_port port(smelt_stream_role role, size_t position) const {
+    smelt_port found = {};
+    found.struct_size = sizeof(found);
+    smelt_status_free(smelt_stream_port(get(), role, position, &found));
+    return found;
+  }
+};
+
+class State : public detail::Handle<smelt_state, smelt_state_free> {
+ public:
+  explicit State(const Stream& stream, const ContextOptions& options = {})
+      : Handle(stream.status(), [&](smelt_state** state) {
+          const smelt_context_options all = detail::ToC(options);
+          return smelt_state_create(stream.get(), &all, state);
+        }) {}
+
+  int64_t rows() const { return smelt_state_rows(get()); }
+
+  Status Feed(List<Tensor> inputs, List<Tensor> outputs = {}, const RunOptions& options = {}) {
+    const smelt_run_options all = detail::ToC(options);
+    return arguments_.Writing(
+        status(), inputs, outputs, [&](const smelt_tensor* in, const smelt_tensor* out) {
+          return smelt_state_feed(get(), in, inputs.size(), out, outputs.size(), &all);
+        });
+  }
+  Status Merge(const State& later) {
     if (!ok()) return status();
-    // The C API's own check would come too late for the arrays.
-    if (is_in_use_.flag.exchange(true, std::memory_order_acquire))
-      return {SMELT_INVALID_ARGUMENT, "the context is in use; each thread needs one of its own"};
-    const smelt_tensor* in = inputs_.Fill(inputs, detail::ToC);
-    const smelt_tensor* out = outputs_.Fill(outputs, detail::ToC);
-    Status result(in != nullptr && out != nullptr ? call(in, out) : detail::OutOfMemory());
-    is_in_use_.flag.store(false, std::memory_order_release);
-    return result;
+    return later.ok() ? Status(smelt_state_merge(get(), later.get())) : later.status();
+  }
+  Status Finish(List<Tensor> inputs, List<Tensor> outputs) {
+    return arguments_.Writing(
+        status(), inputs, outputs, [&](const smelt_tensor* in, const smelt_tensor* out) {
+          return smelt_state_finish(get(), in, inputs.size(), out, outputs.size());
+        });
+  }
+  Status OutputShape(smelt_stream_role role, List<Tensor> inputs, size_t position, Shape& shape) {
+    return arguments_.AskShape(
+        status(), inputs, shape, [&](const smelt_tensor* in, int32_t* rank, int64_t* sizes) {
+          return smelt_state_output_shape(get(), role, in, inputs.size(), position, rank, sizes);
+        });
   }
 
-  detail::MovableFlag is_in_use_;
-  detail::Array<smelt_tensor> inputs_;
-  detail::Array<smelt_tensor> outputs_;
+  // Only the string's own growth can throw.
+  Status Save(std::string& bytes) const {
+    size_t size = 0;
+    if (Status asked = ok() ? Status(smelt_state_save(get(), nullptr, 0, &size)) : status();
+        !asked.ok())
+      return asked;
+    bytes.resize(size);
+    return Status(smelt_state_save(get(), bytes.data(), bytes.size(), &size));
+  }
+  Status Restore(std::string_view bytes) {
+    return ok() ? Status(smelt_state_restore(get(), bytes.data(), bytes.size())) : status();
+  }
+
+ private:
+  detail::Arguments arguments_;
 };
 
 }  // namespace v1

@@ -182,6 +182,7 @@ TEST_P(Promises, AllUsersOfANodeSeeTheSameBits) {
 TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnNumbers) {
   const auto rounds = [](int count) {
     std::string text = "y0 = f32[n,40]";
+    std::string outputs = "; return";
     for (int i = 1; i <= count; ++i) {
       absl::StrAppend(
           &text,
@@ -189,8 +190,9 @@ TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnNumbers) {
               "; a$0 = mul(y$1, 1.$0); b$0 = abs(a$0); p$0 = pow(b$0, 0.5); t$0 = reduce_max(p$0)"
               "; c$0 = sub(a$0, t$0); y$0 = div(c$0, 2.$0)",
               i + 10, i == 1 ? 0 : i + 9));
+      absl::StrAppend(&outputs, " y", i + 10);
     }
-    return ParseGraph(text).value();
+    return ParseGraph(text + outputs).value();
   };
   Random random(1);
   const Tensor x = RandomlyLaidOut(random, DType::kF32, {37, 40}, Layout::kRowMajor);
@@ -198,6 +200,27 @@ TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnNumbers) {
   ExpectAccurateAndRepeatable({0, rounds(12), {x}});
   EXPECT_EQ(Compile(rounds(24), {Cpu()}).value().code.size(),
             Compile(rounds(12), {Cpu()}).value().code.size());
+}
+
+TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnOffsets) {
+  for (const char* type : {"f32[90,33]", "f32[90,n]"}) {
+    std::string text = absl::StrCat("x = ", type);
+    std::string parts;
+    for (int i = 0; i < 30; ++i) {
+      absl::StrAppend(
+          &text, absl::Substitute("; s$0 = slice(x) start=$1 stop=$2; p$0 = mul(s$0, $0)", i + 2,
+                                  87 - (3 * i), 90 - (3 * i)));
+      absl::StrAppend(&parts, i > 0 ? ", p" : "p", i + 2);
+    }
+    const Graph graph = ParseGraph(absl::StrCat(text, "; y = concat(", parts, ") axis=1")).value();
+    Random random(1);
+    const Tensor x = RandomlyLaidOut(random, DType::kF32, {90, 33}, Layout::kRowMajor);
+    FillSmoothly(random, x);
+    ExpectAccurateAndRepeatable({0, graph, {x}});
+    const Plan plan = Compile(graph, {Cpu()}).value();
+    EXPECT_EQ(plan.calls.at(10).variants.at(0).phases.at(0).entry,
+              plan.calls.at(20).variants.at(0).phases.at(0).entry);
+  }
 }
 
 TEST(Shrinker, CutsAGraphDownToWhatFails) {

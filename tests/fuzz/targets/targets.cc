@@ -4,9 +4,12 @@
 #include <array>
 #include <cstring>
 #include <memory>
+#include <set>
 #include <sstream>
 
 #include "compiler/compile.h"
+#include "compiler/passes/pipeline.h"
+#include "compiler/streaming/split.h"
 #include "frontends/graph_files.h"
 #include "frontends/json/graph_reader.h"
 #include "frontends/json/graph_writer.h"
@@ -19,11 +22,9 @@
 #include "ir/types/status.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/handles.h"
+#include "runtime/checksum.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/fuzz/targets/seeds.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 namespace smelt {
 namespace {
@@ -36,8 +37,9 @@ constexpr Limits kFuzzLimits = {.unpacked_bytes = 1 << 20,
                                 .added_nodes = 500};
 constexpr int64_t kMostElementsRun = 4096;
 constexpr int64_t kSymbolSize = 3;
-// LLVM takes a hundred times as long as a refusal, so only one graph in this many goes that far.
-constexpr uint64_t kGraphsPerRun = 16;
+// Loops, and LLVM far more, take long. So only one graph in this many goes that far.
+constexpr uint64_t kGraphsPerLowering = 4;
+constexpr uint64_t kGraphsPerRun = 32;
 
 SymbolValues SmallSizes(const Signature& signature) {
   SymbolValues sizes;
@@ -77,8 +79,18 @@ absl::Status UseGraph(const Graph& graph, absl::string_view bytes) {
   if (const absl::Status again = ParseGraph(text.str()).status();
       is_whole && absl::IsInvalidArgument(again))
     return Bug("what was written does not read back: ", again.message());
-  SMELT_RETURN_IF_ERROR(CompileToText(graph, {}, CompileStage::kLoops).status());
-  return RunIfSmall(graph, XXH3_64bits(bytes.data(), bytes.size()) % kGraphsPerRun == 0);
+  const uint64_t lot = Checksum(bytes);
+  SMELT_RETURN_IF_ERROR(
+      CompileToText(graph, {},
+                    lot % kGraphsPerLowering == 0 ? CompileStage::kLoops : CompileStage::kKernels)
+          .status());
+  if (const std::set<std::string> symbols = SymbolsOf(SignatureOf(graph)); !symbols.empty()) {
+    SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, {}));
+    if (const absl::Status split = SplitAlong(simplified, *symbols.begin()).status();
+        absl::IsInternal(split))
+      return split;
+  }
+  return RunIfSmall(graph, lot % kGraphsPerRun == 0);
 }
 
 absl::Status FuzzJson(absl::string_view bytes) {
@@ -141,7 +153,7 @@ absl::Status FuzzCompiledFile(absl::string_view bytes) {
   // Anyone can make the checksum right.
   std::vector<char> file(bytes.begin(), bytes.end());
   if (uint64_t checksum = 0; file.size() >= sizeof(checksum)) {
-    checksum = XXH3_64bits(file.data(), file.size() - sizeof(checksum));
+    checksum = Checksum({file.data(), file.size() - sizeof(checksum)});
     std::memcpy(&file[file.size() - sizeof(checksum)], &checksum, sizeof(checksum));
   }
   const absl::string_view mended(file.data(), file.size());

@@ -14,6 +14,7 @@ namespace {
 constexpr size_t kMostAdvised = 3;
 // Of the time or of the bytes moved. What has less is not worth a change.
 constexpr double kNotableShare = 0.1;
+constexpr double kLargeOverhead = 0.4;
 constexpr size_t kAdvisedNamesLength = 40;
 
 bool ComputesAny(const PlanReport& plan, int kernel, absl::Span<const absl::string_view> ops) {
@@ -50,7 +51,7 @@ std::string OnKernel(const Measurement& measurement, int position) {
     case Bound::kArithmetic:
       return OnArithmetic(plan, kernel);
     case Bound::kStartUp:
-      return "is too short to reach full speed. Run more rows at a time.";
+      return "is too short to reach full speed. Only more work in each run would help.";
     case Bound::kNeither:
       break;
   }
@@ -108,6 +109,10 @@ std::vector<std::string> Advise(const Measurement& measurement) {
         "Kernel ", position, " (",
         NamesText(measurement.plan.kernels[position].nodes, kAdvisedNamesLength), ") takes ",
         PercentText(share), " of the time. It ", OnKernel(measurement, position)));
+  }
+  if (const double share = measurement.overhead_us() / whole; share > kLargeOverhead) {
+    advice.push_back(absl::StrCat("Checks and scheduling take ", PercentText(share),
+                                  " of the time. Larger batches share that cost."));
   }
   AdviseOnStored(measurement, advice);
   return advice;

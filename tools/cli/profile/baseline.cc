@@ -1,5 +1,7 @@
 #include "tools/cli/profile/baseline.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_format.h"
 #include "frontends/json/place.h"
 #include "ir/types/text.h"
@@ -93,6 +95,14 @@ std::optional<double> EarlierTime(const Baseline& baseline, const std::string& s
   return found != baseline.sweep.end() ? std::optional(found->second) : std::nullopt;
 }
 
+bool IsUnlike(const Baseline& baseline, const Measurement& now) {
+  return baseline.threads.value_or(now.plan.threads) != now.plan.threads ||
+         std::ranges::any_of(baseline.sizes, [&](const auto& before) {
+           const auto same = now.sizes.find(before.first);
+           return same != now.sizes.end() && same->second != before.second;
+         });
+}
+
 absl::Status CheckSlowdown(const Profile& profile, const Baseline& baseline, double most) {
   const auto check = [&](absl::string_view what, double now, double before) {
     if (now <= before * (1 + most)) return absl::OkStatus();
@@ -109,8 +119,11 @@ absl::Status CheckSlowdown(const Profile& profile, const Baseline& baseline, dou
     SMELT_RETURN_IF_ERROR(check("a run at " + Printable(PointName(profile.swept, value)),
                                 measurement.run_us.median, *before));
   }
-  return has_compared ? absl::OkStatus()
-                      : check("a run", profile.main.run_us.median, baseline.median_us);
+  if (has_compared) return absl::OkStatus();
+  if (IsUnlike(baseline, profile.main))
+    return UserError(Printable(baseline.file),
+                     ": it is for other sizes or threads, so it cannot tell a slowdown");
+  return check("a run", profile.main.run_us.median, baseline.median_us);
 }
 
 }  // namespace smelt::cli

@@ -19,7 +19,11 @@ std::vector<std::optional<double>> EarlierKernelTimes(const Baseline& baseline,
 std::optional<double> EarlierTime(const Baseline& baseline, const std::string& swept,
                                   int64_t value);
 
-// Fails if the run, or a point of the sweep, is slower by more than this fraction.
+// Whether it had other sizes or another number of threads.
+bool IsUnlike(const Baseline& baseline, const Measurement& now);
+
+// Fails if there is nothing like it to compare with, or if the run, or a point of the sweep, is
+// slower by more than this fraction.
 absl::Status CheckSlowdown(const Profile& profile, const Baseline& baseline, double most);
 
 }  // namespace smelt::cli

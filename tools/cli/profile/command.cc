@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <ostream>
 #include <set>
 #include <utility>
@@ -163,6 +164,29 @@ class Profiler {
   std::unique_ptr<Workload> workload_;
 };
 
+// A slip of the hand must not cost the graph.
+absl::Status CheckReportPaths(const Options& options) {
+  std::set<std::filesystem::path> taken;
+  const auto take = [&](const std::string& path) {
+    std::error_code unknown;
+    return taken
+        .insert(
+            std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown))
+        .second;
+  };
+  for (const auto& read :
+       {std::optional(options.graph), options.inputs_file, options.baseline_file}) {
+    if (read) take(*read);
+  }
+  for (const auto& [name, path] : options.input_files) take(path);
+  for (const auto& written : {options.trace_file, options.html_file}) {
+    if (written && !take(*written))
+      return UsageError(absl::StrCat(Printable(*written),
+                                     ": this command also reads or writes it as another file"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status WriteReports(const Profile& profile, const Options& options, Console& console) {
   OutputFiles files;
   if (options.trace_file)
@@ -182,6 +206,7 @@ absl::Status WriteReports(const Profile& profile, const Options& options, Consol
 
 absl::Status ProfileCommand(const Options& options, Console& console) {
   console.Doing("reading");
+  SMELT_RETURN_IF_ERROR(CheckReportPaths(options));
   Profile profile = {options.graph};
   if (options.baseline_file) {
     SMELT_ASSIGN_OR_RETURN(profile.baseline, ReadBaseline(*options.baseline_file));

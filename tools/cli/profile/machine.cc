@@ -45,7 +45,7 @@ absl::StatusOr<Graph> ArithmeticProbe(int64_t elements) {
   }
   NodeId total = x;
   for (const NodeId end : chains) {
-    SMELT_ASSIGN_OR_RETURN(total, builder.Add(ElementOp::kAdd, {total, end}, {}, {}));
+    SMELT_ASSIGN_OR_RETURN(total, builder.Add(ElementOp::kAdd, {total, end}, {}, {"speed_probe"}));
   }
   SMELT_RETURN_IF_ERROR(builder.AddOutput({"y", total}));
   return std::move(builder).Finish();

@@ -31,11 +31,7 @@ std::string RatioText(double now, double before) {
 std::string BaselineText(const Measurement& now, const Baseline& baseline) {
   std::string text = absl::StrCat(RatioText(now.run_us.median, baseline.median_us), " as the ",
                                   TimeText(baseline.median_us), " in ", Printable(baseline.file));
-  const bool sizes_differ = std::ranges::any_of(baseline.sizes, [&](const auto& before) {
-    const auto same = now.sizes.find(before.first);
-    return same != now.sizes.end() && same->second != before.second;
-  });
-  if (sizes_differ || baseline.threads.value_or(now.plan.threads) != now.plan.threads)
+  if (IsUnlike(baseline, now))
     absl::StrAppend(&text, ", which had ", SettingText(baseline.sizes, baseline.threads));
   return text;
 }

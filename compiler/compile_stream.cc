@@ -1,0 +1,76 @@
+#include "compiler/compile_stream.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "compiler/passes/pipeline.h"
+#include "compiler/streaming/split.h"
+#include "ir/types/status.h"
+#include "runtime/checksum.h"
+
+namespace smelt {
+namespace {
+
+absl::StatusOr<uint64_t> ElementsChecksum(const Tensor& value) {
+  // One element may stand for any number.
+  const bool is_filled = value.size() > 0 && std::ranges::count(value.strides, 0) == value.rank();
+  if (is_filled)
+    return Checksum(
+        {reinterpret_cast<const char*>(value.data), static_cast<size_t>(ByteSize(value.dtype))});
+  SMELT_ASSIGN_OR_RETURN(const Tensor dense, Tensor::WithLayout(value, Layout::kRowMajor));
+  return Checksum({reinterpret_cast<const char*>(dense.data),
+                   static_cast<size_t>(dense.size() * ByteSize(dense.dtype))});
+}
+
+// Of what the outputs compute, whatever the order of the nodes. Saved states hold it, so it must
+// never change for a graph.
+absl::StatusOr<uint64_t> Fingerprint(const Graph& graph) {
+  std::vector<uint64_t> prints;
+  for (const Node& node : graph.nodes) {
+    std::string text = absl::StrCat(Name(node.op), " ", ToString(node.type), " ",
+                                    node.op == OpKind::kInput ? node.origin.name : "");
+    Attributes attributes = node.attributes;
+    if (const auto* value = node.attributes.Find<Tensor>(Attr::kValue)) {
+      SMELT_ASSIGN_OR_RETURN(const uint64_t elements, ElementsChecksum(*value));
+      absl::StrAppend(&text, elements);
+      attributes = {};
+    }
+    text += ToString(attributes);
+    for (const NodeId operand : node.operands) absl::StrAppend(&text, " ", prints[operand]);
+    prints.push_back(Checksum(text));
+  }
+  std::string text;
+  for (const GraphOutput& output : graph.outputs) absl::StrAppend(&text, prints[output.node], " ");
+  return Checksum(text);
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Stream>> CompileStream(const Graph& graph,
+                                                            const std::string& dim,
+                                                            const CompileOptions& options) {
+  if (options.fixed_symbols.Find(dim))
+    return UserError("the symbol to stream along cannot also be fixed");
+  SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
+  SMELT_ASSIGN_OR_RETURN(SplitGraph split, SplitAlong(simplified, dim));
+
+  auto stream = std::make_shared<Stream>();
+  for (const auto& [part, program] :
+       {std::pair(&split.fold, &stream->fold), std::pair(&split.merge, &stream->merge),
+        std::pair(&split.finish, &stream->finish)}) {
+    SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(*part, options));
+    SMELT_ASSIGN_OR_RETURN(*program, Program::Load(std::move(plan)));
+  }
+  stream->dim = dim;
+  stream->symbols = std::move(split.symbols);
+  SMELT_ASSIGN_OR_RETURN(const uint64_t of_graph, Fingerprint(graph));
+  std::string text = absl::StrCat(of_graph, " ", dim);
+  for (size_t i = 0; i < split.part_names.size(); ++i)
+    absl::StrAppend(&text, " ", split.part_names[i], " ", ToString(stream->parts()[i].type));
+  stream->fingerprint = Checksum(text);
+  return stream;
+}
+
+}  // namespace smelt

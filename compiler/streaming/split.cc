@@ -1,0 +1,268 @@
+#include "compiler/streaming/split.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "compiler/streaming/draft.h"
+#include "compiler/streaming/states.h"
+#include "compiler/streaming/terms.h"
+#include "ir/rewrite/formula.h"
+#include "ir/shapes/axes.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+
+namespace smelt {
+namespace {
+
+// What became of a node.
+struct SplitValue {
+  // The axis that runs along the dimension, if it has one.
+  std::optional<int64_t> axis;
+  // The value, where one run can have all of it: at once, or in the finish. Nothing if it has the
+  // axis.
+  std::optional<NodeRef> whole;
+  // What a chunk can use.
+  ScaledTerms terms;
+  // A node that it depends on, whose value is known only after the last chunk.
+  std::optional<NodeId> waits_for;
+};
+
+class Splitter {
+ public:
+  Splitter(const Graph& graph, const std::string& dim) : graph_(graph), dim_(dim), draft_(graph) {}
+
+  absl::StatusOr<SplitGraph> Run() && {
+    for (const std::string& symbol : SymbolsOf(SignatureOf(graph_))) {
+      split_.symbols.push_back(symbol);
+      rulers_.push_back(
+          {draft_.AddInput("size of " + symbol, {DType::kBool, {0, Dim::Symbol(symbol)}}).id()});
+    }
+    const std::vector<bool> needed = NeededNodes(graph_);
+    values_.resize(graph_.size());
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (!needed[id] && graph_[id].op != OpKind::kInput) continue;
+      draft_.SetOrigin(graph_[id].origin);
+      draft_.Fail(SplitNode(id));
+      SMELT_RETURN_IF_ERROR(draft_.status());
+    }
+    return CutGraphs();
+  }
+
+ private:
+  template <typename... Parts>
+  absl::Status Refuse(const Parts&... why) const {
+    return UserError("it cannot be computed chunk by chunk along ", Quoted(dim_), ": ", why...);
+  }
+  absl::Status RefuseWaiting(NodeId awaited) const {
+    return Refuse(
+        "each row needs ", Describe("", graph_[awaited].origin),
+        ", which is known only after the last. Compute that in an earlier sweep, and pass it in");
+  }
+
+  bool Uses(const Dim& size) const { return std::ranges::count(size.Symbols(), dim_) > 0; }
+
+  // The axis may also be a multiple of the dimension, each row giving a run of elements.
+  absl::StatusOr<std::optional<int64_t>> FindAxis(const Shape& shape) const {
+    std::optional<int64_t> found;
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      if (!Uses(shape[axis])) continue;
+      const Dim per_row = shape[axis].Substitute([&](absl::string_view name) {
+        return name == dim_ ? std::optional<int64_t>(1) : std::nullopt;
+      });
+      if (found) return Refuse("it pairs each row with the others");
+      if (per_row * Dim::Symbol(dim_) != shape[axis])
+        return Refuse("its size ", shape[axis].ToString(), " is no multiple of the rows");
+      found = axis;
+    }
+    return found;
+  }
+
+  absl::Status SplitNode(NodeId id) {
+    const Node& node = graph_[id];
+    SplitValue& value = values_[id];
+    SMELT_ASSIGN_OR_RETURN(value.axis, FindAxis(node.type.shape));
+    if (node.op == OpKind::kInput)
+      return Settle(value, draft_.AddInput(node.origin.name, node.type));
+    if (node.op == OpKind::kDim) {
+      const Dim& size =
+          graph_[node.operands[0]].type.shape[node.attributes.Get<int64_t>(Attr::kAxis)];
+      if (Uses(size)) value.waits_for = id;
+      return Settle(value, formula::Size(draft_, size, node.type.dtype));
+    }
+    std::vector<ScaledTerms> operands;
+    NodeRefs wholes;
+    for (const NodeId operand : node.operands) {
+      const SplitValue& used = values_[operand];
+      operands.push_back(used.terms);
+      if (used.whole) wholes.push_back(*used.whole);
+      if (used.waits_for) value.waits_for = used.waits_for;
+    }
+    const bool has_rows = wholes.size() < operands.size();
+    if (has_rows && !value.axis && SumsUpRows(node)) return SplitReduction(id, operands);
+    SMELT_RETURN_IF_ERROR(CheckRowsStayApart(node, value.axis, has_rows));
+    if (!value.waits_for) return Settle(value, ApplyToTerms(node, operands, draft_).front().tensor);
+
+    if (!Cancels(node)) value.terms = ApplyToTerms(node, operands, draft_);
+    if (!value.axis) return Settle(value, draft_.Add(node.op, wholes, node.attributes));
+    return value.terms.empty() ? RefuseWaiting(*value.waits_for) : absl::OkStatus();
+  }
+
+  absl::Status Settle(SplitValue& value, NodeRef result) {
+    if (!value.axis) value.whole = result;
+    if (!value.waits_for) {
+      value.terms = {{std::nullopt, result}};
+    } else if (IsFloat(result.dtype()) && ElementCount(result.shape()) == 1) {
+      value.terms = {{formula::CastTo(formula::Reshape(result, {}), DType::kF64),
+                      formula::BroadcastTo(formula::Number(result, 1), result.shape())}};
+    }
+    return absl::OkStatus();
+  }
+
+  // Summing x and its mean apart, and subtracting later, would lose the digits that centring keeps.
+  // The terms of a gradient are added in no promised order anyway.
+  bool Cancels(const Node& node) const {
+    if (node.op != ElementOp::kAdd && node.op != ElementOp::kSub) return false;
+    return node.origin.op != Name(OpKind::kGrad) ||
+           std::ranges::any_of(node.operands, [&](NodeId id) {
+             return graph_[id].op == ReduceKind::kMean && values_[id].waits_for == id;
+           });
+  }
+
+  bool SumsUpRows(const Node& node) const {
+    const bool reduces = node.op.kind() == OpKind::kReduce || node.op == OpKind::kScatterAdd;
+    return reduces && values_[node.operands[0]].axis.has_value();
+  }
+
+  absl::Status CheckRowsStayApart(const Node& node, std::optional<int64_t> axis,
+                                  bool has_rows) const {
+    const int64_t* named = node.attributes.Find<int64_t>(Attr::kAxis);
+    if (node.op == OpKind::kIota)
+      return *named == axis ? Refuse("it needs each row's position") : absl::OkStatus();
+    const Dim* start = node.attributes.Find<Dim>(Attr::kStart);
+    if (start != nullptr && Uses(*start))
+      return Refuse("where it starts depends on the number of rows");
+    if (!has_rows && (!axis || node.op == OpKind::kBroadcastTo)) return absl::OkStatus();
+    const std::optional<int64_t> from = values_[node.operands[0]].axis;
+    if (!axis || !has_rows || (named != nullptr && *named == from))
+      return Refuse("it picks or places rows by their positions");
+    if (node.op != OpKind::kReshape) return absl::OkStatus();
+    const Dim before =
+        ElementCount(SizesOf(graph_[node.operands[0]].type.shape, AxisRange(0, from.value_or(0))));
+    return before == ElementCount(SizesOf(node.type.shape, AxisRange(0, *axis)))
+               ? absl::OkStatus()
+               : Refuse("it mixes the rows with an axis before them");
+  }
+
+  absl::Status SplitReduction(NodeId id, const std::vector<ScaledTerms>& operands) {
+    const Node& node = graph_[id];
+    SplitValue& value = values_[id];
+    const bool is_linear = node.op == ReduceKind::kSum || node.op == ReduceKind::kMean ||
+                           node.op == OpKind::kScatterAdd;
+    for (size_t i = is_linear ? 1 : 0; i < operands.size(); ++i) {
+      if (!IsUnscaled(operands[i])) return RefuseWaiting(value.waits_for.value_or(id));
+    }
+    const auto reducer = MakeChunkReducer(node, graph_[node.operands[0]].type,
+                                          values_[node.operands[0]].axis.value_or(0));
+    std::optional<NodeRef> total;
+    for (const auto& [scale, tensor] : operands[0]) {
+      NodeRefs tensors = {tensor};
+      if (operands.size() > 1) tensors.push_back(operands[1].front().tensor);
+      NodeRef finished = reducer->Finish(AddState(*reducer, tensors, node.origin.name));
+      // A mask that leaves nothing gives 0, though the loss, and so the scale, may be NaN.
+      if (scale)
+        finished = formula::Where(formula::Apply(ElementOp::kNe, finished, 0),
+                                  formula::Apply(ElementOp::kMul, finished, *scale), 0);
+      total = total ? formula::Apply(ElementOp::kAdd, *total, finished) : finished;
+    }
+    value.waits_for = id;
+    return Settle(value, formula::CastTo(*total, node.type.dtype));
+  }
+
+  // Returns the inputs that hold the state so far.
+  NodeRefs AddState(const ChunkReducer& reducer, const NodeRefs& operands,
+                    const std::string& name) {
+    NodeRefs earlier;
+    NodeRefs later;
+    for (const NodeRef part : reducer.Fold(operands)) {
+      const std::string label = absl::StrCat("state ", split_.part_names.size());
+      split_.part_names.push_back(name);
+      folded_.push_back({label, part.id()});
+      earlier.push_back(draft_.AddInput(label, {part.dtype(), part.shape()}));
+      later.push_back(draft_.AddInput("next " + label, {part.dtype(), part.shape()}));
+      earlier_.push_back({earlier.back().id()});
+      later_.push_back({later.back().id()});
+    }
+    for (const NodeRef part : reducer.Merge(earlier, later))
+      merged_.push_back({folded_[merged_.size()].name, part.id()});
+    return earlier;
+  }
+
+  // A chunk may have too few rows for the graph, as long as all together have enough.
+  absl::StatusOr<std::vector<Guard>> GuardsOfChunks() const {
+    std::vector<Guard> guards;
+    for (const Guard& guard : graph_.guards) {
+      if (guard.kind == Guard::Kind::kEqual && (Uses(guard.left) || Uses(guard.right)))
+        return UserError(guard.message, "; to be streamed, each axis along ", Quoted(dim_),
+                         " must have that very symbol");
+      if (!Uses(guard.right)) guards.push_back(guard);
+    }
+    return guards;
+  }
+
+  absl::StatusOr<SplitGraph> CutGraphs() {
+    const auto joined = [](auto first, const auto& second) {
+      first.insert(first.end(), second.begin(), second.end());
+      return first;
+    };
+    std::vector<GraphInput> inputs;
+    std::vector<GraphInput> parameters;
+    for (const auto& [id, layout] : graph_.inputs) {
+      inputs.push_back({values_[id].terms.front().tensor.id(), layout});
+      if (!values_[id].axis) parameters.push_back(inputs.back());
+    }
+    std::vector<GraphOutput> by_chunk;
+    std::vector<GraphOutput> at_end;
+    for (const GraphOutput& output : graph_.outputs) {
+      const SplitValue& value = values_[output.node];
+      if (value.axis && value.waits_for)
+        return WithContext(Describe(graph_.source, graph_[output.node].origin),
+                           RefuseWaiting(*value.waits_for));
+      (value.whole ? at_end : by_chunk)
+          .push_back({output.name, (value.whole ? *value.whole : value.terms.front().tensor).id(),
+                      output.layout});
+    }
+    SMELT_ASSIGN_OR_RETURN(std::vector<Guard> guards, GuardsOfChunks());
+    split_.fold = draft_.Cut(inputs, joined(by_chunk, folded_), std::move(guards));
+    split_.merge = draft_.Cut(joined(joined(rulers_, earlier_), later_), merged_, {});
+    split_.finish =
+        draft_.Cut(joined(joined(rulers_, earlier_), parameters), at_end, graph_.guards);
+    return std::move(split_);
+  }
+
+  const Graph& graph_;
+  const std::string& dim_;
+  StreamDraft draft_;
+  std::vector<SplitValue> values_;
+  SplitGraph split_;
+  std::vector<GraphInput> rulers_;
+  // Each has all the parts.
+  std::vector<GraphOutput> folded_;
+  std::vector<GraphInput> earlier_;
+  std::vector<GraphInput> later_;
+  std::vector<GraphOutput> merged_;
+};
+
+}  // namespace
+
+absl::StatusOr<SplitGraph> SplitAlong(const Graph& graph, const std::string& dim) {
+  const Signature signature = SignatureOf(graph);
+  const std::set<std::string> symbols = SymbolsOf(signature);
+  if (symbols.contains(dim)) return Splitter(graph, dim).Run();
+  const std::vector<absl::string_view> known(symbols.begin(), symbols.end());
+  return WithSource(signature, UserError("there is no symbol ", Quoted(dim), " to stream along",
+                                         Suggestion(dim, known)));
+}
+
+}  // namespace smelt

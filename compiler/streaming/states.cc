@@ -1,0 +1,261 @@
+#include "compiler/streaming/states.h"
+
+#include <limits>
+#include <optional>
+
+#include "ir/rewrite/formula.h"
+#include "ir/shapes/axes.h"
+
+namespace smelt {
+namespace formula {
+namespace {
+
+using enum ElementOp;
+
+// Floats as f64, and complex numbers as c128.
+NodeRef Widest(NodeRef x) {
+  if (IsComplex(x.dtype())) return CastTo(x, DType::kC128);
+  return IsFloat(x.dtype()) ? CastTo(x, DType::kF64) : x;
+}
+
+// A sum, and what rounding has taken from it. So its error does not grow with the number of chunks.
+struct ExactSum {
+  static ExactSum Of(NodeRef x) { return {x, BroadcastTo(Number(x, 0), x.shape())}; }
+
+  // Knuth's two-sum.
+  ExactSum Plus(const ExactSum& other) const {
+    const NodeRef total = sum + other.sum;
+    const NodeRef from_other = total - sum;
+    return {total, (lost + other.lost) + ((sum - (total - from_other)) + (other.sum - from_other))};
+  }
+  // Beside an infinite sum, the loss is NaN.
+  NodeRef Value() const { return Where(Apply(kEq, lost, lost), sum + lost, sum); }
+
+  NodeRef sum;
+  NodeRef lost;
+};
+
+class ReducerOfNode : public ChunkReducer {
+ public:
+  ReducerOfNode(const Node& node, const TensorType& data) : node_(node), shape_(data.shape) {}
+
+ protected:
+  const Node& node() const { return node_; }
+  const Shape& shape() const { return shape_; }
+  const Axes& axes() const { return node_.attributes.Get<Axes>(Attr::kAxes); }
+
+  // Another reduction of `x`, with the node's axes and mask.
+  NodeRef Like(ReduceKind kind, NodeRef x, const NodeRefs& operands) const {
+    return Reshape(Reduce(kind, x, axes(), OptionalOperand(operands, 1)), node_.type.shape);
+  }
+  // In the precision that the node accumulates in, so that a chunk's result is not rounded further.
+  NodeRef Data(const NodeRefs& operands) const {
+    return CastTo(operands[0], AccumulatorType(operands[0].dtype(), node_.attributes));
+  }
+  // The elements of each group, as f64.
+  NodeRef Count(const NodeRefs& operands) const {
+    if (operands.size() == 1)
+      return Size(operands[0].maker(), ElementCount(SizesOf(shape_, axes())), DType::kF64);
+    return CastTo(Like(ReduceKind::kSum, BroadcastTo(operands[1], shape_), {}), DType::kF64);
+  }
+
+ private:
+  const Node& node_;
+  Shape shape_;
+};
+
+// Those whose state is their result: products, extremes, tests, sums of integers and the user's
+// own.
+class PlainState final : public ReducerOfNode {
+ public:
+  using ReducerOfNode::ReducerOfNode;
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    if (node().op == ReduceKind::kProd)
+      return {Widest(Like(ReduceKind::kProd, Data(operands), operands))};
+    return {operands[0].maker().Add(node().op, operands, node().attributes)};
+  }
+  NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
+    NodeMaker& maker = a[0].maker();
+    const NodeRef both = maker.Add(OpKind::kConcat, {Unsqueeze(a[0], {0}), Unsqueeze(b[0], {0})},
+                                   {{Attr::kAxis, int64_t{0}}});
+    Attributes attributes = node().attributes;
+    attributes.Set(Attr::kAxes, Axes{0});
+    attributes.Set(Attr::kKeepDims, false);
+    return {maker.Add(node().op, {both}, attributes)};
+  }
+  NodeRef Finish(const NodeRefs& state) const override { return state[0]; }
+};
+
+// Of floats, and scatters: {sum, lost}.
+class SumState final : public ReducerOfNode {
+ public:
+  using ReducerOfNode::ReducerOfNode;
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    const NodeRef partial = node().op == OpKind::kScatterAdd
+                                ? operands[0].maker().Add(node().op, operands, node().attributes)
+                                : Like(ReduceKind::kSum, Data(operands), operands);
+    const auto [sum, lost] = ExactSum::Of(Widest(partial));
+    return {sum, lost};
+  }
+  NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
+    const auto [sum, lost] = ExactSum{a[0], a[1]}.Plus({b[0], b[1]});
+    return {sum, lost};
+  }
+  NodeRef Finish(const NodeRefs& state) const override {
+    return ExactSum{state[0], state[1]}.Value();
+  }
+};
+
+// {sum, lost, count}. The sum comes from the chunk's mean, which does not overflow or wrap.
+class MeanState final : public ReducerOfNode {
+ public:
+  using ReducerOfNode::ReducerOfNode;
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    const NodeRef count = Count(operands);
+    const NodeRef mean = Widest(Like(ReduceKind::kMean, Data(operands), operands));
+    const auto [sum, lost] =
+        ExactSum::Of(Where(Apply(kGt, count, 0), mean * CastTo(count, mean.dtype()), 0));
+    return {sum, lost, count};
+  }
+  NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
+    const auto [sum, lost] = ExactSum{a[0], a[1]}.Plus({b[0], b[1]});
+    return {sum, lost, a[2] + b[2]};
+  }
+  NodeRef Finish(const NodeRefs& state) const override {
+    return ExactSum{state[0], state[1]}.Value() / CastTo(state[2], state[0].dtype());
+  }
+};
+
+// {mean, squares, count}, where the squares are of the offsets from the mean. They merge as in
+// Chan, Golub and LeVeque (1979).
+class VarianceState final : public ReducerOfNode {
+ public:
+  using ReducerOfNode::ReducerOfNode;
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    const NodeRef count = Count(operands);
+    const NodeRef any = Apply(kGt, count, 0);
+    // In f32, the rounding of a large mean would swamp a small spread.
+    const NodeRef mean = Like(ReduceKind::kMean, CastTo(operands[0], DType::kF64), operands);
+    const NodeRef variance = Widest(Like(ReduceKind::kVariance, Data(operands), operands));
+    return {Where(any, mean, 0), Where(any, variance * count, 0), count};
+  }
+  NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
+    const NodeRef count = a[2] + b[2];
+    const NodeRef gap = b[0] - a[0];
+    const NodeRef shift = gap * Where(Apply(kGt, count, 0), b[2] / count, 0);
+    return {a[0] + shift, (a[1] + b[1]) + ((gap * a[2]) * shift), count};
+  }
+  NodeRef Finish(const NodeRefs& state) const override {
+    const NodeRef divisor = state[2] - ToDouble(node().attributes.Get<Scalar>(Attr::kDdof));
+    const NodeRef is_defined = Apply(kAnd, Apply(kGt, divisor, 0), Apply(kGt, state[2], 0));
+    return Where(is_defined, state[1] / divisor, std::numeric_limits<double>::quiet_NaN());
+  }
+};
+
+// {peak, sum, lost}, which stand for peak + log(sum).
+class LogSumExpState final : public ReducerOfNode {
+ public:
+  using ReducerOfNode::ReducerOfNode;
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    const NodeRef peak = Widest(Like(ReduceKind::kLogSumExp, Data(operands), operands));
+    const auto [sum, lost] = ExactSum::Of(BroadcastTo(Number(peak, 1), peak.shape()));
+    return {peak, sum, lost};
+  }
+  NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
+    const NodeRef peak = Apply(kMaximum, a[0], b[0]);
+    const auto rescaled = [&](const NodeRefs& state) {
+      const NodeRef scale = Where(Apply(kNe, state[0], peak), Apply(kExp, state[0] - peak), 1);
+      return ExactSum{state[1] * scale, state[2] * scale};
+    };
+    const ExactSum of_a = rescaled(a);
+    const auto [sum, lost] = of_a.Plus(rescaled(b));
+    return {peak, sum, lost};
+  }
+  NodeRef Finish(const NodeRefs& state) const override {
+    return state[0] + Apply(kLog1p, (state[1] - 1) + state[2]);
+  }
+};
+
+// {best, outer, rest}. The index is outer * span + rest, where the span is the number of elements
+// from the streamed axis inwards, which is known only at the end. With no element, rest is -1.
+class ArgState final : public ReducerOfNode {
+ public:
+  ArgState(const Node& node, const TensorType& data, int64_t axis)
+      : ReducerOfNode(node, data),
+        span_(axes().size() == 1 ? shape()[axis]
+                                 : ElementCount(SizesOf(shape(), AxisRange(axis, data.rank())))) {}
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    NodeMaker& maker = operands[0].maker();
+    const NodeRef best =
+        Like(is_max() ? ReduceKind::kMax : ReduceKind::kMin, operands[0], operands);
+    const NodeRef index = maker.Add(node().op, operands, node().attributes);
+    const NodeRef any =
+        Apply(kGt, Size(maker, ElementCount(SizesOf(shape(), axes())), DType::kI64), 0);
+    const NodeRef outer = index / Span(maker);
+    return {best, outer,
+            Where(Apply(kAnd, any, Apply(kGe, index, 0)), index - (outer * Span(maker)), -1)};
+  }
+  NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
+    const bool last = node().attributes.Get<bool>(Attr::kLast);
+    const NodeRef wins_tie =
+        Apply(kAnd, Apply(kNot, Beats(a[0], b[0])), Apply(last ? kGe : kLt, b[1], a[1]));
+    const NodeRef wins = Apply(kOr, Beats(b[0], a[0]), wins_tie);
+    const NodeRef only_b = Apply(kLt, a[2], 0);
+    const NodeRef take = Apply(kAnd, Apply(kGe, b[2], 0), Apply(kOr, only_b, wins));
+    return {Where(take, b[0], a[0]), Where(take, b[1], a[1]),
+            Where(take, b[2] + Span(a[0].maker()), a[2])};
+  }
+  NodeRef Finish(const NodeRefs& state) const override {
+    return Where(Apply(kGe, state[2], 0), (state[1] * Span(state[0].maker())) + state[2], -1);
+  }
+
+ private:
+  bool is_max() const { return node().op == ReduceKind::kArgMax; }
+  NodeRef Span(NodeMaker& maker) const { return Size(maker, span_, DType::kI64); }
+
+  // NaN beats every number.
+  NodeRef Beats(NodeRef a, NodeRef b) const {
+    const NodeRef is_better = Apply(kNot, Apply(is_max() ? kLe : kGe, a, b));
+    return Apply(kAnd, is_better, Apply(kEq, b, b));
+  }
+
+  Dim span_;
+};
+
+}  // namespace
+}  // namespace formula
+
+std::unique_ptr<ChunkReducer> MakeChunkReducer(const Node& node, const TensorType& data,
+                                               int64_t axis) {
+  if (node.op == OpKind::kScatterAdd) return std::make_unique<formula::SumState>(node, data);
+  switch (node.op.reduce_kind()) {
+    case ReduceKind::kSum:
+      if (IsInteger(node.type.dtype)) break;
+      return std::make_unique<formula::SumState>(node, data);
+    case ReduceKind::kMean:
+      return std::make_unique<formula::MeanState>(node, data);
+    case ReduceKind::kVariance:
+      return std::make_unique<formula::VarianceState>(node, data);
+    case ReduceKind::kLogSumExp:
+      return std::make_unique<formula::LogSumExpState>(node, data);
+    case ReduceKind::kArgMax:
+    case ReduceKind::kArgMin:
+      return std::make_unique<formula::ArgState>(node, data, axis);
+    case ReduceKind::kProd:
+    case ReduceKind::kMin:
+    case ReduceKind::kMax:
+    case ReduceKind::kAll:
+    case ReduceKind::kAny:
+    case ReduceKind::kCustom:
+      break;
+  }
+  return std::make_unique<formula::PlainState>(node, data);
+}
+
+}  // namespace smelt

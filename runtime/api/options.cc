@@ -1,0 +1,43 @@
+#include "runtime/api/options.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace smelt::api {
+
+absl::StatusOr<ContextOptions> ReadContextOptions(const smelt_context_options* given,
+                                                  std::optional<HostPool>& pool) {
+  smelt_context_options options;
+  SMELT_RETURN_IF_ERROR(ReadStruct(given, "smelt_context_options", options));
+  ContextOptions own;
+  SMELT_ASSIGN_OR_RETURN(own.threads, ResolveThreadCount(options.threads));
+  if (options.schedule != nullptr) own.pool = &pool.emplace(options.schedule, options.executor);
+  if (options.workspace_limit > 0)
+    own.workspace_limit = std::min<size_t>(options.workspace_limit, own.workspace_limit);
+  return own;
+}
+
+absl::Status ReadRunOptions(const smelt_run_options* given, RunOptions& options) {
+  smelt_run_options copy;
+  SMELT_RETURN_IF_ERROR(ReadStruct(given, "smelt_run_options", copy));
+  options.workspace = {static_cast<std::byte*>(copy.workspace), copy.workspace_size};
+  options.interruption = {std::nullopt, copy.is_cancelled, copy.cancel_state};
+  // On Linux, steady_clock is CLOCK_MONOTONIC.
+  if (copy.deadline_ns != 0)
+    options.interruption.deadline.emplace(std::chrono::nanoseconds(copy.deadline_ns));
+  return absl::OkStatus();
+}
+
+absl::Status CheckOutputPosition(size_t position, size_t count) {
+  if (position < count) return absl::OkStatus();
+  return UserError("expected the position of an output, below ", count, ", found ", position);
+}
+
+absl::Status WriteShape(const Extents& extents, int32_t* rank, int64_t* shape) {
+  if (!extents.empty()) SMELT_RETURN_IF_ERROR(Require(shape, "shape"));
+  std::ranges::copy(extents, shape);
+  if (rank != nullptr) *rank = static_cast<int32_t>(extents.size());
+  return absl::OkStatus();
+}
+
+}  // namespace smelt::api
