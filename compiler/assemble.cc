@@ -1,5 +1,6 @@
 #include "compiler/assemble.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "compiler/kernel/pattern.h"
@@ -18,6 +19,29 @@ struct LoweredPattern {
   PatternBuffers buffers;
   std::vector<Variant> variants;
 };
+
+// No memory is this large and no run this long. Below it, schedules may multiply a stride or a size
+// by a count of lanes without overflow.
+absl::Status CheckReach(const Graph& graph, Kernel& kernel) {
+  static constexpr int64_t kFarthest = int64_t{1} << 50;
+  const auto is_near = [](const Dim& dim) {
+    return dim.valid() && std::clamp(dim.constant().value_or(0), -kFarthest, kFarthest) ==
+                              dim.constant().value_or(0);
+  };
+  bool fits = true;
+  for (const Stage& stage : kernel.stages) fits = fits && is_near(kernel.PointCount(stage.axes));
+  ForEachAffine(kernel, [&](const Affine& position) {
+    fits = fits && is_near(position.offset) &&
+           std::ranges::all_of(position.axes, is_near, &Affine::Term::stride);
+  });
+  if (fits) return absl::OkStatus();
+  const std::string subject = kernel.computed.empty()
+                                  ? FilePlace(graph.source, 0) + "an output"
+                                  : Describe(graph.source, graph[kernel.computed.back()].origin);
+  return UserError(subject,
+                   ": it is too large: a size or a step through memory is over 2^50, or is too "
+                   "long an expression");
+}
 
 void BindOffsets(const SymbolValues& offsets, Call& call) {
   for (Variant& variant : call.variants) {
@@ -115,6 +139,7 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
                      .cpu_features = target.features,
                      .constants = std::move(fused.constants),
                      .buffers = std::move(fused.buffers)}};
+  for (Kernel& kernel : fused.kernels) SMELT_RETURN_IF_ERROR(CheckReach(graph, kernel));
   SMELT_ASSIGN_OR_RETURN(const std::vector<SymbolValues> offsets,
                          ShareCodeAmongLookalikes(fused.kernels, assembly.plan));
   Assembler assembler(assembly, target, guess, graph.limits);

@@ -56,10 +56,17 @@ class Splitter {
     return UserError("it cannot be computed chunk by chunk along ", Quoted(dim_), ": ", why...);
   }
   absl::Status RefuseWaiting(NodeId awaited) const {
+    const Origin& origin = graph_[awaited].origin;
+    if (IsOfGradient(graph_[awaited]))
+      return Refuse(
+          "each row needs totals that are known only after the last, and not just one scalar "
+          "factor");
     return Refuse(
-        "each row needs ", Describe("", graph_[awaited].origin),
+        "each row needs ", Describe("", {.name = origin.name, .op = origin.op}),
         ", which is known only after the last. Compute that in an earlier sweep, and pass it in");
   }
+
+  static bool IsOfGradient(const Node& node) { return node.origin.op == Name(OpKind::kGrad); }
 
   bool Uses(const Dim& size) const { return std::ranges::count(size.Symbols(), dim_) > 0; }
 
@@ -104,7 +111,7 @@ class Splitter {
     SMELT_RETURN_IF_ERROR(CheckRowsStayApart(node, value.axis, has_rows));
     if (!value.waits_for) return Settle(value, ApplyToTerms(node, operands, draft_).front().tensor);
 
-    if (!Cancels(node)) value.terms = ApplyToTerms(node, operands, draft_);
+    if (MayDeferScales(node)) value.terms = ApplyToTerms(node, operands, draft_);
     if (!value.axis) return Settle(value, draft_.Add(node.op, wholes, node.attributes));
     return value.terms.empty() ? RefuseWaiting(*value.waits_for) : absl::OkStatus();
   }
@@ -120,14 +127,14 @@ class Splitter {
     return absl::OkStatus();
   }
 
-  // Summing x and its mean apart, and subtracting later, would lose the digits that centring keeps.
-  // The terms of a gradient are added in no promised order anyway.
-  bool Cancels(const Node& node) const {
-    if (node.op != ElementOp::kAdd && node.op != ElementOp::kSub) return false;
-    return node.origin.op != Name(OpKind::kGrad) ||
-           std::ranges::any_of(node.operands, [&](NodeId id) {
-             return graph_[id].op == ReduceKind::kMean && values_[id].waits_for == id;
-           });
+  // Only a gradient is free to apply its factors in any order. The user's own x / max(x) is there
+  // to prevent overflow, and x - mean(x) to keep digits, even within a gradient.
+  bool MayDeferScales(const Node& node) const {
+    const auto is_late_mean = [&](NodeId id) {
+      return graph_[id].op == ReduceKind::kMean && values_[id].waits_for == id;
+    };
+    return IsOfGradient(node) &&
+           (node.op != ElementOp::kSub || std::ranges::none_of(node.operands, is_late_mean));
   }
 
   bool SumsUpRows(const Node& node) const {
@@ -170,10 +177,7 @@ class Splitter {
       NodeRefs tensors = {tensor};
       if (operands.size() > 1) tensors.push_back(operands[1].front().tensor);
       NodeRef finished = reducer->Finish(AddState(*reducer, tensors, node.origin.name));
-      // A mask that leaves nothing gives 0, though the loss, and so the scale, may be NaN.
-      if (scale)
-        finished = formula::Where(formula::Apply(ElementOp::kNe, finished, 0),
-                                  formula::Apply(ElementOp::kMul, finished, *scale), 0);
+      if (scale) finished = formula::Apply(ElementOp::kMul, finished, *scale);
       total = total ? formula::Apply(ElementOp::kAdd, *total, finished) : finished;
     }
     value.waits_for = id;

@@ -147,7 +147,8 @@ class VarianceState final : public ReducerOfNode {
     const NodeRef count = a[2] + b[2];
     const NodeRef gap = b[0] - a[0];
     const NodeRef shift = gap * Where(Apply(kGt, count, 0), b[2] / count, 0);
-    return {a[0] + shift, (a[1] + b[1]) + ((gap * a[2]) * shift), count};
+    const NodeRef between = Where(Apply(kGt, a[2] * b[2], 0), (gap * a[2]) * shift, 0);
+    return {a[0] + shift, (a[1] + b[1]) + between, count};
   }
   NodeRef Finish(const NodeRefs& state) const override {
     const NodeRef divisor = state[2] - ToDouble(node().attributes.Get<Scalar>(Attr::kDdof));

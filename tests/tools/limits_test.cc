@@ -55,10 +55,19 @@ TEST_F(CliLimits, DeepWideAndLargeGraphsAreRefused) {
       Chain(1, R"("op": "concat", "inputs": [)" +
                    absl::StrJoin(std::vector<std::string>(300'000, "\"n0\""), ",") + "]"));
   ExpectRefusal("smelt compile wide.json", "nodes");
-  folder().Write("large.json", Chain(1, R"("op": "iota", "shape": [1e8, 1e8])"));
+  folder().Write("large.json", Chain(1, R"("op": "iota", "shape": [1e7, 1e7])"));
   ExpectRefusal("smelt run large.json --random", "tensor_bytes");
   ExpectRefusal("smelt check sum.json --limit rank=1", "rank");
   Output("smelt compile large.json --limit tensor_bytes=100000000000000000");
+}
+
+TEST_F(CliLimits, StepsBeyondAnyMemoryAreRefusedByName) {
+  for (const int slices : {60, 64}) {
+    folder().Write("g.json", absl::StrReplaceAll(
+                                 Chain(slices, R"("op": "slice", "inputs": ["n$1"], "step": 2)"),
+                                 {{"[2]", R"(["n"])"}}));
+    ExpectFailure("smelt compile g.json", 1, {R"(node "n)", "over 2^50"});
+  }
 }
 
 TEST_F(CliLimits, GradientsOfGradientsCannotExplode) {

@@ -151,7 +151,9 @@ TEST(Streaming, GradientsOfSummedAndAveragedLosses) {
            "b); q = mul(y, y); m = reduce_mean(q); "
            "t = reduce_sum(y); l = add(m, t); da = grad(l, a); db = grad(l, b); return da db",
            "x = f64[n]; keep = bool[n]; w = f64[]; y = mul(x, w); q = mul(y, y); m = "
-           "reduce_mean(q, keep); l = add(m, 1); r = sqrt(l); g = grad(r, w)",
+           "reduce_mean(q, keep); g = grad(m, w)",
+           "x = f64[n]; w = f64[]; y = mul(x, w); q = mul(y, y); m = reduce_mean(q); r = sqrt(m); "
+           "g = grad(r, w)",
            "i = i32[n,2]; table = f64[3,4]; v = gather(table, i); q = sin(v); l = reduce_mean(q); "
            "g = grad(l, table)",
            "x = f32[n,4]; i = i64[n,1]; w = f32[4,3]; z = matmul(x, w); p = log_softmax(z); t = "
@@ -182,6 +184,18 @@ TEST(Streaming, ErrorsDoNotGrowWithTheNumberOfChunks) {
   EXPECT_NEAR(ToDouble(found[2].Get(0)), 0.25, 1e-7);
 }
 
+TEST(Streaming, EmptyChunksAndZeroSumsHideNothing) {
+  const Graph graph = ParseGraph(
+                          "x = f64[n]; w = f64[]; v = reduce_variance(x); y = mul(x, w); q = "
+                          "mul(y, y); m = reduce_mean(q); r = sqrt(m); g = grad(r, w); return v g")
+                          .value();
+  const Example example = {0, graph, {ParseTensor("f64[2]{1e308}"), ParseTensor("f64[]{0}")}};
+  const std::vector<Tensor> found =
+      RunInChunks(CompileStream(graph, "n").value(), example, {0, 1, 1, 2}, 1).value();
+  EXPECT_EQ(TensorText(found[0]), "f64[]{0}");
+  EXPECT_EQ(TensorText(found[1]), "f64[]{nan}");
+}
+
 TEST(Streaming, NamesTheNodeThatOneSweepCannotCompute) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"m = reduce_mean(x) axes=[0]; y = sub(x, m)",
@@ -189,6 +203,7 @@ TEST(Streaming, NamesTheNodeThatOneSweepCannotCompute) {
            {"m = reduce_mean(x); y = sub(x, m); q = mul(y, x); s = reduce_sum(q)",
             R"(each row needs node "m")"},
            {"m = reduce_sum(x); y = div(x, m)", R"(each row needs node "m")"},
+           {"m = reduce_max(x); y = div(x, m); s = reduce_sum(y)", R"(each row needs node "m")"},
            {"l = reduce_mean(x); y = grad(l, x)", "known only after the last"},
            {"y = softmax(x) axis=0", "known only after the last"},
            {"t = transpose(x); y = matmul(x, t)", "pairs each row"},

@@ -146,7 +146,7 @@ def test_threads_share_a_program(scale):
 
 @pytest.mark.parametrize("work", ["run", "compile"])
 def test_the_gil_is_released(work, scale, scale_path):
-    graph = smelt._core.Graph.load(bytes(scale_path), True, {})
+    graph = smelt._core.Graph.load(bytes(scale_path), True, {}, {})
     x, by = np.ones((2000, 2000), np.float32), np.float32(1)
     out = scale(x, by)
     call = {"run": lambda: scale(x, by, out=out), "compile": lambda: smelt.Program(graph)}[work]
