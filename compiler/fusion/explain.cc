@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "compiler/fusion/credits.h"
+#include "compiler/fusion/homes.h"
 #include "compiler/kernel/traffic.h"
 
 namespace smelt {
@@ -36,8 +38,11 @@ class FlowBuilder {
       if (is_new) flow_.push_back({node.origin.name, node.origin.op, {}, position});
       const int vertex = entry->second;
       flow_[vertex].type = node.type;
-      flow_[vertex].operations += OperationsOf(graph_, node);
-      if (node.op != OpKind::kDim) {
+      // Each part's kernel has such a concat, and must not go through all the parts.
+      if (IsWrittenInParts(node)) {
+        concats_.insert(id);
+      } else if (node.op != OpKind::kDim) {
+        flow_[vertex].operations += OperationsOf(graph_, node);
         for (const NodeId operand : node.operands) Connect(operand, vertex);
       }
       latest_[id] = vertex;
@@ -45,6 +50,9 @@ class FlowBuilder {
   }
 
   std::vector<FlowVertex> Finish() && {
+    for (const NodeId id : concats_) {
+      for (const NodeId part : graph_[id].operands) Connect(part, latest_[id]);
+    }
     for (const GraphOutput& output : graph_.outputs) {
       flow_.push_back({output.name, "output", graph_[output.node].type});
       Connect(output.node, static_cast<int>(flow_.size()) - 1);
@@ -71,6 +79,7 @@ class FlowBuilder {
   // For each node, the vertex that computed it last. A kernel that recomputes a node does so before
   // it uses it, so this is also where its value comes from.
   std::vector<int> latest_;
+  std::set<NodeId> concats_;
   std::vector<FlowVertex> flow_;
 };
 

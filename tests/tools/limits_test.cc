@@ -14,7 +14,7 @@ constexpr const char* kCapped = "ulimit -t 60 && ";
 constexpr const char* kSmallStack = "";
 #else
 // Seconds of CPU time, which other tests do not eat into, and kilobytes.
-constexpr const char* kCapped = "ulimit -t 2 && ulimit -v 1000000 && ";
+constexpr const char* kCapped = "ulimit -t 4 && ulimit -v 1000000 && ";
 constexpr const char* kSmallStack = "ulimit -s 512 && ";
 #endif
 

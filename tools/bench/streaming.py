@@ -68,8 +68,8 @@ def time_files(program: str, gibibytes: float) -> None:
 
 def time_cluster(rows: int, block: int) -> None:
     with LocalCluster(threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster):
-        random = da.random.default_rng(0)
-        x = random.standard_normal((rows, COLUMNS), np.float32, chunks=(block, COLUMNS)).persist()
+        x = da.random.standard_normal((rows, COLUMNS), chunks=(block, COLUMNS))
+        x = x.astype(np.float32).persist()
         wait(x)
         contenders: dict[str, Callable[[], object]] = {
             "dask.array": lambda: dask.compute(

@@ -111,7 +111,8 @@ std::string TimelineSvg(const Profile& profile) {
 
 std::string RooflineSvg(const Measurement& measurement) {
   constexpr double kBottom = 340;
-  constexpr size_t kMostLabelled = 8;
+  // Like kernels lie on each other, so many labels could not be read.
+  constexpr double kLabelledShare = 0.08;
   const double peak = measurement.operations_per_us / 1e3;
   std::vector<RooflinePoint> points;
   // The sloping roof is that for the kernel which moves most.
@@ -166,7 +167,7 @@ std::string RooflineSvg(const Measurement& measurement) {
     const double x = x_of(point.per_byte);
     const double y = y_of(point.reached);
     std::string shapes = absl::StrFormat(R"(<circle cx="%.1f" cy="%.1f" r="%.1f"/>)", x, y, radius);
-    if (rank < kMostLabelled)
+    if (share >= kLabelledShare)
       shapes = SvgLine(x, y, x, y_of(point.ceiling), "room") + shapes +
                SvgText(x + radius + 3, y + 4, "start", absl::StrCat(point.kernel));
     body += KernelLink(measurement.plan, point.kernel, PercentText(share), shapes);
