@@ -92,7 +92,7 @@ smelt_status* smelt_graph_load_memory(const void* bytes, size_t size,
                                       const smelt_load_options* options, smelt_graph** graph) {
   return api::GuardedCreate(graph, [&]() -> api::NewGraph {
     if (size > 0) SMELT_RETURN_IF_ERROR(api::Require(bytes, "bytes"));
-    const InputFile file = {.bytes = {static_cast<const char*>(bytes), size}};
+    InputFile file = {.bytes = {static_cast<const char*>(bytes), size}};
     return api::LoadGraph([&](const smelt::Limits&) { return file; }, options);
   });
 }

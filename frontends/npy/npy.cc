@@ -43,7 +43,7 @@ absl::StatusOr<Tensor> InNativeForm(const StoredNpy& stored) {
   const DType dtype = stored.tensor.dtype;
   if (!stored.swapped_bytes && dtype != DType::kBool) return stored.tensor;
   const Layout layout = NearestDenseLayout(stored.tensor);
-  SMELT_ASSIGN_OR_RETURN(const Tensor dense, Tensor::WithLayout(stored.tensor, layout));
+  SMELT_ASSIGN_OR_RETURN(Tensor dense, Tensor::WithLayout(stored.tensor, layout));
   const absl::string_view bytes(reinterpret_cast<const char*>(dense.data),
                                 dense.size() * ByteSize(dtype));
   if (dtype == DType::kBool && HasOnlyZerosAndOnes(bytes)) return dense;

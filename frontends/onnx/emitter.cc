@@ -89,7 +89,10 @@ NodeRef Emitter::Record(NodeId id) {
     const Dim* size = std::get_if<Dim>(&element);
     bytes += int64_t{sizeof(element)} + (size != nullptr ? std::ssize(size->ToString()) : 0);
   }
-  if (bytes > kBytesOfShape && (known_bytes_ += bytes) > kMostKnownBytes) known.reset();
+  if (bytes > kBytesOfShape) {
+    known_bytes_ += bytes;
+    if (known_bytes_ > kMostKnownBytes) known.reset();
+  }
   known_.push_back(std::move(known));
   return {*this, id};
 }

@@ -168,8 +168,8 @@ std::string RooflineSvg(const Measurement& measurement) {
     const double y = y_of(point.reached);
     std::string shapes = absl::StrFormat(R"(<circle cx="%.1f" cy="%.1f" r="%.1f"/>)", x, y, radius);
     if (share >= kLabelledShare)
-      shapes = SvgLine(x, y, x, y_of(point.ceiling), "room") + shapes +
-               SvgText(x + radius + 3, y + 4, "start", absl::StrCat(point.kernel));
+      shapes = absl::StrCat(SvgLine(x, y, x, y_of(point.ceiling), "room"), shapes,
+                            SvgText(x + radius + 3, y + 4, "start", absl::StrCat(point.kernel)));
     body += KernelLink(measurement.plan, point.kernel, PercentText(share), shapes);
   }
   return Svg(kBottom + 46, "Roofline plot", body);
