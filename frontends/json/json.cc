@@ -65,16 +65,6 @@ absl::string_view Hint(absl::string_view before, absl::string_view rest) {
   return "";
 }
 
-// So few are compared faster than they are hashed.
-constexpr size_t kFewKeys = 8;
-
-bool HasKeyBefore(const Json& object, size_t member) {
-  for (size_t i = 0; i < member; ++i) {
-    if (object.key(i).text == object.key(member).text) return true;
-  }
-  return false;
-}
-
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
   TreeBuilder(absl::string_view text, absl::string_view source, const Limits& limits)
@@ -167,8 +157,6 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     if (std::ssize(open_.back().items) >= limits_.nodes && IsInListOfNodes())
       return Refuse(&Limits::nodes, "the graph");
     open_.push_back({kind, Line()});
-    // Most objects are nodes, with a name, an op and inputs.
-    if (kind == Kind::kObject) open_.back().items.reserve(6);
     return true;
   }
 
@@ -182,9 +170,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     HashSet<absl::string_view> seen;
     for (size_t i = 0; i < object.member_count(); ++i) {
       const Json& key = object.key(i);
-      const bool is_repeated = object.member_count() > kFewKeys ? !seen.insert(key.text).second
-                                                                : HasKeyBefore(object, i);
-      if (!is_repeated) continue;
+      if (seen.insert(key.text).second) continue;
       const Json* name = object.Find("name");
       return Fail(key.line, "the key ", Quoted(key.text), " is given twice",
                   name != nullptr && name->is(Kind::kString) ? " in " + Quoted(name->text) : "");
