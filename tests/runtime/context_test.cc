@@ -32,6 +32,14 @@ void* operator new(size_t bytes, std::align_val_t alignment) {
   ++allocations;
   return std::aligned_alloc(static_cast<size_t>(alignment), bytes);
 }
+// AddressSanitizer's own would not go through those above.
+void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(bytes);
+}
+void* operator new(size_t bytes, std::align_val_t alignment,
+                   const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(bytes, alignment);
+}
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, size_t /*bytes*/) noexcept { std::free(block); }
 void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { std::free(block); }
