@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/gpu/lower.h"
 #include "compiler/kernel/pattern.h"
 #include "compiler/kernel/traffic.h"
 #include "compiler/lowering/lower.h"
@@ -79,21 +80,30 @@ class Assembler {
  private:
   LoweredPattern LowerPattern(const KernelPattern& pattern) {
     LoweredPattern result = {PatternBuffers(pattern.is_constant)};
-    for (const Schedule& schedule :
-         ChooseSchedules(pattern.kernel, target_, guess_, result.buffers)) {
-      LoweredKernel lowered = Lower(schedule, target_, /*partials=*/result.buffers.size());
-      if (schedule.chunks) result.buffers.Add(lowered.partial_bytes);
-      Variant& variant =
-          result.variants.emplace_back(Variant{schedule.condition, {}, ToString(schedule)});
-      for (auto& [phase, function] : lowered.phases) {
-        const auto [entry, is_new] =
-            functions_.try_emplace(function, std::ssize(assembly_.functions));
-        if (is_new) assembly_.functions.push_back(std::move(function));
-        phase.entry = entry->second;
-        variant.phases.push_back(std::move(phase));
+    const auto add_all = [&](const auto& schedules) {
+      for (const auto& schedule : schedules) {
+        AddVariant({schedule.condition, {}, ToString(schedule)},
+                   Lower(schedule, target_, /*partials=*/result.buffers.size()), result);
       }
+    };
+    if (target_.device == Device::kCuda) {
+      add_all(gpu::ChooseSchedules(pattern.kernel, guess_));
+    } else {
+      add_all(ChooseSchedules(pattern.kernel, target_, guess_, result.buffers));
     }
     return result;
+  }
+
+  void AddVariant(Variant variant, LoweredKernel lowered, LoweredPattern& pattern) {
+    if (lowered.partial_bytes) pattern.buffers.Add(*lowered.partial_bytes);
+    for (auto& [phase, function] : lowered.phases) {
+      const auto [entry, is_new] =
+          functions_.try_emplace(function, std::ssize(assembly_.functions));
+      if (is_new) assembly_.functions.push_back(std::move(function));
+      phase.entry = entry->second;
+      variant.phases.push_back(std::move(phase));
+    }
+    pattern.variants.push_back(std::move(variant));
   }
 
   // Turns the pattern's numbers into the plan's, making each requested buffer that a phase uses.
@@ -138,7 +148,8 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   Assembly assembly{{.signature = SignatureOf(graph),
                      .cpu_features = target.features,
                      .constants = std::move(fused.constants),
-                     .buffers = std::move(fused.buffers)}};
+                     .buffers = std::move(fused.buffers),
+                     .device = target.device}};
   for (Kernel& kernel : fused.kernels) SMELT_RETURN_IF_ERROR(CheckReach(graph, kernel));
   SMELT_ASSIGN_OR_RETURN(const std::vector<SymbolValues> offsets,
                          ShareCodeAmongLookalikes(fused.kernels, assembly.plan));

@@ -15,6 +15,13 @@
 #include "runtime/thread_count.h"
 
 namespace smelt {
+namespace {
+
+absl::StatusOr<Target> TargetFor(const CompileOptions& options) {
+  return options.device == Device::kCuda ? GpuTarget() : FindTarget(options.cpu);
+}
+
+}  // namespace
 
 absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
                              Explanation* explanation) {
@@ -28,11 +35,11 @@ absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
   end_phase("passes");
 
   const SizeGuess guess(simplified);
-  FusedGraph fused = Fuse(simplified, guess, options.fusing);
+  FusedGraph fused = Fuse(simplified, guess, options.fusing, options.device);
   if (explanation != nullptr) *explanation = Explain(simplified, fused);
   end_phase("fusion");
 
-  SMELT_ASSIGN_OR_RETURN(const Target target, FindTarget(options.cpu));
+  SMELT_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
   SMELT_ASSIGN_OR_RETURN(Assembly assembly, Assemble(simplified, std::move(fused), target, guess));
   // After lowering, which adds the temporaries for partial results.
   PlanArena(assembly.plan);
@@ -55,16 +62,17 @@ absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
 
 absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options) {
   SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
-  return Explain(simplified, Fuse(simplified, SizeGuess(simplified), options.fusing));
+  return Explain(simplified,
+                 Fuse(simplified, SizeGuess(simplified), options.fusing, options.device));
 }
 
 absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptions& options,
                                           CompileStage stage) {
-  SMELT_ASSIGN_OR_RETURN(const Target target, FindTarget(options.cpu));
+  SMELT_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
   SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
   if (stage == CompileStage::kGraph) return ToString(simplified);
   const SizeGuess guess(simplified);
-  FusedGraph fused = Fuse(simplified, guess, options.fusing);
+  FusedGraph fused = Fuse(simplified, guess, options.fusing, options.device);
   if (stage == CompileStage::kKernels) return ToString(fused);
   if (stage == CompileStage::kDot) return ToDot(fused, SignatureOf(simplified));
   SMELT_ASSIGN_OR_RETURN(const Assembly assembly,

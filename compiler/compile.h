@@ -21,6 +21,7 @@ struct CompileOptions {
   // How many threads generate code. It never changes the result. 0 means DefaultThreadCount().
   int threads = 0;
   Fusing fusing = Fusing::kOn;
+  Device device = Device::kCpu;
 };
 
 // Thread-safe. Program::Load makes the result runnable.

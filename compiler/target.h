@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "ir/types/device.h"
+
 namespace smelt {
 
-// What the compiler may assume of the CPU.
+// What the compiler may assume of the processor.
 struct Target {
   // LLVM's name for it. It only tunes the code; `features` says what the code may use.
   std::string cpu;
@@ -22,6 +24,7 @@ struct Target {
   bool has_masked_words = false;
   // Masked loads and stores of every element size, as cheap as plain ones.
   bool has_mask_registers = false;
+  Device device = Device::kCpu;
 };
 
 }  // namespace smelt

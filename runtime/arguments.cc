@@ -13,7 +13,8 @@ namespace {
 // Every run does this for every tensor. A plain loop beats a call to memcmp at these lengths.
 bool SameGeometry(const TensorView& a, const TensorView& b) {
   const size_t rank = a.shape.size();
-  if (a.dtype != b.dtype || b.shape.size() != rank || b.strides.size() != rank) return false;
+  if (a.dtype != b.dtype || a.gpu != b.gpu || b.shape.size() != rank || b.strides.size() != rank)
+    return false;
   int64_t difference = 0;
   for (size_t axis = 0; axis < rank; ++axis) {
     difference |= (a.shape[axis] ^ b.shape[axis]) | (a.strides[axis] ^ b.strides[axis]);

@@ -35,6 +35,14 @@ class Arguments {
   // Refuses a caller's workspace that holds any of the tensors' bytes.
   absl::Status CheckApartFrom(absl::Span<std::byte> workspace) const;
 
+  int count() const { return static_cast<int>(ports_.size()); }
+  bool IsOutput(int port) const { return port >= input_count_; }
+  const Port& declared(int port) const { return *ports_[port].declared; }
+  const TensorView& view(int port) const { return ports_[port].view; }
+  // Whether its layout, or that of the input that it aliases, keeps the code from using it.
+  bool NeedsCopy(int port) const;
+  absl::Status Refuse(int port, absl::string_view reason) const;
+
   // Decides what goes through a copy. Returns the bytes that the copies need.
   absl::StatusOr<int64_t> PlanCopies();
 
@@ -65,16 +73,13 @@ class Arguments {
     int port;
   };
 
-  bool IsOutput(int port) const { return port >= input_count_; }
   // Such as `output "y"`.
   std::string Describe(int port) const;
-  absl::Status Refuse(int port, absl::string_view reason) const;
 
   absl::Status CheckOutput(int port, const TensorView& view, const SymbolValues& symbols) const;
   void Take(int port, const TensorView& view);
 
   absl::Status CheckAgainst(const Interval& interval, std::vector<Interval>& open) const;
-  bool NeedsCopy(int port) const;
 
   const Signature& signature_;
   int input_count_;

@@ -5,53 +5,25 @@
 #include "ir/types/checked_math.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
+#include "runtime/cpu_context.h"
+#include "runtime/cuda/gpu_context.h"
 #include "runtime/float_mode.h"
-#include "runtime/stopwatch.h"
 
 namespace smelt {
 
 absl::StatusOr<std::unique_ptr<Context>> Context::Create(std::shared_ptr<const Program> program,
                                                          const ContextOptions& options) {
-  SMELT_RETURN_IF_ERROR(program->CheckCpu());
-  SMELT_ASSIGN_OR_RETURN(const int threads, ResolveThreadCount(options.threads));
-  ThreadPool& pool = options.pool != nullptr ? *options.pool : SharedThreadPool();
-  return std::unique_ptr<Context>(
-      new Context(std::move(program), threads, pool, options.workspace_limit));
+  if (program->plan().device == Device::kCuda)
+    return cuda::MakeGpuContext(std::move(program), options);
+  return MakeCpuContext(std::move(program), options);
 }
 
-Context::Context(std::shared_ptr<const Program> program, int threads, ThreadPool& pool,
-                 int64_t workspace_limit)
+Context::Context(std::shared_ptr<const Program> program, int threads, int64_t workspace_limit)
     : program_(std::move(program)),
       threads_(threads),
       workspace_limit_(workspace_limit),
       arguments_(program_->signature()),
-      plan_(program_->plan()),
-      scheduler_(plan_, pool) {}
-
-absl::Status Context::Run(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs,
-                          const RunOptions& options) {
-  const DefaultFloatMode float_mode;
-  SMELT_RETURN_IF_ERROR(Prepare(inputs, outputs, options.workspace));
-  arguments_.CopyIn();
-  SMELT_RETURN_IF_ERROR(scheduler_.Run(0, call_count(), options.interruption, options.observer));
-  arguments_.CopyOut();
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<double>> Context::RunTimed(absl::Span<const TensorView> inputs,
-                                                      absl::Span<const TensorView> outputs) {
-  const DefaultFloatMode float_mode;
-  SMELT_RETURN_IF_ERROR(Prepare(inputs, outputs, {}));
-  arguments_.CopyIn();
-  std::vector<double> microseconds(call_count());
-  for (int call = 0; call < call_count(); ++call) {
-    const Stopwatch stopwatch;
-    SMELT_RETURN_IF_ERROR(scheduler_.Run(call, call + 1));
-    microseconds[call] = stopwatch.microseconds();
-  }
-  arguments_.CopyOut();
-  return microseconds;
-}
+      plan_(program_->plan()) {}
 
 absl::StatusOr<Extents> Context::OutputShape(absl::Span<const TensorView> inputs, size_t output) {
   const Signature& signature = program_->signature();
@@ -89,7 +61,7 @@ absl::Status Context::Prepare(absl::Span<const TensorView> inputs,
   SMELT_RETURN_IF_ERROR(arguments_.CheckAddresses());
   SMELT_ASSIGN_OR_RETURN(const int64_t bytes, PlanWorkspace());
   SMELT_ASSIGN_OR_RETURN(std::byte* const workspace, FindWorkspace(bytes, given));
-  plan_.Place(program_->code(), arguments_.Place(workspace + plan_.temp_bytes()), workspace);
+  SMELT_RETURN_IF_ERROR(Place(workspace));
   given_ = given;
   prepared_ = true;
   return absl::OkStatus();
@@ -98,13 +70,11 @@ absl::Status Context::Prepare(absl::Span<const TensorView> inputs,
 absl::Status Context::SetGeometry(absl::Span<const TensorView> inputs,
                                   absl::Span<const TensorView> outputs) {
   SMELT_RETURN_IF_ERROR(arguments_.SetGeometry(inputs, outputs, symbols_));
-  SMELT_RETURN_IF_ERROR(WithSource(program_->signature(), plan_.Evaluate(symbols_, threads_)));
-  scheduler_.Prepare();
-  return absl::OkStatus();
+  return WithSource(program_->signature(), SizePlan());
 }
 
 absl::StatusOr<int64_t> Context::PlanWorkspace() {
-  SMELT_ASSIGN_OR_RETURN(const int64_t staging_bytes, arguments_.PlanCopies());
+  SMELT_ASSIGN_OR_RETURN(const int64_t staging_bytes, PlanCopies());
   const CheckedInt bytes = CheckedAdd(plan_.temp_bytes(), staging_bytes);
   if (bytes == 0) return 0;
   return CheckedAdd(bytes, kCacheLine).value_or(std::numeric_limits<int64_t>::max());
@@ -123,8 +93,9 @@ absl::StatusOr<std::byte*> Context::FindWorkspace(int64_t bytes, absl::Span<std:
     return given.data() + (-reinterpret_cast<uintptr_t>(given.data()) % kCacheLine);
   }
   if (workspace_ == nullptr || bytes > workspace_bytes_) {
+    SMELT_RETURN_IF_ERROR(Settle());
     workspace_.reset();  // The old block and the new are never held together.
-    absl::StatusOr<std::shared_ptr<void>> block = AllocateBytes(bytes);
+    absl::StatusOr<std::shared_ptr<void>> block = Allocate(bytes);
     if (!block.ok()) {
       return WithSource(program_->signature(), WithContext("temporaries", block.status()));
     }

@@ -10,8 +10,8 @@
 #include "runtime/arguments.h"
 #include "runtime/interruption.h"
 #include "runtime/program.h"
-#include "runtime/scheduler.h"
 #include "runtime/sized_plan.h"
+#include "runtime/task_observer.h"
 #include "runtime/thread_count.h"
 #include "runtime/thread_pool.h"
 
@@ -24,6 +24,8 @@ struct ContextOptions {
   ThreadPool* pool = nullptr;
   // The most that WorkspaceBytes may be for a run.
   int64_t workspace_limit = std::numeric_limits<int64_t>::max();
+  // For a GPU's program: which one, as CUDA numbers them.
+  int gpu = 0;
 };
 
 struct RunOptions {
@@ -31,25 +33,31 @@ struct RunOptions {
   absl::Span<std::byte> workspace;
   Interruption interruption;
   TaskObserver* observer = nullptr;
+  // For a GPU's program, whose workspace is that GPU's memory: a CUstream, and whether the run may
+  // return before the GPU has done it.
+  void* stream = nullptr;
+  bool is_asynchronous = false;
 };
 
 // The working memory of one run at a time. Each thread that runs a program needs its own.
 class Context {
  public:
-  // Fails if this CPU lacks a feature that the code needs.
+  // Fails if this CPU lacks a feature that the code needs, or there is no GPU for it.
   static absl::StatusOr<std::unique_ptr<Context>> Create(std::shared_ptr<const Program> program,
                                                          const ContextOptions& options = {});
+  virtual ~Context() = default;
 
   // Tensors are in the signature's order. One in another layout than was declared goes through a
   // copy. An output may overlap nothing but the input that it aliases, and that one only exactly.
   // A run allocates only if it needs more memory than any before it. After a failure the outputs
   // hold no defined values, and the context can run again.
-  absl::Status Run(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs,
-                   const RunOptions& options = {});
+  virtual absl::Status Run(absl::Span<const TensorView> inputs,
+                           absl::Span<const TensorView> outputs,
+                           const RunOptions& options = {}) = 0;
 
   // The same, one call after another, giving the microseconds of each of Plan::calls.
-  absl::StatusOr<std::vector<double>> RunTimed(absl::Span<const TensorView> inputs,
-                                               absl::Span<const TensorView> outputs);
+  virtual absl::StatusOr<std::vector<double>> RunTimed(absl::Span<const TensorView> inputs,
+                                                       absl::Span<const TensorView> outputs) = 0;
 
   // These two use no tensor's data. The shape is that of a position in Signature::outputs.
   absl::StatusOr<Extents> OutputShape(absl::Span<const TensorView> inputs, size_t output);
@@ -59,18 +67,34 @@ class Context {
 
   int threads() const { return threads_; }
 
- private:
-  Context(std::shared_ptr<const Program> program, int threads, ThreadPool& pool,
-          int64_t workspace_limit);
+ protected:
+  Context(std::shared_ptr<const Program> program, int threads, int64_t workspace_limit);
 
   // Brings everything that depends on the tensors up to date, as far as they have changed.
   absl::Status Prepare(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs,
                        absl::Span<std::byte> given);
+
+  const Program& program() const { return *program_; }
+  int call_count() const { return static_cast<int>(program_->plan().calls.size()); }
+  SymbolValues& symbols() { return symbols_; }
+  Arguments& arguments() { return arguments_; }
+  SizedPlan& plan() { return plan_; }
+
+ private:
+  // The steps of Prepare that depend on the device. The first follows a change of shapes or
+  // strides, and the rest any change.
+  virtual absl::Status SizePlan() = 0;
+  // Gives the bytes that the copies of arguments need.
+  virtual absl::StatusOr<int64_t> PlanCopies() = 0;
+  virtual absl::StatusOr<std::shared_ptr<void>> Allocate(int64_t bytes) = 0;
+  virtual absl::Status Place(std::byte* workspace) = 0;
+  // Waits until no earlier run uses the workspace.
+  virtual absl::Status Settle() { return absl::OkStatus(); }
+
   absl::Status SetGeometry(absl::Span<const TensorView> inputs,
                            absl::Span<const TensorView> outputs);
   absl::StatusOr<int64_t> PlanWorkspace();
   absl::StatusOr<std::byte*> FindWorkspace(int64_t bytes, absl::Span<std::byte> given);
-  int call_count() const { return static_cast<int>(program_->plan().calls.size()); }
 
   std::shared_ptr<const Program> program_;
   int threads_;
@@ -81,7 +105,6 @@ class Context {
   SymbolValues symbols_;
   Arguments arguments_;
   SizedPlan plan_;
-  Scheduler scheduler_;
   // The arena, each thread's scratch, and then the copies of arguments.
   std::shared_ptr<void> workspace_;
   int64_t workspace_bytes_ = 0;

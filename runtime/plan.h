@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/types/device.h"
 #include "ir/types/signature.h"
 
 namespace smelt {
@@ -17,6 +18,16 @@ namespace smelt {
 // Returns 0, or 1 + a position in Call::failures.
 using KernelFunction = int32_t (*)(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
                                    int64_t end, std::byte* scratch);
+
+// On a GPU a block does one unit, and scratch is its shared memory. A kernel's parameters have 64
+// bits each: these, then the buffers, then the sizes.
+enum GpuParameter : uint8_t {
+  kUnitOfFirstBlock,
+  // The address of a u64 that a failure lowers, atomically, to the next plus its status.
+  kFailureWord,
+  kFailureBase,
+  kFixedGpuParameters
+};
 
 struct Buffer {
   enum class Kind : uint8_t { kInput, kOutput, kConstant, kTemporary };
@@ -40,6 +51,8 @@ struct Phase {
   // Roughly the CPU cycles of all units together. It sizes the tasks.
   Dim cycles;
   Dim scratch_bytes;
+  // On a GPU.
+  int block_threads = 0;
 };
 
 // One way to run a kernel.
@@ -66,7 +79,8 @@ struct Call {
 
 struct Plan {
   Signature signature;
-  // Position-independent machine code with its constant pools. It refers to nothing outside.
+  // Position-independent machine code with its constant pools. It refers to nothing outside. For a
+  // GPU, each function is its name and a module of PTX, with a zero byte after each.
   std::vector<std::byte> code;
   // What the code needs of the CPU, from kCpuFeatures.
   std::vector<std::string> cpu_features;
@@ -75,6 +89,7 @@ struct Plan {
   std::vector<Buffer> buffers;
   // Each comes after its dependencies.
   std::vector<Call> calls;
+  Device device = Device::kCpu;
 };
 
 }  // namespace smelt

@@ -6,6 +6,7 @@
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/cpu_features.h"
+#include "runtime/cuda/residence.h"
 #include "runtime/sized_plan.h"
 #include "runtime/thread_count.h"
 #include "runtime/verify_plan.h"
@@ -39,9 +40,18 @@ absl::StatusOr<std::shared_ptr<const Program>> Program::Load(Plan plan) {
   SMELT_RETURN_IF_ERROR(VerifyPlan(plan));
 
   auto program = std::make_shared<Program>();
-  SMELT_ASSIGN_OR_RETURN(program->code_, CodeImage::Load(plan));
+  if (plan.device == Device::kCpu) {
+    SMELT_ASSIGN_OR_RETURN(program->code_, CodeImage::Load(plan));
+  }
   program->plan_ = std::move(plan);
   return program;
+}
+
+absl::StatusOr<std::shared_ptr<cuda::Residence>> Program::ResidenceOn(int gpu) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = residences_.find(gpu); known != residences_.end()) return known->second;
+  SMELT_ASSIGN_OR_RETURN(auto residence, cuda::Residence::Create(plan_, gpu));
+  return residences_[gpu] = std::move(residence);
 }
 
 absl::Status Program::CheckCpu() const {

@@ -1,7 +1,9 @@
 #ifndef SMELT_RUNTIME_PROGRAM_H_
 #define SMELT_RUNTIME_PROGRAM_H_
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -10,6 +12,9 @@
 #include "runtime/plan.h"
 
 namespace smelt {
+namespace cuda {
+class Residence;
+}  // namespace cuda
 
 // A compiled graph, ready to run. It is immutable: any number of contexts may run it at once.
 class Program {
@@ -22,6 +27,8 @@ class Program {
   const Plan& plan() const { return plan_; }
   const Signature& signature() const { return plan_.signature; }
   const CodeImage& code() const { return code_; }
+  // Its code and constants on a GPU. They go there on first use, and stay as long as the program.
+  absl::StatusOr<std::shared_ptr<cuda::Residence>> ResidenceOn(int gpu) const;
 
   // New tensors with the shapes and layouts that a run on `inputs` writes.
   absl::StatusOr<std::vector<Tensor>> AllocateOutputs(absl::Span<const TensorView> inputs) const;
@@ -29,6 +36,8 @@ class Program {
  private:
   Plan plan_;
   CodeImage code_;
+  mutable std::mutex mutex_;
+  mutable std::map<int, std::shared_ptr<cuda::Residence>> residences_;
 };
 
 // The memory that a run needs besides inputs, outputs and constants, per-thread scratch included.

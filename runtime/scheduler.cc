@@ -4,6 +4,7 @@
 
 #include "ir/types/status.h"
 #include "runtime/float_mode.h"
+#include "runtime/run_errors.h"
 
 namespace smelt {
 namespace {
@@ -68,9 +69,10 @@ absl::Status Scheduler::RunInline(int begin, int end) const {
     const int64_t most = interruption_ != nullptr ? step.task_size.most : step.units;
     for (int64_t unit = 0; unit < step.units;) {
       const absl::StatusCode reason = interruption_ != nullptr ? interruption_->Poll() : kRunning;
-      if (reason != kRunning) return Stopped(reason);
+      if (reason != kRunning) return Interrupted(plan_.plan().signature, reason);
       const int64_t next = unit + std::min(most, step.units - unit);
-      if (const int32_t status = Execute(step, unit, next, 0)) return KernelError(step, status);
+      if (const int32_t status = Execute(step, unit, next, 0))
+        return KernelFailure(plan_.plan(), step.call, status);
       unit = next;
     }
   }
@@ -100,21 +102,9 @@ absl::Status Scheduler::RunInParallel(int begin, int end) {
   pool_.Retire(*this);
 
   if (const absl::StatusCode reason = stopped_.load(kRelaxed); reason != kRunning)
-    return Stopped(reason);
+    return Interrupted(plan_.plan().signature, reason);
   if (!failed_.load(kRelaxed)) return absl::OkStatus();
-  return KernelError(plan_.steps()[failure_.position.first], failure_.status);
-}
-
-absl::Status Scheduler::KernelError(const Step& step, int32_t status) const {
-  const std::vector<std::string>& failures = plan_.plan().calls[step.call].failures;
-  if (status < 1 || status > failures.size()) return Bug("a kernel returned the status ", status);
-  return UserError(failures[status - 1]);
-}
-
-absl::Status Scheduler::Stopped(absl::StatusCode reason) const {
-  const bool is_cancelled = reason == absl::StatusCode::kCancelled;
-  return WithSource(plan_.plan().signature, {reason, is_cancelled ? "the run was cancelled"
-                                                                  : "the run passed its deadline"});
+  return KernelFailure(plan_.plan(), plan_.steps()[failure_.position.first].call, failure_.status);
 }
 
 void Scheduler::Help(int worker) {

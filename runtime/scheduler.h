@@ -64,8 +64,6 @@ class Scheduler final : private ThreadPool::Job {
   int32_t Execute(const Step& step, int64_t begin, int64_t end, int seat) const;
   absl::Status RunInline(int begin, int end) const;
   absl::Status RunInParallel(int begin, int end);
-  absl::Status KernelError(const Step& step, int32_t status) const;
-  absl::Status Stopped(absl::StatusCode reason) const;
 
   // Works until no step is ready.
   void Work(int seat);

@@ -113,6 +113,7 @@ absl::Status SizedPlan::AddStep(Step step, const SymbolValues& symbols, int thre
     if (buffer.kind != Buffer::Kind::kTemporary) continue;
     SMELT_RETURN_IF_ERROR(GrowToHold(buffer.bytes, symbols, slot_bytes_[buffer.index]));
   }
+  if (plan_.device == Device::kCuda) return absl::OkStatus();
   return GrowToHold(phase.scratch_bytes, symbols, scratch_bytes_);
 }
 
@@ -155,6 +156,14 @@ absl::Status SizedPlan::LayOutWorkspace() {
 
 void SizedPlan::Place(const CodeImage& code, absl::Span<std::byte* const> ports,
                       std::byte* workspace) {
+  PlaceBuffers(ports, [&](int index) { return plan_.constants[index].data; }, workspace);
+  for (Step& step : steps_) {
+    if (step.phase != nullptr) step.function = code.function(step.phase->entry);
+  }
+}
+
+void SizedPlan::PlaceBuffers(absl::Span<std::byte* const> ports,
+                             absl::FunctionRef<std::byte*(int)> constant, std::byte* workspace) {
   const auto address = [&](const Buffer& buffer) -> std::byte* {
     switch (buffer.kind) {
       case Buffer::Kind::kInput:
@@ -162,7 +171,7 @@ void SizedPlan::Place(const CodeImage& code, absl::Span<std::byte* const> ports,
       case Buffer::Kind::kOutput:
         return ports[plan_.signature.inputs.size() + buffer.index];
       case Buffer::Kind::kConstant:
-        return plan_.constants[buffer.index].data;
+        return constant(buffer.index);
       case Buffer::Kind::kTemporary:
         return workspace + slot_offsets_[buffer.index];
     }
@@ -171,7 +180,6 @@ void SizedPlan::Place(const CodeImage& code, absl::Span<std::byte* const> ports,
   scratch_ = workspace + slot_offsets_.back();
   for (Step& step : steps_) {
     if (step.phase == nullptr) continue;
-    step.function = code.function(step.phase->entry);
     std::byte** argument = step.buffers;
     for (const int position : step.phase->buffers) *argument++ = address(plan_.buffers[position]);
   }

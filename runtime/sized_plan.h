@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "runtime/code_image.h"
@@ -42,6 +43,10 @@ class SizedPlan {
   // Gives the steps their addresses. `ports` has the inputs and then the outputs; `workspace` has
   // temp_bytes() and is aligned to a cache line.
   void Place(const CodeImage& code, absl::Span<std::byte* const> ports, std::byte* workspace);
+
+  // The same without the functions, and with the constants where `constant` says.
+  void PlaceBuffers(absl::Span<std::byte* const> ports,
+                    absl::FunctionRef<std::byte*(int index)> constant, std::byte* workspace);
 
   // Runs some units on the scratch of `seat`, which is below threads(). Gives the kernel's status.
   int32_t Execute(const Step& step, int64_t begin, int64_t end, int seat) const {

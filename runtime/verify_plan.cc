@@ -1,5 +1,7 @@
 #include "runtime/verify_plan.h"
 
+#include <algorithm>
+
 #include "ir/types/status.h"
 
 namespace smelt {
@@ -24,6 +26,14 @@ absl::Status VerifyBuffer(const Plan& plan, const Buffer& buffer) {
   return Bug("the plan has a buffer of no known kind");
 }
 
+absl::Status VerifyLaunch(const Plan& plan, const Phase& phase) {
+  const auto name_end = std::find(plan.code.begin() + phase.entry, plan.code.end(), std::byte{0});
+  if (plan.code.back() != std::byte{0} || name_end + 1 == plan.code.end())
+    return Bug("the plan has PTX that does not end");
+  if (phase.block_threads > 0 && phase.scratch_bytes.is_constant()) return absl::OkStatus();
+  return Bug("the plan has a block of no fixed size");
+}
+
 absl::Status VerifyCall(const Plan& plan, size_t position) {
   const Call& call = plan.calls[position];
   for (const int earlier : call.dependencies) {
@@ -33,6 +43,7 @@ absl::Status VerifyCall(const Plan& plan, size_t position) {
   for (const Variant& variant : call.variants) {
     for (const Phase& phase : variant.phases) {
       SMELT_RETURN_IF_ERROR(CheckPosition("code offset", phase.entry, plan.code.size()));
+      if (plan.device == Device::kCuda) SMELT_RETURN_IF_ERROR(VerifyLaunch(plan, phase));
       for (const int buffer : phase.buffers) {
         SMELT_RETURN_IF_ERROR(CheckPosition("buffer", buffer, plan.buffers.size()));
       }

@@ -1,12 +1,10 @@
 #include "compiler/codegen/llvm_module.h"
 
-#include <map>
 #include <vector>
 
+#include "compiler/codegen/backend.h"
 #include "compiler/codegen/memory_access.h"
-#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -16,42 +14,19 @@ namespace {
 using loops::Instruction;
 using loops::Opcode;
 
-// The positions of a KernelFunction's parameters.
-enum Parameter : uint8_t { kBuffers, kSizes, kBegin, kEnd, kScratchMemory };
-
-llvm::Function* DeclareKernel(const std::string& name, const Target& target, llvm::Module& module) {
-  llvm::IRBuilder<> ir(module.getContext());
-  auto* type = llvm::FunctionType::get(
-      ir.getInt32Ty(),
-      {ir.getPtrTy(), ir.getPtrTy(), ir.getInt64Ty(), ir.getInt64Ty(), ir.getPtrTy()}, false);
-  auto* kernel = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
-  kernel->setDSOLocal(true);
-  kernel->setDoesNotThrow();
-  kernel->addParamAttr(kScratchMemory, llvm::Attribute::NoAlias);
-  kernel->addFnAttr("no-builtins");
-  kernel->addFnAttr("probe-stack", "inline-asm");
-  // Without it LLVM cannot align the stack, and spilled vectors straddle cache lines.
-  kernel->addFnAttr("frame-pointer", "all");
-  kernel->addFnAttr("tune-cpu", target.cpu);
-  const std::string vector_bits = std::to_string(8 * target.vector_bytes);
-  kernel->addFnAttr("prefer-vector-width", vector_bits);
-  kernel->addFnAttr("min-legal-vector-width", vector_bits);
-  return kernel;
-}
-
 class Translator {
  public:
-  Translator(const loops::Function& function, const Target& target, llvm::Function* kernel)
+  Translator(const loops::Function& function, Backend& backend)
       : function_(function),
-        kernel_(kernel),
-        entry_(NewBlock()),
-        ir_(NewBlock()),
-        memory_(target, entry_, ir_) {}
+        backend_(backend),
+        entry_(backend.entry()),
+        ir_(backend.ir()),
+        kernel_(ir_.GetInsertBlock()->getParent()) {}
 
   void Run() {
     llvm::BasicBlock* first = ir_.GetInsertBlock();
     for (const Instruction& instruction : function_) values_.push_back(Translate(instruction));
-    ir_.CreateRet(ir_.getInt32(0));
+    backend_.Return();
     entry_.CreateBr(first);
   }
 
@@ -97,48 +72,8 @@ class Translator {
     return llvm::ConstantVector::get(elements);
   }
 
-  // Read once, on entry: the compiler cannot know that stores leave these arrays alone.
-  llvm::Value* Argument(Parameter array, int64_t position) {
-    llvm::Value*& value = arguments_[{array, position}];
-    if (value == nullptr) {
-      llvm::Type* type =
-          array == kBuffers ? static_cast<llvm::Type*>(ir_.getPtrTy()) : ir_.getInt64Ty();
-      value = entry_.CreateLoad(type,
-                                entry_.CreateConstGEP1_64(type, kernel_->getArg(array), position));
-    }
-    return value;
-  }
-
-  llvm::Value* Buffer(const Instruction& in) {
-    const int64_t position = in.immediates.front();
-    return position == loops::kScratch ? kernel_->getArg(kScratchMemory)
-                                       : Argument(kBuffers, position);
-  }
-
   llvm::Value* Operand(const Instruction& in, size_t position) const {
     return position < in.operands.size() ? values_[in.operands[position]] : nullptr;
-  }
-
-  llvm::Value* Pointer(const Instruction& in) {
-    return ir_.CreatePtrAdd(Buffer(in), Operand(in, 0));
-  }
-
-  llvm::Value* Load(const Instruction& in) {
-    return memory_.Load(TypeOf(in.type), Pointer(in), Operand(in, 1));
-  }
-
-  llvm::Value* Store(const Instruction& in) {
-    memory_.Store(Operand(in, 1), Pointer(in), Operand(in, 2));
-    return nullptr;
-  }
-
-  llvm::Value* StreamStore(const Instruction& in) {
-    const llvm::Align alignment(loops::kStreamAlignment);
-    llvm::StoreInst* store = ir_.CreateAlignedStore(Operand(in, 1), Pointer(in), alignment);
-    store->setMetadata(
-        llvm::LLVMContext::MD_nontemporal,
-        llvm::MDNode::get(ir_.getContext(), llvm::ConstantAsMetadata::get(ir_.getInt32(1))));
-    return store;
   }
 
   llvm::Value* Lookup(const Instruction& in) {
@@ -174,32 +109,6 @@ class Translator {
                                                   AsVector(ir_, Operand(in, 1)), lanes);
     if (llvm::is_contained(lanes, -1)) picked = ir_.CreateFreeze(picked);
     return in.type.lanes == 1 ? ir_.CreateExtractElement(picked, uint64_t{0}) : picked;
-  }
-
-  // LLVM neither splits nor widens a target's intrinsic, so it gets whole registers, zero-padded.
-  llvm::Value* Scale(llvm::Value* value, llvm::Value* exponent, loops::Type type) {
-    constexpr int kCurrentRounding = 4;
-    const int width = 64 / ByteSize(type.dtype);
-    const auto intrinsic = type.dtype == DType::kF32
-                               ? llvm::Intrinsic::x86_avx512_mask_scalef_ps_512
-                               : llvm::Intrinsic::x86_avx512_mask_scalef_pd_512;
-    std::vector<llvm::Value*> registers;
-    for (int first = 0; first < type.lanes; first += width) {
-      std::vector<int> lanes(width);
-      for (int i = 0; i < width; ++i) lanes[i] = std::min(first + i, type.lanes);
-      const auto piece = [&](llvm::Value* whole) {
-        return ir_.CreateShuffleVector(whole, llvm::Constant::getNullValue(whole->getType()),
-                                       lanes);
-      };
-      llvm::Value* part = piece(AsVector(ir_, value));
-      registers.push_back(ir_.CreateIntrinsic(
-          intrinsic, {},
-          {part, piece(AsVector(ir_, exponent)), part,
-           llvm::Constant::getAllOnesValue(ir_.getIntNTy(width)), ir_.getInt32(kCurrentRounding)}));
-    }
-    llvm::Value* joined = llvm::concatenateVectors(ir_, registers);
-    if (type.lanes == 1) return ir_.CreateExtractElement(joined, uint64_t{0});
-    return ir_.CreateShuffleVector(joined, llvm::createSequentialMask(0, type.lanes, 0));
   }
 
   llvm::Value* Compare(const Instruction& in, llvm::CmpInst::Predicate of_floats,
@@ -255,12 +164,6 @@ class Translator {
     return nullptr;
   }
 
-  llvm::Value* Fail(int64_t status) {
-    ir_.CreateRet(ir_.getInt32(status));
-    ir_.SetInsertPoint(NewBlock());
-    return nullptr;
-  }
-
   llvm::Value* Translate(const Instruction& in) {
     llvm::Value* a = Operand(in, 0);
     llvm::Value* b = Operand(in, 1);
@@ -270,12 +173,6 @@ class Translator {
     switch (in.opcode) {
       case Opcode::kConstant:
         return Constant(in);
-      case Opcode::kSize:
-        return Argument(kSizes, in.immediates.front());
-      case Opcode::kFirstUnit:
-        return kernel_->getArg(kBegin);
-      case Opcode::kEndUnit:
-        return kernel_->getArg(kEnd);
       case Opcode::kAdd:
         return is_float ? ir_.CreateFAdd(a, b) : ir_.CreateAdd(a, b);
       case Opcode::kSub:
@@ -295,8 +192,6 @@ class Translator {
         return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
       case Opcode::kFma:
         return ir_.CreateIntrinsic(llvm::Intrinsic::fma, {a->getType()}, {a, b, c});
-      case Opcode::kScale:
-        return Scale(a, b, in.type);
       case Opcode::kFloor:
         return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::floor, a);
       case Opcode::kCeil:
@@ -333,21 +228,6 @@ class Translator {
         return Shuffle(in);
       case Opcode::kAnyLane:
         return ir_.CreateOrReduce(a);
-      case Opcode::kLoad:
-        return Load(in);
-      case Opcode::kStore:
-        return Store(in);
-      case Opcode::kStreamStore:
-        return StreamStore(in);
-      case Opcode::kPrefetch:
-        // For reading, into every level of the data cache.
-        return ir_.CreateIntrinsic(
-            llvm::Intrinsic::prefetch, {ir_.getPtrTy()},
-            {Pointer(in), ir_.getInt32(0), ir_.getInt32(3), ir_.getInt32(1)});
-      case Opcode::kAddress:
-        return ir_.CreatePtrToInt(Buffer(in), ir_.getInt64Ty());
-      case Opcode::kStoreFence:
-        return ir_.CreateIntrinsic(ir_.getVoidTy(), llvm::Intrinsic::x86_sse_sfence, {});
       case Opcode::kLookup:
         return Lookup(in);
       case Opcode::kVariable:
@@ -364,20 +244,33 @@ class Translator {
         return EnterOtherwise();
       case Opcode::kEnd:
         return CloseBlock();
+      case Opcode::kSize:
+      case Opcode::kFirstUnit:
+      case Opcode::kEndUnit:
+      case Opcode::kThread:
+      case Opcode::kScale:
+      case Opcode::kLoad:
+      case Opcode::kStore:
+      case Opcode::kStreamStore:
+      case Opcode::kPrefetch:
+      case Opcode::kAddress:
+      case Opcode::kStoreFence:
       case Opcode::kFail:
-        return Fail(in.immediates.front());
+      case Opcode::kFromThread:
+      case Opcode::kBarrier:
+      case Opcode::kLaunch:
+        return backend_.Translate(static_cast<int>(values_.size()), TypeOf(in.type), {a, b, c});
     }
     return nullptr;
   }
 
   const loops::Function& function_;
+  Backend& backend_;
+  llvm::IRBuilder<>& entry_;
+  llvm::IRBuilder<>& ir_;
   llvm::Function* kernel_;
-  llvm::IRBuilder<> entry_;
-  llvm::IRBuilder<> ir_;
-  MemoryAccess memory_;
   std::vector<llvm::Value*> values_;
   std::vector<OpenBlock> open_;
-  std::map<std::pair<Parameter, int64_t>, llvm::Value*> arguments_;
   llvm::DenseMap<llvm::Constant*, llvm::GlobalVariable*> tables_;
 };
 
@@ -385,7 +278,10 @@ class Translator {
 
 void AddToModule(const loops::Function& function, const std::string& name, const Target& target,
                  llvm::Module& module) {
-  Translator(function, target, DeclareKernel(name, target, module)).Run();
+  const std::unique_ptr<Backend> backend = target.device == Device::kCuda
+                                               ? MakeGpuBackend(function, name, module)
+                                               : MakeCpuBackend(function, name, target, module);
+  Translator(function, *backend).Run();
 }
 
 }  // namespace smelt

@@ -12,7 +12,7 @@ class Module;
 
 namespace smelt {
 
-// Adds `function` to the module as a KernelFunction, instruction for instruction.
+// Adds `function` to the module, instruction for instruction.
 void AddToModule(const loops::Function& function, const std::string& name, const Target& target,
                  llvm::Module& module);
 

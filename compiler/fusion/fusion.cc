@@ -35,10 +35,11 @@ void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
 
 }  // namespace
 
-FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing) {
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, Device device) {
   Homes homes = ChooseHomes(graph, fusing);
   const std::vector<Nest> nests = BuildNests(graph, homes);
-  Grouping grouping = GroupNests(nests, static_cast<int>(homes.buffers.size()), guess, fusing);
+  Grouping grouping =
+      GroupNests(nests, static_cast<int>(homes.buffers.size()), guess, fusing, device);
 
   FusedGraph fused{std::move(homes.buffers), std::move(homes.constants)};
   const auto must_store = [&](int buffer) {

@@ -36,7 +36,7 @@ struct FusedGraph {
 //   m = reduce_max(x, [1]); e = exp(x - m); s = reduce_sum(e, [1]); y = e / s
 //
 // becomes one kernel: for each row, a stage for m, a stage for s, and a stage that stores y.
-FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing);
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, Device device);
 
 std::string ToString(const FusedGraph& fused);
 

@@ -26,9 +26,10 @@ using Verdict = std::optional<Refusal>;
 
 class Grouper {
  public:
-  Grouper(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess)
+  Grouper(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess, Device device)
       : nests_(nests),
         guess_(guess),
+        device_(device),
         dag_(static_cast<int>(nests.size())),
         writers_(buffer_count),
         readers_(buffer_count),
@@ -164,7 +165,7 @@ class Grouper {
       const double saved = of_a + of_b - LoadedElements(kernel);
       if (saved < kMinShareSaved * std::min(of_a, of_b)) return refusals::kSharesTooLittle;
     }
-    return ReasonAgainst(kernel, guess_);
+    return ReasonAgainst(kernel, guess_, device_);
   }
 
   // A lone reduction, seen as reducing over the rows of another group.
@@ -208,6 +209,7 @@ class Grouper {
 
   absl::Span<const Nest> nests_;
   const SizeGuess& guess_;
+  Device device_;
   MergingDag dag_;
   // By the vertex that stands for them.
   std::vector<Group> groups_;
@@ -222,8 +224,8 @@ class Grouper {
 }  // namespace
 
 Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
-                    Fusing fusing) {
-  Grouper grouper(nests, buffer_count, guess);
+                    Fusing fusing, Device device) {
+  Grouper grouper(nests, buffer_count, guess, device);
   if (fusing == Fusing::kOn) grouper.JoinAll();
   return std::move(grouper).Finish();
 }

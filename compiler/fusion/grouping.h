@@ -8,6 +8,7 @@
 #include "compiler/fusion/group.h"
 #include "compiler/fusion/refusals.h"
 #include "compiler/kernel/size_guess.h"
+#include "ir/types/device.h"
 
 namespace smelt {
 
@@ -20,7 +21,7 @@ struct Grouping {
 
 // Greedily joins writers with their readers, and readers of one buffer with each other.
 Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
-                    Fusing fusing);
+                    Fusing fusing, Device device);
 
 }  // namespace smelt
 

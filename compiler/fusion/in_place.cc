@@ -65,7 +65,7 @@ class InPlace {
     for (int writer : writers_[output]) {
       if (!ReadsBeforeItWrites(fused_.kernels[writer], input, output)) return false;
       std::vector<int> others = readers_[input];
-      std::erase(others, writer);
+      if (std::erase(others, writer) > 0) fused_.kernels[writer].updates_in_place = true;
       if (AnyWaitsFor(others, writer)) return false;
       std::ranges::copy(others, std::back_inserter(fused_.dependencies[writer]));
     }

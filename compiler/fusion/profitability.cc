@@ -20,6 +20,12 @@ constexpr double kMinIndependentTiles = 8;
 // The running values of a column reduction are touched by every row.
 constexpr double kMaxColumns = 1 << 16;
 
+// On a GPU, one block of threads has a row or a tile. These are not tuned on hardware.
+constexpr double kGpuRowsPerTile = 32;
+constexpr double kMinGpuBlocks = 128;
+constexpr int64_t kMaxGpuColumns = 4096;
+constexpr double kLongInnerSweep = 1024;
+
 // The points of the longest path from one point of `stage` down.
 double WorkBelow(const Kernel& kernel, StageId stage, const SizeGuess& guess) {
   double work = 1;
@@ -63,6 +69,28 @@ bool HasTooManyColumns(const Kernel& kernel, const SizeGuess& guess) {
   });
 }
 
+// A GPU's schedules rely on this being false.
+bool HasColumnsOffChip(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.root().children, [&](StageId child) {
+    const Stage& stage = kernel.stages[child];
+    const std::optional<int64_t> columns = kernel.PointCount(stage.axes).constant();
+    return (!columns || *columns > kMaxGpuColumns || !stage.children.empty()) &&
+           std::ranges::any_of(stage.reductions,
+                               [&](int id) { return kernel.reductions[id].column.has_value(); });
+  });
+}
+
+// Only the root and its only child are shared among blocks.
+bool StarvesGpu(const Kernel& kernel, bool is_single_sweep, const SizeGuess& guess) {
+  const double rows = guess(kernel.PointCount(kernel.root().axes));
+  if (WorkBelow(kernel, kRoot, guess) <= kLongInnerSweep) return false;
+  if (!is_single_sweep)
+    return rows / std::min(NeighbouringRows(kernel, guess), kGpuRowsPerTile) < kMinGpuBlocks;
+  const StageId sweep = kernel.root().children.front();
+  return WorkBelow(kernel, sweep, guess) > kLongInnerSweep &&
+         rows * guess(kernel.PointCount(kernel.stages[sweep].axes)) < kMinGpuBlocks * kRowsPerTile;
+}
+
 }  // namespace
 
 bool IsSmall(const Kernel& kernel, const SizeGuess& guess) {
@@ -71,8 +99,9 @@ bool IsSmall(const Kernel& kernel, const SizeGuess& guess) {
              kSmallKernel;
 }
 
-std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess) {
+std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess, Device device) {
   if (IsTooLarge(fused)) return refusals::kTooLarge;
+  if (device == Device::kCuda && HasColumnsOffChip(fused)) return refusals::kColumnsOffChip;
   // Such a kernel's rows cannot share a vector.
   if (fused.HasColumnReductions() && NeighbouringRows(fused, guess) > 1)
     return refusals::kOutOfOrder;
@@ -82,9 +111,10 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   const double tile_rows = NeighbouringRows(fused, guess);
   if (fused.reductions.empty() && tile_rows > 1) return refusals::kOutOfOrder;
   // A single sweep can be cut anywhere, so its rows may be few and long.
-  if (fused.root().children.size() == 1 && fused.row_buffers.empty() &&
-      !fused.HasColumnReductions())
-    return std::nullopt;
+  const bool is_single_sweep = fused.IsSingleSweep();
+  if (device == Device::kCuda && StarvesGpu(fused, is_single_sweep, guess))
+    return refusals::kTooFewRows;
+  if (is_single_sweep) return std::nullopt;
   if (rows / tile_rows < kMinIndependentTiles) return refusals::kTooFewRows;
   if (tile_rows * row_work > (tile_rows > 1 ? kMaxTileElements : kMaxRowElements) ||
       HasTooManyColumns(fused, guess)) {

@@ -13,7 +13,7 @@ message(STATUS "smelt uses LLVM ${LLVM_VERSION}")
 
 # Linked statically, LLVM starts in less than half the time and needs nothing installed.
 llvm_map_components_to_libnames(llvm_libraries
-  orcjit jitlink instcombine scalaropts x86codegen x86desc x86info)
+  orcjit jitlink instcombine scalaropts x86codegen x86desc x86info nvptxcodegen nvptxdesc nvptxinfo)
 
 smelt_library(smelt_jit FOLDERS . ../codegen USES smelt_loops
   USES_PRIVATELY ${llvm_libraries} Threads::Threads)

@@ -66,4 +66,15 @@ absl::StatusOr<Target> FindTarget(const std::string& cpu) {
   return target;
 }
 
+Target GpuTarget() {
+  MakeLlvmThrowWhenOutOfMemory();
+  return {.cpu = "sm_75",
+          .vector_bytes = kGpuAlignment,
+          .has_fma = true,
+          .has_f16_conversion = true,
+          .has_masked_words = true,
+          .has_mask_registers = true,
+          .device = Device::kCuda};
+}
+
 }  // namespace smelt

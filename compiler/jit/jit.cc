@@ -17,6 +17,7 @@
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
@@ -30,14 +31,7 @@ enum class Output : uint8_t { kLlvm, kAssembly, kObject };
 
 using Machine = std::unique_ptr<llvm::TargetMachine>;
 
-absl::StatusOr<Machine> CreateMachine(const Target& target) {
-  static std::once_flag initialised;
-  std::call_once(initialised, [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-  });
+absl::StatusOr<Machine> CreateCpuMachine(const Target& target) {
   llvm::orc::JITTargetMachineBuilder builder(llvm::Triple("x86_64-unknown-linux-gnu"));
   builder.setCPU("x86-64").addFeatures(target.features);
   builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
@@ -45,6 +39,37 @@ absl::StatusOr<Machine> CreateMachine(const Target& target) {
   llvm::Expected<Machine> machine = builder.createTargetMachine();
   if (!machine) return Bug("no code generator: ", llvm::toString(machine.takeError()));
   return std::move(*machine);
+}
+
+absl::StatusOr<Machine> CreateGpuMachine(const Target& target) {
+  const llvm::Triple triple("nvptx64-nvidia-cuda");
+  std::string error;
+#if LLVM_VERSION_MAJOR >= 21
+  const llvm::Triple& name = triple;
+#else
+  const std::string name = triple.str();
+#endif
+  const llvm::Target* found = llvm::TargetRegistry::lookupTarget(name, error);
+  if (found == nullptr) return Bug("no code generator: ", error);
+  // Each operation then names its rounding, which also keeps the driver from fusing any.
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return Machine(found->createTargetMachine(name, target.cpu, "+ptx70", options, std::nullopt));
+}
+
+absl::StatusOr<Machine> CreateMachine(const Target& target) {
+  static std::once_flag initialised;
+  std::call_once(initialised, [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+  return target.device == Device::kCuda ? CreateGpuMachine(target) : CreateCpuMachine(target);
 }
 
 // The loops arrive vectorised, unrolled and rotated, so a few clean-ups do as well as -O3.
@@ -79,7 +104,7 @@ absl::StatusOr<std::string> Translate(const loops::Function& function, const std
   const auto file_type = output == Output::kObject ? llvm::CodeGenFileType::ObjectFile
                                                    : llvm::CodeGenFileType::AssemblyFile;
   if (output != Output::kLlvm && machine.addPassesToEmitFile(*passes, stream, nullptr, file_type)) {
-    return Bug("this LLVM cannot emit x86-64 code");
+    return Bug("this LLVM cannot emit code for ", target.cpu);
   }
   passes->run(*module);
   if (output == Output::kLlvm) module->print(stream, nullptr);
@@ -92,10 +117,23 @@ absl::StatusOr<std::string> Print(const loops::Function& function, const std::st
   return Translate(function, name, target, *machine, output);
 }
 
+MachineCode JoinModules(const std::vector<ObjectFile>& modules) {
+  MachineCode code;
+  for (const ObjectFile& module : modules) {
+    code.entries.push_back(std::ssize(code.image));
+    for (const std::string* text : {&module.symbol, &module.bytes}) {
+      const auto* bytes = reinterpret_cast<const std::byte*>(text->c_str());
+      code.image.insert(code.image.end(), bytes, bytes + text->size() + 1);
+    }
+  }
+  return code;
+}
+
 }  // namespace
 
 absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> functions,
                                          const Target& target, int threads) {
+  const bool is_gpu = target.device == Device::kCuda;
   std::vector<ObjectFile> objects(functions.size());
   std::atomic<size_t> next = 0;
   const auto compile_share = [&]() -> absl::Status {
@@ -103,8 +141,9 @@ absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> funct
     const LeakedOnThrow machine(std::move(created));
     for (size_t i = next++; i < functions.size(); i = next++) {
       objects[i].symbol = absl::StrCat("kernel", i);
-      SMELT_ASSIGN_OR_RETURN(objects[i].bytes, Translate(functions[i], objects[i].symbol, target,
-                                                         *machine, Output::kObject));
+      SMELT_ASSIGN_OR_RETURN(objects[i].bytes,
+                             Translate(functions[i], objects[i].symbol, target, *machine,
+                                       is_gpu ? Output::kAssembly : Output::kObject));
     }
     return absl::OkStatus();
   };
@@ -116,7 +155,7 @@ absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> funct
   absl::Status status = compile_share();
   for (std::future<absl::Status>& other : others) status.Update(other.get());
   SMELT_RETURN_IF_ERROR(status);
-  return LinkImage(objects);
+  return is_gpu ? JoinModules(objects) : LinkImage(objects);
 }
 
 absl::StatusOr<std::string> PrintLlvm(const loops::Function& function, const std::string& name,

@@ -15,6 +15,8 @@ namespace smelt {
 
 // An empty name means this machine's CPU.
 absl::StatusOr<Target> FindTarget(const std::string& cpu);
+// The oldest GPUs that smelt supports. The driver compiles their PTX for any later one.
+Target GpuTarget();
 
 struct MachineCode {
   std::vector<std::byte> image;
@@ -23,7 +25,7 @@ struct MachineCode {
 };
 
 // Compiles the functions, on up to `threads` threads, and links them into one image that runs at
-// any page-aligned address.
+// any page-aligned address. For a GPU, the image is as Plan::code says.
 absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> functions,
                                          const Target& target, int threads);
 

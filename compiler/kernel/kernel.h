@@ -92,6 +92,8 @@ struct Kernel {
   // The positions of the nodes computed here in the simplified graph, ascending.
   std::vector<int> computed;
   std::vector<std::string> failures;
+  // Whether it may store where it has loaded: an output that shares its input's buffer.
+  bool updates_in_place = false;
 
   const Stage& root() const { return stages[kRoot]; }
   StageId AddStage(StageId parent, std::vector<AxisId> axes);
@@ -101,6 +103,10 @@ struct Kernel {
   // Numbers the points of the axes in order.
   Affine FlatIndex(const std::vector<AxisId>& axes) const;
   bool HasColumnReductions() const;
+  // Whether a row is one sweep, whose parts need nothing of each other.
+  bool IsSingleSweep() const {
+    return root().children.size() == 1 && row_buffers.empty() && !HasColumnReductions();
+  }
 
   friend bool operator==(const Kernel&, const Kernel&) = default;
   template <typename H>

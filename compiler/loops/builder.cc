@@ -40,7 +40,7 @@ bool IsWidenedFloat(Value value, Type narrow) {
 
 bool HasEffect(Opcode opcode) {
   return !IsPure(opcode) && opcode != Opcode::kLoad && opcode != Opcode::kRead &&
-         opcode != Opcode::kVariable;
+         opcode != Opcode::kVariable && opcode != Opcode::kFromThread;
 }
 
 }  // namespace

@@ -38,6 +38,13 @@ class Builder {
   Value FirstUnit();
   Value EndUnit();
 
+  // For a GPU.
+  Value Thread() { return Append({Opcode::kThread}); }
+  Value FromThread(Value value, Value thread) {
+    return Append({Opcode::kFromThread, value.type(), {value.id(), thread.id()}});
+  }
+  void Barrier() { Append({Opcode::kBarrier}); }
+
   // See Opcode for the meaning of offsets and masks. Memory holds no bool: use u8.
   Value Load(Type type, int buffer, Value offset, std::optional<Value> mask = std::nullopt);
   void Store(int buffer, Value offset, Value value, std::optional<Value> mask = std::nullopt);

@@ -24,10 +24,11 @@ struct Type {
 
 // Signedness comes from the operands' type. Integers wrap, and floats follow IEEE 754 strictly.
 enum class Opcode : uint8_t {
-  kConstant,  // immediates: the bits of one element, or of each lane's
-  kSize,      // immediates: a position in the function's `sizes`
-  kFirstUnit,
+  kConstant,   // immediates: the bits of one element, or of each lane's
+  kSize,       // immediates: a position in the function's `sizes`
+  kFirstUnit,  // On a GPU, the block's one unit.
   kEndUnit,
+  kThread,  // On a GPU, the thread's number in its block.
 
   kAdd,
   kSub,
@@ -77,9 +78,15 @@ enum class Opcode : uint8_t {
   kElse,
   kEnd,
   kFail,  // immediates: the status to return at once
+
+  // On a GPU. All threads of a block must come to the first two together.
+  kFromThread,  // value, thread; the value that a thread of the same warp has
+  kBarrier,     // What any thread of the block stored before it, all see after it.
+  kLaunch,      // immediates: the threads of a block, the buffers and the sizes. It comes last.
 };
 
-// In place of a position in the function's `buffers`: the thread's scratch memory.
+// In place of a position in the function's `buffers`: the thread's scratch memory or, on a GPU,
+// the block's shared memory.
 inline constexpr int kScratch = -1;
 
 inline constexpr int kStreamAlignment = 16;

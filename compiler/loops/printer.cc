@@ -19,6 +19,8 @@ absl::string_view Name(Opcode opcode) {
       return "first_unit";
     case Opcode::kEndUnit:
       return "end_unit";
+    case Opcode::kThread:
+      return "thread";
     case Opcode::kAdd:
       return "add";
     case Opcode::kSub:
@@ -105,13 +107,19 @@ absl::string_view Name(Opcode opcode) {
       return "end";
     case Opcode::kFail:
       return "fail";
+    case Opcode::kFromThread:
+      return "from_thread";
+    case Opcode::kBarrier:
+      return "barrier";
+    case Opcode::kLaunch:
+      return "launch";
   }
   return "";
 }
 
 bool HasResult(Opcode opcode) {
   return IsPure(opcode) || opcode == Opcode::kLoad || opcode == Opcode::kVariable ||
-         opcode == Opcode::kRead || opcode == Opcode::kLoop;
+         opcode == Opcode::kRead || opcode == Opcode::kLoop || opcode == Opcode::kFromThread;
 }
 
 std::string Immediates(const Instruction& instruction) {

@@ -30,6 +30,9 @@ bool HasValidTypes(const Instruction& instruction, const std::vector<Type>& oper
     case Opcode::kSize:
     case Opcode::kFirstUnit:
     case Opcode::kEndUnit:
+    case Opcode::kThread:
+    case Opcode::kBarrier:
+    case Opcode::kLaunch:
     case Opcode::kAddress:
     case Opcode::kStoreFence:
     case Opcode::kVariable:
@@ -88,6 +91,8 @@ bool HasValidTypes(const Instruction& instruction, const std::vector<Type>& oper
     case Opcode::kPrefetch:
     case Opcode::kLoop:
       return all_are(kIndex);
+    case Opcode::kFromThread:
+      return operands[0] == type && operands[1] == kIndex;
     case Opcode::kLookup:
       return IsInteger(operands[0].dtype);
     case Opcode::kIf:

@@ -73,14 +73,16 @@ State Accumulators::Update(const State& block, const Point& point, Value origin,
   return next;
 }
 
-State Accumulators::Close(const State& block, Value origin, int lanes) const {
+State Accumulators::Close(const State& block, Value origin, int lanes, Join join) const {
   const std::vector<State> states = Split(block, &Reducer::Traits::narrow);
   State total;
   for (size_t member = 0; member < states.size(); ++member) {
     const Reducer& reducer = *reducers_[member];
-    const State narrow =
-        reducer.traits().merges_narrow ? FoldState(reducer, states[member], lanes) : states[member];
-    Append(total, FoldState(reducer, reducer.Widen(narrow, origin), lanes));
+    const auto fold = [&](const State& state) {
+      return join(reducer, FoldState(reducer, state, lanes));
+    };
+    Append(total, reducer.traits().merges_narrow ? reducer.Widen(fold(states[member]), origin)
+                                                 : fold(reducer.Widen(states[member], origin)));
   }
   return total;
 }
@@ -94,21 +96,28 @@ State Accumulators::Merge(const State& a, const State& b) const {
   return merged;
 }
 
-State Accumulators::Fold(const State& total, int lanes) const {
+State Accumulators::Fold(const State& total, int lanes, Join join) const {
   const std::vector<State> states = Split(total, &Reducer::Traits::wide);
   State folded;
   for (size_t member = 0; member < states.size(); ++member)
-    Append(folded, FoldState(*reducers_[member], states[member], lanes));
+    Append(folded, join(*reducers_[member], FoldState(*reducers_[member], states[member], lanes)));
   return folded;
 }
 
-void Accumulators::Finish(const State& total, Point& point) const {
+std::vector<Element> Accumulators::Results(const State& total) const {
   const std::vector<State> states = Split(total, &Reducer::Traits::wide);
+  std::vector<Element> results;
   for (size_t member = 0; member < states.size(); ++member) {
-    const int id = ids_[member];
-    point.results[id] =
-        reducers_[member]->Finish(states[member], frame_.Size(kernel_.reductions[id].count));
+    results.push_back(
+        reducers_[member]->Finish(states[member], frame_.Size(reduction(member).count)));
   }
+  return results;
+}
+
+void Accumulators::Finish(const State& total, Point& point) const {
+  std::vector<Element> results = Results(total);
+  for (size_t member = 0; member < results.size(); ++member)
+    point.results[ids_[member]] = std::move(results[member]);
 }
 
 State Accumulators::Identity(const std::vector<StatePart>& parts, int lanes) const {

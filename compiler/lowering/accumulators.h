@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "compiler/lowering/access.h"
 #include "compiler/lowering/point.h"
 #include "compiler/reducers/reducer.h"
@@ -16,6 +17,7 @@ class Accumulators {
   Accumulators(Frame& frame, const Kernel& kernel, StageId stage, std::vector<int> reductions);
 
   bool empty() const { return ids_.empty(); }
+  const Reduction& reduction(size_t member) const { return kernel_.reductions[ids_[member]]; }
   const std::vector<StatePart>& narrow_parts() const { return narrow_; }
   const std::vector<StatePart>& wide_parts() const { return wide_; }
 
@@ -26,11 +28,16 @@ class Accumulators {
   // where the block starts.
   State Update(const State& block, const Point& point, loops::Value origin,
                std::optional<loops::Value> active = std::nullopt) const;
-  // A block's state as a total of `lanes` lanes.
-  State Close(const State& block, loops::Value origin, int lanes) const;
+  // Merges one reducer's state with those of other threads.
+  using Join = absl::FunctionRef<State(const Reducer& reducer, State state)>;
+  static State Alone(const Reducer& /*reducer*/, State state) { return state; }
+
+  // A block's state as a total of `lanes` lanes. With `join`, several threads make up the block.
+  State Close(const State& block, loops::Value origin, int lanes, Join join = Alone) const;
   State Merge(const State& a, const State& b) const;
   // Merges the lanes that are a multiple of `lanes` apart.
-  State Fold(const State& total, int lanes) const;
+  State Fold(const State& total, int lanes, Join join = Alone) const;
+  std::vector<Element> Results(const State& total) const;
   // Sets the point's results.
   void Finish(const State& total, Point& point) const;
 

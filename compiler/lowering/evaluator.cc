@@ -1,8 +1,8 @@
 #include "compiler/lowering/evaluator.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "compiler/lowering/streams.h"
 #include "compiler/maths/elementwise.h"
 #include "compiler/maths/exponential.h"
 
@@ -10,11 +10,16 @@ namespace smelt {
 
 using loops::Value;
 
-Evaluator::Evaluator(Frame& frame, const Kernel& kernel) : frame_(frame), kernel_(kernel) {
+Evaluator::Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_home)
+    : frame_(frame), kernel_(kernel), row_home_(row_home) {
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
     needed_within_.push_back(NeededWithin(kernel, stage));
-  for (const RowBuffer& buffer : kernel.row_buffers)
-    row_offsets_.push_back(frame.ReserveScratch(buffer.length * ByteSize(buffer.dtype)));
+  for (const RowBuffer& buffer : kernel.row_buffers) {
+    const Dim bytes = buffer.length * ByteSize(buffer.dtype);
+    row_offsets_.push_back(
+        row_home ? std::exchange(row_home_bytes_, row_home_bytes_ + InCacheLines(bytes))
+                 : frame.ReserveScratch(bytes));
+  }
 }
 
 void Evaluator::Advance(StageId stage, Point& point) const {
@@ -25,25 +30,30 @@ void Evaluator::Advance(StageId stage, Point& point) const {
   }
 }
 
-void Evaluator::Store(StageId stage, const Point& point,
-                      const std::vector<Streaming>& streamings) const {
-  for (size_t i = 0; i < streamings.size(); ++i) {
-    const smelt::Store& store = kernel_.stages[stage].stores[i];
-    Element element = *point.values[store.value];
-    Location location = Find(store.site, point);
-    location.streams = Streams(frame_, point, streamings[i], store.site, ByteSize(element.dtype));
-    if (store.accumulates)
-      element = EmitElementOp(ElementOp::kAdd, {},
-                              {LoadElement(frame_, point, location, element.dtype), element});
-    StoreElement(frame_, point, location, element);
+void Evaluator::Fetch(StageId stage, Point& point) const {
+  for (size_t id = 0; id < kernel_.exprs.size(); ++id) {
+    const Expr& expr = kernel_.exprs[id];
+    if (expr.is_load() && needed_within_[stage][id] && !point.values[id] && IsReady(expr, point))
+      point.values[id] = Compute(expr, point);
   }
+}
+
+void Evaluator::Store(const smelt::Store& store, const Point& point,
+                      std::optional<Value> streams) const {
+  Element element = *point.values[store.value];
+  Location location = Find(store.site, point);
+  location.streams = streams;
+  if (store.accumulates)
+    element = EmitElementOp(ElementOp::kAdd, {},
+                            {LoadElement(frame_, point, location, element.dtype), element});
+  StoreElement(frame_, point, location, element);
 }
 
 Location Evaluator::Find(const Site& site, const Point& point) const {
   if (!site.in_row_buffer) return {frame_.Buffer(site.buffer), site.position};
   const bool has_room_for_each_lane = point.lane_axis && site.position.Uses(*point.lane_axis) &&
                                       point.masked_lanes == point.numbered_lanes;
-  return {.buffer = loops::kScratch,
+  return {.buffer = row_home_ ? frame_.Buffer(*row_home_) : loops::kScratch,
           .position = site.position + Affine{row_offsets_[site.buffer]},
           .is_padded = has_room_for_each_lane && site.position.loaded.empty()};
 }

@@ -1,26 +1,35 @@
 #ifndef SMELT_COMPILER_LOWERING_EVALUATOR_H_
 #define SMELT_COMPILER_LOWERING_EVALUATOR_H_
 
+#include <optional>
 #include <vector>
 
 #include "compiler/lowering/access.h"
 #include "compiler/lowering/point.h"
-#include "compiler/schedule/schedule.h"
 
 namespace smelt {
 
 // Emits a kernel's expressions and stores, and owns its row buffers.
 class Evaluator {
  public:
-  Evaluator(Frame& frame, const Kernel& kernel);
+  // The row buffers lie in scratch, or else at the start of `row_home`, a position in
+  // Plan::buffers.
+  Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_home = std::nullopt);
+
+  // What the row buffers take of `row_home`.
+  Dim row_home_bytes() const { return row_home_bytes_; }
 
   // Computes whatever is needed within the stage, and can be computed at this point already.
   // Calling it after each axis is bound puts every expression in the outermost loop that it can be
   // in.
   void Advance(StageId stage, Point& point) const;
 
-  // The stage's stores. Their values must have been computed.
-  void Store(StageId stage, const Point& point, const std::vector<Streaming>& streamings) const;
+  // The same, but only the loads that wait for nothing.
+  void Fetch(StageId stage, Point& point) const;
+
+  // Its value must have been computed. `streams` is as in Location.
+  void Store(const smelt::Store& store, const Point& point,
+             std::optional<loops::Value> streams = std::nullopt) const;
 
   Location Find(const Site& site, const Point& point) const;
 
@@ -33,6 +42,8 @@ class Evaluator {
   Frame& frame_;
   const Kernel& kernel_;
   std::vector<std::vector<bool>> needed_within_;
+  std::optional<int> row_home_;
+  Dim row_home_bytes_;
   std::vector<Dim> row_offsets_;
 };
 

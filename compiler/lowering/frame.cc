@@ -18,8 +18,12 @@ int FindOrAppend(std::vector<T>& list, const T& item) {
 }  // namespace
 
 loops::Value Frame::Size(const Dim& size) {
-  return size.is_constant() ? builder_.Index(*size.constant())
-                            : builder_.Size(FindOrAppend(phase_.sizes, size));
+  if (size.is_constant()) return builder_.Index(*size.constant());
+  // A GPU's wide accesses must be seen to be aligned.
+  int factor = target().device == Device::kCuda ? kGpuAlignment : 1;
+  while (factor > 1 && !IsMultiple(size, factor)) factor /= 2;
+  if (factor == 1) return builder_.Size(FindOrAppend(phase_.sizes, size));
+  return builder_.Size(FindOrAppend(phase_.sizes, size / factor)) * factor;
 }
 
 int Frame::Buffer(int buffer) { return FindOrAppend(phase_.buffers, buffer); }
@@ -32,6 +36,15 @@ LoweredPhase Frame::Finish(Dim units, Dim cycles) && {
   phase_.units = std::move(units);
   phase_.cycles = std::move(cycles);
   return {std::move(phase_), std::move(builder_).Finish()};
+}
+
+LoweredPhase Frame::FinishForBlocks(Dim blocks, int threads) && {
+  phase_.block_threads = threads;
+  builder_.Append({loops::Opcode::kLaunch,
+                   {},
+                   {},
+                   {threads, std::ssize(phase_.buffers), std::ssize(phase_.sizes)}});
+  return std::move(*this).Finish(std::move(blocks), 0);
 }
 
 Dim InCacheLines(const Dim& bytes) { return CeilDiv(bytes, kCacheLine) * kCacheLine; }

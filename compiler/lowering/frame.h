@@ -1,6 +1,7 @@
 #ifndef SMELT_COMPILER_LOWERING_FRAME_H_
 #define SMELT_COMPILER_LOWERING_FRAME_H_
 
+#include <optional>
 #include <vector>
 
 #include "compiler/loops/builder.h"
@@ -12,6 +13,13 @@ struct LoweredPhase {
   // All but its entry, which the linker decides.
   Phase phase;
   loops::Function function;
+};
+
+struct LoweredKernel {
+  // A sweep and, if the schedule has chunks, their merge.
+  std::vector<LoweredPhase> phases;
+  // The size of the buffer for partial results, if it needs one.
+  std::optional<Dim> partial_bytes;
 };
 
 // A function being built, with the arguments and the scratch memory that it has asked for so far.
@@ -30,6 +38,7 @@ class Frame {
   Dim ReserveScratch(const Dim& bytes);
 
   LoweredPhase Finish(Dim units, Dim cycles) &&;
+  LoweredPhase FinishForBlocks(Dim blocks, int threads) &&;
 
  private:
   loops::Builder builder_;

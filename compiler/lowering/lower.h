@@ -1,19 +1,10 @@
 #ifndef SMELT_COMPILER_LOWERING_LOWER_H_
 #define SMELT_COMPILER_LOWERING_LOWER_H_
 
-#include <vector>
-
 #include "compiler/lowering/frame.h"
 #include "compiler/schedule/schedule.h"
 
 namespace smelt {
-
-struct LoweredKernel {
-  // A sweep and, if the schedule has chunks, their merge.
-  std::vector<LoweredPhase> phases;
-  // The size that the buffer of partial results must have.
-  Dim partial_bytes;
-};
 
 // Turns a schedule into loops. `partials` is a position in Plan::buffers, for the chunks' results.
 LoweredKernel Lower(const Schedule& schedule, const Target& target, int partials);

@@ -80,7 +80,12 @@ State Sweeper::Conclude(StageId stage, Point& point, const State& block, Value o
   const State next = accumulators_[stage].Update(
       block, point, origin, schedule_.stages[stage].width > 1 ? point.Mask() : std::nullopt);
   if (columns_ != nullptr) columns_->Update(stage, point);
-  evaluator_.Store(stage, point, schedule_.stages[stage].streamings);
+  const std::vector<Streaming>& streamings = schedule_.stages[stage].streamings;
+  for (size_t i = 0; i < streamings.size(); ++i) {
+    const Store& store = kernel_.stages[stage].stores[i];
+    const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
+    evaluator_.Store(store, point, Streams(frame_, point, streamings[i], store.site, bytes));
+  }
   return next;
 }
 

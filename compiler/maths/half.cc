@@ -55,8 +55,10 @@ Value RoundByAddition(Value x, DType half) {
   return Convert(FlipSign(rounded, SignBit(x)), DType::kF32);
 }
 
-// The upper 16 bits are those of the nearest bf16. The carry may wreck a NaN with low bits set.
-Value CarryIntoBf16(Value x) { return Bits(x) + ((Bits(x) >> 16) & 1) + 0x7fff; }
+// The carry may wreck a NaN with low bits set.
+Value RoundToBf16(Value x) {
+  return FromBits((Bits(x) + ((Bits(x) >> 16) & 1) + 0x7fff) & kBf16Mask);
+}
 
 // A float that rounds to `half` as the integer does.
 Value IntegerToFloat(Value x, DType half) {
@@ -86,15 +88,14 @@ Value RoundToHalf(Value x, DType half) {
   if (ByteSize(x.dtype()) == 1) return Convert(x, DType::kF32);
   if (IsInteger(x.dtype())) x = IntegerToFloat(x, half);
   if (x.dtype() == DType::kF64) return RoundByAddition(x, half);
-  if (half == DType::kBF16) {
-    return RoundArithmeticToHalf(Select(IsNan(x), kNan, x), half);
-  }
+  if (half == DType::kBF16) return RoundToBf16(Select(IsNan(x), kNan, x));
   return HasF16(x) ? Convert(Convert(x, DType::kF16), DType::kF32) : RoundByAddition(x, half);
 }
 
 Value RoundArithmeticToHalf(Value x, DType half) {
-  // A NaN here is an operand's or the CPU's own, and neither has low bits set.
-  return half == DType::kBF16 ? FromBits(CarryIntoBf16(x) & kBf16Mask) : RoundToHalf(x, half);
+  // A NaN here is an operand's or the CPU's own, and neither has low bits set. A GPU's has all.
+  const bool is_cpu = x.builder().target().device == Device::kCpu;
+  return half == DType::kBF16 && is_cpu ? RoundToBf16(x) : RoundToHalf(x, half);
 }
 
 }  // namespace smelt::maths

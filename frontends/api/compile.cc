@@ -11,6 +11,7 @@
 #include "ir/types/text.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/handles.h"
+#include "runtime/cuda/gpu.h"
 
 namespace smelt::api {
 namespace {
@@ -30,6 +31,13 @@ absl::StatusOr<SymbolValues> FixedSymbols(const Graph& graph, absl::Span<const s
   return fixed;
 }
 
+absl::StatusOr<Device> ChooseDevice(int64_t type) {
+  if (type == SMELT_DEVICE_CPU) return Device::kCpu;
+  if (type == SMELT_DEVICE_CUDA) return Device::kCuda;
+  if (type == SMELT_DEVICE_AUTO) return cuda::CheckGpu(0).ok() ? Device::kCuda : Device::kCpu;
+  return UserError("expected a device such as SMELT_DEVICE_CUDA, found ", type);
+}
+
 absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(const smelt_graph* handle,
                                                             const smelt_compile_options* given) {
   const DefaultFloatEnvironment float_environment;
@@ -44,13 +52,14 @@ absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(const smelt_graph* h
 absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
                                                   const smelt_compile_options* given) {
   smelt_compile_options options;
-  SMELT_RETURN_IF_ERROR(ReadStruct(given, "smelt_compile_options", options));
+  SMELT_RETURN_IF_ERROR(
+      ReadStruct(given, "smelt_compile_options", options, offsetof(smelt_compile_options, device)));
   if (options.size_count > 0) SMELT_RETURN_IF_ERROR(Require(options.sizes, "sizes"));
   CompileOptions own = {.cpu = std::string(absl::NullSafeStringView(options.cpu))};
   SMELT_ASSIGN_OR_RETURN(own.threads, ResolveThreadCount(options.threads));
   SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
                          FixedSymbols(graph, {options.sizes, options.size_count}));
-
+  SMELT_ASSIGN_OR_RETURN(own.device, ChooseDevice(options.device));
   return own;
 }
 

@@ -88,6 +88,8 @@ class Dim {
 Dim Min(const Dim& a, const Dim& b);
 Dim Max(const Dim& a, const Dim& b);
 inline Dim CeilDiv(const Dim& a, const Dim& b) { return (a + b - 1) / b; }
+// Whether it can be shown to be one.
+inline bool IsMultiple(const Dim& a, const Dim& b) { return a / b * b == a; }
 
 }  // namespace smelt
 

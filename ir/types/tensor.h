@@ -23,6 +23,8 @@ struct TensorView {
   Extents shape;
   Extents strides;
   std::byte* data = nullptr;
+  // The GPU whose memory `data` is in. Only a context for a GPU takes such a view.
+  std::optional<int> gpu;
 
   int rank() const { return static_cast<int>(shape.size()); }
   int64_t size() const;

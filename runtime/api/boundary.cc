@@ -28,6 +28,7 @@ constexpr auto kCodes = std::to_array<std::pair<smelt_code, absl::StatusCode>>({
     {SMELT_LIMIT_EXCEEDED, absl::StatusCode::kOutOfRange},
     {SMELT_CANCELLED, absl::StatusCode::kCancelled},
     {SMELT_DEADLINE_EXCEEDED, absl::StatusCode::kDeadlineExceeded},
+    {SMELT_DEVICE_ERROR, absl::StatusCode::kAborted},
 });
 
 smelt_status* NewStatus(smelt_code code, absl::string_view message) {

@@ -10,7 +10,7 @@ namespace {
 absl::StatusOr<std::unique_ptr<smelt_context>> CreateContext(const smelt_program* program,
                                                              const smelt_context_options* given) {
   SMELT_RETURN_IF_ERROR(Require(program, "program"));
-  auto handle = std::make_unique<smelt_context>(program->program->signature());
+  auto handle = std::make_unique<smelt_context>(program->program->plan());
   SMELT_ASSIGN_OR_RETURN(const ContextOptions own, ReadContextOptions(given, handle->pool));
   SMELT_ASSIGN_OR_RETURN(handle->context, Context::Create(program->program, own));
   return handle;

@@ -35,10 +35,10 @@ struct smelt_program {
 };
 
 struct smelt_context {
-  explicit smelt_context(const smelt::Signature& signature)
-      : signature(signature),
-        inputs(signature.inputs, "input"),
-        outputs(signature.outputs, "output") {}
+  explicit smelt_context(const smelt::Plan& plan)
+      : signature(plan.signature),
+        inputs(signature.inputs, "input", plan.device),
+        outputs(signature.outputs, "output", plan.device) {}
 
   const smelt::Signature& signature;
   smelt::api::PortBinder inputs;

@@ -74,6 +74,12 @@ smelt_status* smelt_program_load_memory(const void* bytes, size_t size, smelt_pr
 
 void smelt_program_free(smelt_program* program) { delete program; }
 
+int32_t smelt_program_device(const smelt_program* program) {
+  const bool is_cuda =
+      program != nullptr && program->program->plan().device == smelt::Device::kCuda;
+  return is_cuda ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU;
+}
+
 size_t smelt_program_input_count(const smelt_program* program) {
   return program != nullptr ? program->inputs.size() : 0;
 }

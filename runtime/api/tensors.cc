@@ -21,13 +21,13 @@ void Assign(const int64_t* numbers, int count, Extents& extents) {
   for (int64_t& extent : extents) extent = *numbers++;
 }
 
-absl::Status FillView(const smelt_tensor& tensor, TensorView& view) {
-  if (tensor.device.type != SMELT_DEVICE_CPU) {
-    return absl::UnimplementedError(absl::StrCat("it is on a device of type ", tensor.device.type,
-                                                 ", and this build takes only the CPU's memory"));
+absl::Status FillView(const smelt_tensor& tensor, Device user, TensorView& view) {
+  view.gpu.reset();
+  if (tensor.device.type != SMELT_DEVICE_CPU || tensor.device.index != 0) {
+    SMELT_ASSIGN_OR_RETURN(view.gpu, GpuFromC(tensor.device));
+    if (user != Device::kCuda)
+      return UserError("it is in a GPU's memory, which only the runs of a program for CUDA take");
   }
-  if (tensor.device.index != 0)
-    return UserError("the CPU is device 0; found ", tensor.device.index);
   SMELT_ASSIGN_OR_RETURN(view.dtype, DTypeFromC(tensor.dtype));
   if (tensor.rank < 0 || tensor.rank > kMaxRank) {
     return UserError("expected a rank from 0 to ", kMaxRank,
@@ -51,6 +51,16 @@ absl::StatusOr<DType> DTypeFromC(smelt_dtype dtype) {
   return UserError("expected a dtype such as SMELT_F32, found ", dtype);
 }
 
+absl::StatusOr<std::optional<int>> GpuFromC(smelt_device device) {
+  if (device.type == SMELT_DEVICE_CUDA) return device.index;
+  if (device.type != SMELT_DEVICE_CPU) {
+    return absl::UnimplementedError(
+        absl::StrCat("expected the CPU or CUDA, found a device of type ", device.type));
+  }
+  if (device.index != 0) return UserError("the CPU is device 0; found ", device.index);
+  return std::nullopt;
+}
+
 absl::StatusOr<Layout> LayoutFromC(smelt_layout layout) {
   if (layout >= SMELT_ROW_MAJOR && layout <= SMELT_STRIDED) return static_cast<Layout>(layout);
   return UserError("expected a layout such as SMELT_ROW_MAJOR, found ", layout);
@@ -62,7 +72,8 @@ smelt_tensor ToC(const TensorView& view) {
           .dtype = ToC(view.dtype),
           .rank = view.rank(),
           .shape = view.shape.data(),
-          .strides = view.strides.data()};
+          .strides = view.strides.data(),
+          .device = {view.gpu ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU, view.gpu.value_or(0)}};
 }
 
 absl::Status ReadTensor(const smelt_tensor* array, size_t position, smelt_tensor& tensor) {
@@ -80,15 +91,15 @@ absl::StatusOr<Tensor> CopyConstant(const smelt_tensor& tensor) {
   if (tensor.name == nullptr) return UserError("a constant needs a name");
   const std::string subject = "constant " + Quoted(tensor.name);
   TensorView view;
-  SMELT_RETURN_IF_ERROR(WithContext(subject, FillView(tensor, view)));
+  SMELT_RETURN_IF_ERROR(WithContext(subject, FillView(tensor, Device::kCpu, view)));
   SMELT_RETURN_IF_ERROR(WithContext(subject, CheckView(view)));
   if (view.data == nullptr && view.size() > 0)
     return UserError(subject, ": its data is a null pointer");
   return Tensor::CopyOf(view);
 }
 
-PortBinder::PortBinder(absl::Span<const Port> ports, absl::string_view kind)
-    : ports_(ports), kind_(kind), views_(ports.size()), is_bound_(ports.size()) {
+PortBinder::PortBinder(absl::Span<const Port> ports, absl::string_view kind, Device device)
+    : ports_(ports), kind_(kind), device_(device), views_(ports.size()), is_bound_(ports.size()) {
   for (size_t position = 0; position < ports.size(); ++position) {
     positions_.emplace(ports[position].name, position);
   }
@@ -104,7 +115,7 @@ absl::Status PortBinder::Bind(const smelt_tensor* tensors, size_t count) {
     }
     SMELT_ASSIGN_OR_RETURN(const size_t port, Find(tensor.name, position));
     const absl::Status status =
-        is_bound_[port] ? UserError("it is given twice") : FillView(tensor, views_[port]);
+        is_bound_[port] ? UserError("it is given twice") : FillView(tensor, device_, views_[port]);
     if (!status.ok())
       return WithContext(absl::StrCat(kind_, " ", Quoted(ports_[port].name)), status);
     is_bound_[port] = true;

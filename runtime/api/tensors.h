@@ -4,10 +4,12 @@
 #define SMELT_RUNTIME_API_TENSORS_H_
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "ir/types/device.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/signature.h"
 #include "smelt/smelt.h"
@@ -17,6 +19,8 @@ namespace smelt::api {
 constexpr smelt_dtype ToC(DType dtype) { return static_cast<smelt_dtype>(dtype) + 1; }
 absl::StatusOr<DType> DTypeFromC(smelt_dtype dtype);
 absl::StatusOr<Layout> LayoutFromC(smelt_layout layout);
+// Nothing for the CPU.
+absl::StatusOr<std::optional<int>> GpuFromC(smelt_device device);
 
 // It points into `view`.
 smelt_tensor ToC(const TensorView& view);
@@ -31,8 +35,9 @@ absl::StatusOr<Tensor> CopyConstant(const smelt_tensor& tensor);
 // port's rank, it allocates nothing.
 class PortBinder {
  public:
-  // The ports must outlive it. `kind` is "input" or "output".
-  PortBinder(absl::Span<const Port> ports, absl::string_view kind);
+  // The ports must outlive it. `kind` is "input" or "output". It takes a GPU's memory only if
+  // `device` is one.
+  PortBinder(absl::Span<const Port> ports, absl::string_view kind, Device device = Device::kCpu);
 
   absl::Status Bind(const smelt_tensor* tensors, size_t count);
   absl::Span<const TensorView> views() const { return views_; }
@@ -42,6 +47,7 @@ class PortBinder {
 
   absl::Span<const Port> ports_;
   absl::string_view kind_;
+  Device device_;
   HashMap<absl::string_view, size_t> positions_;
   std::vector<TensorView> views_;
   std::vector<char> is_bound_;

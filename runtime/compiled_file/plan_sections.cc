@@ -49,6 +49,17 @@ void Members(Is<Plan> auto& plan, auto&& visit) {
         plan.constants, plan.buffers, plan.calls);
 }
 
+// They follow the plan from kGpuVersion on.
+void GpuMembers(Is<Plan> auto& plan, auto&& visit) {
+  visit(plan.device);
+  for (auto& call : plan.calls) {
+    for (auto& variant : call.variants) {
+      for (auto& phase : variant.phases) visit(phase.block_threads);
+    }
+  }
+}
+
+constexpr Device Last(Device /*tag*/) { return Device::kCuda; }
 constexpr DType Last(DType /*tag*/) { return kDTypes.back().dtype; }
 constexpr Layout Last(Layout /*tag*/) { return Layout::kStrided; }
 constexpr Guard::Kind Last(Guard::Kind /*tag*/) { return Guard::Kind::kAtMost; }
@@ -64,6 +75,10 @@ class Encoder {
 
   std::string Run(const Plan& plan) && {
     Encode(plan);
+    if (plan.device != Device::kCpu) {
+      file_.SetVersion(kGpuVersion);
+      GpuMembers(plan, [&](const auto& member) { Encode(member); });
+    }
     return std::move(bytes_);
   }
 
@@ -134,6 +149,7 @@ class Decoder {
 
   absl::StatusOr<Plan> Run() && {
     auto plan = Next<Plan>();
+    if (file_.version() >= kGpuVersion) GpuMembers(plan, [&](auto& member) { Decode(member); });
     SMELT_RETURN_IF_ERROR(tensors_status_);
     return plan;
   }

@@ -54,11 +54,12 @@ absl::StatusOr<Sections> Sections::Parse(absl::string_view bytes) {
     return UserError("this is not a compiled file; \"smelt compile -o\" makes one from a graph");
   }
   if (bytes.size() < kSizesOffset + kChecksumBytes) return CutShort(bytes.size());
-  if (const auto version = NumberAt<uint32_t>(bytes, kVersionOffset);
-      version != kCompiledFileVersion) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "the file is in version ", version,
-        " of the compiled format, but this build reads version ", kCompiledFileVersion));
+  const auto version = NumberAt<uint32_t>(bytes, kVersionOffset);
+  if (version < kFirstVersion || version > kLatestVersion) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the file is in version ", version,
+                     " of the compiled format, but this build reads versions ", kFirstVersion,
+                     " to ", kLatestVersion));
   }
 
   const absl::string_view checked = bytes.substr(0, bytes.size() - kChecksumBytes);
@@ -66,6 +67,7 @@ absl::StatusOr<Sections> Sections::Parse(absl::string_view bytes) {
   size_t offset = kSizesOffset + (count * sizeof(uint64_t));
   if (offset > checked.size()) return CutShort(bytes.size());
   Sections result;
+  result.version_ = static_cast<FileVersion>(version);
   for (size_t section = 0; section < count; ++section) {
     const auto size = NumberAt<uint64_t>(bytes, kSizesOffset + (section * sizeof(uint64_t)));
     if (size > checked.size() - offset) return CutShort(bytes.size());
@@ -112,7 +114,7 @@ absl::Status SectionWriter::Write(std::ostream& out) const {
     out.write(bytes.data(), std::ssize(bytes));
   };
   write(kMagic);
-  write(BytesOf(kCompiledFileVersion));
+  write(BytesOf<uint32_t>(version_));
   write(BytesOf<uint32_t>(fixed_.size() + tensors_.size()));
   for (const std::string& bytes : fixed_) write(BytesOf<uint64_t>(bytes.size()));
   for (const Tensor& tensor : tensors_) write(BytesOf<uint64_t>(ByteCount(tensor)));

@@ -18,7 +18,8 @@
 
 namespace smelt {
 
-inline constexpr uint32_t kCompiledFileVersion = 1;
+// A file has the oldest version that can hold it. The second adds code for a GPU.
+enum FileVersion : uint8_t { kFirstVersion = 1, kGpuVersion = 2, kLatestVersion = kGpuVersion };
 
 // Those that every file has. Tensors' elements follow, one tensor to a section.
 enum FixedSection : uint8_t { kGraphSection, kPlanSection, kCodeSection, kFixedSectionCount };
@@ -30,16 +31,19 @@ class Sections {
   // Checks the version and the checksum. The bytes must outlive the result.
   static absl::StatusOr<Sections> Parse(absl::string_view bytes);
 
+  FileVersion version() const { return version_; }
   absl::string_view operator[](FixedSection section) const { return sections_[section]; }
   // A copy, which outlives the bytes.
   absl::StatusOr<Tensor> ReadTensor(size_t section, DType dtype, const Extents& shape) const;
 
  private:
+  FileVersion version_ = kFirstVersion;
   std::vector<absl::string_view> sections_;
 };
 
 class SectionWriter {
  public:
+  void SetVersion(FileVersion version) { version_ = version; }
   void Set(FixedSection section, std::string bytes);
   // Returns the section. Row-major tensors that share their memory share one.
   size_t AddTensor(const Tensor& tensor);
@@ -48,6 +52,7 @@ class SectionWriter {
   absl::Status Write(std::ostream& out) const;
 
  private:
+  FileVersion version_ = kFirstVersion;
   std::vector<std::string> fixed_{kFixedSectionCount};
   std::vector<Tensor> tensors_;
   // By address and size.

@@ -18,6 +18,7 @@
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/code_image.h"
+#include "runtime/cuda/gpu.h"
 #include "runtime/thread_count.h"
 #include "smelt/smelt.h"
 #include "tools/cli/commands.h"
@@ -71,6 +72,7 @@ class Parser {
       return UsageError("expected a command: check, convert, run, compile, profile, ops or schema");
     }
     SMELT_RETURN_IF_ERROR(FinishOptions());
+    SMELT_RETURN_IF_ERROR(ChooseDevice(console));
     return commands_.at(app_.get_subcommands()[0]->get_name())(options_, console);
   }
 
@@ -106,7 +108,8 @@ class Parser {
   void AddCompile() {
     CLI::App* compile = AddGraphCommand("compile", CompileCommand, kTakesData | kCompiles,
                                         "Compile a graph, and explain its kernels");
-    compile->add_option("--emit", stage_, "Print graph, kernels, loops, llvm, asm or dot instead")
+    compile
+        ->add_option("--emit", stage_, "Print graph, kernels, loops, llvm, asm, ptx or dot instead")
         ->type_name("STAGE")
         ->excludes("--json");
     compile->add_option("-o,--output", options_.output_file, "Also save the compiled program")
@@ -207,7 +210,10 @@ class Parser {
         ->type_name("N");
     command->add_option("--cpu", options_.cpu, "Such as x86-64-v3 (default: this machine's)")
         ->type_name("NAME");
-    command->add_option("--device", device_, "Where to run")->type_name("cpu");
+    command
+        ->add_option("--device", device_,
+                     "Where to run; auto takes a GPU if there is one (default: cpu)")
+        ->type_name("cpu|cuda|auto");
   }
 
   static void AddPairs(CLI::App* command, const char* flag, std::vector<std::string>& pairs,
@@ -301,7 +307,9 @@ class Parser {
     if (found != kStages.end()) {
       options_.emit = static_cast<CompileStage>(found - kStages.begin());
     } else if (name == "ptx") {
-      unavailable_ = "emitting PTX";
+      if (device_.value_or("cuda") != "cuda") return UsageError("--emit ptx is for --device cuda");
+      device_ = "cuda";
+      options_.emit = CompileStage::kAssembly;
     } else {
       return UsageError(
           absl::StrCat("--emit: unknown stage ", Quoted(name), Suggestion(name, kStages)));
@@ -319,16 +327,21 @@ class Parser {
     }
     SMELT_RETURN_IF_ERROR(ParseNumbers());
     if (symbols_folder_) setenv(kSymbolsVariable, symbols_folder_->c_str(), 1);
-    if (stage_) SMELT_RETURN_IF_ERROR(ParseStage(*stage_));
-    if (device_ == "cuda") {
-      unavailable_ = "running on a CUDA device";
-    } else if (device_ != "cpu") {
-      return UsageError(absl::StrCat("--device: expected cpu, found ", Quoted(device_)));
-    }
+    return stage_ ? ParseStage(*stage_) : absl::OkStatus();
+  }
 
-    if (unavailable_.empty()) return absl::OkStatus();
-    return UserError(Printable(options_.graph), ": this version of smelt does not support ",
-                     unavailable_);
+  absl::Status ChooseDevice(Console& console) {
+    if (!device_) return absl::OkStatus();
+    if (device_ != "cpu" && device_ != "cuda" && device_ != "auto")
+      return UsageError("--device: expected cpu, cuda or auto, found " + Quoted(*device_));
+    if (device_ == "cuda" && options_.interpret)
+      return UsageError("--interpret runs on the CPU, and excludes --device cuda");
+    options_.device = device_ == "cuda" ? Device::kCuda : Device::kCpu;
+    if (device_ != "auto" || options_.interpret) return absl::OkStatus();
+    const absl::Status usable = cuda::CheckGpu(0);
+    if (usable.ok()) options_.device = Device::kCuda;
+    console.Note(usable.ok() ? "using GPU 0" : absl::StrCat("using the CPU: ", usable.message()));
+    return absl::OkStatus();
   }
 
   CLI::App app_;
@@ -344,8 +357,7 @@ class Parser {
   std::optional<std::string> sweep_;
   std::optional<std::string> max_slowdown_;
   std::optional<std::string> symbols_folder_;
-  std::string device_ = "cpu";
-  absl::string_view unavailable_;
+  std::optional<std::string> device_;
 };
 
 }  // namespace

@@ -29,6 +29,8 @@ struct Options {
   // 0 means the default.
   int threads = 0;
   std::string cpu;
+  // Nothing means a compiled file's own, or else the CPU.
+  std::optional<Device> device;
   std::optional<std::string> output_file;
   std::optional<std::string> output_folder;
   std::optional<CompileStage> emit;

@@ -39,7 +39,8 @@ enum {
   SMELT_LIMIT_EXCEEDED = 6,
   SMELT_CANCELLED = 7,
   SMELT_DEADLINE_EXCEEDED = 8,
-  SMELT_INTERNAL = 9 /* A bug in smelt. */
+  SMELT_INTERNAL = 9,     /* A bug in smelt. */
+  SMELT_DEVICE_ERROR = 10 /* A GPU's driver reported one. */
 };
 
 typedef struct smelt_status smelt_status;
@@ -77,11 +78,21 @@ enum {
 typedef int32_t smelt_layout;
 enum { SMELT_ROW_MAJOR = 0, SMELT_COLUMN_MAJOR = 1, SMELT_STRIDED = 2 };
 
-enum { SMELT_DEVICE_CPU = 0 };
+/* docs/gpu.md is the guide to CUDA. AUTO is only for compiling: CUDA if GPU 0 is usable. */
+enum { SMELT_DEVICE_CPU = 0, SMELT_DEVICE_CUDA = 1, SMELT_DEVICE_AUTO = -1 };
 typedef struct smelt_device {
   int32_t type;
   int32_t index;
 } smelt_device;
+
+/* Succeeds if programs can run on the device, and otherwise says why not. */
+smelt_status* smelt_device_check(smelt_device device);
+
+/* A GPU's memory, for callers that have no CUDA library of their own. */
+typedef struct smelt_gpu_memory smelt_gpu_memory;
+smelt_status* smelt_gpu_memory_create(int32_t gpu, size_t size, smelt_gpu_memory** memory);
+void* smelt_gpu_memory_data(const smelt_gpu_memory* memory);
+void smelt_gpu_memory_free(smelt_gpu_memory* memory);
 
 /* A view of your memory. All tensors in one array have the same `struct_size`. */
 typedef struct smelt_tensor {
@@ -95,6 +106,7 @@ typedef struct smelt_tensor {
   const int64_t* shape;
   /* In bytes, of any sign. Null means row-major with no gaps. */
   const int64_t* strides;
+  /* Where `data` is. A program for CUDA takes either kind of memory. */
   smelt_device device;
 } smelt_tensor;
 
@@ -128,6 +140,8 @@ smelt_status* smelt_program_load(const char* path, smelt_program** program);
 smelt_status* smelt_program_load_memory(const void* bytes, size_t size, smelt_program** program);
 void smelt_program_free(smelt_program* program);
 
+/* SMELT_DEVICE_CPU or SMELT_DEVICE_CUDA. */
+int32_t smelt_program_device(const smelt_program* program);
 size_t smelt_program_input_count(const smelt_program* program);
 size_t smelt_program_output_count(const smelt_program* program);
 /* Set `port->struct_size` first. What it then points to lasts as long as the program. */
@@ -150,6 +164,8 @@ typedef struct smelt_context_options {
    * a run may call `schedule`. */
   int (*schedule)(void* executor, void (*task)(void*), void* argument);
   void* executor;
+  /* For a program for CUDA: which GPU. */
+  int64_t gpu;
 } smelt_context_options;
 
 smelt_status* smelt_context_create(const smelt_program* program,
@@ -178,6 +194,11 @@ typedef struct smelt_run_options {
   /* Asked before each task, by any thread of the run. An answer other than 0 stops the run. */
   int (*is_cancelled)(void* cancel_state);
   void* cancel_state;
+  /* For a program for CUDA, whose workspace is the GPU's memory: a CUstream or cudaStream_t. */
+  void* stream;
+  /* If not 0, such a run may return once its work is in the stream. It still waits if a tensor is
+   * in the host's memory, or if the graph checks indices. */
+  int64_t asynchronous;
 } smelt_run_options;
 
 /* Takes a tensor for every input and output. After a failure the outputs hold no defined values,
@@ -255,6 +276,8 @@ typedef struct smelt_compile_options {
   /* Symbols to fix. The others may differ from run to run. */
   const smelt_dim* sizes;
   size_t size_count;
+  /* A type of device. Code for CUDA can be made and saved without a GPU. */
+  int64_t device;
 } smelt_compile_options;
 
 smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <sstream>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "ir/types/status.h"
 #include "runtime/compiled_file/plan_sections.h"
 #include "runtime/context.h"
+#include "runtime/cuda/gpu.h"
 
 namespace smelt {
 namespace {
@@ -37,6 +39,10 @@ class FencedTensor {
            std::count(memory() + end_, memory() + end_ + kFenceBytes, kRubbish) == kFenceBytes;
   }
 
+  absl::Span<std::byte> block() const {
+    return {memory(), static_cast<size_t>(end_ + kFenceBytes)};
+  }
+
  private:
   std::byte* memory() const { return static_cast<std::byte*>(tensor_.owner.get()); }
 
@@ -50,6 +56,35 @@ std::vector<T> Unfenced(const std::vector<FencedTensor>& fenced) {
   std::vector<T> tensors;
   for (const FencedTensor& each : fenced) tensors.push_back(each.tensor());
   return tensors;
+}
+
+// Copies the blocks to a GPU, fences and all, runs there, and copies them back.
+absl::Status RunOnGpu(Context& context, const std::vector<FencedTensor>& inputs,
+                      const std::vector<FencedTensor>& outputs) {
+  SMELT_ASSIGN_OR_RETURN(const auto gpu, cuda::Gpu::Open(0));
+  std::map<std::byte*, std::pair<size_t, cuda::Resource>> copies;
+  std::vector<TensorView> views;
+  for (const std::vector<FencedTensor>* side : {&inputs, &outputs}) {
+    for (const FencedTensor& fenced : *side) {
+      auto& [size, copy] = copies[fenced.block().data()];
+      if (copy == nullptr) {
+        size = fenced.block().size();
+        SMELT_ASSIGN_OR_RETURN(copy, gpu->Allocate(size));
+      }
+      TensorView& view = views.emplace_back(fenced.tensor());
+      view.data = static_cast<std::byte*>(copy.get()) + (view.data - fenced.block().data());
+      view.gpu = 0;
+    }
+  }
+  return gpu->Use([&] {
+    for (const auto& [host, copy] : copies)
+      SMELT_RETURN_IF_ERROR(gpu->Copy(copy.second.get(), host, copy.first, nullptr));
+    const absl::Span<const TensorView> all = views;
+    SMELT_RETURN_IF_ERROR(context.Run(all.first(inputs.size()), all.last(outputs.size())));
+    for (const auto& [host, copy] : copies)
+      SMELT_RETURN_IF_ERROR(gpu->Copy(host, copy.second.get(), copy.first, nullptr));
+    return gpu->driver().wait_for_stream(nullptr);
+  });
 }
 
 }  // namespace
@@ -90,7 +125,9 @@ absl::StatusOr<std::vector<Tensor>> RunFenced(const std::shared_ptr<const Progra
     }
   }
   SMELT_ASSIGN_OR_RETURN(const auto context, Context::Create(program, {.threads = setup.threads}));
-  SMELT_RETURN_IF_ERROR(context->Run(Unfenced<TensorView>(ins), Unfenced<TensorView>(outs)));
+  SMELT_RETURN_IF_ERROR(setup.on_gpu
+                            ? RunOnGpu(*context, ins, outs)
+                            : context->Run(Unfenced<TensorView>(ins), Unfenced<TensorView>(outs)));
   if (!std::ranges::all_of(outs, &FencedTensor::FencesStand)) return Bug("wrote outside an output");
   for (int i = 0; i < ins.size(); ++i) {
     if (must_keep[i] && must_keep[i] != ins[i].Bytes()) return Bug("changed input ", i);

@@ -16,6 +16,8 @@ struct RunSetup {
   int misalignment = 0;
   // Whether an output that may share its input's buffer does.
   bool in_place = false;
+  // Whether the buffers are in a GPU's memory during the run.
+  bool on_gpu = false;
 };
 
 absl::StatusOr<std::shared_ptr<const Program>> CompileAndLoad(const Graph& graph,

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "compiler/fusing.h"
+#include "ir/types/device.h"
 #include "tests/support/random_graph.h"
 
 namespace smelt {
@@ -15,6 +16,7 @@ struct Setting {
   Fusing fusing = Fusing::kOn;
   // It also runs on one thread, and on two.
   int threads = 7;
+  Device device = Device::kCpu;
 };
 
 // How compiled code breaks the promises of accuracy or repeatability on the example, or fails to

@@ -33,6 +33,7 @@ struct Hunt {
   uint64_t count = 1000;
   int most_failures = 10;
   std::string folder;
+  bool on_gpu = false;
 };
 
 Example ExampleOf(uint64_t seed) {
@@ -43,12 +44,12 @@ Example ExampleOf(uint64_t seed) {
                        std::nullopt, most_ops);
 }
 
-Setting SettingOf(uint64_t seed) {
+Setting SettingOf(uint64_t seed, const Hunt& hunt) {
   Random random(~seed);
   std::vector<std::string> cpus = {"", "x86-64-v2"};
   if (HostHasFeature("avx2")) cpus.emplace_back("x86-64-v3");
   return {random.Pick(cpus), random.Chance(0.2), random.Chance(0.03) ? Fusing::kOff : Fusing::kOn,
-          static_cast<int>(random.Between(3, 8))};
+          static_cast<int>(random.Between(3, 8)), hunt.on_gpu ? Device::kCuda : Device::kCpu};
 }
 
 // In a child process, so that a crash or a hang is a failure like any other.
@@ -66,10 +67,10 @@ std::string FindInTime(const Example& example, const Setting& setting) {
   return FindMiscompile(example, setting);
 }
 
-bool AllPass(uint64_t begin, uint64_t end) {
+bool AllPass(uint64_t begin, uint64_t end, const Hunt& hunt) {
   return Holds([&] {
     for (uint64_t seed = begin; seed < end; ++seed) {
-      if (!FindInTime(ExampleOf(seed), SettingOf(seed)).empty()) return false;
+      if (!FindInTime(ExampleOf(seed), SettingOf(seed, hunt)).empty()) return false;
     }
     return true;
   });
@@ -89,12 +90,13 @@ absl::Status Save(const Example& example, const std::string& folder) {
 }
 
 void Report(uint64_t seed, const Hunt& hunt) {
-  const Setting setting = SettingOf(seed);
+  const Setting setting = SettingOf(seed, hunt);
   const Example whole = ExampleOf(seed);
   const Example small = Shrink(whole, [&](const Example& example) {
     return !Holds([&] { return FindInTime(example, setting).empty(); });
   });
   std::cout << "seed " << seed << " fails" << (setting.cpu.empty() ? "" : " --cpu " + setting.cpu)
+            << (hunt.on_gpu ? " --device cuda" : "")
             << (setting.fixes_symbols ? " --specialize" : "")
             << (setting.fusing == Fusing::kOff ? " --no-fusion" : "") << "; shrunk from "
             << whole.graph.size() << " nodes to " << small.graph.size() << ":\n"
@@ -112,13 +114,13 @@ int Run(const Hunt& hunt) {
        seed < last && failures < hunt.most_failures;) {
     const uint64_t begin = seed;
     const uint64_t end = std::min(begin + kBatch, last);
-    if (AllPass(begin, end)) {
+    if (AllPass(begin, end, hunt)) {
       seed = end;
       continue;
     }
     const int before = failures;
     for (; seed < end && failures < hunt.most_failures; ++seed) {
-      if (AllPass(seed, seed + 1)) continue;
+      if (AllPass(seed, seed + 1, hunt)) continue;
       ++failures;
       Report(seed, hunt);
     }
@@ -142,6 +144,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   app.add_option("--count", hunt.count, "How many graphs");
   app.add_option("--most-failures", hunt.most_failures, "When to give up");
   app.add_option("--save", hunt.folder, "A folder for the shrunk graphs and their inputs");
+  app.add_flag("--cuda", hunt.on_gpu, "On a GPU, or on the simulator if that is the driver");
   CLI11_PARSE(app, argc, argv);
   return smelt::Run(hunt);
 }

@@ -1,0 +1,136 @@
+#include "compiler/gpu/widths.h"
+
+#include <algorithm>
+
+#include "ir/types/device.h"
+
+namespace smelt::gpu {
+namespace {
+
+constexpr int kMostLanes = 8;
+constexpr int kMostColumnLanes = 4;
+constexpr int kMostStateRegisters = 72;
+
+struct Access {
+  const Affine* position = nullptr;
+  int element_bytes = 0;
+  double bytes = 0;
+};
+
+Access LargestAccessAlong(const Survey& survey, AxisId axis) {
+  const Kernel& kernel = survey.kernel;
+  Access largest;
+  const auto consider = [&](const Affine& position, DType dtype) {
+    const double bytes = survey.guess(kernel.PointCount(position)) * ByteSize(dtype);
+    if (position.Uses(axis) && bytes > largest.bytes) largest = {&position, ByteSize(dtype), bytes};
+  };
+  for (const Stage& stage : kernel.stages) {
+    for (const Store& store : stage.stores) {
+      if (!store.site.in_row_buffer) consider(store.site.position, kernel.exprs[store.value].dtype);
+    }
+  }
+  for (const Expr& expr : kernel.exprs) {
+    if (expr.kind == Expr::Kind::kLoad) consider(expr.position, expr.dtype);
+  }
+  return largest;
+}
+
+// An equal expression that shows the factor, given that `extent` is a multiple of `width`.
+Dim ShowingFactor(const Dim& dim, const Dim& extent, int width) {
+  if (dim.is_constant() || !IsMultiple(dim, extent)) return dim;
+  return dim / extent * (extent / width) * width;
+}
+
+bool IsAligned(const Access& access, AxisId axis, const Dim& extent, int width) {
+  const Affine rest = access.position->Without(axis);
+  const auto is_aligned = [&](const Dim& dim) {
+    return IsMultiple(ShowingFactor(dim, extent, width), width * access.element_bytes);
+  };
+  return is_aligned(rest.offset) &&
+         std::ranges::all_of(rest.axes, is_aligned, &Affine::Term::stride) &&
+         std::ranges::all_of(rest.loaded, is_aligned, &Affine::Term::stride);
+}
+
+// What the stage and those within it can take. Lanes go where memory is contiguous.
+int MostLanes(const Survey& survey, StageId id, double distance) {
+  const StageWork& work = survey.work.stages[id];
+  if (IsScatter(survey.stage(id)) || survey.Distance(id) < distance) return 1;
+  int most = survey.HasColumnReductions(id) ? kMostColumnLanes : kMostLanes;
+  while (most > 1 && (most * work.total_bytes > kMostTotalBytes ||
+                      most * (work.state_parts + (work.total_bytes / 4)) > kMostStateRegisters))
+    most /= 2;
+  for (const StageId child : survey.stage(id).children)
+    most = std::min(most, MostLanes(survey, child, distance));
+  return most;
+}
+
+}  // namespace
+
+Widths ChooseWidths(const Survey& survey) {
+  const Kernel& kernel = survey.kernel;
+  Widths widths{std::vector<int>(kernel.extents.size(), 1)};
+  const bool rows_take_lanes = kernel.row_buffers.empty() &&
+                               (kernel.root().children.empty() || !kernel.HasColumnReductions());
+  const auto is_within_lanes = [&](StageId id) {
+    return id != kRoot &&
+           (widths.Of(kernel.root()) > 1 || widths.Of(survey.stage(survey.parents[id])) > 1);
+  };
+  for (StageId id = rows_take_lanes ? kRoot : 1; id < std::ssize(kernel.stages); ++id) {
+    const std::vector<AxisId>& axes = survey.stage(id).axes;
+    if (axes.empty() || is_within_lanes(id)) continue;
+    const AxisId axis = axes.back();
+    const Access access = LargestAccessAlong(survey, axis);
+    if (access.position == nullptr || access.position->Stride(axis) != access.element_bytes)
+      continue;
+    int width = kGpuAlignment / access.element_bytes;
+    for (StageId other = 0; other < std::ssize(kernel.stages); ++other) {
+      if (survey.stage(other).axes == axes)
+        width = std::min(width, MostLanes(survey, other, survey.Distance(other)));
+    }
+    const Dim& extent = kernel.extents[axis];
+    const bool may_assume = !extent.is_constant() && widths.assumed.value_or(extent) == extent;
+    while (width > 1 &&
+           !((may_assume || IsMultiple(extent, width)) && IsAligned(access, axis, extent, width)))
+      width /= 2;
+    widths.of_axis[axis] = width;
+    if (IsMultiple(extent, width)) continue;
+    widths.assumed = extent;
+    widths.condition = Min(widths.condition, 1 - extent + (extent / width * width));
+  }
+  return widths;
+}
+
+Widths WithoutAssumption(Widths widths, const Kernel& kernel) {
+  for (size_t axis = 0; axis < widths.of_axis.size(); ++axis) {
+    if (!IsMultiple(kernel.extents[axis], widths.of_axis[axis])) widths.of_axis[axis] = 1;
+  }
+  return {std::move(widths.of_axis)};
+}
+
+void SplitOffLanes(const Widths& widths, Schedule& schedule) {
+  Kernel& kernel = schedule.kernel;
+  for (AxisId axis = 0; axis < std::ssize(widths.of_axis); ++axis) {
+    const int width = widths.of_axis[axis];
+    if (width == 1) continue;
+    const Dim extent = kernel.extents[axis];
+    const auto lane_axis = static_cast<AxisId>(kernel.extents.size());
+    kernel.extents.emplace_back(width);
+    kernel.extents[axis] = extent / width;
+    ForEachAffine(kernel, [&](Affine& position) {
+      const Dim stride = position.Stride(axis);
+      position =
+          position + Affine::OfAxis(axis, stride * (width - 1)) + Affine::OfAxis(lane_axis, stride);
+      if (IsMultiple(extent, width)) return;
+      position.offset = ShowingFactor(position.offset, extent, width);
+      for (Affine::Terms* terms : {&position.axes, &position.loaded}) {
+        for (Affine::Term& term : *terms) term.stride = ShowingFactor(term.stride, extent, width);
+      }
+    });
+    for (size_t id = 0; id < kernel.stages.size(); ++id) {
+      const std::vector<AxisId>& axes = kernel.stages[id].axes;
+      if (!axes.empty() && axes.back() == axis) schedule.stages[id].lane_axis = lane_axis;
+    }
+  }
+}
+
+}  // namespace smelt::gpu

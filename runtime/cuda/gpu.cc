@@ -1,0 +1,183 @@
+#include "runtime/cuda/gpu.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/container/inlined_vector.h"
+#include "ir/types/status.h"
+#include "ir/types/text.h"
+
+namespace smelt::cuda {
+namespace {
+
+// From cuda.h.
+constexpr int kCapabilityMajor = 75;
+constexpr int kCapabilityMinor = 76;
+constexpr int kPointerMemoryType = 2;
+constexpr int kPointerDeviceOrdinal = 9;
+constexpr unsigned kHostMemory = 1;
+constexpr int kJitErrorLog = 5;
+constexpr int kJitErrorLogBytes = 6;
+constexpr unsigned kEventWithoutTiming = 2;
+
+constexpr std::pair kOldestCapability = {7, 5};
+
+absl::StatusOr<int> FindDevice(int index) {
+  SMELT_ASSIGN_OR_RETURN(const Driver* const driver, OpenDriver());
+  int count = 0;
+  SMELT_RETURN_IF_ERROR(driver->init(0));
+  SMELT_RETURN_IF_ERROR(driver->device_count(&count));
+  if (index < 0 || index >= count)
+    return UserError("GPU ", index, " was asked for, and the driver has ", count);
+  int device = 0;
+  std::pair<int, int> capability;
+  SMELT_RETURN_IF_ERROR(driver->get_device(&device, index));
+  SMELT_RETURN_IF_ERROR(driver->device_attribute(&capability.first, kCapabilityMajor, device));
+  SMELT_RETURN_IF_ERROR(driver->device_attribute(&capability.second, kCapabilityMinor, device));
+  if (capability >= kOldestCapability) return device;
+  return UserError("GPU ", index, " has compute capability ", capability.first, ".",
+                   capability.second, ", and smelt needs ", kOldestCapability.first, ".",
+                   kOldestCapability.second);
+}
+
+absl::Status Unusable(const absl::Status& reason) {
+  return reason.ok() ? reason
+                     : absl::FailedPreconditionError(
+                           absl::StrCat("there is no usable CUDA GPU: ", reason.message()));
+}
+
+}  // namespace
+
+absl::Status CheckGpu(int index) { return Unusable(FindDevice(index).status()); }
+
+absl::StatusOr<std::shared_ptr<const Gpu>> Gpu::Open(int index) {
+  const absl::StatusOr<int> device = FindDevice(index);
+  SMELT_RETURN_IF_ERROR(Unusable(device.status()));
+  const std::shared_ptr<Gpu> gpu(new Gpu(**OpenDriver(), index, *device));
+  Handle context = nullptr;
+  SMELT_RETURN_IF_ERROR(gpu->driver_.retain_context(&context, *device));
+  gpu->context_ = context;
+  return gpu;
+}
+
+// Giving something back fails only if the context is lost or the process is ending. The next call
+// that can report the first will meet it too.
+Gpu::~Gpu() {
+  if (context_ != nullptr) driver_.release_context(device_).IgnoreError();
+}
+
+absl::Status Gpu::Use(absl::FunctionRef<absl::Status()> body) const {
+  SMELT_RETURN_IF_ERROR(driver_.push_context(context_));
+  absl::Status status;
+  {
+    const absl::Cleanup pop = [&] {
+      Handle popped = nullptr;
+      status.Update(driver_.pop_context(&popped));
+    };
+    status = body();
+  }
+  return status;
+}
+
+absl::StatusOr<Resource> Gpu::Make(absl::FunctionRef<absl::Status(Handle*)> create,
+                                   const Entry<Handle>& destroy) const {
+  Resource resource;
+  SMELT_RETURN_IF_ERROR(Use([&] {
+    Handle made = nullptr;
+    SMELT_RETURN_IF_ERROR(create(&made));
+    resource.reset(made, [gpu = shared_from_this(), &destroy](Handle handle) {
+      gpu->Use([&] { return destroy(handle); }).IgnoreError();
+    });
+    return absl::OkStatus();
+  }));
+  return resource;
+}
+
+absl::StatusOr<Resource> Gpu::Allocate(int64_t bytes) const {
+  const auto allocate = [&](Handle* memory) {
+    // The driver refuses to allocate nothing.
+    return WithContext(absl::StrCat("cannot allocate ", bytes, " bytes on GPU ", index_),
+                       driver_.allocate(memory, std::max<int64_t>(bytes, 1)));
+  };
+  return Make(allocate, driver_.free);
+}
+
+absl::StatusOr<Tensor> Gpu::AllocateLike(const TensorView& dense) const {
+  Tensor tensor = {dense};
+  SMELT_ASSIGN_OR_RETURN(tensor.owner, Allocate(dense.size() * ByteSize(dense.dtype)));
+  tensor.data = static_cast<std::byte*>(tensor.owner.get());
+  tensor.gpu = index_;
+  return tensor;
+}
+
+absl::StatusOr<LoadedKernel> Gpu::Load(const char* ptx, const char* name) const {
+  const auto load = [&](Handle* module) {
+    std::array<char, 1024> log = {};
+    std::array options = {kJitErrorLog, kJitErrorLogBytes};
+    std::array<void*, 2> values = {log.data(), std::bit_cast<void*>(log.size() - 1)};
+    const absl::Status status =
+        driver_.load_module(module, ptx, options.size(), options.data(), values.data());
+    if (status.ok() || log.front() == '\0') return status;
+    return absl::Status(status.code(), absl::StrCat(status.message(), ": ", Printable(log.data())));
+  };
+  LoadedKernel kernel;
+  SMELT_ASSIGN_OR_RETURN(kernel.module, Make(load, driver_.unload_module));
+  SMELT_RETURN_IF_ERROR(
+      Use([&] { return driver_.get_function(&kernel.function, kernel.module.get(), name); }));
+  return kernel;
+}
+
+absl::StatusOr<Resource> Gpu::CreateEvent(Timed timed) const {
+  const unsigned flags = timed == Timed::kYes ? 0 : kEventWithoutTiming;
+  return Make([&](Handle* event) { return driver_.create_event(event, flags); },
+              driver_.destroy_event);
+}
+
+absl::Status Gpu::CheckOwns(const void* address) const {
+  unsigned type = 0;
+  int owner = 0;
+  absl::Status status = driver_.pointer_attribute(&type, kPointerMemoryType, address);
+  if (status.ok()) status = driver_.pointer_attribute(&owner, kPointerDeviceOrdinal, address);
+  if (status.ok() && type != kHostMemory && owner == index_) return status;
+  return UserError("it is not in the memory of GPU ", index_, status.ok() ? "" : ": ",
+                   status.message());
+}
+
+absl::Status Gpu::Copy(void* to, const void* from, int64_t bytes, Handle stream) const {
+  return bytes == 0 ? absl::OkStatus() : driver_.copy(to, from, bytes, stream);
+}
+
+absl::Status Gpu::Launch(Handle function, int64_t blocks, int threads, int64_t shared_bytes,
+                         absl::Span<int64_t> parameters, Handle stream) const {
+  absl::InlinedVector<void*, 32> addresses;
+  for (int64_t& parameter : parameters) addresses.push_back(&parameter);
+  return driver_.launch(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream,
+                        addresses.data(), nullptr);
+}
+
+absl::StatusOr<std::vector<double>> Gpu::Time(int count, Handle stream,
+                                              absl::FunctionRef<absl::Status(int)> enqueue) const {
+  std::vector<Resource> events(count + 1);
+  for (Resource& event : events) {
+    SMELT_ASSIGN_OR_RETURN(event, CreateEvent(Timed::kYes));
+  }
+  SMELT_RETURN_IF_ERROR(driver_.record_event(events.front().get(), stream));
+  for (int i = 0; i < count; ++i) {
+    SMELT_RETURN_IF_ERROR(enqueue(i));
+    SMELT_RETURN_IF_ERROR(driver_.record_event(events[i + 1].get(), stream));
+  }
+  SMELT_RETURN_IF_ERROR(driver_.wait_for_event(events.back().get()));
+  std::vector<double> microseconds;
+  for (int i = 0; i < count; ++i) {
+    float milliseconds = 0;
+    SMELT_RETURN_IF_ERROR(
+        driver_.milliseconds_between(&milliseconds, events[i].get(), events[i + 1].get()));
+    microseconds.push_back(1e3 * milliseconds);
+  }
+  return microseconds;
+}
+
+}  // namespace smelt::cuda
