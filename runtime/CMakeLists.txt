@@ -4,5 +4,11 @@ smelt_library(smelt_runtime FOLDERS . files compiled_file cuda stream
   USES smelt_types Threads::Threads USES_PRIVATELY absl::cleanup ${CMAKE_DL_LIBS})
 target_include_directories(smelt_runtime SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 
+# The text of the one kernel that the runtime brings along, as a C++ string.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cuda/strided_copy.ptx)
+file(READ cuda/strided_copy.ptx ptx)
+file(CONFIGURE OUTPUT generated/strided_copy.ptx.inc CONTENT "R\"(@ptx@)\"" @ONLY)
+target_include_directories(smelt_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 smelt_library(smelt_running_api FOLDERS api USES smelt_runtime absl::cleanup)
 target_compile_definitions(smelt_running_api PRIVATE SMELT_VERSION="${PROJECT_VERSION}")

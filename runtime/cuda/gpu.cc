@@ -7,6 +7,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/inlined_vector.h"
+#include "ir/types/device.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 
@@ -14,6 +15,8 @@ namespace smelt::cuda {
 namespace {
 
 // From cuda.h.
+constexpr int kKilohertz = 13;
+constexpr int kProcessors = 16;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
 constexpr int kPointerMemoryType = 2;
@@ -69,6 +72,16 @@ Gpu::~Gpu() {
   if (context_ != nullptr) driver_.release_context(device_).IgnoreError();
 }
 
+absl::StatusOr<double> Gpu::PeakOperationsPerMicrosecond() const {
+  // Each processor has four schedulers, which issue to one warp in a cycle.
+  constexpr double kOperationsPerCycle = 4 * kWarpThreads;
+  int kilohertz = 0;
+  int processors = 0;
+  SMELT_RETURN_IF_ERROR(driver_.device_attribute(&kilohertz, kKilohertz, device_));
+  SMELT_RETURN_IF_ERROR(driver_.device_attribute(&processors, kProcessors, device_));
+  return kOperationsPerCycle * processors * kilohertz / 1e3;
+}
+
 absl::Status Gpu::Use(absl::FunctionRef<absl::Status()> body) const {
   SMELT_RETURN_IF_ERROR(driver_.push_context(context_));
   absl::Status status;
@@ -111,6 +124,13 @@ absl::StatusOr<Tensor> Gpu::AllocateLike(const TensorView& dense) const {
   tensor.data = static_cast<std::byte*>(tensor.owner.get());
   tensor.gpu = index_;
   return tensor;
+}
+
+absl::Status Gpu::CopyNow(const TensorView& from, const TensorView& to) const {
+  return Use([&] {
+    SMELT_RETURN_IF_ERROR(Copy(to.data, from.data, from.size() * ByteSize(from.dtype), nullptr));
+    return driver_.wait_for_stream(nullptr);
+  });
 }
 
 absl::StatusOr<LoadedKernel> Gpu::Load(const char* ptx, const char* name) const {

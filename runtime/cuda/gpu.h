@@ -36,12 +36,17 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   int index() const { return index_; }
   const Driver& driver() const { return driver_; }
 
+  // Of f32, at its greatest clock rate.
+  absl::StatusOr<double> PeakOperationsPerMicrosecond() const;
+
   // Calls `body` with this GPU's context, and then restores the thread's own.
   absl::Status Use(absl::FunctionRef<absl::Status()> body) const;
 
   absl::StatusOr<Resource> Allocate(int64_t bytes) const;
   // With the dtype, shape and strides of a dense tensor, and any contents.
   absl::StatusOr<Tensor> AllocateLike(const TensorView& dense) const;
+  // Between dense tensors that lie alike, in any memory. It waits for the copy.
+  absl::Status CopyNow(const TensorView& from, const TensorView& to) const;
   absl::StatusOr<LoadedKernel> Load(const char* ptx, const char* name) const;
   enum class Timed : uint8_t { kNo, kYes };
   absl::StatusOr<Resource> CreateEvent(Timed timed) const;

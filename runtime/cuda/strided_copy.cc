@@ -9,66 +9,10 @@
 namespace smelt::cuda {
 namespace {
 
-// The runtime has no compiler, so this one kernel is written out. A thread copies one word of 1, 2
-// or 4 bytes at a time, over four axes, the innermost first.
+constexpr const char* kCopyPtx =
+#include "strided_copy.ptx.inc"
+    ;
 constexpr int kCopiedAxes = 4;
-constexpr const char* kCopyPtx = R"(
-.version 7.0
-.target sm_75
-.address_size 64
-.visible .entry smelt_copy(
-  .param .u64 from, .param .u64 to, .param .u64 words, .param .u64 step, .param .u64 width,
-  .param .u64 size0, .param .u64 from0, .param .u64 to0,
-  .param .u64 size1, .param .u64 from1, .param .u64 to1,
-  .param .u64 size2, .param .u64 from2, .param .u64 to2,
-  .param .u64 size3, .param .u64 from3, .param .u64 to3)
-{
-  .reg .pred %p<2>;
-  .reg .b32 %r<3>;
-  .reg .b64 %rd<8>;
-  mov.u32 %r0, %ctaid.x;
-  mov.u32 %r1, %ntid.x;
-  mov.u32 %r2, %tid.x;
-  mad.lo.s32 %r0, %r0, %r1, %r2;
-  cvt.u64.u32 %rd0, %r0;
-NEXT:
-  ld.param.u64 %rd1, [words];
-  setp.ge.u64 %p0, %rd0, %rd1;
-  @%p0 ret;
-  ld.param.u64 %rd1, [from];
-  ld.param.u64 %rd2, [to];
-  mov.b64 %rd3, %rd0;
-)"
-#define SMELT_ALONG_AXIS(n)                \
-  "  ld.param.u64 %rd4, [size" #n          \
-  "];\n"                                   \
-  "  rem.u64 %rd5, %rd3, %rd4;\n"          \
-  "  div.u64 %rd3, %rd3, %rd4;\n"          \
-  "  ld.param.u64 %rd6, [from" #n          \
-  "];\n"                                   \
-  "  ld.param.u64 %rd7, [to" #n            \
-  "];\n"                                   \
-  "  mad.lo.s64 %rd1, %rd5, %rd6, %rd1;\n" \
-  "  mad.lo.s64 %rd2, %rd5, %rd7, %rd2;\n"
-    SMELT_ALONG_AXIS(0) SMELT_ALONG_AXIS(1) SMELT_ALONG_AXIS(2) SMELT_ALONG_AXIS(3)
-#undef SMELT_ALONG_AXIS
-        R"(
-  ld.param.u64 %rd4, [width];
-  setp.eq.u64 %p1, %rd4, 1;
-  @%p1 ld.global.u8 %r0, [%rd1];
-  @%p1 st.global.u8 [%rd2], %r0;
-  setp.eq.u64 %p1, %rd4, 2;
-  @%p1 ld.global.u16 %r0, [%rd1];
-  @%p1 st.global.u16 [%rd2], %r0;
-  setp.eq.u64 %p1, %rd4, 4;
-  @%p1 ld.global.u32 %r0, [%rd1];
-  @%p1 st.global.u32 [%rd2], %r0;
-  ld.param.u64 %rd4, [step];
-  add.s64 %rd0, %rd0, %rd4;
-  bra NEXT;
-}
-)";
-
 constexpr int kCopyThreads = 256;
 constexpr int64_t kMostCopyBlocks = 1 << 16;
 

@@ -252,12 +252,6 @@ TEST_F(Cli, WrongUsageGivesStatus2) {
   for (const auto& [arguments, parts] : refusals) ExpectFailure("smelt " + arguments, 2, parts);
 }
 
-TEST_F(Cli, SaysWhatItDoesNotSupport) {
-  for (const char* arguments : {"run sum.json --device cuda", "compile sum.json --emit ptx"}) {
-    ExpectFailure(absl::StrCat("smelt ", arguments), 1, {"does not support"});
-  }
-}
-
 TEST_F(Cli, PrintsHelpAndItsVersion) {
   EXPECT_TRUE(Mentions(Output("smelt --help"), {"check", "convert", "run", "compile", "profile"}));
   EXPECT_TRUE(Mentions(Output("smelt run --help"), {"--input NAME=FILE", "--interpret"}));

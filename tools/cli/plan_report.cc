@@ -59,7 +59,8 @@ PlanReport ReportOn(const Compiled& compiled, int threads, const SymbolValues& s
   const Plan& plan = compiled.program().plan();
   PlanReport report = {.compile_ms = compiled.milliseconds,
                        .phases = compiled.explanation.phases,
-                       .threads = threads,
+                       .device = plan.device,
+                       .threads = plan.device == Device::kCuda ? 1 : threads,
                        .temp_bytes = IfKnown(TempBytes(plan, symbols, threads)),
                        .flow = compiled.explanation.flow};
   for (const Call& call : plan.calls) {
@@ -75,9 +76,13 @@ PlanReport ReportOn(const Compiled& compiled, int threads, const SymbolValues& s
 }
 
 JsonValue ToJson(const PlanReport& report) {
-  JsonValue json = {{"compile_ms", report.compile_ms}, {"compile_phases_ms", JsonValue::object()},
-                    {"threads", report.threads},       {"temp_bytes", OrNull(report.temp_bytes)},
-                    {"kernels", JsonValue::array()},   {"stored", JsonValue::array()}};
+  JsonValue json = {{"compile_ms", report.compile_ms},
+                    {"compile_phases_ms", JsonValue::object()},
+                    {"device", std::string(Name(report.device))},
+                    {"threads", report.threads},
+                    {"temp_bytes", OrNull(report.temp_bytes)},
+                    {"kernels", JsonValue::array()},
+                    {"stored", JsonValue::array()}};
   for (const auto& [name, milliseconds] : report.phases)
     json["compile_phases_ms"][std::string(name)] = milliseconds;
   for (const KernelReport& kernel : report.kernels) {
@@ -101,7 +106,8 @@ void Print(const PlanReport& report, Console& console) {
   out << "compile: " << CompileTimeText(report) << "\ntemporary memory: ";
   if (report.temp_bytes) {
     out << BytesText(static_cast<double>(*report.temp_bytes)) << " on "
-        << CountText(report.threads, "thread") << '\n';
+        << (report.device == Device::kCuda ? "the GPU" : CountText(report.threads, "thread"))
+        << '\n';
   } else {
     out << "depends on the sizes, which --dim gives\n";
   }

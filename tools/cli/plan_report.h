@@ -34,6 +34,8 @@ struct StoredReport {
 struct PlanReport {
   double compile_ms = 0;
   std::vector<CompilePhase> phases;
+  Device device = Device::kCpu;
+  // On a GPU, the one that launches the kernels.
   int threads = 1;
   std::optional<int64_t> temp_bytes;
   std::vector<KernelReport> kernels;

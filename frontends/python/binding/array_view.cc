@@ -40,12 +40,33 @@ int FlagsFor(ArrayView::Access access) {
   return PyBUF_STRIDES | (access == ArrayView::Access::kWrite ? PyBUF_WRITABLE : 0);
 }
 
+bool IsGpu(int device_type) {
+  return device_type == nb::device::cuda::value || device_type == nb::device::cuda_managed::value;
+}
+
+bool IsOnGpu(nb::handle value) {
+  return nb::hasattr(value, "__dlpack_device__") &&
+         IsGpu(nb::cast<int>(nb::int_(value.attr("__dlpack_device__")()[0])));
+}
+
 }  // namespace
 
-bool ArrayView::TryOpen(nb::handle value, Access access) {
+nb::dlpack::dtype DlpackDType(smelt_dtype dtype) {
+  for (const Code code :
+       {Code::Bool, Code::Int, Code::UInt, Code::Bfloat, Code::Float, Code::Complex}) {
+    for (const int bytes : {1, 2, 4, 8, 16}) {
+      if (DTypeOf(code, bytes) == dtype)
+        return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * bytes), 1};
+    }
+  }
+  throw nb::value_error("an unknown dtype");
+}
+
+bool ArrayView::TryOpen(nb::handle value, Access access, Stream stream) {
   // DLPack cannot always say that memory is read-only, so a refusal by the other protocol is final.
-  if (PyObject_CheckBuffer(value.ptr()) != 0) return TryOpenBuffer(value, access);
-  return nb::hasattr(value, "__dlpack__") && TryOpenDlpack(value);
+  if (PyObject_CheckBuffer(value.ptr()) != 0)
+    return TryOpenBuffer(value, access) || (IsOnGpu(value) && TryOpenDlpack(value, stream));
+  return nb::hasattr(value, "__dlpack__") && TryOpenDlpack(value, stream);
 }
 
 void ArrayView::OpenAs(nb::handle array, smelt_dtype dtype, Access access) {
@@ -68,12 +89,17 @@ bool ArrayView::TryOpenBuffer(nb::handle value, Access access) {
   return dtype.has_value();
 }
 
-bool ArrayView::TryOpenDlpack(nb::handle value) {
+bool ArrayView::TryOpenDlpack(nb::handle value, Stream stream) {
   // Asking for the capsule here lets the owner's own refusal reach the caller.
-  if (!nb::try_cast(value.attr("__dlpack__")(), shared_, /*convert=*/false)) return false;
-  if (shared_.device_type() != nb::device::cpu::value &&
+  // Given a stream, the owner makes it wait until the array is ready.
+  const nb::object capsule = stream && IsOnGpu(value)
+                                 ? value.attr("__dlpack__")(nb::arg("stream") = *stream)
+                                 : value.attr("__dlpack__")();
+  if (!nb::try_cast(capsule, shared_, /*convert=*/false)) return false;
+  const bool is_on_gpu = IsGpu(shared_.device_type());
+  if (!is_on_gpu && shared_.device_type() != nb::device::cpu::value &&
       shared_.device_type() != nb::device::cuda_host::value)
-    throw nb::value_error("the array is not in the CPU's memory");
+    throw nb::value_error("the array is in neither the CPU's memory nor a CUDA GPU's");
   const std::optional<smelt_dtype> dtype =
       DTypeOf(static_cast<Code>(shared_.dtype().code), shared_.itemsize());
   if (!dtype || shared_.dtype().lanes != 1 || shared_.ndim() > strides_.size()) return false;
@@ -85,6 +111,7 @@ bool ArrayView::TryOpenDlpack(nb::handle value) {
              .rank = static_cast<int32_t>(shared_.ndim()),
              .shape = shared_.shape_ptr(),
              .strides = strides_.data()};
+  if (is_on_gpu) tensor_.device = {SMELT_DEVICE_CUDA, shared_.device_id()};
   return true;
 }
 
@@ -97,8 +124,9 @@ void ArrayView::DescribeBuffer(smelt_dtype dtype) {
              .strides = buffer_.strides};
 }
 
-void Open(ArrayView& view, nb::handle value, ArrayView::Access access, smelt_dtype wanted) {
-  if (view.TryOpen(value, access)) return;
+void Open(ArrayView& view, nb::handle value, ArrayView::Access access, smelt_dtype wanted,
+          ArrayView::Stream stream) {
+  if (view.TryOpen(value, access, stream)) return;
   const nb::object converted =
       DTypesModule().attr("as_array")(value, wanted, access == ArrayView::Access::kWrite);
   view.OpenAs(converted[0], nb::cast<smelt_dtype>(converted[1]), access);

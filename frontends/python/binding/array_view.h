@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "frontends/python/binding/errors.h"
 #include "smelt/smelt.h"
@@ -16,6 +17,8 @@ namespace smelt::python {
 class ArrayView {
  public:
   enum class Access : uint8_t { kRead, kWrite };
+  // The CUDA stream that will use an array in a GPU's memory, as DLPack numbers it.
+  using Stream = std::optional<intptr_t>;
 
   // Leaves the large members unset, as a call makes one for each argument.
   ArrayView() { buffer_.obj = nullptr; }
@@ -25,7 +28,7 @@ class ArrayView {
 
   // Each may be called until one succeeds. This one gives false unless the value shares elements of
   // one of smelt's dtypes, by the buffer protocol or DLPack.
-  bool TryOpen(nb::handle value, Access access);
+  bool TryOpen(nb::handle value, Access access, Stream stream);
   // For a NumPy array whose dtype is known. The buffer protocol has no word for bf16.
   void OpenAs(nb::handle array, smelt_dtype dtype, Access access);
 
@@ -36,7 +39,7 @@ class ArrayView {
 
  private:
   bool TryOpenBuffer(nb::handle value, Access access);
-  bool TryOpenDlpack(nb::handle value);
+  bool TryOpenDlpack(nb::handle value, Stream stream);
   void DescribeBuffer(smelt_dtype dtype);
 
   smelt_tensor tensor_;
@@ -47,7 +50,10 @@ class ArrayView {
 
 // Opens any value. One that cannot be shared goes through the package's `as_array`, and Python's
 // numbers and lists get the dtype `wanted`, if that is not 0.
-void Open(ArrayView& view, nb::handle value, ArrayView::Access access, smelt_dtype wanted = 0);
+void Open(ArrayView& view, nb::handle value, ArrayView::Access access, smelt_dtype wanted = 0,
+          ArrayView::Stream stream = std::nullopt);
+
+nb::dlpack::dtype DlpackDType(smelt_dtype dtype);
 
 // The package's helpers for dtypes.
 nb::module_ DTypesModule();

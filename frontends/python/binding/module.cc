@@ -1,6 +1,7 @@
 // smelt._core: the C API for the package's Python code. _core.pyi gives the types.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
@@ -102,19 +103,23 @@ void DefineGraph(nb::module_& module) {
       });
 }
 
-void CompileRunner(Runner* self, const Graph& graph, const std::string& cpu, int64_t threads) {
-  const smelt_compile_options options = {sizeof(options), Whole(cpu), threads};
+void CompileRunner(Runner* self, const Graph& graph, const std::string& cpu, int64_t threads,
+                   std::optional<int32_t> gpu) {
+  const smelt_compile_options options = {.struct_size = sizeof(options),
+                                         .cpu = Whole(cpu),
+                                         .threads = threads,
+                                         .device = gpu ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU};
   smelt_program* program = nullptr;
   CheckWithoutGil([&] { return smelt_compile(graph.handle.get(), &options, &program); });
-  new (self) Runner(program, threads);
+  new (self) Runner(program, threads, gpu.value_or(0));
 }
 
-void LoadRunner(Runner* self, const nb::bytes& file, int64_t threads) {
+void LoadRunner(Runner* self, const nb::bytes& file, int64_t threads, int32_t gpu) {
   smelt_program* program = nullptr;
   CheckWithoutGil([&, bytes = file.data(), size = file.size()] {
     return smelt_program_load_memory(bytes, size, &program);
   });
-  new (self) Runner(program, threads);
+  new (self) Runner(program, threads, gpu);
 }
 
 nb::list PortTuples(const std::vector<smelt_port>& ports) {
@@ -125,9 +130,10 @@ nb::list PortTuples(const std::vector<smelt_port>& ports) {
 
 void DefineRunner(nb::module_& module) {
   nb::class_<Runner>(module, "Runner")
-      .def("__init__", CompileRunner)
+      .def("__init__", CompileRunner, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("__init__", LoadRunner)
       .def("__call__", &Runner::Call)
+      .def("_gpu", &Runner::gpu)
       .def("_inputs", [](const Runner& runner) { return PortTuples(runner.inputs()); })
       .def("_outputs", [](const Runner& runner) { return PortTuples(runner.outputs()); })
       .def("_save", [](const Runner& runner, const nb::bytes& path) {
@@ -168,6 +174,9 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   module.attr("version") = smelt_version();
   module.def("describe_array", smelt::python::DescribeArray, nanobind::arg().none());
+  module.def("check_gpu", [](int32_t index) {
+    smelt::python::CheckWithoutGil([&] { return smelt_device_check({SMELT_DEVICE_CUDA, index}); });
+  });
   smelt::python::DefineGraph(module);
   smelt::python::DefineRunner(module);
   smelt::python::DefineStreams(module);

@@ -2,13 +2,28 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
 #include <utility>
+
+#include "frontends/python/binding/gpu_array.h"
 
 namespace smelt::python {
 namespace {
 
 using Access = ArrayView::Access;
+
+constexpr std::array kKeywords = {"out", "stream"};
+
+// CUDA and DLPack both have this number for the legacy default stream, and only CUDA takes 0.
+constexpr intptr_t kDefaultStream = 1;
+
+intptr_t StreamOf(nb::handle given) {
+  intptr_t number = -1;
+  if (!nb::try_cast(given, number) || number < 0)
+    throw nb::type_error("`stream` must be a CUDA stream's handle, as an int");
+  return std::max(number, kDefaultStream);
+}
 
 std::vector<smelt_port> Ports(const smelt_program* program, size_t count,
                               decltype(smelt_program_input) describe) {
@@ -39,9 +54,10 @@ nb::tuple PortTuple(const smelt_port& port) {
                         nb::tuple(shape));
 }
 
-Runner::Runner(smelt_program* program, int64_t threads)
+Runner::Runner(smelt_program* program, int64_t threads, int32_t gpu)
     : program_(program, smelt_program_free),
       threads_(threads),
+      gpu_(gpu),
       inputs_(Ports(program, smelt_program_input_count(program), smelt_program_input)),
       outputs_(Ports(program, smelt_program_output_count(program), smelt_program_output)),
       make_array_(nb::module_::import_("numpy").attr("empty")) {
@@ -50,14 +66,29 @@ Runner::Runner(smelt_program* program, int64_t threads)
   for (const smelt_port& port : outputs_) output_dtypes_.append(PortTuple(port)[1]);
 }
 
+std::optional<int32_t> Runner::gpu() const {
+  return smelt_program_device(program()) == SMELT_DEVICE_CUDA ? std::optional(gpu_) : std::nullopt;
+}
+
 nb::object Runner::Call(const nb::args& arguments, const nb::kwargs& keywords) {
   const std::vector<nb::handle> values = Arrange(arguments, keywords);
   const size_t first_output = inputs_.size();
+  const nb::handle out = values[first_output];
+  const nb::handle given_stream = values[first_output + 1];
+  const bool has_stream = given_stream.is_valid() && !given_stream.is_none();
+  if (has_stream && !gpu()) throw nb::type_error("`stream` is for a program on a GPU");
+  const ArrayView::Stream stream =
+      gpu() ? std::optional(has_stream ? StreamOf(given_stream) : kDefaultStream) : std::nullopt;
+  smelt_run_options options = {.struct_size = sizeof(options),
+                               .stream = std::bit_cast<void*>(stream.value_or(0)),
+                               .asynchronous = has_stream ? 1 : 0};
+  bool stays_on_gpu = false;
   std::vector<ArrayView> views(first_output + outputs_.size());
   std::vector<smelt_tensor> tensors(views.size());
   for (size_t input = 0; input < first_output; ++input) {
-    Open(views[input], values[input], Access::kRead, inputs_[input].dtype);
+    Open(views[input], values[input], Access::kRead, inputs_[input].dtype, stream);
     tensors[input] = views[input].tensor();
+    stays_on_gpu = stays_on_gpu || tensors[input].device.type == SMELT_DEVICE_CUDA;
   }
 
   // After an exception it is freed, and the next call makes another.
@@ -66,19 +97,25 @@ nb::object Runner::Call(const nb::args& arguments, const nb::kwargs& keywords) {
   nb::list results;
   for (size_t output = 0; output < outputs_.size(); ++output) {
     ArrayView& view = views[first_output + output];
-    nb::object array = GivenOutput(values.back(), output, outputs_.size());
-    if (array.is_none()) {
+    nb::object array = GivenOutput(out, output, outputs_.size());
+    if (array.is_none() && stays_on_gpu) {
+      // Whoever takes it may use any stream, so it must be complete.
+      options.asynchronous = 0;
+      array = NewGpuArray(gpu_, outputs_[output], shapes[output]);
+      Open(view, array, Access::kWrite);
+    } else if (array.is_none()) {
       array = NewOutput(output, shapes[output]);
       view.OpenAs(array, outputs_[output].dtype, Access::kWrite);
     } else {
-      Open(view, array, Access::kWrite);
+      Open(view, array, Access::kWrite, 0, stream);
     }
     tensors[first_output + output] = view.tensor();
     results.append(array);
   }
   CheckWithoutGil([&] {
     return smelt_context_run(context.get(), tensors.data(), first_output,
-                             tensors.data() + first_output, outputs_.size(), nullptr);
+                             tensors.data() + first_output, outputs_.size(),
+                             stream ? &options : nullptr);
   });
   idle_.push_back(std::move(context));
   return outputs_.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
@@ -89,15 +126,18 @@ std::vector<nb::handle> Runner::Arrange(const nb::args& arguments,
   const size_t count = inputs_.size();
   if (arguments.size() > count)
     nb::raise_type_error("expected %zu inputs, found %zu", count, arguments.size());
-  std::vector<nb::handle> values(count + 1);
+  std::vector<nb::handle> values(count + kKeywords.size());
   for (size_t position = 0; position < arguments.size(); ++position)
     values[position] = arguments[position];
   for (const auto [name, value] : keywords) {
     size_t position = nb::cast<size_t>(input_positions_.get(name, nb::int_(count)));
-    // An input called "out" comes first, while it has no value.
-    const bool is_out = PyUnicode_CompareWithASCIIString(name.ptr(), "out") == 0;
-    if (is_out && values[position].is_valid()) position = count;
-    if (position == count && !is_out)
+    // An input with the name of one of these comes first, while it has no value.
+    const auto* keyword = std::ranges::find_if(kKeywords, [key = name](const char* own) {
+      return PyUnicode_CompareWithASCIIString(key.ptr(), own) == 0;
+    });
+    if (keyword != kKeywords.end() && (position == count || values[position].is_valid()))
+      position = count + (keyword - kKeywords.begin());
+    if (position == count && keyword == kKeywords.end())
       nb::raise_type_error("there is no input %s; the inputs are %s", nb::repr(name).c_str(),
                            nb::repr(input_positions_.keys()).c_str());
     if (values[position].is_valid())
@@ -148,7 +188,8 @@ Runner::Context Runner::TakeContext() {
     idle_.pop_back();
     return context;
   }
-  const smelt_context_options options = {.struct_size = sizeof(options), .threads = threads_};
+  const smelt_context_options options = {
+      .struct_size = sizeof(options), .threads = threads_, .gpu = gpu_};
   smelt_context* context = nullptr;
   Check(smelt_context_create(program(), &options, &context));
   return {context, smelt_context_free};

@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "frontends/python/binding/array_view.h"
@@ -18,18 +19,21 @@ nb::tuple PortTuple(const smelt_port& port);
 class Runner {
  public:
   // Takes ownership.
-  Runner(smelt_program* program, int64_t threads);
+  Runner(smelt_program* program, int64_t threads, int32_t gpu);
 
   const smelt_program* program() const { return program_.get(); }
   const std::vector<smelt_port>& inputs() const { return inputs_; }
   const std::vector<smelt_port>& outputs() const { return outputs_; }
+
+  // Nothing for the CPU.
+  std::optional<int32_t> gpu() const;
 
   nb::object Call(const nb::args& arguments, const nb::kwargs& keywords);
 
  private:
   using Context = std::unique_ptr<smelt_context, void (*)(smelt_context*)>;
 
-  // The value of each input, and last that of `out`.
+  // The value of each input, and then those of `out` and `stream`.
   std::vector<nb::handle> Arrange(const nb::args& arguments, const nb::kwargs& keywords) const;
   nb::tuple OutputShapes(smelt_context* context, const smelt_tensor* inputs);
   nb::object NewOutput(size_t position, nb::handle shape) const;
@@ -37,6 +41,7 @@ class Runner {
 
   std::unique_ptr<smelt_program, void (*)(smelt_program*)> program_;
   int64_t threads_;
+  int32_t gpu_;
   std::vector<smelt_port> inputs_;
   std::vector<smelt_port> outputs_;
   nb::dict input_positions_;

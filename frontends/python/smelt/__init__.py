@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from ._core import version as __version__
+from ._devices import GpuArray
 from ._elementwise import (
     absolute,
     add,
@@ -117,7 +118,8 @@ def __getattr__(name: str) -> ModuleType:
 
 # fmt: off
 __all__ = [
-    "Function", "Port", "Program", "Size", "Spec", "State", "Stream", "Tensor", "TraceError",
+    "Function", "GpuArray", "Port", "Program", "Size", "Spec", "State", "Stream", "Tensor",
+    "TraceError",
     "__version__", "abs", "absolute", "add", "all", "any", "arange", "argmax", "argmin", "asarray",
     "broadcast_to", "ceil", "clip", "concatenate", "conj", "cos", "divide", "dot", "equal", "erf",
     "exp", "expand_dims", "expm1", "floor", "floor_divide", "fmod", "full", "gelu", "grad",

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
+from ._devices import gpu_of, name_of
 from ._dtypes import number_of
 from ._program import PathLike, Program, is_compiled_file
 from ._tensor import Tensor, asarray
@@ -48,8 +49,9 @@ class _Fixed(NamedTuple):
 class _Recording:
     """The graph for one kind of arguments."""
 
-    def __init__(self, graph: _core.Graph, result: Any, threads: int) -> None:
+    def __init__(self, graph: _core.Graph, result: Any, threads: int, gpu: int | None) -> None:
         self.graph = graph
+        self._gpu = gpu
         self._threads = threads
         self._make_tuple = getattr(type(result), "_make", tuple)
         self._keys = list(result) if isinstance(result, Mapping) else None
@@ -57,14 +59,14 @@ class _Recording:
 
     @functools.cached_property
     def program(self) -> Program:
-        return Program(self.graph, self._threads)
+        return Program(self.graph, self._threads, gpu=self._gpu)
 
-    def run(self, inputs: list[Any], out: Any) -> Any:
+    def run(self, inputs: list[Any], out: Any, stream: Any) -> Any:
         if self._keys is not None and isinstance(out, Mapping):
             if unknown := [key for key in out if key not in self._keys]:
                 raise TypeError(f"there is no output {unknown[0]!r}; the outputs are {self._keys}")
             out = [out.get(key) for key in self._keys]
-        results = self.program(*inputs, out=out)
+        results = self.program(*inputs, out=out, stream=stream)
         if self._count == 1:
             results = (results,)
         if self._keys is not None:
@@ -103,13 +105,19 @@ class Function:
     __name__: str
 
     def __init__(
-        self, function: Callable[..., Any], axes: SymbolicAxes | None = None, threads: int = 0
+        self,
+        function: Callable[..., Any],
+        axes: SymbolicAxes | None = None,
+        threads: int = 0,
+        device: str = "cpu",
     ) -> None:
         functools.update_wrapper(self, function)
         self._function = function
         self._signature = inspect.signature(function)
         self._axes = {name: dict(symbols) for name, symbols in (axes or {}).items()}
         self._threads = threads
+        self._gpu = gpu_of(device)
+        self._device = name_of(self._gpu)
         self._recordings: dict[tuple[Any, ...], _Recording] = {}
         self._latest: _Recording | None = None
         parameters = self._signature.parameters
@@ -128,10 +136,11 @@ class Function:
         if is_tracing():
             return self._function(*arguments, **keywords)
         out = None if "out" in self._names else keywords.pop("out", None)
+        stream = None if "stream" in self._names else keywords.pop("stream", None)
         values = self._bind(arguments, keywords)
         kinds = tuple(map(self._kind_of, self._names, values))
         inputs = [value for value, kind in zip(values, kinds, strict=True) if type(kind) is _Input]
-        return self._recording(kinds).run(inputs, out)
+        return self._recording(kinds).run(inputs, out, stream)
 
     def save(self, path: PathLike, /, *arguments: Any, **keywords: Any) -> None:
         """Writes the graph as JSON, or compiled if `path` ends in .smelt.
@@ -203,7 +212,7 @@ class Function:
                     bound.arguments[name] = Tensor(name, kind.is_weak)
             result = self._function(*bound.args, **bound.kwargs)
             _add_outputs(trace, result, self._names)
-        return _Recording(trace.graph, result, self._threads)
+        return _Recording(trace.graph, result, self._threads, self._gpu)
 
     def __get__(self, instance: object, _: type | None = None) -> Any:
         if instance is None:
@@ -212,7 +221,9 @@ class Function:
         key = f"_smelt_method_{id(self)}"
         method = vars(instance).get(key)
         if method is None or getattr(method._function, "__self__", None) is not instance:
-            method = Function(self._function.__get__(instance), self._axes, self._threads)
+            method = Function(
+                self._function.__get__(instance), self._axes, self._threads, self._device
+            )
             vars(instance)[key] = method
         return method
 
@@ -221,16 +232,21 @@ class Function:
         name = getattr(self._function, "__qualname__", "")
         if getattr(sys.modules.get(self._function.__module__), name, None) is self:
             return name
-        return Function, (self._function, self._axes, self._threads)
+        return Function, (self._function, self._axes, self._threads, self._device)
 
 
 @overload
 def jit(
-    function: Callable[..., Any], /, *, axes: SymbolicAxes | None = None, threads: int = 0
+    function: Callable[..., Any],
+    /,
+    *,
+    axes: SymbolicAxes | None = None,
+    threads: int = 0,
+    device: str = "cpu",
 ) -> Function: ...
 @overload
 def jit(
-    *, axes: SymbolicAxes | None = None, threads: int = 0
+    *, axes: SymbolicAxes | None = None, threads: int = 0, device: str = "cpu"
 ) -> Callable[[Callable[..., Any]], Function]: ...
 def jit(
     function: Callable[..., Any] | None = None,
@@ -238,11 +254,13 @@ def jit(
     *,
     axes: SymbolicAxes | None = None,
     threads: int = 0,
+    device: str = "cpu",
 ) -> Any:
     """Traces a function of arrays into a graph, and compiles that.
 
     `axes={"x": {0: "batch"}}` makes axis 0 of `x` symbolic, so one graph serves every size.
+    `device` is as for `load`.
     """
     if function is None:
-        return functools.partial(Function, axes=axes, threads=threads)
-    return Function(function, axes, threads)
+        return functools.partial(Function, axes=axes, threads=threads, device=device)
+    return Function(function, axes, threads, device)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from . import _core
+from ._devices import gpu_of, name_of
 from ._dtypes import DType
 
 PathLike = str | os.PathLike[str]
@@ -26,15 +27,25 @@ class Program(_core.Runner):
 
     A call takes the inputs by position or by name, and gives a NumPy array, or a tuple of them in
     the order of `outputs`. `out=` takes arrays to write into instead, in the same form.
+
+    On a GPU, the outputs are `GpuArray`s if any input is in its memory. `stream=` takes a CUDA
+    stream's handle; with `out=` too, the call may then return before the GPU has done it.
     """
 
-    def __init__(self, source: _core.Graph | bytes, threads: int = 0, cpu: str = "") -> None:
+    def __init__(
+        self, source: _core.Graph | bytes, threads: int = 0, cpu: str = "", gpu: int | None = None
+    ) -> None:
         if isinstance(source, bytes):
-            super().__init__(source, threads)
+            super().__init__(source, threads, gpu or 0)
         else:
-            super().__init__(source, cpu, threads)
+            super().__init__(source, cpu, threads, gpu)
         self._file = source if isinstance(source, bytes) else None
         self._threads = threads
+
+    @property
+    def device(self) -> str:
+        """Such as "cpu" or "cuda:0"."""
+        return name_of(self._gpu())
 
     @property
     def inputs(self) -> list[Port]:
@@ -62,7 +73,7 @@ class Program(_core.Runner):
             return path.read_bytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return restore, (self._as_file(), self._threads)
+        return restore, (self._as_file(), self._threads, self._gpu())
 
     def __repr__(self) -> str:
         def listed(ports: list[Port]) -> str:
@@ -75,10 +86,10 @@ def is_compiled_file(path: PathLike) -> bool:
     return Path(path).suffix == ".smelt"
 
 
-def restore(file: bytes, threads: int) -> Program:
+def restore(file: bytes, threads: int, gpu: int | None = None) -> Program:
     """Pickles name this function, so it must keep its place and its parameters."""
     try:
-        return Program(file, threads)
+        return Program(file, threads, gpu=gpu)
     except NotImplementedError:
         # The code is for another CPU.
         return Program(_core.Graph.load(file, False, {}, {}), threads)
@@ -90,20 +101,25 @@ def load(
     constants: Mapping[str, Any] | None = None,
     threads: int = 0,
     cpu: str = "",
+    device: str | None = None,
     limits: Mapping[str, int] | None = None,
 ) -> Program:
     """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
 
     `constants` fixes inputs. `threads` is the most that a call uses; 0 means every core that the
     process may use. `cpu` names a CPU to compile for, such as "x86-64-v3". `limits` changes those
-    on a graph, as in {"nodes": 1000}.
+    on a graph, as in {"nodes": 1000}. `device` is "cpu", "cuda", "cuda:N" or "auto"; without it,
+    a compiled file keeps its own, and a graph gets the CPU.
     """
+    gpu = None if device is None else gpu_of(device)
     if is_compiled_file(path) and not constants and not cpu:
         file = Path(path).read_bytes()
         try:
-            return Program(file, threads)
+            program = Program(file, threads, gpu=gpu)
         except (ValueError, NotImplementedError) as error:
             raise type(error)(f"{path}: {error}") from None
+        if device is None or program.device == name_of(gpu):
+            return program
     changed = {name: operator.index(value) for name, value in (limits or {}).items()}
     graph = _core.Graph.load(os.fsencode(path), True, dict(constants or {}), changed)
-    return Program(graph, threads, cpu)
+    return Program(graph, threads, cpu, gpu)

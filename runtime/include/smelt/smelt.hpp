@@ -159,6 +159,13 @@ class Tensor {
          List<int64_t> strides = {})
       : Tensor(name, dtype, static_cast<void*>(nullptr), shape, strides) {}
 
+  // The same view, of a GPU's memory.
+  [[nodiscard]] Tensor OnGpu(int32_t index = 0) const {
+    Tensor moved = *this;
+    moved.device_ = {SMELT_DEVICE_CUDA, index};
+    return moved;
+  }
+
   bool is_const() const { return is_const_; }
 
   // Valid while this tensor is. Strides of another count than the sizes give an invalid rank.
@@ -172,7 +179,7 @@ class Tensor {
             agree ? static_cast<int32_t>(shape_.rank_) : -1,
             shape_.data(),
             has_strides ? strides_.data() : nullptr,
-            {SMELT_DEVICE_CPU, 0}};
+            device_};
   }
 
  private:
@@ -182,6 +189,7 @@ class Tensor {
   Shape shape_;
   Shape strides_;
   bool is_const_;
+  smelt_device device_ = {SMELT_DEVICE_CPU, 0};
 };
 
 namespace detail {
@@ -354,9 +362,15 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
         }) {}
 };
 
+// Succeeds if programs can run on that GPU, and otherwise says why not.
+inline Status CheckGpu(int32_t index = 0) {
+  return Status(smelt_device_check({SMELT_DEVICE_CUDA, index}));
+}
+
 struct CompileOptions {
   std::string cpu = {};
   int threads = 0;
+  int device = SMELT_DEVICE_CPU;
 };
 
 namespace detail {
@@ -364,9 +378,10 @@ namespace detail {
 template <typename Compile>
 smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compile compile) {
   Array<smelt_dim> array;
-  const smelt_compile_options all = {sizeof(all), options.cpu.c_str(), options.threads,
-                                     array.Fill(sizes, [](const Dim& one) { return one.dim; }),
-                                     sizes.size()};
+  const smelt_compile_options all = {
+      sizeof(all),     options.cpu.c_str(),
+      options.threads, array.Fill(sizes, [](const Dim& one) { return one.dim; }),
+      sizes.size(),    options.device};
   return all.sizes != nullptr ? compile(&all) : OutOfMemory();
 }
 
@@ -396,6 +411,7 @@ class Program : public detail::Handle<smelt_program, smelt_program_free> {
     return ok() ? Status(smelt_program_save(get(), path.c_str())) : status();
   }
 
+  int device() const { return smelt_program_device(get()); }
   size_t input_count() const { return smelt_program_input_count(get()); }
   size_t output_count() const { return smelt_program_output_count(get()); }
   // Past the last, a port with a null name.
@@ -426,6 +442,7 @@ struct ContextOptions {
   int threads = 0;
   size_t workspace_limit = 0;
   Executor* executor = nullptr;
+  int gpu = 0;
 };
 
 struct RunOptions {
@@ -434,6 +451,9 @@ struct RunOptions {
   std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
   // Set it from any thread to stop the run.
   const std::atomic<bool>* cancel = nullptr;
+  // As in smelt_run_options.
+  void* stream = nullptr;
+  bool asynchronous = false;
 };
 
 namespace detail {
@@ -448,8 +468,12 @@ inline int64_t Nanoseconds(std::chrono::steady_clock::time_point deadline) {
 }
 
 inline smelt_context_options ToC(const ContextOptions& options) {
-  return {sizeof(smelt_context_options), options.threads, options.workspace_limit,
-          options.executor != nullptr ? Schedule : nullptr, options.executor};
+  return {sizeof(smelt_context_options),
+          options.threads,
+          options.workspace_limit,
+          options.executor != nullptr ? Schedule : nullptr,
+          options.executor,
+          options.gpu};
 }
 inline smelt_run_options ToC(const RunOptions& options) {
   return {sizeof(smelt_run_options),
@@ -457,7 +481,9 @@ inline smelt_run_options ToC(const RunOptions& options) {
           options.workspace_size,
           Nanoseconds(options.deadline),
           options.cancel != nullptr ? IsCancelled : nullptr,
-          const_cast<std::atomic<bool>*>(options.cancel)};
+          const_cast<std::atomic<bool>*>(options.cancel),
+          options.stream,
+          options.asynchronous ? 1 : 0};
 }
 
 // The tensors of one call at a time.

@@ -1,1 +1,1 @@
-smelt_test(properties_test FOLDERS . USES smelt_hunt)
+smelt_test(properties_test FOLDERS . USES smelt_hunt gpu_simulator)

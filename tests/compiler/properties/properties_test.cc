@@ -55,18 +55,21 @@ Graph AskWhetherMaximaAreFound(const Example& example) {
   return std::move(builder).Finish();
 }
 
-// The parameter is a CPU level.
+// The parameter is a CPU level, or "cuda".
 class Promises : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     if (GetParam() == "x86-64-v3" && !HostHasFeature("avx2")) GTEST_SKIP() << "needs AVX2";
   }
 
-  static std::string Cpu() { return GetParam() == "host" ? "" : GetParam(); }
+  static CompileOptions Options() {
+    if (GetParam() == "cuda") return {.device = Device::kCuda};
+    return {.cpu = GetParam() == "host" ? "" : GetParam()};
+  }
 
   // Null, and the test has failed, if the graph does not compile.
   static std::shared_ptr<const Program> Load(const Graph& graph) {
-    const auto program = CompileAndLoad(graph, {.cpu = Cpu()});
+    const auto program = CompileAndLoad(graph, Options());
     EXPECT_TRUE(program.ok()) << program.status();
     return program.value_or(nullptr);
   }
@@ -81,7 +84,9 @@ class Promises : public testing::TestWithParam<std::string> {
   }
 
   static void ExpectAccurateAndRepeatable(const Example& example, bool fixes_symbols = false) {
-    EXPECT_EQ(FindMiscompile(example, {Cpu(), fixes_symbols}), "") << ToString(example);
+    const Setting setting = {
+        .cpu = Options().cpu, .fixes_symbols = fixes_symbols, .device = Options().device};
+    EXPECT_EQ(FindMiscompile(example, setting), "") << ToString(example);
   }
 
   static void ExpectBatchInvariant(const Example& example) {
@@ -160,6 +165,16 @@ TEST_P(Promises, GradientOfOneRepeatedIndexIsAccurate) {
   EXPECT_EQ(TensorText(gradient[0]), TensorText(ParseTensor("f32[3]{0,50000,0}")));
 }
 
+// A GPU's NaN has every bit of its fraction set, which rounding must not carry out of.
+TEST_P(Promises, ArithmeticOnHalvesKeepsNan) {
+  for (const std::string dtype : {"bf16", "f16"}) {
+    const Graph graph = ParseGraph(absl::StrCat("x = ", dtype, "[2]; y = div(x, x)")).value();
+    const Tensors quotients = Outputs(Load(graph), {ParseTensor(dtype + "[2]{0,3}")});
+    ASSERT_EQ(quotients.size(), 1);
+    EXPECT_EQ(FindBitMismatch(ParseTensor(dtype + "[2]{nan,1}"), quotients[0]), "");
+  }
+}
+
 TEST_P(Promises, RowsDoNotDependOnTheirBatch) {
   for (const uint64_t seed : Seeds(100)) {
     ExpectBatchInvariant(RandomExample(GraphFamily::kRowwise, seed));
@@ -198,8 +213,8 @@ TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnNumbers) {
   const Tensor x = RandomlyLaidOut(random, DType::kF32, {37, 40}, Layout::kRowMajor);
   FillSmoothly(random, x);
   ExpectAccurateAndRepeatable({0, rounds(12), {x}});
-  EXPECT_EQ(Compile(rounds(24), {Cpu()}).value().code.size(),
-            Compile(rounds(12), {Cpu()}).value().code.size());
+  EXPECT_EQ(Compile(rounds(24), Options()).value().code.size(),
+            Compile(rounds(12), Options()).value().code.size());
 }
 
 TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnOffsets) {
@@ -217,7 +232,7 @@ TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnOffsets) {
     const Tensor x = RandomlyLaidOut(random, DType::kF32, {90, 33}, Layout::kRowMajor);
     FillSmoothly(random, x);
     ExpectAccurateAndRepeatable({0, graph, {x}});
-    const Plan plan = Compile(graph, {Cpu()}).value();
+    const Plan plan = Compile(graph, Options()).value();
     EXPECT_EQ(plan.calls.at(10).variants.at(0).phases.at(0).entry,
               plan.calls.at(20).variants.at(0).phases.at(0).entry);
   }
@@ -248,7 +263,8 @@ TEST(Avx512, RandomGraphsCompile) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpus, Promises, testing::Values("host", "x86-64-v2", "x86-64-v3"),
+INSTANTIATE_TEST_SUITE_P(Targets, Promises,
+                         testing::Values("host", "x86-64-v2", "x86-64-v3", "cuda"),
                          [](const auto& cpu) {
                            return absl::StrReplaceAll(cpu.param, {{"-", "_"}});
                          });

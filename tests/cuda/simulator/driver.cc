@@ -163,9 +163,12 @@ int cuDeviceGet(int* device, int ordinal) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
-  *value = attribute == 75 ? controls().capability_major : 0;
-  return Call(Needs::kDriver,
-              [&] { return attribute == 75 || attribute == 76 ? kSuccess : kInvalidValue; });
+  return Call(Needs::kDriver, [&] {
+    // The clock in kHz, the processors, and the compute capability.
+    const std::map<int, int> known = {
+        {13, 1000}, {16, 1}, {75, controls().capability_major}, {76, 0}};
+    return known.contains(attribute) ? (*value = known.at(attribute), kSuccess) : kInvalidValue;
+  });
 }
 
 int cuDevicePrimaryCtxRetain(intptr_t* context, int device) {
@@ -273,7 +276,10 @@ int cuLaunchKernel(void* function, unsigned blocks, unsigned grid_y, unsigned gr
 }
 
 int cuStreamSynchronize(void* stream) {
-  return Call(Needs::kContext, [&] { return Drain(stream); });
+  const Result result = Call(Needs::kContext, [&] { return Drain(stream); });
+  // A wait fails only when the work is lost.
+  if (result == kUnknown) machine().streams.erase(stream);
+  return result;
 }
 
 int cuStreamWaitEvent(void* stream, void* event, unsigned /*flags*/) {

@@ -34,7 +34,7 @@ std::string OnArithmetic(const PlanReport& plan, const KernelReport& kernel) {
   if (vertex.op == "pow" || vertex.op == "Pow")
     text +=
         " A constant exponent from -2 to 4 that is whole, or 0.5, needs only a few instructions.";
-  if (vertex.op == "matmul")
+  if (vertex.op == "matmul" && plan.device == Device::kCpu)
     text += " A matrix that never changes is laid out for speed if it is a constant (--constant).";
   if (vertex.type.dtype == DType::kF64) text += " It is in f64; f32 takes half the time or less.";
   return text;

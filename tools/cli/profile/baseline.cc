@@ -68,6 +68,8 @@ absl::StatusOr<Baseline> ReadBaseline(const std::string& path) {
   if (const Json* threads = result.Find("threads")) {
     SMELT_ASSIGN_OR_RETURN(baseline.threads, place.AtKey("threads").ReadInteger(*threads));
   }
+  if (const Json* device = result.Find("device"); device != nullptr && device->text == "cuda")
+    baseline.device = Device::kCuda;
   const Json* sizes = result.Find("sizes");
   for (size_t i = 0; sizes != nullptr && i < sizes->member_count(); ++i) {
     SMELT_ASSIGN_OR_RETURN(baseline.sizes[sizes->key(i).text],
@@ -96,7 +98,8 @@ std::optional<double> EarlierTime(const Baseline& baseline, const std::string& s
 }
 
 bool IsUnlike(const Baseline& baseline, const Measurement& now) {
-  return baseline.threads.value_or(now.plan.threads) != now.plan.threads ||
+  return baseline.device != now.plan.device ||
+         baseline.threads.value_or(now.plan.threads) != now.plan.threads ||
          std::ranges::any_of(baseline.sizes, [&](const auto& before) {
            const auto same = now.sizes.find(before.first);
            return same != now.sizes.end() && same->second != before.second;
@@ -121,8 +124,9 @@ absl::Status CheckSlowdown(const Profile& profile, const Baseline& baseline, dou
   }
   if (has_compared) return absl::OkStatus();
   if (IsUnlike(baseline, profile.main))
-    return UserError(Printable(baseline.file),
-                     ": it is for other sizes or threads, so it cannot tell a slowdown");
+    return UserError(
+        Printable(baseline.file),
+        ": it is for other sizes or threads, or another device, so it cannot tell a slowdown");
   return check("a run", profile.main.run_us.median, baseline.median_us);
 }
 

@@ -94,8 +94,7 @@ std::string TimelineSvg(const Profile& profile) {
                     SvgText(x, bottom + 18, "middle", tick == 0 ? "0" : TimeText(tick * step)));
   }
   for (int thread = 0; thread < plan.threads; ++thread)
-    body += SvgText(kLeft - 8, (thread * kLane) + 19, "end",
-                    thread == 0 ? "caller" : absl::StrCat("worker ", thread));
+    body += SvgText(kLeft - 8, (thread * kLane) + 19, "end", LaneName(plan, thread));
   for (const TaskSpan& task : run.tasks) {
     const double x = x_of(task.begin - run.begin);
     const double width = x_of(task.end - run.begin) - x;

@@ -67,8 +67,7 @@ std::string ChromeTrace(const Profile& profile) {
   const PlanReport& plan = profile.main.plan;
   JsonValue events = JsonValue::array({Event("M", "process_name", 0, {{"name", profile.file}})});
   for (int thread = 0; thread < plan.threads; ++thread) {
-    events.push_back(Event("M", "thread_name", thread,
-                           {{"name", thread == 0 ? "caller" : absl::StrCat("worker ", thread)}}));
+    events.push_back(Event("M", "thread_name", thread, {{"name", LaneName(plan, thread)}}));
   }
   for (const TracedRun& run : profile.traces) {
     events.push_back(SpanEvent("run", 0, run.begin, run.end, JsonValue::object()));

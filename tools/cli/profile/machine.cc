@@ -6,6 +6,7 @@
 
 #include "ir/graph_builder.h"
 #include "ir/types/status.h"
+#include "runtime/cuda/gpu.h"
 #include "tools/cli/profile/floor.h"
 #include "tools/cli/profile/workload.h"
 
@@ -51,9 +52,25 @@ absl::StatusOr<Graph> ArithmeticProbe(int64_t elements) {
   return std::move(builder).Finish();
 }
 
+// A copy within the GPU that reads half of the bytes and writes the rest, in microseconds.
+absl::StatusOr<double> ProbeGpu(int64_t bytes) {
+  constexpr int kCopies = 9;
+  SMELT_ASSIGN_OR_RETURN(const auto gpu, cuda::Gpu::Open(0));
+  SMELT_ASSIGN_OR_RETURN(const cuda::Resource from, gpu->Allocate(bytes / 2));
+  SMELT_ASSIGN_OR_RETURN(const cuda::Resource to, gpu->Allocate(bytes / 2));
+  absl::StatusOr<std::vector<double>> times;
+  SMELT_RETURN_IF_ERROR(gpu->Use([&] {
+    times = gpu->Time(kCopies, nullptr,
+                      [&](int) { return gpu->Copy(to.get(), from.get(), bytes / 2, nullptr); });
+    return times.status();
+  }));
+  return Summarise(*std::move(times)).median;
+}
+
 }  // namespace
 
-absl::StatusOr<double> Machine::MovingMicroseconds(int64_t read, int64_t written, int threads) {
+absl::StatusOr<double> Machine::MovingMicroseconds(Device device, int64_t read, int64_t written,
+                                                   int threads) {
   const double total = static_cast<double>(read) + static_cast<double>(written);
   if (total == 0) return 0.0;
   const double scale = std::min(1.0, kMostProbeBytes / total);
@@ -62,22 +79,30 @@ absl::StatusOr<double> Machine::MovingMicroseconds(int64_t read, int64_t written
   double& bandwidth = bandwidths_[{to_read, to_write, threads}];
   if (bandwidth > 0) return total / bandwidth;
 
-  if (memory_.size() < to_read + to_write) {
-    memory_ = {};
-    SMELT_ASSIGN_OR_RETURN(memory_, Tensor::Allocate(DType::kU8, {to_read + to_write}));
-    std::memset(memory_.data, 1, memory_.size());  // Untouched pages would all be one page.
-  }
-  const absl::Span<std::byte> bytes(memory_.data, to_read + to_write);
-  SMELT_ASSIGN_OR_RETURN(
-      const double us,
-      FloorMicroseconds(bytes.first(to_read), bytes.last(to_write), threads, kProbeBudgetUs));
-  bandwidth = static_cast<double>(bytes.size()) / us;
+  SMELT_ASSIGN_OR_RETURN(const double us, device == Device::kCuda
+                                              ? ProbeGpu(to_read + to_write)
+                                              : ProbeCpu(to_read, to_write, threads));
+  bandwidth = static_cast<double>(to_read + to_write) / us;
   return total / bandwidth;
 }
 
-absl::StatusOr<double> Machine::OperationsPerMicrosecond(int threads) {
+absl::StatusOr<double> Machine::ProbeCpu(int64_t read, int64_t written, int threads) {
+  if (memory_.size() < read + written) {
+    memory_ = {};
+    SMELT_ASSIGN_OR_RETURN(memory_, Tensor::Allocate(DType::kU8, {read + written}));
+    std::memset(memory_.data, 1, memory_.size());  // Untouched pages would all be one page.
+  }
+  const absl::Span<std::byte> bytes(memory_.data, read + written);
+  return FloorMicroseconds(bytes.first(read), bytes.last(written), threads, kProbeBudgetUs);
+}
+
+absl::StatusOr<double> Machine::OperationsPerMicrosecond(Device device, int threads) {
   double& rate = operation_rates_[threads];
   if (rate > 0) return rate;
+  if (device == Device::kCuda) {
+    SMELT_ASSIGN_OR_RETURN(const auto gpu, cuda::Gpu::Open(0));
+    return gpu->PeakOperationsPerMicrosecond();
+  }
   const int64_t elements = int64_t{1 << 15} * threads;
   SMELT_ASSIGN_OR_RETURN(const Graph graph, ArithmeticProbe(elements));
   SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileGraph(graph, {.cpu = cpu_}));

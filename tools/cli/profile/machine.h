@@ -8,21 +8,26 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "ir/types/device.h"
 #include "ir/types/tensor.h"
 
 namespace smelt::cli {
 
-// What this machine can do, measured on first use.
+// What this machine can do, measured on first use. It serves one device.
 class Machine {
  public:
   explicit Machine(std::string cpu) : cpu_(std::move(cpu)) {}
 
   // The microseconds that only moving this many bytes takes, again and again.
-  absl::StatusOr<double> MovingMicroseconds(int64_t read, int64_t written, int threads);
-  // Of additions and multiplications of f32 in registers, by smelt's own code.
-  absl::StatusOr<double> OperationsPerMicrosecond(int threads);
+  absl::StatusOr<double> MovingMicroseconds(Device device, int64_t read, int64_t written,
+                                            int threads);
+  // Of additions and multiplications of f32 in registers, by smelt's own code. For a GPU it is
+  // not measured, but follows from its processors and their clock.
+  absl::StatusOr<double> OperationsPerMicrosecond(Device device, int threads);
 
  private:
+  absl::StatusOr<double> ProbeCpu(int64_t read, int64_t written, int threads);
+
   std::string cpu_;
   Tensor memory_;
   // Bytes per microsecond, by rounded sizes and threads.

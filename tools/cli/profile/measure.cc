@@ -37,13 +37,15 @@ absl::StatusOr<Measurement> Measure(const Compiled& compiled, const Workload& wo
   }
   result.run_us = whole.times();
 
-  SMELT_ASSIGN_OR_RETURN(result.operations_per_us, machine.OperationsPerMicrosecond(threads));
+  SMELT_ASSIGN_OR_RETURN(result.operations_per_us,
+                         machine.OperationsPerMicrosecond(result.plan.device, threads));
   for (size_t i = 0; i < samples.size(); ++i) {
     const KernelReport& kernel = result.plan.kernels[i];
     const int64_t written = kernel.bytes_written.value_or(0);
-    SMELT_ASSIGN_OR_RETURN(const double moving,
-                           machine.MovingMicroseconds(
-                               kernel.bytes_moved.value_or(written) - written, written, threads));
+    SMELT_ASSIGN_OR_RETURN(
+        const double moving,
+        machine.MovingMicroseconds(
+            result.plan.device, kernel.bytes_moved.value_or(written) - written, written, threads));
     result.kernels.push_back(
         {Summarise(std::move(samples[i])).median, moving,
          static_cast<double>(kernel.operations.value_or(0)) / result.operations_per_us});

@@ -28,6 +28,11 @@ absl::string_view Name(Bound bound) {
   return kNames[static_cast<int>(bound)];
 }
 
+std::string LaneName(const PlanReport& plan, int thread) {
+  if (plan.device == Device::kCuda) return "GPU";
+  return thread == 0 ? "caller" : "worker " + std::to_string(thread);
+}
+
 double Measurement::overhead_us() const {
   double rest = run_us.median;
   for (const KernelTime& kernel : kernels) rest -= kernel.median;

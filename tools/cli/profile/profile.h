@@ -60,6 +60,7 @@ struct Baseline {
   std::map<std::vector<std::string>, std::vector<double>> kernels;
   std::map<std::string, int64_t> sizes;
   std::optional<int64_t> threads;
+  Device device = Device::kCpu;
   // The medians of a sweep, by "NAME=N".
   std::map<std::string, double> sweep;
 };
@@ -82,6 +83,8 @@ struct Profile {
 };
 
 absl::string_view Name(Bound bound);
+// Of a thread in a trace.
+std::string LaneName(const PlanReport& plan, int thread);
 
 // 0 if no time passed.
 inline double GigabytesPerSecond(double bytes, double microseconds) {

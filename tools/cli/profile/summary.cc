@@ -14,12 +14,16 @@ namespace {
 
 constexpr size_t kTerminalNamesLength = 48;
 
-std::string SettingText(const std::map<std::string, int64_t>& sizes,
-                        std::optional<int64_t> threads) {
+std::string SettingText(const std::map<std::string, int64_t>& sizes, std::optional<int64_t> threads,
+                        Device device) {
   std::vector<std::string> parts;
   for (const auto& [symbol, size] : sizes)
     parts.push_back(absl::StrCat(Printable(symbol), "=", size));
-  if (threads) parts.push_back(CountText(*threads, "thread"));
+  if (device == Device::kCuda) {
+    parts.emplace_back("GPU 0");
+  } else if (threads) {
+    parts.push_back(CountText(*threads, "thread"));
+  }
   return absl::StrJoin(parts, ", ");
 }
 
@@ -32,7 +36,8 @@ std::string BaselineText(const Measurement& now, const Baseline& baseline) {
   std::string text = absl::StrCat(RatioText(now.run_us.median, baseline.median_us), " as the ",
                                   TimeText(baseline.median_us), " in ", Printable(baseline.file));
   if (IsUnlike(baseline, now))
-    absl::StrAppend(&text, ", which had ", SettingText(baseline.sizes, baseline.threads));
+    absl::StrAppend(&text, ", which had ",
+                    SettingText(baseline.sizes, baseline.threads, baseline.device));
   return text;
 }
 
@@ -67,8 +72,8 @@ std::vector<std::pair<std::string, std::string>> Headlines(const Profile& profil
   const Measurement& main = profile.main;
   const Times& us = main.run_us;
   std::vector<std::pair<std::string, std::string>> lines = {
-      {"graph",
-       absl::StrCat(Printable(profile.file), " at ", SettingText(main.sizes, main.plan.threads))},
+      {"graph", absl::StrCat(Printable(profile.file), " at ",
+                             SettingText(main.sizes, main.plan.threads, main.plan.device))},
       {"run", absl::StrCat("median ", TimeText(us.median), ", min ", TimeText(us.min), ", p99 ",
                            TimeText(us.p99), ", over ", CountText(us.runs, "run"))}};
   if (main.plan.temp_bytes) {

@@ -28,7 +28,7 @@ Times Summarise(std::vector<double> samples) {
 }
 
 absl::StatusOr<double> Sampler::Sample(int runs) const {
-  if (reset_) reset_();
+  if (reset_) SMELT_RETURN_IF_ERROR(reset_());
   const Stopwatch stopwatch;
   for (int i = 0; i < runs; ++i) SMELT_RETURN_IF_ERROR(run_());
   return stopwatch.microseconds() / runs;

@@ -27,7 +27,7 @@ class Sampler {
  public:
   // Runs too short for the clock are timed in batches, unless there is a `reset`, which is called
   // before each run and is not timed.
-  explicit Sampler(std::function<absl::Status()> run, std::function<void()> reset = nullptr)
+  explicit Sampler(std::function<absl::Status()> run, std::function<absl::Status()> reset = nullptr)
       : run_(std::move(run)), reset_(std::move(reset)) {}
 
   // Warms up and then takes at least one sample, in about `budget_us` in all.
@@ -38,7 +38,7 @@ class Sampler {
   absl::StatusOr<double> Sample(int runs) const;
 
   std::function<absl::Status()> run_;
-  std::function<void()> reset_;
+  std::function<absl::Status()> reset_;
   std::vector<double> samples_;
   int64_t runs_ = 0;
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "runtime/cuda/gpu.h"
 #include "tools/cli/compiled.h"
 #include "tools/cli/profile/timing.h"
 
@@ -29,7 +30,8 @@ struct TracedRun {
 };
 
 // A program with the tensors of a caller who runs it again and again and copies nothing: inputs lie
-// in their declared layouts, and an output shares the buffer of the input that it aliases.
+// in their declared layouts, and an output shares the buffer of the input that it aliases. For a
+// GPU's program, they are in its memory.
 class Workload {
  public:
   static absl::StatusOr<std::unique_ptr<Workload>> Make(const Compiled& compiled,
@@ -48,8 +50,12 @@ class Workload {
 
  private:
   // Without it, values updated in place would drift to infinities, denormals or bad indices.
-  void Reset() const;
+  absl::Status Reset() const;
+  absl::Status MoveToGpu();
+  absl::StatusOr<std::vector<TracedRun>> TraceGpu(int runs) const;
 
+  // Null for the CPU.
+  std::shared_ptr<const cuda::Gpu> gpu_;
   Handle<smelt_context> context_;
   SymbolValues symbols_;
   std::vector<Tensor> inputs_;

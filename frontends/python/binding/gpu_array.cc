@@ -1,0 +1,30 @@
+#include "frontends/python/binding/gpu_array.h"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/vector.h>
+
+#include <vector>
+
+#include "frontends/python/binding/array_view.h"
+
+namespace smelt::python {
+
+nb::object NewGpuArray(int32_t gpu, const smelt_port& port, nb::handle shape) {
+  const auto sizes = nb::cast<std::vector<size_t>>(shape);
+  const nb::dlpack::dtype dtype = DlpackDType(port.dtype);
+  size_t bytes = dtype.bits / 8;
+  for (const size_t size : sizes) {
+    if (__builtin_mul_overflow(bytes, size, &bytes)) throw std::bad_alloc();
+  }
+  smelt_gpu_memory* memory = nullptr;
+  CheckWithoutGil([&] { return smelt_gpu_memory_create(gpu, bytes, &memory); });
+  const nb::capsule owner(memory, [](void* own) noexcept {
+    smelt_gpu_memory_free(static_cast<smelt_gpu_memory*>(own));
+  });
+  const nb::ndarray<nb::array_api> array(smelt_gpu_memory_data(memory), sizes.size(), sizes.data(),
+                                         owner, nullptr, dtype, nb::device::cuda::value, gpu,
+                                         port.layout == SMELT_COLUMN_MAJOR ? 'F' : 'C');
+  return nb::module_::import_("smelt._devices").attr("GpuArray")(array, port.dtype, shape);
+}
+
+}  // namespace smelt::python

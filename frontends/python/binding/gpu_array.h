@@ -1,0 +1,16 @@
+#ifndef SMELT_FRONTENDS_PYTHON_BINDING_GPU_ARRAY_H_
+#define SMELT_FRONTENDS_PYTHON_BINDING_GPU_ARRAY_H_
+
+#include <nanobind/nanobind.h>
+
+#include "frontends/python/binding/errors.h"
+#include "smelt/smelt.h"
+
+namespace smelt::python {
+
+// A smelt.GpuArray for an output, with any contents.
+nb::object NewGpuArray(int32_t gpu, const smelt_port& port, nb::handle shape);
+
+}  // namespace smelt::python
+
+#endif  // SMELT_FRONTENDS_PYTHON_BINDING_GPU_ARRAY_H_
