@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/streaming/split.h"
@@ -13,19 +14,19 @@
 namespace smelt {
 namespace {
 
+// Equal elements count as one, whether or not they are stored so.
 absl::StatusOr<uint64_t> ElementsChecksum(const Tensor& value) {
-  // One element may stand for any number.
-  const bool is_filled = value.size() > 0 && std::ranges::count(value.strides, 0) == value.rank();
-  if (is_filled)
-    return Checksum(
-        {reinterpret_cast<const char*>(value.data), static_cast<size_t>(ByteSize(value.dtype))});
+  const size_t element = ByteSize(value.dtype);
+  if (value.size() > 0 && std::ranges::count(value.strides, 0) == value.rank())
+    return Checksum({reinterpret_cast<const char*>(value.data), element});
   SMELT_ASSIGN_OR_RETURN(const Tensor dense, Tensor::WithLayout(value, Layout::kRowMajor));
-  return Checksum({reinterpret_cast<const char*>(dense.data),
-                   static_cast<size_t>(dense.size() * ByteSize(dense.dtype))});
+  const absl::string_view bytes(reinterpret_cast<const char*>(dense.data), dense.size() * element);
+  const bool repeats = !bytes.empty() && absl::StartsWith(bytes, bytes.substr(element));
+  return Checksum(repeats ? bytes.substr(0, element) : bytes);
 }
 
 // Of what the outputs compute, whatever the order of the nodes. Saved states hold it, so it must
-// never change for a graph.
+// never change for a graph, and neither may the texts that go into it.
 absl::StatusOr<uint64_t> Fingerprint(const Graph& graph) {
   std::vector<uint64_t> prints;
   for (const Node& node : graph.nodes) {
@@ -36,6 +37,11 @@ absl::StatusOr<uint64_t> Fingerprint(const Graph& graph) {
       SMELT_ASSIGN_OR_RETURN(const uint64_t elements, ElementsChecksum(*value));
       absl::StrAppend(&text, elements);
       attributes = {};
+    }
+    if (const auto* combine = node.attributes.Find<Subgraph>(Attr::kCombine)) {
+      SMELT_ASSIGN_OR_RETURN(const uint64_t of_combine, Fingerprint(**combine));
+      absl::StrAppend(&text, of_combine);
+      attributes.Erase(Attr::kCombine);
     }
     text += ToString(attributes);
     for (const NodeId operand : node.operands) absl::StrAppend(&text, " ", prints[operand]);

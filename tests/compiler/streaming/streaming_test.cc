@@ -241,5 +241,31 @@ TEST(Streaming, RandomGraphsAreRightOrRefused) {
   EXPECT_GT(streamed, 0);
 }
 
+uint64_t FingerprintOf(const Graph& graph) {
+  return CompileStream(graph, "n", {}).value()->fingerprint;
+}
+
+TEST(Fingerprint, TellsCombinesApartByTheirNumbers) {
+  const auto with_floor = [](const std::string& floor) {
+    Graph graph = ParseGraph("x = f32[n]; y = reduce(x) combine=maximum identity=-9").value();
+    const Graph combine =
+        ParseGraph("a = f32[]; b = f32[]; m = maximum(a, b); c = maximum(m, " + floor + ")")
+            .value();
+    graph.nodes.back().attributes.Set(Attr::kCombine, std::make_shared<const Graph>(combine));
+    return FingerprintOf(graph);
+  };
+  EXPECT_EQ(with_floor("1"), with_floor("1"));
+  EXPECT_NE(with_floor("1"), with_floor("2"));
+}
+
+TEST(Fingerprint, DoesNotDependOnHowAConstantIsStored) {
+  const auto with_weights = [](const std::string& weights) {
+    return FingerprintOf(
+        ParseGraph("x = f32[n,3]; p = mul(x, f32[3]{" + weights + "}); y = reduce_sum(p)").value());
+  };
+  EXPECT_EQ(with_weights("2"), with_weights("2,2,2"));
+  EXPECT_NE(with_weights("2"), with_weights("2,2,3"));
+}
+
 }  // namespace
 }  // namespace smelt
