@@ -75,9 +75,10 @@ class GpuBackend final : public Backend {
       return kernel_->getArg(kFixedGpuParameters + shape_.buffers + in.immediates.front());
     if (in.opcode == Opcode::kFirstUnit) {
       return ir().CreateAdd(kernel_->getArg(kUnitOfFirstBlock),
-                            Register(llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x));
+                            Register(llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x, INT32_MAX));
     }
-    if (in.opcode == Opcode::kThread) return Register(llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x);
+    if (in.opcode == Opcode::kThread)
+      return Register(llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x, shape_.threads);
     if (in.opcode == Opcode::kFromThread) return FromThread(operands[0], operands[1]);
     if (in.opcode == Opcode::kLoad) return Load(in, type, operands[0], operands[1]);
     if (in.opcode == Opcode::kStore) Store(in, operands[0], operands[1]);
@@ -89,8 +90,11 @@ class GpuBackend final : public Backend {
   void Return() override { ir().CreateRetVoid(); }
 
  private:
-  llvm::Value* Register(llvm::Intrinsic::ID name) {
-    return ir().CreateZExt(ir().CreateIntrinsic(ir().getInt32Ty(), name, {}), ir().getInt64Ty());
+  // Knowing its bound, LLVM drops masks, and makes the steps' offsets part of their accesses.
+  llvm::Value* Register(llvm::Intrinsic::ID name, int64_t bound) {
+    llvm::CallInst* number = ir().CreateIntrinsic(ir().getInt32Ty(), name, {});
+    number->addRangeRetAttr({llvm::APInt(32, 0), llvm::APInt(32, bound)});
+    return ir().CreateZExt(number, ir().getInt64Ty());
   }
 
   // A shuffle moves 32 bits.

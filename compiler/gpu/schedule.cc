@@ -59,7 +59,10 @@ Sharing ChooseSharing(const Survey& survey, const Widths& widths) {
       columns = std::max(columns, survey.HasColumnReductions(id) ? survey.Elements(id) : 1);
     sharing.merge_teams = ChooseMergeTeams(columns, kMostColumnChunks);
   } else if (survey.kernel.IsSingleSweep()) {
-    const double fewest = std::ceil(kFewestChunkSteps / (path.size() > 2 ? steps(path[2]) : 1));
+    // Symbolic rows may be many, and then short chunks would only cost.
+    const bool has_fixed_rows = survey.kernel.PointCount(survey.kernel.root().axes).is_constant();
+    const double fewest = std::ceil(kFewestChunkSteps * (has_fixed_rows ? 1 : 2) /
+                                    (path.size() > 2 ? steps(path[2]) : 1));
     sharing.fewest_chunk_steps = static_cast<int64_t>(fewest);
     sharing.most_chunks = static_cast<int64_t>(
         std::max(1.0, std::min(kAmpleBlocks / steps(kRoot), steps(path[1]) / fewest)));

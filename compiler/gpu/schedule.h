@@ -36,7 +36,7 @@ inline int ExchangeSlots(const Teams& teams, const Team& team) {
 // A stage's axes are swept as one range of points.
 struct StageSchedule {
   int depth = 0;
-  // A point is this many neighbours along the innermost axis, which `lane_axis` numbers.
+  // A point is this many neighbours along one axis, which `lane_axis` numbers.
   int width = 1;
   AxisId lane_axis = 0;
   // The steps whose loads are in flight together.

@@ -1,6 +1,7 @@
 #include "compiler/gpu/sweeper.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -105,7 +106,8 @@ std::vector<Step> Sweeper::PlaceRows(Value first, int count) const {
 }
 
 State Sweeper::Run(StageId stage, std::vector<Step>& steps, State block, Value origin) {
-  for (Step& step : steps) evaluator_.Fetch(stage, step.point);
+  // A GPU has loads in flight together only if no branch or store lies between them.
+  for (Step& step : steps) evaluator_.Advance(stage, step.point, std::mem_fn(&Expr::is_load));
   for (Step& step : steps) {
     RunChildren(stage, step);
     evaluator_.Advance(stage, step.point);
@@ -146,6 +148,7 @@ State Sweeper::Sweep(StageId stage, Step& outer, const Range& range) {
   const auto join = block_.Joiner(own.depth);
   if (own.is_held) {
     std::vector<Step> steps = Resume(stage, outer);
+    FetchRow(stage, steps);
     const State block = Run(stage, steps, accumulators.EmptyBlock(lanes * own.width), range.begin);
     held_[stage] = std::move(steps);
     return own.block_steps
@@ -178,6 +181,22 @@ std::vector<Step> Sweeper::Resume(StageId stage, const Step& outer) const {
     }
   }
   return steps;
+}
+
+// Asks at once for all of the row that any stage on these points needs, so that the block waits for
+// memory once. What every row shares is in cache, and would only take registers.
+void Sweeper::FetchRow(StageId stage, std::vector<Step>& steps) const {
+  const auto is_of_row = [&](const Expr& expr) {
+    return expr.kind == Expr::Kind::kLoad &&
+           std::ranges::any_of(kernel_.root().axes,
+                               [&](AxisId axis) { return expr.position.Uses(axis); });
+  };
+  for (StageId other = stage; other < std::ssize(kernel_.stages); ++other) {
+    if (!schedule_.stages[other].is_held ||
+        kernel_.stages[other].axes != kernel_.stages[stage].axes)
+      continue;
+    for (Step& step : steps) evaluator_.Advance(other, step.point, is_of_row);
+  }
 }
 
 // The range starts at a multiple of a whole round of steps, and ends at one or at the last point.

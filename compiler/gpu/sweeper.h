@@ -57,6 +57,7 @@ class Sweeper {
  private:
   void RunChildren(StageId stage, Step& step);
   std::vector<Step> Resume(StageId stage, const Step& outer) const;
+  void FetchRow(StageId stage, std::vector<Step>& steps) const;
   State Feed(StageId stage, const Step& outer, const Range& range);
   void UpdateColumns(StageId stage, const std::vector<Step>& steps);
   void Store(StageId stage, const std::vector<Step>& steps);

@@ -17,7 +17,6 @@ constexpr int kBlockThreads = 256;
 constexpr int kLargeBlockThreads = 512;
 constexpr int kMostHeldBytes = 256;
 constexpr int kMostHeldCost = 2048;
-constexpr int kSectorBytes = 32;
 // Of a thread along a short row: fewer would leave it mostly merging.
 constexpr int kStepsOfShortRow = 4;
 // Beside so many steps, merging with other threads costs little.

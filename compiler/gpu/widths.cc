@@ -64,11 +64,44 @@ int MostLanes(const Survey& survey, StageId id, double distance) {
   return most;
 }
 
+// The widest up to `most` that `fits`, and that divides the extent or can be taken to.
+void SetWidth(const Kernel& kernel, AxisId axis, int most, absl::FunctionRef<bool(int)> fits,
+              Widths& widths) {
+  const Dim& extent = kernel.extents[axis];
+  const bool may_assume = !extent.is_constant() && widths.assumed.value_or(extent) == extent;
+  int width = most;
+  while (width > 1 && !((may_assume || IsMultiple(extent, width)) && fits(width))) width /= 2;
+  widths.of_axis[axis] = width;
+  if (IsMultiple(extent, width)) return;
+  widths.assumed = extent;
+  widths.condition = Min(widths.condition, 1 - extent + (extent / width * width));
+}
+
+// In a kernel that transposes, threads lie along one order of memory. If each takes a whole sector
+// along the other, neither wastes any.
+bool TryWidthAcross(const Survey& survey, Widths& widths) {
+  const Kernel& kernel = survey.kernel;
+  const std::vector<AxisId>& axes = kernel.root().axes;
+  if (kernel.stages.size() > 1 || !kernel.reductions.empty()) return false;
+  for (const Expr& load : kernel.exprs) {
+    const int bytes = ByteSize(load.dtype);
+    if (!load.is_load() || load.position.axes.size() != axes.size()) continue;
+    const auto along = std::ranges::find(load.position.axes, Dim(bytes), &Affine::Term::stride);
+    if (along == load.position.axes.end() || along->variable == axes.back()) continue;
+    SetWidth(
+        kernel, along->variable, std::min(kSectorBytes / bytes, kMostLanes),
+        [](int) { return true; }, widths);
+    if (widths.of_axis[along->variable] > 1) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Widths ChooseWidths(const Survey& survey) {
   const Kernel& kernel = survey.kernel;
   Widths widths{std::vector<int>(kernel.extents.size(), 1)};
+  if (TryWidthAcross(survey, widths)) return widths;
   const bool rows_take_lanes = kernel.row_buffers.empty() &&
                                (kernel.root().children.empty() || !kernel.HasColumnReductions());
   const auto is_within_lanes = [&](StageId id) {
@@ -87,15 +120,10 @@ Widths ChooseWidths(const Survey& survey) {
       if (survey.stage(other).axes == axes)
         width = std::min(width, MostLanes(survey, other, survey.Distance(other)));
     }
-    const Dim& extent = kernel.extents[axis];
-    const bool may_assume = !extent.is_constant() && widths.assumed.value_or(extent) == extent;
-    while (width > 1 &&
-           !((may_assume || IsMultiple(extent, width)) && IsAligned(access, axis, extent, width)))
-      width /= 2;
-    widths.of_axis[axis] = width;
-    if (IsMultiple(extent, width)) continue;
-    widths.assumed = extent;
-    widths.condition = Min(widths.condition, 1 - extent + (extent / width * width));
+    const auto is_aligned = [&](int tried) {
+      return IsAligned(access, axis, kernel.extents[axis], tried);
+    };
+    SetWidth(kernel, axis, width, is_aligned, widths);
   }
   return widths;
 }
@@ -128,7 +156,7 @@ void SplitOffLanes(const Widths& widths, Schedule& schedule) {
     });
     for (size_t id = 0; id < kernel.stages.size(); ++id) {
       const std::vector<AxisId>& axes = kernel.stages[id].axes;
-      if (!axes.empty() && axes.back() == axis) schedule.stages[id].lane_axis = lane_axis;
+      if (std::ranges::count(axes, axis) > 0) schedule.stages[id].lane_axis = lane_axis;
     }
   }
 }

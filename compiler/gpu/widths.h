@@ -11,11 +11,18 @@
 
 namespace smelt::gpu {
 
+// The least that a GPU reads from its memory.
+inline constexpr int kSectorBytes = 32;
 // Of a thread's totals in one stage, all lanes together. They may pass through shared memory.
 inline constexpr int kMostTotalBytes = 160;
 
 struct Widths {
-  int Of(const Stage& stage) const { return stage.axes.empty() ? 1 : of_axis[stage.axes.back()]; }
+  // At most one of its axes is wide.
+  int Of(const Stage& stage) const {
+    int width = 1;
+    for (const AxisId axis : stage.axes) width *= of_axis[axis];
+    return width;
+  }
 
   // Each divides its axis's extent, if `condition` is positive.
   std::vector<int> of_axis;

@@ -22,18 +22,11 @@ Evaluator::Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_
   }
 }
 
-void Evaluator::Advance(StageId stage, Point& point) const {
+void Evaluator::Advance(StageId stage, Point& point,
+                        absl::FunctionRef<bool(const Expr&)> is_wanted) const {
   for (size_t id = 0; id < kernel_.exprs.size(); ++id) {
     const Expr& expr = kernel_.exprs[id];
-    if (needed_within_[stage][id] && !point.values[id] && IsReady(expr, point))
-      point.values[id] = Compute(expr, point);
-  }
-}
-
-void Evaluator::Fetch(StageId stage, Point& point) const {
-  for (size_t id = 0; id < kernel_.exprs.size(); ++id) {
-    const Expr& expr = kernel_.exprs[id];
-    if (expr.is_load() && needed_within_[stage][id] && !point.values[id] && IsReady(expr, point))
+    if (is_wanted(expr) && needed_within_[stage][id] && !point.values[id] && IsReady(expr, point))
       point.values[id] = Compute(expr, point);
   }
 }

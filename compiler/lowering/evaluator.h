@@ -22,10 +22,10 @@ class Evaluator {
   // Computes whatever is needed within the stage, and can be computed at this point already.
   // Calling it after each axis is bound puts every expression in the outermost loop that it can be
   // in.
-  void Advance(StageId stage, Point& point) const;
-
-  // The same, but only the loads that wait for nothing.
-  void Fetch(StageId stage, Point& point) const;
+  void Advance(StageId stage, Point& point) const {
+    Advance(stage, point, [](const Expr&) { return true; });
+  }
+  void Advance(StageId stage, Point& point, absl::FunctionRef<bool(const Expr&)> is_wanted) const;
 
   // Its value must have been computed. `streams` is as in Location.
   void Store(const smelt::Store& store, const Point& point,

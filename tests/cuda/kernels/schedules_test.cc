@@ -135,7 +135,8 @@ INSTANTIATE_TEST_SUITE_P(
                 "= grad(y, x, d)",
                 {3, 9000}},
         GpuCase{"Product", "lanes", "a = f32[n,70]; b = f32[70,24]; y = matmul(a, b)", {1, 35}},
-        GpuCase{"Transpose", "threads", "x = i16[n,70]; y = transpose(x) perm=[1,0]", {1, 100}},
+        GpuCase{
+            "Transpose", "x 8 lanes", "x = i16[70,n]; y = transpose(x) perm=[1,0]", {1, 100, 104}},
         GpuCase{"RowsInPlace",
                 "in registers",
                 "x = f32[5,n]; m = reduce_mean(x) axes=[1] keep_dims=true; y = sub(x, m)",

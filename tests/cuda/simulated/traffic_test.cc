@@ -47,6 +47,11 @@ TEST(GpuTraffic, EachElementMovesOnceInWideCoalescedRequests) {
   }
 }
 
+// The two halves of a sector come in two requests of one thread.
+TEST(GpuTraffic, ATransposeUsesWholeSectors) {
+  EXPECT_LT(TrafficOf("x = f32[n,256]; y = transpose(x) perm=[1,0]", 256).excess, 1.6);
+}
+
 TEST(GpuTraffic, RowsThatAreNotAlignedStillCoalesce) {
   EXPECT_LT(TrafficOf("x = f32[n,5001]; y = argmax(x) axis=1", 16).excess, 1.3);
 }

@@ -30,7 +30,7 @@ def address_of(array):
 
 
 class Foreign:
-    """Another library's array on the GPU. It fills its memory in the stream that it is asked for."""
+    """Another library's array on the GPU. It fills its memory in the consumer's stream."""
 
     def __init__(self, host):
         self.host = host
