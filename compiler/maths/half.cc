@@ -55,10 +55,8 @@ Value RoundByAddition(Value x, DType half) {
   return Convert(FlipSign(rounded, SignBit(x)), DType::kF32);
 }
 
-// The carry may wreck a NaN with low bits set.
-Value RoundToBf16(Value x) {
-  return FromBits((Bits(x) + ((Bits(x) >> 16) & 1) + 0x7fff) & kBf16Mask);
-}
+// The bits of the nearest bf16, as an f32. The carry may wreck a NaN with low bits set.
+Value NearestBf16(Value x) { return (Bits(x) + ((Bits(x) >> 16) & 1) + 0x7fff) & kBf16Mask; }
 
 // A float that rounds to `half` as the integer does.
 Value IntegerToFloat(Value x, DType half) {
@@ -88,14 +86,15 @@ Value RoundToHalf(Value x, DType half) {
   if (ByteSize(x.dtype()) == 1) return Convert(x, DType::kF32);
   if (IsInteger(x.dtype())) x = IntegerToFloat(x, half);
   if (x.dtype() == DType::kF64) return RoundByAddition(x, half);
-  if (half == DType::kBF16) return RoundToBf16(Select(IsNan(x), kNan, x));
+  // Among floats, LLVM would take one NaN to be as good as another, and drop the choice.
+  if (half == DType::kBF16) return FromBits(Select(IsNan(x), BitsOf(kNan, x), NearestBf16(x)));
   return HasF16(x) ? Convert(Convert(x, DType::kF16), DType::kF32) : RoundByAddition(x, half);
 }
 
 Value RoundArithmeticToHalf(Value x, DType half) {
   // A NaN here is an operand's or the CPU's own, and neither has low bits set. A GPU's has all.
   const bool is_cpu = x.builder().target().device == Device::kCpu;
-  return half == DType::kBF16 && is_cpu ? RoundToBf16(x) : RoundToHalf(x, half);
+  return half == DType::kBF16 && is_cpu ? FromBits(NearestBf16(x)) : RoundToHalf(x, half);
 }
 
 }  // namespace smelt::maths

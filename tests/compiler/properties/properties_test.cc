@@ -168,10 +168,12 @@ TEST_P(Promises, GradientOfOneRepeatedIndexIsAccurate) {
 // A GPU's NaN has every bit of its fraction set, which rounding must not carry out of.
 TEST_P(Promises, ArithmeticOnHalvesKeepsNan) {
   for (const std::string dtype : {"bf16", "f16"}) {
-    const Graph graph = ParseGraph(absl::StrCat("x = ", dtype, "[2]; y = div(x, x)")).value();
-    const Tensors quotients = Outputs(Load(graph), {ParseTensor(dtype + "[2]{0,3}")});
-    ASSERT_EQ(quotients.size(), 1);
-    EXPECT_EQ(FindBitMismatch(ParseTensor(dtype + "[2]{nan,1}"), quotients[0]), "");
+    const Graph graph =
+        ParseGraph("x = " + dtype + "[2]; q = div(x, x); r = sqrt(x); return q r").value();
+    const Tensors results = Outputs(Load(graph), {ParseTensor(dtype + "[2]{0,-3}")});
+    ASSERT_EQ(results.size(), 2);
+    EXPECT_EQ(FindBitMismatch(ParseTensor(dtype + "[2]{nan,1}"), results[0]), "");
+    EXPECT_EQ(FindBitMismatch(ParseTensor(dtype + "[2]{0,nan}"), results[1]), "");
   }
 }
 
