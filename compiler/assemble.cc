@@ -21,6 +21,11 @@ struct LoweredPattern {
   std::vector<Variant> variants;
 };
 
+std::string SubjectOf(const Graph& graph, const Kernel& kernel) {
+  return kernel.computed.empty() ? FilePlace(graph.source, 0) + "an output"
+                                 : Describe(graph.source, graph[kernel.computed.back()].origin);
+}
+
 // No memory is this large and no run this long. Below it, schedules may multiply a stride or a size
 // by a count of lanes without overflow.
 absl::Status CheckReach(const Graph& graph, Kernel& kernel) {
@@ -36,12 +41,22 @@ absl::Status CheckReach(const Graph& graph, Kernel& kernel) {
            std::ranges::all_of(position.axes, is_near, &Affine::Term::stride);
   });
   if (fits) return absl::OkStatus();
-  const std::string subject = kernel.computed.empty()
-                                  ? FilePlace(graph.source, 0) + "an output"
-                                  : Describe(graph.source, graph[kernel.computed.back()].origin);
-  return UserError(subject,
+  return UserError(SubjectOf(graph, kernel),
                    ": it is too large: a size or a step through memory is over 2^50, or is too "
                    "long an expression");
+}
+
+absl::Status CheckGpuParameters(const Graph& graph, const Kernel& kernel, const Call& call) {
+  for (const Variant& variant : call.variants) {
+    for (const Phase& phase : variant.phases) {
+      if (kFixedGpuParameters + phase.buffers.size() + phase.sizes.size() <= kMostGpuParameters)
+        continue;
+      return UserError(SubjectOf(graph, kernel), ": its kernel has ", phase.buffers.size(),
+                       " tensors and ", phase.sizes.size(),
+                       " symbolic sizes and strides, which is too many for a GPU");
+    }
+  }
+  return absl::OkStatus();
 }
 
 void BindOffsets(const SymbolValues& offsets, Call& call) {
@@ -154,9 +169,12 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   SMELT_ASSIGN_OR_RETURN(const std::vector<SymbolValues> offsets,
                          ShareCodeAmongLookalikes(fused.kernels, assembly.plan));
   Assembler assembler(assembly, target, guess, graph.limits);
-  for (size_t i = 0; i < fused.kernels.size(); ++i)
-    SMELT_RETURN_IF_ERROR(
-        assembler.AddCall(fused.kernels[i], std::move(fused.dependencies[i]), offsets[i]));
+  for (size_t i = 0; i < fused.kernels.size(); ++i) {
+    const Kernel& kernel = fused.kernels[i];
+    SMELT_RETURN_IF_ERROR(assembler.AddCall(kernel, std::move(fused.dependencies[i]), offsets[i]));
+    if (target.device == Device::kCuda)
+      SMELT_RETURN_IF_ERROR(CheckGpuParameters(graph, kernel, assembly.plan.calls.back()));
+  }
   SMELT_RETURN_IF_ERROR(std::move(assembler).Finish());
   return assembly;
 }

@@ -29,6 +29,8 @@ enum GpuParameter : uint8_t {
   kFixedGpuParameters
 };
 
+inline constexpr size_t kMostGpuParameters = 32764 / sizeof(int64_t);
+
 struct Buffer {
   enum class Kind : uint8_t { kInput, kOutput, kConstant, kTemporary };
 

@@ -83,7 +83,8 @@ class GpuBackend final : public Backend {
     if (in.opcode == Opcode::kLoad) return Load(in, type, operands[0], operands[1]);
     if (in.opcode == Opcode::kStore) Store(in, operands[0], operands[1]);
     if (in.opcode == Opcode::kBarrier) Barrier();
-    if (in.opcode == Opcode::kFail) Fail(in.immediates.front());
+    if (in.opcode == Opcode::kReport || in.opcode == Opcode::kFail) Report(in.immediates.front());
+    if (in.opcode == Opcode::kFail) Leave();
     return nullptr;
   }
 
@@ -130,12 +131,15 @@ class GpuBackend final : public Backend {
     ir().CreateIntrinsic(ir().getVoidTy(), kBarrier, {ir().getInt32(0)});
   }
 
-  // The least failure wins, whichever thread comes first. Barriers and shuffles do not wait for a
-  // thread that has left.
-  void Fail(int64_t status) {
+  // The least failure wins, whichever thread comes first.
+  void Report(int64_t status) {
     ir().CreateAtomicRMW(llvm::AtomicRMWInst::UMin, kernel_->getArg(kFailureWord),
                          ir().CreateAdd(kernel_->getArg(kFailureBase), ir().getInt64(status)),
                          llvm::Align(sizeof(uint64_t)), llvm::AtomicOrdering::Monotonic);
+  }
+
+  // Barriers and shuffles do not wait for a thread that has left.
+  void Leave() {
     Return();
     ir().SetInsertPoint(llvm::BasicBlock::Create(kernel_->getContext(), "", kernel_));
   }

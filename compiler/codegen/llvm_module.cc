@@ -258,6 +258,7 @@ class Translator {
       case Opcode::kFail:
       case Opcode::kFromThread:
       case Opcode::kBarrier:
+      case Opcode::kReport:
       case Opcode::kLaunch:
         return backend_.Translate(static_cast<int>(values_.size()), TypeOf(in.type), {a, b, c});
     }

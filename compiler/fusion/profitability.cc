@@ -25,6 +25,8 @@ constexpr double kGpuRowsPerTile = 32;
 constexpr double kMinGpuBlocks = 128;
 constexpr int64_t kMaxGpuColumns = 4096;
 constexpr double kLongInnerSweep = 1024;
+// One block does so many elements in about the time of the launches that would share them.
+constexpr double kQuickBlock = 1 << 15;
 
 // The points of the longest path from one point of `stage` down.
 double WorkBelow(const Kernel& kernel, StageId stage, const SizeGuess& guess) {
@@ -83,9 +85,9 @@ bool HasColumnsOffChip(const Kernel& kernel) {
 // Only the root and its only child are shared among blocks.
 bool StarvesGpu(const Kernel& kernel, bool is_single_sweep, const SizeGuess& guess) {
   const double rows = guess(kernel.PointCount(kernel.root().axes));
-  if (WorkBelow(kernel, kRoot, guess) <= kLongInnerSweep) return false;
-  if (!is_single_sweep)
-    return rows / std::min(NeighbouringRows(kernel, guess), kGpuRowsPerTile) < kMinGpuBlocks;
+  const double tile_rows = std::min(NeighbouringRows(kernel, guess), kGpuRowsPerTile);
+  if (tile_rows * WorkBelow(kernel, kRoot, guess) <= kQuickBlock) return false;
+  if (!is_single_sweep) return rows / tile_rows < kMinGpuBlocks;
   const StageId sweep = kernel.root().children.front();
   return WorkBelow(kernel, sweep, guess) > kLongInnerSweep &&
          rows * guess(kernel.PointCount(kernel.stages[sweep].axes)) < kMinGpuBlocks * kRowsPerTile;

@@ -162,7 +162,10 @@ class Scheduler {
     for (const Team& team : schedule_.teams) {
       if (team.size > 1) slots = std::max(slots, ExchangeSlots(schedule_.teams, team));
     }
-    Dim bytes = slots * kMostTotalBytes;
+    int total_bytes = kernel.HasColumnReductions() ? kMostTotalBytes : 0;
+    for (StageId id = 0; id < std::ssize(kernel.stages); ++id)
+      total_bytes = std::max(total_bytes, Lanes(id) * survey_.work.stages[id].total_bytes);
+    Dim bytes = slots * total_bytes;
     for (const RowBuffer& buffer : kernel.row_buffers)
       bytes += (rows * buffer.length * ByteSize(buffer.dtype)) + kCacheLine;
     Affine row = kernel.FlatIndex(kernel.root().axes);

@@ -54,7 +54,8 @@ absl::StatusOr<Machine> CreateGpuMachine(const Target& target) {
   // Each operation then names its rounding, which also keeps the driver from fusing any.
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  return Machine(found->createTargetMachine(name, target.cpu, "+ptx70", options, std::nullopt));
+  // PTX 8.1 is the first to allow kMostGpuParameters.
+  return Machine(found->createTargetMachine(name, target.cpu, "+ptx81", options, std::nullopt));
 }
 
 absl::StatusOr<Machine> CreateMachine(const Target& target) {

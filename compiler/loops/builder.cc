@@ -132,9 +132,9 @@ Values Builder::IfRarely(Value condition, Branch rare, const Values& usual) {
   return Read(variables);
 }
 
-void Builder::FailIf(Value condition, int status) {
+void Builder::FailIf(Value condition, int status, Opcode how) {
   const auto fail = [&] {
-    Append({Opcode::kFail, {}, {}, {status}});
+    Append({how, {}, {}, {status}});
     return Values{};
   };
   IfRarely(condition, fail, {});

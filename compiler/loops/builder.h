@@ -66,7 +66,8 @@ class Builder {
   // `usual`, or what `rare` returns if the condition holds. That code is kept out of the way.
   Values IfRarely(Value condition, Branch rare, const Values& usual);
 
-  void FailIf(Value condition, int status);
+  // `how` is kFail or kReport.
+  void FailIf(Value condition, int status, Opcode how = Opcode::kFail);
 
   // Folds index arithmetic, and reuses an equal pure instruction that is still in scope.
   Value Append(Instruction instruction);

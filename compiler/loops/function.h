@@ -82,6 +82,7 @@ enum class Opcode : uint8_t {
   // On a GPU. All threads of a block must come to the first two together.
   kFromThread,  // value, thread; the value that a thread of the same warp has
   kBarrier,     // What any thread of the block stored before it, all see after it.
+  kReport,      // immediates: the status to end with. Unlike kFail, the thread goes on.
   kLaunch,      // immediates: the threads of a block, the buffers and the sizes. It comes last.
 };
 

@@ -111,6 +111,8 @@ absl::string_view Name(Opcode opcode) {
       return "from_thread";
     case Opcode::kBarrier:
       return "barrier";
+    case Opcode::kReport:
+      return "report";
     case Opcode::kLaunch:
       return "launch";
   }

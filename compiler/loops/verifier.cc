@@ -32,6 +32,7 @@ bool HasValidTypes(const Instruction& instruction, const std::vector<Type>& oper
     case Opcode::kEndUnit:
     case Opcode::kThread:
     case Opcode::kBarrier:
+    case Opcode::kReport:
     case Opcode::kLaunch:
     case Opcode::kAddress:
     case Opcode::kStoreFence:

@@ -111,8 +111,16 @@ Value Evaluator::CheckIndex(const Expr& expr, const Point& point) const {
   Value is_bad = Bitcast(index, DType::kU64) >= Bitcast(size, DType::kU64);
   if (expr.operands.size() > 1) is_bad = is_bad & point.values[expr.operands.back()]->value();
   if (is_bad.lanes() > 1 && point.active_lanes) is_bad = is_bad & *point.Mask();
-  frame_.builder().FailIf(AnyLane(is_bad), expr.target + 1);
-  return index;
+  if (frame_.target().device == Device::kCpu) {
+    frame_.builder().FailIf(AnyLane(is_bad), expr.target + 1);
+    return index;
+  }
+  // Other threads wait for this one's results, so it goes on with the first element if there is
+  // one.
+  frame_.builder().FailIf(AnyLane(is_bad), expr.target + 1, loops::Opcode::kReport);
+  if (expr.position.offset.constant().value_or(0) == 0)
+    frame_.builder().FailIf(AnyLane(is_bad) & Eq(size, 0), expr.target + 1);
+  return Select(is_bad, 0, index);
 }
 
 }  // namespace smelt

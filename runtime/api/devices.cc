@@ -8,6 +8,12 @@
 #include "runtime/cuda/gpu.h"
 
 struct smelt_gpu_memory {  // NOLINT(readability-identifier-naming)
+  // Its user may have work in any stream, and the driver does not promise to wait for that.
+  ~smelt_gpu_memory() {
+    if (block) gpu->Use([&] { return gpu->driver().wait_for_all(); }).IgnoreError();
+  }
+
+  std::shared_ptr<const smelt::cuda::Gpu> gpu;
   smelt::cuda::Resource block;
 };
 
@@ -21,10 +27,10 @@ smelt_status* smelt_device_check(smelt_device device) {
 smelt_status* smelt_gpu_memory_create(int32_t gpu, size_t size, smelt_gpu_memory** memory) {
   using Made = absl::StatusOr<std::unique_ptr<smelt_gpu_memory>>;
   return smelt::api::GuardedCreate(memory, [&]() -> Made {
-    SMELT_ASSIGN_OR_RETURN(const auto device, smelt::cuda::Gpu::Open(gpu));
     auto made = std::make_unique<smelt_gpu_memory>();
-    SMELT_ASSIGN_OR_RETURN(
-        made->block, device->Allocate(std::min<size_t>(size, std::numeric_limits<int64_t>::max())));
+    SMELT_ASSIGN_OR_RETURN(made->gpu, smelt::cuda::Gpu::Open(gpu));
+    SMELT_ASSIGN_OR_RETURN(made->block, made->gpu->Allocate(std::min<size_t>(
+                                            size, std::numeric_limits<int64_t>::max())));
     return made;
   });
 }

@@ -48,6 +48,11 @@ absl::Status DamagedFile(absl::string_view reason) {
 
 bool HasCompiledFileMagic(absl::string_view bytes) { return absl::StartsWith(bytes, kMagic); }
 
+bool IsCompiledForGpu(absl::string_view bytes) {
+  return HasCompiledFileMagic(bytes) && bytes.size() >= kCountOffset &&
+         NumberAt<uint32_t>(bytes, kVersionOffset) == kGpuVersion;
+}
+
 absl::StatusOr<Sections> Sections::Parse(absl::string_view bytes) {
   if (absl::StartsWith(kMagic, bytes)) return CutShort(bytes.size());
   if (!HasCompiledFileMagic(bytes)) {

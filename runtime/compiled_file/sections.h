@@ -25,6 +25,8 @@ enum FileVersion : uint8_t { kFirstVersion = 1, kGpuVersion = 2, kLatestVersion 
 enum FixedSection : uint8_t { kGraphSection, kPlanSection, kCodeSection, kFixedSectionCount };
 
 bool HasCompiledFileMagic(absl::string_view bytes);
+// By its first bytes alone. Any other file is not.
+bool IsCompiledForGpu(absl::string_view bytes);
 
 class Sections {
  public:

@@ -51,6 +51,7 @@ struct Driver {
   Entry<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,
         void**, void**>
       launch = {"cuLaunchKernel"};
+  Entry<> wait_for_all = {"cuCtxSynchronize"};
   Entry<Handle> wait_for_stream = {"cuStreamSynchronize"};
   Entry<Handle, Handle, unsigned> make_stream_wait = {"cuStreamWaitEvent"};
   Entry<Handle*, unsigned> create_event = {"cuEventCreate"};

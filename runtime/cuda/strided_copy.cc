@@ -68,6 +68,9 @@ absl::Status CopyOnGpu(Residence& residence, const TensorView& from, const Tenso
   const int64_t width = bits & -bits;
   if (width < element) axes.push_back({element / width, width, width});
   std::ranges::sort(axes, {}, [](const CopiedAxis& axis) { return std::abs(axis.to); });
+  // The host goes through the last, so those are the shortest.
+  if (axes.size() > kCopiedAxes)
+    std::ranges::sort(axes.begin() + 1, axes.end(), std::greater<>(), &CopiedAxis::size);
   axes.resize(std::max<size_t>(axes.size(), kCopiedAxes));
   SMELT_ASSIGN_OR_RETURN(Handle function, residence.Function("smelt_copy", kCopyPtx));
   return StridedCopy{residence.gpu(), function, stream, width, axes}.Run(source, destination,

@@ -32,6 +32,16 @@ TEST_F(CliGpu, RunsAGraphOrAFileThatWasCompiledWithoutAGpu) {
   EXPECT_EQ(Output(WithoutGpu("smelt run sum.smelt --inputs x.json --device cpu")), OnCpu());
 }
 
+TEST_F(CliGpu, AFileKeepsItsDeviceWhenItsGraphIsCompiledAgain) {
+  Output(
+      "smelt compile sum.json --device cuda -o sum.smelt && smelt compile sum.smelt -o "
+      "again.smelt");
+  for (const std::string rest : {"again.smelt", "sum.smelt --specialize", "sum.smelt --no-fusion"})
+    ExpectFailure(WithoutGpu("smelt run --inputs x.json " + rest), 1, {"no usable CUDA GPU"});
+  EXPECT_EQ(Output(WithoutGpu("smelt run sum.smelt --inputs x.json --cpu x86-64-v2")), OnCpu());
+  ExpectFailure("smelt profile sum.smelt --dim n=2 --sweep threads=1,2", 2, {"do not depend"});
+}
+
 TEST_F(CliGpu, WithoutOneCudaFailsAndAutoSaysThatItUsesTheCpu) {
   const std::string run = "smelt run sum.json --inputs x.json --device ";
   ExpectFailure(WithoutGpu(run + "cuda"), 1, {"sum.json: there is no usable CUDA GPU: "});
@@ -39,6 +49,7 @@ TEST_F(CliGpu, WithoutOneCudaFailsAndAutoSaysThatItUsesTheCpu) {
   EXPECT_EQ(without.out, OnCpu());
   EXPECT_TRUE(Mentions(without.error, {"using the CPU: there is no usable CUDA GPU"}));
   EXPECT_TRUE(Mentions(Shell(WithGpu(run + "auto")).error, {"using GPU 0"}));
+  ExpectFailure(run + "cuda --cpu x86-64-v2", 2, {"excludes --device cuda"});
   ExpectFailure(run + "gpu", 2, {"expected cpu, cuda or auto"});
   ExpectFailure(run + "cuda --interpret", 2, {"excludes --device cuda"});
 }

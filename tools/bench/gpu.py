@@ -106,11 +106,15 @@ def measure(workload: Workload) -> Row:
     )
 
 
+def verdict(figure: float, target: float) -> str:
+    return f"which {'meets' if figure >= target else 'MISSES'} the target of {target:.2f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path, help="the folder with peers.py and workloads/")
     parser.add_argument("names", nargs="*", help="workloads; all but the tiny ones by default")
-    parser.add_argument("--megabytes", type=float, default=1024, help="the least that each reads")
+    parser.add_argument("--megabytes", type=float, default=1024, help="about what each reads")
     parser.add_argument("--device", default="cuda", choices=["cuda", "cpu"], help="cpu: a dry run")
     args = parser.parse_args()
     sys.path.insert(0, str(args.suite))
@@ -133,10 +137,15 @@ def main() -> None:
         of_copy += [] if name in compare.COMPUTE_BOUND else [share]
         wrong += [f"{name}: {output}" for output in row.wrong]
         times = " | ".join(f"{row.us[column]:,.0f}" for column in columns)
-        print(f"| {name} | {times} | {share:.0%} | {speedups[-1]:.2f} |", flush=True)
-    print(f"\nbest peer / smelt: geometric mean {statistics.geometric_mean(speedups):.2f}")
+        note = " (arithmetic)" if name in compare.COMPUTE_BOUND else ""
+        print(f"| {name} | {times} | {share:.0%}{note} | {speedups[-1]:.2f} |", flush=True)
+    mean = statistics.geometric_mean(speedups)
+    print(f"\nbest peer / smelt: geometric mean {mean:.2f}, {verdict(mean, 1)}")
     if of_copy:
-        print(f"copy / smelt where memory is the bound: lowest {min(of_copy):.0%}")
+        lowest = min(of_copy)
+        print(
+            f"copy / smelt where memory is the bound: lowest {lowest:.2f}, {verdict(lowest, 0.85)}"
+        )
     if wrong:
         sys.exit("smelt differs from torch.compile in " + ", ".join(wrong))
 

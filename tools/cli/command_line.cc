@@ -331,11 +331,12 @@ class Parser {
   }
 
   absl::Status ChooseDevice(Console& console) {
+    if (!device_ && !options_.cpu.empty()) device_ = "cpu";
     if (!device_) return absl::OkStatus();
     if (device_ != "cpu" && device_ != "cuda" && device_ != "auto")
       return UsageError("--device: expected cpu, cuda or auto, found " + Quoted(*device_));
-    if (device_ == "cuda" && options_.interpret)
-      return UsageError("--interpret runs on the CPU, and excludes --device cuda");
+    if (device_ == "cuda" && (options_.interpret || !options_.cpu.empty()))
+      return UsageError("--interpret and --cpu are for the CPU, and each excludes --device cuda");
     options_.device = device_ == "cuda" ? Device::kCuda : Device::kCpu;
     if (device_ != "auto" || options_.interpret) return absl::OkStatus();
     const absl::Status usable = cuda::CheckGpu(0);

@@ -144,17 +144,13 @@ class InputLoader {
   HashMap<std::string, std::string> givers_;
 };
 
-absl::Status UseSavedCode(const InputFile& file, std::optional<Device> device, Job& job) {
+absl::Status UseSavedCode(const InputFile& file, Job& job) {
   // A pipe cannot be read twice, but only a load by path gives messages that name the file.
   SMELT_ASSIGN_OR_RETURN(
       job.saved,
       std::filesystem::is_regular_file(file.name)
           ? Create<smelt_program>(smelt_program_load, file.name.c_str())
           : Create<smelt_program>(smelt_program_load_memory, file.bytes.data(), file.bytes.size()));
-  if (device && *device != job.saved->program->plan().device) {
-    job.saved.reset();
-    return absl::OkStatus();
-  }
   // The code may be for fixed sizes where its graph has symbols.
   const Signature& saved = job.saved->program->signature();
   const auto rank_of = [](const Port& port) { return port.type.rank(); };
@@ -194,11 +190,14 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
   SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed, options.limits));
   Job job = {.signature = SignatureOf(graph), .sizes = std::move(fixed.sizes)};
   job.graph_handle.reset(new smelt_graph{NamedBuilder(std::move(graph))});
-  const bool changes_code = options.interpret || options.specialize || !options.cpu.empty() ||
-                            !fixed.values.empty() || options.fusing == Fusing::kOff ||
-                            options.compare_unfused || options.streamed;
+  const Device of_file = IsCompiledForGpu(file.bytes) ? Device::kCuda : Device::kCpu;
+  job.device = options.device.value_or(of_file);
+  const bool changes_code = job.device != of_file || options.interpret || options.specialize ||
+                            !options.cpu.empty() || !fixed.values.empty() ||
+                            options.fusing == Fusing::kOff || options.compare_unfused ||
+                            options.streamed;
   if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
-    SMELT_RETURN_IF_ERROR(UseSavedCode(file, options.device, job));
+    SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
   }
   SMELT_RETURN_IF_ERROR(InputLoader(options, job).Load());
   return job;
@@ -257,8 +256,7 @@ absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& 
   CompileOptions result = {.cpu = options.cpu,
                            .threads = options.threads,
                            .fusing = options.fusing,
-                           .device = job.saved ? job.saved->program->plan().device
-                                               : options.device.value_or(Device::kCpu)};
+                           .device = job.device};
   if (options.specialize) {
     SMELT_RETURN_IF_ERROR(RequireSizes(job));
     result.fixed_symbols = job.sizes;

@@ -23,6 +23,7 @@ struct Job {
   Handle<smelt_graph> graph_handle;
   // The code in a compiled file, if it is to be used as it is.
   std::shared_ptr<smelt_program> saved;
+  Device device = Device::kCpu;
   Signature signature;
   // In the signature's order; nothing where none was given, or it is streamed from files. Each
   // agrees with its declaration.

@@ -19,6 +19,7 @@ nb::object NewGpuArray(int32_t gpu, const smelt_port& port, nb::handle shape) {
   smelt_gpu_memory* memory = nullptr;
   CheckWithoutGil([&] { return smelt_gpu_memory_create(gpu, bytes, &memory); });
   const nb::capsule owner(memory, [](void* own) noexcept {
+    const nb::gil_scoped_release while_it_waits;
     smelt_gpu_memory_free(static_cast<smelt_gpu_memory*>(own));
   });
   const nb::ndarray<nb::array_api> array(smelt_gpu_memory_data(memory), sizes.size(), sizes.data(),

@@ -112,14 +112,19 @@ def load(
     a compiled file keeps its own, and a graph gets the CPU.
     """
     gpu = None if device is None else gpu_of(device)
-    if is_compiled_file(path) and not constants and not cpu:
-        file = Path(path).read_bytes()
+    if gpu is not None and cpu and device != "auto":
+        raise ValueError(f"`cpu` is for the CPU, and excludes the device {device!r}")
+    if is_compiled_file(path) and not cpu:
         try:
-            program = Program(file, threads, gpu=gpu)
+            saved = Program(Path(path).read_bytes(), threads, gpu=gpu)
         except (ValueError, NotImplementedError) as error:
-            raise type(error)(f"{path}: {error}") from None
-        if device is None or program.device == name_of(gpu):
-            return program
+            # Code for another CPU is no obstacle if only its graph is wanted.
+            if isinstance(error, ValueError) or (not constants and gpu is None):
+                raise type(error)(f"{path}: {error}") from None
+        else:
+            gpu = saved._gpu() if device is None else gpu
+            if not constants and saved._gpu() == gpu:
+                return saved
     changed = {name: operator.index(value) for name, value in (limits or {}).items()}
     graph = _core.Graph.load(os.fsencode(path), True, dict(constants or {}), changed)
     return Program(graph, threads, cpu, gpu)

@@ -88,7 +88,8 @@ typedef struct smelt_device {
 /* Succeeds if programs can run on the device, and otherwise says why not. */
 smelt_status* smelt_device_check(smelt_device device);
 
-/* A GPU's memory, for callers that have no CUDA library of their own. */
+/* A GPU's memory, for callers that have no CUDA library of their own. Freeing it first waits for
+ * all of that GPU's work. */
 typedef struct smelt_gpu_memory smelt_gpu_memory;
 smelt_status* smelt_gpu_memory_create(int32_t gpu, size_t size, smelt_gpu_memory** memory);
 void* smelt_gpu_memory_data(const smelt_gpu_memory* memory);

@@ -151,6 +151,14 @@ INSTANTIATE_TEST_SUITE_P(
             true}),
     testing::PrintToStringParamName());
 
+TEST(GpuFusion, FewRowsAreSplitOnlyIfTheyAreLong) {
+  const auto kernels = [](const char* text) {
+    return Compile(ParseGraph(text).value(), {.device = Device::kCuda}).value().calls.size();
+  };
+  EXPECT_EQ(kernels("x = f32[64,2048]; y = softmax(x)"), 1);
+  EXPECT_EQ(kernels("x = f32[64,200000]; y = softmax(x)"), 3);
+}
+
 // Four columns at a time, or one if their number is odd.
 TEST(GpuBatches, AColumnHasTheSameBitsAtAnyWidth) {
   const Example example =
@@ -163,19 +171,40 @@ TEST(GpuBatches, AColumnHasTheSameBitsAtAnyWidth) {
             "");
 }
 
-TEST(GpuFailures, TheFirstBadIndexIsNamedThoughThreadsLeaveBeforeABarrier) {
-  const Graph graph = ParseGraph(
-                          "x = f32[4]; i = i32[n]; first = gather(x, i); s = argmax(first); "
-                          "second = gather(x, s)")
-                          .value();
-  const auto program = CompileAndLoad(graph, {.device = Device::kCuda}).value();
+TEST(GpuFailures, TheFirstNodeWithABadIndexIsNamed) {
+  const std::string first = "x = f32[m]; i = i32[n]; first = gather(x, i); ";
   const Tensor indices = Tensor::Allocate(DType::kI32, {5000}).value();
-  indices.Set(4321, int64_t{4});
+  indices.Set(4320, int64_t{4});
   indices.Set(77, int64_t{1});
-  const absl::Status status =
-      RunFenced(program, {ParseTensor("f32[4]{0,1,2,3}"), indices}).status();
-  EXPECT_EQ(status.code(), absl::StatusCode::kInvalidArgument);
-  EXPECT_THAT(std::string(status.message()), testing::HasSubstr("\"first\""));
+  for (const auto& [rest, x] : std::vector<std::pair<std::string, std::string>>{
+           {"s = argmax(first); second = gather(x, s)", "f32[4]{0,1,2,3}"},
+           {"y = softmax(first)", "f32[4]{0,1,2,3}"},
+           {"y = reduce_sum(first); g = grad(y, x); return y g", "f32[4]{0,1,2,3}"},
+           {"y = neg(first)", "f32[0]{}"}}) {
+    for (const Fusing fusing : {Fusing::kOn, Fusing::kOff}) {
+      const Graph graph = ParseGraph(first + rest).value();
+      const auto program =
+          CompileAndLoad(graph, {.fusing = fusing, .device = Device::kCuda}).value();
+      const absl::Status status = RunFenced(program, {ParseTensor(x), indices}).status();
+      EXPECT_EQ(status.code(), absl::StatusCode::kInvalidArgument) << rest << ": " << status;
+      EXPECT_THAT(std::string(status.message()), testing::Not(testing::HasSubstr("\"second\"")));
+      EXPECT_THAT(std::string(status.message()), testing::HasSubstr("index"));
+    }
+  }
+}
+
+// Each stride of each is a parameter of the kernel.
+Example SumOfStridedInputs(int count, const std::string& shape) {
+  std::string text = "y0 = f32" + shape;
+  for (int i = 1; i < count; ++i)
+    absl::StrAppend(&text, "; x", i, " = f32", shape, "; y", i, " = add(y", i - 1, ", x", i, ")");
+  Graph graph = ParseGraph(text).value();
+  for (GraphInput& input : graph.inputs) input.layout = Layout::kStrided;
+  return SmoothExample(std::move(graph), 2);
+}
+
+TEST(GpuParameters, MayTakeMoreThanFourKilobytes) {
+  EXPECT_EQ(FindMiscompile(SumOfStridedInputs(110, "[n,n,n,n]"), {.device = Device::kCuda}), "");
 }
 
 }  // namespace

@@ -134,6 +134,14 @@ TEST_F(GpuRuns, NothingIsFreedUnderARunThatHasNotEnded) {
   EXPECT_TRUE(large.IsRight(stream(0)));
 }
 
+TEST_F(GpuRuns, FreeingMemoryWaitsForEveryStream) {
+  {
+    const CentreOnGpu centre(2, stream(1));
+    EXPECT_GT(simulator::PendingWork(stream(1)), 0);
+  }
+  EXPECT_EQ(simulator::PendingWork(stream(1)), 0);
+}
+
 TEST_F(GpuRuns, ARunWaitsIfATensorIsTheHosts) {
   Context context(LoadCentre());
   Centre centre(6);

@@ -36,7 +36,6 @@ enum Result : uint16_t {
 
 constexpr size_t kMostBytes = size_t{1} << 30;
 constexpr unsigned kMostSharedBytes = 48 << 10;
-constexpr size_t kMostParameters = 4096 / sizeof(uint64_t);
 
 struct Stream {
   std::deque<std::function<void()>> work;
@@ -261,8 +260,7 @@ int cuLaunchKernel(void* function, unsigned blocks, unsigned grid_y, unsigned gr
     if (!machine().modules.contains(function)) return kInvalidHandle;
     const std::shared_ptr<Kernel>& kernel = machine().modules.at(function);
     if (blocks == 0 || blocks > INT32_MAX || threads == 0 || threads > kernel->most_threads ||
-        grid_y * grid_z * block_y * block_z != 1 || shared_bytes > kMostSharedBytes ||
-        kernel->parameters.size() > kMostParameters)
+        grid_y * grid_z * block_y * block_z != 1 || shared_bytes > kMostSharedBytes)
       return kInvalidValue;
     ++controls().launches;
     Grid grid{context_stack.back(), blocks, threads, shared_bytes};
@@ -280,6 +278,13 @@ int cuStreamSynchronize(void* stream) {
   // A wait fails only when the work is lost.
   if (result == kUnknown) machine().streams.erase(stream);
   return result;
+}
+
+int cuCtxSynchronize() {
+  return Call(Needs::kContext, [] {
+    for (const auto& [stream, work] : machine().streams) Drain(stream);
+    return kSuccess;
+  });
 }
 
 int cuStreamWaitEvent(void* stream, void* event, unsigned /*flags*/) {

@@ -81,6 +81,9 @@ class Parser {
     for (const absl::string_view global : absl::StrSplit(text.substr(0, entry), ';'))
       Declare(WordsOf(global));
     ReadHead(WordsOf(text.substr(entry, body - entry)));
+    const double version = std::strtod(&text[std::min(text.find(".version") + 8, entry)], nullptr);
+    if (kernel_.parameters.size() * sizeof(uint64_t) > (version >= 8.1 ? 32764 : 4096))
+      throw Fault("the parameters take too much room");
     for (const absl::string_view statement : absl::StrSplit(text.substr(body), ';'))
       ReadStatement(statement);
     kernel_.code.push_back({Op::kReturn});

@@ -30,6 +30,7 @@ def test_a_compiled_file_keeps_its_device_unless_another_is_named(scale_path, tm
     smelt.load(scale_path, device="cuda").save(tmp_path / "scale.smelt")
     for device, expected in [(None, "cuda:0"), ("cuda:1", "cuda:1"), ("cpu", "cpu")]:
         assert smelt.load(tmp_path / "scale.smelt", device=device).device == expected
+    assert smelt.load(tmp_path / "scale.smelt", constants={"by": np.float32(2)}).device == "cuda:0"
 
 
 @pytest.mark.skipif("SMELT_GPU_SIMULATOR" not in os.environ, reason="the simulator is not built")

@@ -66,6 +66,8 @@ class Profiler {
       if (name != "threads")
         return UsageError(
             absl::StrCat("--sweep: there is no symbol ", Quoted(name), Suggestion(name, known)));
+      if (job_.device == Device::kCuda)
+        return UsageError("--sweep threads: a GPU's runs do not depend on them");
       if (value < 1 || value > kMaxThreads)
         return UsageError(
             absl::StrCat("--sweep threads: expected 1 to ", kMaxThreads, ", found ", value));

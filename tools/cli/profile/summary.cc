@@ -110,6 +110,8 @@ Table KernelTable(const Profile& profile, size_t names_length) {
                           {NamesText(main.plan.kernels[i].nodes, names_length)}});
   }
   const double overhead = main.overhead_us();
+  const char* const saving = main.plan.device == Device::kCuda ? "(less what timing kernels adds)"
+                                                               : "(less what overlap saves)";
   table.rows.push_back({{"overhead"},
                         {TimeText(overhead)},
                         {PercentText(overhead / whole)},
@@ -117,7 +119,7 @@ Table KernelTable(const Profile& profile, size_t names_length) {
                         {},
                         {},
                         {},
-                        {overhead >= 0 ? "(checks and scheduling)" : "(less what overlap saves)"}});
+                        {overhead >= 0 ? "(checks and scheduling)" : saving}});
   table.rows.push_back({{"run", Style::kHeading},
                         {TimeText(whole), Style::kHeading},
                         {PercentText(1)},
