@@ -215,7 +215,7 @@ std::vector<Schedule> SchedulesByWidth(const Kernel& kernel, const SizeGuess& gu
 std::optional<Dim> SymbolicReducedSize(const Kernel& kernel) {
   for (size_t id = 1; id < kernel.stages.size(); ++id) {
     const Stage& stage = kernel.stages[id];
-    const Dim size = kernel.PointCount(stage.axes);
+    Dim size = kernel.PointCount(stage.axes);
     if (!stage.reductions.empty() && !size.is_constant()) return size;
   }
   return std::nullopt;

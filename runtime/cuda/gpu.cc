@@ -59,7 +59,7 @@ absl::Status CheckGpu(int index) { return Unusable(FindDevice(index).status()); 
 absl::StatusOr<std::shared_ptr<const Gpu>> Gpu::Open(int index) {
   const absl::StatusOr<int> device = FindDevice(index);
   SMELT_RETURN_IF_ERROR(Unusable(device.status()));
-  const std::shared_ptr<Gpu> gpu(new Gpu(**OpenDriver(), index, *device));
+  std::shared_ptr<Gpu> gpu(new Gpu(**OpenDriver(), index, *device));
   Handle context = nullptr;
   SMELT_RETURN_IF_ERROR(gpu->driver_.retain_context(&context, *device));
   gpu->context_ = context;
@@ -138,7 +138,7 @@ absl::StatusOr<LoadedKernel> Gpu::Load(const char* ptx, const char* name) const 
     std::array<char, 1024> log = {};
     std::array options = {kJitErrorLog, kJitErrorLogBytes};
     std::array<void*, 2> values = {log.data(), std::bit_cast<void*>(log.size() - 1)};
-    const absl::Status status =
+    absl::Status status =
         driver_.load_module(module, ptx, options.size(), options.data(), values.data());
     if (status.ok() || log.front() == '\0') return status;
     return absl::Status(status.code(), absl::StrCat(status.message(), ": ", Printable(log.data())));

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/str_join.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "tests/compiler/hunt/compiled_graph.h"
@@ -194,17 +194,26 @@ TEST(GpuFailures, TheFirstNodeWithABadIndexIsNamed) {
 }
 
 // Each stride of each is a parameter of the kernel.
-Example SumOfStridedInputs(int count, const std::string& shape) {
+Graph SumOfStridedInputs(int count, const std::string& shape) {
   std::string text = "y0 = f32" + shape;
   for (int i = 1; i < count; ++i)
     absl::StrAppend(&text, "; x", i, " = f32", shape, "; y", i, " = add(y", i - 1, ", x", i, ")");
   Graph graph = ParseGraph(text).value();
   for (GraphInput& input : graph.inputs) input.layout = Layout::kStrided;
-  return SmoothExample(std::move(graph), 2);
+  return graph;
+}
+
+TEST(GpuParameters, TooManyAreRefusedWhenCompiling) {
+  const std::string shape = "[" + absl::StrJoin(std::vector<std::string>(30, "n"), ",") + "]";
+  const absl::Status status =
+      Compile(SumOfStridedInputs(150, shape), {.device = Device::kCuda}).status();
+  EXPECT_THAT(std::string(status.message()), testing::HasSubstr("too many for a GPU"));
 }
 
 TEST(GpuParameters, MayTakeMoreThanFourKilobytes) {
-  EXPECT_EQ(FindMiscompile(SumOfStridedInputs(110, "[n,n,n,n]"), {.device = Device::kCuda}), "");
+  EXPECT_EQ(FindMiscompile(SmoothExample(SumOfStridedInputs(110, "[n,n,n,n]"), 2),
+                           {.device = Device::kCuda}),
+            "");
 }
 
 }  // namespace

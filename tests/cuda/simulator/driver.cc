@@ -110,7 +110,7 @@ Result Drain(void* handle, int64_t until = INT64_MAX) {
 
 uint8_t* Resolve(const void* pointer, size_t size) {
   const auto address = std::bit_cast<uint64_t>(pointer);
-  if (!GlobalMemory::IsDeviceAddress(address)) return std::bit_cast<uint8_t*>(pointer);
+  if (!GlobalMemory::IsDeviceAddress(address)) return std::bit_cast<uint8_t*>(address);
   GlobalMemory::Allocation* allocation = machine().memory.Find(address);
   if (allocation == nullptr) throw Fault("a copy has an illegal address");
   return allocation->region.Claim(address - allocation->address, size);
