@@ -41,7 +41,8 @@ def assemble(args, name, graph):
             options = [f"--gpu-name={architecture}", "--verbose", "--warning-as-error"]
             report = run(name, [args.ptxas, *options, "--output-file", os.devnull, "-"], module)
             registers = int(re.search(r"Used (\d+) registers", report)[1])
-            spilled = int(re.search(r"(\d+) bytes spill stores", report)[1])
+            # What LLVM keeps in a thread's frame is as slow as what ptxas spills there.
+            spilled = max(map(int, re.findall(r"(\d+) bytes (?:spill stores|stack frame)", report)))
             kernels.append((f"{name}, function {number}, {architecture}", registers, spilled))
     return kernels
 

@@ -42,6 +42,14 @@ TEST(Simulator, PassesAnExchangeWithABarrier) {
             absl::OkStatus());
 }
 
+TEST(Simulator, GivesEachThreadItsOwnFrame) {
+  EXPECT_EQ(
+      RunPtx(".local .align 4 .b8 depot[8]; mov.u64 %local, depot; cvta.local.u64 %any, %local;"
+             "st.b32 [%any+4], %thread; barrier.sync 0; ld.local.b32 %r, [%local+4];"
+             "setp.ne.u32 %wrong, %r, %thread; @%wrong st.global.b32 [0], 1;"),
+      absl::OkStatus());
+}
+
 TEST(Simulator, RefusesWhatMightGoWrongOnAGpu) {
   const std::vector<std::pair<std::string, std::string>> mistakes = {
       {"st.shared.b32 [%own], 1; ld.shared.b32 %r, [%other];", "what nothing wrote"},
@@ -55,6 +63,8 @@ TEST(Simulator, RefusesWhatMightGoWrongOnAGpu) {
       {"st.shared.b32 [%own+4], 1;", "out of bounds"},
       {"@%first st.global.v2.b32 [%all+4], {1, 2};", "misaligned"},
       {"@%first barrier.sync 0; barrier.sync 0;", "threads wait at both"},
+      {".local .align 4 .b8 depot[8]; st.local.b32 [depot+8], 1;", "out of bounds"},
+      {"@%first st.b32 [%all], 1;", "out of bounds"},
       {"add.f32 %r, %r, %r;", "not allowed"},
       {"div.approx.f32 %r, %r, %r;", "not allowed"},
       {"mul.rn.ftz.f32 %r, %r, %r;", "not allowed"}};

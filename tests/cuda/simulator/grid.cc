@@ -44,6 +44,7 @@ class Runner {
 
   void RunBlock(unsigned block) {
     shared_ = Region(grid_.shared_bytes);
+    frames_.clear();
     clock_.first_round_of_block = ++clock_.round;
     for (Thread& thread : threads_) {
       thread.registers[kBlockIndex] = block;
@@ -128,7 +129,10 @@ class Runner {
     const size_t base = in.op == Op::kStore ? 0 : count;
     uint64_t offset = registers[in.operands[base]] + registers[in.operands[base + 1]];
     Region* region = &shared_;
-    if (in.mode != Mode::kShared) {
+    if (in.mode == Mode::kFrame) {
+      offset -= kFrameAddress;
+      region = &frames_.try_emplace(clock_.thread, kernel_.frame_bytes).first->second;
+    } else if (in.mode != Mode::kShared) {
       GlobalMemory::Allocation* allocation = memory_.Find(offset);
       if (allocation == nullptr || allocation->gpu != grid_.gpu) throw Fault("an illegal address");
       if (controls().counts_traffic) {
@@ -166,6 +170,8 @@ class Runner {
   Clock& clock_;
   std::vector<Thread> threads_;
   Region shared_{0};
+  // By the thread's number.
+  std::map<int, Region> frames_;
   // The sectors, by the warp, the instruction and how often it has run.
   std::map<std::array<int, 3>, std::set<uint64_t>> requests_;
 };

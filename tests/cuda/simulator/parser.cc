@@ -34,11 +34,13 @@ const std::map<std::string, Op> kOps = {{"mov", Op::kMov},         {"add", Op::k
                                         {"cvt", Op::kConvert},     {"ld", Op::kLoad},
                                         {"st", Op::kStore},        {"atom", Op::kAtomicMin},
                                         {"bra", Op::kBranch},      {"ret", Op::kReturn},
-                                        {"barrier", Op::kBarrier}, {"shfl", Op::kShuffle}};
+                                        {"barrier", Op::kBarrier}, {"shfl", Op::kShuffle},
+                                        {"cvta", Op::kMov}};
 
 const std::map<std::string, Mode> kModes = {
-    {"hi", Mode::kHigh},    {"wide", Mode::kWide}, {"l", Mode::kLeft}, {"rni", Mode::kToEven},
-    {"rzi", Mode::kToZero}, {"rmi", Mode::kDown},  {"rpi", Mode::kUp}, {"shared", Mode::kShared}};
+    {"hi", Mode::kHigh},    {"wide", Mode::kWide},     {"l", Mode::kLeft},
+    {"rni", Mode::kToEven}, {"rzi", Mode::kToZero},    {"rmi", Mode::kDown},
+    {"rpi", Mode::kUp},     {"shared", Mode::kShared}, {"local", Mode::kFrame}};
 
 const std::map<std::string, int> kComparisons = {{"eq", kEqual},
                                                  {"ne", kLess | kGreater},
@@ -110,6 +112,13 @@ class Parser {
     kernel_.tables.push_back(std::move(table));
   }
 
+  // Such as: .local .align 2 .b8 depot[8]. LLVM 19 takes a pair of bytes apart there.
+  void DeclareFrame(const Words& words) {
+    if (kernel_.frame_bytes > 0) throw Fault("a second local array");
+    NewRegister(words.at(4), kFrameAddress);
+    kernel_.frame_bytes = std::stoi(words.at(5));
+  }
+
   void ReadHead(const Words& words) {
     kernel_.name = words[1];
     for (size_t i = 2; i < words.size(); ++i) {
@@ -139,6 +148,7 @@ class Parser {
       words.erase(words.begin());
     }
     if (words.empty() || words.front() == ".reg" || words.front() == ".pragma") return;
+    if (words.front() == ".local") return DeclareFrame(words);
     Instruction in = {.text = absl::StrJoin(words, " ")};
     if (words.front().front() == '@') {
       in.runs_if = words.front()[1] != '!';
@@ -187,8 +197,8 @@ class Parser {
     }
     const bool rounds = in.type.kind == 'f' && in.op >= Op::kAdd && in.op <= Op::kSqrt;
     const bool is_access = in.op >= Op::kLoad && in.op <= Op::kAtomicMin;
-    if ((rounds && !has("rn")) ||
-        (is_access && !has("global") && !has("shared") && !has("param")) ||
+    if (is_access && !has("global") && !has("shared") && !has("param")) in.mode = Mode::kFrame;
+    if ((rounds && !has("rn")) || (has("cvta") && !has("local")) ||
         (in.op == Op::kAtomicMin && (!has("min") || !has("u64"))) ||
         (in.op == Op::kShuffle && !has("idx")))
       refuse();

@@ -75,6 +75,7 @@ enum class Mode : uint8_t {
   kDown,
   kUp,
   kShared,
+  kFrame,
   kPair
 };
 
@@ -106,9 +107,13 @@ struct Table {
   std::vector<uint8_t> bytes;
 };
 
+// Where a thread's own memory lies. No other may be reached by a generic address.
+constexpr uint64_t kFrameAddress = uint64_t{1} << 40;
+
 struct Kernel {
   std::string name;
   int most_threads = 1024;
+  size_t frame_bytes = 0;
   std::vector<int> parameters;
   // Their first values.
   std::vector<uint64_t> registers;
