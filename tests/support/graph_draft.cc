@@ -67,7 +67,7 @@ NodeId GraphDraft::Input(const TensorType& type) {
   for (Dim& dim : declared.shape) {
     if (!dim.is_constant() && !dim.symbol()) dim = MaybeSymbolic(ValueOf(dim));
   }
-  if (state_.refused || ValueOf(ElementCount(type.shape)) > kGrowth * most_elements_) {
+  if (state_.refused || IsTooLarge(type.shape)) {
     Refuse();
     return 0;
   }
@@ -92,6 +92,11 @@ NodeId GraphDraft::Number(DType dtype, const Scalar& value) {
 }
 
 NodeId GraphDraft::Constant(const TensorType& type) {
+  // Adding it would refuse it too, but only after its values were made.
+  if (IsTooLarge(type.shape)) {
+    Refuse();
+    return 0;
+  }
   const bool is_static = std::ranges::all_of(type.shape, &Dim::is_constant);
   const Tensor value = Values(is_static ? type : TensorType{type.dtype}, Layout::kRowMajor);
   return Add(OpKind::kConstant, {}, {{Attr::kValue, value}, {Attr::kShape, type.shape}});
@@ -192,14 +197,17 @@ Tensor GraphDraft::Values(const TensorType& type, Layout layout) {
   return tensor;
 }
 
+bool GraphDraft::IsTooLarge(const Shape& shape) const {
+  return ValueOf(ElementCount(shape)) > kGrowth * most_elements_;
+}
+
 bool GraphDraft::Allows(const Node& node) const {
   const auto holds = [&](const Guard& guard) {
     const int64_t slack = ValueOf(guard.right) - ValueOf(guard.left);
     return guard.kind == Guard::Kind::kEqual ? slack == 0 : slack >= 0;
   };
   return std::ranges::all_of(graph().guards, holds) && node.type.rank() <= kHighestRank &&
-         ValueOf(ElementCount(node.type.shape)) <= kGrowth * most_elements_ &&
-         (family_ != GraphFamily::kRowwise || KeepsRowsApart(node));
+         !IsTooLarge(node.type.shape) && (family_ != GraphFamily::kRowwise || KeepsRowsApart(node));
 }
 
 bool GraphDraft::KeepsRowsApart(const Node& node) const {

@@ -58,6 +58,7 @@ class GraphDraft {
   Shape FirstShape();
   Dim MaybeSymbolic(int64_t size);
   Tensor Values(const TensorType& type, Layout layout);
+  bool IsTooLarge(const Shape& shape) const;
   bool Allows(const Node& node) const;
   bool KeepsRowsApart(const Node& node) const;
   void AddOutput(NodeId id);
