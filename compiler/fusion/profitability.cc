@@ -17,6 +17,9 @@ constexpr double kMaxTileElements = 1 << 18;
 // Rows that are neighbours in memory must be swept this many at a time, to use whole pages.
 constexpr double kRowsPerTile = 256;
 constexpr double kMinIndependentTiles = 8;
+// Storing the result of so many elements costs next to nothing. A symbolic size is taken to reach
+// it.
+constexpr double kLongReduction = 256;
 // The running values of a column reduction are touched by every row.
 constexpr double kMaxColumns = 1 << 16;
 
@@ -39,18 +42,35 @@ double WorkBelow(const Kernel& kernel, StageId stage, const SizeGuess& guess) {
 }
 
 // How many rows share the memory nearest to an element: 1 if an inner axis is the contiguous one.
-double NeighbouringRows(const Kernel& kernel, const SizeGuess& guess) {
+// A row is a point of the `outer` stages.
+double NeighbouringRows(const Kernel& kernel, const SizeGuess& guess,
+                        std::initializer_list<StageId> outer = {kRoot}) {
   const std::vector<double> distances = MemoryDistances(kernel, guess);
   double nearest_inner = std::numeric_limits<double>::infinity();
-  for (size_t stage = 1; stage < kernel.stages.size(); ++stage) {
+  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
+    if (std::ranges::count(outer, stage) > 0) continue;
     for (AxisId axis : kernel.stages[stage].axes)
       nearest_inner = std::min(nearest_inner, distances[axis]);
   }
   double rows = 1;
-  for (AxisId axis : kernel.root().axes) {
-    if (distances[axis] < nearest_inner) rows *= guess(kernel.extents[axis]);
+  for (StageId stage : outer) {
+    for (AxisId axis : kernel.stages[stage].axes) {
+      if (distances[axis] < nearest_inner) rows *= guess(kernel.extents[axis]);
+    }
   }
   return std::min(rows, kRowsPerTile);
+}
+
+// A single sweep can be cut anywhere, so its rows may be few and long. But a sweep within it is
+// never cut, and it goes down columns in tiles only if those are the root's.
+bool HidesLongSweep(const Kernel& kernel, const SizeGuess& guess) {
+  const StageId sweep = kernel.root().children.front();
+  if (WorkBelow(kernel, sweep, guess) < kLongReduction) return false;
+  const double rows = guess(kernel.PointCount(kernel.root().axes));
+  const double neighbours = NeighbouringRows(kernel, guess, {kRoot, sweep});
+  if (neighbours > 1 && rows < kMinIndependentTiles) return true;
+  return rows * guess(kernel.PointCount(kernel.stages[sweep].axes)) / neighbours <
+         kMinIndependentTiles;
 }
 
 bool IsTooLarge(const Kernel& kernel) {
@@ -112,8 +132,8 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   const double row_work = WorkBelow(fused, kRoot, guess);
   const double tile_rows = NeighbouringRows(fused, guess);
   if (fused.reductions.empty() && tile_rows > 1) return refusals::kOutOfOrder;
-  // A single sweep can be cut anywhere, so its rows may be few and long.
   const bool is_single_sweep = fused.IsSingleSweep();
+  if (is_single_sweep && HidesLongSweep(fused, guess)) return refusals::kTooFewRows;
   if (device == Device::kCuda && StarvesGpu(fused, is_single_sweep, guess))
     return refusals::kTooFewRows;
   if (is_single_sweep) return std::nullopt;

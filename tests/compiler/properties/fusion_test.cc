@@ -114,6 +114,20 @@ TEST(Fusion, CostlyWorkOnThinTensorIsNotRepeatedAcrossBroadcast) {
   EXPECT_THAT(kernels.substr(second), testing::Not(HasSubstr("tanh")));
 }
 
+TEST(Fusion, AScalarDoesNotKeepThreadsFromTheRowsBeneathIt) {
+  for (const std::string statistic : {"x = f32[n,12]; v = reduce_variance(x) axes=[0]",
+                                      "x = f32[30000,768]; v = reduce_variance(x) axes=[0]",
+                                      "x = f32[4,n]; v = reduce_variance(x) axes=[1]"}) {
+    for (const Device device : {Device::kCpu, Device::kCuda}) {
+      const auto first_schedule = [&](const std::string& text) {
+        const Plan plan = Compile(ParseGraph(text).value(), {.device = device}).value();
+        return plan.calls.front().variants.back().schedule;
+      };
+      EXPECT_EQ(first_schedule(statistic + "; y = reduce_sum(v)"), first_schedule(statistic));
+    }
+  }
+}
+
 TEST(Fusion, SaysWhyAValueIsStored) {
   EXPECT_THAT(KernelsOf("x = f32[4096,4096]; m = reduce_mean(x); y = sub(x, m)"),
               HasSubstr("for \"m\", is read back from memory: "));

@@ -9,6 +9,7 @@
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "ir/types/status.h"
+#include "runtime/sized_plan.h"
 #include "runtime/stream/saved_state.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
@@ -265,6 +266,16 @@ TEST(Fingerprint, DoesNotDependOnHowAConstantIsStored) {
   };
   EXPECT_EQ(with_weights("2"), with_weights("2,2,2"));
   EXPECT_NE(with_weights("2"), with_weights("2,2,3"));
+}
+
+TEST(Streaming, AChunksRowsAreSharedAmongThreads) {
+  const Graph graph = ParseGraph("x = f32[n,12]; y = reduce_variance(x) axes=[0]").value();
+  const auto stream = CompileStream(graph, "n").value();
+  SymbolValues sizes;
+  sizes.Set("n", 1 << 19);
+  SizedPlan fold(stream->fold->plan());
+  ASSERT_EQ(fold.Evaluate(sizes, 4), absl::OkStatus());
+  EXPECT_EQ(fold.threads(), 4);
 }
 
 }  // namespace
