@@ -73,6 +73,9 @@ class PlainState final : public ReducerOfNode {
   NodeRefs Fold(const NodeRefs& operands) const override {
     if (node().op == ReduceKind::kProd)
       return {Widest(Like(ReduceKind::kProd, Data(operands), operands))};
+    // As an argmax's state has it, so that one reduction serves both.
+    if (node().op == ReduceKind::kMin || node().op == ReduceKind::kMax)
+      return {Like(node().op.reduce_kind(), operands[0], operands)};
     return {operands[0].maker().Add(node().op, operands, node().attributes)};
   }
   NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
