@@ -67,10 +67,13 @@ absl::string_view Hint(absl::string_view before, absl::string_view rest) {
 
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  TreeBuilder(absl::string_view text, absl::string_view source, const Limits& limits)
+  // Lists and objects deeper than `kept_depth` are checked, but left empty.
+  TreeBuilder(absl::string_view text, absl::string_view source, const Limits& limits,
+              size_t kept_depth = SIZE_MAX)
       : text_(text),
         source_(source),
         limits_(limits),
+        kept_depth_(kept_depth),
         position_(text.data()),
         counted_(text.data()) {}
 
@@ -146,7 +149,8 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool Add(Kind kind, std::string text) {
-    open_.back().items.push_back({kind, Line(), std::move(text)});
+    if (open_.size() - 1 <= kept_depth_)
+      open_.back().items.push_back({kind, Line(), std::move(text)});
     return true;
   }
 
@@ -161,7 +165,8 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool Close() {
-    open_[open_.size() - 2].items.push_back(std::move(open_.back()));
+    const size_t parent = open_.size() - 2;
+    if (parent <= kept_depth_) open_[parent].items.push_back(std::move(open_.back()));
     open_.pop_back();
     return true;
   }
@@ -181,6 +186,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   absl::string_view text_;
   absl::string_view source_;
   const Limits& limits_;
+  size_t kept_depth_;
   const char* position_;
   const char* counted_;
   int line_ = 1;
@@ -234,6 +240,9 @@ absl::StatusOr<Json> ParseJson(absl::string_view text, absl::string_view source,
       Printable(source), CheckLimit(limits, &Limits::json_bytes, std::ssize(text), "the file")));
   const absl::string_view problem = WrongKindOfFile(text);
   if (!problem.empty()) return UserError(Printable(source), ": ", problem);
+  // Counting a graph's nodes is quicker than storing them, and takes little memory.
+  if (std::ranges::count(text, '{') > limits.nodes)
+    SMELT_RETURN_IF_ERROR(TreeBuilder(text, source, limits, /*kept_depth=*/2).Parse().status());
   return TreeBuilder(text, source, limits).Parse();
 }
 

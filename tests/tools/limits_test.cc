@@ -61,6 +61,13 @@ TEST_F(CliLimits, DeepWideAndLargeGraphsAreRefused) {
   Output("smelt compile large.json --limit tensor_bytes=100000000000000000");
 }
 
+TEST_F(CliLimits, AGraphRightAtTheLimitIsReadWhole) {
+  folder().Write("g.json", Chain(3, R"("op": "neg", "inputs": ["n$1"])"));
+  EXPECT_EQ(Output("smelt run g.json --random --limit nodes=4"),
+            Output("smelt run g.json --random"));
+  ExpectRefusal("smelt check g.json --limit nodes=3", "nodes");
+}
+
 TEST_F(CliLimits, StepsBeyondAnyMemoryAreRefusedByName) {
   for (const int slices : {60, 64}) {
     folder().Write("g.json", absl::StrReplaceAll(
