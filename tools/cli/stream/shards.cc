@@ -1,9 +1,7 @@
 #include "tools/cli/stream/shards.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -17,8 +15,6 @@
 
 namespace smelt::cli {
 namespace {
-
-constexpr int64_t kChunksAhead = 2;
 
 // Numbers in the names count as numbers, so part2 comes before part10.
 absl::StatusOr<std::vector<std::string>> Matching(const std::string& pattern) {
@@ -87,8 +83,10 @@ absl::Status Shards::OpenNext() {
   SMELT_ASSIGN_OR_RETURN(mapped_, InputFile::Open(file.path));
   SMELT_ASSIGN_OR_RETURN(current_, ViewNpy(mapped_));
   taken_ = 0;
-  if (current_.tensor.type() == file.type) return absl::OkStatus();
-  return UserError(Printable(file.path), ": it changed while the shards before it were read");
+  if (current_.tensor.type() != file.type)
+    return UserError(Printable(file.path), ": it changed while the shards before it were read");
+  ReadAhead();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<int64_t> Shards::RowsAtHand() {
@@ -100,31 +98,18 @@ absl::StatusOr<int64_t> Shards::RowsAtHand() {
 absl::StatusOr<Tensor> Shards::Take(int64_t count) {
   const Tensor rows = SlicedView(current_.tensor, axis_, taken_, count, 1);
   taken_ += count;
-  if (!mapped_.bytes.empty()) {
-    // The pages stay in the system's cache, but no longer count as this process's.
-    madvise(mapped_.owner.get(), mapped_.bytes.size(), MADV_DONTNEED);
-    ReadAhead(count);
-  }
+  // The pages stay in the system's cache, but no longer count as this process's.
+  if (!mapped_.bytes.empty()) madvise(mapped_.owner.get(), mapped_.bytes.size(), MADV_DONTNEED);
   return InNativeForm({rows, current_.swapped_bytes});
 }
 
-// These are hints, so a refusal is no failure. Rows that do not lie together are left to the
-// system's own guess.
-void Shards::ReadAhead(int64_t count) const {
+// With both hints, Linux reads megabytes ahead while the rows before are worked on, and maps them
+// in few faults. A refusal is no failure. Rows that do not lie together are left to its own guess.
+void Shards::ReadAhead() const {
   const Tensor& all = current_.tensor;
-  const int64_t row_bytes = all.strides[axis_];
-  if (row_bytes * all.shape[axis_] != all.size() * ByteSize(all.dtype)) return;
-  const auto* start = reinterpret_cast<const std::byte*>(mapped_.bytes.data());
-  const int64_t page = getpagesize();
-  const int64_t begin = (all.data - start + (taken_ * row_bytes)) / page * page;
-  const int64_t wanted = kChunksAhead * count * row_bytes;
-  const int64_t here = std::min(wanted, std::ssize(mapped_.bytes) - begin);
-  madvise(static_cast<std::byte*>(mapped_.owner.get()) + begin, here, MADV_WILLNEED);
-  if (here == wanted || next_file_ == files_.size()) return;
-  const int next = open(files_[next_file_].path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (next < 0) return;
-  posix_fadvise(next, 0, wanted - here, POSIX_FADV_WILLNEED);
-  close(next);
+  if (all.strides[axis_] * all.shape[axis_] != all.size() * ByteSize(all.dtype)) return;
+  for (const int hint : {MADV_SEQUENTIAL, MADV_HUGEPAGE})
+    madvise(mapped_.owner.get(), mapped_.bytes.size(), hint);
 }
 
 }  // namespace smelt::cli

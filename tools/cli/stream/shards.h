@@ -26,7 +26,7 @@ class Shards {
 
   // Moves on to the next file if this one is used up, and gives the rows that are left in it.
   absl::StatusOr<int64_t> RowsAtHand();
-  // The next rows, which must be at hand. It has the system start on the ones after them.
+  // The next rows, which must be at hand.
   absl::StatusOr<Tensor> Take(int64_t count);
 
  private:
@@ -36,7 +36,7 @@ class Shards {
   };
 
   absl::Status OpenNext();
-  void ReadAhead(int64_t count) const;
+  void ReadAhead() const;
 
   int axis_ = 0;
   int64_t rows_ = 0;
