@@ -126,6 +126,9 @@ void ArrayView::DescribeBuffer(smelt_dtype dtype) {
 
 void Open(ArrayView& view, nb::handle value, ArrayView::Access access, smelt_dtype wanted,
           ArrayView::Stream stream) {
+  // The check is a call into Python, which a plain array is spared.
+  if (std::strcmp(Py_TYPE(value.ptr())->tp_name, "numpy.ndarray") != 0)
+    DTypesModule().attr("refuse_hidden_state")(value);
   if (view.TryOpen(value, access, stream)) return;
   const nb::object converted =
       DTypesModule().attr("as_array")(value, wanted, access == ArrayView::Access::kWrite);

@@ -32,6 +32,16 @@ def name_of(dtype: DTypeLike) -> str:
     return DTYPES[number_of(dtype)].name
 
 
+def refuse_hidden_state(value: Any) -> None:
+    """Some arrays mean more than their memory holds, and neither protocol passes that on."""
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        raise TypeError(
+            "the array has masked elements; use its .filled(value), or give the mask as an input"
+        )
+    if hasattr(value, "is_neg") and value.is_neg():
+        raise TypeError("the tensor's negation is not in its memory yet; use its .resolve_neg()")
+
+
 def as_array(value: Any, wanted: int, is_output: bool) -> tuple[NDArray[Any], int]:
     """Serves the binding, for a value that it could not read by itself."""
     if is_output and not (isinstance(value, np.ndarray) and value.dtype.isnative):

@@ -211,7 +211,7 @@ def asarray(value: Any, dtype: DTypeLike | None = None) -> Tensor:
         return value if dtype is None else value.astype(dtype)
     name = trace.new_name("constant")
     is_foreign = hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
-    trace.graph.add_constant(name, value if is_foreign else np.asarray(value, dtype))
+    trace.graph.add_constant(name, value if is_foreign else np.asanyarray(value, dtype))
     return asarray(Tensor(name), dtype)
 
 

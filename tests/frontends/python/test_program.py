@@ -43,11 +43,28 @@ def test_every_kind_of_array_is_taken(scale):
         X.astype(">f4"),
         X[:0],
         memoryview(X),
+        np.ma.masked_invalid(X),
         tensor,
         tensor.T[1:],
         jnp.asarray(X),
     ):
         assert_array_equal(scale(x, 1)[0], np.asarray(x))
+
+
+def test_an_array_that_means_more_than_its_memory_is_refused(scale, scale_path):
+    negated = torch.tensor(X * 1j).conj().imag
+    for x, advice in ((np.ma.masked_greater(X, 5), "filled"), (negated, "resolve_neg")):
+        for call in (
+            lambda x: scale(x, 1),
+            lambda x: scale(X, 1, out=(x, None)),
+            lambda x: smelt.load(scale_path, constants={"x": x}),
+            lambda x: smelt.Stream(scale_path, "n").start().feed(x, 1),
+            smelt.jit(lambda x: x.sum()),
+            lambda x: smelt.jit(lambda y: y + x)(X),
+        ):
+            with pytest.raises(TypeError, match=advice):
+                call(x)
+    assert_array_equal(scale(negated.resolve_neg(), 1)[0], -X)
 
 
 def test_bfloat16_is_taken_from_every_library():
