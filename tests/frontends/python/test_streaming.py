@@ -73,6 +73,12 @@ def test_dask_names_mistakes_before_it_computes():
         smelt.dask.run(EXAMPLES / "standardise.json", "features", {"x": TABLE})
 
 
+def test_dask_loses_no_mask():
+    lazy = smelt.dask.run(DESCRIBE, "rows", {"x": np.ma.masked_greater(TABLE, 1000)})
+    with pytest.raises(TypeError, match="masked"):
+        dask.compute(lazy)
+
+
 def test_a_cluster_gives_the_same_bits_when_a_worker_is_killed(tmp_path):
     marker = tmp_path / "killed"
 
