@@ -25,7 +25,10 @@ bool IsAlwaysTrue(NodeRef mask) {
 NodeRef SimplestReduction(Rewriter& rewriter, const Node& node, NodeRefs operands) {
   if (IsEmpty(operands[0].shape())) return Fill(rewriter, node.type, EmptyReduction(node));
   if (operands.size() > 1) operands[1] = Unbroadcast(operands[1]);
-  if (operands.size() > 1 && IsAlwaysTrue(operands[1])) operands.pop_back();
+  // Only with a mask may argmax meet an empty group, and give -1.
+  const bool needs_mask =
+      IsArgReduction(node.op) && !std::ranges::all_of(operands[0].shape(), &Dim::is_constant);
+  if (operands.size() > 1 && !needs_mask && IsAlwaysTrue(operands[1])) operands.pop_back();
   return rewriter.Copy(operands);
 }
 

@@ -177,6 +177,19 @@ TEST_P(Promises, ArithmeticOnHalvesKeepsNan) {
   }
 }
 
+TEST_P(Promises, AMaskThatHidesNothingStillAllowsAnEmptyGroup) {
+  for (const auto& [op, expected] : {std::pair{"argmax", "i64[2]{-1,-1}"},
+                                     {"argmin", "i64[2]{-1,-1}"},
+                                     {"reduce_max", "f32[2]{-inf,-inf}"},
+                                     {"reduce_min", "f32[2]{inf,inf}"}}) {
+    const std::string text = absl::Substitute("x = f32[n,2]; y = $0(x, bool[]{1}) axes=[0]", op);
+    const Tensors results =
+        Outputs(Load(ParseGraph(text).value()), {Tensor::Filled(DType::kF32, {0, 2}, 0.0)});
+    ASSERT_EQ(results.size(), 1);
+    EXPECT_EQ(TensorText(results[0]), TensorText(ParseTensor(expected))) << op;
+  }
+}
+
 TEST_P(Promises, RowsDoNotDependOnTheirBatch) {
   for (const uint64_t seed : Seeds(100)) {
     ExpectBatchInvariant(RandomExample(GraphFamily::kRowwise, seed));
