@@ -45,6 +45,7 @@ Schedule ChooseSchedule(const Kernel& kernel, const std::optional<Strips>& strip
   Schedule schedule{.kernel = kernel, .lane_axis = axes, .chunk_axis = axes + 1, .strips = strips};
   schedule.kernel.extents.resize(axes + 2, 1);
   ChooseLanes(schedule, work, target, guess);
+  if (strips) RoundStripsToSteps(schedule);
   ChooseTilesAndBlocks(schedule, work, guess);
   schedule.cycles = EstimateCycles(schedule, work, kRoot, 1, target.vector_bytes / 4);
 

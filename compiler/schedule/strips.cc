@@ -5,6 +5,7 @@
 
 #include "compiler/kernel/product.h"
 #include "compiler/schedule/packing.h"
+#include "ir/types/checked_math.h"
 
 namespace smelt {
 namespace {
@@ -138,6 +139,12 @@ std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
   root.children = {1};
   kernel.stages.insert(kernel.stages.begin() + 1, std::move(strip));
   return strips;
+}
+
+void RoundStripsToSteps(Schedule& schedule) {
+  const int width = schedule.stages[schedule.kernel.root().children.front()].width;
+  int64_t& length = schedule.strips->length;
+  length = *CheckedRoundUp(length, width);
 }
 
 }  // namespace smelt

@@ -16,6 +16,9 @@ namespace smelt {
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
                                      const PatternBuffers& buffers);
 
+// Once the lanes are chosen, lengthens the strips to whole steps. Only the last may end in a tail.
+void RoundStripsToSteps(Schedule& schedule);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_STRIPS_H_
