@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/VectorUtils.h"
 
 namespace smelt {
 namespace {
 
 constexpr llvm::Align kUnaligned;
 constexpr unsigned kWordBits = 32;
+constexpr unsigned kShortestVectorBits = 128;
 
 unsigned LaneCount(llvm::Type* vector) {
   return llvm::cast<llvm::FixedVectorType>(vector)->getNumElements();
@@ -32,9 +34,9 @@ llvm::Value* MemoryAccess::Load(llvm::Type* type, llvm::Value* pointer, llvm::Va
   if (mask == nullptr) return ir_.CreateAlignedLoad(type, pointer, kUnaligned);
   llvm::Value* loaded = AsVector(ir_, llvm::Constant::getNullValue(type));
   if (HasMaskedAccess(type)) {
-    return ir_.CreateBitCast(
-        ir_.CreateMaskedLoad(loaded->getType(), pointer, kUnaligned, AsVector(ir_, mask), loaded),
-        type);
+    loaded =
+        ir_.CreateMaskedLoad(loaded->getType(), pointer, kUnaligned, AsVector(ir_, mask), loaded);
+    return ir_.CreateBitCast(target_.has_mask_registers ? KeepFromFolding(loaded) : loaded, type);
   }
   llvm::Type* words = AsWords(type);
   if (words == nullptr) return LoadLanes(pointer, mask, loaded);
@@ -66,6 +68,24 @@ bool MemoryAccess::HasMaskedAccess(llvm::Type* type) const {
 
 bool MemoryAccess::HasMaskedGather(llvm::Type* type) const {
   return target_.has_mask_registers && type->getScalarSizeInBits() >= kWordBits;
+}
+
+// LLVM 22 folds a masked load into a user with the same mask, and may later unfold it without the
+// mask. Nothing folds through a fence, but that takes only floats.
+llvm::Value* MemoryAccess::KeepFromFolding(llvm::Value* loaded) {
+  const unsigned lanes = LaneCount(loaded->getType());
+  const unsigned bits = loaded->getType()->getScalarSizeInBits();
+  const auto padded_lanes =
+      static_cast<unsigned>(llvm::PowerOf2Ceil(std::max(lanes, kShortestVectorBits / bits)));
+  llvm::SmallVector<int> picks = llvm::createSequentialMask(0, lanes, 0);
+  picks.resize(padded_lanes, static_cast<int>(lanes));
+  llvm::Value* padded =
+      ir_.CreateShuffleVector(loaded, llvm::Constant::getNullValue(loaded->getType()), picks);
+  llvm::Type* floats =
+      llvm::FixedVectorType::get(ir_.getFloatTy(), padded_lanes * bits / kWordBits);
+  llvm::Value* fenced = ir_.CreateArithmeticFence(ir_.CreateBitCast(padded, floats), floats);
+  return ir_.CreateShuffleVector(ir_.CreateBitCast(fenced, padded->getType()),
+                                 llvm::createSequentialMask(0, lanes, 0));
 }
 
 llvm::Value* MemoryAccess::Gather(llvm::Type* type, llvm::Value* pointers, llvm::Value* mask) {

@@ -11,7 +11,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_split.h"
 #include "compiler/jit/jit.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/compiler/runner/runner.h"
 
@@ -127,6 +129,83 @@ TEST(MemoryAccessTest, CompilesForAvx512) {
   Builder builder(target);
   for (const Access& access : Accesses()) EmitCopy(builder, access);
   EXPECT_EQ(GenerateCode({std::move(builder).Finish()}, target, 1).status(), absl::OkStatus());
+}
+
+using Update = Value (*)(Value state, Value loaded);
+
+std::vector<Update> UpdatesOf(DType dtype) {
+  std::vector<Update> updates = {[](Value a, Value x) { return a + x; },
+                                 [](Value a, Value x) { return a - x; },
+                                 [](Value a, Value x) { return a * x; },
+                                 [](Value a, Value x) { return Min(a, x); },
+                                 [](Value a, Value x) { return Max(a, x); },
+                                 [](Value a, Value x) { return Select(a < x, a + a, a); },
+                                 [](Value a, Value x) { return MulAdd(a, x, a); },
+                                 [](Value a, Value x) { return MulAdd(a + a, a, x); },
+                                 [](Value a, Value x) {
+                                   std::vector<int64_t> neighbours(x.lanes());
+                                   for (int lane = 0; lane < x.lanes(); ++lane)
+                                     neighbours[lane] = (lane + 1) % x.lanes();
+                                   return Shuffle(x, a, neighbours);
+                                 }};
+  const std::vector<Update> of_floats = {
+      [](Value a, Value x) { return a / x; },
+      [](Value /*a*/, Value x) { return Sqrt(x); },
+      [](Value /*a*/, Value x) { return Floor(x); },
+      [](Value /*a*/, Value x) { return Abs(x); },
+      [](Value a, Value x) { return Scale(a, x); },
+      [](Value a, Value x) { return Convert(Convert(x, DType::kI32), a.dtype()); }};
+  const std::vector<Update> of_integers = {
+      [](Value a, Value x) { return a & x; },
+      [](Value a, Value x) { return a | x; },
+      [](Value a, Value x) { return a ^ x; },
+      [](Value a, Value x) { return a << x; },
+      [](Value a, Value x) { return a >> x; },
+      [](Value a, Value x) { return Convert(Convert(x, DType::kF32) / 3, a.dtype()); }};
+  std::ranges::copy(IsFloat(dtype) ? of_floats : of_integers, std::back_inserter(updates));
+  return updates;
+}
+
+// The tail of a reduction for each update: the load and its user have one mask.
+loops::Function MaskedTails(const Target& target, loops::Type type) {
+  Builder builder(target);
+  const Value zero = builder.Index(0);
+  const Value end = builder.Size(0);
+  const auto below = [&](Value count) {
+    return Convert(LaneNumbers(builder, type.lanes), DType::kI32) < Convert(count, DType::kI32);
+  };
+  for (const Update update : UpdatesOf(type.dtype)) {
+    const auto step = [&](Value index, const loops::Values& state) {
+      const Value mask = below(end - index);
+      const Value loaded = builder.Load(type, kSource, index * ByteSize(type.dtype), mask);
+      return loops::Values{Select(mask, update(state[0], loaded), state[0])};
+    };
+    const Value first = builder.Load(type, kLoaded, zero, below(end));
+    builder.Store(kLoaded, zero,
+                  builder.For(zero, end, builder.Index(type.lanes), {first}, step)[0], below(end));
+  }
+  return std::move(builder).Finish();
+}
+
+// It reads the assembly, since not every machine can run it. A load that has become the operand of
+// another instruction may lose its mask, depending on the registers around it.
+TEST(MemoryAccessTest, Avx512KeepsEachMaskedLoadAnInstructionOfItsOwn) {
+  const Target target = ValueOrThrow(FindTarget("x86-64-v4"));
+  const auto touches_buffer =
+      testing::AllOf(testing::ContainsRegex("\\(%r"), testing::ContainsRegex("%[xyz]mm"),
+                     testing::Not(testing::ContainsRegex("\\(%r(ip|sp|bp)")));
+  for (const DType dtype :
+       {DType::kI8, DType::kU16, DType::kI32, DType::kU64, DType::kF32, DType::kF64}) {
+    for (const int lanes :
+         {2, 6, 16 / ByteSize(dtype), 32 / ByteSize(dtype), 128 / ByteSize(dtype)}) {
+      SCOPED_TRACE(testing::Message() << Name(dtype) << "x" << lanes);
+      std::vector<std::string> accesses = absl::StrSplit(
+          ValueOrThrow(PrintAssembly(MaskedTails(target, {dtype, lanes}), "tails", target)), '\n');
+      std::erase_if(accesses, testing::Matches(testing::Not(touches_buffer)));
+      EXPECT_GE(accesses.size(), UpdatesOf(dtype).size());
+      EXPECT_THAT(accesses, testing::Each(testing::ContainsRegex("vmov.*\\{%k")));
+    }
+  }
 }
 
 }  // namespace
