@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/checked_calls.h"
 #include "compiler/gpu/lower.h"
 #include "compiler/kernel/pattern.h"
 #include "compiler/kernel/traffic.h"
@@ -59,6 +60,15 @@ absl::Status CheckGpuParameters(const Graph& graph, const Kernel& kernel, const 
   return absl::OkStatus();
 }
 
+// Turns the pattern's numbers into the plan's.
+void BindBuffers(const std::vector<int>& in_plan, Call& call) {
+  for (Variant& variant : call.variants) {
+    for (Phase& phase : variant.phases) {
+      for (int& buffer : phase.buffers) buffer = in_plan[buffer];
+    }
+  }
+}
+
 void BindOffsets(const SymbolValues& offsets, Call& call) {
   for (Variant& variant : call.variants) {
     for (Phase& phase : variant.phases) {
@@ -70,8 +80,15 @@ void BindOffsets(const SymbolValues& offsets, Call& call) {
 
 class Assembler {
  public:
-  Assembler(Assembly& assembly, const Target& target, const SizeGuess& guess, const Limits& limits)
-      : assembly_(assembly), target_(target), guess_(guess), packer_(assembly.plan, limits) {}
+  Assembler(Assembly& assembly, const Graph& graph, const std::map<int, std::string>& names,
+            const Target& target, const SizeGuess& guess, const ScheduleHook& hook)
+      : assembly_(assembly),
+        graph_(graph),
+        names_(names),
+        target_(target),
+        guess_(guess),
+        hook_(hook),
+        packer_(assembly.plan, graph.limits) {}
 
   absl::Status AddCall(const Kernel& kernel, std::vector<int> dependencies,
                        const SymbolValues& offsets) {
@@ -84,7 +101,13 @@ class Assembler {
     }
     Call call = {kernel.nodes, std::move(dependencies), known->second.variants, kernel.failures,
                  BytesRead(kernel, buffers) + BytesWritten(kernel, buffers)};
-    SMELT_RETURN_IF_ERROR(BindBuffers(known->second.buffers, std::move(used), call));
+    SMELT_RETURN_IF_ERROR(MakeRequestedBuffers(known->second.buffers, call, used));
+    if (target_.is_checked) {
+      BindAccessChecks(
+          assembly_.plan, used, names_,
+          absl::StrCat(SubjectOf(graph_, kernel), ": kernel ", assembly_.plan.calls.size()), call);
+    }
+    BindBuffers(used, call);
     BindOffsets(offsets, call);
     assembly_.plan.calls.push_back(std::move(call));
     return absl::OkStatus();
@@ -104,7 +127,10 @@ class Assembler {
     if (target_.device == Device::kCuda) {
       add_all(gpu::ChooseSchedules(pattern.kernel, guess_));
     } else {
-      add_all(ChooseSchedules(pattern.kernel, target_, guess_, result.buffers));
+      std::vector<Schedule> schedules =
+          ChooseSchedules(pattern.kernel, target_, guess_, result.buffers);
+      if (hook_) hook_(schedules);
+      add_all(schedules);
     }
     return result;
   }
@@ -121,17 +147,16 @@ class Assembler {
     pattern.variants.push_back(std::move(variant));
   }
 
-  // Turns the pattern's numbers into the plan's, making each requested buffer that a phase uses.
-  absl::Status BindBuffers(const PatternBuffers& own, std::vector<int> in_plan, Call& call) {
+  // Extends `in_plan`, the position of each of the pattern's buffers, to those that a phase uses.
+  absl::Status MakeRequestedBuffers(const PatternBuffers& own, const Call& call,
+                                    std::vector<int>& in_plan) {
     constexpr int kNotMade = -1;
     in_plan.resize(own.size(), kNotMade);
-    for (Variant& variant : call.variants) {
-      for (Phase& phase : variant.phases) {
-        for (int& buffer : phase.buffers) {
-          if (in_plan[buffer] == kNotMade) {
-            SMELT_ASSIGN_OR_RETURN(in_plan[buffer], Make(own.request(buffer), in_plan));
-          }
-          buffer = in_plan[buffer];
+    for (const Variant& variant : call.variants) {
+      for (const Phase& phase : variant.phases) {
+        for (const int buffer : phase.buffers) {
+          if (in_plan[buffer] != kNotMade) continue;
+          SMELT_ASSIGN_OR_RETURN(in_plan[buffer], Make(own.request(buffer), in_plan));
         }
       }
     }
@@ -148,8 +173,11 @@ class Assembler {
   }
 
   Assembly& assembly_;
+  const Graph& graph_;
+  const std::map<int, std::string>& names_;
   const Target& target_;
   const SizeGuess& guess_;
+  const ScheduleHook& hook_;
   Packer packer_;
   HashMap<KernelPattern, LoweredPattern> patterns_;
   // Different patterns may still come to the same loops.
@@ -159,7 +187,7 @@ class Assembler {
 }  // namespace
 
 absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Target& target,
-                                  const SizeGuess& guess) {
+                                  const SizeGuess& guess, const ScheduleHook& hook) {
   Assembly assembly{{.signature = SignatureOf(graph),
                      .cpu_features = target.features,
                      .constants = std::move(fused.constants),
@@ -168,7 +196,7 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   for (Kernel& kernel : fused.kernels) SMELT_RETURN_IF_ERROR(CheckReach(graph, kernel));
   SMELT_ASSIGN_OR_RETURN(const std::vector<SymbolValues> offsets,
                          ShareCodeAmongLookalikes(fused.kernels, assembly.plan));
-  Assembler assembler(assembly, target, guess, graph.limits);
+  Assembler assembler(assembly, graph, fused.names, target, guess, hook);
   for (size_t i = 0; i < fused.kernels.size(); ++i) {
     const Kernel& kernel = fused.kernels[i];
     SMELT_RETURN_IF_ERROR(assembler.AddCall(kernel, std::move(fused.dependencies[i]), offsets[i]));

@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "compiler/fusion/fusion.h"
 #include "compiler/loops/function.h"
+#include "compiler/schedule_hook.h"
 #include "compiler/target.h"
 #include "runtime/plan.h"
 
@@ -21,7 +22,7 @@ struct Assembly {
 
 // Schedules each kernel and lowers it to loops.
 absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Target& target,
-                                  const SizeGuess& guess);
+                                  const SizeGuess& guess, const ScheduleHook& hook);
 
 }  // namespace smelt
 

@@ -18,7 +18,11 @@ namespace smelt {
 namespace {
 
 absl::StatusOr<Target> TargetFor(const CompileOptions& options) {
-  return options.device == Device::kCuda ? GpuTarget() : FindTarget(options.cpu);
+  SMELT_ASSIGN_OR_RETURN(Target target,
+                         options.device == Device::kCuda ? GpuTarget() : FindTarget(options.cpu));
+  target.is_checked = options.checked;
+  if (options.adjust_target) options.adjust_target(target);
+  return target;
 }
 
 }  // namespace
@@ -34,13 +38,14 @@ absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
   SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
   end_phase("passes");
 
+  SMELT_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
   const SizeGuess guess(simplified);
-  FusedGraph fused = Fuse(simplified, guess, options.fusing, options.device);
+  FusedGraph fused = Fuse(simplified, guess, options.fusing, target);
   if (explanation != nullptr) *explanation = Explain(simplified, fused);
   end_phase("fusion");
 
-  SMELT_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
-  SMELT_ASSIGN_OR_RETURN(Assembly assembly, Assemble(simplified, std::move(fused), target, guess));
+  SMELT_ASSIGN_OR_RETURN(Assembly assembly, Assemble(simplified, std::move(fused), target, guess,
+                                                     options.adjust_schedules));
   // After lowering, which adds the temporaries for partial results.
   PlanArena(assembly.plan);
   end_phase("loops");
@@ -62,8 +67,8 @@ absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
 
 absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options) {
   SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
-  return Explain(simplified,
-                 Fuse(simplified, SizeGuess(simplified), options.fusing, options.device));
+  SMELT_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
+  return Explain(simplified, Fuse(simplified, SizeGuess(simplified), options.fusing, target));
 }
 
 absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptions& options,
@@ -72,11 +77,11 @@ absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptio
   SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
   if (stage == CompileStage::kGraph) return ToString(simplified);
   const SizeGuess guess(simplified);
-  FusedGraph fused = Fuse(simplified, guess, options.fusing, options.device);
+  FusedGraph fused = Fuse(simplified, guess, options.fusing, target);
   if (stage == CompileStage::kKernels) return ToString(fused);
   if (stage == CompileStage::kDot) return ToDot(fused, SignatureOf(simplified));
-  SMELT_ASSIGN_OR_RETURN(const Assembly assembly,
-                         Assemble(simplified, std::move(fused), target, guess));
+  SMELT_ASSIGN_OR_RETURN(const Assembly assembly, Assemble(simplified, std::move(fused), target,
+                                                           guess, options.adjust_schedules));
 
   std::string text;
   for (size_t position = 0; position < assembly.functions.size(); ++position) {

@@ -2,12 +2,15 @@
 #define SMELT_COMPILER_COMPILE_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "compiler/explanation.h"
 #include "compiler/fusing.h"
+#include "compiler/schedule_hook.h"
+#include "compiler/target.h"
 #include "ir/graph.h"
 #include "runtime/plan.h"
 
@@ -22,6 +25,12 @@ struct CompileOptions {
   int threads = 0;
   Fusing fusing = Fusing::kOn;
   Device device = Device::kCpu;
+  // Whether the code tests each load and store against its buffer. It gives the same bits.
+  bool checked = false;
+
+  // For tests, which may shrink the thresholds, count the kinds of schedule, or plant a fault.
+  std::function<void(Target&)> adjust_target;
+  ScheduleHook adjust_schedules;
 };
 
 // Thread-safe. Program::Load makes the result runnable.

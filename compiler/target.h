@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "compiler/thresholds.h"
 #include "ir/types/device.h"
 
 namespace smelt {
 
-// What the compiler may assume of the processor.
+// What code is made for: what the compiler may assume of the processor, and whether to check.
 struct Target {
   // LLVM's name for it. It only tunes the code; `features` says what the code may use.
   std::string cpu;
@@ -25,6 +26,9 @@ struct Target {
   // Masked loads and stores of every element size, as cheap as plain ones.
   bool has_mask_registers = false;
   Device device = Device::kCpu;
+  Thresholds thresholds;
+  // Whether the code tests each load and store against its buffer.
+  bool is_checked = false;
 };
 
 }  // namespace smelt

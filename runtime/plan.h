@@ -15,7 +15,8 @@ namespace smelt {
 
 // Does the units of work from `begin` up to `end`, which is larger. How units are dealt to calls
 // and threads never changes a result. `scratch` is the thread's own and aligned to a cache line.
-// Returns 0, or 1 + a position in Call::failures.
+// Returns 0, or 1 + a position in Call::failures. For a fault of smelt's own, which only checked
+// code finds, it counts from their end instead: -1 is the last.
 using KernelFunction = int32_t (*)(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
                                    int64_t end, std::byte* scratch);
 
@@ -23,7 +24,7 @@ using KernelFunction = int32_t (*)(std::byte* const* buffers, const int64_t* siz
 // bits each: these, then the buffers, then the sizes.
 enum GpuParameter : uint8_t {
   kUnitOfFirstBlock,
-  // The address of a u64 that a failure lowers, atomically, to the next plus its status.
+  // The address of a u64 that a failure lowers, atomically, to the next plus its status as a u32.
   kFailureWord,
   kFailureBase,
   kFixedGpuParameters
@@ -73,7 +74,7 @@ struct Call {
   // Earlier calls that must end first.
   std::vector<int> dependencies;
   std::vector<Variant> variants;
-  // Whole messages, for data that a kernel refuses.
+  // Whole messages, for data that a kernel refuses and then for accesses that checked code does.
   std::vector<std::string> failures;
   // The bytes that it must read and write.
   Dim bytes_moved;

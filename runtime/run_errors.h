@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "ir/types/checked_math.h"
 #include "ir/types/status.h"
 #include "runtime/plan.h"
 
@@ -13,10 +14,11 @@ namespace smelt {
 
 // For the status, other than 0, that a kernel of one of Plan::calls gave.
 inline absl::Status KernelFailure(const Plan& plan, int call, int32_t status) {
-  if (call < 0 || call >= plan.calls.size() || status < 1 ||
-      status > plan.calls[call].failures.size())
+  if (call < 0 || call >= plan.calls.size() || status == 0 ||
+      Magnitude(status) > plan.calls[call].failures.size())
     return Bug("a kernel returned the status ", status);
-  return UserError(plan.calls[call].failures[status - 1]);
+  const std::vector<std::string>& failures = plan.calls[call].failures;
+  return status > 0 ? UserError(failures[status - 1]) : Bug(failures.end()[status]);
 }
 
 // For what Interruption::Poll gave.

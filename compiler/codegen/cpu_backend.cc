@@ -57,7 +57,7 @@ class CpuBackend final : public Backend {
     if (in.opcode == Opcode::kStoreFence)
       ir().CreateIntrinsic(ir().getVoidTy(), llvm::Intrinsic::x86_sse_sfence, {});
     if (in.opcode == Opcode::kFail) {
-      ir().CreateRet(ir().getInt32(in.immediates.front()));
+      ir().CreateRet(ir().getInt32(static_cast<uint32_t>(in.immediates.front())));
       ir().SetInsertPoint(llvm::BasicBlock::Create(kernel_->getContext(), "", kernel_));
     }
     return nullptr;

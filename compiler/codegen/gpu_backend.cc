@@ -133,9 +133,10 @@ class GpuBackend final : public Backend {
 
   // The least failure wins, whichever thread comes first.
   void Report(int64_t status) {
-    ir().CreateAtomicRMW(llvm::AtomicRMWInst::UMin, kernel_->getArg(kFailureWord),
-                         ir().CreateAdd(kernel_->getArg(kFailureBase), ir().getInt64(status)),
-                         llvm::Align(sizeof(uint64_t)), llvm::AtomicOrdering::Monotonic);
+    ir().CreateAtomicRMW(
+        llvm::AtomicRMWInst::UMin, kernel_->getArg(kFailureWord),
+        ir().CreateAdd(kernel_->getArg(kFailureBase), ir().getInt64(static_cast<uint32_t>(status))),
+        llvm::Align(sizeof(uint64_t)), llvm::AtomicOrdering::Monotonic);
   }
 
   // Barriers and shuffles do not wait for a thread that has left.

@@ -35,13 +35,16 @@ void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
 
 }  // namespace
 
-FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, Device device) {
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target) {
   Homes homes = ChooseHomes(graph, fusing);
   const std::vector<Nest> nests = BuildNests(graph, homes);
   Grouping grouping =
-      GroupNests(nests, static_cast<int>(homes.buffers.size()), guess, fusing, device);
+      GroupNests(nests, static_cast<int>(homes.buffers.size()), guess, fusing, target);
 
   FusedGraph fused{std::move(homes.buffers), std::move(homes.constants)};
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (homes.of_node[id]) fused.names[homes.of_node[id]->buffer] = graph[id].origin.name;
+  }
   const auto must_store = [&](int buffer) {
     return fused.buffers[buffer].kind == Buffer::Kind::kOutput ||
            grouping.crossings.contains(buffer);

@@ -1,6 +1,7 @@
 #ifndef SMELT_COMPILER_FUSION_FUSION_H_
 #define SMELT_COMPILER_FUSION_FUSION_H_
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "compiler/fusion/refusals.h"
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
+#include "compiler/target.h"
 #include "ir/graph.h"
 #include "runtime/plan.h"
 
@@ -29,6 +31,8 @@ struct FusedGraph {
   std::vector<Kernel> kernels;
   std::vector<std::vector<int>> dependencies;
   std::vector<Crossing> crossings;
+  // By position in `buffers`, the user's name of the node that each was made for.
+  std::map<int, std::string> names;
 };
 
 // Turns a graph that has been through RunGraphPasses into as few sweeps over memory as pays.
@@ -36,7 +40,7 @@ struct FusedGraph {
 //   m = reduce_max(x, [1]); e = exp(x - m); s = reduce_sum(e, [1]); y = e / s
 //
 // becomes one kernel: for each row, a stage for m, a stage for s, and a stage that stores y.
-FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, Device device);
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target);
 
 std::string ToString(const FusedGraph& fused);
 

@@ -26,10 +26,11 @@ using Verdict = std::optional<Refusal>;
 
 class Grouper {
  public:
-  Grouper(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess, Device device)
+  Grouper(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
+          const Target& target)
       : nests_(nests),
         guess_(guess),
-        device_(device),
+        target_(target),
         dag_(static_cast<int>(nests.size())),
         writers_(buffer_count),
         readers_(buffer_count),
@@ -157,7 +158,8 @@ class Grouper {
     if (round == Round::kKeepingRows && (rows == 0 || loses_rows(a) || loses_rows(b)))
       return refusals::kLosesRows;
     const Kernel kernel = Trial(joined);
-    if (HasLargeProduct(joined) && !IsOneReductionPerRow(kernel) && !IsSmall(kernel, guess_))
+    if (HasLargeProduct(joined) && !IsOneReductionPerRow(kernel) &&
+        !IsSmall(kernel, guess_, target_.thresholds))
       return refusals::kProduct;
     if (are_siblings) {
       const double of_a = LoadedElements(Trial(a));
@@ -165,7 +167,7 @@ class Grouper {
       const double saved = of_a + of_b - LoadedElements(kernel);
       if (saved < kMinShareSaved * std::min(of_a, of_b)) return refusals::kSharesTooLittle;
     }
-    return ReasonAgainst(kernel, guess_, device_);
+    return ReasonAgainst(kernel, guess_, target_);
   }
 
   // A lone reduction, seen as reducing over the rows of another group.
@@ -190,8 +192,8 @@ class Grouper {
   bool HasLargeProduct(const Group& group) const {
     return std::ranges::any_of(group, [&](const Member& member) {
       const Nest& nest = nests_[member.nest];
-      return nest.reduction &&
-             AsLargeProduct(*nest.reduction, nest.exprs, nest.extents, nest.kept, guess_);
+      return nest.reduction && AsLargeProduct(*nest.reduction, nest.exprs, nest.extents, nest.kept,
+                                              guess_, target_.thresholds);
     });
   }
 
@@ -209,7 +211,7 @@ class Grouper {
 
   absl::Span<const Nest> nests_;
   const SizeGuess& guess_;
-  Device device_;
+  const Target& target_;
   MergingDag dag_;
   // By the vertex that stands for them.
   std::vector<Group> groups_;
@@ -224,8 +226,8 @@ class Grouper {
 }  // namespace
 
 Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
-                    Fusing fusing, Device device) {
-  Grouper grouper(nests, buffer_count, guess, device);
+                    Fusing fusing, const Target& target) {
+  Grouper grouper(nests, buffer_count, guess, target);
   if (fusing == Fusing::kOn) grouper.JoinAll();
   return std::move(grouper).Finish();
 }

@@ -8,7 +8,7 @@
 #include "compiler/fusion/group.h"
 #include "compiler/fusion/refusals.h"
 #include "compiler/kernel/size_guess.h"
-#include "ir/types/device.h"
+#include "compiler/target.h"
 
 namespace smelt {
 
@@ -21,7 +21,7 @@ struct Grouping {
 
 // Greedily joins writers with their readers, and readers of one buffer with each other.
 Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
-                    Fusing fusing, Device device);
+                    Fusing fusing, const Target& target);
 
 }  // namespace smelt
 

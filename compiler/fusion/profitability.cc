@@ -9,11 +9,6 @@ namespace {
 // Beyond these, registers spill and code generation slows down.
 constexpr int kMaxKernelCost = 320;
 constexpr size_t kMaxReductionsPerStage = 8;
-// So few elements that one thread and its cache take them in any order.
-constexpr double kSmallKernel = 1 << 16;
-// The elements that stay in cache from one stage of a row to the next.
-constexpr double kMaxRowElements = 1 << 20;
-constexpr double kMaxTileElements = 1 << 18;
 // Rows that are neighbours in memory must be swept this many at a time, to use whole pages.
 constexpr double kRowsPerTile = 256;
 constexpr double kMinIndependentTiles = 8;
@@ -115,30 +110,32 @@ bool StarvesGpu(const Kernel& kernel, bool is_single_sweep, const SizeGuess& gue
 
 }  // namespace
 
-bool IsSmall(const Kernel& kernel, const SizeGuess& guess) {
+bool IsSmall(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds) {
   return std::ranges::all_of(kernel.extents, &Dim::is_constant) &&
          guess(kernel.PointCount(kernel.root().axes)) * WorkBelow(kernel, kRoot, guess) <=
-             kSmallKernel;
+             thresholds.small_kernel;
 }
 
-std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess, Device device) {
+std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess,
+                                     const Target& target) {
+  const Thresholds& thresholds = target.thresholds;
+  const bool on_gpu = target.device == Device::kCuda;
   if (IsTooLarge(fused)) return refusals::kTooLarge;
-  if (device == Device::kCuda && HasColumnsOffChip(fused)) return refusals::kColumnsOffChip;
+  if (on_gpu && HasColumnsOffChip(fused)) return refusals::kColumnsOffChip;
   // Such a kernel's rows cannot share a vector.
   if (fused.HasColumnReductions() && NeighbouringRows(fused, guess) > 1)
     return refusals::kOutOfOrder;
-  if (fused.root().children.empty() || IsSmall(fused, guess)) return std::nullopt;
+  if (fused.root().children.empty() || IsSmall(fused, guess, thresholds)) return std::nullopt;
   const double rows = guess(fused.PointCount(fused.root().axes));
   const double row_work = WorkBelow(fused, kRoot, guess);
   const double tile_rows = NeighbouringRows(fused, guess);
   if (fused.reductions.empty() && tile_rows > 1) return refusals::kOutOfOrder;
   const bool is_single_sweep = fused.IsSingleSweep();
   if (is_single_sweep && HidesLongSweep(fused, guess)) return refusals::kTooFewRows;
-  if (device == Device::kCuda && StarvesGpu(fused, is_single_sweep, guess))
-    return refusals::kTooFewRows;
+  if (on_gpu && StarvesGpu(fused, is_single_sweep, guess)) return refusals::kTooFewRows;
   if (is_single_sweep) return std::nullopt;
   if (rows / tile_rows < kMinIndependentTiles) return refusals::kTooFewRows;
-  if (tile_rows * row_work > (tile_rows > 1 ? kMaxTileElements : kMaxRowElements) ||
+  if (tile_rows * row_work > (tile_rows > 1 ? thresholds.tile_elements : thresholds.row_elements) ||
       HasTooManyColumns(fused, guess)) {
     return refusals::kRowTooLong;
   }

@@ -6,15 +6,16 @@
 #include "compiler/fusion/refusals.h"
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
-#include "ir/types/device.h"
+#include "compiler/target.h"
 
 namespace smelt {
 
 // Why this fused kernel would be slower than its parts, or nothing if it would not.
-std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess, Device device);
+std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess,
+                                     const Target& target);
 
 // Whether the kernel is sure to be so small that no order of its work matters.
-bool IsSmall(const Kernel& kernel, const SizeGuess& guess);
+bool IsSmall(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds);
 
 }  // namespace smelt
 

@@ -63,14 +63,16 @@ State Block::JoinWarps(const Team& team, const Reducer& reducer, const State& st
   for (const Value part : state)
     starts.push_back(starts.back() + *InCacheLines(slots * bytes_of(part)).constant());
   const Dim base = ReserveExchange(starts.back());
-  const auto offset = [&](size_t part, Value slot) {
-    return frame_.Size(base + starts[part]) + (slot * bytes_of(state[part]));
+  const auto region = [&](size_t part) {
+    return Region{loops::kScratch, base + starts[part], slots * bytes_of(state[part])};
+  };
+  const auto offset = [&](size_t part, Value thread) {
+    return slot_of(thread) * bytes_of(state[part]);
   };
   const auto load = [&](Value thread) {
     State loaded;
     for (size_t part = 0; part < state.size(); ++part) {
-      loaded.push_back(
-          builder.Load(state[part].type(), loops::kScratch, offset(part, slot_of(thread))));
+      loaded.push_back(frame_.Load(state[part].type(), region(part), offset(part, thread)));
     }
     return loaded;
   };
@@ -80,7 +82,7 @@ State Block::JoinWarps(const Team& team, const Reducer& reducer, const State& st
   builder.Barrier();
   builder.If(Eq(thread & (MemberBits(team) % kWarpThreads), 0), [&] {
     for (size_t part = 0; part < state.size(); ++part)
-      builder.Store(loops::kScratch, offset(part, slot_of(thread)), state[part]);
+      frame_.Store(region(part), offset(part, thread), state[part]);
   });
   builder.Barrier();
   const Value first = thread & ~MemberBits(team);
@@ -92,7 +94,7 @@ State Block::JoinWarps(const Team& team, const Reducer& reducer, const State& st
 }
 
 Dim Block::ReserveExchange(int64_t bytes) {
-  const Dim more = frame_.ReserveScratch(std::max<int64_t>(0, bytes - exchange_bytes_));
+  const Dim more = frame_.ReserveScratch(std::max<int64_t>(0, bytes - exchange_bytes_)).start;
   exchange_bytes_ = std::max(exchange_bytes_, bytes);
   if (!exchange_offset_) exchange_offset_ = more;
   return *exchange_offset_;

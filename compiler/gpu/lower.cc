@@ -20,7 +20,7 @@ struct Launch {
   StateArray Totals(const Accumulators& accumulators, const Dim& results, const Chunks& chunks) {
     const Dim offset = sweeper.evaluator().row_home_bytes() + total_bytes;
     total_bytes += StateArray::Bytes(accumulators.wide_parts(), results * chunks.count);
-    return {accumulators.wide_parts(), results * chunks.count, frame.Buffer(partials), offset};
+    return {accumulators.wide_parts(), results * chunks.count, partials, offset};
   }
 
   // The totals at `index` of all chunks, in every member of the second team.
@@ -189,8 +189,7 @@ LoweredKernel MergeColumns(const Schedule& schedule, const Target& target, int p
       const State total = launch.MergeChunks(accumulators, totals, point, index, results, chunks);
       const Reduction& reduction = accumulators.reduction(0);
       frame.builder().If((column < frame.Size(results)) & block.Leads(0), [&] {
-        StoreElement(frame, point,
-                     {frame.Buffer(reduction.column->buffer), index * ByteSize(reduction.dtype)},
+        StoreElement(frame, point, {{reduction.column->buffer}, index * ByteSize(reduction.dtype)},
                      accumulators.Results(total).front());
       });
     });

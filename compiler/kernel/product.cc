@@ -8,10 +8,8 @@ namespace {
 // With fewer terms in a sum, storing it costs more than computing it.
 constexpr double kMinTerms = 16;
 constexpr double kMinReuse = 4;
-// A side too narrow to fill a vector makes a poor tile, so it must be larger. Set by small_request.
+// It fills a vector.
 constexpr double kWideSide = 16;
-constexpr double kMinWideElements = 512;
-constexpr double kMinNarrowElements = 4096;
 
 std::vector<ExprId> LoadsBelow(const std::vector<Expr>& exprs, ExprId top) {
   const std::vector<bool> needed = NeededFor(exprs, {top});
@@ -24,11 +22,9 @@ std::vector<ExprId> LoadsBelow(const std::vector<Expr>& exprs, ExprId top) {
 
 }  // namespace
 
-std::optional<std::array<Factor, 2>> AsLargeProduct(const Reduction& reduction,
-                                                    const std::vector<Expr>& exprs,
-                                                    const std::vector<Dim>& extents,
-                                                    const std::vector<AxisId>& kept,
-                                                    const SizeGuess& guess) {
+std::optional<std::array<Factor, 2>> AsLargeProduct(
+    const Reduction& reduction, const std::vector<Expr>& exprs, const std::vector<Dim>& extents,
+    const std::vector<AxisId>& kept, const SizeGuess& guess, const Thresholds& thresholds) {
   const double terms = guess(reduction.count);
   if (!reduction.factor || terms < kMinTerms) return std::nullopt;
   std::array<Factor, 2> sides = {Factor{{}, LoadsBelow(exprs, reduction.value)},
@@ -43,7 +39,8 @@ std::optional<std::array<Factor, 2>> AsLargeProduct(const Reduction& reduction,
       sides[side].own_axes.push_back(axis);
       reuse *= guess(extents[axis]);
     }
-    const double least = reuse >= kWideSide ? kMinWideElements : kMinNarrowElements;
+    const int64_t least =
+        reuse >= kWideSide ? thresholds.wide_side_elements : thresholds.narrow_side_elements;
     if (reuse < kMinReuse || reuse * terms < least) return std::nullopt;
   }
   return sides;

@@ -7,6 +7,7 @@
 
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
+#include "compiler/thresholds.h"
 
 namespace smelt {
 
@@ -19,11 +20,9 @@ struct Factor {
 
 // The two sides, if `reduction` sums products and uses each factor often enough to be bound by
 // arithmetic. It then gains more from a tile over both sides than from fusion.
-std::optional<std::array<Factor, 2>> AsLargeProduct(const Reduction& reduction,
-                                                    const std::vector<Expr>& exprs,
-                                                    const std::vector<Dim>& extents,
-                                                    const std::vector<AxisId>& kept,
-                                                    const SizeGuess& guess);
+std::optional<std::array<Factor, 2>> AsLargeProduct(
+    const Reduction& reduction, const std::vector<Expr>& exprs, const std::vector<Dim>& extents,
+    const std::vector<AxisId>& kept, const SizeGuess& guess, const Thresholds& thresholds);
 
 // Whether the kernel is one sum, and elementwise work on its results: all that a tile can hold.
 bool IsOneReductionPerRow(const Kernel& kernel);

@@ -15,8 +15,9 @@ class Access {
  public:
   Access(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
          Mask guard)
-      : builder_(frame.builder()),
-        buffer_(location.buffer),
+      : frame_(frame),
+        builder_(frame.builder()),
+        region_(location.region),
         dtype_(dtype),
         bytes_(ByteSize(dtype)),
         parts_(parts),
@@ -107,7 +108,7 @@ class Access {
 
   Value LoadRun() const {
     const auto load = [&](Mask mask) {
-      return Values{builder_.Load({dtype_, lanes()}, buffer_, offsets_.base, mask)};
+      return Values{frame_.Load({dtype_, lanes()}, region_, offsets_.base, mask)};
     };
     if (!AvoidsMask(false)) return load(mask_).front();
     return builder_
@@ -117,17 +118,17 @@ class Access {
   }
 
   void StoreRun(Value value) const {
-    const auto store = [&](Mask mask) { builder_.Store(buffer_, offsets_.base, value, mask); };
+    const auto store = [&](Mask mask) { frame_.Store(region_, offsets_.base, value, mask); };
     if (streams_)
       return Either(
-          *streams_, [&] { builder_.StreamStore(buffer_, offsets_.base, value); },
+          *streams_, [&] { frame_.StreamStore(region_, offsets_.base, value); },
           [&] { store(mask_); });
     if (!AvoidsMask(true)) return store(mask_);
     Either(AnyLane(~*mask_), [&] { store(mask_); }, [&] { store(std::nullopt); });
   }
 
-  Value Gather() const { return builder_.Load({dtype_, lanes()}, buffer_, offsets_.Sum(), mask_); }
-  void Scatter(Value value) const { builder_.Store(buffer_, offsets_.Sum(), value, mask_); }
+  Value Gather() const { return frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_); }
+  void Scatter(Value value) const { frame_.Store(region_, offsets_.Sum(), value, mask_); }
 
   // Each lane's element, counted from the lowest.
   std::vector<int64_t> Elements() const {
@@ -145,7 +146,7 @@ class Access {
     const std::vector<int64_t> elements = Elements();
     const auto span = static_cast<int>(std::ranges::max(elements)) + 1;
     return Shuffle(
-        builder_.Load({dtype_, span}, buffer_, offsets_.base + std::ranges::min(offsets_.fixed)),
+        frame_.Load({dtype_, span}, region_, offsets_.base + std::ranges::min(offsets_.fixed)),
         elements);
   }
 
@@ -155,13 +156,13 @@ class Access {
     if (std::ranges::max(elements) + 1 != lanes()) return false;
     std::vector<int64_t> picks(lanes());
     for (int lane = 0; lane < lanes(); ++lane) picks[elements[lane]] = lane;
-    builder_.Store(buffer_, offsets_.base + std::ranges::min(offsets_.fixed),
-                   Shuffle(value, picks));
+    frame_.Store(region_, offsets_.base + std::ranges::min(offsets_.fixed), Shuffle(value, picks));
     return true;
   }
 
+  Frame& frame_;
   loops::Builder& builder_;
-  int buffer_;
+  const Region& region_;
   DType dtype_;
   int bytes_;
   int parts_;

@@ -9,8 +9,7 @@ namespace smelt {
 
 // Memory as the function sees it.
 struct Location {
-  // As loops::Builder takes it.
-  int buffer;
+  Region region;
   Affine position;
   // More bytes, known only at run time.
   std::optional<loops::Value> shift;

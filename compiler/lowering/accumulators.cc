@@ -153,18 +153,18 @@ std::vector<State> Accumulators::Split(const State& all,
 }
 
 StateArray::StateArray(const std::vector<StatePart>& parts, const Dim& length, int buffer,
-                       const Dim& offset)
-    : buffer_(buffer) {
-  Dim next = offset;
+                       const Dim& start) {
+  Dim next = start;
   for (const StatePart& part : parts) {
     dtypes_.push_back(part.dtype);
-    offsets_.push_back(std::exchange(next, next + Bytes({part}, length)));
+    regions_.push_back(
+        {buffer, std::exchange(next, next + Bytes({part}, length)), length * ByteSize(part.dtype)});
   }
 }
 
 StateArray StateArray::InScratch(Frame& frame, const std::vector<StatePart>& parts,
                                  const Dim& length) {
-  return {parts, length, loops::kScratch, frame.ReserveScratch(Bytes(parts, length))};
+  return {parts, length, loops::kScratch, frame.ReserveScratch(Bytes(parts, length)).start};
 }
 
 Dim StateArray::Bytes(const std::vector<StatePart>& parts, const Dim& length) {
@@ -190,7 +190,7 @@ void StateArray::Store(Frame& frame, const Point& point, const Affine& index, Va
 
 Location StateArray::Find(size_t part, const Affine& index, Value shift) const {
   const int bytes = ByteSize(dtypes_[part]);
-  return {buffer_, index * bytes + Affine{offsets_[part]}, shift * bytes};
+  return {regions_[part], index * bytes, shift * bytes};
 }
 
 State MergeChunks(Frame& frame, const Accumulators& accumulators, const StateArray& totals,

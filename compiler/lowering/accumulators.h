@@ -57,8 +57,8 @@ class Accumulators {
 // Many states in memory, with an array for each part.
 class StateArray {
  public:
-  // `buffer` is as loops::Builder takes it.
-  StateArray(const std::vector<StatePart>& parts, const Dim& length, int buffer, const Dim& offset);
+  // It lies in `buffer`, which is as in Region, from `start` on.
+  StateArray(const std::vector<StatePart>& parts, const Dim& length, int buffer, const Dim& start);
   static StateArray InScratch(Frame& frame, const std::vector<StatePart>& parts, const Dim& length);
   static Dim Bytes(const std::vector<StatePart>& parts, const Dim& length);
 
@@ -70,9 +70,8 @@ class StateArray {
  private:
   Location Find(size_t part, const Affine& index, loops::Value shift) const;
 
-  int buffer_;
   std::vector<DType> dtypes_;
-  std::vector<Dim> offsets_;
+  std::vector<Region> regions_;
 };
 
 // Merges, in order, the totals at `index` of each of `chunks` runs of `chunk_length` totals.

@@ -14,8 +14,7 @@ Columns::Columns(Frame& frame, const Schedule& schedule, int partials)
       const Dim of_all_chunks = count * schedule.chunks->count;
       Accumulators accumulators(frame, kernel, stage, {id});
       StateArray block = StateArray::InScratch(frame, accumulators.narrow_parts(), count);
-      StateArray totals(accumulators.wide_parts(), of_all_chunks, frame.Buffer(partials),
-                        partial_bytes_);
+      StateArray totals(accumulators.wide_parts(), of_all_chunks, partials, partial_bytes_);
       partial_bytes_ += StateArray::Bytes(accumulators.wide_parts(), of_all_chunks);
       columns_.push_back(
           {stage, id, count, std::move(accumulators), std::move(block), std::move(totals)});
@@ -77,8 +76,7 @@ void Columns::Finish(const Range& range) const {
         const State total = MergeChunks(frame_, column.accumulators, column.totals, point, index_,
                                         column.count, schedule_.chunks->count);
         column.accumulators.Finish(total, point);
-        const Location site{frame_.Buffer(reduction.column->buffer),
-                            index_ * ByteSize(reduction.dtype)};
+        const Location site{{reduction.column->buffer}, index_ * ByteSize(reduction.dtype)};
         StoreElement(frame_, point, site, *point.results[column.reduction]);
       });
     });

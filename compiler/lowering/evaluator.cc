@@ -11,14 +11,14 @@ namespace smelt {
 using loops::Value;
 
 Evaluator::Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_home)
-    : frame_(frame), kernel_(kernel), row_home_(row_home) {
+    : frame_(frame), kernel_(kernel) {
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
     needed_within_.push_back(NeededWithin(kernel, stage));
   for (const RowBuffer& buffer : kernel.row_buffers) {
     const Dim bytes = buffer.length * ByteSize(buffer.dtype);
-    row_offsets_.push_back(
-        row_home ? std::exchange(row_home_bytes_, row_home_bytes_ + InCacheLines(bytes))
-                 : frame.ReserveScratch(bytes));
+    row_regions_.push_back(row_home ? Region{*row_home, row_home_bytes_, bytes}
+                                    : frame.ReserveScratch(bytes));
+    if (row_home) row_home_bytes_ += InCacheLines(bytes);
   }
 }
 
@@ -43,11 +43,11 @@ void Evaluator::Store(const smelt::Store& store, const Point& point,
 }
 
 Location Evaluator::Find(const Site& site, const Point& point) const {
-  if (!site.in_row_buffer) return {frame_.Buffer(site.buffer), site.position};
+  if (!site.in_row_buffer) return {{site.buffer}, site.position};
   const bool has_room_for_each_lane = point.lane_axis && site.position.Uses(*point.lane_axis) &&
                                       point.masked_lanes == point.numbered_lanes;
-  return {.buffer = row_home_ ? frame_.Buffer(*row_home_) : loops::kScratch,
-          .position = site.position + Affine{row_offsets_[site.buffer]},
+  return {.region = row_regions_[site.buffer],
+          .position = site.position,
           .is_padded = has_room_for_each_lane && site.position.loaded.empty()};
 }
 

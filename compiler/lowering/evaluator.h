@@ -42,9 +42,8 @@ class Evaluator {
   Frame& frame_;
   const Kernel& kernel_;
   std::vector<std::vector<bool>> needed_within_;
-  std::optional<int> row_home_;
   Dim row_home_bytes_;
-  std::vector<Dim> row_offsets_;
+  std::vector<Region> row_regions_;
 };
 
 }  // namespace smelt

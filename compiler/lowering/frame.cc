@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/lowering/access_checks.h"
 #include "ir/types/tensor.h"
 
 namespace smelt {
@@ -26,10 +27,39 @@ loops::Value Frame::Size(const Dim& size) {
   return builder_.Size(FindOrAppend(phase_.sizes, size / factor)) * factor;
 }
 
-int Frame::Buffer(int buffer) { return FindOrAppend(phase_.buffers, buffer); }
+Region Frame::ReserveScratch(const Dim& bytes) {
+  return {loops::kScratch,
+          std::exchange(phase_.scratch_bytes, phase_.scratch_bytes + InCacheLines(bytes)), bytes};
+}
 
-Dim Frame::ReserveScratch(const Dim& bytes) {
-  return std::exchange(phase_.scratch_bytes, phase_.scratch_bytes + InCacheLines(bytes));
+loops::Value Frame::Load(loops::Type type, const Region& region, loops::Value offset, Mask mask) {
+  if (target().is_checked) EmitAccessCheck(*this, AccessKind::kLoad, type, region, offset, mask);
+  return builder_.Load(type, Number(region), offset + Size(region.start), mask);
+}
+
+void Frame::Store(const Region& region, loops::Value offset, loops::Value value, Mask mask) {
+  if (target().is_checked)
+    EmitAccessCheck(*this, AccessKind::kStore, value.type(), region, offset, mask);
+  builder_.Store(Number(region), offset + Size(region.start), value, mask);
+}
+
+void Frame::StreamStore(const Region& region, loops::Value offset, loops::Value value) {
+  if (target().is_checked)
+    EmitAccessCheck(*this, AccessKind::kStore, value.type(), region, offset, std::nullopt);
+  builder_.StreamStore(Number(region), offset + Size(region.start), value);
+}
+
+void Frame::Prefetch(const Region& region, loops::Value offset) {
+  builder_.Prefetch(Number(region), offset + Size(region.start));
+}
+
+loops::Value Frame::Address(const Region& region) {
+  return builder_.Address(Number(region)) + Size(region.start);
+}
+
+int Frame::Number(const Region& region) {
+  return region.buffer == loops::kScratch ? loops::kScratch
+                                          : FindOrAppend(phase_.buffers, region.buffer);
 }
 
 LoweredPhase Frame::Finish(Dim units, Dim cycles) && {

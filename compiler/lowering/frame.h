@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/loops/builder.h"
+#include "compiler/lowering/region.h"
 #include "runtime/plan.h"
 
 namespace smelt {
@@ -32,15 +33,26 @@ class Frame {
 
   // A constant, or else an argument.
   loops::Value Size(const Dim& size);
-  // The function's number for a position in Plan::buffers.
-  int Buffer(int buffer);
-  // The offset of that many bytes of scratch, aligned to a cache line.
-  Dim ReserveScratch(const Dim& bytes);
+  // It is aligned to a cache line.
+  Region ReserveScratch(const Dim& bytes);
+
+  // As those of loops::Builder. Every access goes through them, so that checked code misses none.
+  using Mask = std::optional<loops::Value>;
+  loops::Value Load(loops::Type type, const Region& region, loops::Value offset,
+                    Mask mask = std::nullopt);
+  void Store(const Region& region, loops::Value offset, loops::Value value,
+             Mask mask = std::nullopt);
+  void StreamStore(const Region& region, loops::Value offset, loops::Value value);
+  void Prefetch(const Region& region, loops::Value offset);
+  loops::Value Address(const Region& region);
 
   LoweredPhase Finish(Dim units, Dim cycles) &&;
   LoweredPhase FinishForBlocks(Dim blocks, int threads) &&;
 
  private:
+  // The function's number for the region's buffer.
+  int Number(const Region& region);
+
   loops::Builder builder_;
   Phase phase_;
 };

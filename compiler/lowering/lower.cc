@@ -74,14 +74,14 @@ class ChunkedLowering {
  private:
   Dim partial_count() const { return rows_ * chunks_.count * needs_merge_; }
 
-  StateArray Partials(Frame& frame, const Sweeper& sweeper) const {
-    return {sweeper.accumulators(child_).wide_parts(), partial_count(), frame.Buffer(partials_), 0};
+  StateArray Partials(const Sweeper& sweeper) const {
+    return {sweeper.accumulators(child_).wide_parts(), partial_count(), partials_, 0};
   }
 
   LoweredPhase Sweep() const {
     Frame frame(target_);
     Sweeper sweeper(frame, schedule_, nullptr);
-    const StateArray partials = Partials(frame, sweeper);
+    const StateArray partials = Partials(sweeper);
     const RowUnits rows(schedule_, chunks_.count, PieceOfRow(schedule_));
     rows.ForEachRun(
         frame, sweeper, UnitsOfCall(frame),
@@ -106,7 +106,7 @@ class ChunkedLowering {
   LoweredPhase Merge() const {
     Frame frame(target_);
     const Sweeper sweeper(frame, schedule_, nullptr);
-    const StateArray partials = Partials(frame, sweeper);
+    const StateArray partials = Partials(sweeper);
     const Accumulators& accumulators = sweeper.accumulators(child_);
     const auto finish = [&](Point point) {
       accumulators.Finish(
@@ -147,12 +147,13 @@ LoweredKernel LowerWithColumns(const Schedule& schedule, const Target& target, i
   const Sweeper sweeper(sweep, schedule, &columns);
   const RowUnits rows(schedule, 1, 1);
   const Range units = UnitsOfCall(sweep);
+  const int64_t block_rows = std::min(kAccurateBlockSteps, target.thresholds.block_steps);
   sweep.builder().For(units.begin, units.end, sweep.Size(1), [&](Value chunk) {
     columns.StartChunk(chunk);
     const Value begin = chunk * sweep.Size(chunks.length);
     const Value end = Min(begin + sweep.Size(chunks.length), sweep.Size(rows.count()));
-    sweep.builder().For(begin, end, sweep.Size(kAccurateBlockSteps), [&](Value block) {
-      RunRows(sweep, sweeper, rows, {block, Min(block + kAccurateBlockSteps, end)});
+    sweep.builder().For(begin, end, sweep.Size(block_rows), [&](Value block) {
+      RunRows(sweep, sweeper, rows, {block, Min(block + block_rows, end)});
       columns.CloseBlock(chunk);
     });
   });

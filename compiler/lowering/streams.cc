@@ -33,7 +33,7 @@ void EmitPrefetch(Frame& frame, const Point& point, const Prefetch& prefetch, Va
     if (streams) ahead = Select(*streams, 0, ahead);
   }
   for (int64_t offset = 0; offset < step; offset += kCacheLine) {
-    frame.builder().Prefetch(frame.Buffer(prefetch.buffer), ahead + offset);
+    frame.Prefetch({prefetch.buffer}, ahead + offset);
   }
 }
 
@@ -43,8 +43,7 @@ std::optional<Value> Streams(Frame& frame, const Point& point, const Streaming& 
   if (streaming.condition == 0 || point.active_lanes || step % loops::kStreamAlignment != 0)
     return std::nullopt;
   // Lanes start at multiples of their count, so only the other axes can break the alignment.
-  Value bits =
-      frame.builder().Address(frame.Buffer(site.buffer)) | frame.Size(site.position.offset);
+  Value bits = frame.Address({site.buffer}) | frame.Size(site.position.offset);
   for (const auto& [axis, stride] : site.position.axes) {
     if (std::ranges::count(point.pattern.sides(), axis, &LanePattern::Side::axis) == 0)
       bits = bits | frame.Size(stride);

@@ -50,7 +50,7 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
   const Value rows = point.active_lanes.value_or(builder.Index(point.lanes()));
   const bool has_whole_squares = !point.active_lanes && point.lanes() % side == 0;
   const Location memory = evaluator.Find(transposition.in_memory, point);
-  const Affine scratch = evaluator.Find(transposition.in_scratch, point).position;
+  const Location scratch = evaluator.Find(transposition.in_scratch, point);
   const Dim& length = kernel.extents[transposition.axis];
   const Dim row_stride = memory.position.Stride(across);
   const bool is_dense = row_stride == length * bytes;
@@ -65,9 +65,10 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
                         *point.indices[across] +
                             (has_whole_squares ? first_row + row : Min(first_row + row, rows - 1)));
     };
-    const Value corner = Locate(frame, columns.At(*point.lane_axis, first_row), scratch).base;
+    const Value corner =
+        Locate(frame, columns.At(*point.lane_axis, first_row), scratch.position).base;
     const auto column_offset = [&](int column) {
-      return corner + frame.Size(scratch.Stride(transposition.axis) * column);
+      return corner + frame.Size(scratch.position.Stride(transposition.axis) * column);
     };
     // Rows without gaps are fetched in the order of memory, which the hardware's own prefetcher
     // follows.
@@ -77,13 +78,13 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
         Locate(frame, row_point(0), memory.position).base + frame.Size(distance) +
         (*columns.indices[transposition.axis] * (is_dense ? (side - 1) * bytes : 0));
     for (int line = 0; line < lines && !point.active_lanes; ++line)
-      builder.Prefetch(memory.buffer,
-                       ahead + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
+      frame.Prefetch(memory.region,
+                     ahead + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
     Values square;
     if (transposition.is_store) {
       for (int column = 0; column < side; ++column) {
         square.push_back(column < columns.lanes()
-                             ? builder.Load({dtype, side}, loops::kScratch, column_offset(column))
+                             ? frame.Load({dtype, side}, scratch.region, column_offset(column))
                              : square.front());
       }
       TransposeSquare(square);
@@ -96,7 +97,7 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
       square.push_back(Padded(LoadBits(frame, row_point(row), memory, dtype).front(), side));
     TransposeSquare(square);
     for (int column = 0; column < columns.lanes(); ++column)
-      builder.Store(loops::kScratch, column_offset(column), square[column]);
+      frame.Store(scratch.region, column_offset(column), square[column]);
   };
   builder.For(builder.Index(0), rows, builder.Index(side), [&](Value first_row) {
     ForEachStep(frame, origin, {transposition.axis, length, side, side}, along,

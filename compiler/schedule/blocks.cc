@@ -8,19 +8,12 @@
 namespace smelt {
 namespace {
 
-// Of a tile's totals. Long runs matter more than keeping those in the first-level cache.
-constexpr int64_t kTileBytes = 64 << 10;
 constexpr int64_t kMaxTileLanes = 4096;
-constexpr int64_t kMinTileLanes = 256;
-// The hardware prefetcher follows about this many streams.
-constexpr double kMaxStreams = 24;
 // The rows that a tile reads side by side, for each part of its state. Set by sum_columns.
 constexpr int64_t kTileRowsPerPart = 8;
 constexpr int64_t kMaxTileRows = 16;
 // Memory is read at full speed in runs of this many bytes.
 constexpr double kLongRun = 2048;
-// An operand that outer loops read again is best left to the cache, if it is no larger than this.
-constexpr double kMaxCachedBytes = 1 << 20;
 
 // The stage's innermost axis, if its loads run along it.
 std::optional<AxisId> RunAxis(const Schedule& schedule, const KernelWork& work, StageId id) {
@@ -38,7 +31,7 @@ std::optional<AxisId> RunAxis(const Schedule& schedule, const KernelWork& work, 
 // Whether sweeping `child` for one step of its parent would touch memory in many short runs, which
 // the parent's next steps continue.
 bool ReadsInShortRuns(const Schedule& schedule, const KernelWork& work, StageId parent,
-                      StageId child, const SizeGuess& guess) {
+                      StageId child, const SizeGuess& guess, const Thresholds& thresholds) {
   const Kernel& kernel = schedule.kernel;
   std::vector<AxisId> rows = kernel.stages[child].axes;
   Dim run = 1;
@@ -46,7 +39,8 @@ bool ReadsInShortRuns(const Schedule& schedule, const KernelWork& work, StageId 
     run = kernel.extents[rows.back()];
     rows.pop_back();
   }
-  if (kernel.PointCount(rows).constant().value_or(kMaxStreams + 1) <= kMaxStreams) return false;
+  const std::optional<int64_t> streams = kernel.PointCount(rows).constant();
+  if (streams && *streams <= thresholds.prefetched_streams) return false;
   return std::ranges::any_of(work.stages[child].exprs, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
     if (load.kind != Expr::Kind::kLoad) return false;
@@ -55,7 +49,7 @@ bool ReadsInShortRuns(const Schedule& schedule, const KernelWork& work, StageId 
     const bool is_read_once = std::ranges::all_of(
         kernel.root().axes, [&](AxisId row) { return work.axes_of[id].contains(row); });
     return is_read_once ||
-           guess(kernel.PointCount(load.position)) * ByteSize(load.dtype) > kMaxCachedBytes;
+           guess(kernel.PointCount(load.position)) * ByteSize(load.dtype) > thresholds.cached_bytes;
   });
 }
 
@@ -73,7 +67,7 @@ bool StoresByTransposing(const Schedule& schedule, StageId id, const SizeGuess& 
 }
 
 int64_t TileLength(const Schedule& schedule, StageId id, const KernelWork& work,
-                   const SizeGuess& guess) {
+                   const SizeGuess& guess, const Thresholds& thresholds) {
   const Kernel& kernel = schedule.kernel;
   const Stage& stage = kernel.stages[id];
   const StageSchedule& own = schedule.stages[id];
@@ -84,7 +78,7 @@ int64_t TileLength(const Schedule& schedule, StageId id, const KernelWork& work,
   const std::optional<int64_t> extent = kernel.extents[stage.axes.back()].constant();
   const auto is_leaf = [&](StageId child) { return kernel.stages[child].children.empty(); };
   const auto gains = [&](StageId child) {
-    return ReadsInShortRuns(schedule, work, id, child, guess);
+    return ReadsInShortRuns(schedule, work, id, child, guess, thresholds);
   };
   if (extent == own.width || !std::ranges::all_of(stage.children, is_leaf) ||
       !std::ranges::any_of(stage.children, gains))
@@ -98,9 +92,10 @@ int64_t TileLength(const Schedule& schedule, StageId id, const KernelWork& work,
     total_bytes += work.stages[child].total_bytes;
     lanes = std::max<int64_t>(lanes, schedule.Lanes(child));
   }
-  const int64_t tile_lanes = std::clamp(static_cast<int64_t>(std::bit_floor<uint64_t>(
-                                            kTileBytes / std::max<int64_t>(total_bytes, 1))),
-                                        kMinTileLanes, kMaxTileLanes);
+  const int64_t tile_lanes =
+      std::clamp(static_cast<int64_t>(std::bit_floor<uint64_t>(thresholds.tile_bytes /
+                                                               std::max<int64_t>(total_bytes, 1))),
+                 std::min(thresholds.least_tile_lanes, kMaxTileLanes), kMaxTileLanes);
   const int64_t tile = std::max<int64_t>(tile_lanes / lanes, own.width);
   if (!extent) return tile;
   const int64_t tiles = std::max<int64_t>(1, (*extent + (tile / 2)) / tile);
@@ -109,11 +104,11 @@ int64_t TileLength(const Schedule& schedule, StageId id, const KernelWork& work,
 
 // Fills the block from the innermost axis outwards.
 void ChooseBlock(Schedule& schedule, const KernelWork& work, StageId id,
-                 std::optional<int64_t> rows) {
+                 std::optional<int64_t> rows, const Thresholds& thresholds) {
   StageSchedule& own = schedule.stages[id];
   const std::vector<AxisId> axes = schedule.LoopAxes(id);
   own.block.resize(axes.size());
-  Dim steps_left = work.stages[id].block_steps;
+  Dim steps_left = std::min(work.stages[id].block_steps, thresholds.block_steps);
   for (size_t level = axes.size(); level-- > 0;) {
     const Dim& extent = schedule.kernel.extents[axes[level]];
     const bool has_lanes = level + 1 == axes.size() && own.width > 1;
@@ -129,14 +124,16 @@ void ChooseBlock(Schedule& schedule, const KernelWork& work, StageId id,
 
 }  // namespace
 
-void ChooseTilesAndBlocks(Schedule& schedule, const KernelWork& work, const SizeGuess& guess) {
+void ChooseTilesAndBlocks(Schedule& schedule, const KernelWork& work, const SizeGuess& guess,
+                          const Thresholds& thresholds) {
   for (StageId id = 0; id < std::ssize(schedule.stages); ++id) {
-    const int64_t tile = schedule.stages[id].tile = TileLength(schedule, id, work, guess);
+    const int64_t tile = schedule.stages[id].tile =
+        TileLength(schedule, id, work, guess, thresholds);
     for (StageId child : schedule.kernel.stages[id].children) {
       const StageWork& own = work.stages[child];
       const int64_t rows =
           std::clamp(kTileRowsPerPart * own.state_parts, kTileRowsPerPart, kMaxTileRows);
-      ChooseBlock(schedule, work, child, tile > 0 ? std::optional(rows) : std::nullopt);
+      ChooseBlock(schedule, work, child, tile > 0 ? std::optional(rows) : std::nullopt, thresholds);
     }
   }
 }

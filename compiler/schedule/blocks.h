@@ -8,7 +8,8 @@ namespace smelt {
 
 // Sets `tile` and `block` of each stage. A block is as many steps as its reducers stay accurate
 // for. Under a tile it is also no more rows than can be read side by side.
-void ChooseTilesAndBlocks(Schedule& schedule, const KernelWork& work, const SizeGuess& guess);
+void ChooseTilesAndBlocks(Schedule& schedule, const KernelWork& work, const SizeGuess& guess,
+                          const Thresholds& thresholds);
 
 }  // namespace smelt
 

@@ -8,11 +8,6 @@ namespace {
 
 // Enough for a large machine, with some to spare for balance.
 constexpr int64_t kWantedUnits = 64;
-// A few microseconds.
-constexpr int64_t kMinChunkElements = 1 << 15;
-// The elements that a chunk reads for each byte of its partial results, which keeps those near 1%
-// of the input.
-constexpr int64_t kElementsPerPartialByte = 32;
 // An outer axis this long is cut rather than an inner one.
 constexpr double kLongAxis = 16;
 
@@ -28,7 +23,7 @@ Chunks Cut(const Dim& extent, const Dim& wanted, int granule) {
   return {length, Max(1, CeilDiv(extent, length))};
 }
 
-Chunks ChunksOfRows(const Kernel& kernel, const SizeGuess& guess) {
+Chunks ChunksOfRows(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds) {
   double partial_bytes = 0;
   for (const Reduction& reduction : kernel.reductions) {
     if (reduction.column)
@@ -37,8 +32,8 @@ Chunks ChunksOfRows(const Kernel& kernel, const SizeGuess& guess) {
   double row_work = 1;
   for (StageId child : kernel.root().children)
     row_work = std::max(row_work, guess(Work(kernel, child)));
-  const double elements =
-      std::max<double>(kMinChunkElements, kElementsPerPartialByte * partial_bytes / 4);
+  const double elements = std::max<double>(
+      thresholds.chunk_elements, thresholds.elements_per_partial_byte * partial_bytes / 4);
   const auto least_rows = static_cast<int64_t>(std::ceil(elements / row_work));
   const Dim rows = kernel.PointCount(kernel.root().axes);
   return Cut(rows, Min(rows / least_rows, kWantedUnits), 1);
@@ -47,9 +42,9 @@ Chunks ChunksOfRows(const Kernel& kernel, const SizeGuess& guess) {
 }  // namespace
 
 std::optional<Chunks> ChooseChunks(const Schedule& schedule, const KernelWork& work,
-                                   const SizeGuess& guess) {
+                                   const SizeGuess& guess, const Thresholds& thresholds) {
   const Kernel& kernel = schedule.kernel;
-  if (kernel.HasColumnReductions()) return ChunksOfRows(kernel, guess);
+  if (kernel.HasColumnReductions()) return ChunksOfRows(kernel, guess, thresholds);
   if (const std::optional<Strips>& strips = schedule.strips) {
     return Chunks{strips->length, CeilDiv(kernel.extents[strips->axis], strips->length),
                   strips->axis};
@@ -70,8 +65,9 @@ std::optional<Chunks> ChooseChunks(const Schedule& schedule, const KernelWork& w
       std::clamp(static_cast<double>(std::max<int64_t>(root.tile, schedule.Lanes(kRoot))), 1.0,
                  std::max(1.0, rows));
   const auto most = static_cast<int64_t>(kWantedUnits / std::max(1.0, std::ceil(rows / unit_rows)));
-  const int64_t least_work = std::max(static_cast<int64_t>(kMinChunkElements / unit_rows),
-                                      kElementsPerPartialByte * work.stages[stage].total_bytes);
+  const int64_t least_work =
+      std::max({int64_t{1}, static_cast<int64_t>(thresholds.chunk_elements / unit_rows),
+                thresholds.elements_per_partial_byte * work.stages[stage].total_bytes});
   const std::optional<int64_t> limit = guess.Limit(Work(kernel, stage));
   if (most <= 1 || (limit && *limit < 2 * least_work)) return std::nullopt;
 

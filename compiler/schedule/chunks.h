@@ -11,7 +11,7 @@ namespace smelt {
 // Cuts the reduced range of a kernel whose rows may be too few to occupy the threads, or that has
 // column reductions.
 std::optional<Chunks> ChooseChunks(const Schedule& schedule, const KernelWork& work,
-                                   const SizeGuess& guess);
+                                   const SizeGuess& guess, const Thresholds& thresholds);
 
 }  // namespace smelt
 

@@ -13,8 +13,6 @@ namespace {
 constexpr int kMinKeptCost = 12;
 // The row and its kept values must share the second-level cache.
 constexpr int64_t kMaxKeptBytes = 128 << 10;
-// A transposition works on square blocks, and so runs past the end of a row.
-constexpr int64_t kTransposedPadding = 16;
 
 void RenumberUsesWithin(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_ids) {
   RenumberUses(kernel, stage, new_ids);
@@ -134,9 +132,8 @@ class Transposer {
     const Affine index = along * pattern_.lanes() + Affine::OfAxis(schedule_.lane_axis);
     Site in_scratch{static_cast<int>(kernel_.row_buffers.size()), index * ByteSize(dtype), true};
     kernel_.row_buffers.push_back(
-        {dtype,
-         ((is_strip ? schedule_.strips->length : kernel_.extents[*axis]) + kTransposedPadding) *
-             pattern_.lanes()});
+        {dtype, ((is_strip ? schedule_.strips->length : kernel_.extents[*axis]) + kWidestSquare) *
+                    pattern_.lanes()});
     schedule_.stages[owner_].transpositions.push_back(
         {in_memory, in_scratch, *axis, dtype, is_store});
     return in_scratch;

@@ -24,7 +24,11 @@ struct Regime {
   int64_t likely;
   int64_t most;
 };
-constexpr std::array kRegimes = {Regime{12, 72}, Regime{256, 1 << 15}};
+
+// The longest first.
+std::array<Regime, 2> Regimes(const Thresholds& thresholds) {
+  return {Regime{256, thresholds.variant_row_length}, Regime{12, 72}};
+}
 
 Dim EstimateCycles(const Schedule& schedule, const KernelWork& work, StageId id, int lanes,
                    int vector_lanes) {
@@ -46,7 +50,7 @@ Schedule ChooseSchedule(const Kernel& kernel, const std::optional<Strips>& strip
   schedule.kernel.extents.resize(axes + 2, 1);
   ChooseLanes(schedule, work, target, guess);
   if (strips) RoundStripsToSteps(schedule);
-  ChooseTilesAndBlocks(schedule, work, guess);
+  ChooseTilesAndBlocks(schedule, work, guess, target.thresholds);
   schedule.cycles = EstimateCycles(schedule, work, kRoot, 1, target.vector_bytes / 4);
 
   if (schedule.PacksConstants()) PackConstants(schedule, buffers);
@@ -54,9 +58,9 @@ Schedule ChooseSchedule(const Kernel& kernel, const std::optional<Strips>& strip
   InterleaveRowBuffers(schedule);
   AddTranspositions(schedule, guess);
   // The rewrites above renumber expressions, so only what follows may name one.
-  AddStreamingStores(schedule);
+  AddStreamingStores(schedule, target.thresholds);
   AddPrefetches(schedule, MeasureWork(schedule.kernel), guess);
-  schedule.chunks = ChooseChunks(schedule, work, guess);
+  schedule.chunks = ChooseChunks(schedule, work, guess, target.thresholds);
   return schedule;
 }
 
@@ -100,13 +104,14 @@ std::optional<int64_t> Schedule::Limit(AxisId axis, const SizeGuess& guess) cons
 std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess,
                                       PatternBuffers& buffers) {
   OrderAxes(kernel, guess);
-  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, buffers);
+  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, target.thresholds, buffers);
   std::vector<Schedule> schedules = {ChooseSchedule(kernel, strips, target, guess, buffers)};
   const std::optional<Dim> length = SymbolicRowLength(kernel);
-  for (auto regime = kRegimes.rbegin(); length && regime != kRegimes.rend(); ++regime) {
-    Schedule limited = ChooseSchedule(
-        kernel, strips, target, guess.Assuming(*length, regime->likely, regime->most), buffers);
-    limited.condition = regime->most + 1 - *length;
+  if (!length) return schedules;
+  for (const Regime& regime : Regimes(target.thresholds)) {
+    Schedule limited = ChooseSchedule(kernel, strips, target,
+                                      guess.Assuming(*length, regime.likely, regime.most), buffers);
+    limited.condition = regime.most + 1 - *length;
     if (NeedsOwnVariant(limited, schedules.front()))
       schedules.insert(schedules.begin(), std::move(limited));
   }

@@ -23,6 +23,9 @@ struct Transposition {
   bool is_store;
 };
 
+// A transposition works on squares of up to this side, and so runs past the end of a row.
+inline constexpr int kWidestSquare = 16;
+
 // When a store goes past the caches, alignment permitting. Each holds if it is positive.
 struct Streaming {
   Dim condition;

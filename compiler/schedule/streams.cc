@@ -14,8 +14,6 @@ constexpr int64_t kLeastDistance = 2048;
 constexpr int64_t kDistanceAcross = 512;
 // A gathered row is often short.
 constexpr int64_t kDistanceGathered = 256;
-// From this size on, a result is unlikely to stay in the last-level cache until it is read.
-constexpr int64_t kMinStreamedBytes = 8 << 20;
 // A run as long as this has few cache lines that it fills only in part.
 constexpr int64_t kMinStreamedRun = 2048;
 
@@ -144,7 +142,8 @@ void AddPrefetches(Schedule& schedule, const KernelWork& work, const SizeGuess& 
     PrefetchAhead(schedule, work, kRoot, std::nullopt, {}, guess);
 }
 
-void AddStreamingStores(Schedule& schedule) {
+void AddStreamingStores(Schedule& schedule, const Thresholds& thresholds) {
+  const int64_t least = thresholds.streamed_bytes;
   Kernel& kernel = schedule.kernel;
   for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
     for (const Store& store : kernel.stages[id].stores) {
@@ -152,10 +151,9 @@ void AddStreamingStores(Schedule& schedule) {
       const int bytes = ByteSize(kernel.exprs[store.value].dtype);
       const Dim size = kernel.PointCount(position) * bytes;
       Streaming& streaming = schedule.stages[id].streamings.emplace_back();
-      if (!store.is_final || store.site.in_row_buffer ||
-          size.constant().value_or(kMinStreamedBytes) < kMinStreamedBytes)
+      if (!store.is_final || store.site.in_row_buffer || size.constant().value_or(least) < least)
         continue;
-      streaming.condition = size + 1 - kMinStreamedBytes;
+      streaming.condition = size + 1 - least;
       // Steps that follow one another in memory complete each other's cache lines.
       const std::vector<AxisId>& axes = kernel.stages[id].axes;
       Dim run = bytes;

@@ -11,7 +11,7 @@ namespace smelt {
 void AddPrefetches(Schedule& schedule, const KernelWork& work, const SizeGuess& guess);
 
 // Lets large results go past the caches, which spares reading the lines that they replace.
-void AddStreamingStores(Schedule& schedule);
+void AddStreamingStores(Schedule& schedule, const Thresholds& thresholds);
 
 }  // namespace smelt
 

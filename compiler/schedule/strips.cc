@@ -1,6 +1,7 @@
 #include "compiler/schedule/strips.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "compiler/kernel/product.h"
@@ -12,10 +13,6 @@ namespace {
 
 // An axis shorter than this gives too little reuse, or fills too few lanes.
 constexpr double kMinExtent = 4;
-constexpr int64_t kStripLength = 128;
-// A product's strip is read again for each panel of the other side, so it must stay in the
-// second-level cache.
-constexpr double kProductStripBytes = 384 << 10;
 // To repay the loading of a panel. It is a multiple of the rows in a register tile.
 constexpr int64_t kEnoughRows = 16;
 
@@ -61,7 +58,7 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
 
 // The lanes go across the side that can be read in whole vectors, and the strips along the other.
 Strips StripsOfProduct(Kernel& kernel, const std::array<Factor, 2>& sides, const SizeGuess& guess,
-                       const PatternBuffers& buffers) {
+                       const Thresholds& thresholds, const PatternBuffers& buffers) {
   const auto is_contiguous = [&](const Affine& position, DType dtype, AxisId axis) {
     return guess(position.Stride(axis)) == ByteSize(dtype);
   };
@@ -103,33 +100,35 @@ Strips StripsOfProduct(Kernel& kernel, const std::array<Factor, 2>& sides, const
                      guess(kernel.extents[axis]));
   });
   const Reduction& sum = kernel.reductions.front();
-  const auto fitting =
-      static_cast<int64_t>(kProductStripBytes / (guess(sum.count) * ByteSize(sum.element_dtype)));
-  return {rows, std::clamp(fitting / kEnoughRows * kEnoughRows, kEnoughRows, kStripLength),
-          packed_loads(sides[side], lanes)};
+  const auto fitting = static_cast<int64_t>(thresholds.product_strip_bytes /
+                                            (guess(sum.count) * ByteSize(sum.element_dtype)));
+  return {
+      rows,
+      std::max(std::min(fitting, thresholds.strip_length) / kEnoughRows * kEnoughRows, kEnoughRows),
+      packed_loads(sides[side], lanes)};
 }
 
 std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
-                                   const PatternBuffers& buffers) {
+                                   const Thresholds& thresholds, const PatternBuffers& buffers) {
   if (IsOneReductionPerRow(kernel)) {
     const auto sides = AsLargeProduct(kernel.reductions.front(), kernel.exprs, kernel.extents,
-                                      kernel.root().axes, guess);
-    if (sides) return StripsOfProduct(kernel, *sides, guess, buffers);
+                                      kernel.root().axes, guess, thresholds);
+    if (sides) return StripsOfProduct(kernel, *sides, guess, thresholds, buffers);
   }
   const std::optional<AxisId> axis =
       kernel.stages.size() == 1 ? AxisOfTransposition(kernel, guess) : AxisOfReuse(kernel, guess);
-  return axis ? std::optional(Strips{*axis, kStripLength}) : std::nullopt;
+  return axis ? std::optional(Strips{*axis, thresholds.strip_length}) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
-                                     const PatternBuffers& buffers) {
+                                     const Thresholds& thresholds, const PatternBuffers& buffers) {
   if (kernel.root().axes.size() < 2 || kernel.stages.size() > 2 || kernel.HasColumnReductions())
     return std::nullopt;
   const bool is_elementwise = kernel.stages.size() == 1;
   if (!is_elementwise && !kernel.stages.back().stores.empty()) return std::nullopt;
-  std::optional<Strips> strips = ChooseStrips(kernel, guess, buffers);
+  std::optional<Strips> strips = ChooseStrips(kernel, guess, thresholds, buffers);
   if (!strips) return std::nullopt;
 
   Stage& root = kernel.stages[kRoot];
@@ -144,7 +143,7 @@ std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
 void RoundStripsToSteps(Schedule& schedule) {
   const int width = schedule.stages[schedule.kernel.root().children.front()].width;
   int64_t& length = schedule.strips->length;
-  length = *CheckedRoundUp(length, width);
+  length = *CheckedRoundUp(length, std::lcm(width, kWidestSquare));
 }
 
 }  // namespace smelt

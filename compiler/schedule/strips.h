@@ -14,9 +14,10 @@ namespace smelt {
 //
 //   for m, n: { for k: s += a[m,k] * b[k,n]; c[m,n] = s }   =>   for n: for m: { the same }
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
-                                     const PatternBuffers& buffers);
+                                     const Thresholds& thresholds, const PatternBuffers& buffers);
 
-// Once the lanes are chosen, lengthens the strips to whole steps. Only the last may end in a tail.
+// Once the lanes are chosen, lengthens the strips to whole steps, both of their stage and of a
+// transposition. Only the last strip may end in a tail.
 void RoundStripsToSteps(Schedule& schedule);
 
 }  // namespace smelt

@@ -55,7 +55,8 @@ absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
   SMELT_RETURN_IF_ERROR(
       ReadStruct(given, "smelt_compile_options", options, offsetof(smelt_compile_options, device)));
   if (options.size_count > 0) SMELT_RETURN_IF_ERROR(Require(options.sizes, "sizes"));
-  CompileOptions own = {.cpu = std::string(absl::NullSafeStringView(options.cpu))};
+  CompileOptions own = {.cpu = std::string(absl::NullSafeStringView(options.cpu)),
+                        .checked = options.checked != 0};
   SMELT_ASSIGN_OR_RETURN(own.threads, ResolveThreadCount(options.threads));
   SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
                          FixedSymbols(graph, {options.sizes, options.size_count}));

@@ -206,6 +206,7 @@ class Parser {
     command->add_flag("--specialize", options_.specialize, "Compile for exactly the sizes at hand");
     command->add_flag_callback(
         "--no-fusion", [this] { options_.fusing = Fusing::kOff; }, "Compute each node on its own");
+    command->add_flag("--checked", options_.checked, "Test each load and store against its buffer");
     command->add_option("--threads", threads_, "Default: the cores that this process may use")
         ->type_name("N");
     command->add_option("--cpu", options_.cpu, "Such as x86-64-v3 (default: this machine's)")

@@ -193,7 +193,7 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
   const Device of_file = IsCompiledForGpu(file.bytes) ? Device::kCuda : Device::kCpu;
   job.device = options.device.value_or(of_file);
   const bool changes_code = job.device != of_file || options.interpret || options.specialize ||
-                            !options.cpu.empty() || !fixed.values.empty() ||
+                            options.checked || !options.cpu.empty() || !fixed.values.empty() ||
                             options.fusing == Fusing::kOff || options.compare_unfused ||
                             options.streamed;
   if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
@@ -256,7 +256,8 @@ absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& 
   CompileOptions result = {.cpu = options.cpu,
                            .threads = options.threads,
                            .fusing = options.fusing,
-                           .device = job.device};
+                           .device = job.device,
+                           .checked = options.checked};
   if (options.specialize) {
     SMELT_RETURN_IF_ERROR(RequireSizes(job));
     result.fixed_symbols = job.sizes;

@@ -24,6 +24,7 @@ struct Options {
   Limits limits;
   bool random = false;
   bool specialize = false;
+  bool checked = false;
   bool interpret = false;
   bool json = false;
   // 0 means the default.

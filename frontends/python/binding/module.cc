@@ -104,11 +104,12 @@ void DefineGraph(nb::module_& module) {
 }
 
 void CompileRunner(Runner* self, const Graph& graph, const std::string& cpu, int64_t threads,
-                   std::optional<int32_t> gpu) {
+                   std::optional<int32_t> gpu, bool checked) {
   const smelt_compile_options options = {.struct_size = sizeof(options),
                                          .cpu = Whole(cpu),
                                          .threads = threads,
-                                         .device = gpu ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU};
+                                         .device = gpu ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU,
+                                         .checked = checked ? 1 : 0};
   smelt_program* program = nullptr;
   CheckWithoutGil([&] { return smelt_compile(graph.handle.get(), &options, &program); });
   new (self) Runner(program, threads, gpu.value_or(0));
@@ -130,7 +131,7 @@ nb::list PortTuples(const std::vector<smelt_port>& ports) {
 
 void DefineRunner(nb::module_& module) {
   nb::class_<Runner>(module, "Runner")
-      .def("__init__", CompileRunner, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("__init__", CompileRunner, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def("__init__", LoadRunner)
       .def("__call__", &Runner::Call)
       .def("_gpu", &Runner::gpu)

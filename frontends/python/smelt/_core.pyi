@@ -27,7 +27,9 @@ class Graph:
 
 class Runner:
     @overload
-    def __init__(self, graph: Graph, cpu: str, threads: int, gpu: int | None, /) -> None: ...
+    def __init__(
+        self, graph: Graph, cpu: str, threads: int, gpu: int | None, checked: bool, /
+    ) -> None: ...
     @overload
     def __init__(self, file: bytes, threads: int, gpu: int, /) -> None: ...
     def __call__(

@@ -49,17 +49,18 @@ class _Fixed(NamedTuple):
 class _Recording:
     """The graph for one kind of arguments."""
 
-    def __init__(self, graph: _core.Graph, result: Any, threads: int, gpu: int | None) -> None:
+    def __init__(
+        self, graph: _core.Graph, result: Any, compiler: Callable[[_core.Graph], Program]
+    ) -> None:
         self.graph = graph
-        self._gpu = gpu
-        self._threads = threads
+        self._compiler = compiler
         self._make_tuple = getattr(type(result), "_make", tuple)
         self._keys = list(result) if isinstance(result, Mapping) else None
         self._count = len(result) if isinstance(result, Mapping | tuple | list) else None
 
     @functools.cached_property
     def program(self) -> Program:
-        return Program(self.graph, self._threads, gpu=self._gpu)
+        return self._compiler(self.graph)
 
     def run(self, inputs: list[Any], out: Any, stream: Any) -> Any:
         if self._keys is not None and isinstance(out, Mapping):
@@ -110,14 +111,15 @@ class Function:
         axes: SymbolicAxes | None = None,
         threads: int = 0,
         device: str = "cpu",
+        checked: bool = False,
     ) -> None:
         functools.update_wrapper(self, function)
         self._function = function
         self._signature = inspect.signature(function)
         self._axes = {name: dict(symbols) for name, symbols in (axes or {}).items()}
-        self._threads = threads
-        self._gpu = gpu_of(device)
-        self._device = name_of(self._gpu)
+        gpu = gpu_of(device)
+        self._options = (self._axes, threads, name_of(gpu), checked)
+        self._compiler = functools.partial(Program, threads=threads, gpu=gpu, checked=checked)
         self._recordings: dict[tuple[Any, ...], _Recording] = {}
         self._latest: _Recording | None = None
         parameters = self._signature.parameters
@@ -212,7 +214,7 @@ class Function:
                     bound.arguments[name] = Tensor(name, kind.is_weak)
             result = self._function(*bound.args, **bound.kwargs)
             _add_outputs(trace, result, self._names)
-        return _Recording(trace.graph, result, self._threads, self._gpu)
+        return _Recording(trace.graph, result, self._compiler)
 
     def __get__(self, instance: object, _: type | None = None) -> Any:
         if instance is None:
@@ -221,9 +223,7 @@ class Function:
         key = f"_smelt_method_{id(self)}"
         method = vars(instance).get(key)
         if method is None or getattr(method._function, "__self__", None) is not instance:
-            method = Function(
-                self._function.__get__(instance), self._axes, self._threads, self._device
-            )
+            method = Function(self._function.__get__(instance), *self._options)
             vars(instance)[key] = method
         return method
 
@@ -232,7 +232,7 @@ class Function:
         name = getattr(self._function, "__qualname__", "")
         if getattr(sys.modules.get(self._function.__module__), name, None) is self:
             return name
-        return Function, (self._function, self._axes, self._threads, self._device)
+        return Function, (self._function, *self._options)
 
 
 @overload
@@ -243,10 +243,15 @@ def jit(
     axes: SymbolicAxes | None = None,
     threads: int = 0,
     device: str = "cpu",
+    checked: bool = False,
 ) -> Function: ...
 @overload
 def jit(
-    *, axes: SymbolicAxes | None = None, threads: int = 0, device: str = "cpu"
+    *,
+    axes: SymbolicAxes | None = None,
+    threads: int = 0,
+    device: str = "cpu",
+    checked: bool = False,
 ) -> Callable[[Callable[..., Any]], Function]: ...
 def jit(
     function: Callable[..., Any] | None = None,
@@ -255,12 +260,15 @@ def jit(
     axes: SymbolicAxes | None = None,
     threads: int = 0,
     device: str = "cpu",
+    checked: bool = False,
 ) -> Any:
     """Traces a function of arrays into a graph, and compiles that.
 
     `axes={"x": {0: "batch"}}` makes axis 0 of `x` symbolic, so one graph serves every size.
-    `device` is as for `load`.
+    `device` and `checked` are as for `load`.
     """
     if function is None:
-        return functools.partial(Function, axes=axes, threads=threads, device=device)
-    return Function(function, axes, threads, device)
+        return functools.partial(
+            Function, axes=axes, threads=threads, device=device, checked=checked
+        )
+    return Function(function, axes, threads, device, checked)

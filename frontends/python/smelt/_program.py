@@ -33,12 +33,17 @@ class Program(_core.Runner):
     """
 
     def __init__(
-        self, source: _core.Graph | bytes, threads: int = 0, cpu: str = "", gpu: int | None = None
+        self,
+        source: _core.Graph | bytes,
+        threads: int = 0,
+        cpu: str = "",
+        gpu: int | None = None,
+        checked: bool = False,
     ) -> None:
         if isinstance(source, bytes):
             super().__init__(source, threads, gpu or 0)
         else:
-            super().__init__(source, cpu, threads, gpu)
+            super().__init__(source, cpu, threads, gpu, bool(checked))
         self._file = source if isinstance(source, bytes) else None
         self._threads = threads
 
@@ -103,28 +108,31 @@ def load(
     cpu: str = "",
     device: str | None = None,
     limits: Mapping[str, int] | None = None,
+    checked: bool = False,
 ) -> Program:
     """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
 
     `constants` fixes inputs. `threads` is the most that a call uses; 0 means every core that the
     process may use. `cpu` names a CPU to compile for, such as "x86-64-v3". `limits` changes those
     on a graph, as in {"nodes": 1000}. `device` is "cpu", "cuda", "cuda:N" or "auto"; without it,
-    a compiled file keeps its own, and a graph gets the CPU.
+    a compiled file keeps its own, and a graph gets the CPU. With `checked`, the code tests each
+    load and store against its buffer, and raises RuntimeError rather than stray from one.
     """
     gpu = None if device is None else gpu_of(device)
     if gpu is not None and cpu and device != "auto":
         raise ValueError(f"`cpu` is for the CPU, and excludes the device {device!r}")
+    changes_code = bool(constants or checked)
     if is_compiled_file(path) and not cpu:
         try:
             saved = Program(Path(path).read_bytes(), threads, gpu=gpu)
         except (ValueError, NotImplementedError) as error:
             # Code for another CPU is no obstacle if only its graph is wanted.
-            if isinstance(error, ValueError) or (not constants and gpu is None):
+            if isinstance(error, ValueError) or (not changes_code and gpu is None):
                 raise type(error)(f"{path}: {error}") from None
         else:
             gpu = saved._gpu() if device is None else gpu
-            if not constants and saved._gpu() == gpu:
+            if not changes_code and saved._gpu() == gpu:
                 return saved
     changed = {name: operator.index(value) for name, value in (limits or {}).items()}
     graph = _core.Graph.load(os.fsencode(path), True, dict(constants or {}), changed)
-    return Program(graph, threads, cpu, gpu)
+    return Program(graph, threads, cpu, gpu, checked)

@@ -279,6 +279,9 @@ typedef struct smelt_compile_options {
   size_t size_count;
   /* A type of device. Code for CUDA can be made and saved without a GPU. */
   int64_t device;
+  /* If not 0, the code tests each load and store against its buffer, and a run fails with
+   * SMELT_INTERNAL rather than stray from one. It is slower, and gives the same bits. */
+  int64_t checked;
 } smelt_compile_options;
 
 smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,

@@ -371,6 +371,7 @@ struct CompileOptions {
   std::string cpu = {};
   int threads = 0;
   int device = SMELT_DEVICE_CPU;
+  bool checked = false;
 };
 
 namespace detail {
@@ -378,10 +379,13 @@ namespace detail {
 template <typename Compile>
 smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compile compile) {
   Array<smelt_dim> array;
-  const smelt_compile_options all = {
-      sizeof(all),     options.cpu.c_str(),
-      options.threads, array.Fill(sizes, [](const Dim& one) { return one.dim; }),
-      sizes.size(),    options.device};
+  const smelt_compile_options all = {sizeof(all),
+                                     options.cpu.c_str(),
+                                     options.threads,
+                                     array.Fill(sizes, [](const Dim& one) { return one.dim; }),
+                                     sizes.size(),
+                                     options.device,
+                                     options.checked ? 1 : 0};
   return all.sizes != nullptr ? compile(&all) : OutOfMemory();
 }
 

@@ -74,8 +74,10 @@ class Sweep {
   }
 
   absl::Status Compile() {
-    CompileOptions wanted = {
-        .cpu = options_.cpu, .threads = options_.threads, .fusing = options_.fusing};
+    CompileOptions wanted = {.cpu = options_.cpu,
+                             .threads = options_.threads,
+                             .fusing = options_.fusing,
+                             .checked = options_.checked};
     for (const std::string& symbol : SymbolsOf(job_.signature)) {
       // They are the same for every chunk, so there is no reason to leave them open.
       if (symbol != dim_) wanted.fixed_symbols.Set(symbol, sizes_.Find(symbol).value_or(0));
