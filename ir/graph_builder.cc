@@ -169,9 +169,7 @@ absl::Status GraphBuilder::CheckSymbols(const Attributes& attributes) const {
     if (const auto* dim = std::get_if<Dim>(&value)) dims = {dim, 1};
     if (const auto* shape = std::get_if<Shape>(&value)) dims = *shape;
     for (const Dim& dim : dims) {
-      if (!dim.valid())
-        return UserError(Quoted(Name(attr)),
-                         " overflows, divides by zero or is too long an expression");
+      if (!dim.valid()) return UserError(Quoted(Name(attr)), " ", dim.fault());
       for (const std::string& symbol : dim.Symbols()) {
         if (symbols_.contains(symbol)) continue;
         const std::vector<absl::string_view> known(symbols_.begin(), symbols_.end());

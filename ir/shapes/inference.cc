@@ -149,7 +149,7 @@ absl::Status CheckLimits(const TensorType& type) {
     if (dim != 0) bytes *= dim;
   }
   if (bytes.valid()) return absl::OkStatus();
-  return UserError(ToString(type), " is too large: its size overflows 64 bits");
+  return UserError(ToString(type), " is too large: its size ", bytes.fault());
 }
 
 bool AlwaysHolds(const Guard& guard) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <optional>
 #include <string>
@@ -58,8 +59,12 @@ void ResolveSlice(Attributes& attributes, const Dim& size, int64_t step) {
   const bool is_small = given != nullptr && given->IsNonNegative() &&
                         given->constant().value_or(0) <= std::numeric_limits<int32_t>::max();
   const Dim distance = Max(step > 0 ? stop - (is_small ? *given : start) : start - stop, 0);
-  attributes.Set(Attr::kStart, start);
-  attributes.Set(Attr::kLength, CeilDiv(distance, step > 0 ? step : -step));
+  // Only a chain can grow. A first slice keeps its form, which saved states depend on.
+  const bool is_in_chain = IsClamped(size);
+  const int64_t stride = std::abs(step);
+  attributes.Set(Attr::kStart, is_in_chain ? Flattened(start) : start);
+  attributes.Set(Attr::kLength, is_in_chain ? Flattened(Flattened(distance) + stride - 1, stride)
+                                            : CeilDiv(distance, stride));
   attributes.Erase(Attr::kStop);
 }
 
@@ -122,7 +127,7 @@ absl::StatusOr<TensorType> InferSlice(ShapeContext& node) {
   Attributes& attributes = node.attributes();
   if (!attributes.Has(Attr::kLength)) ResolveSlice(attributes, type.shape[axis], step);
   SMELT_ASSIGN_OR_RETURN(const Dim start, node.Required<Dim>(Attr::kStart));
-  if (!start.valid()) return UserError(R"("start" overflows)");
+  if (!start.valid()) return UserError(R"("start" )", start.fault());
   type.shape[axis] = attributes.Get<Dim>(Attr::kLength);
   attributes.Set(Attr::kStep, type.shape[axis].constant().value_or(2) < 2 ? int64_t{1} : step);
   return type;
@@ -148,6 +153,7 @@ absl::StatusOr<TensorType> InferConcat(ShapeContext& node) {
     }
     type.shape[axis] += part.shape[axis];
   }
+  type.shape[axis] = Flattened(type.shape[axis]);
   return type;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "absl/strings/str_cat.h"
 #include "ir/types/checked_math.h"
 #include "ir/types/dim_algebra.h"
 
@@ -10,6 +11,7 @@ namespace smelt {
 namespace {
 
 using Atom = DimAlgebra::Atom;
+using Fault = DimAlgebra::Fault;
 using Term = DimAlgebra::Term;
 
 // Multiplying both terms by one factor keeps this order, which long division relies on.
@@ -22,7 +24,22 @@ Dim FromAtom(Atom atom) {
   return DimAlgebra::Sum({{1, {std::make_shared<const Atom>(std::move(atom))}}});
 }
 
-Dim FromChecked(CheckedInt value) { return value ? Dim(*value) : DimAlgebra::Invalid(); }
+Dim FromChecked(CheckedInt value) {
+  return value ? Dim(*value) : DimAlgebra::Invalid(Fault::kOverflow);
+}
+
+std::string FaultText(Fault fault) {
+  switch (fault) {
+    case Fault::kOverflow:
+      return "overflows 64 bits";
+    case Fault::kDivisionByZero:
+      return "divides by zero";
+    case Fault::kTooLong:
+      break;
+  }
+  return absl::StrCat("is too long an expression: the limits are ", DimAlgebra::kMaxText,
+                      " characters and ", DimAlgebra::kMaxDepth, " operations within each other");
+}
 
 int Depth(const Dim& dim) {
   int depth = 0;
@@ -72,9 +89,9 @@ Dim SubstituteAtom(const Atom& atom, Dim::Lookup lookup) {
     case Atom::Kind::kMin:
       return Min(left, right);
     case Atom::Kind::kMax:
-      return Max(left, right);
+      break;
   }
-  return DimAlgebra::Invalid();
+  return Max(left, right);
 }
 
 }  // namespace
@@ -99,7 +116,7 @@ Dim DimAlgebra::Sum(std::vector<Term> terms) {
       continue;
     }
     const CheckedInt sum = CheckedAdd(merged.back().coefficient, term.coefficient);
-    if (!sum) return Invalid();
+    if (!sum) return Invalid(Fault::kOverflow);
     merged.back().coefficient = *sum;
   }
   std::erase_if(merged, [](const Term& term) { return term.coefficient == 0; });
@@ -111,7 +128,7 @@ Dim DimAlgebra::Sum(std::vector<Term> terms) {
   }
   if (merged.empty()) return dim;
   std::string text = TermsText(merged);
-  if (text.size() > kMaxText) return Invalid();
+  if (text.size() > kMaxText) return Invalid(Fault::kTooLong);
   dim.polynomial_ =
       std::make_shared<const Dim::Polynomial>(Dim::Polynomial{std::move(merged), std::move(text)});
   return dim;
@@ -119,13 +136,14 @@ Dim DimAlgebra::Sum(std::vector<Term> terms) {
 
 Dim DimAlgebra::Opaque(Atom::Kind kind, const Dim& left, const Dim& right) {
   const int depth = std::max(Depth(left), Depth(right)) + 1;
-  if (!left.valid() || !right.valid() || depth > kMaxDepth) return Invalid();
+  if (!left.valid() || !right.valid()) return left.valid() ? right : left;
+  if (depth > kMaxDepth) return Invalid(Fault::kTooLong);
   return FromAtom({kind, OperationText(kind, left, right), left, right, depth});
 }
 
-Dim DimAlgebra::Invalid() {
+Dim DimAlgebra::Invalid(Fault fault) {
   Dim dim;
-  dim.polynomial_ = std::make_shared<const Dim::Polynomial>(Dim::Polynomial{{}, "<invalid>"});
+  dim.polynomial_ = std::make_shared<const Dim::Polynomial>(Dim::Polynomial{{}, FaultText(fault)});
   return dim;
 }
 
@@ -184,7 +202,8 @@ absl::string_view Dim::polynomial_text() const {
 
 Dim operator+(const Dim& a, const Dim& b) {
   const CheckedInt constant = CheckedAdd(a.constant_, b.constant_);
-  if (!a.valid() || !b.valid() || !constant) return DimAlgebra::Invalid();
+  if (!a.valid() || !b.valid()) return a.valid() ? b : a;
+  if (!constant) return DimAlgebra::Invalid(Fault::kOverflow);
   if (a.is_constant() || b.is_constant()) {
     Dim sum = a.is_constant() ? b : a;
     sum.constant_ = *constant;
@@ -205,14 +224,14 @@ Dim operator*(const Dim& a, const Dim& b) {
   if (b == 1) return a;
   const std::vector<Term> left = DimAlgebra::AllTerms(a);
   const std::vector<Term> right = DimAlgebra::AllTerms(b);
-  if (!a.valid() || !b.valid() || left.size() * right.size() > DimAlgebra::kMaxProductTerms) {
-    return DimAlgebra::Invalid();
-  }
+  if (!a.valid() || !b.valid()) return a.valid() ? b : a;
+  if (left.size() * right.size() > DimAlgebra::kMaxProductTerms)
+    return DimAlgebra::Invalid(Fault::kTooLong);
   std::vector<Term> terms;
   for (const Term& x : left) {
     for (const Term& y : right) {
       const CheckedInt coefficient = CheckedMultiply(x.coefficient, y.coefficient);
-      if (!coefficient) return DimAlgebra::Invalid();
+      if (!coefficient) return DimAlgebra::Invalid(Fault::kOverflow);
       terms.push_back({*coefficient, {}});
       std::ranges::merge(x.factors, y.factors, std::back_inserter(terms.back().factors),
                          DimAlgebra::AtomBefore);

@@ -33,6 +33,8 @@ class Dim {
   static absl::StatusOr<Dim> Parse(absl::string_view text);
 
   bool valid() const;
+  // Why it is invalid, as the end of a sentence: "overflows 64 bits".
+  absl::string_view fault() const { return valid() ? "" : polynomial_text(); }
   bool is_constant() const { return polynomial_ == nullptr; }
   // The value, if no symbol is involved.
   std::optional<int64_t> constant() const {
@@ -87,6 +89,13 @@ class Dim {
 
 Dim Min(const Dim& a, const Dim& b);
 Dim Max(const Dim& a, const Dim& b);
+// Whether it has a minimum or a maximum in it.
+bool IsClamped(const Dim& dim);
+// dim / divisor, in a form that is no longer. Where nested minima and maxima all follow one size,
+// they become a sum of plain ones:
+//
+//   min(2*min(n, 1) + max(n - 2, 0), 1)   =>   min(n, 1)
+Dim Flattened(const Dim& dim, int64_t divisor = 1);
 inline Dim CeilDiv(const Dim& a, const Dim& b) { return (a + b - 1) / b; }
 // Whether it can be shown to be one.
 inline bool IsMultiple(const Dim& a, const Dim& b) { return a / b * b == a; }

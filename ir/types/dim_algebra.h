@@ -19,6 +19,8 @@ struct DimAlgebra {
   static constexpr int kMaxText = 1 << 14;
   static constexpr int kMaxProductTerms = 1 << 12;
 
+  enum class Fault : uint8_t { kOverflow, kDivisionByZero, kTooLong };
+
   // A variable of the polynomial. Its text identifies it.
   struct Atom {
     enum class Kind : uint8_t { kSymbol, kDivide, kMin, kMax };
@@ -55,14 +57,14 @@ struct DimAlgebra {
   static Dim Sum(std::vector<Term> terms);
   // The operation as it stands, not simplified.
   static Dim Opaque(Atom::Kind kind, const Dim& left, const Dim& right);
-  static Dim Invalid();
+  static Dim Invalid(Fault fault);
 
   static std::string TermsText(absl::Span<const Term> terms);
   static std::string OperationText(Atom::Kind kind, const Dim& left, const Dim& right);
 };
 
 struct Dim::Polynomial {
-  // Empty only for the invalid Dim.
+  // Empty only for an invalid Dim, whose text is then its fault.
   std::vector<DimAlgebra::Term> terms;
   std::string text;
 };

@@ -91,11 +91,12 @@ std::optional<Dim> DivideExactly(Dim dividend, const Dim& divisor) {
 }  // namespace
 
 Dim operator/(const Dim& a, const Dim& b) {
-  if (!a.valid() || !b.valid() || b == 0) return DimAlgebra::Invalid();
+  if (!a.valid() || !b.valid()) return a.valid() ? b : a;
+  if (b == 0) return DimAlgebra::Invalid(DimAlgebra::Fault::kDivisionByZero);
   if (b.is_constant()) {
     if (a.is_constant()) {
       const CheckedInt quotient = CheckedDivide(a.constant_, b.constant_);
-      return quotient ? Dim(*quotient) : DimAlgebra::Invalid();
+      return quotient ? Dim(*quotient) : DimAlgebra::Invalid(DimAlgebra::Fault::kOverflow);
     }
     return b.constant_ > 0 ? DivideByPositive(a, b.constant_) : (a * -1) / (b * -1);
   }

@@ -88,7 +88,7 @@ std::optional<Dim> DropBeatenOperand(Atom::Kind kind, const Dim& dim, const Dim&
 }
 
 Dim Extreme(Atom::Kind kind, const Dim& a, const Dim& b) {
-  if (!a.valid() || !b.valid()) return DimAlgebra::Invalid();
+  if (!a.valid() || !b.valid()) return a.valid() ? b : a;
   if (Wins(kind, a, b)) return a;
   if (Wins(kind, b, a)) return b;
   if (const auto simpler = DropBeatenOperand(kind, a, b)) return Extreme(kind, *simpler, b);

@@ -58,7 +58,7 @@ class Parser {
   absl::StatusOr<Dim> ParseAll() {
     SMELT_ASSIGN_OR_RETURN(Dim dim, ParseSum(0));
     if (!rest_.empty()) return Expected("an operator");
-    if (!dim.valid()) return UserError("it overflows 64 bits or is too long");
+    if (!dim.valid()) return UserError("it ", dim.fault());
     return dim;
   }
 
@@ -163,6 +163,7 @@ std::string DimAlgebra::OperationText(Atom::Kind kind, const Dim& left, const Di
 }
 
 std::string Dim::ToString() const {
+  if (!valid()) return "<invalid>";
   std::string text(polynomial_text());
   if (constant_ != 0 || text.empty()) AppendTerm({constant_, {}}, text);
   return text;

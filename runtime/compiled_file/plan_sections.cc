@@ -213,7 +213,8 @@ class Decoder {
       std::ranges::sort(factors, DimAlgebra::AtomBefore);
       terms.push_back({coefficient, std::move(factors)});
     }
-    dim = count == kAbsent ? DimAlgebra::Invalid() : DimAlgebra::Sum(std::move(terms));
+    dim = count == kAbsent ? DimAlgebra::Invalid(DimAlgebra::Fault::kOverflow)
+                           : DimAlgebra::Sum(std::move(terms));
   }
 
   DimAlgebra::Factors::value_type NextAtom() {

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/substitute.h"
 #include "ir/printer.h"
 #include "ir/shapes/inference.h"
 #include "ir/verifier.h"
@@ -87,6 +88,38 @@ TEST(Shapes, ErrorsNameTheNodeAndTheCause) {
        }) {
     EXPECT_THAT(Infer(text), testing::AllOf(HasSubstr("node \"y\" ("), HasSubstr(cause))) << text;
   }
+}
+
+// `step` makes x$1 from x$0, and ends each name of its own in $1.
+std::string AfterSteps(int steps, const char* step) {
+  std::string text = "x0 = f32[n]; k = f32[k]";
+  for (int i = 0; i < steps; ++i) text += "; " + absl::Substitute(step, i, i + 1);
+  return Infer(text.c_str());
+}
+
+TEST(Shapes, StayShortThroughChainsOfSlicesAndConcats) {
+  const std::string stencil =
+      "a$1 = slice(x$0) stop=1; b$1 = slice(x$0) start=2; c$1 = slice(x$0) stop=-2; d$1 = add(b$1, "
+      "c$1); e$1 = slice(x$0) start=-1; ";
+  for (const auto& [step, type] : std::initializer_list<std::pair<std::string, const char*>>{
+           {stencil + "x$1 = concat(a$1, d$1, e$1)", "f32[max(n - 2, 0) + 2*min(n, 1)]"},
+           {stencil + "f$1 = concat(a$1, d$1, e$1); x$1 = slice(f$1) step=2",
+            "f32[(n + 1048575)/1048576]"},
+           {"a$1 = slice(x$0) start=3; b$1 = slice(x$0) stop=3; x$1 = concat(a$1, b$1)", "f32[n]"},
+           {"a$1 = slice(x$0) start=k; b$1 = slice(x$0) stop=k; x$1 = concat(a$1, b$1)", "f32[n]"},
+           {"a$1 = slice(x$0) step=2; b$1 = slice(x$0) start=1 step=2; x$1 = concat(a$1, b$1)",
+            "f32[n]"},
+           {"a$1 = concat(x$0, k); x$1 = slice(a$1) start=-512",
+            "f32[min(20*k - max(k + n - 512, 0) + n, 512)]"},
+       }) {
+    EXPECT_THAT(AfterSteps(20, step.c_str()), testing::StartsWith(type)) << step;
+  }
+}
+
+TEST(Shapes, ASizeThatIsTooLongAnExpressionIsNoOverflow) {
+  EXPECT_THAT(
+      AfterSteps(70, "a$1 = concat(x$0, k); x$1 = slice(a$1) start=1 stop=n*k step=2"),
+      testing::AllOf(HasSubstr("too long an expression"), testing::Not(HasSubstr("overflow"))));
 }
 
 TEST(Printer, ShowsNodesOutputsAndGuards) {

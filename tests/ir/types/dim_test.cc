@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <random>
@@ -90,6 +91,48 @@ TEST(DimTest, InvalidSpreadsAndIsNoConstant) {
       EXPECT_EQ(dim.Evaluate([](absl::string_view) { return 1; }), std::nullopt);
     }
   }
+}
+
+TEST(DimTest, AnInvalidDimKeepsItsCause) {
+  const Dim n = Dim::Symbol("n");
+  Dim deep = n;
+  for (int i = 0; i < 100; ++i) deep = n / (deep + 1);
+  for (const auto& [bad, cause] : {std::pair(n * kLargest * 2, "overflows 64 bits"),
+                                   {n / 0, "divides by zero"},
+                                   {deep, "is too long an expression"}}) {
+    for (const Dim& dim : {bad, 4 * bad, n + bad, bad / n, Max(n, bad)})
+      EXPECT_TRUE(absl::StartsWith(dim.fault(), cause)) << dim.fault();
+  }
+}
+
+// Sums, minima, maxima and a few quotients of `base` and of numbers.
+Dim RandomClamps(std::mt19937& random, int depth, const Dim& base) {
+  const int number = static_cast<int>(random() % 31) - 15;
+  if (depth == 0) return random() % 3 == 0 ? number : base * (1 + (random() % 3)) + number;
+  const Dim a = RandomClamps(random, depth - 1, base);
+  const Dim b = RandomClamps(random, static_cast<int>(random() % depth), base);
+  return std::array{a + b,     a - b,     Min(a, b),
+                    Max(a, b), a + b,     a - b,
+                    Min(a, b), Max(a, b), a / (2 + (random() % 3))}[random() % 9];
+}
+
+TEST(DimTest, FlatteningKeepsEveryValue) {
+  int shortened = 0;
+  for (int seed = 0; seed < 2000; ++seed) {
+    std::mt19937 random(seed);
+    const Dim base = Parsed(std::array{"n", "n + m", "(n + 1)/2", "min(n, m) + n*m"}[seed % 4]);
+    const Dim dividend = RandomClamps(random, 2 + (seed % 5), base);
+    const int divisor = seed % 7 == 0 ? 3 : 1;
+    const Dim dim = dividend / divisor;
+    const Dim flat = Flattened(dividend, divisor);
+    ASSERT_LE(flat.ToString().size(), dim.ToString().size());
+    shortened += flat != dim ? 1 : 0;
+    for (int n = 0; n < 150; ++n) {
+      const auto lookup = [&](absl::string_view name) { return name == "n" ? n : seed % 3; };
+      ASSERT_EQ(flat.Evaluate(lookup), dim.Evaluate(lookup)) << n << " in " << dim.ToString();
+    }
+  }
+  EXPECT_GT(shortened, 500);
 }
 
 TEST(DimTest, KnowsItsSymbols) {
