@@ -52,6 +52,17 @@ absl::StatusOr<uint64_t> Fingerprint(const Graph& graph) {
   return Checksum(text);
 }
 
+// Whether it slices or joins slices of a symbolic axis. Version 1 of saved states took its
+// fingerprint from such sizes before they were flattened.
+bool HasFlattenedSizes(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    return (node.op == OpKind::kSlice || node.op == OpKind::kConcat) &&
+           std::ranges::any_of(node.operands, [&](NodeId operand) {
+             return IsClamped(graph[operand].type.shape[node.attributes.Get<int64_t>(Attr::kAxis)]);
+           });
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Stream>> CompileStream(const Graph& graph,
@@ -72,10 +83,17 @@ absl::StatusOr<std::shared_ptr<const Stream>> CompileStream(const Graph& graph,
   stream->dim = dim;
   stream->symbols = std::move(split.symbols);
   SMELT_ASSIGN_OR_RETURN(const uint64_t of_graph, Fingerprint(graph));
-  std::string text = absl::StrCat(of_graph, " ", dim);
-  for (size_t i = 0; i < split.part_names.size(); ++i)
-    absl::StrAppend(&text, " ", split.part_names[i], " ", ToString(stream->parts()[i].type));
-  stream->fingerprint = Checksum(text);
+  const auto with_parts = [&](const std::vector<bool>& has_part) {
+    std::string text = absl::StrCat(of_graph, " ", dim);
+    for (size_t i = 0; i < has_part.size(); ++i) {
+      if (has_part[i])
+        absl::StrAppend(&text, " ", split.part_names[i], " ", ToString(stream->parts()[i].type));
+    }
+    return Checksum(text);
+  };
+  stream->fingerprint = with_parts(std::vector(split.part_names.size(), true));
+  stream->version_1.has_part = split.in_version_1;
+  if (!HasFlattenedSizes(graph)) stream->version_1.fingerprint = with_parts(split.in_version_1);
   return stream;
 }
 

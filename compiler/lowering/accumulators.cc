@@ -44,7 +44,7 @@ State FoldState(const Reducer& reducer, State state, int lanes) {
 
 Accumulators::Accumulators(Frame& frame, const Kernel& kernel, StageId stage,
                            std::vector<int> reductions)
-    : frame_(frame), kernel_(kernel), ids_(std::move(reductions)) {
+    : frame_(frame), kernel_(kernel), stage_(stage), ids_(std::move(reductions)) {
   for (int id : ids_) {
     const Reducer::Traits& traits =
         reducers_.emplace_back(MakeReducer(kernel, stage, id))->traits();
@@ -64,7 +64,10 @@ State Accumulators::Update(const State& block, const Point& point, Value origin,
       mask = mask ? *mask & is_in_group : is_in_group;
     }
     const State before = SliceState(states[member], 0, point.lanes());
-    const State after = reducers_[member]->Update(before, ItemAt(member, point, origin));
+    Item item = ItemAt(member, point, origin);
+    if (!mask && point.lanes() == states[member].front().lanes())
+      item.typical_lane = TypicalLane(point);
+    const State after = reducers_[member]->Update(before, item);
     for (size_t part = 0; part < after.size(); ++part) {
       next.push_back(WithFirstLanes(states[member][part],
                                     mask ? Select(*mask, after[part], before[part]) : after[part]));
@@ -125,6 +128,14 @@ State Accumulators::Identity(const std::vector<StatePart>& parts, int lanes) con
   for (const StatePart& part : parts)
     state.push_back(Splat(frame_.builder().Constant(part.dtype, part.identity), lanes));
   return state;
+}
+
+// The first lane is the quickest to read. But tails go to the first lanes, and in a sweep of
+// several axes whole steps follow them. Of the lanes that an outer stage masks, only the first is
+// sure.
+int Accumulators::TypicalLane(const Point& point) const {
+  if (kernel_.stages[stage_].axes.size() == 1) return 0;
+  return point.lanes() - (point.active_lanes ? point.masked_lanes : 1);
 }
 
 Item Accumulators::ItemAt(size_t member, const Point& point, Value origin) const {

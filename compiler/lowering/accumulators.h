@@ -43,11 +43,13 @@ class Accumulators {
 
  private:
   State Identity(const std::vector<StatePart>& parts, int lanes) const;
+  int TypicalLane(const Point& point) const;
   Item ItemAt(size_t member, const Point& point, loops::Value origin) const;
   std::vector<State> Split(const State& all, std::vector<StatePart> Reducer::Traits::* level) const;
 
   Frame& frame_;
   const Kernel& kernel_;
+  StageId stage_;
   std::vector<int> ids_;
   std::vector<std::unique_ptr<Reducer>> reducers_;
   std::vector<StatePart> narrow_;

@@ -77,8 +77,10 @@ State Sweeper::Conclude(StageId stage, Point& point, const State& block, Value o
   for (const Prefetch& prefetch : schedule_.stages[stage].prefetches)
     EmitPrefetch(frame_, point, prefetch, origin);
   // Lanes that an outer stage has masked are never merged with others, so they may run on.
-  const State next = accumulators_[stage].Update(
-      block, point, origin, schedule_.stages[stage].width > 1 ? point.Mask() : std::nullopt);
+  const bool masks_own_lanes =
+      schedule_.stages[stage].width > 1 && point.masked_lanes == point.lanes();
+  const State next = accumulators_[stage].Update(block, point, origin,
+                                                 masks_own_lanes ? point.Mask() : std::nullopt);
   if (columns_ != nullptr) columns_->Update(stage, point);
   const std::vector<Streaming>& streamings = schedule_.stages[stage].streamings;
   for (size_t i = 0; i < streamings.size(); ++i) {

@@ -26,6 +26,8 @@ struct Item {
   std::optional<loops::Value> factor;
   // Of the type that the reducer asks for, counted from the origin of the block.
   std::optional<loops::Value> index;
+  // If every lane of the state takes an element: one that has taken part in such steps alone.
+  std::optional<int> typical_lane;
 };
 
 // A float block of this many steps, folded, stays within the promised error of a sum.

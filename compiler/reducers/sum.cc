@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "compiler/maths/double_word.h"
 #include "compiler/reducers/kinds.h"
 
 namespace smelt {
@@ -38,11 +39,8 @@ class SumReducer final : public Reducer {
   State Merge(const State& a, const State& b) const override {
     State sum;
     for (size_t part = 0; part < a.size(); ++part) sum.push_back(a[part] + b[part]);
-    for (size_t part = 0, lost = first_loss(); lost < a.size(); ++part, ++lost) {
-      // Knuth's two-sum.
-      const Value from_b = sum[part] - a[part];
-      sum[lost] = sum[lost] + ((a[part] - (sum[part] - from_b)) + (b[part] - from_b));
-    }
+    for (size_t part = 0, lost = first_loss(); lost < a.size(); ++part, ++lost)
+      sum[lost] = sum[lost] + maths::TwoSum(a[part], b[part]).low;
     return sum;
   }
 

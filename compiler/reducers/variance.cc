@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "compiler/maths/double_word.h"
 #include "compiler/reducers/kinds.h"
 
 namespace smelt {
@@ -7,8 +8,14 @@ namespace {
 
 using loops::Value;
 
-// Sums of powers of `x - pivot`. The pivot is one of the elements, so a large mean never enters the
-// squares, and an update needs no division.
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// States hold the elements times this. Then no offset from a pivot overflows, and their squares do
+// only where those of the offsets from the mean would.
+constexpr double kScale = 0.5;
+
+// Sums of powers of `x - pivot`. A pivot near the mean keeps a large mean out of the squares, and
+// an update needs no division.
 struct Moments {
   Value count;
   Value pivot;
@@ -23,54 +30,142 @@ struct Moments {
     const Value new_sum = MulAdd(count, shift, sum);
     return {count, new_pivot, new_sum, MulAdd(shift, sum + new_sum, squares)};
   }
+
+  // The squares about the mean, which lies `mean_offset` from the pivot. They are infinite after an
+  // overflow, and NaN after an infinite element.
+  Value Spread(Value mean_offset) const {
+    return Select(squares < kInfinity, Max(0, squares - (sum * mean_offset)),
+                  squares + (sum - sum));
+  }
 };
 
-class VarianceReducer final : public Reducer {
+// A block moves its pivot to the mean so far at these counts, and starts it at its first element.
+// So the squares about the pivot are at most 4 times those about the mean, whichever element comes
+// first, and twice when there are many.
+constexpr int64_t kRecentringCounts = 4 | 16 | 32;
+
+class VarianceReducer : public Reducer {
  public:
-  explicit VarianceReducer(const Reduction& reduction)
+  VarianceReducer(const Reduction& reduction, size_t total_parts)
       : Reducer({.narrow = std::vector<StatePart>(4, {FloatAccumulator(reduction), 0.0}),
-                 .wide = std::vector<StatePart>(4, {DType::kF64, 0.0}),
+                 .wide = std::vector<StatePart>(total_parts, {DType::kF64, 0.0}),
                  .merges_narrow = false}),
         dtype_(reduction.dtype),
         ddof_(ToDouble(reduction.attributes.Get<Scalar>(Attr::kDdof))) {}
 
-  State Update(const State& narrow, const Item& item) const override {
-    const Moments old = Moments::Of(narrow);
+  State Update(const State& narrow, const Item& item) const final {
     const Value x = Convert(item.element.value(), accumulator());
-    const Value pivot = Select(Eq(old.count, 0), x, old.pivot);
-    const Value offset = x - pivot;
-    return {old.count + 1, pivot, old.sum + offset, MulAdd(offset, offset, old.squares)};
+    const auto recentre = [&] { return Recentred(Moments::Of(narrow), x); };
+    // Where lanes sit steps out, each would be due at another, so all move at every step.
+    const Moments old = Moments::Of(
+        item.typical_lane
+            ? x.builder().IfRarely(IsDue(Slice(Moments::Of(narrow).count, *item.typical_lane, 1)),
+                                   recentre, narrow)
+            : recentre());
+    const Value offset = MulAdd(x, kScale, -old.pivot);
+    return {old.count + 1, old.pivot, old.sum + offset, MulAdd(offset, offset, old.squares)};
   }
 
-  State Merge(const State& first, const State& second) const override {
-    const Moments a = Moments::Of(first);
-    const Moments b = Moments::Of(second).About(Select(Eq(a.count, 0), second[1], a.pivot));
-    const Moments both{a.count + b.count, b.pivot, a.sum + b.sum, a.squares + b.squares};
-    // An outlier as the pivot costs log2(count) bits. Only a total of f32 blocks can spare them.
-    if (accumulator() == DType::kF32) return both.state();
-    return both.About(both.pivot + both.sum / Max(both.count, 1)).state();
-  }
-
-  Element Finish(const State& wide, Value /*count*/) const override {
-    const Moments all = Moments::Of(wide);
-    const Value spread = Max(0, all.squares - all.sum * (all.sum / all.count));
-    const Value freedom = all.count - ddof_;
-    return RoundResult(
-        {Select(freedom > 0, spread / freedom, std::numeric_limits<double>::quiet_NaN())},
-        accumulator(), dtype_);
+ protected:
+  Element Result(Value spread, Value count) const {
+    const Value freedom = count - ddof_;
+    const Value variance = spread / (freedom * (kScale * kScale));
+    return RoundResult({Select(freedom > 0, variance, std::numeric_limits<double>::quiet_NaN())},
+                       accumulator(), dtype_);
   }
 
  private:
+  static Value IsDue(Value count) {
+    const Value number = Convert(count, DType::kI32);
+    return Eq(number & ((number - 1) | ~kRecentringCounts), 0);
+  }
+
+  // After an overflow the pivot stays, or the squares would turn from infinite to NaN.
+  static State Recentred(const Moments& old, Value next) {
+    const Value mean = Select(Eq(old.count, 0), next * kScale, old.pivot + (old.sum / old.count));
+    return old.About(Select(old.squares < kInfinity, mean, old.pivot)).state();
+  }
+
   DType accumulator() const { return traits().narrow.front().dtype; }
 
   DType dtype_;
   double ddof_;
 };
 
+// A total is Moments about the first block's pivot. Were that an outlier, it would cost
+// log2(count) bits, which f64 can spare.
+class VarianceOfF32 final : public VarianceReducer {
+ public:
+  explicit VarianceOfF32(const Reduction& reduction) : VarianceReducer(reduction, 4) {}
+
+  State Merge(const State& first, const State& second) const override {
+    const Moments a = Moments::Of(first);
+    const Moments b = Moments::Of(second).About(Select(Eq(a.count, 0), second[1], a.pivot));
+    return {a.count + b.count, b.pivot, a.sum + b.sum, a.squares + b.squares};
+  }
+
+  Element Finish(const State& wide, Value /*count*/) const override {
+    const Moments all = Moments::Of(wide);
+    return Result(all.Spread(all.sum / all.count), all.count);
+  }
+};
+
+// A total has no bits to spare. It holds the mean and the squares about it as double words, which
+// merge as in Chan, Golub and LeVeque (1979).
+class VarianceOfF64 final : public VarianceReducer {
+ public:
+  explicit VarianceOfF64(const Reduction& reduction) : VarianceReducer(reduction, 5) {}
+
+  State Widen(const State& narrow, Value /*origin*/) const override {
+    const Moments block = Moments::Of(narrow);
+    const Value mean_offset = block.sum / Max(block.count, 1);
+    const Value zero = Splat(block.sum.builder().Constant(DType::kF64, 0.0), block.sum.lanes());
+    return Total{block.count, {block.pivot, mean_offset}, {block.Spread(mean_offset), zero}}
+        .state();
+  }
+
+  State Merge(const State& first, const State& second) const override {
+    const Total a = Total::Of(first);
+    const Total b = Total::Of(second);
+    // Starting from the mean of the larger group makes the step, and so its rounding, the smaller.
+    const Value b_is_larger = b.count > a.count;
+    const Value count = a.count + b.count;
+    const Value gap = (b.mean.high - a.mean.high) + (b.mean.low - a.mean.low);
+    const Value share = Select(b_is_larger, -a.count, b.count) / Max(count, 1);
+    const Value step = gap * share;
+    const maths::DoubleWord mean =
+        maths::TwoSum(Select(b_is_larger, b.mean.high, a.mean.high), step);
+    const Value between = Abs(gap * step) * Max(a.count, b.count);
+    const maths::DoubleWord spread = maths::TwoSum(a.spread.high, b.spread.high + between);
+    return Total{count,
+                 {mean.high, mean.low + Select(b_is_larger, b.mean.low, a.mean.low)},
+                 {spread.high, spread.low + (a.spread.low + b.spread.low)}}
+        .state();
+  }
+
+  Element Finish(const State& wide, Value /*count*/) const override {
+    const auto [count, mean, spread] = Total::Of(wide);
+    return Result(Select(spread.high < kInfinity, spread.high + spread.low, spread.high), count);
+  }
+
+ private:
+  struct Total {
+    Value count;
+    maths::DoubleWord mean;
+    maths::DoubleWord spread;
+
+    static Total Of(const State& parts) {
+      return {parts[0], {parts[1], parts[2]}, {parts[3], parts[4]}};
+    }
+    State state() const { return {count, mean.high, mean.low, spread.high, spread.low}; }
+  };
+};
+
 }  // namespace
 
 std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction) {
-  return std::make_unique<VarianceReducer>(reduction);
+  if (FloatAccumulator(reduction) == DType::kF32) return std::make_unique<VarianceOfF32>(reduction);
+  return std::make_unique<VarianceOfF64>(reduction);
 }
 
 }  // namespace smelt

@@ -192,6 +192,7 @@ class Splitter {
     for (const NodeRef part : reducer.Fold(operands)) {
       const std::string label = absl::StrCat("state ", split_.part_names.size());
       split_.part_names.push_back(name);
+      split_.in_version_1.push_back(reducer.IsInVersion1(earlier.size()));
       folded_.push_back({label, part.id()});
       earlier.push_back(draft_.AddInput(label, {part.dtype(), part.shape()}));
       later.push_back(draft_.AddInput("next " + label, {part.dtype(), part.shape()}));

@@ -23,6 +23,8 @@ struct SplitGraph {
   std::vector<std::string> symbols;
   // The node that each part belongs to.
   std::vector<std::string> part_names;
+  // For each part, whether version 1 of saved states has it.
+  std::vector<bool> in_version_1;
 };
 
 // Splits a graph that has been through RunGraphPasses along the symbol `dim`. If one sweep over the

@@ -132,8 +132,8 @@ class MeanState final : public ReducerOfNode {
   }
 };
 
-// {mean, squares, count}, where the squares are of the offsets from the mean. They merge as in
-// Chan, Golub and LeVeque (1979).
+// {mean, squares, count, lost of the mean, lost of the squares}, where the squares are of the
+// offsets from the mean. They merge as in Chan, Golub and LeVeque (1979).
 class VarianceState final : public ReducerOfNode {
  public:
   using ReducerOfNode::ReducerOfNode;
@@ -141,22 +141,37 @@ class VarianceState final : public ReducerOfNode {
   NodeRefs Fold(const NodeRefs& operands) const override {
     const NodeRef count = Count(operands);
     const NodeRef any = Apply(kGt, count, 0);
-    // In f32, the rounding of a large mean would swamp a small spread.
-    const NodeRef mean = Like(ReduceKind::kMean, CastTo(operands[0], DType::kF64), operands);
+    // The rounding of a large mean would swamp a small spread, so it is kept wider than the result.
+    const NodeRef x = CastTo(operands[0], DType::kF64);
+    const NodeRef mean = Reduce(ReduceKind::kMean, x, axes(), OptionalOperand(operands, 1));
+    ExactSum centre = ExactSum::Of(Where(any, Reshape(mean, node().type.shape), 0));
+    if (node().type.dtype == DType::kF64)
+      centre.lost = Where(any, Like(ReduceKind::kMean, x - mean, operands), 0);
     const NodeRef variance = Widest(Like(ReduceKind::kVariance, Data(operands), operands));
-    return {Where(any, mean, 0), Where(any, variance * count, 0), count};
+    return Parts(centre, ExactSum::Of(Where(any, variance * count, 0)), count);
   }
   NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
     const NodeRef count = a[2] + b[2];
-    const NodeRef gap = b[0] - a[0];
-    const NodeRef shift = gap * Where(Apply(kGt, count, 0), b[2] / count, 0);
-    const NodeRef between = Where(Apply(kGt, a[2] * b[2], 0), (gap * a[2]) * shift, 0);
-    return {a[0] + shift, (a[1] + b[1]) + between, count};
+    const NodeRef gap = (b[0] - a[0]) + (b[3] - a[3]);
+    // Starting from the mean of the larger group makes the step, and so its rounding, the smaller.
+    const NodeRef b_is_larger = Apply(kGt, b[2], a[2]);
+    const ExactSum start = {Where(b_is_larger, b[0], a[0]), Where(b_is_larger, b[3], a[3])};
+    const NodeRef step = gap * (Where(b_is_larger, -a[2], b[2]) / Apply(kMaximum, count, 1));
+    const NodeRef between = Apply(kAbs, gap * step) * Apply(kMaximum, a[2], b[2]);
+    const ExactSum centre = start.Plus(ExactSum::Of(step));
+    return Parts(centre, ExactSum{a[1], a[4]}.Plus({b[1] + between, b[4]}), count);
   }
   NodeRef Finish(const NodeRefs& state) const override {
     const NodeRef divisor = state[2] - ToDouble(node().attributes.Get<Scalar>(Attr::kDdof));
     const NodeRef is_defined = Apply(kAnd, Apply(kGt, divisor, 0), Apply(kGt, state[2], 0));
-    return Where(is_defined, state[1] / divisor, std::numeric_limits<double>::quiet_NaN());
+    return Where(is_defined, ExactSum{state[1], state[4]}.Value() / divisor,
+                 std::numeric_limits<double>::quiet_NaN());
+  }
+  bool IsInVersion1(size_t part) const override { return part < 3; }
+
+ private:
+  static NodeRefs Parts(const ExactSum& mean, const ExactSum& squares, NodeRef count) {
+    return {mean.sum, squares.sum, count, mean.lost, squares.lost};
   }
 };
 

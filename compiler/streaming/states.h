@@ -22,6 +22,9 @@ class ChunkReducer {
   virtual NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const = 0;
   // The node's value, in any dtype that holds it. The symbol counts all rows.
   virtual NodeRef Finish(const NodeRefs& state) const = 0;
+
+  // A part that version 1 of saved states lacks is restored from one as zeros.
+  virtual bool IsInVersion1(size_t /*part*/) const { return true; }
 };
 
 // For a reduction or a scatter over `axis` of a first operand of type `data`. The node must outlive

@@ -89,23 +89,24 @@ class GroupErrors {
     return (std::exp(log_bound) * std::expm1(relative)) + (4 * count_ * precision_.smallest * peak);
   }
 
-  // The error may grow with the ratio of the mean to the spread, but not with its square.
+  // As that of two passes: a sum of squared offsets from a mean that has a sum's error.
   double OfVariance() const {
-    double mean = 0;
-    for (const Ball& x : group_.elements) mean += ToDouble(x.value) / count_;
-    double offsets = 0;
+    long double mean = 0;
+    for (const Ball& x : group_.elements) mean += ToDouble(x.value);
+    mean /= count_;
     double squares = 0;
     double moved = 0;
     for (const Ball& x : group_.elements) {
-      const double offset = std::abs(ToDouble(x.value) - mean);
-      offsets += (offset + x.radius) * (offset + x.radius);
-      squares += (x.magnitude() + x.radius) * (x.magnitude() + x.radius);
-      moved += x.radius * ((2 * offset) + x.radius);
+      const auto offset = static_cast<double>(std::abs(ToDouble(x.value) - mean));
+      const bool is_rounded = !std::holds_alternative<double>(x.value) && x.magnitude() >= 0x1p53;
+      const double radius = x.radius + (is_rounded ? precision_.Ulps(1, x.magnitude()) : 0);
+      squares += (offset + radius) * (offset + radius);
+      moved += radius * ((2 * offset) + radius);
     }
-    if (!(4 * squares < precision_.largest)) return kUnknown;
     const double mean_error = precision_.Ulps(sum_ulps_, magnitudes_ / count_);
-    const double rounding = precision_.Ulps(sum_ulps_, std::sqrt(offsets) * std::sqrt(squares)) +
-                            (count_ * mean_error * mean_error);
+    const double rounding = precision_.Ulps(sum_ulps_, squares) +
+                            (count_ * (mean_error * mean_error + 4 * precision_.smallest));
+    if (!(squares + rounding < precision_.largest)) return kUnknown;
     return (moved + rounding) / (count_ - ToDouble(node_.attributes.Get<Scalar>(Attr::kDdof)));
   }
 

@@ -12,7 +12,7 @@ namespace smelt {
 namespace {
 
 constexpr absl::string_view kStateMagic = "\x89STATE\r\n";
-constexpr uint64_t kStateVersion = 1;
+constexpr uint64_t kStateVersion = 2;
 constexpr size_t kWord = sizeof(uint64_t);
 // The magic, the version and the fingerprint.
 constexpr size_t kHeadBytes = 3 * kWord;
@@ -33,12 +33,15 @@ absl::Status DamagedState(absl::string_view reason) {
 }
 
 // Before anything is allocated for them.
-bool PartsFill(const Stream& stream, const std::vector<int64_t>& sizes, size_t bytes) {
+bool PartsFill(const Stream& stream, const std::vector<bool>& has_part,
+               const std::vector<int64_t>& sizes, size_t bytes) {
   const SymbolValues values = stream.ValuesOf(sizes);
   CheckedInt total = 0;
-  for (const Port& part : stream.parts()) {
-    const absl::StatusOr<Extents> shape = values.Evaluate(part.type.shape);
-    total = CheckedAdd(total, shape.ok() ? DenseBytes(part.type.dtype, *shape) : std::nullopt);
+  for (size_t i = 0; i < has_part.size(); ++i) {
+    if (!has_part[i]) continue;
+    const TensorType& type = stream.parts()[i].type;
+    const absl::StatusOr<Extents> shape = values.Evaluate(type.shape);
+    total = CheckedAdd(total, shape.ok() ? DenseBytes(type.dtype, *shape) : std::nullopt);
   }
   return total == bytes && std::ranges::min(sizes) >= 0;
 }
@@ -62,26 +65,33 @@ absl::StatusOr<StreamSummary> RestoreSummary(const Stream& stream, absl::string_
   const absl::string_view checked = bytes.substr(0, bytes.size() - kWord);
   absl::string_view end = bytes.substr(checked.size());
   absl::string_view rest = checked.substr(kStateMagic.size());
-  if (const uint64_t version = TakeWord(rest); version != kStateVersion) {
+  const uint64_t version = TakeWord(rest);
+  if (version < 1 || version > kStateVersion) {
     return absl::FailedPreconditionError(
         absl::StrCat("the saved state is in version ", version,
-                     " of its format, but this build reads version ", kStateVersion));
+                     " of its format, but this build reads versions 1 to ", kStateVersion));
   }
   if (Checksum(checked) != TakeWord(end))
     return DamagedState("its checksum does not match its contents");
-  if (TakeWord(rest) != stream.fingerprint)
+  const uint64_t found = TakeWord(rest);
+  if (found != (version == 1 ? stream.version_1.fingerprint.value_or(found) : stream.fingerprint))
     return UserError("the saved state is of another graph, or of another dimension");
   if (rest.empty()) return StreamSummary();
 
+  const std::vector<bool> has_part =
+      version == 1 ? stream.version_1.has_part : std::vector(stream.parts().size(), true);
   std::vector<int64_t> sizes;
   while (sizes.size() < stream.symbols.size() && rest.size() >= kWord)
     sizes.push_back(static_cast<int64_t>(TakeWord(rest)));
-  if (sizes.size() < stream.symbols.size() || !PartsFill(stream, sizes, rest.size()))
+  if (sizes.size() < stream.symbols.size() || !PartsFill(stream, has_part, sizes, rest.size()))
     return DamagedState("its sizes do not match its length");
   SMELT_ASSIGN_OR_RETURN(StreamSummary summary, AllocateSummary(stream, std::move(sizes)));
-  for (const Tensor& part : summary.parts)
+  for (size_t i = 0; i < has_part.size(); ++i) {
+    if (!has_part[i]) continue;
+    const Tensor& part = summary.parts[i];
     rest.remove_prefix(
         rest.copy(reinterpret_cast<char*>(part.data), part.size() * ByteSize(part.dtype)));
+  }
   return summary;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,15 @@ struct Stream {
   std::vector<std::string> symbols;
   // States go together only if this is equal.
   uint64_t fingerprint = 0;
+
+  // What a state of this stream has in version 1 of the format.
+  struct Version1 {
+    // For each part, whether it is there.
+    std::vector<bool> has_part;
+    // Absent if it came from sizes that are no longer written the same way.
+    std::optional<uint64_t> fingerprint;
+  };
+  Version1 version_1;
 };
 
 }  // namespace smelt

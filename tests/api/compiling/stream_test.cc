@@ -59,11 +59,28 @@ TEST_F(Streams, FeedMergeAndFinish) {
   ExpectResultsOf1To4(first);
 }
 
-TEST_F(Streams, AStateOfVersion1StillOpens) {
-  State state(stream());
-  ASSERT_TRUE(IsOk(state.Restore(ReadBytes(SourcePath("tests/api/data/every_state.v1.state")))));
-  ASSERT_TRUE(IsOk(Feed(state, {4, 3})));
-  ExpectResultsOf1To4(state);
+TEST_F(Streams, AStateOfEachVersionStillOpensAndIsKnownForItsGraph) {
+  State other(Stream(Graph::Load(SourcePath("tests/api/data/every_state.json")), "columns"));
+  for (const std::string version : {"1", "2"}) {
+    const std::string saved =
+        ReadBytes(SourcePath("tests/api/data/every_state.v" + version + ".state"));
+    State state(stream());
+    ASSERT_TRUE(IsOk(state.Restore(saved)));
+    ASSERT_TRUE(IsOk(Feed(state, {4, 3})));
+    ExpectResultsOf1To4(state);
+    EXPECT_TRUE(Fails(other.Restore(saved), SMELT_INVALID_ARGUMENT, "another dimension"));
+  }
+}
+
+TEST_F(Streams, AStateOfVersion1OpensThoughItsSizesAreNowWrittenShorter) {
+  State state(Stream(Graph::Load(SourcePath("tests/api/data/rolled.json")), "rows"));
+  EXPECT_FALSE(state.Restore(ReadBytes(SourcePath("tests/api/data/every_state.v1.state"))).ok());
+  ASSERT_TRUE(IsOk(state.Restore(ReadBytes(SourcePath("tests/api/data/rolled.v1.state")))));
+  const std::array<double, 4> x = {5, 30, 7, 40};
+  std::array<double, 2> variance = {};
+  ASSERT_TRUE(IsOk(state.Feed({{x.data(), {2, 2}}}, {})));
+  ASSERT_TRUE(IsOk(state.Finish({}, {{variance.data(), {2}}})));
+  EXPECT_EQ(variance, (std::array<double, 2>{125, 5}));
 }
 
 TEST_F(Streams, ADamagedOrForeignStateIsRefusedAndChangesNothing) {

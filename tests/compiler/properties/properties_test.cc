@@ -18,6 +18,7 @@
 #include "tests/compiler/hunt/miscompile.h"
 #include "tests/compiler/hunt/shrink.h"
 #include "tests/support/graph_text.h"
+#include "tests/support/hard_variances.h"
 #include "tests/support/random.h"
 #include "tests/support/random_graph.h"
 
@@ -148,6 +149,50 @@ TEST_P(Promises, LongSumsAreAccurateAlongAnyAxis) {
     const Tensor tenths = Tensor::Filled(dtype, symbols.Evaluate(graph[0].type.shape).value(), 0.1);
     ExpectAccurateAndRepeatable(
         {0, graph, {Tensor::WithLayout(tenths, Layout::kRowMajor).value()}});
+  }
+}
+
+TEST_P(Promises, AVarianceIsAsGoodAsTwoPassesWhicheverElementComesFirst) {
+  for (const char* text : {
+           "x = $0[2,n]; y = reduce_variance(x) axes=[1]",
+           "x = $0[n,3]; y = reduce_variance(x) axes=[0]",
+           "x = $0[n,40]; y = reduce_variance(x) axes=[0]",
+           "x = $0[n,17]; y = reduce_variance(x) axes=[0]; r = reduce_max(x) axes=[1]; return y r",
+           "x = $0[2,n]; b = unsqueeze(x) axes=[0]; z = mul(b, 0.01); c = concat(b, z, z); y = "
+           "reduce_variance(c) axes=[0,2]",
+           "x = $0[2,n]; m = ne(x, 5); y = reduce_variance(x, m) axes=[1]",
+       }) {
+    for (const DType dtype : {DType::kF32, DType::kF64}) {
+      const Graph graph = ParseGraph(absl::Substitute(text, Name(dtype))).value();
+      const auto program = Load(graph);
+      for (const int64_t length : {2, 37, 64, 2048}) {
+        SymbolValues symbols;
+        symbols.Set("n", length);
+        for (auto [name, values] : HardVariances(dtype, length)) {
+          const bool is_along_rows = graph[0].type.shape[0].is_constant();
+          values.strides.insert(values.strides.begin() + (is_along_rows ? 0 : 1), 0);
+          values.shape = symbols.Evaluate(graph[0].type.shape).value();
+          const Tensor x = Tensor::CopyOf(values).value();
+          const Reference expected = References(graph, {x}).value().front();
+          ASSERT_EQ(CountUnbounded(expected), 0) << name;
+          EXPECT_EQ(FindMismatch(expected, Outputs(program, {x}).at(0)), "")
+              << name << " of " << length << " in " << text;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Promises, AVarianceOutOfRangeIsInfiniteAndThatOfAnInfinityIsNan) {
+  for (const auto& [dtype, huge] : {std::pair("f32", "1e30"), {"f64", "1e300"}}) {
+    const auto program =
+        Load(ParseGraph(absl::Substitute("x = $0[6,3]; y = reduce_variance(x) axes=[0]", dtype))
+                 .value());
+    const Tensor x = ParseTensor(
+        absl::Substitute("$0[6,3]{0,1,inf, $1,2,0, 0,inf,0, -$1,3,0, 1,4,0, 2,5,0}", dtype, huge));
+    EXPECT_EQ(FindBitMismatch(ParseTensor(absl::StrCat(dtype, "[3]{inf,nan,nan}")),
+                              Outputs(program, {x}).at(0)),
+              "");
   }
 }
 

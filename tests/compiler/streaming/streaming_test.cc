@@ -12,6 +12,7 @@
 #include "runtime/sized_plan.h"
 #include "runtime/stream/saved_state.h"
 #include "tests/support/graph_text.h"
+#include "tests/support/hard_variances.h"
 #include "tests/support/random.h"
 #include "tests/support/random_graph.h"
 
@@ -140,6 +141,22 @@ TEST(Streaming, EveryReducerMergesWithAndWithoutAMask) {
                            ? absl::StrCat("; c = ", row.name, "(x, m) last=true; return a b c")
                            : "; return a b"),
           false);
+    }
+  }
+}
+
+TEST(Streaming, AVarianceIsAsGoodAsTwoPassesHoweverItIsCut) {
+  constexpr int64_t kRows = 3000;
+  std::vector<int64_t> every_third_row;
+  for (int64_t row = 3; row < kRows; row += 3) every_third_row.push_back(row);
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    const Graph graph =
+        ParseGraph(absl::StrCat("x = ", Name(dtype), "[n]; y = reduce_variance(x)")).value();
+    const auto stream = CompileStream(graph, "n").value();
+    for (const auto& [name, values] : HardVariances(dtype, kRows)) {
+      SCOPED_TRACE(absl::StrCat(name, " in ", Name(dtype)));
+      ExpectRightInChunks(stream, {0, graph, {values}}, {1, 1000, 1001});
+      ExpectRightInChunks(stream, {0, graph, {values}}, every_third_row);
     }
   }
 }
