@@ -32,6 +32,11 @@ def name_of(dtype: DTypeLike) -> str:
     return DTYPES[number_of(dtype)].name
 
 
+def working_dtype(dtype: DType) -> DType:
+    """What a function of several steps computes in, so that only its result is rounded to half."""
+    return np.dtype(np.float32) if dtype in (np.float16, BFLOAT16) else dtype
+
+
 def refuse_hidden_state(value: Any) -> None:
     """Some arrays mean more than their memory holds, and neither protocol passes that on."""
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):

@@ -5,12 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from ._dtypes import DType, working_dtype
 from ._tensor import (
     IMPLEMENTATIONS,
     Size,
     Tensor,
+    Traced,
+    as_strong,
     as_weak_as,
     asarray,
+    common_dtype,
     lift,
     node,
     promote,
@@ -21,6 +25,26 @@ Function = Callable[..., Tensor]
 
 _ON_BOOLS = {"add": "or", "mul": "and"}
 _ON_SIZES = {"add": "+", "subtract": "-", "multiply": "*", "floor_divide": "/"}
+# Their integer results are the same whether an operand wraps first or only the result does.
+_MODULAR = (np.add, np.subtract, np.multiply)
+
+
+def _dtypes_for(ufunc: np.ufunc, operands: list[Any]) -> tuple[DType, ...]:
+    """What each operand is converted to, and then the dtype of the result."""
+    types = [promotion_type(operand) for operand in operands]
+    if all(isinstance(each, type) for each in types):
+        types = [np.dtype(each) for each in types]
+    dtypes = ufunc.resolve_dtypes((*types, None))
+    # An integer that is known only in a run, such as a size, may not fit its partner's dtype.
+    whole_types = [
+        np.dtype(int) if each is int and isinstance(operand, Traced) else each
+        for operand, each in zip(operands, types, strict=True)
+    ]
+    if ufunc not in _MODULAR and dtypes[0].kind in "iu":
+        wide = ufunc.resolve_dtypes((*whole_types, None))
+        if wide[0].kind in "iu":
+            return (*wide[:-1], dtypes[-1])
+    return dtypes
 
 
 def _ufunc(ufunc: np.ufunc, formula: str | Function) -> Function:
@@ -35,10 +59,7 @@ def _ufunc(ufunc: np.ufunc, formula: str | Function) -> Function:
         ):
             return size
         lifted = lift(operands)
-        types = [promotion_type(operand) for operand in lifted]
-        if all(isinstance(each, type) for each in types):
-            types = [np.dtype(each) for each in types]
-        dtypes = ufunc.resolve_dtypes((*types, None))
+        dtypes = _dtypes_for(ufunc, lifted)
         tensors = [asarray(*pair) for pair in zip(lifted, dtypes, strict=False)]
         if callable(formula):
             result = formula(*tensors)
@@ -83,20 +104,43 @@ def _logical(op: str) -> Function:
     return formula
 
 
+def _comparison(ufunc: np.ufunc, op: str) -> Function:
+    def formula(a: Tensor, b: Tensor) -> Tensor:
+        if a.dtype == b.dtype:
+            return node(op, a, b)
+        # No dtype holds both an i64 and a u64, but a negative i64 is below every u64.
+        signed, if_negative = (a, ufunc(-1, 0)) if a.dtype.kind == "i" else (b, ufunc(0, -1))
+        return where(signed < 0, if_negative, node(op, asarray(a, "u8"), asarray(b, "u8")))
+
+    return _ufunc(ufunc, formula)
+
+
+def _opposes(rest: Tensor, b: Tensor) -> Tensor:
+    """Where a division by `b` that truncates, and leaves `rest`, is one above the floor."""
+    return (rest != 0) & ((rest < 0) != (b < 0))
+
+
 def _remainder(a: Tensor, b: Tensor) -> Tensor:
     rest = node("fmod", a, b)
-    return where((rest != 0) & ((rest < 0) != (b < 0)), rest + b, rest)
+    rest = rest + where(_opposes(rest, b), b, 0)
+    # A zero is +0 by now, and must get the sign of b. Choosing a constant would lose its gradient.
+    return rest if _is_whole(a) else where(b < 0, -(0 - rest), rest)
 
 
 def _floor_divide(a: Tensor, b: Tensor) -> Tensor:
+    if _is_whole(a):
+        return node("div", a, b) - _opposes(node("fmod", a, b), b)
+    # The result is a step function, but the a / b below would give it a slope.
+    a, b = (node("stop_gradient", asarray(x, working_dtype(x.dtype))) for x in (a, b))
     rest = node("fmod", a, b)
-    towards_zero = _rounding("round")(node("div", a - rest, b))
-    floored = where((rest != 0) & ((rest < 0) != (b < 0)), towards_zero - 1, towards_zero)
-    return floored if _is_whole(a) else where(b == 0, a / b, floored)
+    # It is a whole number but for its rounding errors. NumPy takes the nearest, and a tie down.
+    quotient = (a - rest) / b - _opposes(rest, b)
+    below = floor(quotient)
+    return where((a == 0) | (b == 0), a / b, below + (quotient - below > 0.5))
 
 
-def _of_floats(op: str) -> Callable[[Any], Tensor]:
-    return lambda x: as_weak_as(node(op, as_float(x)), x)
+def _of_floats(op: str, **attributes: Any) -> Callable[[Any], Tensor]:
+    return lambda x: as_weak_as(node(op, as_float(x), **attributes), x)
 
 
 def as_float(x: Any) -> Tensor:
@@ -112,12 +156,12 @@ power = _ufunc(np.power, "pow")
 fmod = _ufunc(np.fmod, "fmod")
 minimum = _ufunc(np.minimum, "minimum")
 maximum = _ufunc(np.maximum, "maximum")
-equal = _ufunc(np.equal, "eq")
-not_equal = _ufunc(np.not_equal, "ne")
-less = _ufunc(np.less, "lt")
-less_equal = _ufunc(np.less_equal, "le")
-greater = _ufunc(np.greater, "gt")
-greater_equal = _ufunc(np.greater_equal, "ge")
+equal = _comparison(np.equal, "eq")
+not_equal = _comparison(np.not_equal, "ne")
+less = _comparison(np.less, "lt")
+less_equal = _comparison(np.less_equal, "le")
+greater = _comparison(np.greater, "gt")
+greater_equal = _comparison(np.greater_equal, "ge")
 logical_and = _ufunc(np.logical_and, "and")
 logical_or = _ufunc(np.logical_or, "or")
 logical_xor = _ufunc(np.logical_xor, "xor")
@@ -159,40 +203,54 @@ softplus = _of_floats("softplus")
 
 
 def relu(x: Any) -> Tensor:
-    return node("relu", x)
+    return as_weak_as(node("relu", x), x)
 
 
 def leaky_relu(x: Any, alpha: float = 0.01) -> Tensor:
-    return node("leaky_relu", as_float(x), alpha=alpha)
+    return _of_floats("leaky_relu", alpha=alpha)(x)
 
 
 def gelu(x: Any, approximate: str = "none") -> Tensor:
-    return node("gelu", as_float(x), approximate=approximate)
+    return _of_floats("gelu", approximate=approximate)(x)
 
 
 def round(a: Any) -> Tensor:
-    return _rounding("round")(asarray(a))
+    x = asarray(a)
+    return rint(x) if x.dtype.kind == "b" else _rounding("round")(x)
 
 
 def where(condition: Any, x: Any, y: Any) -> Tensor:
     return node("where", asarray(condition, bool), *promote(x, y))
 
 
-def clip(a: Any, min: Any = None, max: Any = None) -> Tensor:
+def _bounded(x: Tensor, bound: Any, is_beyond: Function) -> Tensor:
     # Unlike `maximum` and `minimum`, this passes a whole gradient at a bound.
-    x = asarray(a)
+    limit = asarray(bound, x.dtype)
+    # A size may have wrapped in `limit`, but compares exactly.
+    is_replaced = is_beyond(x, bound) if _is_whole(x) else is_beyond(x, limit) | isnan(limit)
+    return where(is_replaced, limit, x)
+
+
+def clip(a: Any, min: Any = None, max: Any = None) -> Tensor:
+    x = as_strong(a)
+    min, max = (None if bound is None else lift([bound])[0] for bound in (min, max))
+    bounds = [bound for bound in (min, max) if bound is not None]
+    x = asarray(x, common_dtype([x, *bounds]))
+    if x.dtype.kind in "iu":
+        # A Python integer need not fit the dtype, on the side where it bounds nothing.
+        min = None if type(min) is int and min < np.iinfo(x.dtype).min else min
+        max = None if type(max) is int and max > np.iinfo(x.dtype).max else max
     for bound, is_beyond in ((min, less), (max, greater)):
         if bound is not None:
-            x, limit = promote(x, bound)
-            x = where(is_beyond(x, limit) | isnan(limit), limit, x)
-    return as_weak_as(x, a, *(bound for bound in (min, max) if bound is not None))
+            x = _bounded(x, bound, is_beyond)
+    return as_weak_as(x, a, *bounds)
 
 
 def dot(a: Any, b: Any) -> Tensor:
-    a, b = promote(a, b)
+    a, b = promote(as_strong(a), as_strong(b))
     if b.ndim > 2:
         raise ValueError("dot takes at most a matrix as its second operand; use matmul")
-    return multiply(a, b) if 0 in (a.ndim, b.ndim) else matmul(a, b)
+    return multiply(a, b) if 0 in (a.ndim, b.ndim) else node("matmul", a, b)
 
 
 IMPLEMENTATIONS.update({np.round: round, np.where: where, np.clip: clip, np.dot: dot})

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _elementwise
+from ._dtypes import working_dtype
 from ._elementwise import as_float, sqrt
-from ._tensor import IMPLEMENTATIONS, Axes, Tensor, asarray, node, promote
+from ._tensor import IMPLEMENTATIONS, Axes, Tensor, as_weak_as, asarray, common_dtype, lift, node
 
 
 class Reduction(Protocol):
@@ -68,10 +69,13 @@ def var(
 def std(
     a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
 ) -> Tensor:
-    variance = var(a, axis, ddof=ddof, keepdims=keepdims, where=where)
+    x = asarray(a)
+    wide = asarray(x, working_dtype(x.dtype))
+    variance = var(wide, axis, ddof=ddof, keepdims=keepdims, where=where)
     # As in PyTorch, equal elements get a gradient of 0 and not NaN.
     is_zero = variance == 0
-    return _elementwise.where(is_zero, 0, sqrt(_elementwise.where(is_zero, 1, variance)))
+    root = _elementwise.where(is_zero, 0, sqrt(_elementwise.where(is_zero, 1, variance)))
+    return root if wide.dtype == x.dtype else root.astype(x.dtype)
 
 
 def argmax(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
@@ -90,16 +94,24 @@ def log_softmax(x: Any, axis: int = -1, *, where: Any = None) -> Tensor:
     return node("log_softmax", *_masked(as_float(x), where), axis=axis)
 
 
+def _norm(op: str, x: Any, *parameters: Any, axis: int, epsilon: float) -> Tensor:
+    operands = lift([as_float(x), *parameters])
+    dtype = common_dtype(operands)
+    # The op would widen them too, but only after a Python number had been rounded to `dtype`.
+    wide = [asarray(operand, working_dtype(dtype)) for operand in operands]
+    return asarray(node(op, *wide, axis=axis, epsilon=epsilon), dtype)
+
+
 def layer_norm(
     x: Any, scale: Any = 1, bias: Any = -0.0, axis: int = -1, epsilon: float = 1e-5
 ) -> Tensor:
     """Over the axes from `axis` on."""
-    return node("layer_norm", *promote(as_float(x), scale, bias), axis=axis, epsilon=epsilon)
+    return _norm("layer_norm", x, scale, bias, axis=axis, epsilon=epsilon)
 
 
 def rms_norm(x: Any, scale: Any = 1, axis: int = -1, epsilon: float = 1e-5) -> Tensor:
     """Over the axes from `axis` on."""
-    return node("rms_norm", *promote(as_float(x), scale), axis=axis, epsilon=epsilon)
+    return _norm("rms_norm", x, scale, axis=axis, epsilon=epsilon)
 
 
 @overload
@@ -122,7 +134,7 @@ def grad(y: Tensor, x: Tensor | Sequence[Tensor], dy: Any = None) -> Tensor | tu
 
 
 def stop_gradient(x: Any) -> Tensor:
-    return node("stop_gradient", x)
+    return as_weak_as(node("stop_gradient", x), x)
 
 
 IMPLEMENTATIONS.update(

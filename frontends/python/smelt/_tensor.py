@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._dtypes import BFLOAT16, DType, name_of
+from ._dtypes import BFLOAT16, DType, name_of, working_dtype
 from ._trace import TraceError, current_trace, refuse_value
 
 Axes = int | Sequence[int] | None
@@ -20,13 +20,30 @@ IMPLEMENTATIONS: dict[object, Callable[..., Any]] = {}
 
 Binary = Callable[[Any, Any], "Tensor"]
 
+_BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
 
-def _operator(ufunc: np.ufunc) -> Binary:
-    return lambda a, b: IMPLEMENTATIONS[ufunc](a, b)
+
+def _apply_operator(ufunc: np.ufunc, *operands: Any) -> Any:
+    """Between Python's numbers alone an operator is Python's: True + True is 2, 2 ** -1 is 0.5."""
+    if ufunc not in _BITWISE and all(map(is_number, operands)):
+        operands = tuple(map(_bool_as_int, operands))
+        if ufunc is np.power and isinstance(operands[1], int) and operands[1] < 0:
+            operands = operands[0], float(operands[1])
+    return IMPLEMENTATIONS[ufunc](*operands)
+
+
+def _bool_as_int(number: Any) -> Any:
+    if isinstance(number, Tensor) and number.dtype.kind == "b":
+        return as_weak_as(number.astype(np.int64), number)
+    return int(number) if isinstance(number, bool) else number
+
+
+def _operator(ufunc: np.ufunc) -> Callable[..., Tensor]:
+    return lambda *operands: _apply_operator(ufunc, *operands)
 
 
 def _reflected(ufunc: np.ufunc) -> Binary:
-    return lambda a, b: IMPLEMENTATIONS[ufunc](b, a)
+    return lambda a, b: _apply_operator(ufunc, b, a)
 
 
 def _method(function: object) -> Callable[..., Tensor]:
@@ -50,8 +67,8 @@ class Traced:
     __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
     __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
     __eq__, __ne__ = _operator(np.equal), _operator(np.not_equal)  # type: ignore[assignment]
-    __neg__, __pos__ = _method(np.negative), _method(np.positive)
-    __abs__, __invert__ = _method(np.absolute), _method(np.invert)
+    __neg__, __pos__ = _operator(np.negative), _operator(np.positive)
+    __abs__, __invert__ = _operator(np.absolute), _method(np.invert)
     __hash__ = object.__hash__
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
@@ -215,6 +232,19 @@ def asarray(value: Any, dtype: DTypeLike | None = None) -> Tensor:
     return asarray(Tensor(name), dtype)
 
 
+def as_strong(value: Any) -> Tensor:
+    """As numpy.asarray, which gives a Python number a dtype of its own."""
+    tensor = asarray(value)
+    return asarray(tensor, tensor.dtype)
+
+
+def is_number(value: Any) -> bool:
+    """Whether it is, or stands for, one of Python's own numbers."""
+    if isinstance(value, Tensor):
+        return value.is_weak
+    return isinstance(value, Size) or type(value) in (bool, int, float, complex)
+
+
 def promotion_type(value: Any) -> DType | type:
     """A dtype, or the type of a Python number that takes the dtype of its partner."""
     if isinstance(value, Size):
@@ -223,11 +253,7 @@ def promotion_type(value: Any) -> DType | type:
         return type(value)
     if isinstance(value, Tensor) and value.is_weak:
         return {"i": int, "f": float, "c": complex}.get(value.dtype.kind, value.dtype)
-    return (
-        value.dtype
-        if isinstance(value, Tensor)
-        else np.dtype(value.dtype if isinstance(value, np.generic) else bool)
-    )
+    return value.dtype if isinstance(value, Tensor) else np.asarray(value).dtype
 
 
 def lift(values: Sequence[Any]) -> list[Any]:
@@ -238,18 +264,27 @@ def lift(values: Sequence[Any]) -> list[Any]:
     ]
 
 
-def promote(*values: Any) -> list[Tensor]:
-    """In their common dtype, by NumPy's rules."""
-    lifted = lift(values)
+def common_dtype(lifted: Sequence[Any]) -> DType:
+    """By NumPy's rules, for all of them at once: two at a time may give another."""
     types = [promotion_type(value) for value in lifted]
-    dtype = np.result_type(*(each() if isinstance(each, type) else each for each in types))
-    # NumPy does not know that bfloat16 is a float, and would widen it beside Python's.
-    if {each for each in types if each is not int and each is not float} == {BFLOAT16}:
-        dtype = BFLOAT16
+    dtypes = [each for each in types if not isinstance(each, type)]
+    numbers = [each() for each in types if isinstance(each, type)]
+    # NumPy does not know that bfloat16 is a float: it widens it beside Python's, and finds no
+    # dtype for it and most others.
+    if BFLOAT16 in dtypes:
+        if complex not in map(type, numbers) and all(np.can_cast(d, BFLOAT16) for d in dtypes):
+            return BFLOAT16
+        dtypes = [working_dtype(dtype) for dtype in dtypes]
+    return np.result_type(*dtypes, *numbers)
+
+
+def promote(*values: Any) -> list[Tensor]:
+    """In their common dtype."""
+    lifted = lift(values)
+    dtype = common_dtype(lifted)
     return [asarray(value, dtype) for value in lifted]
 
 
 def as_weak_as(result: Tensor, *operands: Any) -> Tensor:
     """A function of Python's numbers alone is still such a number."""
-    is_weak = all(isinstance(promotion_type(operand), type) for operand in operands)
-    return Tensor(result.name, is_weak=True) if is_weak else result
+    return Tensor(result.name, is_weak=True) if all(map(is_number, operands)) else result

@@ -82,7 +82,7 @@ def concatenate(arrays: Sequence[Any], axis: int | None = 0) -> Tensor:
 
 
 def stack(arrays: Sequence[Any], axis: int = 0) -> Tensor:
-    return concatenate([expand_dims(part, axis) for part in promote(*arrays)], axis)
+    return concatenate([expand_dims(part, axis) for part in arrays], axis)
 
 
 def take(a: Any, indices: Any, axis: int | None = None) -> Tensor:
