@@ -63,12 +63,33 @@ std::optional<Dim> ApplyToDims(const Node& node, absl::Span<const Dim> operands)
   return std::nullopt;
 }
 
-std::optional<KnownElement> ApplyToElements(const Node& node, const Elements& operands) {
+// Whether the result's bits follow from the operands' bits, whatever multiple of 2^32 or 2^64 was
+// lost when those wrapped.
+bool IgnoresWrapping(const Node& node, DType operands) {
+  using enum ElementOp;
+  const DType dtype = node.type.dtype;
+  if (node.op == kCast) return IsInteger(dtype) && ByteSize(dtype) <= ByteSize(operands);
+  return node.op == kAdd || node.op == kSub || node.op == kMul;
+}
+
+// An unsigned difference of sizes, such as n - 5, is kept unwrapped until its value counts.
+std::optional<Dim> ValueFor(const Node& node, const KnownElement& operand, DType dtype) {
+  constexpr int64_t kPeriodOfU32 = int64_t{1} << 32;
+  std::optional<Dim> dim = AsDim(operand);
+  if (!dim || !IsUnsigned(dtype) || dim->IsNonNegative() || IgnoresWrapping(node, dtype))
+    return dim;
+  if (dtype != DType::kU32) return std::nullopt;
+  return *dim - (*dim / kPeriodOfU32 * kPeriodOfU32);
+}
+
+// `dtype` is that of the first operand.
+std::optional<KnownElement> ApplyToElements(const Node& node, const Elements& operands,
+                                            DType dtype) {
   std::vector<Scalar> numbers;
   std::vector<Dim> dims;
   for (const KnownElement& operand : operands) {
     if (const auto* number = std::get_if<Scalar>(&operand)) numbers.push_back(*number);
-    if (const std::optional<Dim> dim = AsDim(operand)) dims.push_back(*dim);
+    if (const std::optional<Dim> dim = ValueFor(node, operand, dtype)) dims.push_back(*dim);
   }
   if (numbers.size() == operands.size()) return EvaluateElement(node, numbers);
   const std::optional<Dim> result =
@@ -94,7 +115,7 @@ class Worker {
     for (size_t i = 0; i < operands.front().size(); ++i) {
       Elements arguments;
       for (const Elements& operand : operands) arguments.push_back(operand[i]);
-      const std::optional<KnownElement> element = ApplyToElements(node_, arguments);
+      const std::optional<KnownElement> element = ApplyToElements(node_, arguments, OperandType());
       if (!element) return std::nullopt;
       result.push_back(*element);
     }
@@ -111,12 +132,14 @@ class Worker {
     const auto step =
         std::ranges::find(kSteps, node_.op.reduce_kind(), &std::pair<ReduceKind, ElementOp>::first);
     const Elements& elements = *known_[node_.operands.front()];
+    // A total of halves rounds once, and not at each step.
     if (step == kSteps.end() || node_.operands.size() > 1 || elements.empty() ||
-        ElementCount(node_.type.shape) != 1)
+        IsHalf(node_.type.dtype) || ElementCount(node_.type.shape) != 1)
       return Evaluated();
     std::optional<KnownElement> total = elements.front();
     for (size_t i = 1; total && i < elements.size(); ++i)
-      total = ApplyToElements({step->second, {}, {}, node_.type}, {*total, elements[i]});
+      total =
+          ApplyToElements({step->second, {}, {}, node_.type}, {*total, elements[i]}, OperandType());
     return total ? KnownValue({*total}) : std::nullopt;
   }
 
@@ -157,6 +180,8 @@ class Worker {
   }
 
  private:
+  DType OperandType() const { return graph_[node_.operands.front()].type.dtype; }
+
   static std::optional<Tensor> TensorOf(const TensorType& type, const Elements& elements) {
     const std::optional<Extents> shape = SmallShape(type);
     if (!shape) return std::nullopt;

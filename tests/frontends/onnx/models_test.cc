@@ -61,6 +61,21 @@ TEST(OnnxModels, ShapeArithmeticKeepsABatchDynamic) {
             "f32[n,t,6] -> f32[2*n,3*t]");
 }
 
+TEST(OnnxModels, UnsignedShapeArithmeticWraps) {
+  const auto results = [](const std::string& five, const std::string& rest) {
+    const std::string start = "x = i8[n]; five = " + five + R"(; zero = i64[1]{0}; n = Shape(x)
+      u = CastLike(n, five); less = Sub(u, five); )";
+    return Results(Import(ParseModel(18, start + rest)), {"i8[3]{1,2,3}"});
+  };
+  const std::string slice = "; y = Slice(x, zero, end)";
+  EXPECT_EQ(results("u32[]{5}", "end = Cast(less) to=7" + slice), "i8[3]{1,2,3}");
+  EXPECT_EQ(results("u32[]{5}", "end = Cast(less) to=6" + slice), "i8[1]{1}");
+  EXPECT_EQ(results("u64[]{5}", "end = Cast(less) to=7" + slice), "i8[1]{1}");
+  for (const char* five : {"u32[]{5}", "u64[]{5}"})
+    EXPECT_EQ(results(five, "b = Greater(less, five); k = Cast(b) to=7; y = Gather(k, zero)"),
+              "i64[1]{1}");
+}
+
 TEST(OnnxModels, OneElementOfADynamicAxisBroadcasts) {
   const auto graph = Import(ParseModel(9, R"(
     x = f32[n]; first = Slice(x) starts=[0] ends=[1]; last = Slice(x) starts=[-1] ends=[9223372036854775807]
