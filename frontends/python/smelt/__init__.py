@@ -61,6 +61,7 @@ from ._elementwise import (
     tanh,
     where,
 )
+from ._gradients import grad, stop_gradient
 from ._jit import Function, Spec, jit
 from ._program import Port, Program, load
 from ._reductions import (
@@ -68,7 +69,6 @@ from ._reductions import (
     any,
     argmax,
     argmin,
-    grad,
     layer_norm,
     log_softmax,
     logsumexp,
@@ -79,7 +79,6 @@ from ._reductions import (
     rms_norm,
     softmax,
     std,
-    stop_gradient,
     sum,
     var,
 )

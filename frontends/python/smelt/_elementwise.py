@@ -92,7 +92,7 @@ def _is_whole(x: Tensor) -> bool:
 
 
 def _rounding(op: str) -> Function:
-    return lambda x: x if _is_whole(x) else node(op, x)
+    return lambda x: x.copy() if _is_whole(x) else node(op, x)
 
 
 def _logical(op: str) -> Function:
@@ -186,11 +186,11 @@ ceil = _ufunc(np.ceil, _rounding("ceil"))
 rint = _ufunc(np.rint, "round")
 remainder = _ufunc(np.remainder, _remainder)
 floor_divide = _ufunc(np.floor_divide, _floor_divide)
-positive = _ufunc(np.positive, lambda x: x)
+positive = _ufunc(np.positive, Tensor.copy)
 square = _ufunc(np.square, lambda x: x * x)
 reciprocal = _ufunc(np.reciprocal, lambda x: node("div", asarray(1, x.dtype), x))
 isfinite = _ufunc(np.isfinite, lambda x: ~(isnan(x) | isinf(x)))
-conj = _ufunc(np.conjugate, lambda x: node("conj", x) if x.dtype.kind == "c" else x)
+conj = _ufunc(np.conjugate, lambda x: node("conj", x) if x.dtype.kind == "c" else x.copy())
 _ufunc(np.bitwise_and, _logical("and"))
 _ufunc(np.bitwise_or, _logical("or"))
 _ufunc(np.bitwise_xor, _logical("xor"))
@@ -243,7 +243,7 @@ def clip(a: Any, min: Any = None, max: Any = None) -> Tensor:
     for bound, is_beyond in ((min, less), (max, greater)):
         if bound is not None:
             x = _bounded(x, bound, is_beyond)
-    return as_weak_as(x, a, *bounds)
+    return as_weak_as(x if bounds else x.copy(), a, *bounds)
 
 
 def dot(a: Any, b: Any) -> Tensor:

@@ -93,7 +93,7 @@ def _add_outputs(trace: Trace, result: Any, parameters: list[str]) -> None:
                 "a traced function must return a value, or a flat tuple or dict of them"
             )
         tensor = asarray(value)
-        if tensor.name != name:
+        if trace.original_of(tensor.name) != name:
             if name in parameters:
                 raise TraceError(f"an output cannot have a parameter's name; rename {name!r}")
             trace.add_node(name, "reshape", [tensor.name], {"shape": tensor.shape})

@@ -1,7 +1,6 @@
-"""Reductions, the composites made of them, and gradients."""
+"""Reductions, and the composites made of them."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, overload
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,7 +8,7 @@ from numpy.typing import DTypeLike
 from . import _elementwise
 from ._dtypes import working_dtype
 from ._elementwise import as_float, sqrt
-from ._tensor import IMPLEMENTATIONS, Axes, Tensor, as_weak_as, asarray, common_dtype, lift, node
+from ._tensor import IMPLEMENTATIONS, Axes, Tensor, asarray, common_dtype, lift, node
 
 
 class Reduction(Protocol):
@@ -112,29 +111,6 @@ def layer_norm(
 def rms_norm(x: Any, scale: Any = 1, axis: int = -1, epsilon: float = 1e-5) -> Tensor:
     """Over the axes from `axis` on."""
     return _norm("rms_norm", x, scale, axis=axis, epsilon=epsilon)
-
-
-@overload
-def grad(y: Tensor, x: Tensor, dy: Any = None) -> Tensor: ...
-@overload
-def grad(y: Tensor, x: Sequence[Tensor], dy: Any = None) -> tuple[Tensor, ...]: ...
-def grad(y: Tensor, x: Tensor | Sequence[Tensor], dy: Any = None) -> Tensor | tuple[Tensor, ...]:
-    """The gradient of sum(y * dy) by x, or by several, which share one backward pass."""
-    if callable(y):
-        raise TypeError(
-            "grad takes a traced value and not a function: write grad(f(x), x) under smelt.jit"
-        )
-    seed = [] if dy is None else [asarray(dy, y.dtype)]
-    variables = x if isinstance(x, list | tuple) else [x]
-    for variable in variables:
-        if not isinstance(variable, Tensor):
-            raise TypeError("a gradient's variable must be a traced value, such as a parameter")
-    gradients = tuple(node("grad", y, variable, *seed) for variable in variables)
-    return gradients[0] if isinstance(x, Tensor) else gradients
-
-
-def stop_gradient(x: Any) -> Tensor:
-    return as_weak_as(node("stop_gradient", x), x)
 
 
 IMPLEMENTATIONS.update(

@@ -155,12 +155,18 @@ class Tensor(Traced):
     def imag(self) -> Tensor:
         return node("imag", self) if self.dtype.kind == "c" else _method(np.zeros_like)(self)
 
+    def conj(self) -> Tensor:
+        return _method(np.conjugate)(self) if self.dtype.kind == "c" else self
+
     def copy(self) -> Tensor:
-        return self
+        """A new variable for `grad`. The compiler drops it once the gradients are known."""
+        duplicate = node("cast", self, dtype=name_of(self.dtype))
+        self._trace.copies.add(duplicate.name)
+        return as_weak_as(duplicate, self)
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Tensor:
         if self.dtype == dtype and not self.is_weak:
-            return self
+            return self.copy() if copy else self
         return node("cast", self, dtype=name_of(dtype))
 
     def reshape(self, *shape: Any) -> Tensor:
@@ -177,7 +183,7 @@ class Tensor(Traced):
     squeeze, swapaxes = _method(np.squeeze), _method(np.swapaxes)
     ravel = flatten = _method(np.ravel)
     clip, take, dot = _method(np.clip), _method(np.take), _method(np.dot)
-    conj, round = _method(np.conjugate), _method(np.round)
+    round = _method(np.round)
     __getitem__ = _method(operator.getitem)
 
     def __setitem__(self, key: object, value: object) -> NoReturn:
@@ -225,11 +231,8 @@ def asarray(value: Any, dtype: DTypeLike | None = None) -> Tensor:
     if isinstance(value, Tensor):
         if value._trace is not trace:
             raise TraceError(f"{value!r} belongs to another trace")
-        return value if dtype is None else value.astype(dtype)
-    name = trace.new_name("constant")
-    is_foreign = hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
-    trace.graph.add_constant(name, value if is_foreign else np.asanyarray(value, dtype))
-    return asarray(Tensor(name), dtype)
+        return value if dtype is None else value.astype(dtype, copy=False)
+    return asarray(Tensor(trace.add_constant(value, dtype)), dtype)
 
 
 def as_strong(value: Any) -> Tensor:

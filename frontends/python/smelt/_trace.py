@@ -8,9 +8,10 @@ import itertools
 import json
 import math
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _core
 
@@ -27,10 +28,23 @@ def refuse_value(what: str) -> NoReturn:
     )
 
 
+class Step(NamedTuple):
+    """How a value was computed."""
+
+    position: int
+    op: str
+    operands: list[str]
+
+
 class Trace:
     def __init__(self) -> None:
         self.graph = _core.Graph()
         self._numbers = itertools.count()
+        # By name. A parameter has no step.
+        self.steps: dict[str, Step] = {}
+        self.copies: set[str] = set()
+        # The arrays that constants were made of. While they are held here, no id is reused.
+        self.arrays: dict[str, object] = {}
 
     def new_name(self, op: str) -> str:
         """No parameter can have it."""
@@ -39,6 +53,23 @@ class Trace:
     def add_node(self, name: str, op: str, inputs: list[str], attributes: dict[str, Any]) -> None:
         given = {key: _plain(value) for key, value in attributes.items() if value is not None}
         self.graph.add_node(name, op, inputs, json.dumps(given))
+        self.steps[name] = Step(len(self.steps), op, inputs)
+
+    def add_constant(self, value: Any, dtype: DTypeLike | None) -> str:
+        name = self.new_name("constant")
+        is_array = hasattr(value, "__dlpack__")
+        is_foreign = is_array and not isinstance(value, np.ndarray)
+        self.graph.add_constant(name, value if is_foreign else np.asanyarray(value, dtype))
+        # Each use of an array makes a constant, and a gradient must know that they are related.
+        arrays = {f"array.{id(value)}": value} if is_array else {}
+        self.arrays |= arrays
+        self.steps[name] = Step(len(self.steps), "constant", list(arrays))
+        return name
+
+    def original_of(self, name: str) -> str:
+        while name in self.copies:
+            (name,) = self.steps[name].operands
+        return name
 
 
 def _plain(value: Any) -> Any:

@@ -102,7 +102,8 @@ def _pick(x: Tensor, axis: int, index: int) -> Tensor:
     return squeeze(node("slice", x, axis=axis, start=index % size, stop=index % size + 1), axis)
 
 
-def _index(x: Tensor, key: Any) -> Tensor:
+def _index(whole: Tensor, key: Any) -> Tensor:
+    x = whole
     parts = list(key) if isinstance(key, tuple) else [key]
     picks = [part for part in parts if not (part is None or part is ... or isinstance(part, slice))]
     if len(picks) > 1 and not all(isinstance(part, int | np.integer) for part in picks):
@@ -129,7 +130,7 @@ def _index(x: Tensor, key: Any) -> Tensor:
         else:
             x = take(x, indices, axis)
         axis = x.ndim - rest
-    return x
+    return x.copy() if x is whole else x
 
 
 IMPLEMENTATIONS[operator.getitem] = _index
