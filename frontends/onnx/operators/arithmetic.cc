@@ -1,7 +1,10 @@
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <optional>
 
 #include "frontends/onnx/operators/operators.h"
+#include "frontends/onnx/operators/power.h"
 #include "ir/rewrite/formula.h"
 #include "ir/types/status.h"
 
@@ -22,11 +25,24 @@ Outputs Variadic(Call& call) {
   return One(Fold(kOp, call.inputs()));
 }
 
-Outputs Mean(Call& call) {
-  NodeRefs terms = call.inputs();
+NodeRef WideTotal(NodeRefs terms) {
   for (NodeRef& term : terms) term = Widen(term);
-  return One(CastTo(Apply(kDiv, Fold(kAdd, terms), static_cast<double>(terms.size())),
-                    call.input(0).dtype()));
+  return Fold(kAdd, terms);
+}
+
+Outputs Sum(Call& call) {
+  const NodeRefs terms = call.inputs();
+  const DType dtype = terms.front().dtype();
+  const bool is_mixed = std::ranges::any_of(terms, [&](NodeRef x) { return x.dtype() != dtype; });
+  // One addition rounds once as it is, and it reports a mix of dtypes.
+  if (terms.size() <= 2 || is_mixed) return One(Fold(kAdd, terms));
+  return One(CastTo(WideTotal(terms), dtype));
+}
+
+Outputs Mean(Call& call) {
+  const NodeRefs terms = call.inputs();
+  return One(CastTo(Apply(kDiv, WideTotal(terms), static_cast<double>(terms.size())),
+                    terms.front().dtype()));
 }
 
 Outputs Mod(Call& call) {
@@ -38,16 +54,7 @@ Outputs Mod(Call& call) {
   return One(Where(Apply(kAnd, differs, Apply(kNe, rest, 0)), rest + divisor, rest));
 }
 
-// The exponent has a dtype of its own.
-Outputs Pow(Call& call) {
-  const DType base = call.input(0).dtype();
-  const DType exponent = call.input(1).dtype();
-  DType common = IsInteger(base) || exponent == DType::kF64 ? DType::kF64 : ComputeType(base);
-  if (IsInteger(base) && IsInteger(exponent)) common = DType::kI64;
-  if (base == exponent) common = base;
-  return One(
-      CastTo(Apply(kPow, CastTo(call.input(0), common), CastTo(call.input(1), common)), base));
-}
+Outputs Pow(Call& call) { return One(Power(call.emitter(), call.input(0), call.input(1))); }
 
 // Where the bounds cross, the upper one wins.
 Outputs Clip(Call& call) {
@@ -87,6 +94,23 @@ Outputs Cast(Call& call) {
 
 Outputs CastLike(Call& call) { return Convert(call, call.input(1).dtype()); }
 
+// alpha * a * b + beta * c, where a * b alone may be out of the dtype's range.
+NodeRef IntegerGemm(NodeRef a, NodeRef b, double alpha, std::optional<NodeRef> c, double beta) {
+  const auto product = [&](DType dtype) {
+    return a.maker().Add(Composite::kMatmul, {CastTo(a, dtype), CastTo(b, dtype)});
+  };
+  // With whole factors, what wraps on the way does not change a result that is in range.
+  const bool is_whole = Fits(alpha, DType::kI64) && (!c || Fits(beta, DType::kI64));
+  const auto scaled = [&](NodeRef x, double factor) {
+    if (!is_whole) return CastTo(x, DType::kF64) * factor;
+    return x * Constant(x.maker(), x.dtype(), static_cast<int64_t>(factor));
+  };
+  NodeRef y = product(is_whole ? a.dtype() : DType::kI64);
+  if (!is_whole) y = BetterTotal(y, product(DType::kF64));
+  y = scaled(y, alpha);
+  return CastTo(c ? y + BroadcastTo(scaled(*c, beta), y.shape()) : y, a.dtype());
+}
+
 Outputs Gemm(Call& call) {
   NodeRefs factors;
   for (const char* flag : {"transA", "transB"}) {
@@ -96,13 +120,19 @@ Outputs Gemm(Call& call) {
   }
   const double alpha = call.Float("alpha", 1);
   const double beta = call.Float("beta", 1);
+  const std::optional<NodeRef> c = beta != 0 ? call.optional_input(2) : std::nullopt;
+  const bool scales = alpha != 1 || beta != 1;
+  const DType dtype = factors[0].dtype();
+  // Otherwise f64 holds the product, and the product is in range if the result is.
+  if (scales && IsInteger(dtype) && dtype == factors[1].dtype() &&
+      (IsLongInteger(dtype) || c || std::abs(alpha) < 1))
+    return One(IntegerGemm(factors[0], factors[1], alpha, c, beta));
   const auto scaled = [&](NodeRef x, double factor) {
-    x = alpha == 1 && beta == 1 ? Widen(x) : AsFullFloat(x);
+    x = scales ? AsFullFloat(x) : Widen(x);
     return factor == 1 ? x : x * factor;
   };
   NodeRef y = scaled(call.emitter().Add(Composite::kMatmul, factors), alpha);
-  if (const std::optional<NodeRef> c = call.optional_input(2); c && beta != 0)
-    y = y + BroadcastTo(scaled(*c, beta), y.shape());
+  if (c) y = y + BroadcastTo(scaled(*c, beta), y.shape());
   return One(CastTo(y, call.input(0).dtype()));
 }
 
@@ -141,7 +171,7 @@ std::vector<Operator> ArithmeticOperators() {
       {"MatMul", 2, 2, Same<Composite::kMatmul>},
       {"Min", 1, Operator::kAnyNumber, Variadic<kMinimum>},
       {"Max", 1, Operator::kAnyNumber, Variadic<kMaximum>},
-      {"Sum", 1, Operator::kAnyNumber, Variadic<kAdd>},
+      {"Sum", 1, Operator::kAnyNumber, Sum},
       {"Mean", 1, Operator::kAnyNumber, Mean},
       {"Mod", 2, 2, Mod},
       {"Pow", 2, 2, Pow},

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <optional>
 
 #include "frontends/onnx/operators/operators.h"
@@ -36,11 +37,6 @@ Outputs AlongAxis(Call& call) {
   return One(Reshape(kFormula(call, Flattened(x, axis), 1), x.shape()));
 }
 
-// smelt works in f32 at least, so only a stash of f64 changes anything.
-absl::StatusOr<DType> StashType(Call& call) {
-  return DTypeOf(call.Integer("stash_type", onnx::TensorProto::FLOAT));
-}
-
 NodeRef Normalised(Call& call, Composite op, NodeRefs operands, int64_t axis, DType stash) {
   const DType result = operands[1].dtype();
   DType dtype = operands[0].dtype();
@@ -63,8 +59,9 @@ Outputs LayerNormalization(Call& call) {
   const NodeRef y = Normalised(call, Composite::kLayerNorm, {x, call.input(1), bias}, axis, stash);
   // The compiler shares these with those of the composite.
   const Axes axes = AxisRange(axis, x.rank());
-  const NodeRef mean = Reduce(kMean, Widen(x), axes);
-  const NodeRef centred = Widen(x) - mean;
+  const auto wide = [&] { return stash == DType::kF64 ? CastTo(x, stash) : Widen(x); };
+  const NodeRef mean = Reduce(kMean, wide(), axes);
+  const NodeRef centred = wide() - mean;
   const NodeRef scale = Apply(
       kRsqrt, Reduce(kMean, centred * centred, axes) + call.Float("epsilon", kDefaultEpsilon));
   return NodeRefs{y, CastTo(mean, stash), CastTo(scale, stash)};
@@ -112,7 +109,12 @@ Outputs GroupNormalization(Call& call) {
 
 Outputs BatchNormalization(Call& call) {
   SMELT_RETURN_IF_ERROR(RequireRank(call.input(0), 1));
-  const NodeRef x = Widen(call.input(0));
+  // The parameters and the statistics have dtypes of their own, which may be wider than the data's.
+  const bool has_f64 =
+      IsFloat(call.input(0).dtype()) && std::ranges::any_of(call.inputs(), [](NodeRef input) {
+        return input.dtype() == DType::kF64;
+      });
+  const NodeRef x = has_f64 ? CastTo(call.input(0), DType::kF64) : Widen(call.input(0));
   const bool is_spatial = call.opset() >= 9 || call.Flag("spatial", true);
   const Axes channels = AxisRange(1, is_spatial ? std::min(2, x.rank()) : x.rank());
   const auto parameter = [&](int position) {

@@ -70,43 +70,73 @@ Outputs SizeOf(Call& call) {
   return One(Size(call.emitter(), ElementCount(call.input(0).shape()), DType::kI64));
 }
 
-absl::StatusOr<Dim> RangeLength(const KnownElement& start, const KnownElement& limit,
-                                const KnownElement& delta) {
-  const auto* step = std::get_if<Scalar>(&delta);
-  if (step != nullptr && ToDouble(*step) == 0) return UserError(R"("delta" must not be 0)");
-  const std::optional<Dim> first = AsDim(start);
-  const std::optional<Dim> last = AsDim(limit);
-  const std::optional<Dim> stride = AsDim(delta);
-  if (first && last && stride) {
-    if (stride->IsNonNegative()) return CeilDiv(Max(*last - *first, 0), *stride);
-    if ((0 - *stride).IsNonNegative()) return CeilDiv(Max(*first - *last, 0), 0 - *stride);
-  }
-  const auto* from = std::get_if<Scalar>(&start);
-  const auto* to = std::get_if<Scalar>(&limit);
-  if (from == nullptr || to == nullptr || step == nullptr)
-    return absl::UnimplementedError(
-        "where its length varies, it needs whole numbers and a step of one sign");
-  const double length =
-      std::max(std::ceil((ToDouble(*to) - ToDouble(*from)) / ToDouble(*step)), 0.0);
+absl::StatusOr<Dim> FloatRangeLength(double span, double delta) {
+  const double length = std::max(std::ceil(span / delta), 0.0);
   if (!Fits(length, DType::kI64)) return UserError("its length is ", length);
   return static_cast<int64_t>(length);
 }
 
+absl::StatusOr<Dim> IntegerRangeLength(int64_t start, int64_t limit, int64_t delta) {
+  if (delta > 0 ? limit <= start : limit >= start) return 0;
+  // The distance between two i64 values may need all 64 bits.
+  const auto distance = [](int64_t a, int64_t b) {
+    return static_cast<uint64_t>(std::max(a, b)) - static_cast<uint64_t>(std::min(a, b));
+  };
+  const uint64_t length = ((distance(start, limit) - 1) / distance(0, delta)) + 1;
+  if (!Fits(length, DType::kI64)) return UserError("its length is ", length);
+  return static_cast<int64_t>(length);
+}
+
+absl::StatusOr<Dim> WholeRangeLength(const std::vector<KnownElement>& known) {
+  const std::optional<Dim> first = AsDim(known[0]);
+  const std::optional<Dim> last = AsDim(known[1]);
+  const std::optional<Dim> stride = AsDim(known[2]);
+  if (first && last && stride) {
+    const std::optional<int64_t> start = first->constant();
+    const std::optional<int64_t> limit = last->constant();
+    const std::optional<int64_t> delta = stride->constant();
+    if (start && limit && delta) return IntegerRangeLength(*start, *limit, *delta);
+    if (stride->IsNonNegative()) return CeilDiv(Max(*last - *first, 0), *stride);
+    if ((0 - *stride).IsNonNegative()) return CeilDiv(Max(*first - *last, 0), 0 - *stride);
+  }
+  return absl::UnimplementedError(
+      "where its length varies, it needs whole numbers and a step of one sign");
+}
+
 Outputs Range(Call& call) {
-  // Halves are worked in f32, the default.
-  call.Ignore("stash_type");
-  NodeRefs scalars;
+  const DType dtype = call.input(0).dtype();
+  SMELT_ASSIGN_OR_RETURN(const DType stash, StashType(call));
+  DType working = IsHalf(dtype) && stash == DType::kF64 ? stash : ComputeType(dtype);
   std::vector<KnownElement> known;
+  std::vector<double> numbers;
   for (const NodeRef input : call.inputs()) {
     SMELT_ASSIGN_OR_RETURN(const std::vector<KnownElement> elements, call.emitter().Require(input));
     if (elements.size() != 1)
       return UserError("expected a scalar; found ", ToString(input.node().type));
-    scalars.push_back(Widen(Reshape(input, {})));
     known.push_back(elements.front());
+    if (const auto* number = std::get_if<Scalar>(&known.back()))
+      numbers.push_back(ToDouble(*number));
   }
-  SMELT_ASSIGN_OR_RETURN(const Dim length, RangeLength(known[0], known[1], known[2]));
-  const NodeRef steps = CastTo(Positions(call.emitter(), {length}, 0), scalars[0].dtype());
-  return One(CastTo(scalars[0] + steps * scalars[2], call.input(0).dtype()));
+  if (AsDim(known[2]) == Dim(0)) return UserError(R"("delta" must not be 0)");
+
+  absl::StatusOr<Dim> length = WholeRangeLength(known);
+  if (numbers.size() == known.size() &&
+      (IsFloat(dtype) || absl::IsUnimplemented(length.status()))) {
+    // ONNX rounds the span, which can change the length. One that f32 cannot hold needs f64, as
+    // the last multiples of the step are as large.
+    const double span = numbers[1] - numbers[0];
+    if (working == DType::kF32 && std::isinf(ToDouble(Cast(span, working)))) working = DType::kF64;
+    length = FloatRangeLength(IsFloat(dtype) ? ToDouble(Cast(span, working)) : span, numbers[2]);
+  }
+  SMELT_RETURN_IF_ERROR(length.status());
+  const auto scalar = [&](int position) {
+    const NodeRef x = Widen(Reshape(call.input(position), {}));
+    return working == DType::kF64 && IsFloat(x.dtype()) ? CastTo(x, working) : x;
+  };
+  const NodeRef start = scalar(0);
+  const NodeRef delta = scalar(2);
+  const NodeRef steps = CastTo(Positions(call.emitter(), {*length}, 0), working);
+  return One(CastTo(start + steps * delta, dtype));
 }
 
 }  // namespace
