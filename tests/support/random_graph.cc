@@ -17,9 +17,9 @@ namespace {
 using enum ElementOp;
 
 // Adds one node of a given op to a draft, on operands and attributes that are likely to fit.
-class NodeMaker {
+class RandomNode {
  public:
-  NodeMaker(GraphDraft& draft, Random& random, Op op)
+  RandomNode(GraphDraft& draft, Random& random, Op op)
       : draft_(draft),
         random_(random),
         op_(op),
@@ -370,7 +370,7 @@ Example RandomExample(GraphFamily family, uint64_t seed, std::optional<Op> only,
     int64_t wanted = only ? 1 : random.Between(1, most_ops);
     for (int64_t attempts = wanted * kAttemptsPerNode; wanted > 0 && attempts > 0; --attempts) {
       const Op op = only ? *only : RandomOp(random);
-      if (Includes(family, op) && draft.Attempt([&] { NodeMaker(draft, random, op).Make(); })) {
+      if (Includes(family, op) && draft.Attempt([&] { RandomNode(draft, random, op).Make(); })) {
         --wanted;
       }
     }

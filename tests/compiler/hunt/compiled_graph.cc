@@ -8,47 +8,41 @@
 #include <utility>
 
 #include "ir/types/status.h"
+#include "runtime/checksum.h"
 #include "runtime/compiled_file/plan_sections.h"
 #include "runtime/context.h"
 #include "runtime/cuda/gpu.h"
+#include "tests/compiler/hunt/stepwise.h"
 
 namespace smelt {
 namespace {
 
-constexpr int64_t kFenceBytes = int64_t{4} * kCacheLine;
-// Repeated, a large finite number in every dtype but bool.
-constexpr std::byte kRubbish{0x7b};
+// A GPU's memory has no guard pages, so it gets this much rubbish on both sides instead.
+constexpr int64_t kGpuFenceBytes = int64_t{4} * kCacheLine;
 
 // A tensor in memory of its own, with rubbish around it and in its gaps.
 class FencedTensor {
  public:
-  FencedTensor(const TensorView& like, int misalignment)
-      : tensor_{like}, begin_(kFenceBytes + (int64_t{misalignment} * ByteSize(like.dtype))) {
-    const ByteRange reach = Reach(like).value_or(ByteRange());
-    end_ = begin_ + reach.end - reach.begin;
-    tensor_.owner = AllocateBytes(end_ + kFenceBytes).value();
-    std::fill_n(memory(), end_ + kFenceBytes, kRubbish);
-    tensor_.data = memory() + begin_ - reach.begin;
+  FencedTensor(const TensorView& like, const RunSetup& setup)
+      : reach_(Reach(like).value_or(ByteRange())),
+        memory_(reach_.end - reach_.begin, setup.edge,
+                (setup.on_gpu ? kGpuFenceBytes : 0) +
+                    (int64_t{setup.misalignment} * ByteSize(like.dtype))),
+        tensor_{like, memory_.owner()} {
+    tensor_.data = memory_.bytes().data() - reach_.begin;
   }
 
   const Tensor& tensor() const { return tensor_; }
-  std::vector<std::byte> Bytes() const { return {memory() + begin_, memory() + end_}; }
-
-  bool FencesStand() const {
-    return std::count(memory(), memory() + begin_, kRubbish) == begin_ &&
-           std::count(memory() + end_, memory() + end_ + kFenceBytes, kRubbish) == kFenceBytes;
+  uint64_t Fingerprint() const {
+    return Checksum({reinterpret_cast<const char*>(block().data()), block().size()});
   }
-
-  absl::Span<std::byte> block() const {
-    return {memory(), static_cast<size_t>(end_ + kFenceBytes)};
-  }
+  bool FencesStand() const { return memory_.FencesStand(); }
+  absl::Span<std::byte> block() const { return memory_.pages(); }
 
  private:
-  std::byte* memory() const { return static_cast<std::byte*>(tensor_.owner.get()); }
-
+  ByteRange reach_;
+  GuardedBytes memory_;
   Tensor tensor_;
-  int64_t begin_;
-  int64_t end_;
 };
 
 template <typename T>
@@ -87,6 +81,20 @@ absl::Status RunOnGpu(Context& context, const std::vector<FencedTensor>& inputs,
   });
 }
 
+absl::Status RunOnFenced(const std::shared_ptr<const Program>& program,
+                         const std::vector<FencedTensor>& inputs,
+                         const std::vector<FencedTensor>& outputs, const RunSetup& setup) {
+  const std::vector<TensorView> in = Unfenced<TensorView>(inputs);
+  const std::vector<TensorView> out = Unfenced<TensorView>(outputs);
+  if (setup.threads == RunSetup::kStepwise) return RunStepwise(*program, in, out, setup.edge);
+  SMELT_ASSIGN_OR_RETURN(const auto context, Context::Create(program, {.threads = setup.threads}));
+  if (setup.on_gpu) return RunOnGpu(*context, inputs, outputs);
+  if (program->plan().device == Device::kCuda) return context->Run(in, out);
+  SMELT_ASSIGN_OR_RETURN(const int64_t bytes, context->WorkspaceBytes(in, out));
+  const GuardedBytes workspace(bytes, setup.edge);
+  return context->Run(in, out, {.workspace = workspace.bytes()});
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Program>> CompileAndLoad(const Graph& graph,
@@ -107,10 +115,10 @@ absl::StatusOr<std::vector<Tensor>> RunFenced(const std::shared_ptr<const Progra
                                               const std::vector<Tensor>& inputs,
                                               const RunSetup& setup) {
   std::vector<FencedTensor> ins;
-  std::vector<std::optional<std::vector<std::byte>>> must_keep;
+  std::vector<std::optional<uint64_t>> must_keep;
   for (const Tensor& input : inputs) {
-    CopyElements(input, ins.emplace_back(input, setup.misalignment).tensor());
-    must_keep.emplace_back(ins.back().Bytes());
+    CopyElements(input, ins.emplace_back(input, setup).tensor());
+    must_keep.emplace_back(ins.back().Fingerprint());
   }
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> shapes,
                          program->AllocateOutputs(Unfenced<TensorView>(ins)));
@@ -121,16 +129,13 @@ absl::StatusOr<std::vector<Tensor>> RunFenced(const std::shared_ptr<const Progra
       outs.push_back(ins[*alias]);
       must_keep[*alias].reset();
     } else {
-      outs.emplace_back(shapes[i], setup.misalignment);
+      outs.emplace_back(shapes[i], setup);
     }
   }
-  SMELT_ASSIGN_OR_RETURN(const auto context, Context::Create(program, {.threads = setup.threads}));
-  SMELT_RETURN_IF_ERROR(setup.on_gpu
-                            ? RunOnGpu(*context, ins, outs)
-                            : context->Run(Unfenced<TensorView>(ins), Unfenced<TensorView>(outs)));
+  SMELT_RETURN_IF_ERROR(RunOnFenced(program, ins, outs, setup));
   if (!std::ranges::all_of(outs, &FencedTensor::FencesStand)) return Bug("wrote outside an output");
   for (int i = 0; i < ins.size(); ++i) {
-    if (must_keep[i] && must_keep[i] != ins[i].Bytes()) return Bug("changed input ", i);
+    if (must_keep[i] && must_keep[i] != ins[i].Fingerprint()) return Bug("changed input ", i);
   }
   return Unfenced<Tensor>(outs);
 }

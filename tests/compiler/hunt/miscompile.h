@@ -1,27 +1,53 @@
 #ifndef SMELT_TESTS_COMPILER_HUNT_MISCOMPILE_H_
 #define SMELT_TESTS_COMPILER_HUNT_MISCOMPILE_H_
 
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "compiler/fusing.h"
-#include "ir/types/device.h"
+#include "compiler/compile.h"
+#include "tests/compiler/hunt/schedule_features.h"
 #include "tests/support/random_graph.h"
 
 namespace smelt {
 
+// What the results are held against.
+enum class Judge : uint8_t {
+  kInterpreter,
+  kFastReference,
+  // The interpreter is then held against the fast reference too.
+  kBoth,
+};
+
 struct Setting {
-  // Empty for this machine's.
+  // Empty for this machine's. Where that lacks AVX-512, "x86-64-v4" gives the schedules and the
+  // loops for it, in this machine's instructions.
   std::string cpu;
   bool fixes_symbols = false;
   Fusing fusing = Fusing::kOn;
-  // It also runs on one thread, and on two.
+  // It also runs on one thread.
   int threads = 7;
   Device device = Device::kCpu;
+  // Whether checked code runs first.
+  bool is_checked = false;
+  std::optional<Thresholds> thresholds;
+  Judge judge = Judge::kInterpreter;
+};
+
+CompileOptions OptionsFor(const Example& example, const Setting& setting);
+
+// What a search has tried.
+struct Trial {
+  // For each kernel of a CPU that is like no other.
+  std::vector<Features> schedules;
+  // With the fast reference: the outputs, and those of them whose bounds were tight.
+  int outputs = 0;
+  int tight_outputs = 0;
 };
 
 // How compiled code breaks the promises of accuracy or repeatability on the example, or fails to
-// compile or to run. Empty if it does not.
-std::string FindMiscompile(const Example& example, const Setting& setting);
+// compile or to run. Empty if it does not. An access to a guard page is a crash.
+std::string FindMiscompile(const Example& example, const Setting& setting, Trial* trial = nullptr);
 
 }  // namespace smelt
 

@@ -1,6 +1,8 @@
 // Hunts miscompiles among random graphs, and shrinks those that it finds. docs/testing.md has the
 // method.
 
+#include <malloc.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,14 +14,16 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "frontends/graph_files.h"
 #include "frontends/npy/npy.h"
 #include "ir/types/status.h"
-#include "runtime/cpu_features.h"
 #include "runtime/files/output_files.h"
 #include "tests/compiler/hunt/miscompile.h"
+#include "tests/compiler/hunt/program/fusion_timing.h"
+#include "tests/compiler/hunt/program/quarry.h"
+#include "tests/compiler/hunt/program/tally.h"
 #include "tests/compiler/hunt/shrink.h"
-#include "tests/support/random.h"
 
 namespace smelt {
 namespace {
@@ -28,28 +32,25 @@ namespace {
 constexpr uint64_t kBatch = 50;
 constexpr unsigned kSecondsPerGraph = 120;
 
+// Less than this may be noise.
+constexpr double kLeastSlowdown = 1.2;
+
 struct Hunt {
+  Quarry quarry;
   uint64_t first = 0;
   uint64_t count = 1000;
   int most_failures = 10;
   std::string folder;
-  bool on_gpu = false;
+  bool is_slice = false;
+  bool times_fusion = false;
 };
 
-Example ExampleOf(uint64_t seed) {
-  // Small graphs try the most pairs of op, dtype and layout in a second; large ones try fusion.
-  int most_ops = seed % 5 == 0 ? 10 : 4;
-  if (seed % 50 == 0) most_ops = 30;
-  return RandomExample(seed % 21 == 1 ? GraphFamily::kRowwise : GraphFamily::kAny, seed,
-                       std::nullopt, most_ops);
-}
-
-Setting SettingOf(uint64_t seed, const Hunt& hunt) {
-  Random random(~seed);
-  std::vector<std::string> cpus = {"", "x86-64-v2"};
-  if (HostHasFeature("avx2")) cpus.emplace_back("x86-64-v3");
-  return {random.Pick(cpus), random.Chance(0.2), random.Chance(0.03) ? Fusing::kOff : Fusing::kOn,
-          static_cast<int>(random.Between(3, 8)), hunt.on_gpu ? Device::kCuda : Device::kCpu};
+// The child processes add to it.
+Tally& SharedTally() {
+  static auto* const tally =
+      new (mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0))
+          Tally();
+  return *tally;
 }
 
 // In a child process, so that a crash or a hang is a failure like any other.
@@ -62,16 +63,34 @@ bool Holds(const std::function<bool()>& claim) {
   return status == 0;
 }
 
-std::string FindInTime(const Example& example, const Setting& setting) {
+std::string FindInTime(const Example& example, const Setting& setting, Trial* trial = nullptr) {
   alarm(kSecondsPerGraph);
-  return FindMiscompile(example, setting);
+  return FindMiscompile(example, setting, trial);
 }
 
+bool Passes(uint64_t seed, const Hunt& hunt, Tally& tally) {
+  const Example example = hunt.quarry.ExampleOf(seed);
+  const Setting setting = hunt.quarry.SettingOf(seed);
+  Trial trial;
+  if (!FindInTime(example, setting, &trial).empty()) return false;
+  tally.Add(trial);
+  if (const double ratio = hunt.times_fusion ? FusedOverUnfused(example, setting) : 1;
+      ratio > kLeastSlowdown)
+    std::cout << absl::StrFormat("seed %d%s: %.2f times as slow fused as unfused\n", seed,
+                                 ToString(setting), ratio)
+              << std::flush;
+  return true;
+}
+
+// They count only if they do.
 bool AllPass(uint64_t begin, uint64_t end, const Hunt& hunt) {
+  Tally& shared = SharedTally();
   return Holds([&] {
+    Tally tally = shared;
     for (uint64_t seed = begin; seed < end; ++seed) {
-      if (!FindInTime(ExampleOf(seed), SettingOf(seed, hunt)).empty()) return false;
+      if (!Passes(seed, hunt, tally)) return false;
     }
+    shared = tally;
     return true;
   });
 }
@@ -90,16 +109,15 @@ absl::Status Save(const Example& example, const std::string& folder) {
 }
 
 void Report(uint64_t seed, const Hunt& hunt) {
-  const Setting setting = SettingOf(seed, hunt);
-  const Example whole = ExampleOf(seed);
-  const Example small = Shrink(whole, [&](const Example& example) {
+  const Setting setting = hunt.quarry.SettingOf(seed);
+  const Example whole = hunt.quarry.ExampleOf(seed);
+  const auto fails = [&](const Example& example) {
     return !Holds([&] { return FindInTime(example, setting).empty(); });
-  });
-  std::cout << "seed " << seed << " fails" << (setting.cpu.empty() ? "" : " --cpu " + setting.cpu)
-            << (hunt.on_gpu ? " --device cuda" : "")
-            << (setting.fixes_symbols ? " --specialize" : "")
-            << (setting.fusing == Fusing::kOff ? " --no-fusion" : "") << "; shrunk from "
-            << whole.graph.size() << " nodes to " << small.graph.size() << ":\n"
+  };
+  // Shrinking interprets every candidate.
+  const Example small = hunt.quarry.is_large ? whole : Shrink(whole, fails);
+  std::cout << "seed " << seed << " fails" << ToString(setting) << "; " << small.graph.size()
+            << " of its " << whole.graph.size() << " nodes:\n"
             << ToString(small);
   if (!Holds([&] { return (std::cout << FindInTime(small, setting) << '\n').flush().good(); }))
     std::cout << "it crashes or hangs\n";
@@ -129,9 +147,16 @@ int Run(const Hunt& hunt) {
     std::cout << "seeds " << begin << " to " << end - 1
               << " failed together, but none fails alone\n";
   }
+  const Tally& tally = SharedTally();
+  bool is_covered = true;
+  if (!hunt.quarry.on_gpu) {
+    tally.Print(std::cout);
+    is_covered = tally.PrintPairsThatCannotRun(std::cout);
+    if (!hunt.is_slice && !tally.PrintPairsThatNeverRan(std::cout)) is_covered = false;
+  }
   std::cout << seed - hunt.first << " graphs from seed " << hunt.first << ": " << failures
             << " failed\n";
-  return failures == 0 ? 0 : 1;
+  return failures == 0 && is_covered ? 0 : 1;
 }
 
 }  // namespace
@@ -139,12 +164,19 @@ int Run(const Hunt& hunt) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   smelt::Hunt hunt;
-  CLI::App app("Compares compiled random graphs with the interpreter.");
+  CLI::App app("Compares compiled random graphs with a reference.");
   app.add_option("--first", hunt.first, "The first seed");
   app.add_option("--count", hunt.count, "How many graphs");
   app.add_option("--most-failures", hunt.most_failures, "When to give up");
   app.add_option("--save", hunt.folder, "A folder for the shrunk graphs and their inputs");
-  app.add_flag("--cuda", hunt.on_gpu, "On a GPU, or on the simulator if that is the driver");
+  app.add_flag("--large", hunt.quarry.is_large, "Programs of 10^5 to 10^7 elements");
+  app.add_flag("--slice", hunt.is_slice, "Do not fail for a feature that never ran");
+  app.add_flag("--time", hunt.times_fusion, "List the graphs that are slower fused than unfused");
+  app.add_option("--cpu", hunt.quarry.cpu, "One CPU for all seeds, such as x86-64-v3");
+  app.add_flag("--cuda", hunt.quarry.on_gpu, "On a GPU, or on the simulator if that is the driver");
   CLI11_PARSE(app, argc, argv);
+  // The fast reference would otherwise spend most of its time on fresh pages.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
   return smelt::Run(hunt);
 }

@@ -1,0 +1,74 @@
+#include "tests/compiler/hunt/program/quarry.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/cpu_features.h"
+#include "tests/support/random.h"
+#include "tests/support/random_program.h"
+
+namespace smelt {
+namespace {
+
+bool IsSmallProgram(uint64_t seed) { return seed % 4 == 2; }
+
+Thresholds Shrunk(Random& random) {
+  Thresholds own;
+  for (int64_t* size :
+       {&own.small_kernel, &own.wide_side_elements, &own.narrow_side_elements,
+        &own.product_strip_bytes, &own.tile_bytes, &own.least_tile_lanes, &own.cached_bytes,
+        &own.chunk_elements, &own.elements_per_partial_byte, &own.streamed_bytes})
+    *size = std::max<int64_t>(*size >> random.Between(6, 20), 1);
+  // Those that refuse something stay roomy more often.
+  for (int64_t* size : {&own.row_elements, &own.tile_elements, &own.variant_row_length})
+    *size >>= random.OneOf({0, 0, 8, 12});
+  own.strip_length = random.OneOf({1, 16, 40});
+  own.prefetched_streams = random.OneOf({1, 4, 24});
+  own.block_steps = random.OneOf({1, 2, 3, 8, 64});
+  return own;
+}
+
+}  // namespace
+
+Example Quarry::ExampleOf(uint64_t seed) const {
+  if (is_large || IsSmallProgram(seed)) {
+    // Most are at the low end, which is quicker.
+    const double spread = std::pow(Random(seed).Real(0, 1), is_large ? 3 : 1);
+    const double elements = is_large ? 1e5 * std::pow(90, spread) : 200 * std::pow(20, spread);
+    return RandomProgram(seed, static_cast<int64_t>(elements));
+  }
+  // Small graphs try the most pairs of op, dtype and layout in a second; large ones try fusion.
+  int most_ops = seed % 5 == 0 ? 10 : 4;
+  if (seed % 50 == 0) most_ops = 30;
+  return RandomExample(seed % 21 == 1 ? GraphFamily::kRowwise : GraphFamily::kAny, seed,
+                       std::nullopt, most_ops);
+}
+
+Setting Quarry::SettingOf(uint64_t seed) const {
+  Random random(~seed);
+  std::vector<std::string> cpus = {"", "x86-64-v2"};
+  if (HostHasFeature("avx2")) cpus.insert(cpus.end(), {"x86-64-v3", "x86-64-v4"});
+  Setting setting = {.cpu = cpu.value_or(random.Pick(cpus)),
+                     .fixes_symbols = random.Chance(0.2),
+                     .fusing = random.Chance(0.03) ? Fusing::kOff : Fusing::kOn,
+                     .threads = static_cast<int>(random.Between(2, 8)),
+                     .device = on_gpu ? Device::kCuda : Device::kCpu,
+                     .is_checked = true};
+  if (on_gpu) setting.cpu.clear();
+  if (!is_large && !on_gpu && random.Chance(0.6)) setting.thresholds = Shrunk(random);
+  if (is_large || IsSmallProgram(seed))
+    setting.judge = is_large ? Judge::kFastReference : Judge::kBoth;
+  return setting;
+}
+
+std::string ToString(const Setting& setting) {
+  return absl::StrCat(setting.cpu.empty() ? "" : " --cpu " + setting.cpu,
+                      setting.device == Device::kCuda ? " --device cuda" : "",
+                      setting.fixes_symbols ? " --specialize" : "",
+                      setting.fusing == Fusing::kOff ? " --no-fusion" : "",
+                      setting.thresholds ? " with shrunk thresholds" : "");
+}
+
+}  // namespace smelt
