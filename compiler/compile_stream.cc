@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/streaming/split.h"
+#include "compiler/streaming/version_1.h"
 #include "ir/types/status.h"
 #include "runtime/checksum.h"
 
@@ -52,17 +53,6 @@ absl::StatusOr<uint64_t> Fingerprint(const Graph& graph) {
   return Checksum(text);
 }
 
-// Whether it slices or joins slices of a symbolic axis. Version 1 of saved states took its
-// fingerprint from such sizes before they were flattened.
-bool HasFlattenedSizes(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return (node.op == OpKind::kSlice || node.op == OpKind::kConcat) &&
-           std::ranges::any_of(node.operands, [&](NodeId operand) {
-             return IsClamped(graph[operand].type.shape[node.attributes.Get<int64_t>(Attr::kAxis)]);
-           });
-  });
-}
-
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Stream>> CompileStream(const Graph& graph,
@@ -93,7 +83,7 @@ absl::StatusOr<std::shared_ptr<const Stream>> CompileStream(const Graph& graph,
   };
   stream->fingerprint = with_parts(std::vector(split.part_names.size(), true));
   stream->version_1.has_part = split.in_version_1;
-  if (!HasFlattenedSizes(graph)) stream->version_1.fingerprint = with_parts(split.in_version_1);
+  if (IsAsInVersion1(graph)) stream->version_1.fingerprint = with_parts(split.in_version_1);
   return stream;
 }
 

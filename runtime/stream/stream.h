@@ -48,7 +48,7 @@ struct Stream {
   struct Version1 {
     // For each part, whether it is there.
     std::vector<bool> has_part;
-    // Absent if it came from sizes that are no longer written the same way.
+    // Absent if the graph's nodes or sizes may have changed their form since.
     std::optional<uint64_t> fingerprint;
   };
   Version1 version_1;

@@ -8,9 +8,10 @@ namespace {
 using CliCompile = ShellTest;
 
 TEST_F(CliCompile, EveryWayToCompileGivesTheSameResult) {
-  for (const char* flags : {"--input x=data/f32.npy", "--constant x=data/f32.npy",
-                            "--input x=data/f32.npy --specialize",
-                            "--input x=data/f32.npy --cpu x86-64-v2 --threads 3 --device cpu"}) {
+  for (const char* flags :
+       {"--input x=data/f32.npy", "--constant x=data/f32.npy",
+        "--input x=data/f32.npy --specialize", "--input x=data/f32.npy --checked",
+        "--input x=data/f32.npy --cpu x86-64-v2 --threads 3 --device cpu"}) {
     EXPECT_EQ(Output(absl::StrCat("smelt run sum.json ", flags)), "y: f32[2]\n[14 77]\n") << flags;
   }
 }
@@ -25,6 +26,11 @@ TEST_F(CliCompile, ListsTheKernelsAndTheirNodes) {
   EXPECT_GT(Number(report, {"compile_ms"}), 0);
   EXPECT_GE(Number(report, {"temp_bytes"}), 0);
   EXPECT_EQ(report.Find("run_us"), nullptr);
+}
+
+TEST_F(CliCompile, ChecksAccessesOnlyIfAsked) {
+  EXPECT_TRUE(Mentions(Output("smelt compile sum.json --emit loops --checked"), {"fail"}));
+  EXPECT_FALSE(Mentions(Output("smelt compile sum.json --emit loops"), {"fail"}));
 }
 
 TEST_F(CliCompile, EmitsEachStage) {

@@ -26,6 +26,7 @@ TEST_F(CliCompiledFile, ItsCodeIsUsedUnlessAFlagWouldChangeIt) {
   const std::string profile = "smelt profile sum.smelt --dim n=5 --seconds 0";
   EXPECT_EQ(Number(JsonOutput(profile), {"compile_ms"}), 0);
   EXPECT_GT(Number(JsonOutput(profile + " --specialize"), {"compile_ms"}), 0);
+  EXPECT_GT(Number(JsonOutput(profile + " --checked"), {"compile_ms"}), 0);
 }
 
 TEST_F(CliCompiledFile, KeepsItsSizesAndItsConstants) {

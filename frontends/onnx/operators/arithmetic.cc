@@ -94,6 +94,15 @@ Outputs Cast(Call& call) {
 
 Outputs CastLike(Call& call) { return Convert(call, call.input(1).dtype()); }
 
+// A total of integers as f64, given its value in i64, which may have wrapped, and its value in f64,
+// which may have lost the digits that are left once large terms cancel.
+NodeRef BetterTotal(NodeRef wrapped, NodeRef rounded) {
+  // Half the range of i64, which leaves room for the error of `rounded`.
+  constexpr double kSurelyFits = 0x1p62;
+  const NodeRef fits = Apply(kLt, Apply(kAbs, rounded), kSurelyFits);
+  return Where(fits, CastTo(wrapped, DType::kF64), rounded);
+}
+
 // alpha * a * b + beta * c, where a * b alone may be out of the dtype's range.
 NodeRef IntegerGemm(NodeRef a, NodeRef b, double alpha, std::optional<NodeRef> c, double beta) {
   const auto product = [&](DType dtype) {

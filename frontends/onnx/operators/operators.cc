@@ -25,14 +25,6 @@ NodeRef AsFullFloat(NodeRef x) {
   return IsInteger(x.dtype()) ? formula::CastTo(x, DType::kF64) : formula::Widen(x);
 }
 
-NodeRef BetterTotal(NodeRef wrapped, NodeRef rounded) {
-  // Half the range of i64, which leaves room for the error of `rounded`.
-  constexpr double kSurelyFits = 0x1p62;
-  const NodeRef fits =
-      formula::Apply(ElementOp::kLt, formula::Apply(ElementOp::kAbs, rounded), kSurelyFits);
-  return formula::Where(fits, formula::CastTo(wrapped, DType::kF64), rounded);
-}
-
 absl::StatusOr<DType> StashType(Call& call) {
   return DTypeOf(call.Integer("stash_type", onnx::TensorProto::FLOAT));
 }

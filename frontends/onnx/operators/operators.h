@@ -53,10 +53,6 @@ NodeRef AsFullFloat(NodeRef x);
 // f64 does not hold all their values.
 inline bool IsLongInteger(DType dtype) { return IsInteger(dtype) && ByteSize(dtype) == 8; }
 
-// A total of integers as f64, given its value in i64, which may have wrapped, and its value in f64,
-// which may have lost the digits that are left once large terms cancel.
-NodeRef BetterTotal(NodeRef wrapped, NodeRef rounded);
-
 // smelt works in f32 at least, so only a stash of f64 changes anything.
 absl::StatusOr<DType> StashType(Call& call);
 

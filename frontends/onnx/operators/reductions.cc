@@ -33,11 +33,8 @@ NodeRef SumSquare(const Groups& groups, NodeRef x) { return Sum(groups, Widen(x)
 NodeRef L2(const Groups& groups, NodeRef x) {
   return Apply(kSqrt, SumSquare(groups, AsFullFloat(x)));
 }
-
-NodeRef LogSum(const Groups& groups, NodeRef x) {
-  const NodeRef total = Sum(groups, AsFullFloat(x));
-  return Apply(kLog, x.dtype() == DType::kI64 ? BetterTotal(Sum(groups, x), total) : total);
-}
+NodeRef LogSum(const Groups& groups, NodeRef x) { return Apply(kLog, Sum(groups, AsFullFloat(x))); }
+NodeRef LogSumExp(const Groups& groups, NodeRef x) { return groups(kLogSumExp, {AsFullFloat(x)}); }
 
 NodeRef Mean(const Groups& groups, NodeRef x) {
   if (!IsInteger(x.dtype())) return groups(kMean, {x});
@@ -52,21 +49,6 @@ NodeRef Extreme(const Groups& groups, NodeRef x) {
   const auto is_filled = [](const Dim& size) { return (size - 1).IsNonNegative(); };
   if (std::ranges::all_of(SizesOf(x.shape(), groups.axes), is_filled)) return groups(kKind, {x});
   return groups(kKind, {x, Constant(x.maker(), DType::kBool, int64_t{1})});
-}
-
-NodeRef LogSumExp(const Groups& groups, NodeRef x) {
-  if (!IsLongInteger(x.dtype())) return groups(kLogSumExp, {AsFullFloat(x)});
-  // Each group moves towards 0 until f64 holds its greatest element with digits to spare. It keeps
-  // its sign, as the result is truncated.
-  constexpr double kNear = 0x1p31;
-  const NodeRef top = Extreme<kMax>({groups.axes, true}, x);
-  NodeRef moved_top = Apply(kMinimum, top, kNear);
-  if (IsSigned(x.dtype())) moved_top = Apply(kMaximum, moved_top, -kNear);
-  const NodeRef depth = AsFullFloat(CastTo(top - x, DType::kU64));
-  const NodeRef moved = groups(kLogSumExp, {AsFullFloat(moved_top) - depth});
-  const NodeRef is_filled = Apply(kGt, moved, -kInfinity);
-  const NodeRef shift = Where(is_filled, Reshape(top - moved_top, moved.shape()), 0);
-  return CastTo(moved, x.dtype()) + shift;
 }
 
 // The axes became an input in opset `kSince`. The result keeps the data's dtype.

@@ -31,6 +31,17 @@ TEST(GraphTest, ComesFromAFileFromMemoryOrFromCode) {
   EXPECT_TRUE(RunsRight(Program::Compile(BuildCentre())));
 }
 
+TEST(GraphTest, CheckedCodeRunsAndCarriesItsMessages) {
+  const ScratchFolder folder;
+  for (const bool checked : {false, true}) {
+    const Program program = Program::Compile(BuildCentre(), {.checked = checked});
+    EXPECT_TRUE(RunsRight(program, kManyRows));
+    ASSERT_TRUE(IsOk(program.Save(folder.Path("a.smelt"))));
+    EXPECT_EQ(ReadBytes(folder.Path("a.smelt")).find("tried to store") != std::string::npos,
+              checked);
+  }
+}
+
 TEST(GraphTest, NumbersAreExact) {
   constexpr int64_t kLarge = 6364136223846793005;
   Graph graph;

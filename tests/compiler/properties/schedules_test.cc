@@ -1,11 +1,9 @@
 // Each kind of schedule against the interpreter, on both sides of the sizes at which its loops
-// change. Every buffer ends at a protected page, and then starts at one, so a stray access is a
+// change. Every buffer starts at a guard page, and then ends at one, so a stray access is a
 // crash.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <numeric>
 #include <ostream>
@@ -23,41 +21,22 @@
 namespace smelt {
 namespace {
 
-Tensor BesideProtectedPage(const Port& port, const SymbolValues& symbols, bool ends_there) {
-  const Extents shape = symbols.Evaluate(port.type.shape).value();
-  const int64_t bytes = DenseBytes(port.type.dtype, shape).value();
-  const int64_t page = sysconf(_SC_PAGESIZE);
-  const int64_t room = ((bytes / page) + 1) * page;
-  auto* region = static_cast<std::byte*>(
-      mmap(nullptr, room + (2 * page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  EXPECT_EQ(mprotect(region + page, room, PROT_READ | PROT_WRITE), 0);
-  return {{port.type.dtype, shape, DenseStrides(port.type.dtype, shape, port.layout),
-           region + page + (ends_there ? room - bytes : 0)},
-          {region, [=](void* start) { munmap(start, room + (2 * page)); }}};
-}
-
 void ExpectRight(const Graph& graph, const std::shared_ptr<const Program>& program,
                  const SymbolValues& symbols) {
-  // A reference may be a view of an input.
-  std::vector<Tensor> first_inputs;
-  std::vector<Reference> expected;
-  for (const bool ends_there : {true, false}) {
-    Random random(1);
-    std::vector<Tensor> inputs;
-    std::vector<Tensor> outputs;
-    for (const Port& port : program->signature().inputs)
-      FillSmoothly(random, inputs.emplace_back(BesideProtectedPage(port, symbols, ends_there)));
-    for (const Port& port : program->signature().outputs)
-      outputs.push_back(BesideProtectedPage(port, symbols, ends_there));
-    const std::vector<TensorView> in(inputs.begin(), inputs.end());
-    const std::vector<TensorView> out(outputs.begin(), outputs.end());
-    ASSERT_EQ(Context::Create(program, {.threads = 2}).value()->Run(in, out), absl::OkStatus());
-    if (expected.empty()) {
-      first_inputs = inputs;
-      expected = References(graph, in).value();
-    }
-    for (size_t i = 0; i < out.size(); ++i)
-      ASSERT_EQ(FindMismatch(expected[i], out[i]), "") << "output " << i;
+  Random random(1);
+  std::vector<Tensor> inputs;
+  for (const Port& port : program->signature().inputs) {
+    const Extents shape = symbols.Evaluate(port.type.shape).value();
+    FillSmoothly(random,
+                 inputs.emplace_back(RandomlyLaidOut(random, port.type.dtype, shape, port.layout)));
+  }
+  const std::vector<Reference> expected =
+      References(graph, std::vector<TensorView>(inputs.begin(), inputs.end())).value();
+  for (const RunSetup& setup :
+       {RunSetup{.threads = 2}, {.threads = RunSetup::kStepwise, .edge = Edge::kEnd}}) {
+    const std::vector<Tensor> outputs = RunFenced(program, inputs, setup).value();
+    for (size_t i = 0; i < outputs.size(); ++i)
+      ASSERT_EQ(FindMismatch(expected[i], outputs[i]), "") << "output " << i;
   }
 }
 

@@ -20,12 +20,54 @@ def double(x):
     return x * 2
 
 
-def test_the_guides_examples_run(tmp_path, monkeypatch):
+def negate(x):
+    return -x
+
+
+@pytest.fixture
+def guide(tmp_path, monkeypatch):
+    """The names that the guide's examples leave behind."""
     (tmp_path / "docs").symlink_to(ROOT / "docs")
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
     assert len(examples) == 3
-    exec("\n".join(examples), {})
+    names = {}
+    exec("\n".join(examples), names)
+    return names
+
+
+@pytest.mark.parametrize("checked", [False, True])
+@pytest.mark.parametrize("axes", [None, {"x": {0: "batch"}, "labels": {0: "batch"}}])
+def test_the_guides_training_converges_on_data_of_a_real_size(guide, axes, checked):
+    random = np.random.default_rng(0)
+    labels = random.integers(0, 10, 1797)
+    x = (random.normal(size=(10, 64))[labels] / 2 + random.normal(size=(1797, 64))).astype("f4")
+    train = smelt.jit(guide["train"].__wrapped__, axes=axes, checked=checked)
+    weights, expected = np.zeros((64, 10), np.float32), np.zeros((64, 10))
+    for _ in range(200):
+        step = train(weights, x, labels, 0.5)
+        weights = step["new_weights"]
+        powers = np.exp(x @ expected)
+        expected -= 0.5 * x.T @ (powers / powers.sum(1, keepdims=True) - np.eye(10)[labels]) / 1797
+    assert_allclose(weights, expected, atol=1e-5)
+    assert step["loss"] < 0.05
+    assert ((x @ weights).argmax(1) == labels).mean() > 0.99
+
+
+def test_code_is_checked_only_if_asked(tmp_path):
+    def is_checked(program):
+        program.save(tmp_path / "saved.smelt")
+        return b"tried to store" in (tmp_path / "saved.smelt").read_bytes()
+
+    checked = smelt.jit(checked=True)(negate)
+    for function, expected in (
+        (checked, True),
+        (pickle.loads(pickle.dumps(checked)), True),
+        (double, False),
+    ):
+        function(X)
+        assert is_checked(function) == expected
+    assert is_checked(smelt.load(tmp_path / "saved.smelt", checked=True))
 
 
 def test_a_function_is_traced_once_for_each_kind_of_arguments():

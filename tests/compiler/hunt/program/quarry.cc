@@ -12,7 +12,7 @@
 namespace smelt {
 namespace {
 
-bool IsSmallProgram(uint64_t seed) { return seed % 4 == 2; }
+bool IsSmallProgram(uint64_t seed) { return seed % 8 == 2; }
 
 Thresholds Shrunk(Random& random) {
   Thresholds own;

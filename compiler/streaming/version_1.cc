@@ -1,0 +1,35 @@
+#include "compiler/streaming/version_1.h"
+
+#include <algorithm>
+#include <array>
+
+namespace smelt {
+namespace {
+
+// Their import was corrected for dtypes other than f32.
+constexpr auto kCorrectedOnnxOperators = std::to_array<absl::string_view>(
+    {"BatchNormalization", "Gemm", "LayerNormalization", "Pow", "Sum"});
+
+bool HasCorrectedImport(const Node& node) {
+  if (node.origin.op == "Range") return node.type.dtype == DType::kF64;
+  return node.type.dtype != DType::kF32 &&
+         std::ranges::count(kCorrectedOnnxOperators, node.origin.op) > 0;
+}
+
+// It slices or joins slices of a symbolic axis.
+bool HasFlattenedSize(const Graph& graph, const Node& node) {
+  return (node.op == OpKind::kSlice || node.op == OpKind::kConcat) &&
+         std::ranges::any_of(node.operands, [&](NodeId operand) {
+           return IsClamped(graph[operand].type.shape[node.attributes.Get<int64_t>(Attr::kAxis)]);
+         });
+}
+
+}  // namespace
+
+bool IsAsInVersion1(const Graph& graph) {
+  return std::ranges::none_of(graph.nodes, [&](const Node& node) {
+    return HasCorrectedImport(node) || HasFlattenedSize(graph, node);
+  });
+}
+
+}  // namespace smelt
