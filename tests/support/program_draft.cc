@@ -55,7 +55,7 @@ NodeRef ProgramDraft::Weights(const Shape& shape, double scale) {
   if (is_transposed) std::swap(order.back(), order.end()[-2]);
   const Shape stored = SizesOf(shape, order);
   parameters_.push_back(
-      std::ranges::all_of(stored, &Dim::is_constant) && random_.Chance(0.4)
+      std::ranges::all_of(stored, &Dim::is_constant) && random_.Chance(constant_share_)
           ? Add(OpKind::kConstant, {},
                 {{Attr::kValue, Values(dtype_, stored, Layout::kRowMajor, scale)}})
           : Input(stored, scale));
@@ -70,7 +70,7 @@ Dim ProgramDraft::UsualSize(int64_t most) {
 }
 
 Dim ProgramDraft::MaybeSymbolic(int64_t size) {
-  if (!random_.Chance(0.3)) return size;
+  if (!random_.Chance(symbolic_share_)) return size;
   const std::string name = absl::StrCat("n", symbol_count_++);
   symbols_.Set(name, size);
   return Dim::Symbol(name);

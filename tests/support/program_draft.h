@@ -15,7 +15,11 @@ namespace smelt {
 // A program in the making, with its inputs. Whatever would be an error in a graph throws.
 class ProgramDraft final : public NodeMaker {
  public:
-  ProgramDraft(Random& random, DType dtype) : random_(random), dtype_(dtype) {}
+  ProgramDraft(Random& random, DType dtype)
+      : random_(random),
+        dtype_(dtype),
+        symbolic_share_(random.OneOf({0.0, 0.3, 0.7})),
+        constant_share_(random.OneOf({0.1, 0.9})) {}
 
   NodeRef Add(Op op, const NodeRefs& operands, Attributes attributes = {}) override;
   void Fail(const absl::Status& status) override;
@@ -46,6 +50,9 @@ class ProgramDraft final : public NodeMaker {
 
   Random& random_;
   DType dtype_;
+  // Of its sizes, and of its weights.
+  double symbolic_share_;
+  double constant_share_;
   GraphBuilder builder_;
   SymbolValues symbols_;
   int symbol_count_ = 0;

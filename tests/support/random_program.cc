@@ -35,10 +35,11 @@ class ProgramWriter {
 
   Example Write() && {
     using W = ProgramWriter;
-    constexpr std::array kLayers = {
-        &W::Dense,     &W::Dense,     &W::Dense,  &W::MixRows,   &W::Correlate, &W::Correlate,
-        &W::Normalise, &W::Normalise, &W::Attend, &W::Cluster,   &W::Describe,  &W::Describe,
-        &W::Stencil,   &W::Cut,       &W::Join,   &W::Rearrange, &W::Combine,   &W::Pick};
+    constexpr std::array kLayers = {&W::Dense,     &W::Dense,     &W::Dense,      &W::MixRows,
+                                    &W::Correlate, &W::Correlate, &W::Normalise,  &W::Normalise,
+                                    &W::Attend,    &W::Cluster,   &W::Describe,   &W::Describe,
+                                    &W::Stencil,   &W::Cut,       &W::Join,       &W::Rearrange,
+                                    &W::Combine,   &W::Pick,      &W::Accumulate, &W::Pool};
     // Bounds on errors widen with each layer, and only f64 has the room for many.
     const int64_t most_layers = draft_.dtype() == DType::kF64 ? 4 : 3;
     for (int64_t left = random_.Between(1, most_layers); left > 0; --left) {
@@ -120,7 +121,7 @@ class ProgramWriter {
   // Rows are often round, or one off that.
   Shape FirstShape() {
     Shape shape;
-    for (int left = random_.OneOf({0, 0, 0, 0, 1, 1, 2}); left > 0; --left)
+    for (int left = random_.OneOf({0, 0, 0, 1, 1, 2}); left > 0; --left)
       shape.push_back(draft_.UsualSize(std::min<int64_t>(17, elements_ / 100)));
     const int64_t room = elements_ / draft_.ValueOf(ElementCount(shape));
     const Dim features =
@@ -135,10 +136,13 @@ class ProgramWriter {
   }
 
   NodeRef Data() {
-    Shape shape = FirstShape();
+    const Shape shape = FirstShape();
     if (random_.Chance(0.08))
       return CastTo(draft_.Input(shape, 256, DType::kU8), draft_.dtype()) * (1.0 / 128) - 1;
-    if (random_.Chance(0.93)) return draft_.Input(shape);
+    return random_.Chance(0.93) ? draft_.Input(shape) : Embeddings(shape);
+  }
+
+  NodeRef Embeddings(Shape shape) {
     const Dim words = draft_.UsualSize(elements_ / draft_.ValueOf(shape.back()));
     const NodeRef table = draft_.Weights({words, shape.back()}, 1);
     shape.pop_back();
@@ -151,7 +155,34 @@ class ProgramWriter {
     x_ = Matmul(x_,
                 draft_.Weights(random_.Chance(0.2) ? Batched(matrix) : matrix, FanIn(features())));
     if (random_.Chance(0.6)) x_ = x_ + draft_.Weights({width}, 1);
+    if (random_.Chance(0.15)) x_ = x_ + Embeddings(x_.shape());
     x_ = Activated(x_);
+  }
+
+  // y -= x @ w, perhaps with some terms left out.
+  void Accumulate() {
+    const bool is_masked = random_.Chance(0.3) && count() <= 1'000'000;
+    const Dim width = is_masked ? draft_.UsualSize(std::min<int64_t>(16, 16 * elements_ / count()))
+                                : SizeInPlaceOf(features());
+    const NodeRef weights = draft_.Weights({features(), width}, FanIn(features()));
+    NodeRef product = is_masked ? Unsqueeze(x_, {x_.rank()}) * weights : Matmul(x_, weights);
+    if (is_masked) {
+      const NodeRef mask = draft_.Input(product.shape(), 4, DType::kBool);
+      product = draft_.Add(kSum, {product, mask}, {{Attr::kAxes, Axes{last()}}});
+    }
+    Update(draft_.Input(product.shape()), product);
+  }
+
+  // A weighted mean of the rows.
+  void Pool() {
+    const NodeRef keys =
+        random_.Chance(0.5)
+            ? x_
+            : draft_.Input(WithSize(
+                  last(), draft_.UsualSize(std::min<int64_t>(8, draft_.ValueOf(features())))));
+    const NodeRef scores = Reduce(kMean, keys, {last()});
+    const NodeRef weights = draft_.Add(Composite::kSoftmax, {scores}, {{Attr::kAxis, last() - 1}});
+    draft_.Output(Reduce(kSum, x_ * weights, {last() - 1}));
   }
 
   void MixRows() {

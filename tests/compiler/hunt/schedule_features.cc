@@ -87,7 +87,20 @@ struct Exclusion {
 };
 
 // The hunt fails if one of these pairs does meet, so the list cannot go stale.
-std::vector<Exclusion> Exclusions() { return {}; }
+std::vector<Exclusion> Exclusions() {
+  return {
+      // Strips take the place of chunks and of tiles, in a kernel with one sweep and no columns.
+      {{kStrips, kPackedConstant}, {kChunks, kTiles, kColumnReduction, kRowBuffer}},
+      // Each of these needs the root to have lanes, so that no leaf within it can.
+      {{kPackedConstant, kTransposedStore}, {kLanesAlong, kFlatAxis}},
+      // The root has no lanes beside a column reduction, and under its lanes there is no tile.
+      {{kRegisterTile, kTransposedStore}, {kColumnReduction, kTiles}},
+      // A sweep that the root transposes for is not cut.
+      {{kTransposedStore}, {kChunks}},
+      // A packed constant has a fixed length.
+      {{kPackedConstant}, {kLimitedVariant}},
+  };
+}
 
 }  // namespace
 

@@ -38,7 +38,7 @@ constexpr double kLeastSlowdown = 1.2;
 struct Hunt {
   Quarry quarry;
   uint64_t first = 0;
-  uint64_t count = 1000;
+  uint64_t count = 100000;
   int most_failures = 10;
   std::string folder;
   bool is_slice = false;
@@ -151,8 +151,10 @@ int Run(const Hunt& hunt) {
   bool is_covered = true;
   if (!hunt.quarry.on_gpu) {
     tally.Print(std::cout);
-    is_covered = tally.PrintPairsThatCannotRun(std::cout);
-    if (!hunt.is_slice && !tally.PrintPairsThatNeverRan(std::cout)) is_covered = false;
+    // Some pairs are all but out of reach with the real thresholds.
+    Coverage wanted = hunt.quarry.is_large ? Coverage::kEachFeature : Coverage::kEachPair;
+    if (hunt.is_slice) wanted = Coverage::kAny;
+    is_covered = tally.PrintGaps(wanted, std::cout);
   }
   std::cout << seed - hunt.first << " graphs from seed " << hunt.first << ": " << failures
             << " failed\n";

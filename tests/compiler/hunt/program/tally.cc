@@ -1,26 +1,10 @@
 #include "tests/compiler/hunt/program/tally.h"
 
-#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
 namespace smelt {
 namespace {
-
-bool PrintPairs(std::ostream& out, absl::string_view heading,
-                absl::FunctionRef<bool(int, int)> is_wanted) {
-  bool is_empty = true;
-  for (int a = 0; a < kFeatureCount; ++a) {
-    for (int b = a; b < kFeatureCount; ++b) {
-      if (!is_wanted(a, b)) continue;
-      is_empty = false;
-      out << heading << Name(static_cast<Feature>(a));
-      if (b != a) out << " with " << Name(static_cast<Feature>(b));
-      out << '\n';
-    }
-  }
-  return is_empty;
-}
 
 bool CanMeet(int a, int b) { return CanMeet(static_cast<Feature>(a), static_cast<Feature>(b)); }
 
@@ -52,15 +36,21 @@ void Tally::Print(std::ostream& out) const {
       << " outputs had tight bounds in the fast reference\n";
 }
 
-bool Tally::PrintPairsThatNeverRan(std::ostream& out) const {
-  return PrintPairs(out,
-                    "never ran: ", [&](int a, int b) { return CanMeet(a, b) && runs_[a][b] == 0; });
-}
-
-bool Tally::PrintPairsThatCannotRun(std::ostream& out) const {
-  return PrintPairs(out, "ran, but is listed as impossible: ", [&](int a, int b) {
-    return !CanMeet(a, b) && runs_[a][b] > 0;
-  });
+bool Tally::PrintGaps(Coverage wanted, std::ostream& out) const {
+  bool is_whole = true;
+  for (int a = 0; a < kFeatureCount; ++a) {
+    for (int b = a; b < kFeatureCount; ++b) {
+      const bool has_run = runs_[a][b] > 0;
+      const bool is_wanted = wanted >= (a == b ? Coverage::kEachFeature : Coverage::kEachPair);
+      if (has_run == CanMeet(a, b) || (!has_run && !is_wanted)) continue;
+      is_whole = false;
+      out << (has_run ? "ran, but is listed as impossible: " : "never ran: ")
+          << Name(static_cast<Feature>(a));
+      if (b != a) out << " with " << Name(static_cast<Feature>(b));
+      out << '\n';
+    }
+  }
+  return is_whole;
 }
 
 }  // namespace smelt

@@ -9,6 +9,8 @@
 
 namespace smelt {
 
+enum class Coverage : uint8_t { kAny, kEachFeature, kEachPair };
+
 // What the graphs so far have tried. It is plain data, so that child processes can share it.
 class Tally {
  public:
@@ -16,9 +18,9 @@ class Tally {
 
   // A table of how often each feature ran with each other, and the share of tight bounds.
   void Print(std::ostream& out) const;
-  // Each lists its pairs of features, and says whether there were none.
-  bool PrintPairsThatNeverRan(std::ostream& out) const;
-  bool PrintPairsThatCannotRun(std::ostream& out) const;
+  // Lists what is `wanted` and never ran, and what ran though it was thought impossible. Says
+  // whether there was nothing to list.
+  bool PrintGaps(Coverage wanted, std::ostream& out) const;
 
  private:
   // A feature alone is on the diagonal.
