@@ -26,11 +26,17 @@ absl::StatusOr<uint64_t> ElementsChecksum(const Tensor& value) {
   return Checksum(repeats ? bytes.substr(0, element) : bytes);
 }
 
+enum class TracedCopies { kCounted, kSkipped };
+
 // Of what the outputs compute, whatever the order of the nodes. Saved states hold it, so it must
 // never change for a graph, and neither may the texts that go into it.
-absl::StatusOr<uint64_t> Fingerprint(const Graph& graph) {
+absl::StatusOr<uint64_t> Fingerprint(const Graph& graph, TracedCopies copies) {
   std::vector<uint64_t> prints;
   for (const Node& node : graph.nodes) {
+    if (copies == TracedCopies::kSkipped && IsTracedCopy(graph, node)) {
+      prints.push_back(prints[node.operands[0]]);
+      continue;
+    }
     std::string text = absl::StrCat(Name(node.op), " ", ToString(node.type), " ",
                                     node.op == OpKind::kInput ? node.origin.name : "");
     Attributes attributes = node.attributes;
@@ -40,7 +46,7 @@ absl::StatusOr<uint64_t> Fingerprint(const Graph& graph) {
       attributes = {};
     }
     if (const auto* combine = node.attributes.Find<Subgraph>(Attr::kCombine)) {
-      SMELT_ASSIGN_OR_RETURN(const uint64_t of_combine, Fingerprint(**combine));
+      SMELT_ASSIGN_OR_RETURN(const uint64_t of_combine, Fingerprint(**combine, copies));
       absl::StrAppend(&text, of_combine);
       attributes.Erase(Attr::kCombine);
     }
@@ -72,18 +78,22 @@ absl::StatusOr<std::shared_ptr<const Stream>> CompileStream(const Graph& graph,
   }
   stream->dim = dim;
   stream->symbols = std::move(split.symbols);
-  SMELT_ASSIGN_OR_RETURN(const uint64_t of_graph, Fingerprint(graph));
-  const auto with_parts = [&](const std::vector<bool>& has_part) {
-    std::string text = absl::StrCat(of_graph, " ", dim);
+  SMELT_ASSIGN_OR_RETURN(const uint64_t of_graph, Fingerprint(graph, TracedCopies::kCounted));
+  const auto with_parts = [&](uint64_t of_nodes, const std::vector<bool>& has_part) {
+    std::string text = absl::StrCat(of_nodes, " ", dim);
     for (size_t i = 0; i < has_part.size(); ++i) {
       if (has_part[i])
         absl::StrAppend(&text, " ", split.part_names[i], " ", ToString(stream->parts()[i].type));
     }
     return Checksum(text);
   };
-  stream->fingerprint = with_parts(std::vector(split.part_names.size(), true));
+  stream->fingerprint = with_parts(of_graph, std::vector(split.part_names.size(), true));
   stream->version_1.has_part = split.in_version_1;
-  if (IsAsInVersion1(graph)) stream->version_1.fingerprint = with_parts(split.in_version_1);
+  if (IsAsInVersion1(graph)) {
+    SMELT_ASSIGN_OR_RETURN(const uint64_t uncopied, Fingerprint(graph, TracedCopies::kSkipped));
+    stream->version_1.fingerprints = {with_parts(of_graph, split.in_version_1),
+                                      with_parts(uncopied, split.in_version_1)};
+  }
   return stream;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/match.h"
+
 namespace smelt {
 namespace {
 
@@ -30,6 +32,11 @@ bool IsAsInVersion1(const Graph& graph) {
   return std::ranges::none_of(graph.nodes, [&](const Node& node) {
     return HasCorrectedImport(node) || HasFlattenedSize(graph, node);
   });
+}
+
+bool IsTracedCopy(const Graph& graph, const Node& node) {
+  return node.op == ElementOp::kCast && absl::StartsWith(node.origin.name, "copy.") &&
+         node.type.dtype == graph[node.operands[0]].type.dtype;
 }
 
 }  // namespace smelt

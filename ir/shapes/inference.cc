@@ -143,6 +143,10 @@ absl::Status CheckLimits(const TensorType& type) {
   if (type.rank() > kMaxRank) {
     return UserError("a tensor may have ", kMaxRank, " axes at most; found ", type.rank());
   }
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    if (!type.shape[axis].valid())
+      return UserError("the size of axis ", axis, " ", type.shape[axis].fault());
+  }
   // Zeros are skipped: an empty tensor's strides must fit too.
   Dim bytes = ByteSize(type.dtype);
   for (const Dim& dim : type.shape) {

@@ -32,6 +32,12 @@ absl::Status DamagedState(absl::string_view reason) {
   return absl::DataLossError(absl::StrCat("the saved state is damaged: ", reason));
 }
 
+bool MayBeOf(const Stream& stream, uint64_t version, uint64_t fingerprint) {
+  if (version > 1) return fingerprint == stream.fingerprint;
+  const std::vector<uint64_t>& known = stream.version_1.fingerprints;
+  return known.empty() || std::ranges::count(known, fingerprint) > 0;
+}
+
 // Before anything is allocated for them.
 bool PartsFill(const Stream& stream, const std::vector<bool>& has_part,
                const std::vector<int64_t>& sizes, size_t bytes) {
@@ -73,8 +79,7 @@ absl::StatusOr<StreamSummary> RestoreSummary(const Stream& stream, absl::string_
   }
   if (Checksum(checked) != TakeWord(end))
     return DamagedState("its checksum does not match its contents");
-  const uint64_t found = TakeWord(rest);
-  if (found != (version == 1 ? stream.version_1.fingerprint.value_or(found) : stream.fingerprint))
+  if (!MayBeOf(stream, version, TakeWord(rest)))
     return UserError("the saved state is of another graph, or of another dimension");
   if (rest.empty()) return StreamSummary();
 

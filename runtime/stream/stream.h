@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,8 +47,8 @@ struct Stream {
   struct Version1 {
     // For each part, whether it is there.
     std::vector<bool> has_part;
-    // Absent if the graph's nodes or sizes may have changed their form since.
-    std::optional<uint64_t> fingerprint;
+    // It has one of these. None is known if the graph's nodes or sizes may have changed their form.
+    std::vector<uint64_t> fingerprints;
   };
   Version1 version_1;
 };

@@ -7,6 +7,7 @@ expression that is written twice makes two nodes, so those zeros would often be 
 from collections.abc import Sequence
 from typing import Any, overload
 
+from ._footprint import Footprint
 from ._tensor import Tensor, as_weak_as, asarray, node
 from ._trace import Trace, TraceError, current_trace
 
@@ -38,15 +39,20 @@ def _original(trace: Trace, x: str, y: str, used: set[str]) -> str | None:
     return x if users <= trace.copies or users.isdisjoint(trace.copies) else None
 
 
-def _is_tied(trace: Trace, x: str, used: set[str]) -> bool:
+def _is_tied(trace: Trace, x: str, used: set[str], footprint: Footprint) -> bool:
     """Whether x comes from values in `used`, with no float array of its own to change it.
 
-    2 * a is tied to a. The branch a @ weights is not, if `weights` is an unused parameter.
+    2 * a is tied to a. The branch a @ weights is not, if `weights` is an unused parameter. Nor
+    is a[1] if y reads only a[0], or a parameter that a gradient has updated.
     """
     tied, free = set(used), set[str]()
     for name in sorted(_sources(trace, x) - used, key=lambda name: _position(trace, name)):
         if (step := trace.steps.get(name)) is None:
             if name not in trace.arrays and _is_float(name) and Tensor(name).ndim > 0:
+                free.add(name)
+            continue
+        if step.op == "grad" or footprint.misses(name):
+            if _is_float(name):
                 free.add(name)
             continue
         is_free = _is_float(name) and not free.isdisjoint(step.operands)
@@ -62,8 +68,8 @@ def _is_float(name: str) -> bool:
     return Tensor(name).dtype.kind not in "biu"
 
 
-def _variable(trace: Trace, x: Tensor, y: Tensor, used: set[str]) -> Tensor:
-    if x.name in used or not _is_tied(trace, x.name, used):
+def _variable(trace: Trace, x: Tensor, y: Tensor, used: set[str], footprint: Footprint) -> Tensor:
+    if x.name in used or not _is_tied(trace, x.name, used, footprint):
         return x
     if (original := _original(trace, x.name, y.name, used)) is not None:
         return Tensor(original)
@@ -83,7 +89,8 @@ def _checked(variables: Sequence[Any], y: Tensor) -> Sequence[Tensor]:
     if not any(variable.name in trace.steps for variable in variables):
         return variables
     used = _sources(trace, y.name)
-    return [_variable(trace, asarray(variable), y, used) for variable in variables]
+    footprint = Footprint(trace, y.name, used)
+    return [_variable(trace, asarray(variable), y, used, footprint) for variable in variables]
 
 
 @overload

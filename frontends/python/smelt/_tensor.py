@@ -20,12 +20,13 @@ IMPLEMENTATIONS: dict[object, Callable[..., Any]] = {}
 
 Binary = Callable[[Any, Any], "Tensor"]
 
-_BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
+# Their result on two bools is 0 or 1 in Python too.
+_CLOSED_ON_BOOLS = (np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.multiply)
 
 
 def _apply_operator(ufunc: np.ufunc, *operands: Any) -> Any:
     """Between Python's numbers alone an operator is Python's: True + True is 2, 2 ** -1 is 0.5."""
-    if ufunc not in _BITWISE and all(map(is_number, operands)):
+    if ufunc not in _CLOSED_ON_BOOLS and all(map(is_number, operands)):
         operands = tuple(map(_bool_as_int, operands))
         if ufunc is np.power and isinstance(operands[1], int) and operands[1] < 0:
             operands = operands[0], float(operands[1])
@@ -160,9 +161,8 @@ class Tensor(Traced):
 
     def copy(self) -> Tensor:
         """A new variable for `grad`. The compiler drops it once the gradients are known."""
-        duplicate = node("cast", self, dtype=name_of(self.dtype))
-        self._trace.copies.add(duplicate.name)
-        return as_weak_as(duplicate, self)
+        name = current_trace().add_copy(asarray(self).name, name_of(self.dtype))
+        return Tensor(name, self.is_weak)
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Tensor:
         if self.dtype == dtype and not self.is_weak:

@@ -34,6 +34,7 @@ class Step(NamedTuple):
     position: int
     op: str
     operands: list[str]
+    attributes: dict[str, Any]
 
 
 class Trace:
@@ -53,7 +54,14 @@ class Trace:
     def add_node(self, name: str, op: str, inputs: list[str], attributes: dict[str, Any]) -> None:
         given = {key: _plain(value) for key, value in attributes.items() if value is not None}
         self.graph.add_node(name, op, inputs, json.dumps(given))
-        self.steps[name] = Step(len(self.steps), op, inputs)
+        self.steps[name] = Step(len(self.steps), op, inputs, given)
+
+    def add_copy(self, original: str, dtype: str) -> str:
+        # Copies are counted apart, since saved states of version 1 hold the other nodes' names.
+        name = f"copy.{len(self.copies)}"
+        self.add_node(name, "cast", [original], {"dtype": dtype})
+        self.copies.add(name)
+        return name
 
     def add_constant(self, value: Any, dtype: DTypeLike | None) -> str:
         name = self.new_name("constant")
@@ -63,7 +71,7 @@ class Trace:
         # Each use of an array makes a constant, and a gradient must know that they are related.
         arrays = {f"array.{id(value)}": value} if is_array else {}
         self.arrays |= arrays
-        self.steps[name] = Step(len(self.steps), "constant", list(arrays))
+        self.steps[name] = Step(len(self.steps), "constant", list(arrays), {})
         return name
 
     def original_of(self, name: str) -> str:

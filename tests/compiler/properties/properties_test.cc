@@ -158,8 +158,8 @@ TEST_P(Promises, AVarianceIsAsGoodAsTwoPassesWhicheverElementComesFirst) {
            "x = $0[n,3]; y = reduce_variance(x) axes=[0]",
            "x = $0[n,40]; y = reduce_variance(x) axes=[0]",
            "x = $0[n,17]; y = reduce_variance(x) axes=[0]; r = reduce_max(x) axes=[1]; return y r",
-           "x = $0[2,n]; b = unsqueeze(x) axes=[0]; z = mul(b, 0.01); c = concat(b, z, z); y = "
-           "reduce_variance(c) axes=[0,2]",
+           ("x = $0[2,n]; b = unsqueeze(x) axes=[0]; z = mul(b, 0.01); c = concat(b, z, z); "
+            "y = reduce_variance(c) axes=[0,2]"),
            "x = $0[2,n]; m = ne(x, 5); y = reduce_variance(x, m) axes=[1]",
        }) {
     for (const DType dtype : {DType::kF32, DType::kF64}) {

@@ -143,6 +143,7 @@ def test_operators_on_python_numbers_are_pythons():
         "n % 4 / 7",
     ]
     assert_as_numpy([f"a * ({number})" for number in numbers], np.float16([1, 3]), 2.5, size=7)
+    assert_as_numpy(["np.where((b > 0) * (b < 5) & (a > 1), a, 0)"], np.float16([1, 3]), 2.5)
 
 
 def test_functions_of_a_python_number_do_not_widen_what_follows():

@@ -68,7 +68,6 @@ DERIVED = [
     "x.sum()",
     "smelt.stop_gradient(x)",
     "smelt.asarray(OUTSIDE)",
-    "smelt.grad(x * x, x)",
 ]
 
 
@@ -152,6 +151,43 @@ def test_what_y_does_not_depend_on_gets_zeros():
         return smelt.grad(y, [*unused, smelt.asarray(OUTSIDE)])
 
     assert not any(gradient.any() for gradient in run(gradients))
+
+
+PARTS = ["x[0]", "x[1]", "x[:, 1:]", "x[:, :1]", "x[1, 2]", "x.T[::2]", "x[:, None, -2].copy()"]
+
+
+@pytest.mark.parametrize("read", PARTS)
+@pytest.mark.parametrize("variable", PARTS)
+def test_a_part_gets_zeros_unless_y_reads_its_elements_another_way(read, variable):
+    def gradient(x, w, i, s):
+        part = value(variable, x)
+        return smelt.grad(value(read, x) ** 2, [part, smelt.exp(part.reshape(-1))])
+
+    if np.isin(value(variable, X), value(read, X)).any():
+        with pytest.raises(smelt.TraceError, match="not computed from"):
+            run(gradient)
+    else:
+        assert not any(each.any() for each in run(gradient))
+
+
+def test_a_hessian_by_unpacked_columns():
+    def hessian(x, w, i, s):
+        p, q = w.T
+        return [h for g in smelt.grad(p * p + 3 * q, [p, q]) for h in smelt.grad(g, [p, q])]
+
+    assert_array_equal(run(hessian, axes={"w": {0: "n"}}), np.outer([2, 0, 0, 0], np.ones(3)))
+
+
+def test_unrolled_updates_leave_an_unused_parameter_as_it_is():
+    def train(x, w, i, s):
+        parameters = [x, smelt.zeros_like(x), smelt.asarray(5.0)]
+        for _ in range(3):
+            gradients = smelt.grad(parameters[0] ** 2, parameters)
+            parameters = [p - s * g for p, g in zip(parameters, gradients, strict=True)]
+        return parameters
+
+    for found, expected in zip(run(train), (-27 * X, 0, 5), strict=True):
+        assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("text", COPIES)

@@ -33,6 +33,18 @@ def test_the_guides_examples_run(monkeypatch):
     exec("\n".join(examples), {})
 
 
+def test_a_function_with_copies_traced_anew_takes_its_state_of_version_1(tmp_path):
+    def restored(function):
+        smelt.jit(function).save(tmp_path / "graph.json", smelt.Spec("f4", ["rows", 2]))
+        saved = Path(__file__).parents[2] / "api" / "data" / "traced_copies.v1.state"
+        return smelt.Stream(tmp_path / "graph.json", "rows").restore(saved.read_bytes())
+
+    (total,) = restored(lambda x: x.astype(np.float32)[:, :].copy().sum(0)).finish().values()
+    assert_array_equal(total, [4, 30])
+    with pytest.raises(ValueError, match="another graph"):
+        restored(lambda x: (-x.copy()).sum(0))
+
+
 def test_states_are_fed_saved_pickled_and_merged():
     stream = smelt.Stream(DESCRIBE, "rows")
     first, second = stream.start(), stream.start()
