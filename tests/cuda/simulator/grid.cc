@@ -117,6 +117,8 @@ class Runner {
         Access(in, thread);
       } else if (in.op == Op::kBranch) {
         thread.position = in.target - 1;
+      } else if (in.op == Op::kUnreachable) {
+        throw Fault("a thread arrived at unreachable code");
       } else {
         return;
       }

@@ -35,7 +35,7 @@ const std::map<std::string, Op> kOps = {{"mov", Op::kMov},         {"add", Op::k
                                         {"st", Op::kStore},        {"atom", Op::kAtomicMin},
                                         {"bra", Op::kBranch},      {"ret", Op::kReturn},
                                         {"barrier", Op::kBarrier}, {"shfl", Op::kShuffle},
-                                        {"cvta", Op::kMov}};
+                                        {"cvta", Op::kMov},        {"exit", Op::kUnreachable}};
 
 const std::map<std::string, Mode> kModes = {
     {"hi", Mode::kHigh},    {"wide", Mode::kWide},     {"l", Mode::kLeft},

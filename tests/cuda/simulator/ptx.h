@@ -59,6 +59,8 @@ enum class Op : uint8_t {
   kStore,
   kAtomicMin,
   kBranch,
+  // LLVM writes `exit` only where it has proved that no thread arrives.
+  kUnreachable,
   kReturn,
   kBarrier,
   kShuffle,
