@@ -26,7 +26,7 @@ absl::StatusOr<uint64_t> ElementsChecksum(const Tensor& value) {
   return Checksum(repeats ? bytes.substr(0, element) : bytes);
 }
 
-enum class TracedCopies { kCounted, kSkipped };
+enum class TracedCopies : uint8_t { kCounted, kSkipped };
 
 // Of what the outputs compute, whatever the order of the nodes. Saved states hold it, so it must
 // never change for a graph, and neither may the texts that go into it.
