@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "compiler/checked_calls.h"
 #include "compiler/gpu/lower.h"
 #include "compiler/kernel/pattern.h"
@@ -97,7 +98,8 @@ class Assembler {
     auto known = patterns_.find(pattern);
     if (known == patterns_.end()) {
       SMELT_RETURN_IF_ERROR(Verify(kernel));
-      known = patterns_.emplace(pattern, LowerPattern(pattern)).first;
+      SMELT_ASSIGN_OR_RETURN(LoweredPattern lowered, LowerPattern(pattern));
+      known = patterns_.emplace(pattern, std::move(lowered)).first;
     }
     Call call = {kernel.nodes, std::move(dependencies), known->second.variants, kernel.failures,
                  BytesRead(kernel, buffers) + BytesWritten(kernel, buffers)};
@@ -116,22 +118,23 @@ class Assembler {
   absl::Status Finish() && { return std::move(packer_).Finish(); }
 
  private:
-  LoweredPattern LowerPattern(const KernelPattern& pattern) {
+  absl::StatusOr<LoweredPattern> LowerPattern(const KernelPattern& pattern) {
     LoweredPattern result = {PatternBuffers(pattern.is_constant)};
-    const auto add_all = [&](const auto& schedules) {
-      for (const auto& schedule : schedules) {
-        AddVariant({schedule.condition, {}, ToString(schedule)},
-                   Lower(schedule, target_, /*partials=*/result.buffers.size()), result);
-      }
+    const auto add = [&](const auto& schedule, std::string summary) {
+      AddVariant({schedule.condition, {}, std::move(summary)},
+                 Lower(schedule, target_, /*partials=*/result.buffers.size()), result);
     };
     if (target_.device == Device::kCuda) {
-      add_all(gpu::ChooseSchedules(pattern.kernel, guess_));
-    } else {
-      std::vector<Schedule> schedules =
-          ChooseSchedules(pattern.kernel, target_, guess_, result.buffers);
-      if (hook_) hook_(schedules);
-      add_all(schedules);
+      for (const gpu::Schedule& schedule : gpu::ChooseSchedules(pattern.kernel, guess_))
+        add(schedule, ToString(schedule));
+      return result;
     }
+    std::vector<tree::Schedule> schedules =
+        ChooseSchedules(pattern.kernel, target_, guess_, result.buffers);
+    for (const tree::Schedule& schedule : schedules) SMELT_RETURN_IF_ERROR(Verify(schedule));
+    if (hook_) hook_(schedules);
+    for (const tree::Schedule& schedule : schedules) add(schedule, Summary(schedule));
+    assembly_.trees[assembly_.plan.calls.size()] = std::move(schedules);
     return result;
   }
 
@@ -205,6 +208,22 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   }
   SMELT_RETURN_IF_ERROR(std::move(assembler).Finish());
   return assembly;
+}
+
+std::string SchedulesToText(const Assembly& assembly) {
+  std::string text;
+  for (size_t position = 0; position < assembly.plan.calls.size(); ++position) {
+    const Call& call = assembly.plan.calls[position];
+    const auto trees = assembly.trees.find(position);
+    for (size_t i = 0; i < call.variants.size(); ++i) {
+      const Dim& condition = call.variants[i].condition;
+      absl::StrAppend(&text, "kernel ", position, " (", absl::StrJoin(call.nodes, ", "), ")",
+                      condition == 1 ? "" : ", if " + condition.ToString() + " > 0", ":",
+                      trees != assembly.trees.end() ? "\n" + ToString(trees->second[i])
+                                                    : " " + call.variants[i].schedule + "\n");
+    }
+  }
+  return text;
 }
 
 }  // namespace smelt

@@ -1,6 +1,8 @@
 #ifndef SMELT_COMPILER_ASSEMBLE_H_
 #define SMELT_COMPILER_ASSEMBLE_H_
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -8,6 +10,7 @@
 #include "compiler/loops/function.h"
 #include "compiler/schedule_hook.h"
 #include "compiler/target.h"
+#include "compiler/tree/tree.h"
 #include "runtime/plan.h"
 
 namespace smelt {
@@ -18,11 +21,16 @@ struct Assembly {
   Plan plan;
   // No two are equal.
   std::vector<loops::Function> functions;
+  // For a CPU, the variants of each pattern, by the first call that has it.
+  std::map<size_t, std::vector<tree::Schedule>> trees;
 };
 
 // Schedules each kernel and lowers it to loops.
 absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Target& target,
                                   const SizeGuess& guess, const ScheduleHook& hook);
+
+// Each pattern's trees. A later kernel with the same pattern, or a GPU's, gets one line.
+std::string SchedulesToText(const Assembly& assembly);
 
 }  // namespace smelt
 

@@ -12,7 +12,7 @@
 #include "ir/printer.h"
 #include "ir/types/status.h"
 #include "runtime/stopwatch.h"
-#include "runtime/thread_count.h"
+#include "runtime/threads/thread_count.h"
 
 namespace smelt {
 namespace {
@@ -25,77 +25,107 @@ absl::StatusOr<Target> TargetFor(const CompileOptions& options) {
   return target;
 }
 
-}  // namespace
+// How far a compilation goes.
+enum class Level : uint8_t { kGraph, kKernels, kLoops, kMachineCode };
 
-absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
-                             Explanation* explanation) {
-  std::vector<CompilePhase> phases;
-  Stopwatch stopwatch;
-  const auto end_phase = [&](absl::string_view name) {
-    phases.push_back({name, std::exchange(stopwatch, {}).microseconds() / 1e3});
-  };
+// What it has made, as far as it went.
+struct Compilation {
+  Target target;
+  Graph simplified;
+  // Assembling takes it over.
+  FusedGraph fused;
+  Assembly assembly;
+};
 
-  SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
-  end_phase("passes");
-
-  SMELT_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
-  const SizeGuess guess(simplified);
-  FusedGraph fused = Fuse(simplified, guess, options.fusing, target);
-  if (explanation != nullptr) *explanation = Explain(simplified, fused);
-  end_phase("fusion");
-
-  SMELT_ASSIGN_OR_RETURN(Assembly assembly, Assemble(simplified, std::move(fused), target, guess,
-                                                     options.adjust_schedules));
-  // After lowering, which adds the temporaries for partial results.
-  PlanArena(assembly.plan);
-  end_phase("loops");
-
+absl::Status AddMachineCode(Assembly& assembly, const Target& target, int threads) {
   SMELT_ASSIGN_OR_RETURN(
-      MachineCode code, GenerateCode(assembly.functions, target,
-                                     options.threads > 0 ? options.threads : DefaultThreadCount()));
+      MachineCode code,
+      GenerateCode(assembly.functions, target, threads > 0 ? threads : DefaultThreadCount()));
   assembly.plan.code = std::move(code.image);
   for (Call& call : assembly.plan.calls) {
     for (Variant& variant : call.variants) {
       for (Phase& phase : variant.phases) phase.entry = code.entries[phase.entry];
     }
   }
+  return absl::OkStatus();
+}
+
+// The pipeline.
+absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
+                                      const CompileOptions& options,
+                                      Explanation* explanation = nullptr) {
+  std::vector<CompilePhase> phases;
+  Stopwatch stopwatch;
+  const auto end_phase = [&](absl::string_view name) {
+    phases.push_back({name, std::exchange(stopwatch, {}).microseconds() / 1e3});
+  };
+  Compilation made;
+
+  SMELT_ASSIGN_OR_RETURN(made.simplified, RunGraphPasses(graph, options.fixed_symbols));
+  end_phase("passes");
+  SMELT_ASSIGN_OR_RETURN(made.target, TargetFor(options));
+  if (level == Level::kGraph) return made;
+
+  const SizeGuess guess(made.simplified);
+  made.fused = Fuse(made.simplified, guess, options.fusing, made.target);
+  if (explanation != nullptr) *explanation = Explain(made.simplified, made.fused);
+  end_phase("fusion");
+  if (level == Level::kKernels) return made;
+
+  SMELT_ASSIGN_OR_RETURN(made.assembly, Assemble(made.simplified, std::move(made.fused),
+                                                 made.target, guess, options.adjust_schedules));
+  // After lowering, which adds the temporaries for partial results.
+  PlanArena(made.assembly.plan);
+  end_phase("loops");
+  if (level == Level::kLoops) return made;
+
+  SMELT_RETURN_IF_ERROR(AddMachineCode(made.assembly, made.target, options.threads));
   end_phase("llvm");
-
   if (explanation != nullptr) explanation->phases = std::move(phases);
-  return std::move(assembly.plan);
+  return made;
 }
 
-absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options) {
-  SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
-  SMELT_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
-  return Explain(simplified, Fuse(simplified, SizeGuess(simplified), options.fusing, target));
-}
-
-absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptions& options,
-                                          CompileStage stage) {
-  SMELT_ASSIGN_OR_RETURN(const Target target, TargetFor(options));
-  SMELT_ASSIGN_OR_RETURN(const Graph simplified, RunGraphPasses(graph, options.fixed_symbols));
-  if (stage == CompileStage::kGraph) return ToString(simplified);
-  const SizeGuess guess(simplified);
-  FusedGraph fused = Fuse(simplified, guess, options.fusing, target);
-  if (stage == CompileStage::kKernels) return ToString(fused);
-  if (stage == CompileStage::kDot) return ToDot(fused, SignatureOf(simplified));
-  SMELT_ASSIGN_OR_RETURN(const Assembly assembly, Assemble(simplified, std::move(fused), target,
-                                                           guess, options.adjust_schedules));
-
+absl::StatusOr<std::string> FunctionsToText(const Compilation& made, CompileStage stage) {
   std::string text;
-  for (size_t position = 0; position < assembly.functions.size(); ++position) {
-    const loops::Function& function = assembly.functions[position];
+  for (size_t position = 0; position < made.assembly.functions.size(); ++position) {
+    const loops::Function& function = made.assembly.functions[position];
     const std::string name = absl::StrCat("function", position);
     if (stage == CompileStage::kLoops) {
       absl::StrAppend(&text, name, ":\n", ToString(function));
       continue;
     }
     const auto print = stage == CompileStage::kLlvm ? PrintLlvm : PrintAssembly;
-    SMELT_ASSIGN_OR_RETURN(const std::string printed, print(function, name, target));
+    SMELT_ASSIGN_OR_RETURN(const std::string printed, print(function, name, made.target));
     text += printed;
   }
   return text;
+}
+
+}  // namespace
+
+absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
+                             Explanation* explanation) {
+  SMELT_ASSIGN_OR_RETURN(Compilation made,
+                         CompileTo(Level::kMachineCode, graph, options, explanation));
+  return std::move(made.assembly.plan);
+}
+
+absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options) {
+  Explanation explanation;
+  SMELT_RETURN_IF_ERROR(CompileTo(Level::kKernels, graph, options, &explanation).status());
+  return explanation;
+}
+
+absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptions& options,
+                                          CompileStage stage) {
+  Level level = stage == CompileStage::kGraph ? Level::kGraph : Level::kLoops;
+  if (stage == CompileStage::kKernels || stage == CompileStage::kDot) level = Level::kKernels;
+  SMELT_ASSIGN_OR_RETURN(const Compilation made, CompileTo(level, graph, options));
+  if (stage == CompileStage::kGraph) return ToString(made.simplified);
+  if (stage == CompileStage::kKernels) return ToString(made.fused);
+  if (stage == CompileStage::kDot) return ToDot(made.fused, SignatureOf(made.simplified));
+  if (stage == CompileStage::kSchedule) return SchedulesToText(made.assembly);
+  return FunctionsToText(made, stage);
 }
 
 }  // namespace smelt

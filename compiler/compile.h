@@ -40,7 +40,7 @@ absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options =
 // The explanation alone, without phases, for code that was compiled earlier.
 absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options);
 
-enum class CompileStage : uint8_t { kGraph, kKernels, kLoops, kLlvm, kAssembly, kDot };
+enum class CompileStage : uint8_t { kGraph, kKernels, kSchedule, kLoops, kLlvm, kAssembly, kDot };
 
 // Compiles as far as `stage` and prints it.
 absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptions& options,

@@ -10,7 +10,7 @@
 #include "compiler/streaming/split.h"
 #include "compiler/streaming/version_1.h"
 #include "ir/types/status.h"
-#include "runtime/checksum.h"
+#include "runtime/compiled_file/checksum.h"
 
 namespace smelt {
 namespace {

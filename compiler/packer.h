@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "compiler/schedule/pattern_buffers.h"
+#include "compiler/tree/pattern_buffers.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/limits.h"
 #include "runtime/plan.h"

@@ -6,10 +6,13 @@
 
 namespace smelt {
 
+namespace tree {
 struct Schedule;
+}  // namespace tree
 
-// Gets the variants of each pattern of a CPU's kernels, before they are lowered. It may be empty.
-using ScheduleHook = std::function<void(std::vector<Schedule>&)>;
+// Gets the variants of each pattern of a CPU's kernels, after they are verified and before they are
+// lowered. It may be empty.
+using ScheduleHook = std::function<void(std::vector<tree::Schedule>&)>;
 
 }  // namespace smelt
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/thresholds.h"
+#include "compiler/machine.h"
 #include "ir/types/device.h"
 
 namespace smelt {
@@ -14,8 +14,7 @@ struct Target {
   // LLVM's name for it. It only tunes the code; `features` says what the code may use.
   std::string cpu;
   std::vector<std::string> features;
-  int vector_bytes = 16;
-  int vector_registers = 16;
+  Machine machine;
   bool has_fma = false;
   // One instruction multiplies a float by any power of two.
   bool has_scale = false;
@@ -26,9 +25,10 @@ struct Target {
   // Masked loads and stores of every element size, as cheap as plain ones.
   bool has_mask_registers = false;
   Device device = Device::kCpu;
-  Thresholds thresholds;
   // Whether the code tests each load and store against its buffer.
   bool is_checked = false;
+  // Tests that run code only once turn it off. That changes no result.
+  bool is_optimised = true;
 };
 
 }  // namespace smelt

@@ -1,6 +1,6 @@
 pkg_check_modules(xxhash REQUIRED libxxhash>=0.8)
 
-smelt_library(smelt_runtime FOLDERS . files compiled_file cuda stream
+smelt_library(smelt_runtime FOLDERS . code run threads files compiled_file cuda stream
   USES smelt_types Threads::Threads USES_PRIVATELY absl::cleanup ${CMAKE_DL_LIBS})
 target_include_directories(smelt_runtime SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 

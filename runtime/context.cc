@@ -5,9 +5,9 @@
 #include "ir/types/checked_math.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/cpu_context.h"
 #include "runtime/cuda/gpu_context.h"
-#include "runtime/float_mode.h"
+#include "runtime/run/cpu_context.h"
+#include "runtime/threads/float_mode.h"
 
 namespace smelt {
 
@@ -94,12 +94,12 @@ absl::StatusOr<std::byte*> Context::FindWorkspace(int64_t bytes, absl::Span<std:
   }
   if (workspace_ == nullptr || bytes > workspace_bytes_) {
     SMELT_RETURN_IF_ERROR(Settle());
-    workspace_.reset();  // The old block and the new are never held together.
-    absl::StatusOr<std::shared_ptr<void>> block = Allocate(bytes);
-    if (!block.ok()) {
-      return WithSource(program_->signature(), WithContext("temporaries", block.status()));
+    workspace_.reset();  // The old memory and the new are never held together.
+    absl::StatusOr<std::shared_ptr<void>> memory = Allocate(bytes);
+    if (!memory.ok()) {
+      return WithSource(program_->signature(), WithContext("temporaries", memory.status()));
     }
-    workspace_ = *std::move(block);
+    workspace_ = *std::move(memory);
     workspace_bytes_ = bytes;
   }
   return static_cast<std::byte*>(workspace_.get());

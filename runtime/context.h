@@ -7,13 +7,13 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "runtime/arguments.h"
-#include "runtime/interruption.h"
 #include "runtime/program.h"
-#include "runtime/sized_plan.h"
-#include "runtime/task_observer.h"
-#include "runtime/thread_count.h"
-#include "runtime/thread_pool.h"
+#include "runtime/run/arguments.h"
+#include "runtime/run/interruption.h"
+#include "runtime/run/sized_plan.h"
+#include "runtime/threads/task_observer.h"
+#include "runtime/threads/thread_count.h"
+#include "runtime/threads/thread_pool.h"
 
 namespace smelt {
 

@@ -20,8 +20,8 @@ namespace smelt {
 using KernelFunction = int32_t (*)(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
                                    int64_t end, std::byte* scratch);
 
-// On a GPU a block does one unit, and scratch is its shared memory. A kernel's parameters have 64
-// bits each: these, then the buffers, then the sizes.
+// On a GPU a thread block does one unit, and scratch is its shared memory. A kernel's parameters
+// have 64 bits each: these, then the buffers, then the sizes.
 enum GpuParameter : uint8_t {
   kUnitOfFirstBlock,
   // The address of a u64 that a failure lowers, atomically, to the next plus its status as a u32.

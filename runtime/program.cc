@@ -5,10 +5,10 @@
 #include "absl/strings/str_join.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/cpu_features.h"
+#include "runtime/code/cpu_features.h"
 #include "runtime/cuda/residence.h"
-#include "runtime/sized_plan.h"
-#include "runtime/thread_count.h"
+#include "runtime/run/sized_plan.h"
+#include "runtime/threads/thread_count.h"
 #include "runtime/verify_plan.h"
 
 namespace smelt {

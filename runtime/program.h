@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "runtime/code_image.h"
+#include "runtime/code/code_image.h"
 #include "runtime/plan.h"
 
 namespace smelt {

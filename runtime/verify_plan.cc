@@ -31,7 +31,7 @@ absl::Status VerifyLaunch(const Plan& plan, const Phase& phase) {
   if (plan.code.back() != std::byte{0} || name_end + 1 == plan.code.end())
     return Bug("the plan has PTX that does not end");
   if (phase.block_threads > 0 && phase.scratch_bytes.is_constant()) return absl::OkStatus();
-  return Bug("the plan has a block of no fixed size");
+  return Bug("the plan has a thread block of no fixed size");
 }
 
 absl::Status VerifyCall(const Plan& plan, size_t position) {

@@ -30,7 +30,7 @@ llvm::Function* DeclareKernel(const std::string& name, const Target& target, llv
   // Without it LLVM cannot align the stack, and spilled vectors straddle cache lines.
   kernel->addFnAttr("frame-pointer", "all");
   kernel->addFnAttr("tune-cpu", target.cpu);
-  const std::string vector_bits = std::to_string(8 * target.vector_bytes);
+  const std::string vector_bits = std::to_string(8 * target.machine.vector_bytes);
   kernel->addFnAttr("prefer-vector-width", vector_bits);
   kernel->addFnAttr("min-legal-vector-width", vector_bits);
   return kernel;
@@ -52,7 +52,7 @@ class CpuBackend final : public Backend {
     if (in.opcode == Opcode::kAddress) return ir().CreatePtrToInt(Buffer(in), type);
     if (in.opcode == Opcode::kLoad) return memory_.Load(type, pointer(), operands[1]);
     if (in.opcode == Opcode::kStore) memory_.Store(operands[1], pointer(), operands[2]);
-    if (in.opcode == Opcode::kStreamStore) StreamStore(operands[1], pointer());
+    if (in.opcode == Opcode::kUncachedStore) UncachedStore(operands[1], pointer());
     if (in.opcode == Opcode::kPrefetch) Prefetch(pointer());
     if (in.opcode == Opcode::kStoreFence)
       ir().CreateIntrinsic(ir().getVoidTy(), llvm::Intrinsic::x86_sse_sfence, {});
@@ -84,9 +84,9 @@ class CpuBackend final : public Backend {
                                        : Argument(kBuffers, position);
   }
 
-  void StreamStore(llvm::Value* value, llvm::Value* pointer) {
+  void UncachedStore(llvm::Value* value, llvm::Value* pointer) {
     llvm::StoreInst* store =
-        ir().CreateAlignedStore(value, pointer, llvm::Align(loops::kStreamAlignment));
+        ir().CreateAlignedStore(value, pointer, llvm::Align(loops::kUncachedAlignment));
     store->setMetadata(
         llvm::LLVMContext::MD_nontemporal,
         llvm::MDNode::get(ir().getContext(), llvm::ConstantAsMetadata::get(ir().getInt32(1))));

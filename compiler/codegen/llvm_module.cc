@@ -32,7 +32,7 @@ class Translator {
 
  private:
   // A loop or a branch that has not ended yet.
-  struct OpenBlock {
+  struct OpenScope {
     llvm::BasicBlock* exit;
     // A branch's other side, until that has been entered.
     llvm::BasicBlock* otherwise = nullptr;
@@ -148,19 +148,19 @@ class Translator {
     return nullptr;
   }
 
-  llvm::Value* CloseBlock() {
+  llvm::Value* CloseScope() {
     if (open_.back().otherwise != nullptr) EnterOtherwise();
-    const OpenBlock block = open_.back();
+    const OpenScope scope = open_.back();
     open_.pop_back();
-    if (block.counter != nullptr) {
-      llvm::Value* next = ir_.CreateNSWAdd(block.counter, block.step);
-      block.counter->addIncoming(next, ir_.GetInsertBlock());
-      ir_.CreateCondBr(ir_.CreateICmpSLT(next, block.end), block.counter->getParent(), block.exit);
+    if (scope.counter != nullptr) {
+      llvm::Value* next = ir_.CreateNSWAdd(scope.counter, scope.step);
+      scope.counter->addIncoming(next, ir_.GetInsertBlock());
+      ir_.CreateCondBr(ir_.CreateICmpSLT(next, scope.end), scope.counter->getParent(), scope.exit);
     } else {
-      ir_.CreateBr(block.exit);
+      ir_.CreateBr(scope.exit);
     }
-    block.exit->moveAfter(ir_.GetInsertBlock());
-    ir_.SetInsertPoint(block.exit);
+    scope.exit->moveAfter(ir_.GetInsertBlock());
+    ir_.SetInsertPoint(scope.exit);
     return nullptr;
   }
 
@@ -243,7 +243,7 @@ class Translator {
       case Opcode::kElse:
         return EnterOtherwise();
       case Opcode::kEnd:
-        return CloseBlock();
+        return CloseScope();
       case Opcode::kSize:
       case Opcode::kFirstUnit:
       case Opcode::kEndUnit:
@@ -251,7 +251,7 @@ class Translator {
       case Opcode::kScale:
       case Opcode::kLoad:
       case Opcode::kStore:
-      case Opcode::kStreamStore:
+      case Opcode::kUncachedStore:
       case Opcode::kPrefetch:
       case Opcode::kAddress:
       case Opcode::kStoreFence:
@@ -271,7 +271,7 @@ class Translator {
   llvm::IRBuilder<>& ir_;
   llvm::Function* kernel_;
   std::vector<llvm::Value*> values_;
-  std::vector<OpenBlock> open_;
+  std::vector<OpenScope> open_;
   llvm::DenseMap<llvm::Constant*, llvm::GlobalVariable*> tables_;
 };
 

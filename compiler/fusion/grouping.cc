@@ -7,16 +7,11 @@
 
 #include "compiler/fusion/merging_dag.h"
 #include "compiler/fusion/profitability.h"
-#include "compiler/kernel/product.h"
+#include "compiler/kernel/contraction.h"
+#include "compiler/machine.h"
 
 namespace smelt {
 namespace {
-
-constexpr size_t kMaxMembers = 32;
-// How many earlier readers of a buffer each reader tries to join.
-constexpr int kSiblingsTried = 6;
-// Of the smaller sibling's loads. A shared bias or scalar is not worth the extra streams.
-constexpr double kMinShareSaved = 0.125;
 
 // Giving up a reduction's row axes is final, and may shut out a better partner. So it comes last.
 enum class Round : uint8_t { kKeepingRows, kAny };
@@ -98,7 +93,8 @@ class Grouper {
 
   void JoinSiblings(const std::vector<int>& readers, Round round) {
     for (int later = 1; later < std::ssize(readers); ++later) {
-      for (int earlier = later - 1; earlier >= std::max(0, later - kSiblingsTried); --earlier) {
+      for (int earlier = later - 1; earlier >= std::max(0, later - tuning::kSiblingsTried);
+           --earlier) {
         TryJoin(readers[earlier], readers[later], round, /*are_siblings=*/true);
       }
     }
@@ -144,7 +140,7 @@ class Grouper {
       if (nest.scatter) return refusals::kScatter;
       if (writers_[nest.site.buffer].size() > 1) return refusals::kManyParts;
     }
-    if (groups_[a].size() + groups_[b].size() > kMaxMembers) return refusals::kTooLarge;
+    if (groups_[a].size() + groups_[b].size() > tuning::kMaxMembers) return refusals::kTooLarge;
     if (!dag_.CanMerge(a, b)) return refusals::kKernelBetween;
     return std::nullopt;
   }
@@ -158,14 +154,14 @@ class Grouper {
     if (round == Round::kKeepingRows && (rows == 0 || loses_rows(a) || loses_rows(b)))
       return refusals::kLosesRows;
     const Kernel kernel = Trial(joined);
-    if (HasLargeProduct(joined) && !IsOneReductionPerRow(kernel) &&
-        !IsSmall(kernel, guess_, target_.thresholds))
+    if (HasLargeContraction(joined) && !IsOneReductionPerRow(kernel) &&
+        !IsSmall(kernel, guess_, target_.machine.thresholds))
       return refusals::kProduct;
     if (are_siblings) {
       const double of_a = LoadedElements(Trial(a));
       const double of_b = LoadedElements(Trial(b));
       const double saved = of_a + of_b - LoadedElements(kernel);
-      if (saved < kMinShareSaved * std::min(of_a, of_b)) return refusals::kSharesTooLittle;
+      if (saved < tuning::kMinShareSaved * std::min(of_a, of_b)) return refusals::kSharesTooLittle;
     }
     return ReasonAgainst(kernel, guess_, target_);
   }
@@ -189,11 +185,11 @@ class Grouper {
     return std::ranges::any_of(group, [](const Member& member) { return member.reduces_rows; });
   }
 
-  bool HasLargeProduct(const Group& group) const {
+  bool HasLargeContraction(const Group& group) const {
     return std::ranges::any_of(group, [&](const Member& member) {
       const Nest& nest = nests_[member.nest];
-      return nest.reduction && AsLargeProduct(*nest.reduction, nest.exprs, nest.extents, nest.kept,
-                                              guess_, target_.thresholds);
+      return nest.reduction && IsLargeContraction(*nest.reduction, nest.exprs, nest.extents,
+                                                  nest.kept, guess_, target_.machine.thresholds);
     });
   }
 

@@ -3,19 +3,10 @@
 #include <algorithm>
 
 #include "compiler/fusion/reshape_groups.h"
+#include "compiler/machine.h"
 
 namespace smelt {
 namespace {
-
-// Costs are in vector instructions, as in the op table.
-// Recomputing this much for a second user is cheaper than a trip through memory.
-constexpr int kMaxRepeatedCost = 48;
-// And this much for every element of a broadcast.
-constexpr int kMaxBroadcastCost = 2;
-// Bounds the size of a kernel and the depth of the walks below an anchor.
-constexpr int kMaxInlinedCost = 160;
-// Each element of an inlined concat evaluates all its parts.
-constexpr size_t kMaxInlinedParts = 4;
 
 bool IsIndexing(Op op) { return op == OpKind::kGather || op == OpKind::kTakeAlongAxis; }
 
@@ -115,8 +106,8 @@ class HomeChooser {
     if (homes_.of_node[id]) return;
     cones_[id] = cone;
     if (node.op.kind() == OpKind::kReduce || node.op == OpKind::kScatterAdd ||
-        IsWrittenInParts(node) || std::max(cone.cost, cone.nodes) > kMaxInlinedCost ||
-        (users_[id] > 1 && cone.cost > kMaxRepeatedCost)) {
+        IsWrittenInParts(node) || std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
+        (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost)) {
       Anchor(id);
     }
   }
@@ -142,8 +133,8 @@ class HomeChooser {
     const bool repeats_operands =
         node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
     // A scalar is computed once, ahead of all loops.
-    return repeats_operands && cones_[operand].cost > kMaxBroadcastCost && !IsScalarWork(operand) &&
-           ElementCount(shape) != ElementCount(node.type.shape);
+    return repeats_operands && cones_[operand].cost > tuning::kMaxBroadcastCost &&
+           !IsScalarWork(operand) && ElementCount(shape) != ElementCount(node.type.shape);
   }
 
   bool IsScalarWork(NodeId id) const { return ElementCount(graph_[id].type.shape) == 1; }
@@ -239,7 +230,7 @@ std::vector<Dim> DenseStrides(const TensorType& type, Layout layout) {
 }
 
 bool IsWrittenInParts(const Node& node) {
-  return node.op == OpKind::kConcat && node.operands.size() > kMaxInlinedParts;
+  return node.op == OpKind::kConcat && node.operands.size() > tuning::kMaxInlinedParts;
 }
 
 }  // namespace smelt

@@ -37,7 +37,7 @@ class NestBuilder {
     return Finish();
   }
 
-  Nest Reduce(bool may_contract) && {
+  Nest Reduce(bool may_fuse_products) && {
     const NodeId operand = node_.operands.front();
     const TensorType& type = graph_[operand].type;
     const Axes& axes = node_.attributes.Get<Axes>(Attr::kAxes);
@@ -49,10 +49,11 @@ class NestBuilder {
                         .value = inliner_.Read(operand, position),
                         .count = 1};
     if (node_.operands.size() > 1) reduction.mask = inliner_.Read(node_.operands.back(), position);
-    if (may_contract) {
-      const std::vector<ExprId>& factors = inliner_.exprs[reduction.value].operands;
-      reduction.value = factors.front();
-      reduction.factor = factors.back();
+    const Expr& element = inliner_.exprs[reduction.value];
+    if ((node_.op == ReduceKind::kSum || node_.op == ReduceKind::kMean) &&
+        element.kind == Expr::Kind::kElement && element.op == ElementOp::kMul) {
+      reduction.value = element.operands.front();
+      reduction.contraction = {element.operands.back(), /*rounds_products=*/!may_fuse_products};
     }
     Position of_result;
     for (int axis = 0; axis < type.rank(); ++axis) {
@@ -127,12 +128,11 @@ class NestBuilder {
 };
 
 // Decided on the graph, so that no other user of a product can see it with another rounding.
-bool MayContract(const Graph& graph, const Homes& homes, const std::vector<int>& users,
-                 const Node& reduction) {
+bool MayFuseProducts(const Graph& graph, const Homes& homes, const std::vector<int>& users,
+                     const Node& reduction) {
   const NodeId operand = reduction.operands.front();
   const DType dtype = graph[operand].type.dtype;
-  return (reduction.op == ReduceKind::kSum || reduction.op == ReduceKind::kMean) &&
-         graph[operand].op == ElementOp::kMul && users[operand] == 1 && !homes.of_node[operand] &&
+  return graph[operand].op == ElementOp::kMul && users[operand] == 1 && !homes.of_node[operand] &&
          IsFloat(dtype) && !IsHalf(dtype);
 }
 
@@ -147,7 +147,7 @@ std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
     if (!home || node.op == OpKind::kInput || node.op == OpKind::kConstant) continue;
     const auto builder = [&] { return NestBuilder(graph, homes, id, *home); };
     if (node.op.kind() == OpKind::kReduce) {
-      nests.push_back(builder().Reduce(MayContract(graph, homes, users, node)));
+      nests.push_back(builder().Reduce(MayFuseProducts(graph, homes, users, node)));
     } else if (node.op == OpKind::kScatterAdd) {
       nests.push_back(builder().Scatter());
     } else if (node.op == OpKind::kReshape &&

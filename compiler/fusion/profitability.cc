@@ -3,20 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/machine.h"
+
 namespace smelt {
 namespace {
-
-// Beyond these, registers spill and code generation slows down.
-constexpr int kMaxKernelCost = 320;
-constexpr size_t kMaxReductionsPerStage = 8;
-// Rows that are neighbours in memory must be swept this many at a time, to use whole pages.
-constexpr double kRowsPerTile = 256;
-constexpr double kMinIndependentTiles = 8;
-// Storing the result of so many elements costs next to nothing. A symbolic size is taken to reach
-// it.
-constexpr double kLongReduction = 256;
-// The running values of a column reduction are touched by every row.
-constexpr double kMaxColumns = 1 << 16;
 
 // On a GPU, one block of threads has a row or a tile. These are not tuned on hardware.
 constexpr double kGpuRowsPerTile = 32;
@@ -53,37 +43,51 @@ double NeighbouringRows(const Kernel& kernel, const SizeGuess& guess,
       if (distances[axis] < nearest_inner) rows *= guess(kernel.extents[axis]);
     }
   }
-  return std::min(rows, kRowsPerTile);
+  return std::min(rows, tuning::kRowsPerTile);
 }
 
 // A single sweep can be cut anywhere, so its rows may be few and long. But a sweep within it is
 // never cut, and it goes down columns in tiles only if those are the root's.
 bool HidesLongSweep(const Kernel& kernel, const SizeGuess& guess) {
   const StageId sweep = kernel.root().children.front();
-  if (WorkBelow(kernel, sweep, guess) < kLongReduction) return false;
+  if (WorkBelow(kernel, sweep, guess) < tuning::kLongReduction) return false;
   const double rows = guess(kernel.PointCount(kernel.root().axes));
   const double neighbours = NeighbouringRows(kernel, guess, {kRoot, sweep});
-  if (neighbours > 1 && rows < kMinIndependentTiles) return true;
+  if (neighbours > 1 && rows < tuning::kMinIndependentTiles) return true;
   return rows * guess(kernel.PointCount(kernel.stages[sweep].axes)) / neighbours <
-         kMinIndependentTiles;
+         tuning::kMinIndependentTiles;
 }
 
 bool IsTooLarge(const Kernel& kernel) {
   int cost = 0;
   for (const Expr& expr : kernel.exprs) cost += Cost(expr);
   for (const Reduction& reduction : kernel.reductions) cost += Info(reduction.kind).cost;
-  return cost > kMaxKernelCost || std::ranges::any_of(kernel.stages, [](const Stage& stage) {
-           return stage.reductions.size() > kMaxReductionsPerStage;
+  return cost > tuning::kMaxKernelCost ||
+         std::ranges::any_of(kernel.stages, [](const Stage& stage) {
+           return stage.reductions.size() > tuning::kMaxReductionsPerStage;
          });
 }
 
 bool HasTooManyColumns(const Kernel& kernel, const SizeGuess& guess) {
   return std::ranges::any_of(kernel.root().children, [&](StageId child) {
     const Stage& stage = kernel.stages[child];
-    return guess(kernel.PointCount(stage.axes)) > kMaxColumns &&
+    return guess(kernel.PointCount(stage.axes)) > tuning::kMaxColumns &&
            std::ranges::any_of(stage.reductions,
                                [&](int id) { return kernel.reductions[id].column.has_value(); });
   });
+}
+
+// A column reduction numbers the rows in one run, so padding on an inner axis would move them.
+bool PadsWithinRows(const Kernel& kernel, const SizeGuess& guess) {
+  if (std::ranges::none_of(kernel.reductions,
+                           [](const Reduction& own) { return own.column && own.MayBePadded(); }))
+    return false;
+  const std::vector<double> distances = MemoryDistances(kernel, guess);
+  const std::vector<AxisId>& rows = kernel.root().axes;
+  const auto outermost =
+      std::ranges::max_element(rows, {}, [&](AxisId axis) { return distances[axis]; });
+  return std::ranges::any_of(
+      rows, [&](AxisId axis) { return axis != *outermost && !kernel.extents[axis].is_constant(); });
 }
 
 // A GPU's schedules rely on this being false.
@@ -105,7 +109,8 @@ bool StarvesGpu(const Kernel& kernel, bool is_single_sweep, const SizeGuess& gue
   if (!is_single_sweep) return rows / tile_rows < kMinGpuBlocks;
   const StageId sweep = kernel.root().children.front();
   return WorkBelow(kernel, sweep, guess) > kLongInnerSweep &&
-         rows * guess(kernel.PointCount(kernel.stages[sweep].axes)) < kMinGpuBlocks * kRowsPerTile;
+         rows * guess(kernel.PointCount(kernel.stages[sweep].axes)) <
+             kMinGpuBlocks * tuning::kRowsPerTile;
 }
 
 }  // namespace
@@ -118,10 +123,11 @@ bool IsSmall(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thr
 
 std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess,
                                      const Target& target) {
-  const Thresholds& thresholds = target.thresholds;
+  const Thresholds& thresholds = target.machine.thresholds;
   const bool on_gpu = target.device == Device::kCuda;
   if (IsTooLarge(fused)) return refusals::kTooLarge;
   if (on_gpu && HasColumnsOffChip(fused)) return refusals::kColumnsOffChip;
+  if (!on_gpu && PadsWithinRows(fused, guess)) return refusals::kPadding;
   // Such a kernel's rows cannot share a vector.
   if (fused.HasColumnReductions() && NeighbouringRows(fused, guess) > 1)
     return refusals::kOutOfOrder;
@@ -134,7 +140,7 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   if (is_single_sweep && HidesLongSweep(fused, guess)) return refusals::kTooFewRows;
   if (on_gpu && StarvesGpu(fused, is_single_sweep, guess)) return refusals::kTooFewRows;
   if (is_single_sweep) return std::nullopt;
-  if (rows / tile_rows < kMinIndependentTiles) return refusals::kTooFewRows;
+  if (rows / tile_rows < tuning::kMinIndependentTiles) return refusals::kTooFewRows;
   if (tile_rows * row_work > (tile_rows > 1 ? thresholds.tile_elements : thresholds.row_elements) ||
       HasTooManyColumns(fused, guess)) {
     return refusals::kRowTooLong;

@@ -39,6 +39,9 @@ inline constexpr Refusal kTooFewRows = {"there would be too few rows to share am
 inline constexpr Refusal kRowTooLong = {
     "a row would not stay in cache",
     "shorten the rows, or choose the layout in which each is contiguous"};
+inline constexpr Refusal kPadding = {
+    "padding an inner symbolic axis would change the bits of a sum",
+    "fix that size, or reshape the summed axes into one"};
 inline constexpr Refusal kColumnsOffChip = {
     "the running totals of the columns would not stay in registers",
     "give the rows a fixed length, of at most 4096"};

@@ -18,7 +18,7 @@ struct Launch {
 
   // Each chunk has a run of `results` totals.
   StateArray Totals(const Accumulators& accumulators, const Dim& results, const Chunks& chunks) {
-    const Dim offset = sweeper.evaluator().row_home_bytes() + total_bytes;
+    const Dim offset = sweeper.evaluator().row_memory_bytes() + total_bytes;
     total_bytes += StateArray::Bytes(accumulators.wide_parts(), results * chunks.count);
     return {accumulators.wide_parts(), results * chunks.count, partials, offset};
   }
@@ -26,7 +26,7 @@ struct Launch {
   // The totals at `index` of all chunks, in every member of the second team.
   State MergeChunks(const Accumulators& accumulators, const StateArray& totals, const Point& point,
                     const Affine& index, const Dim& results, const Chunks& chunks) {
-    Block& block = sweeper.block();
+    ThreadBlock& block = sweeper.block();
     const State own = frame.builder().For(
         block.Member(1), frame.Size(chunks.count), frame.Size(block.team(1).size),
         accumulators.EmptyTotal(point.lanes()), [&](Value chunk, const State& before) {
@@ -37,8 +37,8 @@ struct Launch {
   }
 
   LoweredKernel Finish(const Dim& blocks) && {
-    const Dim bytes = sweeper.evaluator().row_home_bytes() + total_bytes;
-    return {{std::move(frame).FinishForBlocks(blocks, sweeper.block().threads())}, bytes};
+    const Dim bytes = sweeper.evaluator().row_memory_bytes() + total_bytes;
+    return {{std::move(frame).FinishForGpu(blocks, sweeper.block().threads())}, bytes};
   }
 
   Frame frame;
@@ -72,10 +72,10 @@ LoweredKernel LowerInChunks(const Schedule& schedule, const Target& target, int 
                        Affine::OfAxis(root.lane_axis, root.width > 1 ? 1 : 0);
 
   Launch sweep(schedule, schedule.teams, target, partials);
-  const Dim tiles = CeilDiv(schedule.PointCount(kRoot), schedule.teams[0].size);
-  const Value chunk = sweep.unit() / sweep.frame.Size(Max(tiles, 1));
-  const Value tile = sweep.unit() - (chunk * sweep.frame.Size(tiles));
-  Step row = sweep.sweeper.PlaceRows(tile * schedule.teams[0].size, 1).front();
+  const Dim row_groups = CeilDiv(schedule.PointCount(kRoot), schedule.teams[0].size);
+  const Value chunk = sweep.unit() / sweep.frame.Size(Max(row_groups, 1));
+  const Value row_group = sweep.unit() - (chunk * sweep.frame.Size(row_groups));
+  Step row = sweep.sweeper.PlaceRows(row_group * schedule.teams[0].size, 1).front();
   const Value begin = chunk * sweep.frame.Size(chunks.length);
   const Value end =
       Min(begin + sweep.frame.Size(chunks.length), sweep.frame.Size(schedule.PointCount(child)));
@@ -84,7 +84,7 @@ LoweredKernel LowerInChunks(const Schedule& schedule, const Target& target, int 
   sweep.frame.builder().If(row.is_live & sweep.sweeper.block().Leads(0), [&] {
     written.Store(sweep.frame, row.point, index, chunk * sweep.frame.Size(results), total);
   });
-  LoweredKernel swept = std::move(sweep).Finish(tiles * chunks.count);
+  LoweredKernel swept = std::move(sweep).Finish(row_groups * chunks.count);
   if (kernel.root().stores.empty()) return swept;
 
   Launch merge(schedule, chunks.merge_teams, target, partials);
@@ -172,7 +172,7 @@ LoweredKernel MergeColumns(const Schedule& schedule, const Target& target, int p
   const Chunks& chunks = *schedule.chunks;
   Launch launch(schedule, chunks.merge_teams, target, partials);
   Frame& frame = launch.frame;
-  const Block& block = launch.sweeper.block();
+  const ThreadBlock& block = launch.sweeper.block();
   const Value first = launch.unit() * block.team(0).size;
   const Value column = first + block.Member(0);
   Dim most = 0;

@@ -20,8 +20,8 @@ constexpr int kBytesInFlight = 64;
 constexpr int kMostUnrolled = 8;
 constexpr int kMostUnrolledCost = 512;
 // Several for each processor of a large GPU, so that the last ones leave little idle.
-constexpr int64_t kAmpleBlocks = 2048;
-constexpr int64_t kFewBlocks = 256;
+constexpr int64_t kAmpleThreadBlocks = 2048;
+constexpr int64_t kFewThreadBlocks = 256;
 constexpr int64_t kMostColumnChunks = 1024;
 constexpr double kFewestChunkSteps = 16;
 // What a reducer's narrow state can take: integers do not overflow, and indices have 32 bits.
@@ -65,7 +65,7 @@ Sharing ChooseSharing(const Survey& survey, const Widths& widths) {
                                     (path.size() > 2 ? steps(path[2]) : 1));
     sharing.fewest_chunk_steps = static_cast<int64_t>(fewest);
     sharing.most_chunks = static_cast<int64_t>(
-        std::max(1.0, std::min(kAmpleBlocks / steps(kRoot), steps(path[1]) / fewest)));
+        std::max(1.0, std::min(kAmpleThreadBlocks / steps(kRoot), steps(path[1]) / fewest)));
     sharing.merge_teams = ChooseMergeTeams(survey.Elements(kRoot), sharing.most_chunks);
   }
   return sharing;
@@ -101,7 +101,7 @@ class Scheduler {
     const double steps =
         survey_.Elements(id) / schedule_.stages[id].width / schedule_.TeamOf(id).size;
     const bool is_static = schedule_.PointCount(id).is_constant();
-    const double most = id != kRoot ? steps : is_static ? steps / kFewBlocks : kMostUnrolled;
+    const double most = id != kRoot ? steps : is_static ? steps / kFewThreadBlocks : kMostUnrolled;
     const int bytes = Lanes(id) * std::max(survey_.BytesLoaded(id), 4);
     const int cost = Lanes(id) * survey_.work.stages[id].cost;
     int unroll = kMostUnrolled;

@@ -24,13 +24,13 @@ struct Team {
 // One for the root, one for its children, and one for theirs.
 using Teams = std::array<Team, 3>;
 
-inline int BlockThreads(const Teams& teams) {
+inline int ThreadBlockSize(const Teams& teams) {
   return teams[0].size * teams[1].size * teams[2].size;
 }
 
 // To merge through shared memory, each warp has a slot for each such team that has members in it.
 inline int ExchangeSlots(const Teams& teams, const Team& team) {
-  return BlockThreads(teams) / kWarpThreads * std::min(team.stride, kWarpThreads);
+  return ThreadBlockSize(teams) / kWarpThreads * std::min(team.stride, kWarpThreads);
 }
 
 // A stage's axes are swept as one range of points.

@@ -49,7 +49,7 @@ Sweeper::Sweeper(Frame& frame, const Schedule& schedule, const Teams& teams, int
       schedule_(schedule),
       kernel_(schedule.kernel),
       evaluator_(frame, kernel_, schedule.first_row_axis ? std::nullopt : std::optional(temporary)),
-      block_(frame, teams) {
+      thread_block_(frame, teams) {
   for (StageId stage = 0; stage < std::ssize(kernel_.stages); ++stage) {
     std::vector<int> along_rows;
     for (const int id : kernel_.stages[stage].reductions) {
@@ -73,14 +73,15 @@ Step Sweeper::Start() const {
 }
 
 int Sweeper::TeamSize(StageId stage) const {
-  return IsScatter(kernel_.stages[stage]) ? 1 : block_.team(schedule_.stages[stage].depth).size;
+  return IsScatter(kernel_.stages[stage]) ? 1
+                                          : thread_block_.team(schedule_.stages[stage].depth).size;
 }
 
 std::vector<Step> Sweeper::Place(StageId stage, const Step& outer, Value first, int count,
                                  std::optional<Value> end) const {
   const StageSchedule& own = schedule_.stages[stage];
   const int team = TeamSize(stage);
-  const Value member = team == 1 ? frame_.Size(0) : block_.Member(own.depth);
+  const Value member = team == 1 ? frame_.Size(0) : thread_block_.Member(own.depth);
   std::vector<Step> steps;
   for (int number = 0; number < count; ++number) {
     Step& step = steps.emplace_back(Step{outer.point, Start().is_in_range, outer.is_live});
@@ -145,7 +146,7 @@ State Sweeper::Sweep(StageId stage, Step& outer, const Range& range) {
   const StageSchedule& own = schedule_.stages[stage];
   const Accumulators& accumulators = accumulators_[stage];
   const int lanes = outer.point.lanes();
-  const auto join = block_.Joiner(own.depth);
+  const auto join = thread_block_.Joiner(own.depth);
   if (own.is_held) {
     std::vector<Step> steps = Resume(stage, outer);
     FetchRow(stage, steps);
@@ -238,11 +239,12 @@ void Sweeper::Store(StageId stage, const std::vector<Step>& steps) {
   if (kernel_.updates_in_place) frame_.builder().Barrier();
   const int depth = schedule_.stages[stage].depth;
   for (const Step& step : steps) {
-    Value is_own = Both(step.is_live, block_.Leads(depth));
+    Value is_own = Both(step.is_live, thread_block_.Leads(depth));
     if (IsScatter(kernel_.stages[stage])) {
       const Value target =
           step.point.values[stores.front().site.position.loaded.front().variable]->value();
-      is_own = is_own & Eq(target & (block_.team(depth).size - 1), block_.Member(depth));
+      is_own =
+          is_own & Eq(target & (thread_block_.team(depth).size - 1), thread_block_.Member(depth));
     }
     frame_.builder().If(is_own, [&] {
       for (const smelt::Store& store : stores) evaluator_.Store(store, step.point);

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "compiler/gpu/block.h"
 #include "compiler/gpu/schedule.h"
+#include "compiler/gpu/thread_block.h"
 #include "compiler/lowering/accumulators.h"
 #include "compiler/lowering/evaluator.h"
 
@@ -26,7 +26,7 @@ class Sweeper {
   // `temporary` is a position in Plan::buffers, for row buffers that shared memory cannot hold.
   Sweeper(Frame& frame, const Schedule& schedule, const Teams& teams, int temporary);
 
-  Block& block() { return block_; }
+  ThreadBlock& block() { return thread_block_; }
   const Evaluator& evaluator() const { return evaluator_; }
   const Accumulators& accumulators(StageId stage) const { return accumulators_[stage]; }
 
@@ -67,7 +67,7 @@ class Sweeper {
   const Schedule& schedule_;
   const Kernel& kernel_;
   Evaluator evaluator_;
-  Block block_;
+  ThreadBlock thread_block_;
   std::vector<Accumulators> accumulators_;
   std::vector<Column> columns_;
   // The steps of the held stages that have run at the present point of their parent.

@@ -12,9 +12,9 @@
 namespace smelt::gpu {
 namespace {
 
-constexpr int kBlockThreads = 256;
+constexpr int kThreadBlockSize = 256;
 // Worth it only to keep a row in registers.
-constexpr int kLargeBlockThreads = 512;
+constexpr int kLargeThreadBlockSize = 512;
 constexpr int kMostHeldBytes = 256;
 constexpr int kMostHeldCost = 2048;
 // Of a thread along a short row: fewer would leave it mostly merging.
@@ -41,10 +41,10 @@ int TeamAlongRow(const Survey& survey, const Widths& widths, StageId id) {
   const double points = Points(survey, widths, id);
   const int held_steps = std::max(1, MostHeldElements(survey, id) / widths.Of(survey.stage(id)));
   const bool is_swept_again = survey.stage(survey.parents[id]).children.size() > 1;
-  const bool fits_large_block = is_swept_again && points / held_steps <= kLargeBlockThreads;
+  const bool fits_large_block = is_swept_again && points / held_steps <= kLargeThreadBlockSize;
   return std::max(
       Covering(points / std::min(held_steps, kStepsOfShortRow), kWarpThreads),
-      Covering(points / held_steps, fits_large_block ? kLargeBlockThreads : kBlockThreads));
+      Covering(points / held_steps, fits_large_block ? kLargeThreadBlockSize : kThreadBlockSize));
 }
 
 }  // namespace
@@ -86,9 +86,10 @@ Teams ChooseTeams(const Survey& survey, const Widths& widths) {
   for (const StageId id : survey.kernel.root().children) {
     if (!survey.HasColumnReductions(id)) continue;
     size(id) = std::max(
-        size(id), Covering(survey.Elements(id) / MostHeldElements(survey, id), kBlockThreads));
+        size(id), Covering(survey.Elements(id) / MostHeldElements(survey, id), kThreadBlockSize));
     for (const int depth : {2, 0}) {
-      while (BlockThreads(teams) > kBlockThreads && teams[depth].size > 1) teams[depth].size /= 2;
+      while (ThreadBlockSize(teams) > kThreadBlockSize && teams[depth].size > 1)
+        teams[depth].size /= 2;
     }
   }
 
@@ -103,12 +104,12 @@ Teams ChooseTeams(const Survey& survey, const Widths& widths) {
   };
   // The nearest level has what coalescing needs, and so comes last.
   for (const StageId id : nearest_first | std::views::reverse) {
-    while (id != kRoot && BlockThreads(teams) < kBlockThreads &&
+    while (id != kRoot && ThreadBlockSize(teams) < kThreadBlockSize &&
            size(id) < Points(survey, widths, id) && has_steps_to_share())
       size(id) *= 2;
   }
-  while (BlockThreads(teams) < kWarpThreads ||
-         (BlockThreads(teams) < kBlockThreads && size(kRoot) < Points(survey, widths, kRoot)))
+  while (ThreadBlockSize(teams) < kWarpThreads ||
+         (ThreadBlockSize(teams) < kThreadBlockSize && size(kRoot) < Points(survey, widths, kRoot)))
     size(kRoot) *= 2;
 
   int stride = 1;
@@ -122,9 +123,9 @@ Teams ChooseTeams(const Survey& survey, const Widths& widths) {
 Teams ChooseMergeTeams(double results, int64_t chunks) {
   constexpr int kTotalsInSector = 4;
   const int of_chunks = Covering(static_cast<double>(chunks) / kStepsOfShortRow,
-                                 kBlockThreads / Covering(results, kTotalsInSector));
+                                 kThreadBlockSize / Covering(results, kTotalsInSector));
   const int of_results =
-      std::max(Covering(results, kBlockThreads / of_chunks), kWarpThreads / of_chunks);
+      std::max(Covering(results, kThreadBlockSize / of_chunks), kWarpThreads / of_chunks);
   return {{{of_results, 1}, {of_chunks, of_results}, {}}};
 }
 

@@ -10,7 +10,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/X86TargetParser.h"
-#include "runtime/cpu_features.h"
+#include "runtime/code/cpu_features.h"
 
 namespace smelt {
 namespace {
@@ -53,10 +53,10 @@ absl::StatusOr<Target> FindTarget(const std::string& cpu) {
       target.features.emplace_back(feature);
     }
   }
-  if (available.lookup("avx2")) target.vector_bytes = 32;
+  if (available.lookup("avx2")) target.machine.vector_bytes = 32;
   if (has_avx512) {
-    target.vector_bytes = 64;
-    target.vector_registers = 32;
+    target.machine.vector_bytes = 64;
+    target.machine.vector_registers = 32;
   }
   target.has_fma = available.lookup("fma");
   target.has_scale = has_avx512;
@@ -69,7 +69,7 @@ absl::StatusOr<Target> FindTarget(const std::string& cpu) {
 Target GpuTarget() {
   MakeLlvmThrowWhenOutOfMemory();
   return {.cpu = "sm_75",
-          .vector_bytes = kGpuAlignment,
+          .machine = {.vector_bytes = kGpuAlignment},
           .has_fma = true,
           .has_f16_conversion = true,
           .has_masked_words = true,

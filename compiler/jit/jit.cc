@@ -29,19 +29,20 @@ namespace {
 
 enum class Output : uint8_t { kLlvm, kAssembly, kObject };
 
-using Machine = std::unique_ptr<llvm::TargetMachine>;
+using LlvmMachine = std::unique_ptr<llvm::TargetMachine>;
 
-absl::StatusOr<Machine> CreateCpuMachine(const Target& target) {
+absl::StatusOr<LlvmMachine> CreateCpuMachine(const Target& target) {
   llvm::orc::JITTargetMachineBuilder builder(llvm::Triple("x86_64-unknown-linux-gnu"));
   builder.setCPU("x86-64").addFeatures(target.features);
   builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
+  if (!target.is_optimised) builder.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
   builder.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  llvm::Expected<Machine> machine = builder.createTargetMachine();
+  llvm::Expected<LlvmMachine> machine = builder.createTargetMachine();
   if (!machine) return Bug("no code generator: ", llvm::toString(machine.takeError()));
   return std::move(*machine);
 }
 
-absl::StatusOr<Machine> CreateGpuMachine(const Target& target) {
+absl::StatusOr<LlvmMachine> CreateGpuMachine(const Target& target) {
   const llvm::Triple triple("nvptx64-nvidia-cuda");
   std::string error;
 #if LLVM_VERSION_MAJOR >= 21
@@ -55,10 +56,10 @@ absl::StatusOr<Machine> CreateGpuMachine(const Target& target) {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   // PTX 8.1 is the first to allow kMostGpuParameters.
-  return Machine(found->createTargetMachine(name, target.cpu, "+ptx81", options, std::nullopt));
+  return LlvmMachine(found->createTargetMachine(name, target.cpu, "+ptx81", options, std::nullopt));
 }
 
-absl::StatusOr<Machine> CreateMachine(const Target& target) {
+absl::StatusOr<LlvmMachine> CreateMachine(const Target& target) {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
     LLVMInitializeX86TargetInfo();
@@ -101,7 +102,7 @@ absl::StatusOr<std::string> Translate(const loops::Function& function, const std
   llvm::SmallString<0> result;
   llvm::raw_svector_ostream stream(result);
   const auto passes = MakeLeakedOnThrow<llvm::legacy::PassManager>();
-  AddOptimisations(machine, *passes);
+  if (target.is_optimised) AddOptimisations(machine, *passes);
   const auto file_type = output == Output::kObject ? llvm::CodeGenFileType::ObjectFile
                                                    : llvm::CodeGenFileType::AssemblyFile;
   if (output != Output::kLlvm && machine.addPassesToEmitFile(*passes, stream, nullptr, file_type)) {
@@ -114,7 +115,7 @@ absl::StatusOr<std::string> Translate(const loops::Function& function, const std
 
 absl::StatusOr<std::string> Print(const loops::Function& function, const std::string& name,
                                   const Target& target, Output output) {
-  SMELT_ASSIGN_OR_RETURN(const Machine machine, CreateMachine(target));
+  SMELT_ASSIGN_OR_RETURN(const LlvmMachine machine, CreateMachine(target));
   return Translate(function, name, target, *machine, output);
 }
 
@@ -138,7 +139,7 @@ absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> funct
   std::vector<ObjectFile> objects(functions.size());
   std::atomic<size_t> next = 0;
   const auto compile_share = [&]() -> absl::Status {
-    SMELT_ASSIGN_OR_RETURN(Machine created, CreateMachine(target));
+    SMELT_ASSIGN_OR_RETURN(LlvmMachine created, CreateMachine(target));
     const LeakedOnThrow machine(std::move(created));
     for (size_t i = next++; i < functions.size(); i = next++) {
       objects[i].symbol = absl::StrCat("kernel", i);

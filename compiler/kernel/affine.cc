@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 
 namespace smelt {
 namespace {
@@ -61,14 +62,15 @@ std::string ToString(const Affine& affine) {
   const auto add = [&](const Affine::Terms& terms, absl::string_view prefix) {
     for (const auto& [variable, stride] : terms) {
       const bool plain = stride.is_constant() || stride.symbol();
-      parts.push_back(
-          absl::StrCat(plain ? "" : "(", stride.ToString(), plain ? "*" : ")*", prefix, variable));
+      const std::string factor =
+          absl::StrCat(plain ? "" : "(", stride.ToString(), plain ? "*" : ")*");
+      parts.push_back(absl::StrCat(stride == 1 ? "" : factor, prefix, variable));
     }
   };
   add(affine.axes, "i");
   add(affine.loaded, "%");
   if (parts.empty() || affine.offset != 0) parts.push_back(affine.offset.ToString());
-  return absl::StrJoin(parts, " + ");
+  return absl::StrReplaceAll(absl::StrJoin(parts, " + "), {{"+ -1*", "- "}, {"+ -", "- "}});
 }
 
 }  // namespace smelt

@@ -13,6 +13,18 @@ void AddUsesWithin(const Kernel& kernel, StageId stage, std::vector<ExprId>& use
 
 }  // namespace
 
+bool Reduction::DependsOnOrder() const {
+  if (kind == ReduceKind::kCustom) return true;
+  // Sums of such small integers are exact in f64.
+  if (kind == ReduceKind::kMean && !IsFloat(element_dtype) && ByteSize(element_dtype) <= 2)
+    return false;
+  return IsFloat(dtype) || IsComplex(dtype);
+}
+
+bool Reduction::MayBePadded() const {
+  return DependsOnOrder() && (mask || kind == ReduceKind::kSum || kind == ReduceKind::kLogSumExp);
+}
+
 StageId Kernel::AddStage(StageId parent, std::vector<AxisId> axes) {
   const auto id = static_cast<StageId>(stages.size());
   stages.push_back({.axes = std::move(axes)});
@@ -67,24 +79,38 @@ void ForEachBuffer(Kernel& kernel, absl::FunctionRef<void(int&)> visit) {
   }
 }
 
+std::vector<StageId> StagesAround(const Kernel& kernel, StageId stage) {
+  std::vector<StageId> around;
+  // A stage comes after its parent.
+  for (StageId outer = stage - 1; outer >= kRoot; --outer) {
+    if (std::ranges::count(kernel.stages[outer].children, stage) == 0) continue;
+    around.push_back(outer);
+    stage = outer;
+  }
+  return around;
+}
+
+void AddUses(const Reduction& reduction, std::vector<ExprId>& uses) {
+  uses.push_back(reduction.value);
+  if (reduction.contraction) uses.push_back(reduction.contraction->factor);
+  if (reduction.mask) uses.push_back(*reduction.mask);
+}
+
+void AddUses(const Store& store, std::vector<ExprId>& uses) {
+  uses.push_back(store.value);
+  for (const Affine::Term& term : store.site.position.loaded) uses.push_back(term.variable);
+}
+
 std::vector<ExprId> DirectUses(const Kernel& kernel, StageId stage) {
   std::vector<ExprId> uses;
-  for (int id : kernel.stages[stage].reductions) {
-    const Reduction& reduction = kernel.reductions[id];
-    uses.push_back(reduction.value);
-    if (reduction.factor) uses.push_back(*reduction.factor);
-    if (reduction.mask) uses.push_back(*reduction.mask);
-  }
-  for (const Store& store : kernel.stages[stage].stores) {
-    uses.push_back(store.value);
-    for (const Affine::Term& term : store.site.position.loaded) uses.push_back(term.variable);
-  }
+  for (int id : kernel.stages[stage].reductions) AddUses(kernel.reductions[id], uses);
+  for (const Store& store : kernel.stages[stage].stores) AddUses(store, uses);
   return uses;
 }
 
 void RenumberUses(Reduction& reduction, const std::vector<ExprId>& new_ids) {
   reduction.value = new_ids[reduction.value];
-  if (reduction.factor) reduction.factor = new_ids[*reduction.factor];
+  if (reduction.contraction) reduction.contraction->factor = new_ids[reduction.contraction->factor];
   if (reduction.mask) reduction.mask = new_ids[*reduction.mask];
 }
 

@@ -36,6 +36,15 @@ struct Store {
   friend bool operator==(const Store&, const Store&) = default;
 };
 
+// Makes a sum or a mean one of products, of any dtype. Its sides are Reduction::value and `factor`.
+struct Contraction {
+  ExprId factor;
+  // Whether each product is rounded to the elements' dtype. If not, it may fuse into the sum.
+  bool rounds_products;
+
+  friend bool operator==(const Contraction&, const Contraction&) = default;
+};
+
 // Reduces over its stage's axes, and the stage's parent sees the result.
 struct Reduction {
   ReduceKind kind;
@@ -44,8 +53,7 @@ struct Reduction {
   DType element_dtype;
   DType dtype;
   ExprId value;
-  // The elements are `value * factor`, and the product need not be rounded.
-  std::optional<ExprId> factor;
+  std::optional<Contraction> contraction;
   std::optional<ExprId> mask;
   // What argmax and argmin report for an element.
   Affine index;
@@ -54,6 +62,12 @@ struct Reduction {
   // Makes it a column reduction. That reduces over the root's axes instead, keeps those of its own
   // stage, and its results go straight to this site, which they fill without gaps.
   std::optional<Site> column;
+
+  // Whether another order of its elements may give other bits, if only in the sign of a zero.
+  bool DependsOnOrder() const;
+  // Whether that is so, and it has elements that should change nothing: those that are masked out,
+  // the zeros of a sum, or the -inf of a log-sum-exp.
+  bool MayBePadded() const;
 
   friend bool operator==(const Reduction&, const Reduction&) = default;
 };
@@ -80,7 +94,7 @@ struct RowBuffer {
 };
 
 // One parallel sweep over data, free of any target. The points of the root, its rows, are
-// independent of each other. Stages nest at most two deep below it.
+// independent of each other.
 struct Kernel {
   std::vector<Dim> extents;
   std::vector<Expr> exprs;
@@ -127,6 +141,12 @@ void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit);
 // Every position in Plan::buffers that it names.
 void ForEachBuffer(Kernel& kernel, absl::FunctionRef<void(int&)> visit);
 
+// From its parent up to the root.
+std::vector<StageId> StagesAround(const Kernel& kernel, StageId stage);
+
+// Appends the expressions that it names.
+void AddUses(const Reduction& reduction, std::vector<ExprId>& uses);
+void AddUses(const Store& store, std::vector<ExprId>& uses);
 // The expressions that the stage's own reductions and stores name.
 std::vector<ExprId> DirectUses(const Kernel& kernel, StageId stage);
 void RenumberUses(Reduction& reduction, const std::vector<ExprId>& new_ids);
@@ -144,6 +164,11 @@ std::vector<int> BuffersRead(const Kernel& kernel);
 std::vector<int> BuffersWritten(const Kernel& kernel);
 
 std::string ToString(const Kernel& kernel);
+std::string ToString(const std::vector<Expr>& exprs);
+std::string ToString(const Site& site);
+std::string ToString(const Store& store);
+// Such as "reduce_sum %3 * %4".
+std::string ToString(const Reduction& reduction);
 
 // Checks that each stage uses only axes, results and row buffers that are ready there.
 absl::Status Verify(const Kernel& kernel);

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/machine.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 
 namespace smelt {
 namespace {
-
-// For fewer, code with its numbers built in is worth its compile time.
-constexpr size_t kFewestLookalikes = 8;
 
 // A constant exponent has code, and bits, of its own.
 std::vector<ExprId> LoadableNumbers(const Kernel& kernel) {
@@ -101,7 +99,7 @@ std::pair<KernelPattern, std::vector<int>> PatternOf(Kernel kernel,
 absl::StatusOr<std::vector<SymbolValues>> ShareCodeAmongLookalikes(std::vector<Kernel>& kernels,
                                                                    Plan& plan) {
   std::vector<SymbolValues> offsets(kernels.size());
-  if (kernels.size() < kFewestLookalikes) return offsets;
+  if (kernels.size() < tuning::kFewestLookalikes) return offsets;
   HashMap<KernelPattern, size_t> numbers_of_families;
   std::vector<std::vector<size_t>> families;
   for (size_t position = 0; position < kernels.size(); ++position) {
@@ -115,7 +113,7 @@ absl::StatusOr<std::vector<SymbolValues>> ShareCodeAmongLookalikes(std::vector<K
     (is_new ? families.emplace_back() : families[entry->second]).push_back(position);
   }
   for (const std::vector<size_t>& family : families) {
-    if (family.size() < kFewestLookalikes) continue;
+    if (family.size() < tuning::kFewestLookalikes) continue;
     NameOffsets(family, kernels, plan, offsets);
     const Kernel& first = kernels[family.front()];
     std::vector<ExprId> differing = LoadableNumbers(first);

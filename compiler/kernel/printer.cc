@@ -10,11 +10,6 @@ namespace {
 
 std::string Ref(ExprId id) { return absl::StrCat("%", id); }
 
-std::string ToString(const Site& site) {
-  return absl::StrCat(site.in_row_buffer ? "row" : "buffer", site.buffer, "[",
-                      ToString(site.position), "]");
-}
-
 std::string Head(const Expr& expr) {
   switch (expr.kind) {
     case Expr::Kind::kConstant:
@@ -36,13 +31,6 @@ std::string Head(const Expr& expr) {
   return "";
 }
 
-std::string ToString(const Reduction& reduction, int id) {
-  return absl::StrCat(reduction.column ? ToString(*reduction.column) : absl::StrCat("result", id),
-                      " <- ", Name(reduction.kind), reduction.column ? " over rows " : " ",
-                      Ref(reduction.value), reduction.factor ? " * " + Ref(*reduction.factor) : "",
-                      reduction.mask ? " where " + Ref(*reduction.mask) : "");
-}
-
 void PrintStage(const Kernel& kernel, StageId id, const std::string& indent, std::string& text) {
   const Stage& stage = kernel.stages[id];
   std::vector<std::string> axes;
@@ -51,25 +39,45 @@ void PrintStage(const Kernel& kernel, StageId id, const std::string& indent, std
   absl::StrAppend(&text, indent, axes.empty() ? "once" : "for ", absl::StrJoin(axes, ", "), ":\n");
   const std::string inside = indent + "  ";
   for (StageId child : stage.children) PrintStage(kernel, child, inside, text);
-  for (int reduction : stage.reductions) {
-    absl::StrAppend(&text, inside, ToString(kernel.reductions[reduction], reduction), "\n");
+  for (int result : stage.reductions) {
+    const Reduction& reduction = kernel.reductions[result];
+    absl::StrAppend(&text, inside,
+                    reduction.column ? ToString(*reduction.column) : absl::StrCat("result", result),
+                    " <- ", ToString(reduction), "\n");
   }
-  for (const Store& store : stage.stores) {
-    absl::StrAppend(&text, inside, ToString(store.site), store.accumulates ? " += " : " = ",
-                    Ref(store.value), "\n");
-  }
+  for (const Store& store : stage.stores) absl::StrAppend(&text, inside, ToString(store), "\n");
 }
 
 }  // namespace
 
-std::string ToString(const Kernel& kernel) {
+std::string ToString(const Site& site) {
+  return absl::StrCat(site.in_row_buffer ? "row" : "buffer", site.buffer, "[",
+                      ToString(site.position), "]");
+}
+
+std::string ToString(const Store& store) {
+  return absl::StrCat(ToString(store.site), store.accumulates ? " += " : " = ", Ref(store.value));
+}
+
+std::string ToString(const Reduction& reduction) {
+  return absl::StrCat(Name(reduction.kind), reduction.column ? " over rows " : " ",
+                      Ref(reduction.value),
+                      reduction.contraction ? " * " + Ref(reduction.contraction->factor) : "",
+                      reduction.mask ? " where " + Ref(*reduction.mask) : "");
+}
+
+std::string ToString(const std::vector<Expr>& exprs) {
   std::string text;
-  for (ExprId id = 0; id < std::ssize(kernel.exprs); ++id) {
-    const Expr& expr = kernel.exprs[id];
-    absl::StrAppend(&text, "  ", Ref(id), ": ", Name(expr.dtype), " = ", Head(expr));
-    for (ExprId operand : expr.operands) absl::StrAppend(&text, " ", Ref(operand));
+  for (ExprId id = 0; id < std::ssize(exprs); ++id) {
+    absl::StrAppend(&text, "  ", Ref(id), ": ", Name(exprs[id].dtype), " = ", Head(exprs[id]));
+    for (ExprId operand : exprs[id].operands) absl::StrAppend(&text, " ", Ref(operand));
     text += "\n";
   }
+  return text;
+}
+
+std::string ToString(const Kernel& kernel) {
+  std::string text = ToString(kernel.exprs);
   PrintStage(kernel, kRoot, "  ", text);
   return text;
 }

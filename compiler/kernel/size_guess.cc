@@ -4,16 +4,16 @@
 #include <limits>
 #include <memory>
 
+#include "compiler/machine.h"
+
 namespace smelt {
 namespace {
 
-// Long enough to fill vectors and occupy threads, short enough for two such axes to fit in cache.
-constexpr int64_t kTypicalSize = 256;
 constexpr int64_t kBeyondMemory = int64_t{1} << 50;
 
 int64_t Evaluate(const Dim& dim, const SymbolValues& known) {
   const auto lookup = [&](absl::string_view name) -> std::optional<int64_t> {
-    return known.Find(name).value_or(kTypicalSize);
+    return known.Find(name).value_or(tuning::kTypicalSize);
   };
   return dim.Evaluate(lookup).value_or(kBeyondMemory);
 }

@@ -72,8 +72,8 @@ void Builder::Store(int buffer, Value offset, Value value, std::optional<Value> 
   Append(MemoryAccess(Opcode::kStore, value.type(), buffer, {offset, value}, mask));
 }
 
-void Builder::StreamStore(int buffer, Value offset, Value value) {
-  Append(MemoryAccess(Opcode::kStreamStore, value.type(), buffer, {offset, value}, std::nullopt));
+void Builder::UncachedStore(int buffer, Value offset, Value value) {
+  Append(MemoryAccess(Opcode::kUncachedStore, value.type(), buffer, {offset, value}, std::nullopt));
 }
 
 void Builder::Prefetch(int buffer, Value offset) {
@@ -90,9 +90,9 @@ Values Builder::For(Value begin, Value end, Value step, const Values& initial, L
     if (step.known() >= length) return body(begin, initial);
   }
   const Values variables = Declare(initial);
-  const Value counter = OpenBlock({Opcode::kLoop, {}, {begin.id(), end.id(), step.id()}});
+  const Value counter = OpenScope({Opcode::kLoop, {}, {begin.id(), end.id(), step.id()}});
   Write(variables, body(counter, Read(variables)));
-  CloseBlock();
+  CloseScope();
   Append({Opcode::kEnd});
   return Read(variables);
 }
@@ -106,13 +106,13 @@ void Builder::For(Value begin, Value end, Value step, absl::FunctionRef<void(Val
 
 Values Builder::If(Value condition, Branch then, Branch otherwise) {
   if (const auto known = condition.known()) return *known != 0 ? then() : otherwise();
-  OpenBlock({Opcode::kIf, {}, {condition.id()}, {0}});
-  // A variable belongs to no block, so it can be declared once its type is known.
+  OpenScope({Opcode::kIf, {}, {condition.id()}, {0}});
+  // A variable belongs to no scope, so it can be declared once its type is known.
   const Values variables = Declare(then());
-  CloseBlock();
-  OpenBlock({Opcode::kElse});
+  CloseScope();
+  OpenScope({Opcode::kElse});
   Write(variables, otherwise());
-  CloseBlock();
+  CloseScope();
   Append({Opcode::kEnd});
   return Read(variables);
 }
@@ -125,9 +125,9 @@ void Builder::If(Value condition, absl::FunctionRef<void()> then) {
 Values Builder::IfRarely(Value condition, Branch rare, const Values& usual) {
   if (const auto known = condition.known()) return *known != 0 ? rare() : usual;
   const Values variables = Declare(usual);
-  OpenBlock({Opcode::kIf, {}, {condition.id()}, {1}});
+  OpenScope({Opcode::kIf, {}, {condition.id()}, {1}});
   Write(variables, rare());
-  CloseBlock();
+  CloseScope();
   Append({Opcode::kEnd});
   return Read(variables);
 }
@@ -180,17 +180,17 @@ std::optional<Value> Builder::Fold(const Instruction& instruction) {
   return std::nullopt;
 }
 
-Value Builder::OpenBlock(Instruction opener) {
+Value Builder::OpenScope(Instruction opener) {
   const Value value = Append(std::move(opener));
-  open_blocks_.push_back(value.id());
+  open_scopes_.push_back(value.id());
   return value;
 }
 
-void Builder::CloseBlock() {
-  for (size_t id = open_blocks_.back(); id < function_.size(); ++id) {
+void Builder::CloseScope() {
+  for (size_t id = open_scopes_.back(); id < function_.size(); ++id) {
     if (IsPure(function_[id].opcode)) in_scope_.erase(function_[id]);
   }
-  open_blocks_.pop_back();
+  open_scopes_.pop_back();
 }
 
 Values Builder::Declare(const Values& initial) {
@@ -216,7 +216,7 @@ void Builder::Write(const Values& variables, const Values& values) {
 }
 
 Function Builder::Finish() && {
-  if (std::ranges::count(function_, Opcode::kStreamStore, &Instruction::opcode) > 0)
+  if (std::ranges::count(function_, Opcode::kUncachedStore, &Instruction::opcode) > 0)
     Append({Opcode::kStoreFence});
   std::vector<bool> used(function_.size());
   for (int id = static_cast<int>(function_.size()) - 1; id >= 0; --id) {

@@ -48,7 +48,7 @@ class Builder {
   // See Opcode for the meaning of offsets and masks. Memory holds no bool: use u8.
   Value Load(Type type, int buffer, Value offset, std::optional<Value> mask = std::nullopt);
   void Store(int buffer, Value offset, Value value, std::optional<Value> mask = std::nullopt);
-  void StreamStore(int buffer, Value offset, Value value);
+  void UncachedStore(int buffer, Value offset, Value value);
 
   void Prefetch(int buffer, Value offset);
   Value Address(int buffer);
@@ -76,22 +76,22 @@ class Builder {
   Value At(int id) { return {this, id, function_[id].type}; }
 
   // The function, without the instructions that nothing uses. It ends with a fence if it has
-  // streaming stores.
+  // uncached stores.
   Function Finish() &&;
 
  private:
   Values Declare(const Values& initial);
   Values Read(const Values& variables);
   void Write(const Values& variables, const Values& values);
-  Value OpenBlock(Instruction opener);
-  void CloseBlock();
+  Value OpenScope(Instruction opener);
+  void CloseScope();
   std::optional<Value> Fold(const Instruction& instruction);
 
   Target target_;
   Function function_;
   HashMap<Instruction, int> in_scope_;
-  // Where each open block starts.
-  std::vector<int> open_blocks_;
+  // Where each open scope starts.
+  std::vector<int> open_scopes_;
 };
 
 }  // namespace smelt::loops

@@ -26,9 +26,9 @@ struct Type {
 enum class Opcode : uint8_t {
   kConstant,   // immediates: the bits of one element, or of each lane's
   kSize,       // immediates: a position in the function's `sizes`
-  kFirstUnit,  // On a GPU, the block's one unit.
+  kFirstUnit,  // On a GPU, the thread block's one unit.
   kEndUnit,
-  kThread,  // On a GPU, the thread's number in its block.
+  kThread,  // On a GPU, the thread's number in its thread block.
 
   kAdd,
   kSub,
@@ -61,15 +61,15 @@ enum class Opcode : uint8_t {
 
   // Memory. immediates: the buffer. Offsets are in bytes and need no alignment. A scalar offset
   // means neighbouring elements; a vector gives each lane's. Masked lanes load as zero.
-  kLoad,         // offset, [mask]
-  kStore,        // offset, value, [mask]
-  kStreamStore,  // offset, value; past the caches. The address must have kStreamAlignment.
-  kPrefetch,     // offset; any address will do
-  kAddress,      // The buffer's address, as an integer.
-  kStoreFence,   // Makes streaming stores visible to other threads.
-  kLookup,       // index; immediates: the bits of the table's elements
+  kLoad,           // offset, [mask]
+  kStore,          // offset, value, [mask]
+  kUncachedStore,  // offset, value; past the caches. The address must have kUncachedAlignment.
+  kPrefetch,       // offset; any address will do
+  kAddress,        // The buffer's address, as an integer.
+  kStoreFence,     // Makes uncached stores visible to other threads.
+  kLookup,         // index; immediates: the bits of the table's elements
 
-  // Control. kLoop and kIf open a block, kEnd closes it, and values do not outlive their block.
+  // Control. kLoop and kIf open a scope, kEnd closes it, and values do not outlive their scope.
   kVariable,
   kRead,   // variable
   kWrite,  // variable, value
@@ -79,18 +79,18 @@ enum class Opcode : uint8_t {
   kEnd,
   kFail,  // immediates: the status to return at once
 
-  // On a GPU. All threads of a block must come to the first two together.
+  // On a GPU. All threads of a thread block must come to the first two together.
   kFromThread,  // value, thread; the value that a thread of the same warp has
-  kBarrier,     // What any thread of the block stored before it, all see after it.
+  kBarrier,     // What any thread of the thread block stored before it, all see after it.
   kReport,      // immediates: the status to end with. Unlike kFail, the thread goes on.
-  kLaunch,      // immediates: the threads of a block, the buffers and the sizes. It comes last.
+  kLaunch,  // immediates: the threads of a thread block, the buffers and the sizes. It comes last.
 };
 
 // In place of a position in the function's `buffers`: the thread's scratch memory or, on a GPU,
-// the block's shared memory.
+// the thread block's shared memory.
 inline constexpr int kScratch = -1;
 
-inline constexpr int kStreamAlignment = 16;
+inline constexpr int kUncachedAlignment = 16;
 
 struct Instruction {
   Opcode opcode;
@@ -117,7 +117,7 @@ constexpr bool IsPure(Opcode opcode) {
 
 std::string ToString(const Function& function);
 
-// Checks operand types, and that blocks nest and values stay within theirs.
+// Checks operand types, and that scopes nest and values stay within theirs.
 absl::Status Verify(const Function& function);
 
 }  // namespace smelt::loops

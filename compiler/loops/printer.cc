@@ -81,8 +81,8 @@ absl::string_view Name(Opcode opcode) {
       return "load";
     case Opcode::kStore:
       return "store";
-    case Opcode::kStreamStore:
-      return "stream_store";
+    case Opcode::kUncachedStore:
+      return "uncached_store";
     case Opcode::kPrefetch:
       return "prefetch";
     case Opcode::kAddress:

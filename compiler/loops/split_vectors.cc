@@ -66,7 +66,7 @@ class Splitter {
       if (in.opcode == Opcode::kShuffle) {
         results.push_back(Shuffle(in, piece));
       } else if (in.opcode == Opcode::kLoad || in.opcode == Opcode::kStore ||
-                 in.opcode == Opcode::kStreamStore) {
+                 in.opcode == Opcode::kUncachedStore) {
         results.push_back(Access(in, results.size(), piece));
       } else {
         Instruction part = ForPiece(in, results.size(), piece.lanes);

@@ -6,7 +6,7 @@
 namespace smelt::loops {
 
 // Cuts each vector whose lanes are not a power of two into pieces that are: 24 lanes become 16 and
-// 8, and 13 become 8 and 8. LLVM would carry such a vector from one block to the next as scalars.
+// 8, and 13 become 8 and 8. LLVM would carry such a vector from one scope to the next as scalars.
 // Memory accesses keep their exact length.
 Function SplitOddVectors(const Function& function);
 

@@ -87,7 +87,7 @@ bool HasValidTypes(const Instruction& instruction, const std::vector<Type>& oper
     case Opcode::kLoad:
       return IsValidAccess(type, operands, 1);
     case Opcode::kStore:
-    case Opcode::kStreamStore:
+    case Opcode::kUncachedStore:
       return IsValidAccess(type, operands, 2);
     case Opcode::kPrefetch:
     case Opcode::kLoop:
@@ -106,7 +106,7 @@ bool HasValidTypes(const Instruction& instruction, const std::vector<Type>& oper
 
 absl::Status Verify(const Function& function) {
   std::vector<bool> in_scope(function.size());
-  std::vector<int> open_blocks;
+  std::vector<int> open_scopes;
   for (int id = 0; id < std::ssize(function); ++id) {
     const Instruction& instruction = function[id];
     const Opcode opcode = instruction.opcode;
@@ -123,15 +123,15 @@ absl::Status Verify(const Function& function) {
     }
     in_scope[id] = true;
     if (opcode == Opcode::kElse || opcode == Opcode::kEnd) {
-      if (open_blocks.empty()) return Bug("loop instruction %", id, " closes no block");
-      std::fill(in_scope.begin() + open_blocks.back(), in_scope.begin() + id, false);
-      open_blocks.pop_back();
+      if (open_scopes.empty()) return Bug("loop instruction %", id, " closes no scope");
+      std::fill(in_scope.begin() + open_scopes.back(), in_scope.begin() + id, false);
+      open_scopes.pop_back();
     }
     if (opcode == Opcode::kLoop || opcode == Opcode::kIf || opcode == Opcode::kElse) {
-      open_blocks.push_back(id);
+      open_scopes.push_back(id);
     }
   }
-  return open_blocks.empty() ? absl::OkStatus() : Bug("a block of loop instructions is left open");
+  return open_scopes.empty() ? absl::OkStatus() : Bug("a scope of loop instructions is left open");
 }
 
 }  // namespace smelt::loops

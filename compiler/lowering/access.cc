@@ -23,7 +23,7 @@ class Access {
         parts_(parts),
         offsets_(Locate(frame, point, location.position)),
         mask_(location.is_padded ? std::nullopt : point.Mask()) {
-    if (!offsets_.varying) streams_ = location.streams;
+    if (!offsets_.varying) is_uncached_ = location.is_uncached;
     if (location.shift) offsets_.base = offsets_.base + *location.shift;
     if (!offsets_.varying && SpacingOf(offsets_.fixed, bytes_) == Spacing::kSame) {
       offsets_.fixed.resize(1);
@@ -103,7 +103,7 @@ class Access {
   bool AvoidsMask(bool is_store) const {
     const Target& target = builder_.target();
     return mask_ && lanes() > 1 && !target.has_mask_registers &&
-           (is_store || bytes_ < 4 || target.vector_bytes < 32);
+           (is_store || bytes_ < 4 || target.machine.vector_bytes < 32);
   }
 
   Value LoadRun() const {
@@ -119,9 +119,9 @@ class Access {
 
   void StoreRun(Value value) const {
     const auto store = [&](Mask mask) { frame_.Store(region_, offsets_.base, value, mask); };
-    if (streams_)
+    if (is_uncached_)
       return Either(
-          *streams_, [&] { frame_.StreamStore(region_, offsets_.base, value); },
+          *is_uncached_, [&] { frame_.UncachedStore(region_, offsets_.base, value); },
           [&] { store(mask_); });
     if (!AvoidsMask(true)) return store(mask_);
     Either(AnyLane(~*mask_), [&] { store(mask_); }, [&] { store(std::nullopt); });
@@ -170,10 +170,10 @@ class Access {
   Mask mask_;
   // If only a symbolic stride keeps the lanes from being neighbours.
   std::optional<Value> is_contiguous_;
-  std::optional<Value> streams_;
+  std::optional<Value> is_uncached_;
 };
 
-// Whether the slabs of a pattern, such as the rows of a register tile, are better taken one by one.
+// Whether the slabs of a pattern, such as the rows of a patch, are better taken one by one.
 bool GoesBySlabs(Frame& frame, const Point& point, const Location& location, int element_bytes) {
   constexpr int kMaxSlabs = 8;
   const std::vector<LanePattern::Side>& sides = point.pattern.sides();
@@ -186,7 +186,8 @@ bool GoesBySlabs(Frame& frame, const Point& point, const Location& location, int
   const Spacing whole = spacing(point);
   if (whole == Spacing::kSame || whole == Spacing::kContiguous) return false;
   const Point slab = point.Slab(0, location.position);
-  const bool fills_vectors = slab.lanes() * element_bytes % frame.target().vector_bytes == 0;
+  const bool fills_vectors =
+      slab.lanes() * element_bytes % frame.target().machine.vector_bytes == 0;
   return fills_vectors || (whole == Spacing::kFar && spacing(slab) != Spacing::kFar);
 }
 
@@ -234,7 +235,7 @@ void StoreBits(Frame& frame, const Point& point, const Location& location, const
     return Access(frame, point, location, dtype, part_count, std::nullopt).Store(parts);
   const int count = point.pattern.sides().back().count;
   Location cached = location;
-  cached.streams.reset();
+  cached.is_uncached.reset();
   for (int index = 0; index < count; ++index) {
     Values slab;
     for (Value part : parts) slab.push_back(SlabOf(part, index, point.lanes() / count));

@@ -16,7 +16,7 @@ struct Location {
   // Whether lanes that do not count may be touched too.
   bool is_padded = false;
   // If present and true, a contiguous store is aligned and goes past the caches.
-  std::optional<loops::Value> streams;
+  std::optional<loops::Value> is_uncached;
 };
 
 // The cheapest accesses that touch nothing outside the buffer. They move the bits of `parts`

@@ -1,6 +1,9 @@
 #include "compiler/lowering/accumulators.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "compiler/maths/elementwise.h"
 
 namespace smelt {
 namespace {
@@ -15,6 +18,17 @@ void Append(std::vector<T>& all, const std::vector<T>& more) {
 State SliceState(State state, int first, int count) {
   for (Value& part : state) part = Slice(part, first, count);
   return state;
+}
+
+Value SomeLanes(Value all, int first, int count) {
+  return all.lanes() == 1 ? all : Slice(all, first, count);
+}
+
+Item SliceItem(Item item, int first, int count) {
+  item.element.parts = SliceState(item.element.parts, first, count);
+  if (item.factor) item.factor = SomeLanes(*item.factor, first, count);
+  if (item.index) item.index = SomeLanes(*item.index, first, count);
+  return item;
 }
 
 Value WithFirstLanes(Value whole, Value first) {
@@ -63,15 +77,21 @@ State Accumulators::Update(const State& block, const Point& point, Value origin,
       const Value is_in_group = point.values[*own]->value();
       mask = mask ? *mask & is_in_group : is_in_group;
     }
-    const State before = SliceState(states[member], 0, point.lanes());
-    Item item = ItemAt(member, point, origin);
-    if (!mask && point.lanes() == states[member].front().lanes())
-      item.typical_lane = TypicalLane(point);
-    const State after = reducers_[member]->Update(before, item);
-    for (size_t part = 0; part < after.size(); ++part) {
-      next.push_back(WithFirstLanes(states[member][part],
-                                    mask ? Select(*mask, after[part], before[part]) : after[part]));
+    const Item all = ItemAt(member, point, origin);
+    State state = states[member];
+    const int lanes = std::min(point.lanes(), state.front().lanes());
+    for (int first = 0; first < point.lanes(); first += lanes) {
+      const State before = SliceState(state, 0, lanes);
+      Item item = SliceItem(all, first, lanes);
+      if (!mask && lanes == state.front().lanes()) item.typical_lane = TypicalLane(point, lanes);
+      const State after = reducers_[member]->Update(before, item);
+      for (size_t part = 0; part < after.size(); ++part) {
+        state[part] = WithFirstLanes(
+            state[part],
+            mask ? Select(SomeLanes(*mask, first, lanes), after[part], before[part]) : after[part]);
+      }
     }
+    Append(next, state);
   }
   return next;
 }
@@ -90,9 +110,9 @@ State Accumulators::Close(const State& block, Value origin, int lanes, Join join
   return total;
 }
 
-State Accumulators::Merge(const State& a, const State& b) const {
-  const std::vector<State> of_a = Split(a, &Reducer::Traits::wide);
-  const std::vector<State> of_b = Split(b, &Reducer::Traits::wide);
+State Accumulators::MergeAt(Level level, const State& a, const State& b) const {
+  const std::vector<State> of_a = Split(a, level);
+  const std::vector<State> of_b = Split(b, level);
   State merged;
   for (size_t member = 0; member < of_a.size(); ++member)
     Append(merged, reducers_[member]->Merge(of_a[member], of_b[member]));
@@ -133,16 +153,23 @@ State Accumulators::Identity(const std::vector<StatePart>& parts, int lanes) con
 // The first lane is the quickest to read. But tails go to the first lanes, and in a sweep of
 // several axes whole steps follow them. Of the lanes that an outer stage masks, only the first is
 // sure.
-int Accumulators::TypicalLane(const Point& point) const {
-  if (kernel_.stages[stage_].axes.size() == 1) return 0;
+int Accumulators::TypicalLane(const Point& point, int lanes) const {
+  if (kernel_.stages[stage_].axes.size() == 1 || lanes < point.lanes()) return 0;
   return point.lanes() - (point.active_lanes ? point.masked_lanes : 1);
 }
 
 Item Accumulators::ItemAt(size_t member, const Point& point, Value origin) const {
   const Reduction& reduction = kernel_.reductions[ids_[member]];
   Item item{*point.values[reduction.value]};
+  if (const std::optional<Contraction>& contraction = reduction.contraction) {
+    const Element& factor = *point.values[contraction->factor];
+    if (contraction->rounds_products) {
+      item.element = EmitElementOp(ElementOp::kMul, {}, {item.element, factor});
+    } else {
+      item.factor = factor.value();
+    }
+  }
   for (Value& part : item.element.parts) part = Splat(part, point.lanes());
-  if (reduction.factor) item.factor = point.values[*reduction.factor]->value();
   if (const std::optional<DType> dtype = reducers_[member]->traits().index_type) {
     const LaneOffsets index = Locate(frame_, point, reduction.index);
     item.index = *dtype == DType::kI64 ? Splat(index.Sum(), point.lanes())
@@ -152,8 +179,7 @@ Item Accumulators::ItemAt(size_t member, const Point& point, Value origin) const
   return item;
 }
 
-std::vector<State> Accumulators::Split(const State& all,
-                                       std::vector<StatePart> Reducer::Traits::* level) const {
+std::vector<State> Accumulators::Split(const State& all, Level level) const {
   std::vector<State> states;
   auto first = all.begin();
   for (const std::unique_ptr<Reducer>& reducer : reducers_) {
@@ -202,17 +228,6 @@ void StateArray::Store(Frame& frame, const Point& point, const Affine& index, Va
 Location StateArray::Find(size_t part, const Affine& index, Value shift) const {
   const int bytes = ByteSize(dtypes_[part]);
   return {regions_[part], index * bytes, shift * bytes};
-}
-
-State MergeChunks(Frame& frame, const Accumulators& accumulators, const StateArray& totals,
-                  const Point& point, const Affine& index, const Dim& chunk_length,
-                  const Dim& chunks) {
-  return frame.builder().For(
-      frame.Size(0), frame.Size(chunks), frame.Size(1), accumulators.EmptyTotal(point.lanes()),
-      [&](Value chunk, const State& total) {
-        return accumulators.Merge(
-            total, totals.Load(frame, point, index, chunk * frame.Size(chunk_length)));
-      });
 }
 
 }  // namespace smelt

@@ -24,8 +24,9 @@ class Accumulators {
   State EmptyBlock(int lanes) const { return Identity(narrow_, lanes); }
   State EmptyTotal(int lanes) const { return Identity(wide_, lanes); }
 
-  // Feeds the point's elements to the block's first lanes, where they are `active`. `origin` is
-  // where the block starts.
+  // Feeds the point's elements to the block's first lanes, where they are `active`. If the point
+  // has more lanes than the block, they go one blockful after another. `origin` is where the block
+  // starts.
   State Update(const State& block, const Point& point, loops::Value origin,
                std::optional<loops::Value> active = std::nullopt) const;
   // Merges one reducer's state with those of other threads.
@@ -34,7 +35,13 @@ class Accumulators {
 
   // A block's state as a total of `lanes` lanes. With `join`, several threads make up the block.
   State Close(const State& block, loops::Value origin, int lanes, Join join = Alone) const;
-  State Merge(const State& a, const State& b) const;
+  State Merge(const State& a, const State& b) const {
+    return MergeAt(&Reducer::Traits::wide, a, b);
+  }
+  // Only if the reducers merge narrow states.
+  State MergeBlocks(const State& a, const State& b) const {
+    return MergeAt(&Reducer::Traits::narrow, a, b);
+  }
   // Merges the lanes that are a multiple of `lanes` apart.
   State Fold(const State& total, int lanes, Join join = Alone) const;
   std::vector<Element> Results(const State& total) const;
@@ -42,10 +49,13 @@ class Accumulators {
   void Finish(const State& total, Point& point) const;
 
  private:
+  using Level = std::vector<StatePart> Reducer::Traits::*;
+
+  State MergeAt(Level level, const State& a, const State& b) const;
   State Identity(const std::vector<StatePart>& parts, int lanes) const;
-  int TypicalLane(const Point& point) const;
+  int TypicalLane(const Point& point, int lanes) const;
   Item ItemAt(size_t member, const Point& point, loops::Value origin) const;
-  std::vector<State> Split(const State& all, std::vector<StatePart> Reducer::Traits::* level) const;
+  std::vector<State> Split(const State& all, Level level) const;
 
   Frame& frame_;
   const Kernel& kernel_;
@@ -75,11 +85,6 @@ class StateArray {
   std::vector<DType> dtypes_;
   std::vector<Region> regions_;
 };
-
-// Merges, in order, the totals at `index` of each of `chunks` runs of `chunk_length` totals.
-State MergeChunks(Frame& frame, const Accumulators& accumulators, const StateArray& totals,
-                  const Point& point, const Affine& index, const Dim& chunk_length,
-                  const Dim& chunks);
 
 }  // namespace smelt
 

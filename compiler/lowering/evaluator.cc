@@ -10,15 +10,15 @@ namespace smelt {
 
 using loops::Value;
 
-Evaluator::Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_home)
+Evaluator::Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_memory)
     : frame_(frame), kernel_(kernel) {
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
     needed_within_.push_back(NeededWithin(kernel, stage));
   for (const RowBuffer& buffer : kernel.row_buffers) {
     const Dim bytes = buffer.length * ByteSize(buffer.dtype);
-    row_regions_.push_back(row_home ? Region{*row_home, row_home_bytes_, bytes}
-                                    : frame.ReserveScratch(bytes));
-    if (row_home) row_home_bytes_ += InCacheLines(bytes);
+    row_regions_.push_back(row_memory ? Region{*row_memory, row_memory_bytes_, bytes}
+                                      : frame.ReserveScratch(bytes));
+    if (row_memory) row_memory_bytes_ += InCacheLines(bytes);
   }
 }
 
@@ -31,11 +31,18 @@ void Evaluator::Advance(StageId stage, Point& point,
   }
 }
 
+void Evaluator::Advance(const std::vector<bool>& needed, Point& point) const {
+  for (size_t id = 0; id < needed.size(); ++id) {
+    if (needed[id] && !point.values[id] && IsReady(kernel_.exprs[id], point))
+      point.values[id] = Compute(kernel_.exprs[id], point);
+  }
+}
+
 void Evaluator::Store(const smelt::Store& store, const Point& point,
-                      std::optional<Value> streams) const {
+                      std::optional<Value> is_uncached) const {
   Element element = *point.values[store.value];
   Location location = Find(store.site, point);
-  location.streams = streams;
+  location.is_uncached = is_uncached;
   if (store.accumulates)
     element = EmitElementOp(ElementOp::kAdd, {},
                             {LoadElement(frame_, point, location, element.dtype), element});

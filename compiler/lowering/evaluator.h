@@ -12,12 +12,12 @@ namespace smelt {
 // Emits a kernel's expressions and stores, and owns its row buffers.
 class Evaluator {
  public:
-  // The row buffers lie in scratch, or else at the start of `row_home`, a position in
+  // The row buffers lie in scratch, or else at the start of `row_memory`, a position in
   // Plan::buffers.
-  Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_home = std::nullopt);
+  Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_memory = std::nullopt);
 
-  // What the row buffers take of `row_home`.
-  Dim row_home_bytes() const { return row_home_bytes_; }
+  // What the row buffers take of `row_memory`.
+  Dim row_memory_bytes() const { return row_memory_bytes_; }
 
   // Computes whatever is needed within the stage, and can be computed at this point already.
   // Calling it after each axis is bound puts every expression in the outermost loop that it can be
@@ -26,10 +26,12 @@ class Evaluator {
     Advance(stage, point, [](const Expr&) { return true; });
   }
   void Advance(StageId stage, Point& point, absl::FunctionRef<bool(const Expr&)> is_wanted) const;
+  // The same for a set of expressions that holds their dependencies too.
+  void Advance(const std::vector<bool>& needed, Point& point) const;
 
-  // Its value must have been computed. `streams` is as in Location.
+  // Its value must have been computed. `is_uncached` is as in Location.
   void Store(const smelt::Store& store, const Point& point,
-             std::optional<loops::Value> streams = std::nullopt) const;
+             std::optional<loops::Value> is_uncached = std::nullopt) const;
 
   Location Find(const Site& site, const Point& point) const;
 
@@ -42,7 +44,7 @@ class Evaluator {
   Frame& frame_;
   const Kernel& kernel_;
   std::vector<std::vector<bool>> needed_within_;
-  Dim row_home_bytes_;
+  Dim row_memory_bytes_;
   std::vector<Region> row_regions_;
 };
 

@@ -43,10 +43,10 @@ void Frame::Store(const Region& region, loops::Value offset, loops::Value value,
   builder_.Store(Number(region), offset + Size(region.start), value, mask);
 }
 
-void Frame::StreamStore(const Region& region, loops::Value offset, loops::Value value) {
+void Frame::UncachedStore(const Region& region, loops::Value offset, loops::Value value) {
   if (target().is_checked)
     EmitAccessCheck(*this, AccessKind::kStore, value.type(), region, offset, std::nullopt);
-  builder_.StreamStore(Number(region), offset + Size(region.start), value);
+  builder_.UncachedStore(Number(region), offset + Size(region.start), value);
 }
 
 void Frame::Prefetch(const Region& region, loops::Value offset) {
@@ -68,7 +68,7 @@ LoweredPhase Frame::Finish(Dim units, Dim cycles) && {
   return {std::move(phase_), std::move(builder_).Finish()};
 }
 
-LoweredPhase Frame::FinishForBlocks(Dim blocks, int threads) && {
+LoweredPhase Frame::FinishForGpu(Dim blocks, int threads) && {
   phase_.block_threads = threads;
   builder_.Append({loops::Opcode::kLaunch,
                    {},

@@ -42,12 +42,12 @@ class Frame {
                     Mask mask = std::nullopt);
   void Store(const Region& region, loops::Value offset, loops::Value value,
              Mask mask = std::nullopt);
-  void StreamStore(const Region& region, loops::Value offset, loops::Value value);
+  void UncachedStore(const Region& region, loops::Value offset, loops::Value value);
   void Prefetch(const Region& region, loops::Value offset);
   loops::Value Address(const Region& region);
 
   LoweredPhase Finish(Dim units, Dim cycles) &&;
-  LoweredPhase FinishForBlocks(Dim blocks, int threads) &&;
+  LoweredPhase FinishForGpu(Dim blocks, int threads) &&;
 
  private:
   // The function's number for the region's buffer.

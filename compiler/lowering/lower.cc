@@ -1,11 +1,14 @@
 #include "compiler/lowering/lower.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
-#include "compiler/lowering/columns.h"
-#include "compiler/lowering/rows.h"
-#include "compiler/lowering/sweeper.h"
+#include "compiler/lowering/cache_hints.h"
+#include "compiler/lowering/evaluator.h"
+#include "compiler/lowering/slots.h"
+#include "compiler/lowering/transpose.h"
+#include "compiler/tree/search.h"
 
 namespace smelt {
 namespace {
@@ -13,167 +16,273 @@ namespace {
 using loops::Value;
 using loops::Values;
 
-// An elementwise row as short as this is not cut into units, so that its loop has constant bounds.
-constexpr int64_t kMaxWholeRow = 1024;
-constexpr int64_t kCyclesPerMerge = 2;
-
-Range UnitsOfCall(Frame& frame) { return {frame.builder().FirstUnit(), frame.builder().EndUnit()}; }
-
-int64_t PieceOfRow(const Schedule& schedule) {
-  const StageSchedule& root = schedule.stages[kRoot];
-  const std::vector<AxisId> axes = schedule.LoopAxes(kRoot);
-  if (root.tile > 0) return root.tile;
-  if (axes.size() > 1 && schedule.kernel.root().children.empty()) {
-    const int64_t extent = schedule.kernel.extents[axes.back()].constant().value_or(0);
-    if (extent > 0 && extent <= kMaxWholeRow) return extent;
-  }
-  return root.width;
-}
-
-void RunRows(Frame& frame, const Sweeper& sweeper, const RowUnits& rows, const Range& units) {
-  rows.ForEachRun(
-      frame, sweeper, units, [&](Value /*chunk*/, const Point& start, const Range& steps) {
-        sweeper.Walk(kRoot, start, steps, {}, [&](Point& point, const State&, const Values&) {
-          return sweeper.Conclude(kRoot, point, {}, steps.begin);
-        });
-      });
-}
-
-LoweredKernel LowerWhole(const Schedule& schedule, const Target& target) {
-  Frame frame(target);
-  const RowUnits rows(schedule, 1, PieceOfRow(schedule));
-  RunRows(frame, Sweeper(frame, schedule, nullptr), rows, UnitsOfCall(frame));
-  return {{std::move(frame).Finish(rows.count(), schedule.cycles)}};
-}
-
-// The root's only child runs in chunks. If there turns out to be just one, the sweep finishes the
-// rows itself and the merge has no units.
-class ChunkedLowering {
+// Emits the nodes of one phase, each as its own definition in tree.h says.
+class Walker {
  public:
-  ChunkedLowering(const Schedule& schedule, const Target& target, int partials)
-      : schedule_(schedule),
+  Walker(Frame& frame, const tree::Schedule& schedule, Slots& slots)
+      : frame_(frame),
+        builder_(frame.builder()),
+        schedule_(schedule),
         kernel_(schedule.kernel),
-        chunks_(*schedule.chunks),
-        target_(target),
-        partials_(partials),
-        child_(kernel_.root().children.front()),
-        rows_(kernel_.PointCount(kernel_.root().axes)),
-        row_index_(kernel_.FlatIndex(kernel_.root().axes)),
-        needs_merge_(Min(chunks_.count - 1, 1)) {}
+        evaluator_(frame, kernel_),
+        slots_(slots) {}
 
-  LoweredKernel Run() const {
-    Frame frame(target_);
-    const Dim bytes = StateArray::Bytes(
-        Accumulators(frame, kernel_, child_, kernel_.stages[child_].reductions).wide_parts(),
-        partial_count());
-    LoweredKernel lowered{{Sweep()}, bytes};
-    if (!kernel_.root().stores.empty()) lowered.phases.push_back(Merge());
-    return lowered;
+  void Run(const tree::Phase& phase) {
+    Scope scope{Point(kernel_), std::vector<std::optional<Window>>(kernel_.extents.size())};
+    if (kernel_.extents[phase.axis] != 1)
+      scope.windows[phase.axis] = {{builder_.FirstUnit(), builder_.EndUnit()}};
+    EmitAll(phase.body, scope);
   }
 
  private:
-  Dim partial_count() const { return rows_ * chunks_.count * needs_merge_; }
+  struct Window {
+    Range range;
+    bool is_one_index = false;
+  };
+  struct Scope {
+    Point point;
+    // Absent for a whole axis.
+    std::vector<std::optional<Window>> windows;
+  };
+  // Of a node and those beneath it.
+  struct Effects {
+    std::vector<ExprId> uses;
+    std::vector<bool> needed;
+    std::vector<int> changed_accumulators;
+    std::vector<int> filled_rows;
+  };
 
-  StateArray Partials(const Sweeper& sweeper) const {
-    return {sweeper.accumulators(child_).wide_parts(), partial_count(), partials_, 0};
+  const Effects& EffectsOf(const tree::Node& node) {
+    if (const auto known = effects_.find(&node); known != effects_.end()) return known->second;
+    Effects own{.uses = UsesOf(schedule_, node)};
+    if (const auto* update = node.As<tree::Update>())
+      own.changed_accumulators = {update->slot.accumulator};
+    if (const auto* merge = node.As<tree::Merge>())
+      own.changed_accumulators = {merge->into.accumulator};
+    if (const auto* copy = node.As<tree::Transposition>())
+      own.filled_rows = {copy->in_scratch.buffer};
+    if (const auto* write = node.As<tree::Write>()) {
+      const Site& site = kernel_.stages[node.stage].stores[write->store].site;
+      if (site.in_row_buffer) own.filled_rows = {site.buffer};
+    }
+    for (const tree::Node& within : node.body) {
+      const Effects& more = EffectsOf(within);
+      if (node.As<tree::Guard>() == nullptr) Unite(own.uses, more.uses);
+      Unite(own.changed_accumulators, more.changed_accumulators);
+      Unite(own.filled_rows, more.filled_rows);
+    }
+    own.needed = NeededFor(kernel_.exprs, own.uses);
+    return effects_[&node] = std::move(own);
   }
 
-  LoweredPhase Sweep() const {
-    Frame frame(target_);
-    Sweeper sweeper(frame, schedule_, nullptr);
-    const StateArray partials = Partials(sweeper);
-    const RowUnits rows(schedule_, chunks_.count, PieceOfRow(schedule_));
-    rows.ForEachRun(
-        frame, sweeper, UnitsOfCall(frame),
-        [&](Value chunk, const Point& start, const Range& steps) {
-          const Value length = frame.Size(chunks_.length);
-          sweeper.Confine({chunk * length, Min((chunk * length) + length,
-                                               frame.Size(kernel_.extents[*chunks_.axis]))});
-          sweeper.Walk(
-              kRoot, start, steps, {}, [&](Point& point, const State& totals, const Values&) {
-                const auto store_totals = [&] {
-                  partials.Store(frame, point, row_index_, chunk * frame.Size(rows_), totals);
-                  return Values{};
-                };
-                return frame.builder().If(frame.Size(needs_merge_) > 0, store_totals, [&] {
-                  return sweeper.Conclude(kRoot, point, {}, chunk);
-                });
-              });
-        });
-    return std::move(frame).Finish(rows.count(), schedule_.cycles);
+  static void Unite(std::vector<int>& all, const std::vector<int>& more) {
+    for (int one : more) {
+      if (std::ranges::count(all, one) == 0) all.push_back(one);
+    }
   }
 
-  LoweredPhase Merge() const {
-    Frame frame(target_);
-    const Sweeper sweeper(frame, schedule_, nullptr);
-    const StateArray partials = Partials(sweeper);
-    const Accumulators& accumulators = sweeper.accumulators(child_);
-    const auto finish = [&](Point point) {
-      accumulators.Finish(
-          MergeChunks(frame, accumulators, partials, point, row_index_, rows_, chunks_.count),
-          point);
-      sweeper.Conclude(kRoot, point, {}, frame.Size(0));
+  void EmitAll(const tree::Body& body, Scope& scope) {
+    for (auto node = body.begin(); node != body.end(); ++node) {
+      evaluator_.Advance(EffectsOf(*node).needed, scope.point);
+      for (auto next = node; next != body.end() && next->body.empty(); ++next)
+        evaluator_.Advance(EffectsOf(*next).needed, scope.point);
+      std::visit([&](const auto& action) { Emit(action, *node, scope); }, node->action);
+      for (int buffer : EffectsOf(*node).filled_rows) scope.point.filled_rows[buffer] = true;
+    }
+  }
+
+  // `loop` takes the registers that the node's body changes, and gives them back at its end.
+  using Round = absl::FunctionRef<Values(Scope scope, const Values& carried)>;
+  void Carry(const tree::Node& node,
+             absl::FunctionRef<Values(const Values& initial, Round round)> loop) {
+    const std::vector<int>& changed = EffectsOf(node).changed_accumulators;
+    const auto round = [&](Scope scope, const Values& carried) {
+      slots_.SetRegisters(changed, carried);
+      EmitAll(node.body, scope);
+      return slots_.Registers(changed);
     };
-    // Little time is spent here, so the code is kept small.
-    const int width = schedule_.stages[kRoot].tail_width;
-    const RowUnits rows(schedule_, 1, width);
-    rows.ForEachRun(frame, sweeper, UnitsOfCall(frame),
-                    [&](Value /*chunk*/, const Point& start, const Range& steps) {
-                      if (schedule_.LoopAxes(kRoot).empty()) return finish(start);
-                      Stepping stepping = sweeper.SteppingOf(kRoot);
-                      stepping.width = width;
-                      ForEachStep(frame, start, stepping, steps, finish);
-                    });
-    return std::move(frame).Finish(
-        rows.count() * needs_merge_,
-        rows.count() * chunks_.count * kCyclesPerMerge * std::ssize(accumulators.wide_parts()));
+    slots_.SetRegisters(changed, loop(slots_.Registers(changed), round));
   }
 
-  const Schedule& schedule_;
-  const Kernel& kernel_;
-  const Chunks& chunks_;
-  const Target& target_;
-  int partials_;
-  StageId child_;
-  Dim rows_;
-  Affine row_index_;
-  Dim needs_merge_;
-};
+  Range RangeOf(const Scope& scope, AxisId axis) const {
+    if (scope.windows[axis]) return scope.windows[axis]->range;
+    return {frame_.Size(0), frame_.Size(kernel_.extents[axis])};
+  }
 
-LoweredKernel LowerWithColumns(const Schedule& schedule, const Target& target, int partials) {
-  const Chunks& chunks = *schedule.chunks;
-  Frame sweep(target);
-  const Columns columns(sweep, schedule, partials);
-  const Sweeper sweeper(sweep, schedule, &columns);
-  const RowUnits rows(schedule, 1, 1);
-  const Range units = UnitsOfCall(sweep);
-  const int64_t block_rows = std::min(kAccurateBlockSteps, target.thresholds.block_steps);
-  sweep.builder().For(units.begin, units.end, sweep.Size(1), [&](Value chunk) {
-    columns.StartChunk(chunk);
-    const Value begin = chunk * sweep.Size(chunks.length);
-    const Value end = Min(begin + sweep.Size(chunks.length), sweep.Size(rows.count()));
-    sweep.builder().For(begin, end, sweep.Size(block_rows), [&](Value block) {
-      RunRows(sweep, sweeper, rows, {block, Min(block + block_rows, end)});
-      columns.CloseBlock(chunk);
+  void Emit(const tree::Steps& steps, const tree::Node& node, const Scope& scope) {
+    const Range range = RangeOf(scope, steps.axis);
+    Carry(node, [&](const Values& initial, Round round) {
+      const auto step = [&](Point point, const Values& carried) {
+        if (steps.numbers_lanes) {
+          point.lane_axis = schedule_.lane_axis;
+          point.indices[schedule_.lane_axis] = frame_.Size(0);
+          point.numbered_lanes = point.lanes();
+        }
+        return round({std::move(point), scope.windows}, carried);
+      };
+      if (scope.windows[steps.axis] && scope.windows[steps.axis]->is_one_index && steps.width == 1)
+        return step(scope.point.At(steps.axis, range.begin), initial);
+      return ForEachStep(frame_, scope.point,
+                         {steps.axis, kernel_.extents[steps.axis], steps.width, steps.tail_width},
+                         range, initial, step);
     });
-  });
+  }
 
-  Frame merge(target);
-  const Range steps = UnitsOfCall(merge);
-  Columns(merge, schedule, partials)
-      .Finish({steps.begin * Columns::kStep, steps.end * Columns::kStep});
-  const Dim merge_units = CeilDiv(columns.column_count(), Columns::kStep);
-  return {{std::move(sweep).Finish(chunks.count, schedule.cycles),
-           std::move(merge).Finish(merge_units, merge_units * chunks.count * kCyclesPerMerge)},
-          columns.partial_bytes()};
-}
+  void Emit(const tree::Pieces& pieces, const tree::Node& node, const Scope& scope) {
+    const Range range = RangeOf(scope, pieces.axis);
+    const Value length = frame_.Size(pieces.length);
+    const bool is_always_full =
+        (range.begin % length).known() == 0 && (range.end % length).known() == 0;
+    Carry(node, [&](const Values& initial, Round round) {
+      return builder_.For(
+          range.begin, range.end, length, initial, [&](Value begin, const Values& carried) {
+            Scope inner = scope;
+            inner.windows[pieces.axis] = {
+                {begin, is_always_full ? begin + length : Min(begin + length, range.end)},
+                pieces.length == 1};
+            if (pieces.start) inner.point.indices[*pieces.start] = begin;
+            return round(std::move(inner), carried);
+          });
+    });
+  }
+
+  void Emit(const tree::Piece& piece, const tree::Node& node, Scope scope) {
+    const Value length = frame_.Size(piece.length);
+    const Value begin = *scope.point.indices[piece.number] * length;
+    scope.windows[piece.axis] = {{begin, Min(begin + length, RangeOf(scope, piece.axis).end)}};
+    EmitAll(node.body, scope);
+  }
+
+  void Emit(const tree::Grid& grid, const tree::Node& node, const Scope& scope) {
+    const Range units = RangeOf(scope, grid.axis);
+    const Dim piece_count = CeilDiv(kernel_.extents[grid.inner], grid.piece);
+    const auto run = [&](Value first_unit, const Values& digits) {
+      Scope inner = scope;
+      for (size_t i = 0; i < digits.size(); ++i) inner.point.indices[grid.outer[i]] = digits[i];
+      if (piece_count != 1) {
+        inner.windows[grid.inner] = {
+            {Max(units.begin - first_unit, 0) * grid.piece,
+             Min((units.end - first_unit) * grid.piece, RangeOf(scope, grid.inner).end)}};
+      }
+      EmitAll(node.body, inner);
+    };
+    if (grid.outer.empty()) return run(frame_.Size(0), {});
+
+    // Only the first run divides. From there the indices count up like an odometer.
+    const auto extent = [&](size_t digit) {
+      return frame_.Size(kernel_.extents[grid.outer[digit]]);
+    };
+    const Value pieces = frame_.Size(piece_count);
+    const Value first_run = units.begin / pieces;
+    Values first_digits(grid.outer.size());
+    Value rest = first_run;
+    for (size_t i = first_digits.size(); i-- > 0;) {
+      first_digits[i] = rest % extent(i);
+      rest = rest / extent(i);
+    }
+    builder_.For(first_run * pieces, units.end, pieces, first_digits,
+                 [&](Value first_unit, const Values& digits) {
+                   run(first_unit, digits);
+                   Values next = digits;
+                   Value carry = frame_.Size(1);
+                   for (size_t i = digits.size(); i-- > 0;) {
+                     const Value wraps = Eq(digits[i] + carry, extent(i));
+                     next[i] = Select(wraps, 0, digits[i] + carry);
+                     carry = Convert(wraps, DType::kI64);
+                   }
+                   return next;
+                 });
+  }
+
+  void Emit(const tree::Guard& guard, const tree::Node& node, const Scope& scope) {
+    const Value holds = Locate(frame_, scope.point, guard.condition).base > 0;
+    Carry(node, [&](const Values& initial, Round round) {
+      return builder_.If(holds, [&] { return round(scope, initial); }, [&] { return initial; });
+    });
+  }
+
+  static void Emit(const tree::Scratch& scratch, const tree::Node& /*node*/, Scope& scope) {
+    scope.point.filled_rows[scratch.row_buffer] = false;
+  }
+
+  void Emit(const tree::Accumulate& accumulate, const tree::Node& node, Scope& scope) {
+    const StageId stage = schedule_.accumulators[accumulate.accumulator].stage;
+    slots_.Declare(accumulate.accumulator, scope.point, Origin(scope, stage));
+    EmitAll(node.body, scope);
+    slots_.Retire(accumulate.accumulator);
+  }
+
+  Value Origin(const Scope& scope, StageId stage) const {
+    return RangeOf(scope, kernel_.stages[stage].axes.back()).begin;
+  }
+
+  void Emit(const tree::Clear& clear, const tree::Node& /*node*/, const Scope& scope) {
+    slots_.Clear(clear.slot, scope.point);
+  }
+  void Emit(const tree::Update& update, const tree::Node& /*node*/, const Scope& scope) {
+    slots_.Update(update.slot, scope.point);
+  }
+  void Emit(const tree::Merge& merge, const tree::Node& /*node*/, const Scope& scope) {
+    slots_.Merge(merge.into, merge.from, scope.point);
+  }
+  void Emit(const tree::Move& move, const tree::Node& /*node*/, const Scope& scope) {
+    slots_.Move(move.into, move.from, scope.point);
+  }
+  void Emit(const tree::Finish& finish, const tree::Node& /*node*/, Scope& scope) {
+    slots_.Finish(finish.slot, scope.point);
+  }
+
+  void Emit(const tree::Write& write, const tree::Node& node, const Scope& scope) {
+    const Store& store = kernel_.stages[node.stage].stores[write.store];
+    const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
+    evaluator_.Store(store, scope.point,
+                     write.uncached
+                         ? IsUncached(frame_, scope.point, *write.uncached, store.site, bytes)
+                         : std::nullopt);
+  }
+
+  void Emit(const tree::WriteColumn& write, const tree::Node& /*node*/, const Scope& scope) {
+    const Reduction& reduction = kernel_.reductions[write.reduction];
+    StoreElement(
+        frame_, scope.point,
+        {{reduction.column->buffer}, Affine::OfAxis(write.axis, ByteSize(reduction.dtype))},
+        *scope.point.results[write.reduction]);
+  }
+
+  void Emit(const tree::Transposition& copy, const tree::Node& /*node*/, const Scope& scope) {
+    Transpose(frame_, evaluator_, kernel_, copy, RangeOf(scope, copy.axis), scope.point);
+  }
+
+  void Emit(const tree::Prefetch& prefetch, const tree::Node& node, const Scope& scope) {
+    EmitPrefetch(frame_, scope.point, prefetch, Origin(scope, node.stage));
+  }
+
+  // The copy was made at compile time.
+  static void Emit(const tree::Packed& /*packed*/, const tree::Node& /*node*/,
+                   const Scope& /*scope*/) {}
+
+  Frame& frame_;
+  loops::Builder& builder_;
+  const tree::Schedule& schedule_;
+  const Kernel& kernel_;
+  Evaluator evaluator_;
+  Slots& slots_;
+  std::map<const tree::Node*, Effects> effects_;
+};
 
 }  // namespace
 
-LoweredKernel Lower(const Schedule& schedule, const Target& target, int partials) {
-  if (!schedule.chunks) return LowerWhole(schedule, target);
-  if (schedule.chunks->axis) return ChunkedLowering(schedule, target, partials).Run();
-  return LowerWithColumns(schedule, target, partials);
+LoweredKernel Lower(const tree::Schedule& schedule, const Target& target, int partials) {
+  LoweredKernel lowered;
+  for (const tree::Phase& phase : schedule.phases) {
+    Frame frame(target);
+    Slots slots(frame, schedule, partials);
+    Walker(frame, schedule, slots).Run(phase);
+    lowered.partial_bytes = slots.partial_bytes();
+    lowered.phases.push_back(std::move(frame).Finish(
+        schedule.kernel.extents[phase.axis] * Min(phase.condition, 1), phase.cycles));
+  }
+  return lowered;
 }
 
 }  // namespace smelt

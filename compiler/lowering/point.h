@@ -8,7 +8,7 @@
 #include "compiler/kernel/kernel.h"
 #include "compiler/lowering/frame.h"
 #include "compiler/maths/element.h"
-#include "compiler/schedule/lane_pattern.h"
+#include "compiler/tree/lane_pattern.h"
 
 namespace smelt {
 

@@ -9,8 +9,6 @@ namespace {
 using loops::Value;
 using loops::Values;
 
-constexpr int64_t kPrefetchDistance = 8192;
-
 // Each round swaps the off-diagonal quarters of squares half as large.
 void TransposeSquare(Values& rows) {
   const int side = static_cast<int>(rows.size());
@@ -40,13 +38,13 @@ Value Padded(Value value, int lanes) {
 }  // namespace
 
 void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
-               const Transposition& transposition, AxisId across, const Range& along,
-               const Point& point) {
+               const tree::Transposition& transposition, const Range& along, const Point& point) {
   loops::Builder& builder = frame.builder();
+  const AxisId across = transposition.across;
   const DType dtype = MemoryType(transposition.dtype);
   const int bytes = ByteSize(dtype);
   const int side = std::min(static_cast<int>(std::bit_ceil<unsigned>(point.lanes())),
-                            frame.target().vector_bytes / std::max(bytes, 4));
+                            frame.target().machine.vector_bytes / std::max(bytes, 4));
   const Value rows = point.active_lanes.value_or(builder.Index(point.lanes()));
   const bool has_whole_squares = !point.active_lanes && point.lanes() % side == 0;
   const Location memory = evaluator.Find(transposition.in_memory, point);
@@ -54,7 +52,7 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
   const Dim& length = kernel.extents[transposition.axis];
   const Dim row_stride = memory.position.Stride(across);
   const bool is_dense = row_stride == length * bytes;
-  const Dim distance = is_dense ? kPrefetchDistance : row_stride * point.lanes();
+  const Dim distance = is_dense ? tuning::kDistanceTransposed : row_stride * point.lanes();
   Point origin(kernel);
   origin.indices = point.indices;
 

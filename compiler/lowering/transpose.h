@@ -2,15 +2,14 @@
 #define SMELT_COMPILER_LOWERING_TRANSPOSE_H_
 
 #include "compiler/lowering/evaluator.h"
-#include "compiler/schedule/schedule.h"
+#include "compiler/tree/tree.h"
 
 namespace smelt {
 
-// Runs a transposition for the point's lanes, which lie along `across`. Square blocks go
+// Runs a transposition for the point's lanes. Squares go
 // through registers, so every access is contiguous.
 void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
-               const Transposition& transposition, AxisId across, const Range& along,
-               const Point& point);
+               const tree::Transposition& transposition, const Range& along, const Point& point);
 
 }  // namespace smelt
 

@@ -41,9 +41,10 @@ double LargestArgument(const FloatFormat& format) { return (format.bias + 1.25) 
 // 2^-Depth is a quarter of the smallest denormal, so it and all below it round to zero.
 int Depth(const FloatFormat& format) { return format.bias + format.fraction_bits + 1; }
 
-// Zeroing first takes the place of a clamp, and keeps the scaling from underflowing.
-Value ScaleOrZero(Value fraction, const Reduction& reduction, Value zero) {
-  return Scale(Select(zero, 0, fraction), reduction.n.value);
+// Zeroing first takes the place of a clamp, and keeps the scaling from underflowing. It starts at
+// the same n as on a CPU that cannot scale, so both give the same bits.
+Value ScaleOrZero(Value fraction, const Reduction& reduction, int depth) {
+  return Scale(Select(reduction.n.value <= -depth, 0, fraction), reduction.n.value);
 }
 
 // exp(x) over its whole range, given the exponential of what Reduce leaves.
@@ -54,7 +55,7 @@ Value ScaledExp(Value x, absl::FunctionRef<Value(const Reduction&)> exp_of_rest,
   const Value capped = may_be_positive ? Min(LargestArgument(format), x) : x;
   if (x.builder().target().has_scale) {
     const Reduction reduction = Reduce(capped, depth);
-    return ScaleOrZero(exp_of_rest(reduction), reduction, x < -(depth - 1) * ln2);
+    return ScaleOrZero(exp_of_rest(reduction), reduction, depth);
   }
   const Reduction reduction = Reduce(Max(-depth * ln2, capped), depth);
   // 2^n may be no float, so it is two factors. At the lowest n the first is exactly zero, and
@@ -166,7 +167,7 @@ Value ExpOfNonPositive(Value x) {
   const int bias = FormatOf(x.dtype()).bias;
   if (x.builder().target().has_scale) {
     const Reduction reduction = Reduce(x, bias);
-    return ScaleOrZero(ExpNearZero(reduction.rest()), reduction, x < (1 - bias) * ln2);
+    return ScaleOrZero(ExpNearZero(reduction.rest()), reduction, bias);
   }
   const Reduction reduction = Reduce(Max(-bias * ln2, x), bias);
   return ExpNearZero(reduction.rest()) * FromExponent(reduction.n.bits);

@@ -19,11 +19,15 @@ bool TryCollapse(Kernel& kernel, AxisId outer, AxisId inner) {
   return true;
 }
 
-bool CollapseAnyPair(Kernel& kernel, StageId stage) {
+bool CollapseAnyPair(Kernel& kernel, StageId stage, std::vector<AxisId>& padded) {
   const std::vector<AxisId> axes = kernel.stages[stage].axes;
   for (AxisId outer : axes) {
     for (AxisId inner : axes) {
-      if (outer != inner && TryCollapse(kernel, outer, inner)) return true;
+      if (outer == inner || std::ranges::count(padded, inner) > 0 ||
+          !TryCollapse(kernel, outer, inner))
+        continue;
+      std::ranges::replace(padded, outer, inner);
+      return true;
     }
   }
   return false;
@@ -31,9 +35,22 @@ bool CollapseAnyPair(Kernel& kernel, StageId stage) {
 
 }  // namespace
 
-void OrderAxes(Kernel& kernel, const SizeGuess& guess) {
+std::vector<AxisId> PaddedAxes(const Kernel& kernel) {
+  std::vector<AxisId> padded;
+  for (const Stage& stage : kernel.stages) {
+    for (int id : stage.reductions) {
+      const Reduction& reduction = kernel.reductions[id];
+      for (AxisId axis : reduction.column ? kernel.root().axes : stage.axes) {
+        if (reduction.MayBePadded() && !kernel.extents[axis].is_constant()) padded.push_back(axis);
+      }
+    }
+  }
+  return padded;
+}
+
+void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded) {
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
-    while (CollapseAnyPair(kernel, stage)) {
+    while (CollapseAnyPair(kernel, stage, padded)) {
     }
   }
   const std::vector<double> distances = MemoryDistances(kernel, guess);

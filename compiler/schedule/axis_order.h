@@ -1,14 +1,21 @@
 #ifndef SMELT_COMPILER_SCHEDULE_AXIS_ORDER_H_
 #define SMELT_COMPILER_SCHEDULE_AXIS_ORDER_H_
 
+#include <vector>
+
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
 
 namespace smelt {
 
 // Sorts each stage's axes into the order of memory, and makes one axis of any two that every access
-// treats as one. A column-major problem thus becomes the row-major one that it mirrors.
-void OrderAxes(Kernel& kernel, const SizeGuess& guess);
+// treats as one. A column-major problem thus becomes the row-major one that it mirrors. No axis is
+// joined to one of `padded` from outside, for its elements' places would then depend on the
+// padding.
+void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded = {});
+
+// The symbolic axes of the reductions that may be padded.
+std::vector<AxisId> PaddedAxes(const Kernel& kernel);
 
 }  // namespace smelt
 

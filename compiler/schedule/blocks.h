@@ -1,15 +1,16 @@
 #ifndef SMELT_COMPILER_SCHEDULE_BLOCKS_H_
 #define SMELT_COMPILER_SCHEDULE_BLOCKS_H_
 
-#include "compiler/schedule/schedule.h"
-#include "compiler/schedule/stage_work.h"
+#include "compiler/schedule/choices.h"
 
 namespace smelt {
 
-// Sets `tile` and `block` of each stage. A block is as many steps as its reducers stay accurate
-// for. Under a tile it is also no more rows than can be read side by side.
-void ChooseTilesAndBlocks(Schedule& schedule, const KernelWork& work, const SizeGuess& guess,
-                          const Thresholds& thresholds);
+// Sets each stage's `tile`: where its children would otherwise touch memory in many short runs.
+void ChooseTiles(Choices& choices);
+
+// Sets a stage's `blocks` and `total_strands`. A block is as many steps as its reducers stay
+// accurate for. Under a tile it is also no more rows than can be read side by side.
+void ChooseBlocks(Choices& choices, StageId id);
 
 }  // namespace smelt
 

@@ -2,81 +2,111 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "compiler/schedule/scratch.h"
 
 namespace smelt {
 namespace {
 
-// Enough for a large machine, with some to spare for balance.
-constexpr int64_t kWantedUnits = 64;
-// An outer axis this long is cut rather than an inner one.
-constexpr double kLongAxis = 16;
-
-// The points of a stage and of those within it, for one point of its parent.
-Dim Work(const Kernel& kernel, StageId stage) {
-  Dim within = kernel.stages[stage].children.empty() ? 1 : 0;
-  for (StageId child : kernel.stages[stage].children) within += Work(kernel, child);
-  return kernel.PointCount(kernel.stages[stage].axes) * within;
-}
-
-Chunks Cut(const Dim& extent, const Dim& wanted, int granule) {
-  const Dim length = Max(1, CeilDiv(extent, Max(1, wanted) * granule)) * granule;
+tree::Chunks OfLength(const Dim& extent, const Dim& length) {
   return {length, Max(1, CeilDiv(extent, length))};
 }
 
-Chunks ChunksOfRows(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds) {
-  double partial_bytes = 0;
-  for (const Reduction& reduction : kernel.reductions) {
-    if (reduction.column)
-      partial_bytes += sizeof(double) * guess(kernel.PointCount(reduction.column->position));
-  }
-  double row_work = 1;
-  for (StageId child : kernel.root().children)
-    row_work = std::max(row_work, guess(Work(kernel, child)));
-  const double elements = std::max<double>(
-      thresholds.chunk_elements, thresholds.elements_per_partial_byte * partial_bytes / 4);
-  const auto least_rows = static_cast<int64_t>(std::ceil(elements / row_work));
-  const Dim rows = kernel.PointCount(kernel.root().axes);
-  return Cut(rows, Min(rows / least_rows, kWantedUnits), 1);
+tree::Chunks OfCount(const Dim& extent, const Dim& count, int granule) {
+  return OfLength(extent, Max(1, CeilDiv(extent, Max(1, count) * granule)) * granule);
+}
+
+// For one point of the stage.
+Dim PointsBelow(const Kernel& kernel, StageId stage) {
+  Dim below = kernel.stages[stage].children.empty() ? 1 : 0;
+  for (StageId child : kernel.stages[stage].children) below += PointsWithin(kernel, child);
+  return below;
+}
+
+// How many rows one unit has, and how many such units there are. A symbolic kept size must not
+// matter, so it counts as 1.
+std::pair<double, double> UnitsOfRows(const Choices& choices) {
+  double rows = 1;
+  for (AxisId axis : choices.kernel.root().axes)
+    rows *= static_cast<double>(choices.kernel.extents[axis].constant().value_or(1));
+  const double unit_rows = std::clamp(
+      static_cast<double>(std::max<int64_t>(choices.stages[kRoot].tile, choices.Lanes(kRoot))), 1.0,
+      std::max(1.0, rows));
+  return {unit_rows, std::max(1.0, std::ceil(rows / unit_rows))};
+}
+
+// Enough indices of `axis` for so many points.
+int64_t IndicesFor(const Choices& choices, StageId stage, AxisId axis, int64_t points) {
+  std::vector<AxisId> others = choices.kernel.stages[stage].axes;
+  std::erase(others, axis);
+  const Dim per_index = choices.kernel.PointCount(others) * PointsBelow(choices.kernel, stage);
+  const double likely =
+      choices.guess(per_index) * (per_index.is_constant() ? 1 : tuning::kLongerThanTypical);
+  return static_cast<int64_t>(std::ceil(static_cast<double>(points) / std::max(1.0, likely)));
 }
 
 }  // namespace
 
-std::optional<Chunks> ChooseChunks(const Schedule& schedule, const KernelWork& work,
-                                   const SizeGuess& guess, const Thresholds& thresholds) {
-  const Kernel& kernel = schedule.kernel;
-  if (kernel.HasColumnReductions()) return ChunksOfRows(kernel, guess, thresholds);
-  if (const std::optional<Strips>& strips = schedule.strips) {
-    return Chunks{strips->length, CeilDiv(kernel.extents[strips->axis], strips->length),
-                  strips->axis};
+Dim PointsWithin(const Kernel& kernel, StageId stage) {
+  return kernel.PointCount(kernel.stages[stage].axes) * PointsBelow(kernel, stage);
+}
+
+tree::Chunks ChooseChunksOfRows(const Choices& choices) {
+  const Kernel& kernel = choices.kernel;
+  const Thresholds& thresholds = choices.machine.thresholds;
+  double partial_bytes = 0;
+  bool may_be_padded = false;
+  for (const Reduction& reduction : kernel.reductions) {
+    if (!reduction.column) continue;
+    partial_bytes += sizeof(double) * choices.guess(kernel.PointCount(reduction.column->position));
+    may_be_padded |= reduction.MayBePadded();
   }
-  const StageSchedule& root = schedule.stages[kRoot];
-  if (kernel.root().children.size() != 1 || !root.transpositions.empty()) return std::nullopt;
+  double row_work = 1;
+  for (StageId child : kernel.root().children)
+    row_work = std::max(row_work, choices.guess(PointsWithin(kernel, child)));
+  const double elements = std::max<double>(
+      thresholds.chunk_elements, thresholds.elements_per_partial_byte * partial_bytes / 4);
+  const auto least_rows = static_cast<int64_t>(std::ceil(elements / row_work));
+  const Dim rows = kernel.PointCount(kernel.root().axes);
+  if (may_be_padded && !rows.is_constant()) return OfLength(rows, least_rows);
+  return OfCount(rows, Min(rows / least_rows, tuning::kWantedUnits), 1);
+}
+
+std::optional<AxisChunks> ChooseChunks(const Choices& choices) {
+  const Kernel& kernel = choices.kernel;
+  if (!kernel.IsSingleSweep() || choices.strips || TransposesRows(choices, kRoot))
+    return std::nullopt;
   const StageId stage = kernel.root().children.front();
-  const std::vector<AxisId> axes = schedule.LoopAxes(stage);
-  const bool fills_row_buffer = std::ranges::any_of(
-      kernel.stages[stage].stores, [](const Store& store) { return store.site.in_row_buffer; });
-  if (axes.empty() || fills_row_buffer) return std::nullopt;
+  const std::vector<AxisId> axes = choices.LoopAxes(stage);
+  if (axes.empty()) return std::nullopt;
 
-  // A symbolic kept size must not matter, so it counts as 1.
-  double rows = 1;
-  for (AxisId axis : kernel.root().axes)
-    rows *= static_cast<double>(kernel.extents[axis].constant().value_or(1));
-  const double unit_rows =
-      std::clamp(static_cast<double>(std::max<int64_t>(root.tile, schedule.Lanes(kRoot))), 1.0,
-                 std::max(1.0, rows));
-  const auto most = static_cast<int64_t>(kWantedUnits / std::max(1.0, std::ceil(rows / unit_rows)));
-  const int64_t least_work =
+  const Thresholds& thresholds = choices.machine.thresholds;
+  const StageWork& work = choices.work.stages[stage];
+  const auto [unit_rows, units] = UnitsOfRows(choices);
+  const auto most = static_cast<int64_t>(tuning::kWantedUnits / units);
+  const int64_t least_points =
       std::max({int64_t{1}, static_cast<int64_t>(thresholds.chunk_elements / unit_rows),
-                thresholds.elements_per_partial_byte * work.stages[stage].total_bytes});
-  const std::optional<int64_t> limit = guess.Limit(Work(kernel, stage));
-  if (most <= 1 || (limit && *limit < 2 * least_work)) return std::nullopt;
+                thresholds.elements_per_partial_byte * work.total_bytes});
+  const Dim points = PointsWithin(kernel, stage);
+  const std::optional<int64_t> limit = choices.guess.Limit(points);
+  if (most <= 1 || (limit && *limit < 2 * least_points)) return std::nullopt;
 
-  const auto length = [&](AxisId axis) { return std::min(kLongAxis, guess(kernel.extents[axis])); };
-  const AxisId axis = *std::ranges::max_element(axes, {}, length);
-  Chunks chunks = Cut(kernel.extents[axis], Min(Work(kernel, stage) / least_work, most),
-                      axis == axes.back() ? schedule.stages[stage].width : 1);
-  chunks.axis = axis;
-  return chunks.count == 1 ? std::nullopt : std::optional(chunks);
+  const AxisId axis = *std::ranges::max_element(axes, {}, [&](AxisId own) {
+    return std::min(tuning::kLongAxis, choices.guess(kernel.extents[own]));
+  });
+  const Dim& extent = kernel.extents[axis];
+  // Another CPU may run a patch over the stage.
+  const int step = std::lcm(choices.stages[stage].lanes.width,
+                            kernel.stages[stage].children.empty() ? 1 : tuning::kPatchRows);
+  const int granule = axis == axes.back() ? step : 1;
+  AxisChunks own{axis, OfCount(extent, Min(points / least_points, most), granule),
+                 (2 * least_points) - 1};
+  if (work.may_be_padded && !points.is_constant()) {
+    const Dim length = CeilDiv(IndicesFor(choices, stage, axis, least_points), granule) * granule;
+    own = {axis, OfLength(extent, length), points == extent ? *length.constant() : 0};
+  }
+  return own.chunks.count == 1 ? std::nullopt : std::optional(own);
 }
 
 }  // namespace smelt

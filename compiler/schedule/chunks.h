@@ -3,15 +3,21 @@
 
 #include <optional>
 
-#include "compiler/schedule/schedule.h"
-#include "compiler/schedule/stage_work.h"
+#include "compiler/schedule/choices.h"
 
 namespace smelt {
 
-// Cuts the reduced range of a kernel whose rows may be too few to occupy the threads, or that has
-// column reductions.
-std::optional<Chunks> ChooseChunks(const Schedule& schedule, const KernelWork& work,
-                                   const SizeGuess& guess, const Thresholds& thresholds);
+// Chunks of a reduction that may be padded have a fixed length, so that padding only adds more. The
+// others grow with the range, once there are enough of them.
+
+// Cuts the range of the root's only child, if the rows may be too few to occupy the threads.
+std::optional<AxisChunks> ChooseChunks(const Choices& choices);
+
+// For a kernel with column reductions. They are the same on every CPU.
+tree::Chunks ChooseChunksOfRows(const Choices& choices);
+
+// The points of a stage and of those within it, for one point of its parent.
+Dim PointsWithin(const Kernel& kernel, StageId stage);
 
 }  // namespace smelt
 

@@ -6,40 +6,19 @@
 #include <limits>
 #include <numeric>
 
+#include "compiler/machine.h"
+#include "compiler/schedule/scratch.h"
+#include "compiler/tree/lane_pattern.h"
+
 namespace smelt {
 namespace {
 
-// Times are in cycles, of a core with about three vector instructions a cycle.
-constexpr double kCyclesPerInstruction = 0.35;
-constexpr double kUpdateLatency = 4;
-constexpr double kLoopEntry = 3;
-constexpr double kLoopStep = 0.5;
-constexpr double kMaskedStep = 4;
-constexpr double kGatherPerLane = 1.5;
-// On top of that, for an element that has a cache line to itself.
-constexpr double kLinePerLane = 3;
-// For each vector: a load and a store, and more rounds of shuffles the wider it is.
-constexpr double kTransposePerVector = 1;
-constexpr double kTransposePerLane = 0.25;
-// The core overlaps loops as short as this with one another, which hides their latency.
-constexpr double kOverlappedSteps = 16;
-
-constexpr int kMaxUnroll = 4;
-// Instructions in an unrolled step. More would only lengthen code generation.
-constexpr int kMaxUnrolledCost = 200;
-// The share of the registers that running values may take.
-constexpr double kStateRegisterShare = 0.65;
-// Of a register tile. With two vectors in each, they keep two multiply-add units busy.
-constexpr int kTileRows = 4;
-// Memory lies idle while transposed rows are worked on, so they come in small groups.
-constexpr int kMaxTransposedRows = 16;
-constexpr int kMaxFlatVectors = 5;
-constexpr int64_t kMaxTransposedBytes = 256 << 10;
+using tree::Lanes;
 
 struct Choice {
   double cycles = std::numeric_limits<double>::infinity();
   // For the stage and those within it.
-  std::vector<std::pair<StageId, StageSchedule>> stages;
+  std::vector<std::pair<StageId, Lanes>> stages;
 };
 
 // The lanes that a stage runs under.
@@ -53,18 +32,18 @@ struct Context {
 
 class LaneChooser {
  public:
-  LaneChooser(const Schedule& schedule, const KernelWork& work, const Target& target,
-              const SizeGuess& guess)
-      : schedule_(schedule),
-        kernel_(schedule.kernel),
-        work_(work),
-        target_(target),
-        guess_(guess) {}
+  LaneChooser(const Choices& choices, const Order& order)
+      : choices_(choices),
+        order_(order),
+        kernel_(choices.kernel),
+        work_(choices.work),
+        machine_(choices.machine),
+        guess_(choices.guess) {}
 
   // The cycles are for one step of the parent.
   Choice Best(StageId id, const Context& outer) const {
     Choice best;
-    for (const StageSchedule& candidate : Candidates(id, outer)) {
+    for (const Lanes& candidate : Candidates(id, outer)) {
       Choice choice = Evaluate(id, outer, candidate);
       if (choice.cycles < best.cycles) best = std::move(choice);
     }
@@ -74,19 +53,19 @@ class LaneChooser {
  private:
   // The innermost loops set the vector length.
   int VectorLanes(StageId id) const {
-    int lanes = target_.vector_bytes / work_.stages[id].widest_bytes;
+    int lanes = machine_.vector_bytes / work_.stages[id].widest_bytes;
     const std::vector<StageId>& children = kernel_.stages[id].children;
-    if (!children.empty()) lanes = target_.vector_bytes;
+    if (!children.empty()) lanes = machine_.vector_bytes;
     for (StageId child : children) lanes = std::min(lanes, VectorLanes(child));
     return lanes;
   }
 
   int Unroll(StageId id) const {
     const StageWork& work = work_.stages[id];
-    int unroll = kMaxUnroll;
+    int unroll = tuning::kMaxUnroll;
     while (unroll > 1 &&
-           (unroll * work.cost > kMaxUnrolledCost ||
-            unroll * work.state_parts > kStateRegisterShare * target_.vector_registers)) {
+           (unroll * work.cost > machine_.unrolled_cost ||
+            unroll * work.state_parts > tuning::kStateRegisterShare * machine_.vector_registers)) {
       unroll /= 2;
     }
     for (StageId child : kernel_.stages[id].children) unroll = std::min(unroll, Unroll(child));
@@ -94,15 +73,19 @@ class LaneChooser {
   }
 
   // Steps along `axis` that take `group` lanes a point, and fill whole vectors if that takes few.
-  StageSchedule Stepping(StageId id, AxisId axis, int group) const {
+  Lanes Stepping(StageId id, AxisId axis, int group) const {
     const int vector = VectorLanes(id);
     int least = vector / std::gcd(vector, group);
-    while (least > 1 && least * group > kMaxFlatVectors * vector) least /= 2;
+    while (least > 1 && least * group > tuning::kMaxFlatVectors * vector) least /= 2;
     int width = least;
     while (2 * width * group <= Unroll(id) * vector) width *= 2;
     if (const std::optional<int64_t> extent = kernel_.extents[axis].constant()) {
       width = static_cast<int>(
           std::min<uint64_t>(width, std::bit_floor<uint64_t>(std::max<int64_t>(*extent, 1))));
+    } else if (const StageWork& work = work_.stages[id]; work.depends_on_order) {
+      // Each point must meet its own strand, so the tail will be one masked step of them all.
+      const bool is_cheap = work.cost <= tuning::kCheapStepCost && !work.has_narrow_loads;
+      width = std::min(width, is_cheap ? 2 * least : least);
     }
     return {.width = width, .tail_width = std::min(least, width)};
   }
@@ -114,32 +97,61 @@ class LaneChooser {
     const auto is_transposed = [&](ExprId expr) {
       const Expr& load = kernel_.exprs[expr];
       return load.kind == Expr::Kind::kLoad &&
-             TransposedAxis(schedule_, id, pattern, load.position, load.dtype, guess_);
+             TransposedAxis(choices_, id, pattern, load.position, load.dtype);
     };
-    return !schedule_.strips && std::ranges::any_of(stage.children, [&](StageId child) {
+    return !choices_.strips && std::ranges::any_of(stage.children, [&](StageId child) {
       return kernel_.stages[child].children.empty() &&
              std::ranges::any_of(work_.stages[child].exprs, is_transposed);
     });
   }
 
-  std::vector<StageSchedule> Candidates(StageId id, const Context& outer) const {
+  bool MayHaveLanes(StageId id, const Context& outer) const {
     const Stage& stage = kernel_.stages[id];
-    if (id == kRoot && schedule_.PacksConstants()) return {Stepping(id, stage.axes.back(), 1)};
-    std::vector<StageSchedule> candidates = {{}};
     // Two lanes could add to the same element.
     const bool collides = id == kRoot ? kernel_.HasColumnReductions()
                                       : std::ranges::any_of(stage.stores, &Store::accumulates);
+    return !stage.axes.empty() && !collides &&
+           (outer.pattern.lanes() == 1 || (outer.is_whole && stage.children.empty()));
+  }
+
+  // There may be none, under these outer lanes.
+  std::vector<Lanes> WaysToRealise(const StageOrder& order, StageId id,
+                                   const Context& outer) const {
+    if (!order.flat && order.strands == 1) return {{}};
+    if (MayHaveLanes(id, outer) && (!order.flat || outer.pattern.lanes() == 1))
+      return {{order.flat, order.strands, order.strands}};
+    if (order.may_run_in_turn && !choices_.chunks &&
+        choices_.Limit(kernel_.stages[id].axes.front()).value_or(INT64_MAX) <=
+            std::min(tuning::kLongestShortRow, *order.blocks.front().second.constant()))
+      return {{}};
+    return {};
+  }
+
+  // An order with strands under a flat axis needs that, however narrow the vectors are here.
+  int64_t LongestFlatAxis(StageId id) const {
+    const bool serves_strands = std::ranges::any_of(
+        kernel_.stages[id].children,
+        [&](StageId child) { return order_.stages[child] && order_.stages[child]->strands > 1; });
+    const int vector_bytes =
+        serves_strands ? CommonMachine({}).vector_bytes : machine_.vector_bytes;
+    return int64_t{tuning::kMaxFlatVectors} * VectorLanes(id) * vector_bytes /
+           machine_.vector_bytes;
+  }
+
+  std::vector<Lanes> Candidates(StageId id, const Context& outer) const {
+    const Stage& stage = kernel_.stages[id];
+    if (order_.stages[id]) return WaysToRealise(*order_.stages[id], id, outer);
+    if (id == kRoot && choices_.PacksConstants()) return {Stepping(id, stage.axes.back(), 1)};
+    std::vector<Lanes> candidates = {{}};
+    if (!MayHaveLanes(id, outer)) return candidates;
     const int outer_lanes = outer.pattern.lanes();
-    if (stage.axes.empty() || collides ||
-        (outer_lanes > 1 && !(outer.is_whole && stage.children.empty())))
-      return candidates;
-    StageSchedule& stepping = candidates.emplace_back(Stepping(id, stage.axes.back(), outer_lanes));
+    Lanes& stepping = candidates.emplace_back(Stepping(id, stage.axes.back(), outer_lanes));
     if (TransposesForLeaves(id, stepping.width))
-      stepping.width = std::clamp(kMaxTransposedRows, stepping.tail_width, stepping.width);
+      stepping.width = std::clamp(tuning::kMaxTransposedRows, stepping.tail_width, stepping.width);
 
     const int64_t extent = kernel_.extents[stage.axes.back()].constant().value_or(0);
-    if (outer_lanes > 1 || schedule_.IsStripAxis(stage.axes.back()) || extent < 2 ||
-        extent > int64_t{kMaxFlatVectors} * VectorLanes(id))
+    if (outer_lanes > 1 || choices_.IsStripAxis(stage.axes.back()) || extent < 2 ||
+        extent > LongestFlatAxis(id))
       return candidates;
     if (!stage.children.empty() || stage.reductions.empty() || stage.axes.size() > 1)
       candidates.push_back({.flat = true});
@@ -151,51 +163,55 @@ class LaneChooser {
     return candidates;
   }
 
-  Choice Evaluate(StageId id, const Context& outer, const StageSchedule& schedule) const {
+  Choice Evaluate(StageId id, const Context& outer, const Lanes& own) const {
     const Stage& stage = kernel_.stages[id];
     const StageWork& work = work_.stages[id];
     std::vector<AxisId> axes = stage.axes;
     Context inner = outer;
-    if (schedule.flat) {
+    if (own.flat) {
       inner.pattern = inner.pattern.Times(
           axes.back(), static_cast<int>(*kernel_.extents[axes.back()].constant()));
       axes.pop_back();
     }
-    if (schedule.width > 1) {
-      inner.pattern = inner.pattern.Times(axes.back(), schedule.width);
+    if (own.width > 1) {
+      inner.pattern = inner.pattern.Times(axes.back(), own.width);
       inner.is_whole = false;
     }
-    if (!schedule.flat && schedule.width > 1 && !stage.children.empty()) inner.owner = id;
+    if (!own.flat && own.width > 1 && !stage.children.empty()) inner.owner = id;
 
-    Choice choice{0, {{id, schedule}}};
+    Choice choice{0, {{id, own}}};
     double step = StepCycles(id, inner);
+    if (order_.stages[id] && order_.stages[id]->strands > own.width)
+      step += tuning::kStrandInTurn * Vectors(id, inner.pattern.lanes());
     for (StageId child : stage.children) {
       const Choice within = Best(child, inner);
       step += within.cycles;
       choice.stages.insert(choice.stages.end(), within.stages.begin(), within.stages.end());
     }
-    choice.cycles =
-        axes.empty() ? step : LoopCycles(id, axes, schedule, step, inner.pattern.lanes());
+    choice.cycles = axes.empty() ? step : LoopCycles(id, axes, own, step, inner.pattern.lanes());
     const double folded = static_cast<double>(inner.pattern.lanes()) / outer.pattern.lanes();
     const double merges =
         std::ceil(std::log2(folded)) + (folded > 1 ? Vectors(id, inner.pattern.lanes()) / 2 : 0);
-    choice.cycles += merges * work.merge_cost * 2 * kCyclesPerInstruction;
+    choice.cycles += merges * work.merge_cost * 2 * tuning::kCyclesPerInstruction;
     return choice;
   }
 
-  double LoopCycles(StageId id, const std::vector<AxisId>& axes, const StageSchedule& schedule,
-                    double step, int lanes) const {
+  double LoopCycles(StageId id, const std::vector<AxisId>& axes, const Lanes& own, double step,
+                    int lanes) const {
     const Dim& extent = kernel_.extents[axes.back()];
     const double length = std::max(1.0, guess_(extent));
     const double runs = std::max(1.0, guess_(kernel_.PointCount(axes)) / length);
-    const double steps = std::floor(length / schedule.width);
+    const double steps = std::floor(length / own.width);
     const double latency =
-        work_.stages[id].state_parts > 0 && runs * steps > kOverlappedSteps ? kUpdateLatency : 0;
-    double run = kLoopEntry + (steps * std::max(step + kLoopStep, latency));
-    const double rest = length - (steps * schedule.width);
-    const int group = lanes / schedule.width;
+        work_.stages[id].state_parts > 0 && runs * steps > tuning::kOverlappedSteps
+            ? tuning::kUpdateLatency
+            : 0;
+    double run = tuning::kLoopEntry + (steps * std::max(step + tuning::kLoopStep, latency));
+    double rest = length - (steps * own.width);
+    if (!extent.is_constant()) rest = std::ceil(rest / own.tail_width) * own.tail_width;
+    const int group = lanes / own.width;
     const double tail = step * Vectors(id, static_cast<int>(rest) * group) / Vectors(id, lanes);
-    if (rest > 0) run += tail + (extent.is_constant() ? 1 : kMaskedStep);
+    if (rest > 0) run += tail + (extent.is_constant() ? 1 : tuning::kMaskedStep);
     return runs * run;
   }
 
@@ -207,7 +223,7 @@ class LaneChooser {
 
   double StepCycles(StageId id, const Context& context) const {
     const double vectors = Vectors(id, context.pattern.lanes());
-    double cycles = work_.stages[id].cost * vectors * kCyclesPerInstruction;
+    double cycles = work_.stages[id].cost * vectors * tuning::kCyclesPerInstruction;
     for (ExprId expr : work_.stages[id].exprs) {
       const Expr& load = kernel_.exprs[expr];
       if (load.is_load())
@@ -249,12 +265,11 @@ class LaneChooser {
     if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return 0;
     const double vectors = Vectors(id, pattern.lanes());
     const std::optional<AxisId> row =
-        context.owner
-            ? TransposedAxis(schedule_, *context.owner, pattern, site.position, dtype, guess_)
-            : std::nullopt;
+        context.owner ? TransposedAxis(choices_, *context.owner, pattern, site.position, dtype)
+                      : std::nullopt;
     if (row) return vectors * TransposeCycles(*context.owner, id, *row);
     if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
-    return pattern.lanes() * (kGatherPerLane + (nearest >= 64 ? kLinePerLane : 0));
+    return pattern.lanes() * (tuning::kGatherPerLane + (nearest >= 64 ? tuning::kLinePerLane : 0));
   }
 
   // The share of one vector at one point of stage `id`. A row is transposed once for all its uses.
@@ -271,25 +286,34 @@ class LaneChooser {
         if (std::ranges::count(axes, row) > 0) uses += points * guess_(kernel_.PointCount(axes));
       }
     }
-    return (kTransposePerVector + (kTransposePerLane * target_.vector_bytes / 4)) * padded /
-           std::max(1.0, uses);
+    return (tuning::kTransposePerVector + (tuning::kTransposePerLane * machine_.vector_bytes / 4)) *
+           padded / std::max(1.0, uses);
   }
 
-  const Schedule& schedule_;
+  const Choices& choices_;
+  const Order& order_;
   const Kernel& kernel_;
   const KernelWork& work_;
-  const Target& target_;
+  const Machine& machine_;
   const SizeGuess& guess_;
 };
 
+// A patch's steps must fit the pieces that the order cuts its axis into.
+bool FitsPatch(const Choices& choices, StageId middle, const StageOrder& order) {
+  const AxisId axis = choices.kernel.stages[middle].axes.back();
+  return std::ranges::all_of(order.blocks, [&](const std::pair<AxisId, Dim>& block) {
+    return block.first != axis || IsMultiple(block.second, tuning::kPatchRows);
+  });
+}
+
 // Runs several points of a stage between the root and a leaf at once, if the leaf then loads less.
-void AddRegisterTile(Schedule& schedule, StageId middle, const KernelWork& work,
-                     const Target& target) {
-  const Kernel& kernel = schedule.kernel;
+void AddPatch(Choices& choices, StageId middle) {
+  const Kernel& kernel = choices.kernel;
+  const KernelWork& work = choices.work;
   const Stage& stage = kernel.stages[middle];
   const AxisId axis = stage.axes.back();
-  if (stage.children.size() != 1 || schedule.Lanes(stage.children.front()) > 1 ||
-      kernel.extents[axis].constant().value_or(kTileRows) < kTileRows)
+  if (stage.children.size() != 1 || choices.Lanes(stage.children.front()) > 1 ||
+      kernel.extents[axis].constant().value_or(tuning::kPatchRows) < tuning::kPatchRows)
     return;
   const StageWork& leaf = work.stages[stage.children.front()];
   const bool shares_loads = std::ranges::any_of(leaf.exprs, [&](ExprId id) {
@@ -300,53 +324,33 @@ void AddRegisterTile(Schedule& schedule, StageId middle, const KernelWork& work,
     return kernel.exprs[id].kind == Expr::Kind::kElement && work.axes_of[id].contains(axis) &&
            work.axes_of[id].contains(kernel.root().axes.back());
   });
-  const int vectors = std::min(static_cast<int>(kStateRegisterShare * target.vector_registers) /
-                                   std::max(leaf.state_parts + (computes ? 1 : 0), 1),
-                               kMaxUnrolledCost / std::max(leaf.cost, 1)) /
-                      kTileRows;
+  const Machine& machine = choices.machine;
+  const int vectors =
+      std::min(static_cast<int>(tuning::kStateRegisterShare * machine.vector_registers) /
+                   std::max(leaf.state_parts + (computes ? 1 : 0), 1),
+               machine.unrolled_cost / std::max(leaf.cost, 1)) /
+      tuning::kPatchRows;
   if (!shares_loads || vectors == 0) return;
-  schedule.stages[middle] = {.width = kTileRows};
-  StageSchedule& root = schedule.stages[kRoot];
+  choices.stages[middle].lanes = {.width = tuning::kPatchRows};
+  // A patch is no part of the order: one strand takes its rows one after another.
+  if (!work.stages[middle].depends_on_order) choices.stages[middle].strands = tuning::kPatchRows;
+  Lanes& root = choices.stages[kRoot].lanes;
   root.width =
       std::min(root.width, root.tail_width * static_cast<int>(std::bit_floor<unsigned>(vectors)));
 }
 
-bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
-  return std::ranges::any_of(kernel.stages[stage].children, [&](StageId child) {
-    return std::ranges::count(kernel.stages[child].axes, axis) > 0 ||
-           SweepsWithin(kernel, child, axis);
-  });
-}
-
 }  // namespace
 
-void ChooseLanes(Schedule& schedule, const KernelWork& work, const Target& target,
-                 const SizeGuess& guess) {
-  schedule.stages.resize(schedule.kernel.stages.size());
-  for (const auto& [id, chosen] : LaneChooser(schedule, work, target, guess).Best(kRoot, {}).stages)
-    schedule.stages[id] = chosen;
-  if (schedule.Lanes(kRoot) == 1) return;
-  for (StageId middle : schedule.kernel.root().children)
-    AddRegisterTile(schedule, middle, work, target);
-}
-
-std::optional<AxisId> TransposedAxis(const Schedule& schedule, StageId owner,
-                                     const LanePattern& pattern, const Affine& position,
-                                     DType dtype, const SizeGuess& guess) {
-  if (pattern.sides().size() != 1 || !position.loaded.empty() || IsComplex(dtype))
-    return std::nullopt;
-  const double lane_stride = guess(position.Stride(pattern.sides().front().axis));
-  if (lane_stride == 0 || lane_stride == ByteSize(dtype)) return std::nullopt;
-  std::optional<AxisId> row;
-  for (const auto& [axis, stride] : position.axes) {
-    if (!SweepsWithin(schedule.kernel, owner, axis)) continue;
-    if (row || guess(stride) != ByteSize(dtype)) return std::nullopt;
-    row = axis;
+void ChooseLanes(Choices& choices, const Order& order) {
+  for (const auto& [id, lanes] : LaneChooser(choices, order).Best(kRoot, {}).stages) {
+    choices.stages[id].lanes = lanes;
+    choices.stages[id].strands = order.stages[id] ? order.stages[id]->strands : lanes.width;
   }
-  const std::optional<int64_t> most = row ? schedule.Limit(*row, guess) : std::nullopt;
-  return most && *most <= kMaxTransposedBytes / (int64_t{pattern.lanes()} * ByteSize(dtype))
-             ? row
-             : std::nullopt;
+  if (choices.Lanes(kRoot) == 1) return;
+  for (StageId middle : choices.kernel.root().children) {
+    if (!order.stages[middle] || FitsPatch(choices, middle, *order.stages[middle]))
+      AddPatch(choices, middle);
+  }
 }
 
 }  // namespace smelt

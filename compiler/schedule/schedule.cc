@@ -1,66 +1,109 @@
 #include "compiler/schedule/schedule.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "compiler/reducers/reducer.h"
 #include "compiler/schedule/axis_order.h"
 #include "compiler/schedule/blocks.h"
+#include "compiler/schedule/cache_hints.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
-#include "compiler/schedule/packing.h"
-#include "compiler/schedule/row_buffers.h"
-#include "compiler/schedule/stage_work.h"
-#include "compiler/schedule/streams.h"
+#include "compiler/schedule/order.h"
+#include "compiler/schedule/scratch.h"
 #include "compiler/schedule/strips.h"
 
 namespace smelt {
 namespace {
 
-// A range of lengths of a symbolic reduced axis.
-struct Regime {
-  int64_t likely;
-  int64_t most;
-};
-
-// The longest first.
-std::array<Regime, 2> Regimes(const Thresholds& thresholds) {
-  return {Regime{256, thresholds.variant_row_length}, Regime{12, 72}};
-}
-
-Dim EstimateCycles(const Schedule& schedule, const KernelWork& work, StageId id, int lanes,
-                   int vector_lanes) {
+Dim EstimateCycles(const Choices& choices, StageId id) {
   constexpr int64_t kParts = 64;
-  lanes *= schedule.Lanes(id);
-  const double per_point = (1 + (0.4 * work.stages[id].cost)) / std::min(lanes, vector_lanes);
+  const int lanes =
+      std::min(choices.LanesAround(id) * choices.Lanes(id), choices.machine.vector_bytes / 4);
+  const double per_point = (1 + (0.4 * choices.work.stages[id].cost)) / lanes;
   Dim within = static_cast<int64_t>(std::ceil(per_point * kParts));
-  for (StageId child : schedule.kernel.stages[id].children)
-    within += EstimateCycles(schedule, work, child, lanes, vector_lanes);
-  const Dim all = within * schedule.kernel.PointCount(schedule.kernel.stages[id].axes);
+  for (StageId child : choices.kernel.stages[id].children) within += EstimateCycles(choices, child);
+  const Dim all = within * choices.kernel.PointCount(choices.kernel.stages[id].axes);
   return id == kRoot ? all / kParts : all;
 }
 
-Schedule ChooseSchedule(const Kernel& kernel, const std::optional<Strips>& strips,
-                        const Target& target, const SizeGuess& guess, PatternBuffers& buffers) {
-  const KernelWork work = MeasureWork(kernel);
-  const auto axes = static_cast<AxisId>(kernel.extents.size());
-  Schedule schedule{.kernel = kernel, .lane_axis = axes, .chunk_axis = axes + 1, .strips = strips};
-  schedule.kernel.extents.resize(axes + 2, 1);
-  ChooseLanes(schedule, work, target, guess);
-  if (strips) RoundStripsToSteps(schedule);
-  ChooseTilesAndBlocks(schedule, work, guess, target.thresholds);
-  schedule.cycles = EstimateCycles(schedule, work, kRoot, 1, target.vector_bytes / 4);
+// The points of the root's stepping axis in a unit, if that is more than a step.
+int64_t PieceOfRow(const Choices& choices) {
+  const std::vector<AxisId> axes = choices.LoopAxes(kRoot);
+  if (axes.size() < 2 || !choices.kernel.root().children.empty()) return 1;
+  const int64_t extent = choices.kernel.extents[axes.back()].constant().value_or(1);
+  return extent <= tuning::kMaxWholeRow ? extent : 1;
+}
 
-  if (schedule.PacksConstants()) PackConstants(schedule, buffers);
-  if (schedule.stages[kRoot].tile == 0) KeepCostlyValues(schedule, guess);
-  InterleaveRowBuffers(schedule);
-  AddTranspositions(schedule, guess);
-  // The rewrites above renumber expressions, so only what follows may name one.
-  AddStreamingStores(schedule, target.thresholds);
-  AddPrefetches(schedule, MeasureWork(schedule.kernel), guess);
-  schedule.chunks = ChooseChunks(schedule, work, guess, target.thresholds);
+// What the order leaves open goes by the machine.
+void Choose(Choices& choices, const Order& order) {
+  const std::vector<StageId>& children = choices.kernel.root().children;
+  if (order.chunks) {
+    const std::optional<int64_t> most =
+        choices.guess.Limit(PointsWithin(choices.kernel, children.front()));
+    if (!most || *most > order.chunks->most_uncut) choices.chunks = order.chunks;
+  }
+  ChooseLanes(choices, order);
+  if (choices.strips) RoundStripsToSteps(choices);
+  ChooseTiles(choices);
+  for (StageId id = 1; id < std::ssize(choices.stages); ++id) {
+    StageChoice& own = choices.stages[id];
+    if (!order.stages[id]) {
+      ChooseBlocks(choices, id);
+      continue;
+    }
+    // A row that runs in turn is sure to be one block.
+    if (!own.runs_strands_in_turn()) own.blocks = order.stages[id]->blocks;
+    own.total_strands = order.stages[id]->total_strands;
+  }
+  if (children.size() == 1 && !order.stages[children.front()])
+    choices.chunks = ChooseChunks(choices);
+}
+
+tree::Schedule Transform(const Choices& choices, PatternBuffers& buffers) {
+  const auto stages = static_cast<StageId>(choices.stages.size());
+  tree::Schedule schedule = tree::PlainLoops(choices.kernel);
+  if (choices.strips) CutIntoStrips(schedule, choices.strips->axis, choices.strips->length);
+  if (const std::vector<tree::KeptValue> kept = ChooseKeptValues(choices); !kept.empty())
+    KeepValues(schedule, kept);
+  for (StageId id = 0; id < stages; ++id)
+    SpreadOverLanes(schedule, id, choices.stages[id].lanes, choices.stages[id].strands);
+  if (choices.strips) PackConstants(schedule, choices.strips->packed_loads, buffers);
+  for (StageId id = 0; id < stages; ++id) {
+    if (!TransposesRows(choices, id)) continue;
+    TransposeRows(schedule, id, [&](const Affine& position, DType dtype) {
+      return TransposedAxis(choices, id, position, dtype);
+    });
+  }
+  AddCacheHints(choices, schedule);
+  for (StageId id = 1; id < stages; ++id) {
+    const StageChoice& own = choices.stages[id];
+    if (!own.blocks.empty() || own.runs_strands_in_turn())
+      CutIntoBlocks(schedule, id, own.blocks, own.total_strands);
+    if (own.runs_strands_in_turn()) RunStrandsInTurn(schedule, id);
+  }
+  for (StageId id = 0; id < stages; ++id) {
+    if (choices.stages[id].tile > 0) CutIntoTiles(schedule, id, choices.stages[id].tile);
+  }
+
+  Dim chunk_count = 1;
+  if (choices.kernel.HasColumnReductions()) {
+    const tree::Chunks chunks = ChooseChunksOfRows(choices);
+    CutRowsIntoChunks(schedule, chunks,
+                      std::min(kAccurateBlockSteps, choices.machine.thresholds.block_steps));
+    chunk_count = chunks.count;
+  } else {
+    if (choices.chunks) {
+      CutIntoChunks(schedule, choices.chunks->axis, choices.chunks->chunks);
+      chunk_count = choices.chunks->chunks.count;
+    }
+    for (tree::Phase& phase : schedule.phases)
+      ShareAmongThreads(schedule, phase, PieceOfRow(choices));
+  }
+  tree::Phase& last = schedule.phases.back();
+  last.cycles = schedule.kernel.extents[last.axis] * chunk_count * tuning::kCyclesPerMerge;
+  schedule.phases.front().cycles = EstimateCycles(choices, kRoot);
   return schedule;
 }
 
@@ -77,68 +120,44 @@ std::optional<Dim> SymbolicRowLength(const Kernel& kernel) {
   return std::nullopt;
 }
 
-// A variant of its own is worth its compile time only if it uses scratch that a limit makes safe.
-bool NeedsOwnVariant(const Schedule& limited, const Schedule& next) {
-  return limited.kernel.row_buffers.size() > next.kernel.row_buffers.size();
-}
-
 }  // namespace
 
-std::vector<AxisId> Schedule::LoopAxes(StageId stage) const {
-  std::vector<AxisId> axes = kernel.stages[stage].axes;
-  if (stages[stage].flat) axes.pop_back();
-  return axes;
-}
-
-int Schedule::Lanes(StageId stage) const {
-  const int64_t flat =
-      stages[stage].flat ? *kernel.extents[kernel.stages[stage].axes.back()].constant() : 1;
-  return static_cast<int>(flat) * stages[stage].width;
-}
-
-std::optional<int64_t> Schedule::Limit(AxisId axis, const SizeGuess& guess) const {
-  const std::optional<int64_t> limit = guess.Limit(kernel.extents[axis]);
-  return IsStripAxis(axis) ? std::min(strips->length, limit.value_or(strips->length)) : limit;
-}
-
-std::vector<Schedule> ChooseSchedules(Kernel kernel, const Target& target, const SizeGuess& guess,
-                                      PatternBuffers& buffers) {
-  OrderAxes(kernel, guess);
-  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, target.thresholds, buffers);
-  std::vector<Schedule> schedules = {ChooseSchedule(kernel, strips, target, guess, buffers)};
+std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
+                                            const SizeGuess& guess, PatternBuffers& buffers) {
+  const Machine& machine = target.machine;
+  // Without fused multiply-add the bits differ anyway.
+  const Machine common = target.has_fma ? CommonMachine(machine.thresholds) : machine;
+  OrderAxes(kernel, guess, PaddedAxes(kernel));
+  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, machine.thresholds, buffers);
+  const auto schedule_for = [&](const Order& order, const SizeGuess& likely) {
+    Choices choices(kernel, strips, likely, machine);
+    Choose(choices, order);
+    return Transform(choices, buffers);
+  };
+  const Order order = ChooseOrder(kernel, strips, guess, common);
+  std::vector<tree::Schedule> schedules = {schedule_for(order, guess)};
   const std::optional<Dim> length = SymbolicRowLength(kernel);
   if (!length) return schedules;
-  for (const Regime& regime : Regimes(target.thresholds)) {
-    Schedule limited = ChooseSchedule(kernel, strips, target,
-                                      guess.Assuming(*length, regime.likely, regime.most), buffers);
-    limited.condition = regime.most + 1 - *length;
-    if (NeedsOwnVariant(limited, schedules.front()))
-      schedules.insert(schedules.begin(), std::move(limited));
-  }
-  return schedules;
-}
 
-std::string ToString(const Schedule& schedule) {
-  std::vector<std::string> parts;
-  for (StageId id = 0; id < std::ssize(schedule.stages); ++id) {
-    const StageSchedule& stage = schedule.stages[id];
-    const std::vector<AxisId>& axes = schedule.kernel.stages[id].axes;
-    if (axes.empty()) continue;
-    std::string part = absl::StrCat("[",
-                                    absl::StrJoin(axes, ",",
-                                                  [&](std::string* out, AxisId axis) {
-                                                    *out +=
-                                                        schedule.kernel.extents[axis].ToString();
-                                                  }),
-                                    "]");
-    if (schedule.Lanes(id) > 1) absl::StrAppend(&part, " in ", schedule.Lanes(id), " lanes");
-    if (stage.tile > 0) absl::StrAppend(&part, ", tiles of ", stage.tile);
-    if (!stage.transpositions.empty()) part += ", rows transposed";
-    parts.push_back(std::move(part));
-  }
-  if (schedule.chunks) parts.emplace_back(schedule.strips ? "in strips" : "in chunks");
-  if (schedule.PacksConstants()) parts.emplace_back("constants packed");
-  return parts.empty() ? "one element" : absl::StrJoin(parts, "; ");
+  // With an order in common, a variant is worth its compile time only if it uses scratch that a
+  // limit makes safe.
+  const auto add_variant = [&](const Order& own, const SizeGuess& limited) {
+    tree::Schedule schedule = schedule_for(own, limited);
+    schedule.condition = *limited.Limit(*length) + 1 - *length;
+    if (&own != &order ||
+        schedule.kernel.row_buffers.size() > schedules.front().kernel.row_buffers.size())
+      schedules.insert(schedules.begin(), std::move(schedule));
+  };
+  add_variant(order,
+              guess.Assuming(*length, tuning::kTypicalSize, machine.thresholds.variant_row_length));
+  // Short rows may have an order of their own, unless padding could make them long.
+  const SizeGuess is_short =
+      guess.Assuming(*length, tuning::kTypicalShortRow, tuning::kLongestShortRow);
+  const Order short_order = ChooseOrder(kernel, strips, is_short, common);
+  const bool has_own_order =
+      short_order.suits_short_rows && !order.suits_short_rows && PaddedAxes(kernel).empty();
+  add_variant(has_own_order ? short_order : order, is_short);
+  return schedules;
 }
 
 }  // namespace smelt

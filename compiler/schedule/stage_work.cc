@@ -61,10 +61,14 @@ void AddReducers(const Kernel& kernel, StageId stage, StageWork& work) {
   for (int id : kernel.stages[stage].reductions) {
     const Reducer::Traits traits = MakeReducer(kernel, stage, id)->traits();
     const int cost = Info(kernel.reductions[id].kind).cost;
-    work.cost += cost;
+    const std::optional<Contraction>& contraction = kernel.reductions[id].contraction;
+    work.cost +=
+        cost + (contraction && contraction->rounds_products ? Info(ElementOp::kMul).cost : 0);
     for (const StatePart& part : traits.narrow)
       work.widest_bytes = std::max(work.widest_bytes, ByteSize(part.dtype));
     if (kernel.reductions[id].column) continue;
+    work.depends_on_order |= kernel.reductions[id].DependsOnOrder();
+    work.may_be_padded |= kernel.reductions[id].MayBePadded();
     work.state_parts += static_cast<int>(traits.narrow.size());
     for (const StatePart& part : traits.wide) work.total_bytes += ByteSize(part.dtype);
     work.merge_cost +=
@@ -91,6 +95,8 @@ KernelWork MeasureWork(const Kernel& kernel) {
       own.exprs.push_back(expr);
       own.cost += Cost(kernel.exprs[expr]);
       if (is_index[expr]) continue;
+      own.has_narrow_loads |=
+          kernel.exprs[expr].is_load() && ByteSize(kernel.exprs[expr].dtype) < 4;
       own.widest_bytes =
           std::max(own.widest_bytes, ByteSize(RegisterType(kernel.exprs[expr].dtype)));
     }

@@ -16,11 +16,16 @@ struct StageWork {
   int cost = 0;
   // Of the values and states that it computes.
   int widest_bytes = 1;
+  // Whether it loads elements of under 4 bytes, which few CPUs can mask.
+  bool has_narrow_loads = false;
   // Of the reductions that it keeps in registers.
   int state_parts = 0;
   int total_bytes = 0;
   int merge_cost = 0;
   int64_t block_steps = 0;
+  // Whether that is so for one of them, as in Reduction.
+  bool depends_on_order = false;
+  bool may_be_padded = false;
 };
 
 struct KernelWork {

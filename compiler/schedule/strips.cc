@@ -4,17 +4,12 @@
 #include <numeric>
 #include <utility>
 
-#include "compiler/kernel/product.h"
-#include "compiler/schedule/packing.h"
+#include "compiler/kernel/contraction.h"
+#include "compiler/machine.h"
 #include "ir/types/checked_math.h"
 
 namespace smelt {
 namespace {
-
-// An axis shorter than this gives too little reuse, or fills too few lanes.
-constexpr double kMinExtent = 4;
-// To repay the loading of a panel. It is a multiple of the rows in a register tile.
-constexpr int64_t kEnoughRows = 16;
 
 // If a tensor as large as the result is contiguous along another axis than the innermost: the
 // shorter of the two. The longer becomes the innermost.
@@ -31,7 +26,7 @@ std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess
     if (contiguous == axes.end() || *contiguous == innermost) continue;
     if (guess(kernel.extents[*contiguous]) > guess(kernel.extents[innermost]))
       std::swap(*contiguous, axes.back());
-    if (guess(kernel.extents[axes.back()]) >= kMinExtent) return *contiguous;
+    if (guess(kernel.extents[axes.back()]) >= tuning::kMinExtent) return *contiguous;
   }
   return std::nullopt;
 }
@@ -47,7 +42,9 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
              at.Uses(used) && !at.Uses(unused);
     });
   };
-  const auto is_long = [&](AxisId axis) { return guess(kernel.extents[axis]) >= kMinExtent; };
+  const auto is_long = [&](AxisId axis) {
+    return guess(kernel.extents[axis]) >= tuning::kMinExtent;
+  };
   for (auto axis = axes.rbegin() + 1; axis != axes.rend(); ++axis) {
     if (is_long(*axis) && is_long(axes.back()) && some_load(axes.back(), *axis) &&
         some_load(*axis, axes.back()))
@@ -57,17 +54,18 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
 }
 
 // The lanes go across the side that can be read in whole vectors, and the strips along the other.
-Strips StripsOfProduct(Kernel& kernel, const std::array<Factor, 2>& sides, const SizeGuess& guess,
-                       const Thresholds& thresholds, const PatternBuffers& buffers) {
+Strips StripsOfContraction(Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds,
+                           const PatternBuffers& buffers) {
+  const Sides sides = SidesOf(kernel.reductions.front(), kernel.exprs, kernel.root().axes);
   const auto is_contiguous = [&](const Affine& position, DType dtype, AxisId axis) {
     return guess(position.Stride(axis)) == ByteSize(dtype);
   };
-  const auto packed_loads = [&](const Factor& side, AxisId axis) {
+  const auto packed_loads = [&](const Side& side, AxisId axis) {
     std::vector<ExprId> loads = side.loads;
     std::erase_if(loads, [&](ExprId id) {
       const Affine& position = kernel.exprs[id].position;
       return !position.Uses(axis) || !position.Uses(kernel.stages.back().axes.back()) ||
-             !CanPack(kernel, id, buffers);
+             !tree::CanPack(kernel, id, buffers);
     });
     return loads;
   };
@@ -83,7 +81,7 @@ Strips StripsOfProduct(Kernel& kernel, const std::array<Factor, 2>& sides, const
           return is_contiguous(store.site.position, kernel.exprs[store.value].dtype, axis);
         });
     const double extent = guess(kernel.extents[axis]);
-    return std::tuple(extent >= kMinExtent, loads_well, stores_well, extent);
+    return std::tuple(extent >= tuning::kMinExtent, loads_well, stores_well, extent);
   };
   std::vector<std::pair<int, AxisId>> choices;
   for (int side = 0; side < 2; ++side) {
@@ -96,25 +94,25 @@ Strips StripsOfProduct(Kernel& kernel, const std::array<Factor, 2>& sides, const
 
   // An axis that is sure to be long enough beats one that is only likely to be longer.
   const AxisId rows = std::ranges::max(sides[1 - side].own_axes, {}, [&](AxisId axis) {
-    return std::pair(kernel.extents[axis].constant().value_or(0) >= kEnoughRows,
+    return std::pair(kernel.extents[axis].constant().value_or(0) >= tuning::kEnoughRows,
                      guess(kernel.extents[axis]));
   });
   const Reduction& sum = kernel.reductions.front();
   const auto fitting = static_cast<int64_t>(thresholds.product_strip_bytes /
                                             (guess(sum.count) * ByteSize(sum.element_dtype)));
-  return {
-      rows,
-      std::max(std::min(fitting, thresholds.strip_length) / kEnoughRows * kEnoughRows, kEnoughRows),
-      packed_loads(sides[side], lanes)};
+  return {rows,
+          std::max(std::min(fitting, thresholds.strip_length) / tuning::kEnoughRows *
+                       tuning::kEnoughRows,
+                   tuning::kEnoughRows),
+          packed_loads(sides[side], lanes)};
 }
 
 std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
                                    const Thresholds& thresholds, const PatternBuffers& buffers) {
-  if (IsOneReductionPerRow(kernel)) {
-    const auto sides = AsLargeProduct(kernel.reductions.front(), kernel.exprs, kernel.extents,
-                                      kernel.root().axes, guess, thresholds);
-    if (sides) return StripsOfProduct(kernel, *sides, guess, thresholds, buffers);
-  }
+  if (IsOneReductionPerRow(kernel) &&
+      IsLargeContraction(kernel.reductions.front(), kernel.exprs, kernel.extents,
+                         kernel.root().axes, guess, thresholds))
+    return StripsOfContraction(kernel, guess, thresholds, buffers);
   const std::optional<AxisId> axis =
       kernel.stages.size() == 1 ? AxisOfTransposition(kernel, guess) : AxisOfReuse(kernel, guess);
   return axis ? std::optional(Strips{*axis, thresholds.strip_length}) : std::nullopt;
@@ -140,10 +138,10 @@ std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
   return strips;
 }
 
-void RoundStripsToSteps(Schedule& schedule) {
-  const int width = schedule.stages[schedule.kernel.root().children.front()].width;
-  int64_t& length = schedule.strips->length;
-  length = *CheckedRoundUp(length, std::lcm(width, kWidestSquare));
+void RoundStripsToSteps(Choices& choices) {
+  const int width = choices.stages[choices.kernel.root().children.front()].lanes.width;
+  int64_t& length = choices.strips->length;
+  length = *CheckedRoundUp(length, std::lcm(width, tree::kWidestSquare));
 }
 
 }  // namespace smelt

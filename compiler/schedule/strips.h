@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <optional>
 
-#include "compiler/schedule/schedule.h"
+#include "compiler/schedule/choices.h"
 
 namespace smelt {
 
 // Where two axes of the root compete, moves one into a stage of its own, to be run in strips under
-// the lanes of the other. This blocks a transposing copy, and lets a product of
+// the lanes of the other. This keeps a transposing copy in cache, and lets a product of
 // matrices use each operand several times for one load.
 //
 //   for m, n: { for k: s += a[m,k] * b[k,n]; c[m,n] = s }   =>   for n: for m: { the same }
@@ -18,7 +18,7 @@ std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
 
 // Once the lanes are chosen, lengthens the strips to whole steps, both of their stage and of a
 // transposition. Only the last strip may end in a tail.
-void RoundStripsToSteps(Schedule& schedule);
+void RoundStripsToSteps(Choices& choices);
 
 }  // namespace smelt
 

@@ -44,21 +44,21 @@ absl::Status BadSize(const TensorView& view) {
 
 std::shared_ptr<void> AllocateSmall(int64_t bytes) {
   const size_t length = ((bytes / kCacheLine) + 1) * kCacheLine;
-  void* block = std::aligned_alloc(kCacheLine, length);
-  if (block == nullptr) return nullptr;
-  return {std::memset(block, 0, length), std::free};
+  void* memory = std::aligned_alloc(kCacheLine, length);
+  if (memory == nullptr) return nullptr;
+  return {std::memset(memory, 0, length), std::free};
 }
 
 std::shared_ptr<void> AllocateLarge(int64_t bytes) {
-  // The spare page is never touched. It lets the block start where a huge page does.
+  // The spare page is never touched. It lets the memory start where a huge page does.
   const size_t length = static_cast<size_t>(bytes) + kHugePage;
   void* pages = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return nullptr;
-  void* block = pages;
+  void* memory = pages;
   size_t space = length;
-  std::align(kHugePage, bytes, block, space);
-  madvise(block, bytes, MADV_HUGEPAGE);  // Only a hint, so a refusal is no failure.
-  return {block, [pages, length](void*) { munmap(pages, length); }};
+  std::align(kHugePage, bytes, memory, space);
+  madvise(memory, bytes, MADV_HUGEPAGE);  // Only a hint, so a refusal is no failure.
+  return {memory, [pages, length](void*) { munmap(pages, length); }};
 }
 
 }  // namespace
@@ -164,12 +164,12 @@ absl::StatusOr<Tensor> Tensor::WithLayout(const Tensor& tensor, Layout layout) {
 
 absl::StatusOr<std::shared_ptr<void>> AllocateBytes(int64_t bytes) {
   if (bytes < 0) return Bug("an allocation of ", bytes, " bytes");
-  std::shared_ptr<void> block = bytes < kHugePage ? AllocateSmall(bytes) : AllocateLarge(bytes);
-  if (block == nullptr) {
+  std::shared_ptr<void> memory = bytes < kHugePage ? AllocateSmall(bytes) : AllocateLarge(bytes);
+  if (memory == nullptr) {
     return absl::ResourceExhaustedError(
         absl::StrCat("out of memory: cannot allocate ", bytes, " bytes"));
   }
-  return block;
+  return memory;
 }
 
 }  // namespace smelt

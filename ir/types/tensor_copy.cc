@@ -13,7 +13,7 @@ namespace smelt {
 namespace {
 
 // A transposition goes by squares of this side, which both views keep in L1.
-constexpr int64_t kTile = 32;
+constexpr int64_t kSquareSide = 32;
 
 struct Axis {
   int64_t extent = 1;
@@ -25,7 +25,7 @@ struct Axis {
 using Axes = std::array<Axis, 64>;
 
 template <int kBytes>
-void CopyTile(Axis row, Axis column, const std::byte* from, std::byte* to) {
+void CopyRectangle(Axis row, Axis column, const std::byte* from, std::byte* to) {
   const bool contiguous = row.from_stride == kBytes && row.to_stride == kBytes;
   for (int64_t j = 0; j < column.extent; ++j) {
     const std::byte* source = from + (j * column.from_stride);
@@ -44,13 +44,14 @@ template <int kBytes>
 void CopyPlane(Axis row, Axis column, const std::byte* from, std::byte* to) {
   const bool transposes =
       column.extent > 1 && Magnitude(column.from_stride) < Magnitude(row.from_stride);
-  const int64_t width = transposes ? kTile : row.extent;
-  for (int64_t j = 0; j < column.extent; j += kTile) {
+  const int64_t width = transposes ? kSquareSide : row.extent;
+  for (int64_t j = 0; j < column.extent; j += kSquareSide) {
     for (int64_t i = 0; i < row.extent; i += width) {
-      CopyTile<kBytes>({std::min(width, row.extent - i), row.from_stride, row.to_stride},
-                       {std::min(kTile, column.extent - j), column.from_stride, column.to_stride},
-                       from + (i * row.from_stride) + (j * column.from_stride),
-                       to + (i * row.to_stride) + (j * column.to_stride));
+      CopyRectangle<kBytes>(
+          {std::min(width, row.extent - i), row.from_stride, row.to_stride},
+          {std::min(kSquareSide, column.extent - j), column.from_stride, column.to_stride},
+          from + (i * row.from_stride) + (j * column.from_stride),
+          to + (i * row.to_stride) + (j * column.to_stride));
     }
   }
 }

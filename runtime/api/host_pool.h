@@ -1,7 +1,7 @@
 #ifndef SMELT_RUNTIME_API_HOST_POOL_H_
 #define SMELT_RUNTIME_API_HOST_POOL_H_
 
-#include "runtime/thread_pool.h"
+#include "runtime/threads/thread_pool.h"
 
 namespace smelt::api {
 

@@ -10,8 +10,8 @@
 
 #include "ir/types/status.h"
 #include "runtime/cuda/transfers.h"
-#include "runtime/float_mode.h"
-#include "runtime/run_errors.h"
+#include "runtime/run/run_errors.h"
+#include "runtime/threads/float_mode.h"
 
 namespace smelt::cuda {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "runtime/arguments.h"
 #include "runtime/cuda/residence.h"
+#include "runtime/run/arguments.h"
 
 namespace smelt::cuda {
 

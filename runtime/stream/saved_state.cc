@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "ir/types/checked_math.h"
 #include "ir/types/status.h"
-#include "runtime/checksum.h"
+#include "runtime/compiled_file/checksum.h"
 
 namespace smelt {
 namespace {

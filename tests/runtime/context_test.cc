@@ -15,8 +15,8 @@
 #include <set>
 
 #include "absl/strings/match.h"
-#include "runtime/cpu_features.h"
-#include "runtime/overlap.h"
+#include "runtime/code/cpu_features.h"
+#include "runtime/run/overlap.h"
 #include "tests/runtime/test_plan.h"
 
 namespace {

@@ -17,9 +17,9 @@
 #include "absl/strings/strip.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/code_image.h"
+#include "runtime/code/code_image.h"
 #include "runtime/cuda/gpu.h"
-#include "runtime/thread_count.h"
+#include "runtime/threads/thread_count.h"
 #include "smelt/smelt.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
@@ -109,7 +109,8 @@ class Parser {
     CLI::App* compile = AddGraphCommand("compile", CompileCommand, kTakesData | kCompiles,
                                         "Compile a graph, and explain its kernels");
     compile
-        ->add_option("--emit", stage_, "Print graph, kernels, loops, llvm, asm, ptx or dot instead")
+        ->add_option("--emit", stage_,
+                     "Print graph, kernels, schedule, loops, llvm, asm, ptx or dot instead")
         ->type_name("STAGE")
         ->excludes("--json");
     compile->add_option("-o,--output", options_.output_file, "Also save the compiled program")
@@ -302,7 +303,7 @@ class Parser {
 
   absl::Status ParseStage(const std::string& name) {
     // In the order of CompileStage.
-    constexpr std::array<absl::string_view, 6> kStages = {"graph", "kernels", "loops",
+    constexpr std::array<absl::string_view, 7> kStages = {"graph", "kernels", "schedule", "loops",
                                                           "llvm",  "asm",     "dot"};
     const auto* found = std::find(kStages.begin(), kStages.end(), name);
     if (found != kStages.end()) {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "ir/types/status.h"
-#include "runtime/checksum.h"
+#include "runtime/compiled_file/checksum.h"
 #include "runtime/compiled_file/plan_sections.h"
 #include "runtime/context.h"
 #include "runtime/cuda/gpu.h"

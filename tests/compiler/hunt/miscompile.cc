@@ -1,14 +1,18 @@
 #include "tests/compiler/hunt/miscompile.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "compiler/tree/tree.h"
+#include "ir/interpreter/cursor.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/tolerance/reference.h"
 #include "ir/types/status.h"
-#include "runtime/cpu_features.h"
+#include "runtime/code/cpu_features.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/compiler/hunt/fast_reference/fast_reference.h"
+#include "tests/support/random_padded.h"
 
 namespace smelt {
 namespace {
@@ -62,20 +66,75 @@ std::vector<RunSetup> SetupsFor(const Setting& setting) {
           {.threads = setting.threads, .misalignment = 1, .in_place = setting.threads % 2 == 0}};
 }
 
+Tensor Unpadded(const Tensor& tensor, const Shape& shape, int64_t length) {
+  const auto axis = std::ranges::find(shape, PaddedDim());
+  return axis == shape.end() ? tensor : SlicedView(tensor, axis - shape.begin(), 0, length, 1);
+}
+
+absl::Status CheckPadding(const std::shared_ptr<const Program>& program, const Tensors& inputs,
+                          const Tensors& outputs, int64_t length) {
+  const Signature& signature = program->signature();
+  Tensors shorter;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Port& port = signature.inputs[i];
+    SMELT_ASSIGN_OR_RETURN(
+        shorter.emplace_back(),
+        Tensor::WithLayout(Unpadded(inputs[i], port.type.shape, length), port.layout));
+  }
+  SMELT_ASSIGN_OR_RETURN(const Tensors found, RunFenced(program, shorter));
+  for (size_t i = 0; i < found.size(); ++i) {
+    const Tensor expected = Unpadded(outputs[i], signature.outputs[i].type.shape, length);
+    SMELT_RETURN_IF_ERROR(
+        Blame(i, absl::StrCat("at a length of ", length), FindBitMismatch(expected, found[i])));
+  }
+  return absl::OkStatus();
+}
+
+// Nearly all of the hunt's time is LLVM's, so it is spared the variants that will not run.
+void DropOtherVariants(std::vector<tree::Schedule>& variants, const SymbolValues& symbols) {
+  tree::Schedule taken = std::move(*std::ranges::find_if(variants, [&](const tree::Schedule& one) {
+    return symbols.Evaluate(one.condition).value() > 0;
+  }));
+  taken.condition = 1;
+  variants = {std::move(taken)};
+}
+
+// For code that runs once, to be held against the plain code. That checks LLVM's optimiser too.
+absl::StatusOr<Tensors> RunUnoptimised(const Example& example, CompileOptions options,
+                                       const SymbolValues& symbols) {
+  options.adjust_target = [adjust = options.adjust_target](Target& target) {
+    adjust(target);
+    target.is_optimised = target.device == Device::kCuda;
+  };
+  options.adjust_schedules = [&](std::vector<tree::Schedule>& variants) {
+    DropOtherVariants(variants, symbols);
+  };
+  SMELT_ASSIGN_OR_RETURN(const auto program, CompileAndLoad(example.graph, options));
+  return RunFenced(program, example.inputs);
+}
+
+absl::Status CheckTwin(const Example& example, Setting setting, const SymbolValues& symbols,
+                       const Tensors& expected) {
+  setting.cpu = *setting.twin_cpu;
+  SMELT_ASSIGN_OR_RETURN(const Tensors found,
+                         RunUnoptimised(example, OptionsFor(example, setting), symbols));
+  return CheckSameBits(expected, found, "on " + setting.cpu);
+}
+
 absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial& trial) {
+  SymbolValues symbols;
+  SMELT_RETURN_IF_ERROR(symbols.Bind(SignatureOf(example.graph), example.views()));
   CompileOptions options = OptionsFor(example, setting);
   std::optional<Tensors> first;
   if (setting.is_checked) {
     // It names a stray access, where plain code would only crash.
     CompileOptions checked = options;
     checked.checked = true;
-    SMELT_ASSIGN_OR_RETURN(const auto program, CompileAndLoad(example.graph, checked));
-    SMELT_ASSIGN_OR_RETURN(first, RunFenced(program, example.inputs));
+    SMELT_ASSIGN_OR_RETURN(first, RunUnoptimised(example, checked, symbols));
   }
-  SymbolValues symbols;
-  SMELT_RETURN_IF_ERROR(symbols.Bind(SignatureOf(example.graph), example.views()));
-  options.adjust_schedules = [&](const std::vector<Schedule>& variants) {
+  options.adjust_schedules = [&](std::vector<tree::Schedule>& variants) {
     trial.schedules.push_back(FeaturesOf(variants, symbols));
+    if (!setting.unpadded) DropOtherVariants(variants, symbols);
   };
   SMELT_ASSIGN_OR_RETURN(const auto program, CompileAndLoad(example.graph, options));
   int run = 0;
@@ -84,6 +143,9 @@ absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial
     if (!first) first = found;
     SMELT_RETURN_IF_ERROR(CheckSameBits(*first, found, absl::StrCat("in run ", run++)));
   }
+  if (setting.twin_cpu) SMELT_RETURN_IF_ERROR(CheckTwin(example, setting, symbols, *first));
+  if (setting.unpadded)
+    SMELT_RETURN_IF_ERROR(CheckPadding(program, example.inputs, *first, *setting.unpadded));
   return CheckValues(example, setting.judge, *first, trial);
 }
 
@@ -92,10 +154,10 @@ absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial
 CompileOptions OptionsFor(const Example& example, const Setting& setting) {
   const bool mimics_avx512 = setting.cpu == "x86-64-v4" && !HostHasFeature("avx512bw");
   const auto adjust = [mimics_avx512, thresholds = setting.thresholds](Target& target) {
-    target.thresholds = thresholds.value_or(target.thresholds);
+    target.machine.thresholds = thresholds.value_or(target.machine.thresholds);
     if (!mimics_avx512) return;
-    target.vector_bytes = 64;
-    target.vector_registers = 32;
+    target.machine.vector_bytes = 64;
+    target.machine.vector_registers = 32;
     target.has_mask_registers = true;
   };
   return {.cpu = mimics_avx512 ? "" : setting.cpu,

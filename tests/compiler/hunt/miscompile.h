@@ -32,6 +32,10 @@ struct Setting {
   bool is_checked = false;
   std::optional<Thresholds> thresholds;
   Judge judge = Judge::kInterpreter;
+  // If present, code for this CPU must give the same bits.
+  std::optional<std::string> twin_cpu;
+  // If present, so must the inputs when PaddedDim() is cut to this length.
+  std::optional<int64_t> unpadded;
 };
 
 CompileOptions OptionsFor(const Example& example, const Setting& setting);
@@ -45,7 +49,7 @@ struct Trial {
   int tight_outputs = 0;
 };
 
-// How compiled code breaks the promises of accuracy or repeatability on the example, or fails to
+// How compiled code breaks the numerical promises on the example, or fails to
 // compile or to run. Empty if it does not. An access to a guard page is a crash.
 std::string FindMiscompile(const Example& example, const Setting& setting, Trial* trial = nullptr);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "compiler/schedule/schedule.h"
+#include "compiler/tree/search.h"
 
 namespace smelt {
 namespace {
@@ -11,30 +11,24 @@ namespace {
 using enum Feature;
 
 constexpr std::array<absl::string_view, kFeatureCount> kNames = {
-    "lanes along",     "lanes across",    "flat axis",       "register tile",    "static tail",
-    "masked tail",     "blocks",          "tiles",           "chunks",           "column reduction",
-    "strips",          "packed constant", "transposed load", "transposed store", "row buffer",
-    "streaming store", "prefetch",        "limited variant", "indexed load",     "guarded load",
-    "in place"};
+    "lanes along",     "lanes across",     "flat axis",    "patch",
+    "static tail",     "masked tail",      "blocks",       "tiles",
+    "chunks",          "column reduction", "strips",       "packed constant",
+    "transposed load", "transposed store", "row buffer",   "uncached store",
+    "prefetch",        "limited variant",  "indexed load", "guarded load",
+    "in place",        "strands in turn"};
 
 class FeatureFinder {
  public:
-  FeatureFinder(const Schedule& schedule, const SymbolValues& symbols)
+  FeatureFinder(const tree::Schedule& schedule, const SymbolValues& symbols)
       : schedule_(schedule), kernel_(schedule.kernel), symbols_(symbols) {}
 
   Features Find() && {
     if (ValueOf(kernel_.PointCount(kernel_.root().axes)) == 0) return {};
-    size_t transpositions = 0;
-    for (StageId id = 0; id < std::ssize(kernel_.stages); ++id) {
-      LookAtLanes(id);
-      LookAtMemory(schedule_.stages[id]);
-      transpositions += schedule_.stages[id].transpositions.size();
-    }
-    const bool is_cut = schedule_.chunks && ValueOf(schedule_.chunks->count) > 1;
-    Note(schedule_.strips ? kStrips : kChunks, is_cut);
+    const tree::Body& body = schedule_.phases.front().body;
+    LookAt(body);
     Note(kColumnReduction, kernel_.HasColumnReductions());
-    Note(kPackedConstant, schedule_.PacksConstants());
-    Note(kRowBuffer, kernel_.row_buffers.size() > transpositions);
+    Note(kRowBuffer, kernel_.row_buffers.size() > tree::AllOf<tree::Transposition>(body).size());
     Note(kLimitedVariant, schedule_.condition != 1);
     Note(kInPlace, kernel_.updates_in_place);
     for (const Expr& expr : kernel_.exprs) {
@@ -50,32 +44,46 @@ class FeatureFinder {
     if (is_there) features_.set(static_cast<size_t>(feature));
   }
 
-  void LookAtLanes(StageId id) {
-    const StageSchedule& own = schedule_.stages[id];
-    const bool is_leaf = kernel_.stages[id].children.empty();
-    Note(is_leaf ? kLanesAlong : kLanesAcross, own.width > 1);
-    Note(kFlatAxis, own.flat);
-    Note(kRegisterTile, id != kRoot && !is_leaf && own.width > 1 && schedule_.Lanes(kRoot) > 1);
-    const std::vector<AxisId> axes = schedule_.LoopAxes(id);
-    if (axes.empty()) return;
-    const Dim& extent = kernel_.extents[axes.back()];
-    Note(extent.is_constant() ? kStaticTail : kMaskedTail, ValueOf(extent) % own.width != 0);
-    Note(kTiles, own.tile > 0 && ValueOf(extent) > own.tile);
-    for (size_t level = 0; level < own.block.size(); ++level) {
-      const std::optional<Dim>& block = own.block[level];
-      Note(kBlocks, block && !kernel_.stages[id].reductions.empty() &&
-                        ValueOf(*block) < ValueOf(kernel_.extents[axes[level]]));
+  void LookAt(const tree::Body& body) {
+    for (const tree::Node& node : body) {
+      if (const auto* steps = node.As<tree::Steps>()) LookAtLanes(*steps, node.stage);
+      if (const auto* pieces = node.As<tree::Pieces>()) LookAtPieces(*pieces, node.stage);
+      if (const auto* piece = node.As<tree::Piece>())
+        Note(piece->cut == tree::Cut::kStrip ? kStrips : kChunks,
+             ValueOf(kernel_.extents[piece->number]) > 1);
+      if (const auto* copy = node.As<tree::Transposition>())
+        Note(copy->is_store ? kTransposedStore : kTransposedLoad, true);
+      if (const auto* write = node.As<tree::Write>())
+        Note(kUncachedStore, write->uncached && ValueOf(write->uncached->condition) > 0);
+      Note(kPrefetch, node.As<tree::Prefetch>() != nullptr);
+      Note(kPackedConstant, node.As<tree::Packed>() != nullptr);
+      LookAt(node.body);
     }
   }
 
-  void LookAtMemory(const StageSchedule& stage) {
-    for (const Transposition& one : stage.transpositions)
-      Note(one.is_store ? kTransposedStore : kTransposedLoad, true);
-    for (const Streaming& one : stage.streamings) Note(kStreamingStore, ValueOf(one.condition) > 0);
-    Note(kPrefetch, !stage.prefetches.empty());
+  void LookAtLanes(const tree::Steps& steps, StageId stage) {
+    if (steps.axis >= schedule_.given_axes || steps.width == 1) return;
+    const bool is_leaf = kernel_.stages[stage].children.empty();
+    const bool is_patch = !is_leaf && LanesAround(schedule_, stage) > 1;
+    const Dim& extent = kernel_.extents[steps.axis];
+    const bool is_flat = !is_patch && steps.tail_width == 1 && extent == steps.width &&
+                         steps.axis == kernel_.stages[stage].axes.back();
+    Note(kFlatAxis, is_flat);
+    Note(is_leaf ? kLanesAlong : kLanesAcross, !is_flat);
+    Note(kPatch, is_patch);
+    Note(extent.is_constant() ? kStaticTail : kMaskedTail, ValueOf(extent) % steps.width != 0);
   }
 
-  const Schedule& schedule_;
+  void LookAtPieces(const tree::Pieces& pieces, StageId stage) {
+    Note(kStrandsInTurn, pieces.cut == tree::Cut::kRound);
+    if (pieces.axis >= schedule_.given_axes ||
+        ValueOf(pieces.length) >= ValueOf(kernel_.extents[pieces.axis]))
+      return;
+    Note(kTiles, pieces.cut == tree::Cut::kTile);
+    Note(kBlocks, pieces.cut == tree::Cut::kBlock && !kernel_.stages[stage].reductions.empty());
+  }
+
+  const tree::Schedule& schedule_;
   const Kernel& kernel_;
   const SymbolValues& symbols_;
   Features features_;
@@ -94,11 +102,11 @@ std::vector<Exclusion> Exclusions() {
       // Each of these needs the root to have lanes, so that no leaf within it can.
       {{kPackedConstant, kTransposedStore}, {kLanesAlong, kFlatAxis}},
       // The root has no lanes beside a column reduction, and under its lanes there is no tile.
-      {{kRegisterTile, kTransposedStore}, {kColumnReduction, kTiles}},
+      {{kPatch, kTransposedStore}, {kColumnReduction, kTiles}},
       // A sweep that the root transposes for is not cut.
       {{kTransposedStore}, {kChunks}},
       // A packed constant has a fixed length.
-      {{kPackedConstant}, {kLimitedVariant}},
+      {{kPackedConstant}, {kLimitedVariant, kStrandsInTurn}},
   };
 }
 
@@ -106,8 +114,8 @@ std::vector<Exclusion> Exclusions() {
 
 absl::string_view Name(Feature feature) { return kNames[static_cast<size_t>(feature)]; }
 
-Features FeaturesOf(const std::vector<Schedule>& variants, const SymbolValues& symbols) {
-  const auto applies = [&](const Schedule& one) {
+Features FeaturesOf(const std::vector<tree::Schedule>& variants, const SymbolValues& symbols) {
+  const auto applies = [&](const tree::Schedule& one) {
     return symbols.Evaluate(one.condition).value() > 0;
   };
   return FeatureFinder(*std::ranges::find_if(variants, applies), symbols).Find();

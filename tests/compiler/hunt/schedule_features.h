@@ -19,7 +19,7 @@ enum class Feature : uint8_t {
   kLanesAlong,
   kLanesAcross,
   kFlatAxis,
-  kRegisterTile,
+  kPatch,
   kStaticTail,
   kMaskedTail,
   kBlocks,
@@ -31,21 +31,22 @@ enum class Feature : uint8_t {
   kTransposedLoad,
   kTransposedStore,
   kRowBuffer,
-  kStreamingStore,
+  kUncachedStore,
   kPrefetch,
   kLimitedVariant,
   kIndexedLoad,
   kGuardedLoad,
   kInPlace,
+  kStrandsInTurn,
 };
-inline constexpr int kFeatureCount = static_cast<int>(Feature::kInPlace) + 1;
+inline constexpr int kFeatureCount = static_cast<int>(Feature::kStrandsInTurn) + 1;
 
 using Features = std::bitset<kFeatureCount>;
 
 absl::string_view Name(Feature feature);
 
 // Of the variant that a run with these sizes and strides takes.
-Features FeaturesOf(const std::vector<Schedule>& variants, const SymbolValues& symbols);
+Features FeaturesOf(const std::vector<tree::Schedule>& variants, const SymbolValues& symbols);
 
 // Whether one schedule can have both.
 bool CanMeet(Feature a, Feature b);

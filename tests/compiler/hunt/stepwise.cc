@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "ir/types/status.h"
-#include "runtime/run_errors.h"
-#include "runtime/sized_plan.h"
+#include "runtime/run/run_errors.h"
+#include "runtime/run/sized_plan.h"
 
 namespace smelt {
 

@@ -88,7 +88,7 @@ TEST(JitTest, CopiesThroughScratchAndPastTheCaches) {
     const Value zero = builder.Index(0);
     builder.Prefetch(0, builder.Index(4096));
     builder.Store(loops::kScratch, builder.Size(0), builder.Load(kVector, 0, zero));
-    builder.StreamStore(1, zero, builder.Load(kVector, loops::kScratch, builder.Size(1)));
+    builder.UncachedStore(1, zero, builder.Load(kVector, loops::kScratch, builder.Size(1)));
 
     std::array<int32_t, kVector.lanes> from{};
     alignas(64) std::array<int32_t, kVector.lanes> to{};

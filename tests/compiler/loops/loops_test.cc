@@ -101,7 +101,7 @@ TEST_F(LoopsTest, RefusesAValueThatOutlivesItsBlock) {
 }
 
 TEST_F(LoopsTest, RefusesBlocksThatDoNotNest) {
-  EXPECT_THAT(std::string(Verify({{Opcode::kEnd}}).message()), HasSubstr("closes no block"));
+  EXPECT_THAT(std::string(Verify({{Opcode::kEnd}}).message()), HasSubstr("closes no scope"));
   builder_.Append({Opcode::kLoop, {}, {zero_.id(), one_.id(), one_.id()}});
   EXPECT_THAT(Complaint(), HasSubstr("left open"));
 }

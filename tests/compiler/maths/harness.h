@@ -45,7 +45,7 @@ void Execute(const CompiledFunction& function, int lanes, int64_t size,
              std::vector<Column>& columns);
 
 // A register of f32, and so two of f64.
-inline int VectorLanes(const Target& target) { return target.vector_bytes / 4; }
+inline int VectorLanes(const Target& target) { return target.machine.vector_bytes / 4; }
 
 // Equal bits, except that all NaNs are alike.
 bool Same(const Scalar& a, const Scalar& b);

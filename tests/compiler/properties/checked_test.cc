@@ -8,8 +8,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "compiler/schedule/schedule.h"
-#include "runtime/cpu_features.h"
+#include "compiler/tree/search.h"
+#include "runtime/code/cpu_features.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/support/graph_text.h"
 
@@ -17,6 +17,7 @@ namespace smelt {
 namespace {
 
 using testing::HasSubstr;
+using tree::Schedule;
 
 std::vector<Tensor> ZerosFor(const Graph& graph) {
   SymbolValues sizes;
@@ -31,7 +32,7 @@ std::vector<Tensor> ZerosFor(const Graph& graph) {
 // The message of a checked run. Without its checks, it would hit a guard page or a fence.
 std::string FailureWith(const char* text, void (*plant)(Schedule&), const char* cpu = "") {
   const Graph graph = ParseGraph(text).value();
-  const auto plant_in_all = [&](std::vector<Schedule>& variants) {
+  const auto plant_in_all = [&](std::vector<tree::Schedule>& variants) {
     std::ranges::for_each(variants, plant);
   };
   const auto program =
@@ -62,8 +63,8 @@ TEST(CheckedCode, CatchesStripsThatAreNotWholeSteps) {
   constexpr const char* kText =
       "x = f32[1797,64]; d = f32[1797,10]; t = transpose(x); y = matmul(t, d)";
   const auto unround_strips = [](Schedule& schedule) {
-    schedule.strips->length = 48;
-    schedule.chunks = {48, 2, schedule.strips->axis};
+    auto& strip = *tree::AllOf<tree::Piece>(schedule.phases.front().body).at(0)->As<tree::Piece>();
+    strip.length = 48;
   };
   EXPECT_EQ(FailureWith(kText, PlantNothing, "x86-64-v3"), "");
   EXPECT_THAT(FailureWith(kText, unround_strips, "x86-64-v3"),
@@ -111,7 +112,7 @@ TEST(CheckedCode, KnowsWhereAViewThatRunsBackwardsLies) {
   backwards.data += 16;
   backwards.strides = {-4};
   const auto run = [&](void (*plant)(Schedule&)) {
-    const auto hook = [&](std::vector<Schedule>& variants) { plant(variants.front()); };
+    const auto hook = [&](std::vector<tree::Schedule>& variants) { plant(variants.front()); };
     return RunFenced(CompileAndLoad(graph, {.checked = true, .adjust_schedules = hook}).value(),
                      {backwards});
   };

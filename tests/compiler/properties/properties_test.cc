@@ -13,7 +13,7 @@
 #include "absl/strings/substitute.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
-#include "runtime/cpu_features.h"
+#include "runtime/code/cpu_features.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/compiler/hunt/miscompile.h"
 #include "tests/compiler/hunt/shrink.h"

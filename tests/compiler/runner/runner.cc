@@ -65,7 +65,8 @@ const std::vector<Target>& RunnableTargets() {
     std::vector<Target> runnable = {ValueOrThrow(FindTarget(""))};
     for (const char* cpu : {"x86-64-v3", "x86-64-v2"}) {
       const Target level = ValueOrThrow(FindTarget(cpu));
-      if (level.vector_bytes < runnable.front().vector_bytes) runnable.push_back(level);
+      if (level.machine.vector_bytes < runnable.front().machine.vector_bytes)
+        runnable.push_back(level);
     }
     return runnable;
   }();

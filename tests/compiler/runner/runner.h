@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "compiler/loops/builder.h"
 #include "compiler/target.h"
-#include "runtime/code_image.h"
+#include "runtime/code/code_image.h"
 
 namespace smelt {
 

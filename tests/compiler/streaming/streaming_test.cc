@@ -9,7 +9,7 @@
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "ir/types/status.h"
-#include "runtime/sized_plan.h"
+#include "runtime/run/sized_plan.h"
 #include "runtime/stream/saved_state.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/hard_variances.h"

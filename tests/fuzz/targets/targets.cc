@@ -22,7 +22,7 @@
 #include "ir/types/status.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/handles.h"
-#include "runtime/checksum.h"
+#include "runtime/compiled_file/checksum.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/fuzz/targets/seeds.h"
 

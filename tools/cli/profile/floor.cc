@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/types/status.h"
-#include "runtime/thread_pool.h"
+#include "runtime/threads/thread_pool.h"
 #include "tools/cli/profile/timing.h"
 
 namespace smelt::cli {

@@ -114,8 +114,8 @@ void Report(uint64_t seed, const Hunt& hunt) {
   const auto fails = [&](const Example& example) {
     return !Holds([&] { return FindInTime(example, setting).empty(); });
   };
-  // Shrinking interprets every candidate.
-  const Example small = hunt.quarry.is_large ? whole : Shrink(whole, fails);
+  // Shrinking interprets every candidate, and would not keep the padding.
+  const Example small = hunt.quarry.is_large || setting.unpadded ? whole : Shrink(whole, fails);
   std::cout << "seed " << seed << " fails" << ToString(setting) << "; " << small.graph.size()
             << " of its " << whole.graph.size() << " nodes:\n"
             << ToString(small);

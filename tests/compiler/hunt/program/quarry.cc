@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/cpu_features.h"
+#include "runtime/code/cpu_features.h"
 #include "tests/support/random.h"
+#include "tests/support/random_padded.h"
 #include "tests/support/random_program.h"
 
 namespace smelt {
@@ -14,18 +15,20 @@ namespace {
 
 bool IsSmallProgram(uint64_t seed) { return seed % 8 == 2; }
 
+bool IsPadded(uint64_t seed) { return seed % 8 == 5; }
+
 Thresholds Shrunk(Random& random) {
   Thresholds own;
   for (int64_t* size :
        {&own.small_kernel, &own.wide_side_elements, &own.narrow_side_elements,
         &own.product_strip_bytes, &own.tile_bytes, &own.least_tile_lanes, &own.cached_bytes,
-        &own.chunk_elements, &own.elements_per_partial_byte, &own.streamed_bytes})
+        &own.chunk_elements, &own.elements_per_partial_byte, &own.uncached_bytes})
     *size = std::max<int64_t>(*size >> random.Between(6, 20), 1);
   // Those that refuse something stay roomy more often.
   for (int64_t* size : {&own.row_elements, &own.tile_elements, &own.variant_row_length})
     *size >>= random.OneOf({0, 0, 8, 12});
   own.strip_length = random.OneOf({1, 16, 40});
-  own.prefetched_streams = random.OneOf({1, 4, 24});
+  own.prefetched_runs = random.OneOf({1, 4, 24});
   own.block_steps = random.OneOf({1, 2, 3, 8, 64});
   return own;
 }
@@ -39,6 +42,7 @@ Example Quarry::ExampleOf(uint64_t seed) const {
     const double elements = is_large ? 1e5 * std::pow(90, spread) : 200 * std::pow(20, spread);
     return RandomProgram(seed, static_cast<int64_t>(elements));
   }
+  if (IsPadded(seed)) return RandomPaddedExample(seed).example;
   // Small graphs try the most pairs of op, dtype and layout in a second; large ones try fusion.
   int most_ops = seed % 5 == 0 ? 10 : 4;
   if (seed % 50 == 0) most_ops = 30;
@@ -60,6 +64,16 @@ Setting Quarry::SettingOf(uint64_t seed) const {
   if (!is_large && !on_gpu && random.Chance(0.6)) setting.thresholds = Shrunk(random);
   if (is_large || IsSmallProgram(seed))
     setting.judge = is_large ? Judge::kFastReference : Judge::kBoth;
+  if (on_gpu) return setting;
+  if (setting.cpu != "x86-64-v2" && HostHasFeature("avx2") && random.Chance(0.3))
+    setting.twin_cpu = setting.cpu == "x86-64-v3" ? "x86-64-v4" : "x86-64-v3";
+  // This machine's own code may be that of x86-64-v3.
+  if (setting.twin_cpu && setting.cpu.empty() && !HostHasFeature("avx512bw"))
+    setting.twin_cpu = "x86-64-v4";
+  if (!is_large && IsPadded(seed)) {
+    setting.unpadded = RandomPaddedExample(seed).unpadded;
+    setting.fixes_symbols = false;
+  }
   return setting;
 }
 

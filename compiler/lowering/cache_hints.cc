@@ -1,0 +1,57 @@
+#include "compiler/lowering/cache_hints.h"
+
+#include <algorithm>
+
+namespace smelt {
+
+using loops::Value;
+
+void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefetch, Value origin) {
+  const int64_t step = int64_t{point.lanes()} * prefetch.element_bytes;
+  const Value here = Locate(frame, point, prefetch.position).base;
+  Value ahead = here + frame.Size(prefetch.distance);
+  if (prefetch.gap != 0) {
+    const Value passes_end = Locate(frame, point, prefetch.within_run).base >=
+                             frame.Size(prefetch.run - prefetch.distance);
+    ahead = ahead + Select(passes_end, frame.Size(prefetch.gap), 0);
+  }
+
+  if (const std::optional<tree::NextBlock>& next = prefetch.next_block) {
+    const Value row_bytes = frame.Size(prefetch.position.Stride(next->rows));
+    const Value row_count = frame.Size(next->row_count);
+    const Value row = *point.indices[next->rows] - origin;
+    const Value column = *point.indices[next->columns] * prefetch.element_bytes;
+    const Value next_block = here - column + ((row_count - row) * row_bytes);
+    ahead = Select(frame.Size(next->condition) > 0,
+                   next_block + (column * row_count) + (row * step), ahead);
+  }
+  // Asking for the same lines over and over is cheaper than a branch.
+  if (prefetch.unless) {
+    const std::optional<Value> is_uncached =
+        IsUncached(frame, point, *prefetch.unless, {prefetch.buffer, prefetch.position},
+                   prefetch.element_bytes);
+    if (is_uncached) ahead = Select(*is_uncached, 0, ahead);
+  }
+  for (int64_t offset = 0; offset < step; offset += kCacheLine) {
+    frame.Prefetch({prefetch.buffer}, ahead + offset);
+  }
+}
+
+std::optional<Value> IsUncached(Frame& frame, const Point& point, const tree::Uncached& when,
+                                const Site& site, int element_bytes) {
+  const int step = point.lanes() * element_bytes;
+  if (when.condition == 0 || point.active_lanes || step % loops::kUncachedAlignment != 0)
+    return std::nullopt;
+  // Lanes start at multiples of their count, so only the other axes can break the alignment.
+  Value bits = frame.Address({site.buffer}) | frame.Size(site.position.offset);
+  for (const auto& [axis, stride] : site.position.axes) {
+    if (std::ranges::count(point.pattern.sides(), axis, &LanePattern::Side::axis) == 0)
+      bits = bits | frame.Size(stride);
+  }
+  const Value is_aligned =
+      Select(frame.Size(when.is_sequential) > 0, Eq(bits & (loops::kUncachedAlignment - 1), 0),
+             Eq((bits | step) & (kCacheLine - 1), 0));
+  return is_aligned & (frame.Size(when.condition) > 0);
+}
+
+}  // namespace smelt

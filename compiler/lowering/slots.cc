@@ -1,0 +1,110 @@
+#include "compiler/lowering/slots.h"
+
+namespace smelt {
+
+using Place = tree::Accumulator::Place;
+
+Slots::Slots(Frame& frame, const tree::Schedule& schedule, int partials)
+    : frame_(frame), schedule_(schedule) {
+  for (const tree::Accumulator& own : schedule.accumulators) {
+    Held& held = all_.emplace_back(Held{own, {frame, schedule.kernel, own.stage, own.reductions}});
+    if (own.place != Place::kPartials) continue;
+    const Dim length = own.length * Min(own.condition, 1);
+    const Dim start = partial_bytes_.value_or(0);
+    held.array.emplace(held.parts(), length, partials, start);
+    partial_bytes_ = start + StateArray::Bytes(held.parts(), length);
+  }
+}
+
+void Slots::Declare(int accumulator, const Point& point, loops::Value origin) {
+  Held& held = all_[accumulator];
+  held.origin = origin;
+  held.is_declared_in_tail = point.active_lanes.has_value();
+  if (held.accumulator.place == Place::kRegisters) {
+    Clear({accumulator}, point);
+  } else if (!held.array) {
+    held.array = StateArray::InScratch(frame_, held.parts(), held.accumulator.length);
+  }
+}
+
+void Slots::Clear(const tree::Slot& slot, const Point& point) {
+  const Held& held = all_[slot.accumulator];
+  const int lanes = point.lanes() * held.accumulator.strands;
+  Write(slot, point,
+        held.is_block() ? held.reducers.EmptyBlock(lanes) : held.reducers.EmptyTotal(lanes));
+}
+
+void Slots::Update(const tree::Slot& slot, const Point& point) {
+  const Held& held = all_[slot.accumulator];
+  // An array's own loads and stores leave masked lanes alone.
+  const bool needs_mask = !held.array && !held.is_declared_in_tail;
+  Write(slot, point,
+        held.reducers.Update(Read(slot, point), point, *held.origin,
+                             needs_mask ? point.Mask() : std::nullopt));
+}
+
+void Slots::Merge(const tree::Slot& into, const tree::Slot& from, const Point& point) {
+  const Held& held = all_[into.accumulator];
+  if (held.is_block())
+    return Write(into, point, held.reducers.MergeBlocks(Read(into, point), Read(from, point)));
+  const State more = ReadTotal(from, point, point.lanes() * held.accumulator.strands);
+  Write(into, point, held.reducers.Merge(Read(into, point), more));
+}
+
+void Slots::Move(const tree::Slot& into, const tree::Slot& from, const Point& point) {
+  const int lanes = point.lanes() * all_[into.accumulator].accumulator.strands;
+  Write(into, point, ReadTotal(from, point, lanes));
+}
+
+void Slots::Finish(const tree::Slot& slot, Point& point) {
+  all_[slot.accumulator].reducers.Finish(ReadTotal(slot, point, point.lanes()), point);
+}
+
+loops::Values Slots::Registers(const std::vector<int>& accumulators) const {
+  loops::Values values;
+  for (int id : accumulators)
+    values.insert(values.end(), all_[id].registers.begin(), all_[id].registers.end());
+  return values;
+}
+
+void Slots::SetRegisters(const std::vector<int>& accumulators, const loops::Values& values) {
+  auto next = values.begin();
+  for (int id : accumulators) {
+    for (loops::Value& part : all_[id].registers) part = *next++;
+  }
+}
+
+State Slots::Read(const tree::Slot& slot, const Point& point) const {
+  const Held& held = all_[slot.accumulator];
+  if (!held.array) return held.registers;
+  if (held.accumulator.place != Place::kScratchBySteps)
+    return held.array->Load(frame_, point, slot.index, frame_.Size(0));
+  return held.array->Load(frame_, StepInScratch(slot, point), Affine::OfAxis(schedule_.lane_axis),
+                          frame_.Size(0));
+}
+
+void Slots::Write(const tree::Slot& slot, const Point& point, const State& state) {
+  Held& held = all_[slot.accumulator];
+  if (!held.array) {
+    held.registers = state;
+  } else if (held.accumulator.place != Place::kScratchBySteps) {
+    held.array->Store(frame_, point, slot.index, frame_.Size(0), state);
+  } else {
+    held.array->Store(frame_, StepInScratch(slot, point), Affine::OfAxis(schedule_.lane_axis),
+                      frame_.Size(0), state);
+  }
+}
+
+State Slots::ReadTotal(const tree::Slot& slot, const Point& point, int lanes) const {
+  const Held& held = all_[slot.accumulator];
+  return held.is_block() ? held.reducers.Close(Read(slot, point), *held.origin, lanes)
+                         : held.reducers.Fold(Read(slot, point), lanes);
+}
+
+Point Slots::StepInScratch(const tree::Slot& slot, const Point& point) const {
+  return Point(schedule_.kernel)
+      .Spread(schedule_.lane_axis, Locate(frame_, point, slot.index).base,
+              point.lanes() * all_[slot.accumulator].accumulator.strands);
+}
+
+}  // namespace smelt

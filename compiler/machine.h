@@ -1,0 +1,202 @@
+// The CPU as fusion and scheduling see it: its registers, its caches, and every tuning constant.
+// They decide what pays, never what is legal. None is read from the machine that compiles, so a
+// compiled file for a named CPU is the same wherever it is made.
+//
+// A constant that names a workload was set by timing that one. The others are estimates.
+
+#ifndef SMELT_COMPILER_MACHINE_H_
+#define SMELT_COMPILER_MACHINE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+namespace smelt {
+
+// One core's caches, at the low end of today's server CPUs.
+inline constexpr int64_t kSecondLevelCacheBytes = 512 << 10;
+inline constexpr int64_t kLastLevelCacheBytes = 8 << 20;
+
+// The sizes from which kernels are fused or scheduled in another way. Any positive values give
+// right code. Tests shrink them, so that small graphs get the schedules of large ones.
+//
+// They are the same for every CPU, because fusion and the order of a reduction follow from them.
+struct Thresholds {
+  // Fusion.
+  // So few elements that one thread and its cache take them in any order.
+  int64_t small_kernel = 1 << 16;
+  // The elements that stay in cache from one stage of a row to the next.
+  int64_t row_elements = kLastLevelCacheBytes / sizeof(double);
+  int64_t tile_elements = row_elements / 4;
+
+  // The least elements in a side of a large contraction. A side too narrow to fill a vector makes a
+  // poor patch, so it must be larger. Set by small_request.
+  int64_t wide_side_elements = 512;
+  int64_t narrow_side_elements = 4096;
+
+  // Strips.
+  int64_t strip_length = 128;
+  // A contraction's strip is read again for each panel of the other side.
+  int64_t product_strip_bytes = kSecondLevelCacheBytes * 3 / 4;
+
+  // Tiles.
+  // Of a tile's totals. Long runs matter more than keeping those in the first-level cache.
+  int64_t tile_bytes = kSecondLevelCacheBytes / 8;
+  int64_t least_tile_lanes = 256;
+  // The hardware prefetcher follows about this many runs of memory at once.
+  int64_t prefetched_runs = 24;
+  // An operand that outer loops read again is best left to the caches, if it is no larger.
+  int64_t cached_bytes = 2 * kSecondLevelCacheBytes;
+
+  // Chunks.
+  // A few microseconds.
+  int64_t chunk_elements = 1 << 15;
+  // The elements that a chunk reads for each byte of its partial results, which keeps those near 1%
+  // of the input.
+  int64_t elements_per_partial_byte = 32;
+
+  // The most steps in a block. Each reducer has a bound of its own too.
+  int64_t block_steps = INT32_MAX;
+  // The longest symbolic row that has a variant of its own, with values kept in scratch.
+  int64_t variant_row_length = 1 << 15;
+  // From this size on, a result is unlikely to stay in cache until it is read.
+  int64_t uncached_bytes = kLastLevelCacheBytes;
+};
+
+struct Machine {
+  int vector_bytes = 16;
+  int vector_registers = 16;
+  // Vector instructions in an unrolled step. More would only lengthen code generation.
+  int unrolled_cost = 200;
+  Thresholds thresholds;
+};
+
+// What the order of a reduction is tuned for. Its vectors are those of AVX-512, so that an order
+// fills them. Its registers hold as much as those of AVX2, so that no running values spill there.
+// Changing it changes the bits of results.
+inline Machine CommonMachine(const Thresholds& thresholds) {
+  return {.vector_bytes = 64, .vector_registers = 8, .unrolled_cost = 64, .thresholds = thresholds};
+}
+
+namespace tuning {
+
+// What fusion recomputes. Costs are in vector instructions, as in the op table.
+// Recomputing this much for a second user is cheaper than a trip through memory.
+inline constexpr int kMaxRepeatedCost = 48;
+// And this much for every element of a broadcast.
+inline constexpr int kMaxBroadcastCost = 2;
+// Bounds the size of a kernel and the depth of the walks below an anchor.
+inline constexpr int kMaxInlinedCost = 160;
+// Each element of an inlined concat evaluates all its parts.
+inline constexpr size_t kMaxInlinedParts = 4;
+
+// What fusion joins.
+inline constexpr size_t kMaxMembers = 32;
+// How many earlier readers of a buffer each reader tries to join.
+inline constexpr int kSiblingsTried = 6;
+// Of the smaller sibling's loads. A shared bias or scalar is not worth more runs of memory at once.
+inline constexpr double kMinShareSaved = 0.125;
+// Beyond these, registers spill and code generation slows down.
+inline constexpr int kMaxKernelCost = 320;
+inline constexpr size_t kMaxReductionsPerStage = 8;
+// Rows that are neighbours in memory must be swept this many at a time, to use whole pages.
+inline constexpr double kRowsPerTile = 256;
+inline constexpr double kMinIndependentTiles = 8;
+// Storing the result of so many elements costs next to nothing. A symbolic size is taken to reach
+// it.
+inline constexpr double kLongReduction = 256;
+// The running values of a column reduction are touched by every row.
+inline constexpr double kMaxColumns = 1 << 16;
+// For fewer kernels that are alike, code with its numbers built in is worth its compile time.
+inline constexpr size_t kFewestLookalikes = 8;
+
+// Symbolic sizes.
+// Long enough to fill vectors and occupy threads, short enough for two such axes to fit in cache.
+inline constexpr int64_t kTypicalSize = 256;
+// Symbolic rows up to the second length may have a variant that is tuned for the first.
+inline constexpr int64_t kTypicalShortRow = 12;
+inline constexpr int64_t kLongestShortRow = 72;
+
+// Contractions and strips.
+// With fewer terms in a sum, storing it costs more than computing it.
+inline constexpr double kMinTerms = 16;
+inline constexpr double kMinReuse = 4;
+// It fills a vector.
+inline constexpr double kWideSide = 16;
+// An axis shorter than this gives too little reuse, or fills too few lanes.
+inline constexpr double kMinExtent = 4;
+// Of a patch. With two vectors in each, they keep two multiply-add units busy.
+inline constexpr int kPatchRows = 4;
+// To repay the loading of a panel.
+inline constexpr int64_t kEnoughRows = int64_t{4} * kPatchRows;
+
+// Lanes. Times are in cycles, of a core with about three vector instructions a cycle.
+inline constexpr double kCyclesPerInstruction = 0.35;
+inline constexpr double kUpdateLatency = 4;
+inline constexpr double kLoopEntry = 3;
+inline constexpr double kLoopStep = 0.5;
+inline constexpr double kMaskedStep = 4;
+inline constexpr double kGatherPerLane = 1.5;
+// On top of that, for an element that has a cache line to itself.
+inline constexpr double kLinePerLane = 3;
+// For each vector: a load and a store, and more rounds of shuffles the wider it is.
+inline constexpr double kTransposePerVector = 1;
+inline constexpr double kTransposePerLane = 0.25;
+// For each element and vector of strands that run in turn: a reset, an update and a merge.
+inline constexpr double kStrandInTurn = 2;
+// The core overlaps loops as short as this with one another, which hides their latency.
+inline constexpr double kOverlappedSteps = 16;
+inline constexpr int kMaxUnroll = 4;
+// The share of the registers that running values may take.
+inline constexpr double kStateRegisterShare = 0.65;
+inline constexpr int kMaxFlatVectors = 5;
+// Up to this cost, a masked step of two vectors takes no longer than a loop over single ones.
+inline constexpr int kCheapStepCost = 8;
+
+// Scratch.
+// Memory lies idle while transposed rows are worked on, so they come in small groups.
+inline constexpr int kMaxTransposedRows = 16;
+inline constexpr int64_t kMaxTransposedBytes = kSecondLevelCacheBytes / 2;
+// In vector instructions. A store and a load must be clearly cheaper than what they spare.
+inline constexpr int kMinKeptCost = 12;
+// The row and its kept values share the cache.
+inline constexpr int64_t kMaxKeptBytes = kSecondLevelCacheBytes / 4;
+
+// Tiles.
+inline constexpr int64_t kMaxTileLanes = 4096;
+// The rows that a tile reads side by side, for each part of its state. Set by sum_columns.
+inline constexpr int64_t kTileRowsPerPart = 8;
+inline constexpr int64_t kMaxTileRows = 16;
+// Memory is read at full speed in runs of this many bytes, and few cache lines are filled in part.
+inline constexpr int64_t kLongRun = 2048;
+
+// Chunks and units.
+// Enough for a large machine, with some to spare for balance.
+inline constexpr int64_t kWantedUnits = 64;
+// An outer axis this long is cut rather than an inner one.
+inline constexpr double kLongAxis = 16;
+// An elementwise row as short as this is not cut into units, so that its loop has constant bounds.
+inline constexpr int64_t kMaxWholeRow = 1024;
+// A symbolic size within a chunk is taken to be this many times its typical one, since a chunk that
+// is too short costs less than idle threads.
+inline constexpr double kLongerThanTypical = 16;
+inline constexpr int64_t kCyclesPerMerge = 2;
+// The columns in a step that clears or merges their states.
+inline constexpr int kColumnsPerStep = 8;
+
+// Prefetching. Distances are in bytes.
+// Two rows of every operand, of up to 8 bytes an element, must share the cache.
+inline constexpr double kMaxRowElements = kSecondLevelCacheBytes / 32.0;
+// Shared among a leaf's loads. Set by sum_all and batch_norm_stats.
+inline constexpr int64_t kDistanceInAll = 16 << 10;
+inline constexpr int64_t kLeastDistance = 2048;
+// Set by argmax_channels, which reads many rows side by side.
+inline constexpr int64_t kDistanceAcross = 512;
+// A gathered row is often short.
+inline constexpr int64_t kDistanceGathered = 256;
+// For rows without gaps, as they are transposed.
+inline constexpr int64_t kDistanceTransposed = 8192;
+
+}  // namespace tuning
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_MACHINE_H_

@@ -1,0 +1,172 @@
+#include "compiler/schedule/cache_hints.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace smelt {
+namespace {
+
+using tree::Prefetch;
+
+class CacheHinter {
+ public:
+  CacheHinter(const Choices& choices, tree::Schedule& schedule)
+      : choices_(choices),
+        schedule_(schedule),
+        kernel_(schedule.kernel),
+        work_(MeasureWork(kernel_)),
+        guess_(choices.guess) {}
+
+  void Run() {
+    for (StageId id = 0; id < std::ssize(kernel_.stages); ++id) {
+      for (int store = 0; store < std::ssize(kernel_.stages[id].stores); ++store) {
+        if (const auto when = WhenUncached(id, kernel_.stages[id].stores[store]))
+          StorePastCaches(schedule_, id, store, *when);
+      }
+    }
+    if (!PrefetchNextRow()) PrefetchAhead(kRoot, std::nullopt, {});
+  }
+
+ private:
+  std::optional<tree::Uncached> WhenUncached(StageId stage, const Store& store) const {
+    const int64_t least = choices_.machine.thresholds.uncached_bytes;
+    const Affine& position = store.site.position;
+    const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
+    const Dim size = kernel_.PointCount(position) * bytes;
+    if (!store.is_final || store.site.in_row_buffer || size.constant().value_or(least) < least)
+      return std::nullopt;
+    // Steps that follow one another in memory complete each other's cache lines.
+    const std::vector<AxisId>& axes = kernel_.stages[stage].axes;
+    Dim run = bytes;
+    for (auto axis = axes.rbegin(); axis != axes.rend() && position.Stride(*axis) == run; ++axis)
+      run *= kernel_.extents[*axis];
+    return tree::Uncached{size + 1 - least, run - tuning::kLongRun + 1};
+  }
+
+  // The loads of a leaf that run through memory along `axis`, and that no outer loop repeats.
+  std::vector<Prefetch> FreshLoads(StageId leaf, AxisId axis) const {
+    std::vector<StageId> stages = StagesAround(kernel_, leaf);
+    stages.push_back(leaf);
+    std::vector<Prefetch> loads;
+    for (ExprId id : work_.stages[leaf].exprs) {
+      const Expr& load = kernel_.exprs[id];
+      const auto varies_along = [&](StageId stage) {
+        return std::ranges::all_of(kernel_.stages[stage].axes,
+                                   [&](AxisId own) { return work_.axes_of[id].contains(own); });
+      };
+      if (load.kind == Expr::Kind::kLoad &&
+          guess_(load.position.Stride(axis)) == ByteSize(load.dtype) &&
+          std::ranges::all_of(stages, varies_along))
+        loads.push_back({load.target, load.position, ByteSize(load.dtype)});
+    }
+    return loads;
+  }
+
+  bool PrefetchNextRow() {
+    const Stage& root = kernel_.root();
+    if (root.axes.empty() || root.children.size() < 2 || choices_.Lanes(kRoot) > 1 ||
+        choices_.stages[kRoot].tile > 0)
+      return false;
+    const StageId busiest =
+        std::ranges::max(root.children, {}, [&](StageId id) { return work_.stages[id].cost; });
+    const std::vector<AxisId>& axes = kernel_.stages[busiest].axes;
+    const auto shares_row = [&](StageId id) {
+      return kernel_.stages[id].axes == axes && kernel_.stages[id].children.empty();
+    };
+    if (!std::ranges::all_of(root.children, shares_row) ||
+        guess_(kernel_.PointCount(axes)) > tuning::kMaxRowElements)
+      return false;
+    std::vector<Prefetch> prefetches;
+    for (StageId id : root.children) {
+      for (Prefetch& load : FreshLoads(id, axes.back())) {
+        const auto is_same = [&](const Prefetch& other) {
+          return other.buffer == load.buffer && other.position == load.position;
+        };
+        if (load.position.loaded.empty() && std::ranges::none_of(prefetches, is_same))
+          prefetches.push_back(std::move(load));
+      }
+      for (const Store& store : kernel_.stages[id].stores) {
+        const Site& site = store.site;
+        const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
+        if (site.in_row_buffer || site.position.Stride(axes.back()) != bytes) continue;
+        prefetches.push_back({.buffer = site.buffer,
+                              .position = site.position,
+                              .element_bytes = bytes,
+                              .unless = WhenUncached(id, store)});
+      }
+    }
+    for (Prefetch& prefetch : prefetches)
+      prefetch.distance = prefetch.position.Stride(root.axes.back());
+    AddPrefetches(schedule_, busiest, prefetches);
+    return true;
+  }
+
+  // `loops` holds the axes in the order in which a leaf's lanes move along them, slowest first.
+  void AimAhead(const std::vector<AxisId>& loops, int64_t distance, Prefetch& load) const {
+    load.distance = distance;
+    Dim run = load.element_bytes;
+    auto axis = loops.rbegin();
+    for (; axis != loops.rend() && load.position.Stride(*axis) == run; ++axis)
+      run *= kernel_.extents[*axis];
+    if (axis == loops.rend()) return;
+    load.distance = Min(distance, run);
+    for (auto inner = loops.rbegin(); inner != axis; ++inner)
+      load.within_run = load.within_run + Affine::OfAxis(*inner, load.position.Stride(*inner));
+    load.run = run;
+    load.gap = load.position.Stride(*axis) - run;
+  }
+
+  // A tile that spans whole rows makes each block of rows one run of memory.
+  void AimAtNextBlock(StageId tiled, StageId leaf, Prefetch& load) const {
+    const AxisId columns = kernel_.stages[tiled].axes.back();
+    const AxisId rows = kernel_.stages[leaf].axes.back();
+    const tree::Blocks& blocks = choices_.stages[leaf].blocks;
+    if (blocks.empty() || blocks.back().first != rows || !load.position.loaded.empty() ||
+        load.position.Stride(rows) != kernel_.extents[columns] * load.element_bytes)
+      return;
+    load.next_block = {choices_.stages[tiled].tile + 1 - kernel_.extents[columns], columns, rows,
+                       blocks.back().second};
+  }
+
+  // `outer` is the stage around this one that has lanes, if any.
+  void PrefetchAhead(StageId id, std::optional<StageId> outer, std::vector<AxisId> loops) {
+    const Stage& stage = kernel_.stages[id];
+    // An outer flat axis is no loop: it lies within every step of the leaf.
+    const std::vector<AxisId> own = choices_.LoopAxes(id);
+    loops.insert(loops.end(), own.begin(), own.end());
+    if (!outer && choices_.Lanes(id) > 1) outer = id;
+    for (StageId child : stage.children) PrefetchAhead(child, outer, loops);
+    if (!stage.children.empty() || !outer) return;
+    const StageChoice& owner = choices_.stages[*outer];
+    const AxisId contiguous = kernel_.stages[*outer].axes.back();
+    if (owner.lanes.flat) loops.push_back(contiguous);
+    const bool is_tiled = std::ranges::any_of(
+        choices_.stages, [](const StageChoice& other) { return other.tile > 0; });
+    std::vector<Prefetch> loads = FreshLoads(id, contiguous);
+    for (Prefetch& load : loads) {
+      load.distance =
+          load.position.loaded.empty() ? tuning::kDistanceAcross : tuning::kDistanceGathered;
+      if (!is_tiled && load.position.loaded.empty() &&
+          (outer == id || (owner.lanes.flat && owner.lanes.width == 1)))
+        AimAhead(loops,
+                 std::max(tuning::kLeastDistance, tuning::kDistanceInAll / std::ssize(loads)),
+                 load);
+      if (owner.tile > 0 && choices_.Lanes(id) == 1) AimAtNextBlock(*outer, id, load);
+    }
+    AddPrefetches(schedule_, id, loads);
+  }
+
+  const Choices& choices_;
+  tree::Schedule& schedule_;
+  const Kernel& kernel_;
+  const KernelWork work_;
+  const SizeGuess& guess_;
+};
+
+}  // namespace
+
+void AddCacheHints(const Choices& choices, tree::Schedule& schedule) {
+  CacheHinter(choices, schedule).Run();
+}
+
+}  // namespace smelt

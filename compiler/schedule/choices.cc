@@ -1,0 +1,41 @@
+#include "compiler/schedule/choices.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace smelt {
+
+Choices::Choices(const Kernel& kernel, std::optional<Strips> strips, SizeGuess guess,
+                 const Machine& machine)
+    : kernel(kernel),
+      work(MeasureWork(kernel)),
+      guess(std::move(guess)),
+      machine(machine),
+      strips(std::move(strips)),
+      stages(kernel.stages.size()) {}
+
+std::vector<AxisId> Choices::LoopAxes(StageId stage) const {
+  std::vector<AxisId> axes = kernel.stages[stage].axes;
+  if (stages[stage].lanes.flat) axes.pop_back();
+  return axes;
+}
+
+int Choices::Lanes(StageId stage) const {
+  const tree::Lanes& lanes = stages[stage].lanes;
+  const int64_t flat =
+      lanes.flat ? *kernel.extents[kernel.stages[stage].axes.back()].constant() : 1;
+  return static_cast<int>(flat) * lanes.width;
+}
+
+int Choices::LanesAround(StageId stage) const {
+  int lanes = 1;
+  for (StageId outer : StagesAround(kernel, stage)) lanes *= Lanes(outer);
+  return lanes;
+}
+
+std::optional<int64_t> Choices::Limit(AxisId axis) const {
+  const std::optional<int64_t> limit = guess.Limit(kernel.extents[axis]);
+  return IsStripAxis(axis) ? std::min(strips->length, limit.value_or(strips->length)) : limit;
+}
+
+}  // namespace smelt

@@ -1,0 +1,72 @@
+#ifndef SMELT_COMPILER_SCHEDULE_CHOICES_H_
+#define SMELT_COMPILER_SCHEDULE_CHOICES_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/size_guess.h"
+#include "compiler/machine.h"
+#include "compiler/schedule/stage_work.h"
+#include "compiler/tree/transformations.h"
+
+namespace smelt {
+
+// Pieces of a kept axis, each short enough for all that it touches to stay in cache.
+struct Strips {
+  AxisId axis;
+  int64_t length;
+  // Of constants, which get a layout that suits lanes across the root.
+  std::vector<ExprId> packed_loads;
+};
+
+// Pieces of an axis of the root's only child. They depend on no symbolic kept size and on no thread
+// count.
+struct AxisChunks {
+  AxisId axis;
+  tree::Chunks chunks;
+  // A sweep of at most so many points is one chunk.
+  int64_t most_uncut;
+};
+
+struct StageChoice {
+  tree::Lanes lanes;
+  // Of its reductions, along the stepping axis.
+  int strands = 1;
+  tree::Blocks blocks;
+  int total_strands = 1;
+  // If positive, as in CutIntoTiles.
+  int64_t tile = 0;
+
+  bool runs_strands_in_turn() const { return strands > lanes.width; }
+};
+
+// A kernel, a machine, and what has been found to pay so far: the transformations' arguments.
+struct Choices {
+  Choices(const Kernel& kernel, std::optional<Strips> strips, SizeGuess guess,
+          const Machine& machine);
+
+  const Kernel& kernel;
+  KernelWork work;
+  SizeGuess guess;
+  Machine machine;
+
+  std::optional<Strips> strips;
+  std::vector<StageChoice> stages;
+  std::optional<AxisChunks> chunks;
+
+  bool IsStripAxis(AxisId axis) const { return strips && strips->axis == axis; }
+  bool PacksConstants() const { return strips && !strips->packed_loads.empty(); }
+  // A stage's axes without a flat one. The last is the stepping axis.
+  std::vector<AxisId> LoopAxes(StageId stage) const;
+  // In one full step, without and then only those of the stages around it.
+  int Lanes(StageId stage) const;
+  int LanesAround(StageId stage) const;
+  // The most points of an axis in one sweep, if that is known.
+  std::optional<int64_t> Limit(AxisId axis) const;
+};
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_SCHEDULE_CHOICES_H_

@@ -1,0 +1,50 @@
+#include "compiler/schedule/order.h"
+
+#include <algorithm>
+
+#include "compiler/schedule/blocks.h"
+#include "compiler/schedule/chunks.h"
+#include "compiler/schedule/lanes.h"
+#include "compiler/schedule/scratch.h"
+
+namespace smelt {
+namespace {
+
+// Strands in turn are merged before they are widened, and empty ones are left out.
+bool MayRunInTurn(const Choices& choices, StageId id) {
+  const Kernel& kernel = choices.kernel;
+  const Stage& stage = kernel.stages[id];
+  const auto allows_it = [&](int reduction) {
+    const ReduceKind kind = kernel.reductions[reduction].kind;
+    return kind != ReduceKind::kVariance && kind != ReduceKind::kProd &&
+           kind != ReduceKind::kCustom;
+  };
+  return stage.axes.size() == 1 && !kernel.extents[stage.axes.front()].is_constant() &&
+         stage.children.empty() && choices.LanesAround(id) == 1 &&
+         std::ranges::all_of(stage.reductions, allows_it);
+}
+
+}  // namespace
+
+Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
+                  const Machine& common) {
+  Order order{std::vector<std::optional<StageOrder>>(kernel.stages.size())};
+  Choices choices(kernel, strips, guess, common);
+  if (std::ranges::none_of(choices.work.stages, &StageWork::depends_on_order)) return order;
+  ChooseLanes(choices, order);
+  ChooseTiles(choices);
+  for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
+    order.suits_short_rows |= TransposesRows(choices, id);
+    if (!choices.work.stages[id].depends_on_order) continue;
+    ChooseBlocks(choices, id);
+    const StageChoice& own = choices.stages[id];
+    const bool in_turn = MayRunInTurn(choices, id);
+    order.stages[id] = {own.lanes.flat, own.strands, own.blocks, in_turn ? 1 : own.total_strands,
+                        in_turn};
+  }
+  if (kernel.root().children.size() == 1 && order.stages[kernel.root().children.front()])
+    order.chunks = ChooseChunks(choices);
+  return order;
+}
+
+}  // namespace smelt

@@ -1,0 +1,42 @@
+// The order in which a kernel's reductions combine their elements. It is fixed before any schedule,
+// and is the same for every CPU with fused multiply-add. docs/numerics.md has what that promises.
+
+#ifndef SMELT_COMPILER_SCHEDULE_ORDER_H_
+#define SMELT_COMPILER_SCHEDULE_ORDER_H_
+
+#include <optional>
+#include <vector>
+
+#include "compiler/schedule/choices.h"
+
+namespace smelt {
+
+// Point i of the stepping axis goes to strand `i % strands`, and a flat axis has strands for each
+// of its points. At the end of a block the strands are folded by halves to `total_strands`, and
+// merged into the total. That is folded at the end of a chunk, and the chunks are merged in order.
+struct StageOrder {
+  bool flat = false;
+  int strands = 1;
+  tree::Blocks blocks;
+  int total_strands = 1;
+  // Whether RunStrandsInTurn gives the same bits as lanes do.
+  bool may_run_in_turn = false;
+};
+
+struct Order {
+  // Absent for a stage whose results are the same in any order.
+  std::vector<std::optional<StageOrder>> stages;
+  // Of the root's only child, if that has an order.
+  std::optional<AxisChunks> chunks;
+  // Whether it was chosen for rows that go through a transposition.
+  bool suits_short_rows = false;
+};
+
+// The order that is fastest on the common machine: one whose vectors are as wide as the widest
+// CPU's, and whose registers hold as many bytes as the smallest's. Every CPU runs it well.
+Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
+                  const Machine& common);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_SCHEDULE_ORDER_H_

@@ -1,0 +1,112 @@
+#include "compiler/schedule/scratch.h"
+
+#include <algorithm>
+#include <map>
+
+namespace smelt {
+namespace {
+
+// What `user` should load from the `earlier` stages, which have the same axes.
+void AddKeptValues(const Choices& choices, StageId user, const std::vector<StageId>& earlier,
+                   std::vector<tree::KeptValue>& kept) {
+  const std::vector<Expr>& exprs = choices.kernel.exprs;
+  std::vector<int> cost(exprs.size());
+  for (ExprId id : choices.work.stages[user].exprs) {
+    cost[id] = Cost(exprs[id]);
+    for (ExprId dependency : Dependencies(exprs[id]))
+      cost[id] = std::min(tuning::kMinKeptCost, cost[id] + cost[dependency]);
+  }
+  std::vector<bool> needed(exprs.size());
+  for (ExprId use : DirectUses(choices.kernel, user)) needed[use] = true;
+  for (auto id = static_cast<ExprId>(exprs.size()) - 1; id >= 0; --id) {
+    if (!needed[id]) continue;
+    const auto maker = std::ranges::find_if(earlier, [&](StageId other) {
+      return std::ranges::binary_search(choices.work.stages[other].exprs, id);
+    });
+    if (cost[id] >= tuning::kMinKeptCost && maker != earlier.end() &&
+        exprs[id].kind != Expr::Kind::kCheckedIndex) {
+      kept.push_back({id, *maker, user});
+      continue;
+    }
+    for (ExprId dependency : Dependencies(exprs[id])) needed[dependency] = true;
+  }
+}
+
+bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
+  return std::ranges::any_of(kernel.stages[stage].children, [&](StageId child) {
+    return std::ranges::count(kernel.stages[child].axes, axis) > 0 ||
+           SweepsWithin(kernel, child, axis);
+  });
+}
+
+}  // namespace
+
+std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices) {
+  const Kernel& kernel = choices.kernel;
+  std::vector<tree::KeptValue> kept;
+  if (choices.stages[kRoot].tile > 0) return kept;
+  std::map<std::vector<AxisId>, std::vector<StageId>> earlier;
+  for (StageId id : kernel.root().children) {
+    const Stage& stage = kernel.stages[id];
+    const std::optional<int64_t> most = choices.guess.Limit(kernel.PointCount(stage.axes));
+    if (!stage.children.empty() || !most ||
+        *most > tuning::kMaxKeptBytes / (int64_t{choices.Lanes(kRoot)} * 4))
+      continue;
+    AddKeptValues(choices, id, earlier[stage.axes], kept);
+    earlier[stage.axes].push_back(id);
+  }
+  return kept;
+}
+
+std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
+                                     const LanePattern& pattern, const Affine& position,
+                                     DType dtype) {
+  if (pattern.sides().size() != 1 || !position.loaded.empty() || IsComplex(dtype) ||
+      (owner == kRoot && choices.chunks))
+    return std::nullopt;
+  const double lane_stride = choices.guess(position.Stride(pattern.sides().front().axis));
+  if (lane_stride == 0 || lane_stride == ByteSize(dtype)) return std::nullopt;
+  std::optional<AxisId> row;
+  for (const auto& [axis, stride] : position.axes) {
+    if (!SweepsWithin(choices.kernel, owner, axis)) continue;
+    if (row || choices.guess(stride) != ByteSize(dtype)) return std::nullopt;
+    row = axis;
+  }
+  const std::optional<int64_t> most = row ? choices.Limit(*row) : std::nullopt;
+  return most && *most <= tuning::kMaxTransposedBytes / (int64_t{pattern.lanes()} * ByteSize(dtype))
+             ? row
+             : std::nullopt;
+}
+
+std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
+                                     DType dtype) {
+  const StageChoice& own = choices.stages[owner];
+  if (own.lanes.flat || own.lanes.width == 1 || own.tile > 0 || choices.LanesAround(owner) > 1)
+    return std::nullopt;
+  const LanePattern pattern =
+      LanePattern().Times(choices.kernel.stages[owner].axes.back(), own.lanes.width);
+  return TransposedAxis(choices, owner, pattern, position, dtype);
+}
+
+bool TransposesStores(const Choices& choices, StageId owner) {
+  const Kernel& kernel = choices.kernel;
+  return std::ranges::any_of(kernel.stages[owner].children, [&](StageId child) {
+    return std::ranges::any_of(kernel.stages[child].stores, [&](const Store& store) {
+      return !store.site.in_row_buffer &&
+             TransposedAxis(choices, owner, store.site.position, kernel.exprs[store.value].dtype);
+    });
+  });
+}
+
+bool TransposesRows(const Choices& choices, StageId owner) {
+  const std::vector<bool> needed = NeededWithin(choices.kernel, owner);
+  for (size_t id = 0; id < needed.size(); ++id) {
+    const Expr& load = choices.kernel.exprs[id];
+    if (needed[id] && load.kind == Expr::Kind::kLoad && load.operands.empty() &&
+        TransposedAxis(choices, owner, load.position, load.dtype))
+      return true;
+  }
+  return TransposesStores(choices, owner);
+}
+
+}  // namespace smelt

@@ -1,0 +1,157 @@
+// The transformations that rearrange a stage's accumulation.
+
+#include <utility>
+
+#include "compiler/tree/editing.h"
+#include "compiler/tree/search.h"
+#include "compiler/tree/transformations.h"
+
+namespace smelt::tree {
+namespace {
+
+class Tiler {
+ public:
+  Tiler(Schedule& schedule, const Node& loop, int64_t length)
+      : schedule_(schedule),
+        stage_(loop.stage),
+        steps_(*loop.As<Steps>()),
+        length_(length),
+        start_(schedule.AddAxis(1)) {}
+
+  // `body` is that of the loop.
+  Node Run(Body body) && {
+    Body own;
+    for (Node& node : body) {
+      if (node.stage == stage_) {
+        own.push_back(std::move(node));
+      } else if (node.As<Accumulate>() == nullptr) {
+        AddSweep(std::move(node));
+      } else {
+        AddReducingChild(std::move(node));
+      }
+    }
+    if (!own.empty()) tile_.push_back(Across(WithResults(std::move(own))));
+    for (int array : arrays_) {
+      Wrap(tile_, Accumulate{array});
+      tile_.front().stage = stage_;
+    }
+    return {Pieces{Cut::kTile, steps_.axis, length_, start_}, stage_, std::move(tile_)};
+  }
+
+ private:
+  Node Across(Body body) const { return {steps_, stage_, std::move(body)}; }
+
+  Body WithResults(Body body) const {
+    body.insert(body.begin(), results_.begin(), results_.end());
+    return body;
+  }
+
+  // Moves an accumulator to scratch, with a place for each point of the tile.
+  Slot InScratch(int id) {
+    Accumulator& total = schedule_.accumulators[id];
+    total.place = Accumulator::Place::kScratchBySteps;
+    total.length = length_ * total.strands;
+    arrays_.push_back(id);
+    return {id,
+            Affine::OfAxis(steps_.axis, total.strands) + Affine::OfAxis(start_, -total.strands)};
+  }
+
+  Slot NewTotal(const Accumulator& like) {
+    return InScratch(schedule_.Add({like.stage, like.reductions, Accumulator::Level::kTotal}));
+  }
+
+  // The loop across the tile goes inside those over the child's blocks.
+  void AddSweep(Node sweep) {
+    Node* block = &sweep;
+    while (block->As<Pieces>() != nullptr) block = &block->body.front();
+    *block = Across(WithResults({std::move(*block)}));
+    tile_.push_back(std::move(sweep));
+  }
+
+  void AddReducingChild(Node child) {
+    const StageId stage = child.stage;
+    Slot result = child.body.back().As<Finish>()->slot;
+    const Accumulator finished = schedule_.accumulators[result.accumulator];
+    if (finished.level == Accumulator::Level::kBlock) {
+      const Slot block = std::exchange(result, NewTotal(finished));
+      child.body.back().action = Move{result, block};
+      AddSweep(std::move(child));
+    } else {
+      result = InScratch(result.accumulator);
+      Reindex(child.body, result.accumulator, result.index);
+      tile_.push_back(Across({{Clear{result}, stage}}));
+      AddSweep(std::move(child.body.front()));
+      if (finished.strands > 1) {
+        const Slot unfolded = std::exchange(result, NewTotal(finished));
+        tile_.push_back(Across({{Move{result, unfolded}, stage}}));
+      }
+    }
+    results_.push_back({Finish{result}, stage});
+  }
+
+  Schedule& schedule_;
+  StageId stage_;
+  Steps steps_;
+  int64_t length_;
+  AxisId start_;
+  Body tile_;
+  // Of the children so far.
+  Body results_;
+  std::vector<int> arrays_;
+};
+
+}  // namespace
+
+void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int total_strands) {
+  Node& node = NodeOf(schedule, stage);
+  std::optional<Slot> total;
+  if (const auto* accumulate = node.As<Accumulate>()) {
+    const Slot block{accumulate->accumulator};
+    total = {schedule.Add({stage, schedule.accumulators[block.accumulator].reductions,
+                           Accumulator::Level::kTotal, total_strands})};
+    node.body.back().action = Merge{*total, block};
+  }
+  for (size_t level = lengths.size(); level-- > 0;)
+    Wrap(node, Pieces{Cut::kBlock, lengths[level].first, lengths[level].second});
+  if (!total) return;
+  Wrap(node, Accumulate{total->accumulator});
+  node.body.push_back({Finish{*total}, stage});
+}
+
+void RunStrandsInTurn(Schedule& schedule, StageId stage) {
+  const int lanes = LanesAround(schedule, stage);
+  Node* node = &NodeOf(schedule, stage);
+  if (node->body.front().As<Accumulate>() != nullptr) node = &node->body.front();
+  const int id = node->As<Accumulate>()->accumulator;
+  Accumulator& block = schedule.accumulators[id];
+  const int strands = std::exchange(block.strands, 1);
+  block.place = Accumulator::Place::kScratchBySteps;
+  block.length = int64_t{strands} * lanes;
+
+  const AxisId axis = schedule.kernel.stages[stage].axes.front();
+  const Dim length = schedule.kernel.extents[axis];
+  const AxisId start = schedule.AddAxis(1);
+  Node sweep = std::move(node->body.front());
+  Reindex(sweep.body, id, Affine::OfAxis(axis, lanes) + Affine::OfAxis(start, -lanes));
+  Wrap(sweep, Pieces{Cut::kRound, axis, strands, start});
+
+  // A strand that gets no element would change nothing, so it is left out.
+  const AxisId used = schedule.AddAxis(Max(1, Min(length, strands)));
+  Body body = {{Steps{used}, stage, {{Clear{{id, Affine::OfAxis(used, lanes)}}, stage}}}};
+  body.push_back(std::move(sweep));
+  for (int64_t half = strands / 2; half > 0; half /= 2) {
+    const AxisId pair = schedule.AddAxis(Max(0, Min(length - half, half)));
+    const Affine lower = Affine::OfAxis(pair, lanes);
+    const Merge merge{{id, lower}, {id, lower + Affine{half * lanes}}};
+    body.push_back({Steps{pair}, stage, {{merge, stage}}});
+  }
+  body.push_back(std::move(node->body.back()));
+  node->body = std::move(body);
+}
+
+void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length) {
+  Node& loop = *LoopsOf(schedule, stage).back();
+  loop = Tiler(schedule, loop, length).Run(std::move(loop.body));
+}
+
+}  // namespace smelt::tree

@@ -1,0 +1,182 @@
+// The transformations that add buffers, and the copies that fill and drain them.
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "compiler/tree/search.h"
+#include "compiler/tree/transformations.h"
+
+namespace smelt::tree {
+namespace {
+
+void RenumberUsesWithin(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_ids) {
+  RenumberUses(kernel, stage, new_ids);
+  for (StageId child : kernel.stages[stage].children) RenumberUsesWithin(kernel, child, new_ids);
+}
+
+// Other stages may share an expression, so this one gets copies of all that it needs. Those for
+// which `site_of` gives a site become loads from there.
+void LoadFromScratch(Kernel& kernel, StageId stage,
+                     absl::FunctionRef<std::optional<Site>(ExprId)> site_of) {
+  const std::vector<bool> needed = NeededWithin(kernel, stage);
+  std::vector<ExprId> new_ids(needed.size());
+  for (ExprId id = 0; id < std::ssize(needed); ++id) {
+    if (!needed[id]) continue;
+    Expr expr = Renumbered(kernel.exprs[id], new_ids);
+    if (const std::optional<Site> site = site_of(id))
+      expr = {Expr::Kind::kLoadRow, expr.dtype, {}, site->position, site->buffer};
+    new_ids[id] = static_cast<ExprId>(kernel.exprs.size());
+    kernel.exprs.push_back(std::move(expr));
+  }
+  RenumberUsesWithin(kernel, stage, new_ids);
+}
+
+// It lives for one point of `owner`.
+int AddRowBuffer(Schedule& schedule, StageId owner, DType dtype, const Dim& length) {
+  const int id = static_cast<int>(schedule.kernel.row_buffers.size());
+  schedule.kernel.row_buffers.push_back({dtype, length});
+  Body& body = BodyOf(schedule, owner);
+  body.insert(std::ranges::find(body, nullptr, [](const Node& node) { return node.As<Scratch>(); }),
+              {Scratch{id}, owner});
+  return id;
+}
+
+Transposition ThroughScratch(Schedule& schedule, StageId owner, const Site& in_memory, DType dtype,
+                             AxisId axis, bool is_store) {
+  Affine along = Affine::OfAxis(axis);
+  Dim length = schedule.kernel.extents[axis];
+  for (const Node* node : AllOf<Piece>(schedule.phases.front().body)) {
+    const Piece& strip = *node->As<Piece>();
+    if (strip.axis != axis) continue;
+    along = along + Affine::OfAxis(strip.number, 0 - strip.length);
+    length = strip.length;
+  }
+  const int lanes = LanesOf(schedule, owner);
+  const Site in_scratch{AddRowBuffer(schedule, owner, dtype, (length + kWidestSquare) * lanes),
+                        (along * lanes + Affine::OfAxis(schedule.lane_axis)) * ByteSize(dtype),
+                        /*in_row_buffer=*/true};
+  return {in_memory, in_scratch, schedule.kernel.stages[owner].axes.back(), axis, dtype, is_store};
+}
+
+}  // namespace
+
+void KeepValues(Schedule& schedule, const std::vector<KeptValue>& values) {
+  Kernel& kernel = schedule.kernel;
+  std::map<ExprId, std::pair<StageId, Site>> places;
+  std::map<StageId, std::set<ExprId>> wanted;
+  for (const auto& [value, maker, user] : values) {
+    wanted[user].insert(value);
+    if (places.contains(value)) continue;
+    const std::vector<AxisId>& axes = kernel.stages[maker].axes;
+    const DType dtype = kernel.exprs[value].dtype;
+    places[value] = {maker,
+                     {AddRowBuffer(schedule, kRoot, dtype, kernel.PointCount(axes)),
+                      kernel.FlatIndex(axes) * ByteSize(dtype), /*in_row_buffer=*/true}};
+  }
+  for (const auto& [user, own] : wanted) {
+    LoadFromScratch(kernel, user, [&, &own = own](ExprId id) {
+      return own.contains(id) ? std::optional(places.at(id).second) : std::nullopt;
+    });
+  }
+  for (const auto& [value, kept] : places) {
+    const auto& [maker, site] = kept;
+    std::vector<Store>& stores = kernel.stages[maker].stores;
+    BodyOf(schedule, maker).push_back({Write{static_cast<int>(stores.size())}, maker});
+    stores.push_back({site, value});
+  }
+  RemoveUnusedExprs(kernel);
+}
+
+bool CanPack(const Kernel& kernel, ExprId load, const PatternBuffers& buffers) {
+  const Expr& expr = kernel.exprs[load];
+  const Affine& position = expr.position;
+  return expr.kind == Expr::Kind::kLoad && buffers.IsConstant(expr.target) &&
+         expr.operands.empty() && position.loaded.empty() && position.offset.is_constant() &&
+         std::ranges::all_of(position.axes, [&](const Affine::Term& term) {
+           return term.stride.is_constant() && kernel.extents[term.variable].is_constant();
+         });
+}
+
+void PackConstants(Schedule& schedule, const std::vector<ExprId>& loads, PatternBuffers& buffers) {
+  Kernel& kernel = schedule.kernel;
+  const int width = LanesOf(schedule, kRoot);
+  for (ExprId id : loads) {
+    Expr& load = kernel.exprs[id];
+    // The lanes' axis comes first, and then the others in the order of their loops.
+    std::vector<AxisId> axes = {kernel.root().axes.back()};
+    for (const Stage& stage : kernel.stages) {
+      std::ranges::copy_if(stage.axes, std::back_inserter(axes),
+                           [&, lanes = axes.front()](AxisId axis) {
+                             return axis != lanes && load.position.Uses(axis);
+                           });
+    }
+    Extents shape;
+    Extents strides;
+    for (AxisId axis : axes) {
+      shape.push_back(*kernel.extents[axis].constant());
+      strides.push_back(*load.position.Stride(axis).constant());
+    }
+    load.target =
+        buffers.Add(Packing{load.target, *load.position.offset.constant(), shape, strides, width});
+
+    // A step starts at a multiple of the width, and so at a panel. The lane axis takes back what
+    // the first axis adds for the other lanes.
+    const std::vector<AxisId> within(axes.begin() + 1, axes.end());
+    const Dim length = kernel.PointCount(within);
+    load.position =
+        (Affine::OfAxis(axes.front(), length) + Affine::OfAxis(schedule.lane_axis, 1 - length) +
+         kernel.FlatIndex(within) * width) *
+        ByteSize(load.dtype);
+    Body& body = BodyOf(schedule, kRoot);
+    body.insert(body.begin(), {Packed{load.target, axes.front(), width}});
+  }
+}
+
+void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) {
+  Kernel& kernel = schedule.kernel;
+  Body fills;
+  Body drains;
+  const auto redirect = [&](const Site& site, DType dtype, bool is_store) -> std::optional<Site> {
+    const std::optional<AxisId> axis = axis_of(site.position, dtype);
+    if (!axis) return std::nullopt;
+    const Transposition copy = ThroughScratch(schedule, owner, site, dtype, *axis, is_store);
+    (is_store ? drains : fills).push_back({copy, owner});
+    return copy.in_scratch;
+  };
+  LoadFromScratch(kernel, owner, [&](ExprId id) {
+    const Expr& load = kernel.exprs[id];
+    return load.kind == Expr::Kind::kLoad && load.operands.empty()
+               ? redirect({load.target, load.position}, load.dtype, /*is_store=*/false)
+               : std::nullopt;
+  });
+  for (StageId child : kernel.stages[owner].children) {
+    for (Store& store : kernel.stages[child].stores) {
+      if (store.site.in_row_buffer) continue;
+      store.site = redirect(store.site, kernel.exprs[store.value].dtype, /*is_store=*/true)
+                       .value_or(store.site);
+    }
+  }
+  RemoveUnusedExprs(kernel);
+
+  Body& body = BodyOf(schedule, owner);
+  const auto is_child = [&](const Node& node) { return node.stage != owner; };
+  body.insert(std::ranges::find_if(body, is_child), fills.begin(), fills.end());
+  body.insert(std::find_if(body.rbegin(), body.rend(), is_child).base(), drains.begin(),
+              drains.end());
+}
+
+void StorePastCaches(Schedule& schedule, StageId stage, int store, const Uncached& when) {
+  for (Node& node : BodyOf(schedule, stage)) {
+    auto* write = node.As<Write>();
+    if (write != nullptr && write->store == store) write->uncached = when;
+  }
+}
+
+void AddPrefetches(Schedule& schedule, StageId leaf, const std::vector<Prefetch>& prefetches) {
+  Body& body = BodyOf(schedule, leaf);
+  for (size_t i = prefetches.size(); i-- > 0;) body.insert(body.begin(), {prefetches[i], leaf});
+}
+
+}  // namespace smelt::tree

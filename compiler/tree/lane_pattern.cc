@@ -1,0 +1,60 @@
+#include "compiler/tree/lane_pattern.h"
+
+#include <algorithm>
+
+namespace smelt {
+namespace {
+
+// Picking every fifth element takes as many shuffles as gathering takes loads.
+constexpr int64_t kMaxNearStride = 4;
+
+}  // namespace
+
+LanePattern LanePattern::Times(AxisId axis, int count) const {
+  LanePattern wider = *this;
+  if (count > 1) wider.sides_.push_back({axis, count});
+  wider.lanes_ *= count;
+  return wider;
+}
+
+LanePattern LanePattern::Inner() const {
+  LanePattern inner = *this;
+  inner.lanes_ /= sides_.back().count;
+  inner.sides_.pop_back();
+  return inner;
+}
+
+std::vector<int64_t> LanePattern::Steps(AxisId axis) const {
+  std::vector<int64_t> steps(lanes_);
+  int period = 1;
+  for (const Side& side : sides_) {
+    for (int lane = 0; lane < lanes_ && side.axis == axis; ++lane)
+      steps[lane] = lane / period % side.count;
+    period *= side.count;
+  }
+  return steps;
+}
+
+std::optional<std::vector<int64_t>> LanePattern::Offsets(const Affine& position) const {
+  std::vector<int64_t> offsets(lanes_);
+  for (const Side& side : sides_) {
+    const std::optional<int64_t> stride = position.Stride(side.axis).constant();
+    if (!stride) return std::nullopt;
+    const std::vector<int64_t> steps = Steps(side.axis);
+    for (int lane = 0; lane < lanes_; ++lane) offsets[lane] += steps[lane] * *stride;
+  }
+  return offsets;
+}
+
+Spacing SpacingOf(const std::vector<int64_t>& offsets, int element_bytes) {
+  const auto [lowest, highest] = std::ranges::minmax(offsets);
+  if (lowest == highest) return Spacing::kSame;
+  const auto breaks_run = [&](int64_t offset, int64_t next) {
+    return next != offset + element_bytes;
+  };
+  if (std::ranges::adjacent_find(offsets, breaks_run) == offsets.end()) return Spacing::kContiguous;
+  return highest - lowest < kMaxNearStride * element_bytes * std::ssize(offsets) ? Spacing::kNear
+                                                                                 : Spacing::kFar;
+}
+
+}  // namespace smelt

@@ -1,0 +1,51 @@
+#ifndef SMELT_COMPILER_TREE_LANE_PATTERN_H_
+#define SMELT_COMPILER_TREE_LANE_PATTERN_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "compiler/kernel/affine.h"
+
+namespace smelt {
+
+// Which points a vector's lanes hold: a dense box over some axes, the first of them fastest.
+class LanePattern {
+ public:
+  struct Side {
+    AxisId axis;
+    int count;
+  };
+
+  int lanes() const { return lanes_; }
+  const std::vector<Side>& sides() const { return sides_; }
+
+  // This pattern again for each of `count` points along `axis`.
+  LanePattern Times(AxisId axis, int count) const;
+
+  // Without the last side.
+  LanePattern Inner() const;
+
+  // For each lane, how far along `axis` it is from the first.
+  std::vector<int64_t> Steps(AxisId axis) const;
+  // The same for a position. Nothing if that takes a symbolic stride. Loaded terms are left out.
+  std::optional<std::vector<int64_t>> Offsets(const Affine& position) const;
+
+ private:
+  std::vector<Side> sides_;
+  int lanes_ = 1;
+};
+
+// How the lanes' elements lie in memory.
+enum class Spacing : uint8_t {
+  kSame,
+  kContiguous,
+  kNear,  // Close enough to load everything between, and pick.
+  kFar,
+};
+
+Spacing SpacingOf(const std::vector<int64_t>& offsets, int element_bytes);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_TREE_LANE_PATTERN_H_

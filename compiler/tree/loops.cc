@@ -1,0 +1,124 @@
+// The transformations that make a stage's loops, and deal them to lanes and threads.
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/tree/editing.h"
+#include "compiler/tree/search.h"
+#include "compiler/tree/transformations.h"
+
+namespace smelt::tree {
+namespace {
+
+// A column reduction has a state for each of its results, in their order in memory.
+Node UpdateColumns(Schedule& schedule, StageId stage, int id) {
+  const Kernel& kernel = schedule.kernel;
+  const Reduction& reduction = kernel.reductions[id];
+  Affine index = reduction.column->position;
+  for (Affine::Term& term : index.axes) term.stride = term.stride / ByteSize(reduction.dtype);
+  const int block =
+      schedule.Add({.stage = stage,
+                    .reductions = {id},
+                    .level = Accumulator::Level::kBlock,
+                    .place = Accumulator::Place::kScratch,
+                    .length = stage == kRoot ? 1 : kernel.PointCount(kernel.stages[stage].axes)});
+  return {Update{{block, index}}, stage};
+}
+
+Body LoopsOfStage(Schedule& schedule, StageId id) {
+  const Stage& stage = schedule.kernel.stages[id];
+  Body body;
+  for (int buffer = 0; id == kRoot && buffer < schedule.given_row_buffers; ++buffer)
+    body.push_back({Scratch{buffer}});
+  for (StageId child : stage.children)
+    body.push_back(std::move(LoopsOfStage(schedule, child).front()));
+
+  const auto is_column = [&](int own) {
+    return schedule.kernel.reductions[own].column.has_value();
+  };
+  std::vector<int> reductions = stage.reductions;
+  std::erase_if(reductions, is_column);
+  std::optional<Slot> block;
+  if (!reductions.empty()) {
+    block = {schedule.Add({id, std::move(reductions), Accumulator::Level::kBlock})};
+    body.push_back({Update{*block}, id});
+  }
+  for (int own : stage.reductions) {
+    if (is_column(own)) body.push_back(UpdateColumns(schedule, id, own));
+  }
+  for (int store = 0; store < std::ssize(stage.stores); ++store) body.push_back({Write{store}, id});
+
+  const auto wrap = [&](Action action) {
+    Wrap(body, std::move(action));
+    body.front().stage = id;
+  };
+  for (size_t level = stage.axes.size(); level-- > 0;) wrap(Steps{stage.axes[level]});
+  if (block) {
+    body.push_back({Finish{*block}, id});
+    wrap(Accumulate{block->accumulator});
+  }
+  return body;
+}
+
+// Gives each element of each row buffer a place for each of the root's lanes.
+void InterleaveRowBuffers(Schedule& schedule, int lanes) {
+  Kernel& kernel = schedule.kernel;
+  const auto interleave = [&](int buffer, Affine& position) {
+    position = position * lanes +
+               Affine::OfAxis(schedule.lane_axis, ByteSize(kernel.row_buffers[buffer].dtype));
+  };
+  for (Expr& expr : kernel.exprs) {
+    if (expr.kind == Expr::Kind::kLoadRow) interleave(expr.target, expr.position);
+  }
+  for (Stage& stage : kernel.stages) {
+    for (Store& store : stage.stores) {
+      if (store.site.in_row_buffer) interleave(store.site.buffer, store.site.position);
+    }
+  }
+  for (RowBuffer& buffer : kernel.row_buffers) buffer.length *= lanes;
+}
+
+}  // namespace
+
+Schedule PlainLoops(Kernel kernel) {
+  Schedule schedule{.given_axes = static_cast<int>(kernel.extents.size()),
+                    .given_row_buffers = static_cast<int>(kernel.row_buffers.size())};
+  schedule.kernel = std::move(kernel);
+  schedule.lane_axis = schedule.AddAxis(1);
+  Body body = LoopsOfStage(schedule, kRoot);
+  schedule.phases.push_back({schedule.lane_axis, std::move(body)});
+  return schedule;
+}
+
+void CutIntoStrips(Schedule& schedule, AxisId axis, int64_t length) {
+  ForEachPiece(schedule, Cut::kStrip, axis, length, CeilDiv(schedule.kernel.extents[axis], length));
+}
+
+void SpreadOverLanes(Schedule& schedule, StageId stage, const Lanes& lanes, int strands) {
+  const std::vector<Node*> loops = LoopsOf(schedule, stage);
+  if (loops.empty()) return;
+  if (lanes.flat) {
+    for (size_t level = loops.size() - 1; level > 0; --level)
+      std::swap(loops[level]->action, loops[level - 1]->action);
+    Steps& flat = *loops.front()->As<Steps>();
+    flat.width = static_cast<int>(*schedule.kernel.extents[flat.axis].constant());
+    strands *= flat.width;
+  }
+  Steps& innermost = *loops.back()->As<Steps>();
+  if (!lanes.flat || loops.size() > 1) innermost = {innermost.axis, lanes.width, lanes.tail_width};
+
+  const int own_lanes = LanesOf(schedule, stage);
+  innermost.numbers_lanes = own_lanes > 1 && LanesAround(schedule, stage) == 1 &&
+                            !schedule.kernel.stages[stage].children.empty();
+  for (Accumulator& accumulator : schedule.accumulators) {
+    if (accumulator.stage == stage && accumulator.place == Accumulator::Place::kRegisters)
+      accumulator.strands = strands;
+  }
+  if (stage == kRoot && own_lanes > 1) InterleaveRowBuffers(schedule, own_lanes);
+}
+
+void ShareAmongThreads(Schedule& schedule, Phase& phase, int64_t piece) {
+  phase.axis = MakeGrid(schedule, phase.body, piece);
+}
+
+}  // namespace smelt::tree

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "compiler/tree/search.h"
+#include "compiler/tree/tree.h"
+
+namespace smelt::tree {
+namespace {
+
+absl::string_view Name(Cut cut) {
+  constexpr std::array<absl::string_view, 5> kNames = {"block", "tile", "round", "chunk", "strip"};
+  return kNames[static_cast<size_t>(cut)];
+}
+
+std::string Axis(AxisId axis) { return absl::StrCat("i", axis); }
+
+// The line for one node.
+class Line {
+ public:
+  Line(const Schedule& schedule, StageId stage)
+      : schedule_(schedule), kernel_(schedule.kernel), stage_(stage) {}
+
+  std::string operator()(const Steps& steps) const {
+    std::string line = "for " + Bounded(steps.axis);
+    if (steps.width == 1) return line;
+    absl::StrAppend(&line, " in ", steps.width, " lanes");
+    if (!IsMultiple(kernel_.extents[steps.axis], steps.width) &&
+        !kernel_.extents[steps.axis].is_constant())
+      absl::StrAppend(&line, ", then ", steps.tail_width, " masked");
+    return line;
+  }
+  std::string operator()(const Pieces& pieces) const {
+    return absl::StrCat("for each ", Name(pieces.cut), " of ", pieces.length.ToString(), " of ",
+                        Axis(pieces.axis), pieces.start ? ", from " + Axis(*pieces.start) : "");
+  }
+  std::string operator()(const Piece& piece) const {
+    return absl::StrCat("in ", Name(piece.cut), " ", Axis(piece.number), " of ", Axis(piece.axis),
+                        ", ", piece.length.ToString(), " long");
+  }
+  std::string operator()(const Grid& grid) const {
+    std::string line = absl::StrCat("for ", Axis(grid.axis), " as ");
+    for (AxisId axis : grid.outer) absl::StrAppend(&line, Bounded(axis), ", ");
+    return absl::StrCat(line, "pieces of ", grid.piece, " of ", Axis(grid.inner));
+  }
+  std::string operator()(const Guard& guard) const {
+    return absl::StrCat("if ", ToString(guard.condition), " > 0");
+  }
+  std::string operator()(const Scratch& scratch) const {
+    const RowBuffer& buffer = kernel_.row_buffers[scratch.row_buffer];
+    return absl::StrCat("scratch row", scratch.row_buffer, ": ", smelt::Name(buffer.dtype), "[",
+                        buffer.length.ToString(), "]");
+  }
+  std::string operator()(const Accumulate& accumulate) const {
+    const Accumulator& own = schedule_.accumulators[accumulate.accumulator];
+    std::string line = "accumulate " + Named({accumulate.accumulator}, /*with_index=*/false);
+    if (own.strands > 1) absl::StrAppend(&line, " in ", own.strands, " strands");
+    if (own.place != Accumulator::Place::kRegisters)
+      absl::StrAppend(&line, ", in scratch for ", own.length.ToString());
+    return line;
+  }
+  std::string operator()(const Clear& clear) const { return "clear " + Named(clear.slot); }
+  std::string operator()(const Update& update) const {
+    return absl::StrCat(Named(update.slot), " <- ", Each(update.slot, [&](int id) {
+                          return ToString(kernel_.reductions[id]);
+                        }));
+  }
+  std::string operator()(const Merge& merge) const {
+    return absl::StrCat(Named(merge.into), " <- ", Named(merge.from));
+  }
+  std::string operator()(const Move& move) const {
+    return absl::StrCat(Named(move.into), " = ", Named(move.from));
+  }
+  std::string operator()(const Finish& finish) const {
+    return absl::StrCat(Each(finish.slot, [](int id) { return absl::StrCat("result", id); }), " = ",
+                        Named(finish.slot));
+  }
+  std::string operator()(const Write& write) const {
+    return ToString(kernel_.stages[stage_].stores[write.store]) +
+           (write.uncached ? ", past the caches if large" : "");
+  }
+  std::string operator()(const WriteColumn& write) const {
+    const Reduction& reduction = kernel_.reductions[write.reduction];
+    const Site site{reduction.column->buffer,
+                    Affine::OfAxis(write.axis, ByteSize(reduction.dtype))};
+    return absl::StrCat(ToString(site), " = result", write.reduction);
+  }
+  std::string operator()(const Transposition& copy) const {
+    return absl::StrCat("transpose ", ToString(copy.is_store ? copy.in_scratch : copy.in_memory),
+                        " to ", ToString(copy.is_store ? copy.in_memory : copy.in_scratch));
+  }
+  std::string operator()(const Prefetch& prefetch) const {
+    return absl::StrCat("prefetch ", ToString(Site{prefetch.buffer, prefetch.position}), " ",
+                        prefetch.distance.ToString(), " ahead",
+                        prefetch.next_block ? ", or the next block" : "");
+  }
+  std::string operator()(const Packed& packed) const {
+    return absl::StrCat("buffer", packed.buffer, " is packed in panels of ", packed.width, " of ",
+                        Axis(packed.axis));
+  }
+
+  std::string Bounded(AxisId axis) const {
+    return absl::StrCat(Axis(axis), " < ", kernel_.extents[axis].ToString());
+  }
+
+ private:
+  std::string Named(const Slot& slot, bool with_index = true) const {
+    const Accumulator& own = schedule_.accumulators[slot.accumulator];
+    absl::string_view kind = own.level == Accumulator::Level::kBlock ? "block" : "total";
+    if (own.place == Accumulator::Place::kPartials) kind = "partial";
+    const bool is_array = own.place != Accumulator::Place::kRegisters;
+    return absl::StrCat(kind, slot.accumulator,
+                        is_array && with_index ? "[" + ToString(slot.index) + "]" : "");
+  }
+
+  std::string Each(const Slot& slot, absl::FunctionRef<std::string(int reduction)> text) const {
+    return absl::StrJoin(schedule_.accumulators[slot.accumulator].reductions, ", ",
+                         [&](std::string* out, int id) { *out += text(id); });
+  }
+
+  const Schedule& schedule_;
+  const Kernel& kernel_;
+  StageId stage_;
+};
+
+void Print(const Schedule& schedule, const Body& body, const std::string& indent,
+           std::string& text) {
+  for (const Node& node : body) {
+    absl::StrAppend(&text, indent, std::visit(Line(schedule, node.stage), node.action),
+                    node.body.empty() ? "\n" : ":\n");
+    Print(schedule, node.body, indent + "  ", text);
+  }
+}
+
+std::string SummaryOfStage(const Schedule& schedule, StageId stage) {
+  const Body& body = schedule.phases.front().body;
+  std::string text = absl::StrCat("[",
+                                  absl::StrJoin(schedule.kernel.stages[stage].axes, ",",
+                                                [&](std::string* out, AxisId axis) {
+                                                  *out += schedule.kernel.extents[axis].ToString();
+                                                }),
+                                  "]");
+  if (const int lanes = LanesOf(schedule, stage); lanes > 1)
+    absl::StrAppend(&text, " in ", lanes, " lanes");
+  for (const Node* node : AllOf<Pieces>(body)) {
+    if (node->stage == stage && node->As<Pieces>()->cut == Cut::kTile)
+      absl::StrAppend(&text, ", tiles of ", node->As<Pieces>()->length.ToString());
+  }
+  if (std::ranges::count(AllOf<Transposition>(body), stage, &Node::stage) > 0)
+    text += ", rows transposed";
+  return text;
+}
+
+}  // namespace
+
+std::string ToString(const Schedule& schedule) {
+  std::string text = ToString(schedule.kernel.exprs);
+  for (const Phase& phase : schedule.phases) {
+    absl::StrAppend(
+        &text, "  in parallel ", Line(schedule, kRoot).Bounded(phase.axis),
+        phase.condition.is_constant() ? "" : ", if " + phase.condition.ToString() + " > 0", ":\n");
+    Print(schedule, phase.body, "    ", text);
+  }
+  return text;
+}
+
+std::string Summary(const Schedule& schedule) {
+  std::vector<std::string> parts;
+  for (StageId stage = 0; stage < std::ssize(schedule.kernel.stages); ++stage) {
+    if (!schedule.kernel.stages[stage].axes.empty())
+      parts.push_back(SummaryOfStage(schedule, stage));
+  }
+  const Body& body = schedule.phases.front().body;
+  for (const Node* node : AllOf<Piece>(body))
+    parts.push_back(absl::StrCat("in ", Name(node->As<Piece>()->cut), "s"));
+  if (!AllOf<Packed>(body).empty()) parts.emplace_back("constants packed");
+  return parts.empty() ? "one element" : absl::StrJoin(parts, "; ");
+}
+
+}  // namespace smelt::tree

@@ -1,0 +1,78 @@
+#include "compiler/tree/search.h"
+
+#include <algorithm>
+#include <map>
+
+namespace smelt::tree {
+namespace {
+
+Node* FirstOfStage(Body& body, StageId stage) {
+  for (Node& node : body) {
+    if (node.stage == stage) return &node;
+    if (Node* within = FirstOfStage(node.body, stage)) return within;
+  }
+  return nullptr;
+}
+
+bool IsLoopOf(const Schedule& schedule, StageId stage, const Node& steps) {
+  return steps.stage == stage && steps.As<Steps>()->axis < schedule.given_axes;
+}
+
+}  // namespace
+
+Node& NodeOf(Schedule& schedule, StageId stage) {
+  return *FirstOfStage(schedule.phases.front().body, stage);
+}
+
+std::vector<Node*> LoopsOf(Schedule& schedule, StageId stage) {
+  std::vector<Node*> loops = AllOf<Steps>(schedule.phases.front().body);
+  std::erase_if(loops, [&](const Node* node) { return !IsLoopOf(schedule, stage, *node); });
+  return loops;
+}
+
+Body& BodyOf(Schedule& schedule, StageId stage) {
+  const std::vector<Node*> loops = LoopsOf(schedule, stage);
+  return loops.empty() ? schedule.phases.front().body : loops.back()->body;
+}
+
+int LanesOf(const Schedule& schedule, StageId stage) {
+  std::map<AxisId, int> widths;
+  for (const Node* node : AllOf<Steps>(schedule.phases.front().body)) {
+    if (IsLoopOf(schedule, stage, *node))
+      widths[node->As<Steps>()->axis] = node->As<Steps>()->width;
+  }
+  int lanes = 1;
+  for (const auto& [axis, width] : widths) lanes *= width;
+  return lanes;
+}
+
+int LanesAround(const Schedule& schedule, StageId stage) {
+  int lanes = 1;
+  for (StageId outer : StagesAround(schedule.kernel, stage)) lanes *= LanesOf(schedule, outer);
+  return lanes;
+}
+
+std::vector<Slot*> SlotsOf(Node& node) {
+  if (auto* clear = node.As<Clear>()) return {&clear->slot};
+  if (auto* update = node.As<Update>()) return {&update->slot};
+  if (auto* merge = node.As<Merge>()) return {&merge->into, &merge->from};
+  if (auto* move = node.As<Move>()) return {&move->into, &move->from};
+  if (auto* finish = node.As<Finish>()) return {&finish->slot};
+  return {};
+}
+
+std::vector<ExprId> UsesOf(const Schedule& schedule, const Node& node) {
+  std::vector<ExprId> uses;
+  if (const auto* update = node.As<Update>()) {
+    for (int id : schedule.accumulators[update->slot.accumulator].reductions)
+      AddUses(schedule.kernel.reductions[id], uses);
+  }
+  if (const auto* write = node.As<Write>())
+    AddUses(schedule.kernel.stages[node.stage].stores[write->store], uses);
+  if (const auto* prefetch = node.As<Prefetch>()) {
+    for (const Affine::Term& term : prefetch->position.loaded) uses.push_back(term.variable);
+  }
+  return uses;
+}
+
+}  // namespace smelt::tree

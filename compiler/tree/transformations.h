@@ -1,0 +1,91 @@
+// Functions from tree to tree. Each does what it is told: schedule/ decides what pays, and Verify
+// whether the outcome is legal. They apply in the order of this file, and any but the first and the
+// last may be left out.
+
+#ifndef SMELT_COMPILER_TREE_TRANSFORMATIONS_H_
+#define SMELT_COMPILER_TREE_TRANSFORMATIONS_H_
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "compiler/tree/pattern_buffers.h"
+#include "compiler/tree/tree.h"
+
+namespace smelt::tree {
+
+// One loop for each axis of each stage, a point at a time, on one thread. A kernel with column
+// reductions also needs CutRowsIntoChunks.
+Schedule PlainLoops(Kernel kernel);
+
+// Runs the root's loops once for each strip of a kept axis of a stage within it.
+void CutIntoStrips(Schedule& schedule, AxisId axis, int64_t length);
+
+// `maker` leaves each value in a row buffer, and `user`, a later stage with the same axes, loads
+// it. It renumbers the expressions.
+struct KeptValue {
+  ExprId value;
+  StageId maker;
+  StageId user;
+};
+void KeepValues(Schedule& schedule, const std::vector<KeptValue>& values);
+
+// How a stage deals its points to vector lanes. The lanes of the stages around it come first, then
+// its flat axis, then its *stepping axis*: the innermost one that is not flat.
+struct Lanes {
+  // Whether the innermost axis, short and static, lies whole across the lanes.
+  bool flat = false;
+  // As in Steps.
+  int width = 1;
+  int tail_width = 1;
+};
+
+// Outer stages go first. The stage's reductions get `strands` along the stepping axis: the width,
+// or 1 to take a step's points one after another, or any power of two before RunStrandsInTurn.
+void SpreadOverLanes(Schedule& schedule, StageId stage, const Lanes& lanes, int strands);
+
+// Gives constant operands the order in which the root's lanes read them.
+bool CanPack(const Kernel& kernel, ExprId load, const PatternBuffers& buffers);
+void PackConstants(Schedule& schedule, const std::vector<ExprId>& loads, PatternBuffers& buffers);
+
+// Sends accesses within `owner` through scratch, in which its lanes are contiguous. `axis_of` gives
+// the axis to transpose for each access that should be. It renumbers the expressions.
+using TransposedAxisOf = absl::FunctionRef<std::optional<AxisId>(const Affine&, DType)>;
+void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of);
+
+void StorePastCaches(Schedule& schedule, StageId stage, int store, const Uncached& when);
+void AddPrefetches(Schedule& schedule, StageId leaf, const std::vector<Prefetch>& prefetches);
+
+// Sweeps a stage block by block. Each block is merged into a total of so many strands.
+//
+//   block = sum over i   =>   total = merge over pieces of (block = sum over i in the piece)
+using Blocks = std::vector<std::pair<AxisId, Dim>>;
+void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int total_strands);
+
+// For a stage with one axis and no lanes of its own: keeps its strands in scratch, and gives each
+// element to the next. The bits are those of a lane for each strand.
+void RunStrandsInTurn(Schedule& schedule, StageId stage);
+
+// The stage's children sweep `length` points of its stepping axis side by side, a block at a time,
+// with their totals in scratch. Memory is then read in long runs.
+//
+//   for column: for block: ...   =>   for tile: for block: for column in the tile: ...
+void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length);
+
+// Equal pieces of a reduced range, each with partial results of its own that a second phase merges.
+struct Chunks {
+  Dim length;
+  Dim count;
+};
+// `axis` is one of the root's only child. If a run has one chunk, the first phase does it all.
+void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks);
+// For column reductions. Their blocks are of `block_rows`. The units are the chunks.
+void CutRowsIntoChunks(Schedule& schedule, const Chunks& chunks, int64_t block_rows);
+
+// Makes units of the root's outer loops and of pieces of its innermost, of `piece` points or a
+// step.
+void ShareAmongThreads(Schedule& schedule, Phase& phase, int64_t piece);
+
+}  // namespace smelt::tree
+
+#endif  // SMELT_COMPILER_TREE_TRANSFORMATIONS_H_

@@ -1,0 +1,256 @@
+// A schedule for a CPU: a tree of loops, buffers, copies, accumulations and guards.
+//
+// At each node, each axis has a *window*: the part of it that is still to be swept. At the top that
+// is the whole axis. Pieces, Piece and Grid narrow a window, and Steps sweeps it.
+
+#ifndef SMELT_COMPILER_TREE_TREE_H_
+#define SMELT_COMPILER_TREE_TREE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "compiler/kernel/kernel.h"
+
+namespace smelt::tree {
+
+// What the pieces of an axis are for. Only reports read it.
+enum class Cut : uint8_t { kBlock, kTile, kRound, kChunk, kStrip };
+
+// Sweeps a window, with `width` points across the lanes in each step. What is left of a static
+// extent is one narrower step. What is left of a symbolic one goes in masked steps of `tail_width`.
+struct Steps {
+  AxisId axis;
+  int width = 1;
+  int tail_width = 1;
+  // Whether Schedule::lane_axis numbers all the lanes from here on.
+  bool numbers_lanes = false;
+};
+
+// Runs its body for each piece of a window, in order.
+struct Pieces {
+  Cut cut;
+  AxisId axis;
+  Dim length;
+  // If present, it stands for the first index of the piece.
+  std::optional<AxisId> start;
+};
+
+// Narrows a whole axis to the piece that the axis `number` counts.
+struct Piece {
+  Cut cut;
+  AxisId axis;
+  Dim length;
+  AxisId number;
+};
+
+// Sweeps the window of `axis`, whose points stand for those of the `outer` axes times the pieces of
+// `inner`. The body runs once for as many neighbouring pieces as the window holds.
+struct Grid {
+  AxisId axis;
+  std::vector<AxisId> outer;
+  AxisId inner;
+  int64_t piece;
+};
+
+// Runs its body if the condition is positive. That must not vary across lanes.
+struct Guard {
+  Affine condition;
+};
+
+// One of Kernel::row_buffers, alive to the end of the body that this stands in.
+struct Scratch {
+  int row_buffer;
+};
+
+// The running states of some reductions of one stage.
+struct Accumulator {
+  enum class Level : uint8_t { kBlock, kTotal };
+  enum class Place : uint8_t {
+    kRegisters,
+    kScratchBySteps,  // The states of a step's lanes lie together, masked or not.
+    kScratch,
+    kPartials,  // It outlives its phase, and so needs no Accumulate.
+  };
+
+  StageId stage;
+  std::vector<int> reductions;
+  Level level;
+  // The states for each lane of the point where it is declared or read.
+  int strands = 1;
+  Place place = Place::kRegisters;
+  // The states in an array. It takes memory only if `condition` is positive.
+  Dim length;
+  Dim condition = 1;
+};
+
+// Declares an accumulator for its body. In registers it starts empty; an array needs Clear or Move.
+struct Accumulate {
+  int accumulator;
+};
+
+// An accumulator's states for the present lanes. Only an array has an index.
+struct Slot {
+  int accumulator;
+  Affine index;
+};
+
+struct Clear {
+  Slot slot;
+};
+
+// Feeds the elements at the present point to the slot, in the order of the lanes.
+struct Update {
+  Slot slot;
+};
+
+// `from` is widened to the level of `into`, and folded by halves to its strands.
+struct Merge {
+  Slot into;
+  Slot from;
+};
+
+// The same, in place of what `into` held.
+struct Move {
+  Slot into;
+  Slot from;
+};
+
+// Folds the slot, and makes the results of its reductions known at the present point.
+struct Finish {
+  Slot slot;
+};
+
+// When a store goes past the caches, alignment permitting. Each holds if it is positive.
+struct Uncached {
+  Dim condition;
+  Dim is_sequential;
+};
+
+// One of the stores of the node's stage.
+struct Write {
+  int store;
+  std::optional<Uncached> uncached;
+};
+
+// Stores results of a column reduction, which `axis` numbers.
+struct WriteColumn {
+  int reduction;
+  AxisId axis;
+};
+
+// A copy between memory, where the lanes along `across` lie far apart and `axis` is contiguous, and
+// a row buffer, where the lanes are contiguous. It takes the window of `axis`.
+struct Transposition {
+  Site in_memory;
+  Site in_scratch;
+  AxisId across;
+  AxisId axis;
+  DType dtype;
+  bool is_store;
+};
+
+// A transposition works on squares of up to this side, and so runs past the end of a row.
+inline constexpr int kWidestSquare = 16;
+
+// A block of rows is read column by column, while the next is fetched in the order of memory.
+struct NextBlock {
+  // It applies if this is positive.
+  Dim condition;
+  AxisId columns;
+  AxisId rows;
+  Dim row_count;
+};
+
+// Asks for the cache lines that an access will need.
+struct Prefetch {
+  int buffer;
+  Affine position;
+  int element_bytes;
+  Dim distance;
+  // If the load goes in runs: where it is in its run, their length, and the bytes between two.
+  Affine within_run;
+  Dim run;
+  Dim gap;
+
+  std::optional<NextBlock> next_block;
+  // If it is for a store: that needs no lines while it goes past the caches.
+  std::optional<Uncached> unless;
+};
+
+// A copy made at compile time: `buffer` holds a constant in panels of `width` points of `axis`.
+struct Packed {
+  int buffer;
+  AxisId axis;
+  int width;
+};
+
+using Action =
+    std::variant<Steps, Pieces, Piece, Grid, Guard, Scratch, Accumulate, Clear, Update, Merge, Move,
+                 Finish, Write, WriteColumn, Transposition, Prefetch, Packed>;
+
+// The kernel's expressions have no nodes: each is computed as far out as its operands allow, but
+// not outside a Guard. Neighbouring nodes without a body have all theirs computed before the first
+// of them runs, so an output may overwrite its input.
+struct Node {
+  Action action;
+  // The stage that it does the work of.
+  StageId stage = kRoot;
+  std::vector<Node> body;
+
+  template <typename T>
+  const T* As() const {
+    return std::get_if<T>(&action);
+  }
+  template <typename T>
+  T* As() {
+    return std::get_if<T>(&action);
+  }
+};
+
+using Body = std::vector<Node>;
+
+// One function. Threads share the points of `axis`, its units: each call has a window of them.
+struct Phase {
+  AxisId axis;
+  Body body;
+  // Roughly the CPU cycles of all its units.
+  Dim cycles;
+  // It runs if this is 1 or more. It is never negative.
+  Dim condition = 1;
+};
+
+// One way to run a kernel.
+struct Schedule {
+  // Transformations add axes and row buffers to it, and redirect its loads and stores.
+  Kernel kernel;
+  // How many of its axes and row buffers it came with.
+  int given_axes = 0;
+  int given_row_buffers = 0;
+  AxisId lane_axis = 0;
+  std::vector<Accumulator> accumulators;
+  // Each ends before the next starts.
+  std::vector<Phase> phases;
+  // It applies if this is positive.
+  Dim condition = 1;
+
+  AxisId AddAxis(const Dim& extent);
+  int Add(Accumulator accumulator);
+};
+
+// As indented text, a line for each node.
+std::string ToString(const Schedule& schedule);
+
+// In one line, such as "[n]; [1024] in 32 lanes".
+std::string Summary(const Schedule& schedule);
+
+// Checks that each store and reduction meets each of its points once, that steps fit the pieces
+// around them, that scratch is large enough, and that nothing is read before it is written.
+absl::Status Verify(const Schedule& schedule);
+
+}  // namespace smelt::tree
+
+#endif  // SMELT_COMPILER_TREE_TREE_H_
