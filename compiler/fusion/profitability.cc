@@ -8,13 +8,13 @@
 namespace smelt {
 namespace {
 
-// On a GPU, one block of threads has a row or a tile. These are not tuned on hardware.
+// On a GPU, one thread block has a row or a tile. These are not tuned on hardware.
 constexpr double kGpuRowsPerTile = 32;
-constexpr double kMinGpuBlocks = 128;
+constexpr double kMinThreadBlocks = 128;
 constexpr int64_t kMaxGpuColumns = 4096;
 constexpr double kLongInnerSweep = 1024;
-// One block does so many elements in about the time of the launches that would share them.
-constexpr double kQuickBlock = 1 << 15;
+// One thread block does so many elements in about the time of the launches that would share them.
+constexpr double kQuickThreadBlock = 1 << 15;
 
 // The points of the longest path from one point of `stage` down.
 double WorkBelow(const Kernel& kernel, StageId stage, const SizeGuess& guess) {
@@ -101,16 +101,16 @@ bool HasColumnsOffChip(const Kernel& kernel) {
   });
 }
 
-// Only the root and its only child are shared among blocks.
+// Only the root and its only child are shared among thread blocks.
 bool StarvesGpu(const Kernel& kernel, bool is_single_sweep, const SizeGuess& guess) {
   const double rows = guess(kernel.PointCount(kernel.root().axes));
   const double tile_rows = std::min(NeighbouringRows(kernel, guess), kGpuRowsPerTile);
-  if (tile_rows * WorkBelow(kernel, kRoot, guess) <= kQuickBlock) return false;
-  if (!is_single_sweep) return rows / tile_rows < kMinGpuBlocks;
+  if (tile_rows * WorkBelow(kernel, kRoot, guess) <= kQuickThreadBlock) return false;
+  if (!is_single_sweep) return rows / tile_rows < kMinThreadBlocks;
   const StageId sweep = kernel.root().children.front();
   return WorkBelow(kernel, sweep, guess) > kLongInnerSweep &&
          rows * guess(kernel.PointCount(kernel.stages[sweep].axes)) <
-             kMinGpuBlocks * tuning::kRowsPerTile;
+             kMinThreadBlocks * tuning::kRowsPerTile;
 }
 
 }  // namespace

@@ -26,19 +26,19 @@ struct Launch {
   // The totals at `index` of all chunks, in every member of the second team.
   State MergeChunks(const Accumulators& accumulators, const StateArray& totals, const Point& point,
                     const Affine& index, const Dim& results, const Chunks& chunks) {
-    ThreadBlock& block = sweeper.block();
+    ThreadBlock& thread_block = sweeper.thread_block();
     const State own = frame.builder().For(
-        block.Member(1), frame.Size(chunks.count), frame.Size(block.team(1).size),
+        thread_block.Member(1), frame.Size(chunks.count), frame.Size(thread_block.team(1).size),
         accumulators.EmptyTotal(point.lanes()), [&](Value chunk, const State& before) {
           return accumulators.Merge(before,
                                     totals.Load(frame, point, index, chunk * frame.Size(results)));
         });
-    return accumulators.Fold(own, point.lanes(), block.Joiner(1));
+    return accumulators.Fold(own, point.lanes(), thread_block.Joiner(1));
   }
 
-  LoweredKernel Finish(const Dim& blocks) && {
+  LoweredKernel Finish(const Dim& units) && {
     const Dim bytes = sweeper.evaluator().row_memory_bytes() + total_bytes;
-    return {{std::move(frame).FinishForGpu(blocks, sweeper.block().threads())}, bytes};
+    return {{std::move(frame).FinishForGpu(units, sweeper.thread_block().threads())}, bytes};
   }
 
   Frame frame;
@@ -61,7 +61,7 @@ LoweredKernel LowerWhole(const Schedule& schedule, const Target& target, int par
   return std::move(launch).Finish(CeilDiv(schedule.PointCount(kRoot), rows));
 }
 
-// A block has some rows and one chunk of the root's only child.
+// A thread block has some rows and one chunk of the root's only child.
 LoweredKernel LowerInChunks(const Schedule& schedule, const Target& target, int partials) {
   const Kernel& kernel = schedule.kernel;
   const Chunks& chunks = *schedule.chunks;
@@ -81,7 +81,7 @@ LoweredKernel LowerInChunks(const Schedule& schedule, const Target& target, int 
       Min(begin + sweep.frame.Size(chunks.length), sweep.frame.Size(schedule.PointCount(child)));
   const State total = sweep.sweeper.Sweep(child, row, {begin, end});
   const StateArray written = sweep.Totals(sweep.sweeper.accumulators(child), results, chunks);
-  sweep.frame.builder().If(row.is_live & sweep.sweeper.block().Leads(0), [&] {
+  sweep.frame.builder().If(row.is_live & sweep.sweeper.thread_block().Leads(0), [&] {
     written.Store(sweep.frame, row.point, index, chunk * sweep.frame.Size(results), total);
   });
   LoweredKernel swept = std::move(sweep).Finish(row_groups * chunks.count);
@@ -128,7 +128,7 @@ void ForEachRowStep(Launch& launch, const Range& range, int step,
                                      }));
 }
 
-// A block has a chunk of rows. Each thread keeps the blocks of its own columns in registers.
+// A thread block has a chunk of rows. Each thread keeps the blocks of its own columns in registers.
 LoweredKernel SweepWithColumns(const Schedule& schedule, const Target& target, int partials) {
   const Chunks& chunks = *schedule.chunks;
   Launch launch(schedule, schedule.teams, target, partials);
@@ -154,12 +154,12 @@ LoweredKernel SweepWithColumns(const Schedule& schedule, const Target& target, i
             ? std::vector{sweeper.Start()}
             : sweeper.Place(stage, sweeper.Start(), zero, static_cast<int>(blocks.size()),
                             frame.Size(schedule.PointCount(stage)));
-    const Value leads =
-        Eq(sweeper.block().Member(0), 0) & sweeper.block().Leads(schedule.stages[stage].depth);
+    const Value leads = Eq(sweeper.thread_block().Member(0), 0) &
+                        sweeper.thread_block().Leads(schedule.stages[stage].depth);
     for (size_t number = 0; number < steps.size(); ++number) {
       const Point& point = steps[number].point;
       const State total = accumulators.Fold(accumulators.Close(blocks[number], zero, point.lanes()),
-                                            point.lanes(), sweeper.block().Joiner(0));
+                                            point.lanes(), sweeper.thread_block().Joiner(0));
       frame.builder().If(steps[number].is_live & leads, [&] {
         totals.Store(frame, point, index, launch.unit() * frame.Size(results), total);
       });
@@ -172,9 +172,9 @@ LoweredKernel MergeColumns(const Schedule& schedule, const Target& target, int p
   const Chunks& chunks = *schedule.chunks;
   Launch launch(schedule, chunks.merge_teams, target, partials);
   Frame& frame = launch.frame;
-  const ThreadBlock& block = launch.sweeper.block();
-  const Value first = launch.unit() * block.team(0).size;
-  const Value column = first + block.Member(0);
+  const ThreadBlock& thread_block = launch.sweeper.thread_block();
+  const Value first = launch.unit() * thread_block.team(0).size;
+  const Value column = first + thread_block.Member(0);
   Dim most = 0;
   for (const Sweeper::Column& reduced : launch.sweeper.columns()) {
     const Accumulators& accumulators = reduced.accumulators;
@@ -188,13 +188,13 @@ LoweredKernel MergeColumns(const Schedule& schedule, const Target& target, int p
       point.indices.emplace_back(Min(column, frame.Size(results - 1)));
       const State total = launch.MergeChunks(accumulators, totals, point, index, results, chunks);
       const Reduction& reduction = accumulators.reduction(0);
-      frame.builder().If((column < frame.Size(results)) & block.Leads(0), [&] {
+      frame.builder().If((column < frame.Size(results)) & thread_block.Leads(0), [&] {
         StoreElement(frame, point, {{reduction.column->buffer}, index * ByteSize(reduction.dtype)},
                      accumulators.Results(total).front());
       });
     });
   }
-  return std::move(launch).Finish(CeilDiv(most, block.team(0).size));
+  return std::move(launch).Finish(CeilDiv(most, thread_block.team(0).size));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ constexpr double kFewestChunkSteps = 16;
 // What a reducer's narrow state can take: integers do not overflow, and indices have 32 bits.
 constexpr int64_t kMostNarrowElements = (1 << 15) - 1;
 constexpr int64_t kMostBlockSteps = 1 << 16;
-// What any block can have, less some padding.
+// What any thread block can have, less some padding.
 constexpr int64_t kMostSharedBytes = 47 << 10;
 
 // A range of lengths of a symbolic reduced axis.
@@ -153,7 +153,8 @@ class Scheduler {
     if (own.is_held) own.unroll = static_cast<int>(*steps);
   }
 
-  // In shared memory if the block's rows fit. Otherwise all rows get a place in device memory.
+  // In shared memory if the thread block's rows fit. Otherwise all rows get a place in device
+  // memory.
   void PlaceRowBuffers() {
     Kernel& kernel = schedule_.kernel;
     if (kernel.row_buffers.empty()) return;

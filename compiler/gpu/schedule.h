@@ -14,8 +14,9 @@
 
 namespace smelt::gpu {
 
-// The threads of a block that share a stage's points. Both numbers are powers of two, and a thread
-// is member `thread / stride % size`. In each step, neighbouring members take neighbouring points.
+// The threads of a thread block that share a stage's points. Both numbers are powers of two, and a
+// thread is member `thread / stride % size`. In each step, neighbouring members take neighbouring
+// points.
 struct Team {
   int size = 1;
   int stride = 1;
@@ -64,7 +65,7 @@ struct Schedule {
   Teams teams;
   std::vector<StageSchedule> stages;
   std::optional<Chunks> chunks;
-  // If the row buffers are in shared memory: it stands for the block's first row.
+  // If the row buffers are in shared memory: it stands for the thread block's first row.
   std::optional<AxisId> first_row_axis;
   // It applies if this is positive.
   Dim condition = 1;

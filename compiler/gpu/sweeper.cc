@@ -184,8 +184,8 @@ std::vector<Step> Sweeper::Resume(StageId stage, const Step& outer) const {
   return steps;
 }
 
-// Asks at once for all of the row that any stage on these points needs, so that the block waits for
-// memory once. What every row shares is in cache, and would only take registers.
+// Asks at once for all of the row that any stage on these points needs, so that the thread block
+// waits for memory once. What every row shares is in cache, and would only take registers.
 void Sweeper::FetchRow(StageId stage, std::vector<Step>& steps) const {
   const auto is_of_row = [&](const Expr& expr) {
     return expr.kind == Expr::Kind::kLoad &&

@@ -20,13 +20,13 @@ struct Step {
   loops::Value is_live;
 };
 
-// Emits the stages of a kernel for one thread of a block.
+// Emits the stages of a kernel for one thread of a thread block.
 class Sweeper {
  public:
   // `temporary` is a position in Plan::buffers, for row buffers that shared memory cannot hold.
   Sweeper(Frame& frame, const Schedule& schedule, const Teams& teams, int temporary);
 
-  ThreadBlock& block() { return thread_block_; }
+  ThreadBlock& thread_block() { return thread_block_; }
   const Evaluator& evaluator() const { return evaluator_; }
   const Accumulators& accumulators(StageId stage) const { return accumulators_[stage]; }
 

@@ -35,7 +35,7 @@ double Points(const Survey& survey, const Widths& widths, StageId id) {
   return std::max(1.0, survey.Elements(id) / widths.Of(survey.stage(id)));
 }
 
-// For a leaf that lies along memory: part of a warp, a warp or a block, as the row is long.
+// For a leaf that lies along memory: part of a warp, a warp or a thread block, as the row is long.
 int TeamAlongRow(const Survey& survey, const Widths& widths, StageId id) {
   if (survey.Elements(id) * survey.Distance(id) <= kSectorBytes) return 1;
   const double points = Points(survey, widths, id);

@@ -9,7 +9,7 @@
 
 namespace smelt::gpu {
 
-// Shares a block's threads among the levels of stages. The level along which memory is contiguous
+// Shares a thread block among the levels of stages. The level along which memory is contiguous
 // gets neighbouring threads, so that their accesses coalesce.
 Teams ChooseTeams(const Survey& survey, const Widths& widths);
 

@@ -10,7 +10,7 @@
 
 namespace smelt::gpu {
 
-// The threads of a block, as one of them sees the others.
+// A thread block, as one of its threads sees the others.
 class ThreadBlock {
  public:
   ThreadBlock(Frame& frame, const Teams& teams) : frame_(frame), teams_(teams) {}

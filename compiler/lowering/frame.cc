@@ -68,13 +68,13 @@ LoweredPhase Frame::Finish(Dim units, Dim cycles) && {
   return {std::move(phase_), std::move(builder_).Finish()};
 }
 
-LoweredPhase Frame::FinishForGpu(Dim blocks, int threads) && {
+LoweredPhase Frame::FinishForGpu(Dim units, int threads) && {
   phase_.block_threads = threads;
   builder_.Append({loops::Opcode::kLaunch,
                    {},
                    {},
                    {threads, std::ssize(phase_.buffers), std::ssize(phase_.sizes)}});
-  return std::move(*this).Finish(std::move(blocks), 0);
+  return std::move(*this).Finish(std::move(units), 0);
 }
 
 Dim InCacheLines(const Dim& bytes) { return CeilDiv(bytes, kCacheLine) * kCacheLine; }

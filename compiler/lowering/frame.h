@@ -47,7 +47,7 @@ class Frame {
   loops::Value Address(const Region& region);
 
   LoweredPhase Finish(Dim units, Dim cycles) &&;
-  LoweredPhase FinishForGpu(Dim blocks, int threads) &&;
+  LoweredPhase FinishForGpu(Dim units, int threads) &&;
 
  private:
   // The function's number for the region's buffer.

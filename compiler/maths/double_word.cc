@@ -24,12 +24,6 @@ DoubleWord ExactSum(Value large, Value small) {
   return {sum, small - (sum - large)};
 }
 
-DoubleWord TwoSum(Value a, Value b) {
-  const Value sum = a + b;
-  const Value from_b = sum - a;
-  return {sum, (a - (sum - from_b)) + (b - from_b)};
-}
-
 DoubleWord ExactProduct(Value a, const loops::Operand& b) {
   const Value product = a * b;
   if (a.builder().target().has_fma) return {product, MulAdd(a, b, -product)};

@@ -16,9 +16,6 @@ struct DoubleWord {
 // Exact if `large` is zero or a multiple of the last place of `small`, as any larger float is.
 DoubleWord ExactSum(loops::Value large, loops::Value small);
 
-// Knuth's two-sum: exact for any two, barring overflow.
-DoubleWord TwoSum(loops::Value a, loops::Value b);
-
 // Right to about twice the dtype's precision, barring overflow and underflow.
 DoubleWord ExactProduct(loops::Value a, const loops::Operand& b);
 

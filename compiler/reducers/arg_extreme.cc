@@ -1,4 +1,5 @@
 #include "compiler/reducers/kinds.h"
+#include "compiler/reducers/merges.h"
 
 namespace smelt {
 namespace {
@@ -60,11 +61,7 @@ class ArgReducer final : public Reducer {
             .index_type = index_type};
   }
 
-  // NaN beats every number.
-  Value Beats(Value a, Value b) const {
-    const Value better = ~(greatest_ ? a <= b : a >= b);
-    return IsFloat(a.dtype()) ? better & Eq(b, b) : better;
-  }
+  Value Beats(Value a, Value b) const { return merges::Beats(a, b, greatest_); }
 
   bool greatest_;
   bool last_;

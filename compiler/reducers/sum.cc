@@ -1,7 +1,7 @@
 #include <limits>
 
-#include "compiler/maths/double_word.h"
 #include "compiler/reducers/kinds.h"
+#include "compiler/reducers/merges.h"
 
 namespace smelt {
 namespace {
@@ -40,7 +40,7 @@ class SumReducer final : public Reducer {
     State sum;
     for (size_t part = 0; part < a.size(); ++part) sum.push_back(a[part] + b[part]);
     for (size_t part = 0, lost = first_loss(); lost < a.size(); ++part, ++lost)
-      sum[lost] = sum[lost] + maths::TwoSum(a[part], b[part]).low;
+      sum[lost] = merges::ExactSum<Value>{a[part], sum[lost]}.Plus(b[part]).lost;
     return sum;
   }
 

@@ -1,7 +1,7 @@
 #include <limits>
 
-#include "compiler/maths/double_word.h"
 #include "compiler/reducers/kinds.h"
+#include "compiler/reducers/merges.h"
 
 namespace smelt {
 namespace {
@@ -110,8 +110,8 @@ class VarianceOfF32 final : public VarianceReducer {
   }
 };
 
-// A total has no bits to spare. It holds the mean and the squares about it as double words, which
-// merge as in Chan, Golub and LeVeque (1979).
+// A total has no bits to spare. It holds the mean and the squares about it, each with what
+// rounding took from it.
 class VarianceOfF64 final : public VarianceReducer {
  public:
   explicit VarianceOfF64(const Reduction& reduction) : VarianceReducer(reduction, 5) {}
@@ -120,45 +120,27 @@ class VarianceOfF64 final : public VarianceReducer {
     const Moments block = Moments::Of(narrow);
     const Value mean_offset = block.sum / Max(block.count, 1);
     const Value zero = Splat(block.sum.builder().Constant(DType::kF64, 0.0), block.sum.lanes());
-    return Total{block.count, {block.pivot, mean_offset}, {block.Spread(mean_offset), zero}}
-        .state();
+    return StateOf({block.count, {block.pivot, mean_offset}, {block.Spread(mean_offset), zero}});
   }
 
-  State Merge(const State& first, const State& second) const override {
-    const Total a = Total::Of(first);
-    const Total b = Total::Of(second);
-    // Starting from the mean of the larger group makes the step, and so its rounding, the smaller.
-    const Value b_is_larger = b.count > a.count;
-    const Value count = a.count + b.count;
-    const Value gap = (b.mean.high - a.mean.high) + (b.mean.low - a.mean.low);
-    const Value share = Select(b_is_larger, -a.count, b.count) / Max(count, 1);
-    const Value step = gap * share;
-    const maths::DoubleWord mean =
-        maths::TwoSum(Select(b_is_larger, b.mean.high, a.mean.high), step);
-    const Value between = Abs(gap * step) * Max(a.count, b.count);
-    const maths::DoubleWord spread = maths::TwoSum(a.spread.high, b.spread.high + between);
-    return Total{count,
-                 {mean.high, mean.low + Select(b_is_larger, b.mean.low, a.mean.low)},
-                 {spread.high, spread.low + (a.spread.low + b.spread.low)}}
-        .state();
+  State Merge(const State& a, const State& b) const override {
+    return StateOf(merges::Merge(TotalOf(a), TotalOf(b)));
   }
 
   Element Finish(const State& wide, Value /*count*/) const override {
-    const auto [count, mean, spread] = Total::Of(wide);
-    return Result(Select(spread.high < kInfinity, spread.high + spread.low, spread.high), count);
+    const auto [count, mean, squares] = TotalOf(wide);
+    return Result(Select(squares.sum < kInfinity, squares.sum + squares.lost, squares.sum), count);
   }
 
  private:
-  struct Total {
-    Value count;
-    maths::DoubleWord mean;
-    maths::DoubleWord spread;
+  using Total = merges::Spread<Value>;
 
-    static Total Of(const State& parts) {
-      return {parts[0], {parts[1], parts[2]}, {parts[3], parts[4]}};
-    }
-    State state() const { return {count, mean.high, mean.low, spread.high, spread.low}; }
-  };
+  static Total TotalOf(const State& parts) {
+    return {parts[0], {parts[1], parts[2]}, {parts[3], parts[4]}};
+  }
+  static State StateOf(const Total& total) {
+    return {total.count, total.mean.sum, total.mean.lost, total.squares.sum, total.squares.lost};
+  }
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <limits>
 #include <optional>
 
+#include "compiler/reducers/merges.h"
 #include "ir/rewrite/formula.h"
 #include "ir/shapes/axes.h"
 
@@ -18,22 +19,14 @@ NodeRef Widest(NodeRef x) {
   return IsFloat(x.dtype()) ? CastTo(x, DType::kF64) : x;
 }
 
-// A sum, and what rounding has taken from it. So its error does not grow with the number of chunks.
-struct ExactSum {
-  static ExactSum Of(NodeRef x) { return {x, BroadcastTo(Number(x, 0), x.shape())}; }
+using ExactSum = merges::ExactSum<NodeRef>;
 
-  // Knuth's two-sum.
-  ExactSum Plus(const ExactSum& other) const {
-    const NodeRef total = sum + other.sum;
-    const NodeRef from_other = total - sum;
-    return {total, (lost + other.lost) + ((sum - (total - from_other)) + (other.sum - from_other))};
-  }
-  // Beside an infinite sum, the loss is NaN.
-  NodeRef Value() const { return Where(Apply(kEq, lost, lost), sum + lost, sum); }
+ExactSum ExactSumOf(NodeRef x) { return {x, BroadcastTo(Number(x, 0), x.shape())}; }
 
-  NodeRef sum;
-  NodeRef lost;
-};
+// Beside an infinite sum, the loss is NaN.
+NodeRef Rounded(NodeRef sum, NodeRef lost) {
+  return Where(Apply(kEq, lost, lost), sum + lost, sum);
+}
 
 class ReducerOfNode : public ChunkReducer {
  public:
@@ -99,16 +92,14 @@ class SumState final : public ReducerOfNode {
     const NodeRef partial = node().op == OpKind::kScatterAdd
                                 ? operands[0].maker().Add(node().op, operands, node().attributes)
                                 : Like(ReduceKind::kSum, Data(operands), operands);
-    const auto [sum, lost] = ExactSum::Of(Widest(partial));
+    const auto [sum, lost] = ExactSumOf(Widest(partial));
     return {sum, lost};
   }
   NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
-    const auto [sum, lost] = ExactSum{a[0], a[1]}.Plus({b[0], b[1]});
+    const auto [sum, lost] = ExactSum{a[0], a[1]}.Plus(ExactSum{b[0], b[1]});
     return {sum, lost};
   }
-  NodeRef Finish(const NodeRefs& state) const override {
-    return ExactSum{state[0], state[1]}.Value();
-  }
+  NodeRef Finish(const NodeRefs& state) const override { return Rounded(state[0], state[1]); }
 };
 
 // {sum, lost, count}. The sum comes from the chunk's mean, which does not overflow or wrap.
@@ -120,20 +111,20 @@ class MeanState final : public ReducerOfNode {
     const NodeRef count = Count(operands);
     const NodeRef mean = Widest(Like(ReduceKind::kMean, Data(operands), operands));
     const auto [sum, lost] =
-        ExactSum::Of(Where(Apply(kGt, count, 0), mean * CastTo(count, mean.dtype()), 0));
+        ExactSumOf(Where(Apply(kGt, count, 0), mean * CastTo(count, mean.dtype()), 0));
     return {sum, lost, count};
   }
   NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
-    const auto [sum, lost] = ExactSum{a[0], a[1]}.Plus({b[0], b[1]});
+    const auto [sum, lost] = ExactSum{a[0], a[1]}.Plus(ExactSum{b[0], b[1]});
     return {sum, lost, a[2] + b[2]};
   }
   NodeRef Finish(const NodeRefs& state) const override {
-    return ExactSum{state[0], state[1]}.Value() / CastTo(state[2], state[0].dtype());
+    return Rounded(state[0], state[1]) / CastTo(state[2], state[0].dtype());
   }
 };
 
 // {mean, squares, count, lost of the mean, lost of the squares}, where the squares are of the
-// offsets from the mean. They merge as in Chan, Golub and LeVeque (1979).
+// offsets from the mean.
 class VarianceState final : public ReducerOfNode {
  public:
   using ReducerOfNode::ReducerOfNode;
@@ -144,34 +135,32 @@ class VarianceState final : public ReducerOfNode {
     // The rounding of a large mean would swamp a small spread, so it is kept wider than the result.
     const NodeRef x = CastTo(operands[0], DType::kF64);
     const NodeRef mean = Reduce(ReduceKind::kMean, x, axes(), OptionalOperand(operands, 1));
-    ExactSum centre = ExactSum::Of(Where(any, Reshape(mean, node().type.shape), 0));
+    ExactSum centre = ExactSumOf(Where(any, Reshape(mean, node().type.shape), 0));
     if (node().type.dtype == DType::kF64)
       centre.lost = Where(any, Like(ReduceKind::kMean, x - mean, operands), 0);
     const NodeRef variance = Widest(Like(ReduceKind::kVariance, Data(operands), operands));
-    return Parts(centre, ExactSum::Of(Where(any, variance * count, 0)), count);
+    return Parts({count, centre, ExactSumOf(Where(any, variance * count, 0))});
   }
   NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
-    const NodeRef count = a[2] + b[2];
-    const NodeRef gap = (b[0] - a[0]) + (b[3] - a[3]);
-    // Starting from the mean of the larger group makes the step, and so its rounding, the smaller.
-    const NodeRef b_is_larger = Apply(kGt, b[2], a[2]);
-    const ExactSum start = {Where(b_is_larger, b[0], a[0]), Where(b_is_larger, b[3], a[3])};
-    const NodeRef step = gap * (Where(b_is_larger, -a[2], b[2]) / Apply(kMaximum, count, 1));
-    const NodeRef between = Apply(kAbs, gap * step) * Apply(kMaximum, a[2], b[2]);
-    const ExactSum centre = start.Plus(ExactSum::Of(step));
-    return Parts(centre, ExactSum{a[1], a[4]}.Plus({b[1] + between, b[4]}), count);
+    return Parts(merges::Merge(SpreadOf(a), SpreadOf(b)));
   }
   NodeRef Finish(const NodeRefs& state) const override {
     const NodeRef divisor = state[2] - ToDouble(node().attributes.Get<Scalar>(Attr::kDdof));
     const NodeRef is_defined = Apply(kAnd, Apply(kGt, divisor, 0), Apply(kGt, state[2], 0));
-    return Where(is_defined, ExactSum{state[1], state[4]}.Value() / divisor,
+    return Where(is_defined, Rounded(state[1], state[4]) / divisor,
                  std::numeric_limits<double>::quiet_NaN());
   }
   bool IsInVersion1(size_t part) const override { return part < 3; }
 
  private:
-  static NodeRefs Parts(const ExactSum& mean, const ExactSum& squares, NodeRef count) {
-    return {mean.sum, squares.sum, count, mean.lost, squares.lost};
+  using Spread = merges::Spread<NodeRef>;
+
+  static Spread SpreadOf(const NodeRefs& parts) {
+    return {parts[2], {parts[0], parts[3]}, {parts[1], parts[4]}};
+  }
+  static NodeRefs Parts(const Spread& spread) {
+    return {spread.mean.sum, spread.squares.sum, spread.count, spread.mean.lost,
+            spread.squares.lost};
   }
 };
 
@@ -182,7 +171,7 @@ class LogSumExpState final : public ReducerOfNode {
 
   NodeRefs Fold(const NodeRefs& operands) const override {
     const NodeRef peak = Widest(Like(ReduceKind::kLogSumExp, Data(operands), operands));
-    const auto [sum, lost] = ExactSum::Of(BroadcastTo(Number(peak, 1), peak.shape()));
+    const auto [sum, lost] = ExactSumOf(BroadcastTo(Number(peak, 1), peak.shape()));
     return {peak, sum, lost};
   }
   NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
@@ -238,11 +227,7 @@ class ArgState final : public ReducerOfNode {
   bool is_max() const { return node().op == ReduceKind::kArgMax; }
   NodeRef Span(NodeMaker& maker) const { return Size(maker, span_, DType::kI64); }
 
-  // NaN beats every number.
-  NodeRef Beats(NodeRef a, NodeRef b) const {
-    const NodeRef is_better = Apply(kNot, Apply(is_max() ? kLe : kGe, a, b));
-    return Apply(kAnd, is_better, Apply(kEq, b, b));
-  }
+  NodeRef Beats(NodeRef a, NodeRef b) const { return merges::Beats(a, b, is_max()); }
 
   Dim span_;
 };

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "compiler/tree/search.h"
 #include "compiler/tree/tree.h"
 
@@ -30,7 +32,7 @@ class Line {
     absl::StrAppend(&line, " in ", steps.width, " lanes");
     if (!IsMultiple(kernel_.extents[steps.axis], steps.width) &&
         !kernel_.extents[steps.axis].is_constant())
-      absl::StrAppend(&line, ", then ", steps.tail_width, " masked");
+      absl::StrAppend(&line, ", then ", steps.tail_width, steps.tail_width > 1 ? " masked" : "");
     return line;
   }
   std::string operator()(const Pieces& pieces) const {
@@ -135,6 +137,24 @@ void Print(const Schedule& schedule, const Body& body, const std::string& indent
   }
 }
 
+// The counts and lengths of chunks are long formulas, and stand in many lines.
+std::string WithNamesForLongSizes(const Schedule& schedule, std::string text) {
+  constexpr size_t kLongSize = 16;
+  std::vector<std::string> sizes;
+  for (const Node* node : AllOf<Piece>(schedule.phases.front().body)) {
+    sizes.push_back(schedule.kernel.extents[node->As<Piece>()->number].ToString());
+    sizes.push_back(node->As<Piece>()->length.ToString());
+  }
+  std::string names;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i].size() < kLongSize) continue;
+    const std::string name = absl::StrCat(i % 2 == 0 ? "$count" : "$length", i / 2);
+    text = absl::StrReplaceAll(text, {{sizes[i], name}});
+    absl::StrAppend(&names, "  ", name, " = ", sizes[i], "\n");
+  }
+  return names + text;
+}
+
 std::string SummaryOfStage(const Schedule& schedule, StageId stage) {
   const Body& body = schedule.phases.front().body;
   std::string text = absl::StrCat("[",
@@ -164,7 +184,7 @@ std::string ToString(const Schedule& schedule) {
         phase.condition.is_constant() ? "" : ", if " + phase.condition.ToString() + " > 0", ":\n");
     Print(schedule, phase.body, "    ", text);
   }
-  return text;
+  return WithNamesForLongSizes(schedule, std::move(text));
 }
 
 std::string Summary(const Schedule& schedule) {

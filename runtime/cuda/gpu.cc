@@ -170,11 +170,11 @@ absl::Status Gpu::Copy(void* to, const void* from, int64_t bytes, Handle stream)
   return bytes == 0 ? absl::OkStatus() : driver_.copy(to, from, bytes, stream);
 }
 
-absl::Status Gpu::Launch(Handle function, int64_t blocks, int threads, int64_t shared_bytes,
+absl::Status Gpu::Launch(Handle function, int64_t thread_blocks, int threads, int64_t shared_bytes,
                          absl::Span<int64_t> parameters, Handle stream) const {
   absl::InlinedVector<void*, 32> addresses;
   for (int64_t& parameter : parameters) addresses.push_back(&parameter);
-  return driver_.launch(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream,
+  return driver_.launch(function, thread_blocks, 1, 1, threads, 1, 1, shared_bytes, stream,
                         addresses.data(), nullptr);
 }
 

@@ -57,7 +57,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   absl::Status CheckOwns(const void* address) const;
   // Between any two kinds of memory.
   absl::Status Copy(void* to, const void* from, int64_t bytes, Handle stream) const;
-  absl::Status Launch(Handle function, int64_t blocks, int threads, int64_t shared_bytes,
+  absl::Status Launch(Handle function, int64_t thread_blocks, int threads, int64_t shared_bytes,
                       absl::Span<int64_t> parameters, Handle stream) const;
   // Calls `enqueue` for 0, 1 and so on, and gives the microseconds of each by the GPU's own clock.
   absl::StatusOr<std::vector<double>> Time(int count, Handle stream,

@@ -33,11 +33,11 @@ struct StridedCopy {
     }
     int64_t words = 1;
     for (size_t i = 0; i < rank; ++i) words *= axes[i].size;
-    const int64_t blocks = std::min(((words - 1) / kCopyThreads) + 1, kMostCopyBlocks);
-    std::vector<int64_t> parameters = {from, to, words, blocks * kCopyThreads, width};
+    const int64_t thread_blocks = std::min(((words - 1) / kCopyThreads) + 1, kMostCopyBlocks);
+    std::vector<int64_t> parameters = {from, to, words, thread_blocks * kCopyThreads, width};
     for (size_t i = 0; i < rank; ++i)
       parameters.insert(parameters.end(), {axes[i].size, axes[i].from, axes[i].to});
-    return gpu.Launch(function, blocks, kCopyThreads, 0, absl::MakeSpan(parameters), stream);
+    return gpu.Launch(function, thread_blocks, kCopyThreads, 0, absl::MakeSpan(parameters), stream);
   }
 
   const Gpu& gpu;

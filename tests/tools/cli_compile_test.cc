@@ -35,8 +35,9 @@ TEST_F(CliCompile, ChecksAccessesOnlyIfAsked) {
 
 TEST_F(CliCompile, EmitsEachStage) {
   const std::vector<std::pair<std::string, std::string>> stages = {
-      {"graph", "reduce_sum"}, {"kernels", "sum"}, {"loops", "store"},
-      {"llvm", "define "},     {"asm", "ret"},     {"dot", "digraph"}};
+      {"graph", "reduce_sum"}, {"kernels", "sum"},  {"schedule", "accumulate block0"},
+      {"loops", "store"},      {"llvm", "define "}, {"asm", "ret"},
+      {"dot", "digraph"}};
   for (const auto& [stage, word] : stages) {
     EXPECT_TRUE(Mentions(Output("smelt compile sum.json --emit " + stage), {word}));
   }

@@ -54,6 +54,23 @@ TEST_F(Examples, GiveTheirResultsCompiledAndInterpreted) {
   }
 }
 
+// What LLVM prints depends on its version.
+TEST_F(Examples, TheArchitecturePageShowsRealOutput) {
+  int shown = 0;
+  for (const absl::string_view part :
+       absl::StrSplit(ReadBytes(SourcePath("docs/architecture.md")), "```")) {
+    const std::vector<std::string> lines = absl::StrSplit(part, '\n', absl::SkipEmpty());
+    if (lines.size() < 2 || lines[0] != "console" || lines[1].ends_with("llvm") ||
+        lines[1].ends_with("asm"))
+      continue;
+    const std::string printed = Output("cd examples && " + lines[1].substr(2));
+    for (size_t i = 2; i < lines.size(); ++i)
+      EXPECT_TRUE(lines[i] == "..." || Mentions(printed, {lines[i] + "\n"})) << lines[i];
+    ++shown;
+  }
+  EXPECT_EQ(shown, 4);
+}
+
 TEST_F(Examples, LogisticRegressionLearnsTheTrueParametersInPlace) {
   std::istringstream printed(
       Output(Built("train_logistic_regression") + " examples/logistic_regression.json"));

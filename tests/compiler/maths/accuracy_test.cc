@@ -258,6 +258,29 @@ TEST_P(AccuracyTest, IsWithinFourUlpInRangeAndTheSameInAnyLane) {
 INSTANTIATE_TEST_SUITE_P(Maths, AccuracyTest, testing::Range<int>(0, Functions().size()),
                          [](const auto& info) { return Functions()[info.param].name; });
 
+// These alone have another formula for a CPU that scales by one instruction.
+TEST(ExponentialTest, HasTheSameBitsOnEveryCpuWithFusedMultiplyAdd) {
+  const auto emit = [](const Elements& in) {
+    const loops::Value x = in[0].value();
+    const DType dtype = in[0].dtype;
+    return Elements{{dtype, {maths::Exp(x)}},
+                    {dtype, {maths::PreciseExp(x)}},
+                    {dtype, {maths::PreciseExp({x, x * (FormatOf(dtype).epsilon() / 4)})}},
+                    {dtype, {maths::ExpWithoutOverflow(-Abs(x))}},
+                    {dtype, {maths::ExpOfNonPositive(-Abs(x))}}};
+  };
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    const Column x = Arguments(dtype);
+    const std::vector<Column> expected = Apply(Targets().front(), 1, {x}, emit);
+    for (const Target& target : Targets()) {
+      if (target.has_fma != Targets().front().has_fma) continue;
+      const std::vector<Column> found = Apply(target, VectorLanes(target), {x}, emit);
+      for (size_t i = 0; i < found.size(); ++i)
+        EXPECT_TRUE(Same(found[i], expected[i])) << "function " << i << " on " << target.cpu;
+    }
+  }
+}
+
 // One user of a node may get the one, and another the other.
 TEST(ExpWithoutOverflowTest, HasTheBitsOfExp) {
   for (const DType dtype : {DType::kF32, DType::kF64}) {

@@ -4,13 +4,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <set>
 #include <string>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "compiler/tree/search.h"
 #include "runtime/code/cpu_features.h"
 #include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/compiler/properties/strip_fault.h"
 #include "tests/support/graph_text.h"
 
 namespace smelt {
@@ -57,17 +58,11 @@ void ShiftStores(Schedule& schedule) {
   }
 }
 
-// The strips fit the cache at 48 rows, and a step has 32.
+// The verifier would refuse them, but faults are planted after it.
 TEST(CheckedCode, CatchesStripsThatAreNotWholeSteps) {
   if (!HostHasFeature("avx2")) GTEST_SKIP() << "needs AVX2";
-  constexpr const char* kText =
-      "x = f32[1797,64]; d = f32[1797,10]; t = transpose(x); y = matmul(t, d)";
-  const auto unround_strips = [](Schedule& schedule) {
-    auto& strip = *tree::AllOf<tree::Piece>(schedule.phases.front().body).at(0)->As<tree::Piece>();
-    strip.length = 48;
-  };
-  EXPECT_EQ(FailureWith(kText, PlantNothing, "x86-64-v3"), "");
-  EXPECT_THAT(FailureWith(kText, unround_strips, "x86-64-v3"),
+  EXPECT_EQ(FailureWith(kProductInStrips, PlantNothing, "x86-64-v3"), "");
+  EXPECT_THAT(FailureWith(kProductInStrips, UnroundStrips, "x86-64-v3"),
               HasSubstr(R"(node "y" (matmul): kernel 0 tried to load from outside input "x")"));
 }
 
@@ -148,10 +143,17 @@ TEST(CheckedCode, HasACheckBeforeEachLoadAndStore) {
   for (const Device device : {Device::kCpu, Device::kCuda}) {
     int accesses = 0;
     bool is_checked = false;
+    std::set<std::string> constants;
     const std::string loops =
         CompileToText(graph, {.device = device, .checked = true}, CompileStage::kLoops).value();
     for (const absl::string_view line : absl::StrSplit(loops, '\n')) {
       if (absl::StrContains(line, "fail")) is_checked = true;
+      const std::vector<std::string> words =
+          absl::StrSplit(line, absl::ByAnyChar(" :"), absl::SkipEmpty());
+      if (absl::StrContains(line, "= constant")) constants.insert(words.front());
+      // The check of a fixed place in scratch is settled at compile time.
+      if (absl::StrContains(line, "load [-1]") && constants.contains(words.back())) continue;
+      if (absl::StartsWith(line, "function")) constants.clear();
       if (!absl::StrContains(line, "load ") && !absl::StrContains(line, "store ")) continue;
       EXPECT_TRUE(std::exchange(is_checked, false)) << line;
       ++accesses;

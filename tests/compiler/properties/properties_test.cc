@@ -21,6 +21,7 @@
 #include "tests/support/hard_variances.h"
 #include "tests/support/random.h"
 #include "tests/support/random_graph.h"
+#include "tests/support/random_padded.h"
 
 namespace smelt {
 namespace {
@@ -295,6 +296,40 @@ TEST_P(Promises, KernelsThatShareCodeKeepTheirOwnOffsets) {
     const Plan plan = Compile(graph, Options()).value();
     EXPECT_EQ(plan.calls.at(10).variants.at(0).phases.at(0).entry,
               plan.calls.at(20).variants.at(0).phases.at(0).entry);
+  }
+}
+
+TEST(Order, IsTheSameOnEveryCpuWithFusedMultiplyAdd) {
+  if (!HostHasFeature("avx2")) GTEST_SKIP() << "needs AVX2";
+  for (const uint64_t seed : Seeds(60)) {
+    const Example example = RandomExample(GraphFamily::kAny, seed);
+    EXPECT_EQ(FindMiscompile(example, {.cpu = "x86-64-v3", .twin_cpu = "x86-64-v4"}), "")
+        << ToString(example);
+  }
+}
+
+TEST(Order, DoesNotChangeWithPadding) {
+  for (const uint64_t seed : Seeds(60)) {
+    const auto [example, unpadded] = RandomPaddedExample(seed);
+    EXPECT_EQ(FindMiscompile(example, {.unpadded = unpadded}), "") << ToString(example);
+  }
+}
+
+// The lengths lie on both sides of each variant's limit, and of a block and a chunk.
+TEST(Order, DoesNotChangeWithPaddingPastAnyLimit) {
+  const Graph graph =
+      ParseGraph("x = f32[9,padded]; s = reduce_sum(x) axes=[1]; t = reduce_sum(x); return s t")
+          .value();
+  const auto program = CompileAndLoad(graph, {}).value();
+  Random random(1);
+  const Tensor x = Tensor::Allocate(DType::kF32, {9, 140000}).value();
+  for (const int64_t length : {5, 33, 72, 73, 2049, 32768, 32769, 70000}) {
+    FillSmoothly(random, SlicedView(x, 1, 0, length, 1));
+    const Tensors padded = RunFenced(program, {x}, {.threads = 2}).value();
+    const Tensors alone =
+        RunFenced(program, {Tensor::CopyOf(SlicedView(x, 1, 0, length, 1)).value()}).value();
+    for (size_t i = 0; i < alone.size(); ++i)
+      EXPECT_EQ(FindBitMismatch(alone[i], padded[i]), "") << "output " << i << " at " << length;
   }
 }
 

@@ -2,11 +2,13 @@
 // change. Every buffer starts at a guard page, and then ends at one, so a stray access is a
 // crash.
 
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+#include <fstream>
 #include <numeric>
 #include <ostream>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -42,8 +44,6 @@ void ExpectRight(const Graph& graph, const std::shared_ptr<const Program>& progr
 
 struct ScheduleCase {
   const char* name;
-  // Words of the schedule that the case is about, for a symbolic size on AVX2.
-  const char* schedule;
   // "$" is the size that varies. A last input called "weights" becomes a constant.
   const char* text;
   std::vector<int64_t> sizes;
@@ -81,13 +81,18 @@ TEST_P(Schedules, AreRightForStaticAndSymbolicSizes) {
   }
 }
 
-TEST_P(Schedules, AreTheOnesMeant) {
-  const Plan plan = Compile(GetParam().WithSize("n"), {.cpu = "x86-64-v3"}).value();
-  std::string described;
-  for (const Call& call : plan.calls) {
-    for (const Variant& variant : call.variants) described += variant.schedule + "\n";
-  }
-  EXPECT_THAT(described, testing::HasSubstr(GetParam().schedule));
+// After a change that is meant, SMELT_WRITE_TREES=1 writes the files anew. Read their diff.
+TEST_P(Schedules, AreTheTreesOnFile) {
+  const std::string path =
+      absl::StrCat(SMELT_SOURCE_DIR "/tests/compiler/properties/trees/", GetParam().name, ".txt");
+  const std::string found = absl::StrCat(
+      GetParam().text, "\n\n",
+      CompileToText(GetParam().WithSize("n"), {.cpu = "x86-64-v3"}, CompileStage::kSchedule)
+          .value());
+  if (std::getenv("SMELT_WRITE_TREES") != nullptr) std::ofstream(path) << found;
+  std::ostringstream expected;
+  expected << std::ifstream(path).rdbuf();
+  EXPECT_EQ(found, expected.str());
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -95,117 +100,92 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(
         ScheduleCase{
             "Elementwise",
-            "lanes",
             "x = f32[$]; h = f16[$]; b = u8[$]; y = exp(x); g = neg(h); c = add(b, 1); return y g "
             "c",
             {1, 7, 8, 9, 31, 33, 129}},
         ScheduleCase{"Complex",
-                     "lanes",
                      "z = c64[3,$]; p = mul(z, z); s = reduce_sum(z) axes=[1]; return p s",
                      {1, 5, 16, 19}},
         ScheduleCase{
             "AlongRows",
-            "lanes",
             "x = f32[2,$]; s = reduce_sum(x) axes=[1]; v = reduce_variance(x) axes=[1]; a = "
             "argmax(x) axis=1; return s v a",
             {1, 15, 16, 17, 63, 1024, 1025, 2049}},
-        ScheduleCase{"ShortRows",
-                     "rows transposed",
-                     "x = f32[37,$]; y = softmax(x)",
-                     {1, 2, 3, 7, 8, 9, 72, 73}},
-        ScheduleCase{"FewShortRows",
-                     "rows transposed",
-                     "x = bf16[$,5]; y = log_softmax(x)",
-                     {1, 7, 8, 9, 33}},
-        ScheduleCase{"KeptValues", "lanes", "x = f32[1,$]; y = softmax(x)", {100, 32768, 32769}},
+        ScheduleCase{"ShortRows", "x = f32[37,$]; y = softmax(x)", {1, 2, 3, 7, 8, 9, 72, 73}},
+        ScheduleCase{"FewShortRows", "x = bf16[$,5]; y = log_softmax(x)", {1, 7, 8, 9, 33}},
+        ScheduleCase{"KeptValues", "x = f32[1,$]; y = softmax(x)", {100, 32768, 32769}},
         ScheduleCase{"FewColumns",
-                     "[3] in 3 lanes",
                      "x = f32[$,3]; m = reduce_mean(x) axes=[0]; a = argmin(x) axis=0; return m a",
                      {1, 7, 8, 9, 513, 22001}},
         ScheduleCase{
             "Tiles",
-            "tiles of",
             "x = f32[35,$]; s = reduce_sum(x) axes=[0]; l = reduce_logsumexp(x) axes=[0]; return "
             "s l",
             {1, 9, 33, 513, 1025}},
-        ScheduleCase{
-            "TilesOfSoftmax", "tiles of", "x = f32[8,$,90]; y = softmax(x) axis=1", {1, 8, 9, 25}},
+        ScheduleCase{"TilesOfSoftmax", "x = f32[8,$,90]; y = softmax(x) axis=1", {1, 8, 9, 25}},
         ScheduleCase{
             "TilesOfShortRuns",
-            "tiles of",
             "x = f32[35,70,$]; v = reduce_variance(x) axes=[0,2]; s = reduce_sum(x) axes=[0,2]; "
             "return v s",
             {1, 3, 8, 19}},
         ScheduleCase{"Chunks",
-                     "in chunks",
                      "x = f32[$]; s = reduce_sum(x); a = argmax(x); return s a",
                      {65535, 65536, 65569}},
         ScheduleCase{
             "RowsAndColumns",
-            "in chunks",
             "x = f32[$,70]; r = reduce_max(x) axes=[1]; c = reduce_variance(x) axes=[0]; return r "
             "c",
             {1, 64, 65, 1000}},
         ScheduleCase{"RowReadBack",
-                     "lanes",
                      "x = f32[16,$]; y = tanh(x); z = slice(y) axis=1 stop=1; return y z",
                      {1, 100, 70000}},
         ScheduleCase{"GatheredRows",
-                     "lanes",
                      "x = f32[100,17]; i = u8[$]; g = gather(x, i); y = softmax(g) axis=0",
                      {5, 50, 768}},
-        ScheduleCase{
-            "FlatRows", "lanes", "x = f32[$,3]; b = f32[3]; y = add(x, b)", {1, 7, 8, 9, 17}},
+        ScheduleCase{"FlatRows", "x = f32[$,3]; b = f32[3]; y = add(x, b)", {1, 7, 8, 9, 17}},
         ScheduleCase{
             "Views",
-            "lanes",
             "a = i16[4,$]; r = slice(a) axis=1 step=-1; e = slice(a) axis=1 step=3; y = concat(r, "
             "e, a) axis=1",
             {1, 5, 16, 47}},
-        ScheduleCase{"RegisterTile",
-                     "in strips",
-                     "a = f32[$,9]; b = f32[9,21]; y = matmul(a, b)",
-                     {1, 3, 4, 5, 129}},
+        ScheduleCase{"Patch", "a = f32[$,9]; b = f32[9,21]; y = matmul(a, b)", {1, 3, 4, 5, 129}},
         ScheduleCase{"LanesAlongShortStrips",
-                     "in strips",
                      "x = f32[1797,$]; d = f32[1797,4]; t = transpose(x); y = matmul(t, d)",
                      {32, 64, 100}},
         ScheduleCase{"LanesAlongStripsOfSymbolicDepth",
-                     "in strips",
                      "x = f32[17,$,32]; d = f32[17,$,4]; a = unsqueeze(x) axes=[3]; b = "
                      "unsqueeze(d) axes=[2]; p = mul(a, b); y = reduce_sum(p) axes=[0,1]",
                      {1, 3}},
         ScheduleCase{"PackedWeights",
-                     "constants packed",
                      "a = f32[$,70]; weights = f32[70,81]; p = matmul(a, weights); y = relu(p)",
                      {1, 4, 7, 129}},
         ScheduleCase{"PackedSliceOfTransposedWeights",
-                     "constants packed",
                      "a = f16[17,$,40]; weights = f16[45,40]; s = slice(weights) start=-2 step=-2; "
                      "t = transpose(s); y = matmul(a, t)",
                      {1, 3}},
         ScheduleCase{"PackedBatchOfWeights",
-                     "constants packed",
                      "a = f64[2,$,900]; weights = f64[2,900,5]; y = matmul(a, weights)",
                      {1, 6}},
+        ScheduleCase{"PackedIntegers",
+                     "a = i32[$,70]; weights = i32[70,81]; y = matmul(a, weights)",
+                     {1, 7}},
+        ScheduleCase{"PatchWithinASum",
+                     "p = f32[37,1,6]; c = f32[$,6]; d = sub(p, c); q = mul(d, d); s = "
+                     "reduce_sum(q) axes=[2]; y = reduce_logsumexp(s) axes=[1]",
+                     {1, 4, 7, 70}},
         ScheduleCase{"WeightsOnTheLeft",
-                     "in strips",
                      "b = f32[32,$]; weights = f32[21,32]; y = matmul(weights, b)",
                      {1, 17, 65}},
-        ScheduleCase{"RegisterTileOfPackedOperand",
-                     "rows transposed",
+        ScheduleCase{"PatchOfTransposedOperand",
                      "a = f32[70,20]; b = f32[$,20]; t = transpose(b) perm=[1,0]; y = matmul(a, t)",
                      {1, 7, 17, 40}},
         ScheduleCase{
             "NestedReductions",
-            "in 4 lanes",
             "p = f32[$,1,6]; c = f32[11,6]; d = sub(p, c); q = mul(d, d); s = reduce_sum(q) "
             "axes=[2]; y = argmin(s) axis=1",
             {1, 9, 37}},
-        ScheduleCase{"Transpose",
-                     "in strips",
-                     "x = f32[$,70]; y = transpose(x) perm=[1,0]",
-                     {1, 9, 32, 100, 300}}),
+        ScheduleCase{
+            "Transpose", "x = f32[$,70]; y = transpose(x) perm=[1,0]", {1, 9, 32, 100, 300}}),
     testing::PrintToStringParamName());
 
 // Such results go past the caches if they are aligned.
