@@ -30,7 +30,7 @@ class Walker {
   void Run(const tree::Phase& phase) {
     Scope scope{Point(kernel_), std::vector<std::optional<Window>>(kernel_.extents.size())};
     if (kernel_.extents[phase.axis] != 1)
-      scope.windows[phase.axis] = {{builder_.FirstUnit(), builder_.EndUnit()}};
+      scope.windows[phase.axis] = Window{{builder_.FirstUnit(), builder_.EndUnit()}};
     EmitAll(phase.body, scope);
   }
 
@@ -137,9 +137,9 @@ class Walker {
       return builder_.For(
           range.begin, range.end, length, initial, [&](Value begin, const Values& carried) {
             Scope inner = scope;
-            inner.windows[pieces.axis] = {
-                {begin, is_always_full ? begin + length : Min(begin + length, range.end)},
-                pieces.length == 1};
+            inner.windows[pieces.axis] =
+                Window{{begin, is_always_full ? begin + length : Min(begin + length, range.end)},
+                       pieces.length == 1};
             if (pieces.start) inner.point.indices[*pieces.start] = begin;
             return round(std::move(inner), carried);
           });
@@ -149,7 +149,8 @@ class Walker {
   void Emit(const tree::Piece& piece, const tree::Node& node, Scope scope) {
     const Value length = frame_.Size(piece.length);
     const Value begin = *scope.point.indices[piece.number] * length;
-    scope.windows[piece.axis] = {{begin, Min(begin + length, RangeOf(scope, piece.axis).end)}};
+    scope.windows[piece.axis] =
+        Window{{begin, Min(begin + length, RangeOf(scope, piece.axis).end)}};
     EmitAll(node.body, scope);
   }
 
@@ -160,9 +161,9 @@ class Walker {
       Scope inner = scope;
       for (size_t i = 0; i < digits.size(); ++i) inner.point.indices[grid.outer[i]] = digits[i];
       if (piece_count != 1) {
-        inner.windows[grid.inner] = {
-            {Max(units.begin - first_unit, 0) * grid.piece,
-             Min((units.end - first_unit) * grid.piece, RangeOf(scope, grid.inner).end)}};
+        inner.windows[grid.inner] =
+            Window{{Max(units.begin - first_unit, 0) * grid.piece,
+                    Min((units.end - first_unit) * grid.piece, RangeOf(scope, grid.inner).end)}};
       }
       EmitAll(node.body, inner);
     };

@@ -24,15 +24,16 @@ std::string RandomText(Random& random) {
   return random.OneOf<std::string>({
       "zeros = T[SHAPE]; y = reduce_sum(zeros) axes=[AXES]",
       "x = T[SHAPE]; mask = bool[SHAPE]; y = " + masked + "(x, mask) axes=[AXES]",
-      "zeros = T[SHAPE]; x = T[SHAPE]; e = tanh(x); p = mul(zeros, e); y = reduce_sum(p) "
-      "axes=[AXES]",
-      "zeros = T[A,padded,B]; y = reduce_sum(zeros) axes=[0,1]; r = reduce_sum(zeros) axes=[2]; "
-      "return y r",
-      "zeros = T[padded,B]; y = reduce_sum(zeros) axes=[0]; r = reduce_sum(zeros) axes=[1]; return "
-      "y r",
+      ("zeros = T[SHAPE]; x = T[SHAPE]; e = tanh(x); p = mul(zeros, e); y = reduce_sum(p) "
+       "axes=[AXES]"),
+      ("zeros = T[A,padded,B]; y = reduce_sum(zeros) axes=[0,1]; r = reduce_sum(zeros) axes=[2]; "
+       "return y r"),
+      ("zeros = T[padded,B]; y = reduce_sum(zeros) axes=[0]; r = reduce_sum(zeros) axes=[1]; "
+       "return "
+       "y r"),
       "x = T[SHAPE]; mask = bool[SHAPE]; w = where(mask, x, -inf); y = softmax(w) axis=PADDED",
-      "x = T[SHAPE]; mask = bool[SHAPE]; w = where(mask, x, -inf); y = reduce_logsumexp(w) "
-      "axes=[AXES]",
+      ("x = T[SHAPE]; mask = bool[SHAPE]; w = where(mask, x, -inf); y = reduce_logsumexp(w) "
+       "axes=[AXES]"),
       "zeros = T[A,padded]; x = T[padded,B]; y = matmul(zeros, x)",
       "zeros = T[padded,A]; x = T[padded,B]; t = transpose(zeros); y = matmul(t, x)",
       ("q = T[A,B]; k = T[padded,B]; v = T[padded,B]; mask = bool[padded]; t = transpose(k); "

@@ -143,17 +143,18 @@ TEST(CheckedCode, HasACheckBeforeEachLoadAndStore) {
   for (const Device device : {Device::kCpu, Device::kCuda}) {
     int accesses = 0;
     bool is_checked = false;
-    std::set<std::string> constants;
+    std::set<std::string> fixed_offsets;
     const std::string loops =
         CompileToText(graph, {.device = device, .checked = true}, CompileStage::kLoops).value();
     for (const absl::string_view line : absl::StrSplit(loops, '\n')) {
       if (absl::StrContains(line, "fail")) is_checked = true;
       const std::vector<std::string> words =
           absl::StrSplit(line, absl::ByAnyChar(" :"), absl::SkipEmpty());
-      if (absl::StrContains(line, "= constant")) constants.insert(words.front());
-      // The check of a fixed place in scratch is settled at compile time.
-      if (absl::StrContains(line, "load [-1]") && constants.contains(words.back())) continue;
-      if (absl::StartsWith(line, "function")) constants.clear();
+      if (absl::StrContains(line, "= constant") || absl::StrContains(line, "= size"))
+        fixed_offsets.insert(words.front());
+      // The check of a fixed place in a piece of scratch is settled at compile time.
+      if (absl::StrContains(line, "load [-1]") && fixed_offsets.contains(words.back())) continue;
+      if (absl::StartsWith(line, "function")) fixed_offsets.clear();
       if (!absl::StrContains(line, "load ") && !absl::StrContains(line, "store ")) continue;
       EXPECT_TRUE(std::exchange(is_checked, false)) << line;
       ++accesses;
