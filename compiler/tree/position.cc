@@ -21,8 +21,7 @@ std::optional<Span> SpanOf(const Schedule& schedule, const Position& at, Affine 
   }
   Span span{affine.offset, affine.offset};
   for (const auto& [axis, stride] : affine.axes) {
-    const bool rises = stride.IsNonNegative();
-    if (!rises && !(0 - stride).IsNonNegative()) return std::nullopt;
+    const bool rises = !(0 - stride).IsNonNegative();
     const int step = over == Over::kFirstLanes ? at.axes[axis].width.value_or(1) : 1;
     (rises ? span.highest : span.lowest) += stride * ((extents[axis] - 1) / step * step);
   }

@@ -55,7 +55,8 @@ struct Span {
 };
 
 // The values that `affine` takes: in all lanes, or else in the first of each step. Nothing if it
-// loads an index, or if the sign of a stride is unknown.
+// loads an index. Each stride must be a number times some extents, as those of transformations are,
+// for the sign of an extent's formula cannot always be shown.
 enum class Over : uint8_t { kAllLanes, kFirstLanes };
 std::optional<Span> SpanOf(const Schedule& schedule, const Position& at, Affine affine, Over over);
 

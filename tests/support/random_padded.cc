@@ -29,8 +29,7 @@ std::string RandomText(Random& random) {
       ("zeros = T[A,padded,B]; y = reduce_sum(zeros) axes=[0,1]; r = reduce_sum(zeros) axes=[2]; "
        "return y r"),
       ("zeros = T[padded,B]; y = reduce_sum(zeros) axes=[0]; r = reduce_sum(zeros) axes=[1]; "
-       "return "
-       "y r"),
+       "return y r"),
       "x = T[SHAPE]; mask = bool[SHAPE]; w = where(mask, x, -inf); y = softmax(w) axis=PADDED",
       ("x = T[SHAPE]; mask = bool[SHAPE]; w = where(mask, x, -inf); y = reduce_logsumexp(w) "
        "axes=[AXES]"),

@@ -117,6 +117,14 @@ TEST(ScheduleVerifier, RefusesAStateThatMixesRowsOrHoldsPartOfOne) {
   ExpectRefused(partial, "is finished for a part of");
 }
 
+TEST(ScheduleVerifier, TakesExtentsWhoseSignIsHardToShow) {
+  EXPECT_EQ(
+      Verify(ScheduleOf("x = f32[n,m]; c = slice(x) axis=1 start=2; a = slice(c) axis=1 stop=1; "
+                        "b = slice(c) axis=1 start=2; e = slice(c) axis=1 start=-1; "
+                        "j = concat(a, b, e) axis=1; y = reduce_sum(j) axes=[0]")),
+      absl::OkStatus());
+}
+
 // Fusion nests stages two deep, but nothing after it counts on that.
 TEST(ScheduleVerifier, TakesStagesOfAnyDepth) {
   constexpr int kDepth = 5;
