@@ -114,12 +114,22 @@ class LaneChooser {
            (outer.pattern.lanes() == 1 || (outer.is_whole && stage.children.empty()));
   }
 
+  // The widest step under a flat axis that an order can have been chosen for.
+  int MostCommonLanes(StageId id) const {
+    return tuning::kMaxFlatVectors * VectorLanes(id) * CommonMachine({}).vector_bytes /
+           machine_.vector_bytes;
+  }
+
   // There may be none, under these outer lanes.
   std::vector<Lanes> WaysToRealise(const StageOrder& order, StageId id,
                                    const Context& outer) const {
     if (!order.flat && order.strands == 1) return {{}};
-    if (MayHaveLanes(id, outer) && (!order.flat || outer.pattern.lanes() == 1))
+    if (MayHaveLanes(id, outer)) {
+      const int outer_lanes = outer.pattern.lanes();
+      if (outer_lanes > 1 && (order.flat || outer_lanes * order.strands > MostCommonLanes(id)))
+        return {};
       return {{order.flat, order.strands, order.strands}};
+    }
     if (order.may_run_in_turn && !choices_.chunks &&
         choices_.Limit(kernel_.stages[id].axes.front()).value_or(INT64_MAX) <=
             std::min(tuning::kLongestShortRow, *order.blocks.front().second.constant()))
@@ -132,10 +142,7 @@ class LaneChooser {
     const bool serves_strands = std::ranges::any_of(
         kernel_.stages[id].children,
         [&](StageId child) { return order_.stages[child] && order_.stages[child]->strands > 1; });
-    const int vector_bytes =
-        serves_strands ? CommonMachine({}).vector_bytes : machine_.vector_bytes;
-    return int64_t{tuning::kMaxFlatVectors} * VectorLanes(id) * vector_bytes /
-           machine_.vector_bytes;
+    return serves_strands ? MostCommonLanes(id) : tuning::kMaxFlatVectors * VectorLanes(id);
   }
 
   std::vector<Lanes> Candidates(StageId id, const Context& outer) const {

@@ -105,6 +105,8 @@ std::vector<Exclusion> Exclusions() {
       {{kPatch, kTransposedStore}, {kColumnReduction, kTiles}},
       // A sweep that the root transposes for is not cut.
       {{kTransposedStore}, {kChunks}},
+      // Rows that are short enough to run in turn get no tile.
+      {{kStrandsInTurn}, {kTiles}},
       // A packed constant has a fixed length.
       {{kPackedConstant}, {kLimitedVariant, kStrandsInTurn}},
   };
