@@ -75,6 +75,24 @@ class Op {
 // A set of DTypeKind, one bit each.
 using DTypeKinds = uint8_t;
 
+// What passes need to know of an op, one bit each. It spares each of them a list of ops.
+enum OpTrait : uint8_t {
+  // Compiled code is within a few ulp of the exact result, and not always the nearest to it.
+  kApproximated = 1 << 0,
+  // Scaling its first operand scales its result.
+  kLinear = 1 << 1,
+  // Its second operand holds indices.
+  kIndexed = 1 << 2,
+  // A result gathers up any number of the first operand's elements.
+  kCombining = 1 << 3,
+  // Reducing its results again gives what one reduction over all the axes would.
+  kChaining = 1 << 4,
+  // Its result is one of the elements, or their truth, so nothing is rounded.
+  kPicking = 1 << 5,
+  // Some value changes nothing when it is appended to the elements.
+  kPaddable = 1 << 6,
+};
+
 // A row of the op table.
 struct OpInfo {
   Op op;
@@ -89,11 +107,13 @@ struct OpInfo {
   int cost;
   // What it computes, after its operands' names if they are not x and y.
   absl::string_view summary;
+  int traits = 0;
 };
 
 absl::Span<const OpInfo> OpTable();
 const OpInfo& Info(Op op);
 inline absl::string_view Name(Op op) { return Info(op).name; }
+inline bool Is(Op op, OpTrait trait) { return (Info(op).traits & trait) != 0; }
 bool Accepts(Op op, DType dtype);
 
 // The op that a graph file means by `name`.

@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <iterator>
+#include <limits>
 #include <map>
 #include <utility>
 
+#include "compiler/fusion/enclosure.h"
 #include "compiler/fusion/group.h"
+#include "compiler/fusion/share_reductions.h"
 #include "ir/types/hash_tables.h"
 
 namespace smelt {
@@ -14,7 +18,7 @@ constexpr AxisId kUnplaced = -1;
 
 // A member's result, as later members find it.
 struct Result {
-  // The root, or one of its children.
+  // The root or one of its children, unless the member is enclosed.
   StageId stage;
   // How many of that stage's children must have run.
   int children_needed;
@@ -32,24 +36,58 @@ std::vector<AxisId> Except(std::vector<AxisId> axes, const std::vector<AxisId>& 
 
 class Arranger {
  public:
-  Arranger(absl::Span<const Nest> nests, const Group& group) : nests_(nests) {
-    const Member& first = group.front();
-    kernel_.stages[kRoot].axes = NewAxes(nests[first.nest], first.rows);
+  Arranger(absl::Span<const Nest> nests, const Group& group, int most_depth,
+           absl::FunctionRef<bool(int)> must_store)
+      : nests_(nests),
+        group_(group),
+        enclosures_(FindEnclosures(nests, group, most_depth)),
+        must_store_(must_store) {}
+
+  Kernel Run() && {
+    kernel_.stages[kRoot].axes = NewAxes(nests_[group_.front().nest], group_.front().rows);
+    for (const Member& member : group_) {
+      if (!IsEnclosed(member)) Add(member);
+    }
+    kernel_.exprs = std::move(exprs_).Finish();
+    ShareReductions(kernel_);
+    RemoveUnusedExprs(kernel_);
+    return std::move(kernel_);
   }
 
-  void Add(const Member& member, bool must_store) {
+ private:
+  bool IsEnclosed(const Member& member) const {
+    return std::ranges::any_of(enclosures_, [&](const auto& entry) {
+      return std::ranges::count(entry.second, &member, &Enclosed::member) > 0;
+    });
+  }
+
+  absl::Span<const Enclosed> EnclosedBy(const Nest& nest) const {
+    const auto found = enclosures_.find(static_cast<int>(&nest - nests_.data()));
+    return found == enclosures_.end() ? absl::Span<const Enclosed>() : found->second;
+  }
+
+  void Add(const Member& member) {
     const Nest& nest = nests_[member.nest];
     AxisMap axes(nest.extents.size(), kUnplaced);
     Assign(member.rows, kernel_.root().axes, axes);
     if (nest.scatter) return AddScatter(nest, axes);
     const std::vector<AxisId> kept = Except(nest.kept, member.rows);
-    const std::vector<AxisId> reduced = Except(nest.reduced, member.rows);
+    AddWithin(kept.empty() ? kRoot : FindStage(nest, kRoot, kept, axes), member, axes);
+  }
 
-    const StageId owner = kept.empty() ? kRoot : FindStage(nest, kRoot, kept, axes);
+  // `owner` has the last of the member's kept axes.
+  void AddWithin(StageId owner, const Member& member, AxisMap& axes) {
+    const Nest& nest = nests_[member.nest];
+    const std::vector<AxisId> reduced = Except(nest.reduced, member.rows);
     const StageId stage = reduced.empty() ? owner : FindStage(nest, owner, reduced, axes);
+    for (const auto& [writer, reader_axes] : EnclosedBy(nest)) {
+      AxisMap own(reader_axes.size(), kUnplaced);
+      for (AxisId axis : nests_[writer->nest].kept) own[axis] = axes[reader_axes[axis]];
+      AddWithin(stage, *writer, own);
+    }
+
     const std::vector<ExprId> ids = Import(nest, axes, stage, owner);
     const Site site{nest.site.buffer, nest.site.position.Renamed(axes)};
-
     const ExprId value = nest.reduction ? AddReduction(nest, stage, axes, ids) : ids[nest.value];
     if (member.reduces_rows) {
       kernel_.reductions.back().column = site;
@@ -58,16 +96,9 @@ class Arranger {
     const int children_needed =
         stage == owner ? ChildrenNeeded(nest, owner) : IndexIn(owner, stage) + 1;
     results_[site.buffer] = {owner, children_needed, value, site.position, nest.dtype};
-    if (must_store) kernel_.stages[owner].stores.push_back({site, value});
+    if (must_store_(site.buffer)) kernel_.stages[owner].stores.push_back({site, value});
   }
 
-  Kernel Finish() && {
-    kernel_.exprs = std::move(exprs_).Finish();
-    RemoveUnusedExprs(kernel_);
-    return std::move(kernel_);
-  }
-
- private:
   static void Assign(const std::vector<AxisId>& own, const std::vector<AxisId>& of_kernel,
                      AxisMap& axes) {
     for (size_t i = 0; i < own.size(); ++i) axes[own[i]] = of_kernel[i];
@@ -87,13 +118,15 @@ class Arranger {
     return static_cast<int>(std::ranges::find(children, child) - children.begin());
   }
 
-  // The nest's loads of earlier members' results.
+  // The loads of earlier members' results, by the nest and by those that it encloses.
   std::vector<std::pair<const Expr*, const Result*>> Reads(const Nest& nest) const {
     std::vector<std::pair<const Expr*, const Result*>> reads;
     for (const Expr& expr : nest.exprs) {
       const auto result = expr.is_load() ? results_.find(expr.target) : results_.end();
       if (result != results_.end()) reads.emplace_back(&expr, &result->second);
     }
+    for (const Enclosed& enclosed : EnclosedBy(nest))
+      std::ranges::copy(Reads(nests_[enclosed.member->nest]), std::back_inserter(reads));
     return reads;
   }
 
@@ -252,6 +285,9 @@ class Arranger {
   }
 
   absl::Span<const Nest> nests_;
+  const Group& group_;
+  Enclosures enclosures_;
+  absl::FunctionRef<bool(int)> must_store_;
   Kernel kernel_;
   ExprList exprs_;
   // By the buffer of their home.
@@ -260,12 +296,11 @@ class Arranger {
 
 }  // namespace
 
-Kernel Arrange(absl::Span<const Nest> nests, const Group& group,
+Kernel Arrange(absl::Span<const Nest> nests, const Group& group, Device device,
                absl::FunctionRef<bool(int)> must_store) {
-  Arranger arranger(nests, group);
-  for (const Member& member : group)
-    arranger.Add(member, must_store(nests[member.nest].site.buffer));
-  return std::move(arranger).Finish();
+  // A GPU has a team of threads for each of three levels.
+  const int most_depth = device == Device::kCuda ? 2 : std::numeric_limits<int>::max();
+  return Arranger(nests, group, most_depth, must_store).Run();
 }
 
 }  // namespace smelt

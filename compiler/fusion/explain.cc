@@ -13,8 +13,7 @@ namespace smelt {
 namespace {
 
 Dim OperationsOf(const Graph& graph, const Node& node) {
-  const bool sweeps_operand = node.op.kind() == OpKind::kReduce || node.op == OpKind::kScatterAdd;
-  const TensorType& swept = sweeps_operand ? graph[node.operands.front()].type : node.type;
+  const TensorType& swept = Is(node.op, kCombining) ? graph[node.operands.front()].type : node.type;
   // The table's costs are for f32. A vector holds half as many f64.
   const int width = std::max(1, ByteSize(swept.dtype) / ByteSize(DType::kF32));
   return ElementCount(swept.shape) * (int64_t{Info(node.op).cost} * width);

@@ -52,7 +52,7 @@ FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const
   std::vector<std::vector<int>> writers(fused.buffers.size());
   for (const Group& group : grouping.groups) {
     const int position = static_cast<int>(fused.kernels.size());
-    Kernel& kernel = fused.kernels.emplace_back(Arrange(nests, group, must_store));
+    Kernel& kernel = fused.kernels.emplace_back(Arrange(nests, group, target.device, must_store));
     for (const Member& member : group)
       std::ranges::copy(nests[member.nest].computed, std::back_inserter(kernel.computed));
     std::vector<int>& dependencies = fused.dependencies.emplace_back();

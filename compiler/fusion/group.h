@@ -8,6 +8,7 @@
 #include "absl/types/span.h"
 #include "compiler/fusion/nest.h"
 #include "compiler/kernel/kernel.h"
+#include "ir/types/device.h"
 
 namespace smelt {
 
@@ -33,7 +34,7 @@ std::optional<Group> Join(absl::Span<const Nest> nests, const Group& a, const Gr
 // Arranges the members as a tree of stages. Members that sweep alike share a stage. A result
 // reaches its users directly if they are at the same point, and through a row buffer otherwise. It
 // is stored to its home only if `must_store` says so for that buffer.
-Kernel Arrange(absl::Span<const Nest> nests, const Group& group,
+Kernel Arrange(absl::Span<const Nest> nests, const Group& group, Device device,
                absl::FunctionRef<bool(int buffer)> must_store);
 
 }  // namespace smelt

@@ -194,7 +194,7 @@ class Grouper {
   }
 
   Kernel Trial(const Group& group) const {
-    return Arrange(nests_, group, [](int) { return true; });
+    return Arrange(nests_, group, target_.device, [](int) { return true; });
   }
 
   double LoadedElements(const Kernel& kernel) const {

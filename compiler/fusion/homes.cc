@@ -8,7 +8,7 @@
 namespace smelt {
 namespace {
 
-bool IsIndexing(Op op) { return op == OpKind::kGather || op == OpKind::kTakeAlongAxis; }
+bool IsIndexing(Op op) { return Is(op, kIndexed) && !Is(op, kCombining); }
 
 // Those whose elements it reads, once each.
 std::vector<NodeId> DataOperands(const Node& node) {
@@ -105,8 +105,8 @@ class HomeChooser {
     }
     if (homes_.of_node[id]) return;
     cones_[id] = cone;
-    if (node.op.kind() == OpKind::kReduce || node.op == OpKind::kScatterAdd ||
-        IsWrittenInParts(node) || std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
+    if (Is(node.op, kCombining) || IsWrittenInParts(node) ||
+        std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost)) {
       Anchor(id);
     }

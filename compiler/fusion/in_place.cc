@@ -20,19 +20,26 @@ bool LoadsOnlyAt(const Kernel& kernel, const std::vector<bool>& needed, int inpu
   return true;
 }
 
+// By a stage that starts when `stage`, or one around it, has ended.
+bool IsLoadedAfter(const Kernel& kernel, StageId stage, int input) {
+  for (const StageId outer : StagesAround(kernel, stage)) {
+    const std::vector<StageId>& sweeps = kernel.stages[outer].children;
+    for (auto later = std::ranges::find(sweeps, stage) + 1; later != sweeps.end(); ++later) {
+      if (!LoadsOnlyAt(kernel, NeededWithin(kernel, *later), input, nullptr)) return true;
+    }
+    stage = outer;
+  }
+  return false;
+}
+
 // A stage stores only after all its loads at that point. Column reductions store after every row.
 bool ReadsBeforeItWrites(const Kernel& kernel, int input, int output) {
-  const std::vector<StageId>& sweeps = kernel.root().children;
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
     for (const Store& store : kernel.stages[stage].stores) {
       if (store.site.in_row_buffer || store.site.buffer != output) continue;
       if (!LoadsOnlyAt(kernel, NeededWithin(kernel, kRoot), input, &store.site.position))
         return false;
-      const auto own = std::ranges::find(sweeps, stage);
-      if (own == sweeps.end()) continue;
-      for (auto later = own + 1; later != sweeps.end(); ++later) {
-        if (!LoadsOnlyAt(kernel, NeededWithin(kernel, *later), input, nullptr)) return false;
-      }
+      if (IsLoadedAfter(kernel, stage, input)) return false;
     }
   }
   return true;

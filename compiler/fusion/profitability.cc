@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/gpu/machine.h"
 #include "compiler/machine.h"
 
 namespace smelt {
 namespace {
-
-// On a GPU, one thread block has a row or a tile. These are not tuned on hardware.
-constexpr double kGpuRowsPerTile = 32;
-constexpr double kMinThreadBlocks = 128;
-constexpr int64_t kMaxGpuColumns = 4096;
-constexpr double kLongInnerSweep = 1024;
-// One thread block does so many elements in about the time of the launches that would share them.
-constexpr double kQuickThreadBlock = 1 << 15;
 
 // The points of the longest path from one point of `stage` down.
 double WorkBelow(const Kernel& kernel, StageId stage, const SizeGuess& guess) {
@@ -95,7 +88,7 @@ bool HasColumnsOffChip(const Kernel& kernel) {
   return std::ranges::any_of(kernel.root().children, [&](StageId child) {
     const Stage& stage = kernel.stages[child];
     const std::optional<int64_t> columns = kernel.PointCount(stage.axes).constant();
-    return (!columns || *columns > kMaxGpuColumns || !stage.children.empty()) &&
+    return (!columns || *columns > gpu::kMaxColumns || !stage.children.empty()) &&
            std::ranges::any_of(stage.reductions,
                                [&](int id) { return kernel.reductions[id].column.has_value(); });
   });
@@ -104,13 +97,13 @@ bool HasColumnsOffChip(const Kernel& kernel) {
 // Only the root and its only child are shared among thread blocks.
 bool StarvesGpu(const Kernel& kernel, bool is_single_sweep, const SizeGuess& guess) {
   const double rows = guess(kernel.PointCount(kernel.root().axes));
-  const double tile_rows = std::min(NeighbouringRows(kernel, guess), kGpuRowsPerTile);
-  if (tile_rows * WorkBelow(kernel, kRoot, guess) <= kQuickThreadBlock) return false;
-  if (!is_single_sweep) return rows / tile_rows < kMinThreadBlocks;
+  const double tile_rows = std::min(NeighbouringRows(kernel, guess), gpu::kRowsPerTile);
+  if (tile_rows * WorkBelow(kernel, kRoot, guess) <= gpu::kQuickThreadBlock) return false;
+  if (!is_single_sweep) return rows / tile_rows < gpu::kMinThreadBlocks;
   const StageId sweep = kernel.root().children.front();
-  return WorkBelow(kernel, sweep, guess) > kLongInnerSweep &&
+  return WorkBelow(kernel, sweep, guess) > gpu::kLongInnerSweep &&
          rows * guess(kernel.PointCount(kernel.stages[sweep].axes)) <
-             kMinThreadBlocks * tuning::kRowsPerTile;
+             gpu::kMinThreadBlocks * tuning::kRowsPerTile;
 }
 
 }  // namespace

@@ -190,7 +190,7 @@ LoweredKernel MergeColumns(const Schedule& schedule, const Target& target, int p
       const Reduction& reduction = accumulators.reduction(0);
       frame.builder().If((column < frame.Size(results)) & thread_block.Leads(0), [&] {
         StoreElement(frame, point, {{reduction.column->buffer}, index * ByteSize(reduction.dtype)},
-                     accumulators.Results(total).front());
+                     accumulators.ResultsOf(total).front().front());
       });
     });
   }

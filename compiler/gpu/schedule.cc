@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "compiler/gpu/machine.h"
 #include "compiler/gpu/survey.h"
 #include "compiler/gpu/teams.h"
 #include "compiler/gpu/widths.h"
@@ -14,29 +15,6 @@
 
 namespace smelt::gpu {
 namespace {
-
-// For each thread. Times the threads of a GPU, it covers the latency of memory several times.
-constexpr int kBytesInFlight = 64;
-constexpr int kMostUnrolled = 8;
-constexpr int kMostUnrolledCost = 512;
-// Several for each processor of a large GPU, so that the last ones leave little idle.
-constexpr int64_t kAmpleThreadBlocks = 2048;
-constexpr int64_t kFewThreadBlocks = 256;
-constexpr int64_t kMostColumnChunks = 1024;
-constexpr double kFewestChunkSteps = 16;
-// What a reducer's narrow state can take: integers do not overflow, and indices have 32 bits.
-constexpr int64_t kMostNarrowElements = (1 << 15) - 1;
-constexpr int64_t kMostBlockSteps = 1 << 16;
-// What any thread block can have, less some padding.
-constexpr int64_t kMostSharedBytes = 47 << 10;
-
-// A range of lengths of a symbolic reduced axis.
-struct Regime {
-  int64_t likely;
-  int64_t most;
-};
-constexpr Regime kLong = {1 << 20, int64_t{1} << 50};
-constexpr std::array kShorter = {Regime{512, 2048}, Regime{16, 32}};
 
 // The choices that fix the order of a reduction. Variants that differ by a kept size share them.
 struct Sharing {

@@ -51,6 +51,7 @@ Sweeper::Sweeper(Frame& frame, const Schedule& schedule, const Teams& teams, int
       evaluator_(frame, kernel_, schedule.first_row_axis ? std::nullopt : std::optional(temporary)),
       thread_block_(frame, teams) {
   for (StageId stage = 0; stage < std::ssize(kernel_.stages); ++stage) {
+    needed_within_.push_back(NeededWithin(kernel_, stage));
     std::vector<int> along_rows;
     for (const int id : kernel_.stages[stage].reductions) {
       if (!kernel_.reductions[id].column) {
@@ -106,12 +107,20 @@ std::vector<Step> Sweeper::PlaceRows(Value first, int count) const {
                is_whole ? std::nullopt : std::optional(frame_.Size(rows)));
 }
 
+void Sweeper::Fetch(StageId stage, std::vector<Step>& steps,
+                    absl::FunctionRef<bool(const Expr&)> is_wanted) const {
+  std::vector<bool> wanted = needed_within_[stage];
+  for (size_t id = 0; id < wanted.size(); ++id)
+    wanted[id] = wanted[id] && is_wanted(kernel_.exprs[id]);
+  for (Step& step : steps) evaluator_.Advance(wanted, step.point);
+}
+
 State Sweeper::Run(StageId stage, std::vector<Step>& steps, State block, Value origin) {
   // A GPU has loads in flight together only if no branch or store lies between them.
-  for (Step& step : steps) evaluator_.Advance(stage, step.point, std::mem_fn(&Expr::is_load));
+  Fetch(stage, steps, std::mem_fn(&Expr::is_load));
   for (Step& step : steps) {
     RunChildren(stage, step);
-    evaluator_.Advance(stage, step.point);
+    evaluator_.Advance(needed_within_[stage], step.point);
     block = accumulators_[stage].Update(block, step.point, origin, AsMask(step.is_in_range));
   }
   UpdateColumns(stage, steps);
@@ -120,7 +129,7 @@ State Sweeper::Run(StageId stage, std::vector<Step>& steps, State block, Value o
 }
 
 void Sweeper::Conclude(Step& row) {
-  evaluator_.Advance(kRoot, row.point);
+  evaluator_.Advance(needed_within_[kRoot], row.point);
   Store(kRoot, {row});
 }
 
@@ -142,7 +151,7 @@ void Sweeper::RunChildren(StageId stage, Step& step) {
 }
 
 State Sweeper::Sweep(StageId stage, Step& outer, const Range& range) {
-  evaluator_.Advance(stage, outer.point);
+  evaluator_.Advance(needed_within_[stage], outer.point);
   const StageSchedule& own = schedule_.stages[stage];
   const Accumulators& accumulators = accumulators_[stage];
   const int lanes = outer.point.lanes();
@@ -196,7 +205,7 @@ void Sweeper::FetchRow(StageId stage, std::vector<Step>& steps) const {
     if (!schedule_.stages[other].is_held ||
         kernel_.stages[other].axes != kernel_.stages[stage].axes)
       continue;
-    for (Step& step : steps) evaluator_.Advance(other, step.point, is_of_row);
+    Fetch(other, steps, is_of_row);
   }
 }
 

@@ -57,6 +57,8 @@ class Sweeper {
  private:
   void RunChildren(StageId stage, Step& step);
   std::vector<Step> Resume(StageId stage, const Step& outer) const;
+  void Fetch(StageId stage, std::vector<Step>& steps,
+             absl::FunctionRef<bool(const Expr&)> is_wanted) const;
   void FetchRow(StageId stage, std::vector<Step>& steps) const;
   State Feed(StageId stage, const Step& outer, const Range& range);
   void UpdateColumns(StageId stage, const std::vector<Step>& steps);
@@ -67,6 +69,7 @@ class Sweeper {
   const Schedule& schedule_;
   const Kernel& kernel_;
   Evaluator evaluator_;
+  std::vector<std::vector<bool>> needed_within_;
   ThreadBlock thread_block_;
   std::vector<Accumulators> accumulators_;
   std::vector<Column> columns_;

@@ -1,28 +1,14 @@
-// The numbers here follow from the sizes of warps, sectors and register files. None is tuned on
-// hardware.
-
 #include "compiler/gpu/teams.h"
 
 #include <algorithm>
 #include <ranges>
 #include <set>
 
+#include "compiler/gpu/machine.h"
 #include "ir/types/device.h"
 
 namespace smelt::gpu {
 namespace {
-
-constexpr int kThreadBlockSize = 256;
-// Worth it only to keep a row in registers.
-constexpr int kLargeThreadBlockSize = 512;
-constexpr int kMostHeldBytes = 256;
-constexpr int kMostHeldCost = 2048;
-// Of a thread along a short row: fewer would leave it mostly merging.
-constexpr int kStepsOfShortRow = 4;
-// Beside so many steps, merging with other threads costs little.
-constexpr double kAmpleSteps = 32;
-constexpr double kFewestSteps = 2;
-constexpr double kThreadsToFillGpu = 1 << 16;
 
 // The least power of two that covers `count`, up to `most`.
 int Covering(double count, int most) {

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
+#include "compiler/gpu/machine.h"
 #include "ir/types/device.h"
 
 namespace smelt::gpu {
 namespace {
-
-constexpr int kMostLanes = 8;
-constexpr int kMostColumnLanes = 4;
-constexpr int kMostStateRegisters = 72;
 
 struct Access {
   const Affine* position = nullptr;

@@ -11,11 +11,6 @@
 
 namespace smelt::gpu {
 
-// The least that a GPU reads from its memory.
-inline constexpr int kSectorBytes = 32;
-// Of a thread's totals in one stage, all lanes together. They may pass through shared memory.
-inline constexpr int kMostTotalBytes = 160;
-
 struct Widths {
   // At most one of its axes is wide.
   int Of(const Stage& stage) const {

@@ -23,7 +23,7 @@ struct Expr {
     kLoad,          // From buffer `target` at `position`. A false operand gives zero instead.
     kLoadRow,       // The same, from Kernel::row_buffers.
     kElement,       // `op` of the operands.
-    kResult,        // Of Kernel::reductions[target].
+    kResult,        // Number `result` of those of Kernel::reductions[target].
     kCheckedIndex,  // The first operand as an i64 from 0 below `position.offset`. If it is out of
                     // range, and a second operand is absent or true, failure `target` ends the run.
     kAfter,         // The first operand. The second is a check that it may not otherwise need.
@@ -34,6 +34,7 @@ struct Expr {
   std::vector<ExprId> operands;
   Affine position;
   int target = 0;
+  int result = 0;
   ElementOp op = ElementOp::kAdd;
   Attributes attributes;
   // A constant, as memory holds it.
@@ -48,7 +49,7 @@ struct Expr {
   template <typename H>
   friend H AbslHashValue(H state, const Expr& expr) {
     return H::combine(std::move(state), expr.kind, expr.dtype, expr.operands, expr.position,
-                      expr.target, expr.op, expr.attributes.Hash(), expr.bits);
+                      expr.target, expr.result, expr.op, expr.attributes.Hash(), expr.bits);
   }
 };
 

@@ -21,9 +21,7 @@ bool Reduction::DependsOnOrder() const {
   return IsFloat(dtype) || IsComplex(dtype);
 }
 
-bool Reduction::MayBePadded() const {
-  return DependsOnOrder() && (mask || kind == ReduceKind::kSum || kind == ReduceKind::kLogSumExp);
-}
+bool Reduction::MayBePadded() const { return DependsOnOrder() && (mask || Is(kind, kPaddable)); }
 
 StageId Kernel::AddStage(StageId parent, std::vector<AxisId> axes) {
   const auto id = static_cast<StageId>(stages.size());

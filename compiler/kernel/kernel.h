@@ -45,11 +45,14 @@ struct Contraction {
   friend bool operator==(const Contraction&, const Contraction&) = default;
 };
 
-// Reduces over its stage's axes, and the stage's parent sees the result.
+// The second result of an argmax or an argmin: the element that it picks.
+inline constexpr int kBestElement = 1;
+
+// Reduces over its stage's axes, and the stage's parent sees the results.
 struct Reduction {
   ReduceKind kind;
   Attributes attributes;
-  // Of the elements, and of the result.
+  // Of the elements, and of the first result.
   DType element_dtype;
   DType dtype;
   ExprId value;

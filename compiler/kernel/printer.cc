@@ -22,7 +22,8 @@ std::string Head(const Expr& expr) {
     case Expr::Kind::kElement:
       return absl::StrCat(Name(expr.op), ToString(expr.attributes));
     case Expr::Kind::kResult:
-      return absl::StrCat("result", expr.target);
+      return absl::StrCat("result", expr.target,
+                          expr.result > 0 ? absl::StrCat(".", expr.result) : "");
     case Expr::Kind::kAfter:
       return "first of";
     case Expr::Kind::kCheckedIndex:

@@ -127,9 +127,9 @@ State Accumulators::Fold(const State& total, int lanes, Join join) const {
   return folded;
 }
 
-std::vector<Element> Accumulators::Results(const State& total) const {
+std::vector<Results> Accumulators::ResultsOf(const State& total) const {
   const std::vector<State> states = Split(total, &Reducer::Traits::wide);
-  std::vector<Element> results;
+  std::vector<Results> results;
   for (size_t member = 0; member < states.size(); ++member) {
     results.push_back(
         reducers_[member]->Finish(states[member], frame_.Size(reduction(member).count)));
@@ -138,7 +138,7 @@ std::vector<Element> Accumulators::Results(const State& total) const {
 }
 
 void Accumulators::Finish(const State& total, Point& point) const {
-  std::vector<Element> results = Results(total);
+  std::vector<Results> results = ResultsOf(total);
   for (size_t member = 0; member < results.size(); ++member)
     point.results[ids_[member]] = std::move(results[member]);
 }

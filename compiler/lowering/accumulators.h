@@ -44,7 +44,7 @@ class Accumulators {
   }
   // Merges the lanes that are a multiple of `lanes` apart.
   State Fold(const State& total, int lanes, Join join = Alone) const;
-  std::vector<Element> Results(const State& total) const;
+  std::vector<Results> ResultsOf(const State& total) const;
   // Sets the point's results.
   void Finish(const State& total, Point& point) const;
 

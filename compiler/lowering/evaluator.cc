@@ -12,22 +12,11 @@ using loops::Value;
 
 Evaluator::Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_memory)
     : frame_(frame), kernel_(kernel) {
-  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
-    needed_within_.push_back(NeededWithin(kernel, stage));
   for (const RowBuffer& buffer : kernel.row_buffers) {
     const Dim bytes = buffer.length * ByteSize(buffer.dtype);
     row_regions_.push_back(row_memory ? Region{*row_memory, row_memory_bytes_, bytes}
                                       : frame.ReserveScratch(bytes));
     if (row_memory) row_memory_bytes_ += InCacheLines(bytes);
-  }
-}
-
-void Evaluator::Advance(StageId stage, Point& point,
-                        absl::FunctionRef<bool(const Expr&)> is_wanted) const {
-  for (size_t id = 0; id < kernel_.exprs.size(); ++id) {
-    const Expr& expr = kernel_.exprs[id];
-    if (is_wanted(expr) && needed_within_[stage][id] && !point.values[id] && IsReady(expr, point))
-      point.values[id] = Compute(expr, point);
   }
 }
 
@@ -59,7 +48,7 @@ Location Evaluator::Find(const Site& site, const Point& point) const {
 }
 
 bool Evaluator::IsReady(const Expr& expr, const Point& point) const {
-  if (expr.kind == Expr::Kind::kResult) return point.results[expr.target].has_value();
+  if (expr.kind == Expr::Kind::kResult) return !point.results[expr.target].empty();
   if (expr.kind == Expr::Kind::kLoadRow && !point.filled_rows[expr.target]) return false;
   return point.Binds(expr.position) && std::ranges::all_of(Dependencies(expr), [&](ExprId id) {
            return point.values[id].has_value();
@@ -90,7 +79,7 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
       }
       return EmitElementOp(expr.op, expr.attributes, operands);
     case Expr::Kind::kResult:
-      return *point.results[expr.target];
+      return point.results[expr.target][expr.result];
     case Expr::Kind::kCheckedIndex:
       return {DType::kI64, {CheckIndex(expr, point)}};
     case Expr::Kind::kAfter:
@@ -106,8 +95,10 @@ bool Evaluator::IsAtMostZero(ExprId id) const {
   const Expr& subtrahend = kernel_.exprs[difference.operands.back()];
   if (subtrahend.kind != Expr::Kind::kResult) return false;
   const Reduction& reduction = kernel_.reductions[subtrahend.target];
-  return reduction.kind == ReduceKind::kMax && !reduction.mask &&
-         reduction.value == difference.operands.front();
+  const bool is_maximum =
+      reduction.kind == ReduceKind::kMax ||
+      (reduction.kind == ReduceKind::kArgMax && subtrahend.result == kBestElement);
+  return is_maximum && !reduction.mask && reduction.value == difference.operands.front();
 }
 
 Value Evaluator::CheckIndex(const Expr& expr, const Point& point) const {

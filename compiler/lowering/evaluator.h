@@ -19,14 +19,8 @@ class Evaluator {
   // What the row buffers take of `row_memory`.
   Dim row_memory_bytes() const { return row_memory_bytes_; }
 
-  // Computes whatever is needed within the stage, and can be computed at this point already.
-  // Calling it after each axis is bound puts every expression in the outermost loop that it can be
-  // in.
-  void Advance(StageId stage, Point& point) const {
-    Advance(stage, point, [](const Expr&) { return true; });
-  }
-  void Advance(StageId stage, Point& point, absl::FunctionRef<bool(const Expr&)> is_wanted) const;
-  // The same for a set of expressions that holds their dependencies too.
+  // Computes those of the needed expressions that can be computed at this point already. Calling it
+  // after each axis is bound puts every expression in the outermost loop that it can be in.
   void Advance(const std::vector<bool>& needed, Point& point) const;
 
   // Its value must have been computed. `is_uncached` is as in Location.
@@ -43,7 +37,6 @@ class Evaluator {
 
   Frame& frame_;
   const Kernel& kernel_;
-  std::vector<std::vector<bool>> needed_within_;
   Dim row_memory_bytes_;
   std::vector<Region> row_regions_;
 };

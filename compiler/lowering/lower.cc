@@ -247,7 +247,7 @@ class Walker {
     StoreElement(
         frame_, scope.point,
         {{reduction.column->buffer}, Affine::OfAxis(write.axis, ByteSize(reduction.dtype))},
-        *scope.point.results[write.reduction]);
+        scope.point.results[write.reduction].front());
   }
 
   void Emit(const tree::Transposition& copy, const tree::Node& /*node*/, const Scope& scope) {

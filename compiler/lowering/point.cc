@@ -9,13 +9,10 @@ namespace {
 using loops::Value;
 using loops::Values;
 
-void Repeat(std::vector<std::optional<Element>>& elements, int lanes, int times) {
+void Repeat(Element& element, int lanes, int times) {
   std::vector<int64_t> picks = Iota(lanes * times);
   for (int64_t& pick : picks) pick %= lanes;
-  for (std::optional<Element>& element : elements) {
-    if (!element) continue;
-    for (Value& part : element->parts) part = part.lanes() == 1 ? part : Shuffle(part, picks);
-  }
+  for (Value& part : element.parts) part = part.lanes() == 1 ? part : Shuffle(part, picks);
 }
 
 }  // namespace
@@ -41,8 +38,12 @@ Point Point::Spread(AxisId axis, Value first, int count, std::optional<Value> ac
     inner.active_lanes = *active * lanes();
     inner.masked_lanes = inner.lanes();
   }
-  Repeat(inner.values, lanes(), count);
-  Repeat(inner.results, lanes(), count);
+  for (std::optional<Element>& value : inner.values) {
+    if (value) Repeat(*value, lanes(), count);
+  }
+  for (std::vector<Element>& of_reduction : inner.results) {
+    for (Element& result : of_reduction) Repeat(result, lanes(), count);
+  }
   return inner;
 }
 

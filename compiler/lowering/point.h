@@ -33,7 +33,8 @@ struct Point {
 
   // Each has one lane or all.
   std::vector<std::optional<Element>> values;
-  std::vector<std::optional<Element>> results;
+  // For each reduction. It has none until it is finished.
+  std::vector<std::vector<Element>> results;
   std::vector<bool> filled_rows;
 
   int lanes() const { return pattern.lanes(); }

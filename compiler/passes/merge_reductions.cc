@@ -20,27 +20,10 @@ std::vector<int> CountUses(const Graph& graph) {
 }
 
 bool Composes(const Node& inner, const Node& outer) {
-  if (inner.op != outer.op || outer.operands.size() > 1) return false;
-  const bool may_skip_rounding = !IsHalf(inner.type.dtype);
-  switch (inner.op.reduce_kind()) {
-    case ReduceKind::kMin:
-    case ReduceKind::kMax:
-    case ReduceKind::kAll:
-    case ReduceKind::kAny:
-      return true;
-    case ReduceKind::kSum:
-    case ReduceKind::kProd:
-    case ReduceKind::kLogSumExp:
-      return may_skip_rounding;
-    case ReduceKind::kMean:
-      return may_skip_rounding && inner.operands.size() == 1;
-    case ReduceKind::kVariance:
-    case ReduceKind::kCustom:
-    case ReduceKind::kArgMax:
-    case ReduceKind::kArgMin:
-      break;
-  }
-  return false;
+  if (inner.op != outer.op || !Is(inner.op, kChaining) || outer.operands.size() > 1) return false;
+  // Under a mask, the inner means are of different counts.
+  if (inner.op == ReduceKind::kMean && inner.operands.size() > 1) return false;
+  return Is(inner.op, kPicking) || !IsHalf(inner.type.dtype);
 }
 
 // A run of reductions, as one.

@@ -29,15 +29,14 @@ bool HasOneValue(TensorView value) {
 // Folding them would make a result depend on the size of its tensor.
 bool HasOneRightResult(NodeRef node) {
   using enum ElementOp;
-  constexpr std::array kApproximated = {kPow, kRsqrt, kExp,  kExpm1, kLog,     kLog1p,    kSin,
-                                        kCos, kTan,   kTanh, kErf,   kSigmoid, kSoftplus, kGelu};
   constexpr std::array kApproximatedIfComplex = {kMul, kDiv, kAbs};
-  if (node.op().kind() != OpKind::kElementwise) return node.op() != OpKind::kScatterAdd;
+  if (node.op().kind() != OpKind::kElementwise)
+    return !Is(node.op(), kCombining) || !Is(node.op(), kIndexed);
   const ElementOp op = node.op().element_op();
   if (IsComplex(node.operand(0).dtype()) && std::ranges::count(kApproximatedIfComplex, op) > 0) {
     return false;
   }
-  return std::ranges::count(kApproximated, op) == 0;
+  return !Is(op, kApproximated);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ class ArgReducer final : public Reducer {
  public:
   ArgReducer(const Reduction& reduction, bool in_index_order)
       : Reducer(TraitsFor(reduction, in_index_order ? DType::kI32 : DType::kI64)),
+        element_dtype_(reduction.element_dtype),
         greatest_(reduction.kind == ReduceKind::kArgMax),
         last_(reduction.attributes.Get<bool>(Attr::kLast)),
         masked_(reduction.mask.has_value()),
@@ -45,8 +46,9 @@ class ArgReducer final : public Reducer {
   }
 
   // With no mask, no index means that every element equals the identity.
-  Element Finish(const State& wide, Value /*count*/) const override {
-    return {DType::kI64, {masked_ ? wide[1] : Max(wide[1], 0)}};
+  Results Finish(const State& wide, Value /*count*/) const override {
+    const Element index{DType::kI64, {masked_ ? wide[1] : Max(wide[1], 0)}};
+    return {index, CastElement({wide[0].dtype(), {wide[0]}}, element_dtype_)};
   }
 
  private:
@@ -54,7 +56,10 @@ class ArgReducer final : public Reducer {
     // Small elements are widened to share the index's lanes.
     const DType element = RegisterType(reduction.element_dtype);
     const DType dtype = ByteSize(element) < 4 ? DType::kI32 : element;
-    const StatePart best{dtype, Extreme(dtype, /*highest=*/reduction.kind == ReduceKind::kArgMin)};
+    const bool is_least = reduction.kind == ReduceKind::kArgMin;
+    const StatePart best{dtype, reduction.element_dtype == DType::kBool
+                                    ? Scalar(int64_t{is_least ? 1 : 0})
+                                    : Extreme(element, /*highest=*/is_least)};
     return {.narrow = {best, {index_type, kNoIndex}},
             .wide = {best, {DType::kI64, kNoIndex}},
             .block_steps = kBlockSteps,
@@ -63,6 +68,7 @@ class ArgReducer final : public Reducer {
 
   Value Beats(Value a, Value b) const { return merges::Beats(a, b, greatest_); }
 
+  DType element_dtype_;
   bool greatest_;
   bool last_;
   bool masked_;

@@ -27,9 +27,9 @@ class LogSumExpReducer final : public Reducer {
                                     Select(b_leads, b[1], a[1]))};
   }
 
-  Element Finish(const State& wide, Value /*count*/) const override {
+  Results Finish(const State& wide, Value /*count*/) const override {
     const Value logarithm = maths::Log1p(Convert(wide[1], accumulator()));
-    return CastElement({accumulator(), {Convert(wide[0], accumulator()) + logarithm}}, dtype_);
+    return {CastElement({accumulator(), {Convert(wide[0], accumulator()) + logarithm}}, dtype_)};
   }
 
  private:

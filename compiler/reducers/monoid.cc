@@ -43,8 +43,8 @@ class MonoidReducer final : public Reducer {
     return monoid_.combine({monoid_.dtype, a}, {monoid_.dtype, b}).parts;
   }
 
-  Element Finish(const State& wide, Value /*count*/) const override {
-    return CastElement({monoid_.dtype, wide}, result_);
+  Results Finish(const State& wide, Value /*count*/) const override {
+    return {CastElement({monoid_.dtype, wide}, result_)};
   }
 
  private:

@@ -14,6 +14,9 @@ namespace smelt {
 // A tuple of values with equal lanes. Each lane is a reduction of its own.
 using State = loops::Values;
 
+// As Expr::result numbers them.
+using Results = std::vector<Element>;
+
 struct StatePart {
   // Never bool, so that a state can go to memory as it is.
   DType dtype;
@@ -59,7 +62,7 @@ class Reducer {
   virtual State Widen(const State& narrow, loops::Value origin) const;
   virtual State Merge(const State& a, const State& b) const = 0;
   // `count` is the size of the group before masking.
-  virtual Element Finish(const State& wide, loops::Value count) const = 0;
+  virtual Results Finish(const State& wide, loops::Value count) const = 0;
 
  private:
   Traits traits_;

@@ -44,7 +44,7 @@ class SumReducer final : public Reducer {
     return sum;
   }
 
-  Element Finish(const State& wide, Value count) const override {
+  Results Finish(const State& wide, Value count) const override {
     loops::Values parts;
     for (size_t part = 0; part < sums_; ++part) {
       Value sum = wide[part];
@@ -55,7 +55,7 @@ class SumReducer final : public Reducer {
       parts.push_back(divides_ ? sum / (counts() ? wide[sums_] : Convert(count, DType::kF64))
                                : sum);
     }
-    return RoundResult(parts, accumulator(), dtype_);
+    return {RoundResult(parts, accumulator(), dtype_)};
   }
 
  private:

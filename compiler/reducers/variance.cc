@@ -104,9 +104,9 @@ class VarianceOfF32 final : public VarianceReducer {
     return {a.count + b.count, b.pivot, a.sum + b.sum, a.squares + b.squares};
   }
 
-  Element Finish(const State& wide, Value /*count*/) const override {
+  Results Finish(const State& wide, Value /*count*/) const override {
     const Moments all = Moments::Of(wide);
-    return Result(all.Spread(all.sum / all.count), all.count);
+    return {Result(all.Spread(all.sum / all.count), all.count)};
   }
 };
 
@@ -127,9 +127,10 @@ class VarianceOfF64 final : public VarianceReducer {
     return StateOf(merges::Merge(TotalOf(a), TotalOf(b)));
   }
 
-  Element Finish(const State& wide, Value /*count*/) const override {
+  Results Finish(const State& wide, Value /*count*/) const override {
     const auto [count, mean, squares] = TotalOf(wide);
-    return Result(Select(squares.sum < kInfinity, squares.sum + squares.lost, squares.sum), count);
+    return {
+        Result(Select(squares.sum < kInfinity, squares.sum + squares.lost, squares.sum), count)};
   }
 
  private:

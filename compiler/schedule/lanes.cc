@@ -139,10 +139,13 @@ class LaneChooser {
 
   // An order with strands under a flat axis needs that, however narrow the vectors are here.
   int64_t LongestFlatAxis(StageId id) const {
-    const bool serves_strands = std::ranges::any_of(
-        kernel_.stages[id].children,
-        [&](StageId child) { return order_.stages[child] && order_.stages[child]->strands > 1; });
-    return serves_strands ? MostCommonLanes(id) : tuning::kMaxFlatVectors * VectorLanes(id);
+    return HasStrandsWithin(id) ? MostCommonLanes(id) : tuning::kMaxFlatVectors * VectorLanes(id);
+  }
+
+  bool HasStrandsWithin(StageId id) const {
+    return std::ranges::any_of(kernel_.stages[id].children, [&](StageId child) {
+      return (order_.stages[child] && order_.stages[child]->strands > 1) || HasStrandsWithin(child);
+    });
   }
 
   std::vector<Lanes> Candidates(StageId id, const Context& outer) const {
@@ -283,18 +286,18 @@ class LaneChooser {
   double TransposeCycles(StageId owner, StageId id, AxisId row) const {
     const double length = std::max(1.0, guess_(kernel_.extents[row]));
     const double padded = std::ceil(length / VectorLanes(id)) * VectorLanes(id);
-    double uses = 0;
-    for (StageId child : kernel_.stages[owner].children) {
-      const Stage& stage = kernel_.stages[child];
-      const double points = guess_(kernel_.PointCount(stage.axes));
-      if (std::ranges::count(stage.axes, row) > 0) uses += points;
-      for (StageId nested : stage.children) {
-        const std::vector<AxisId>& axes = kernel_.stages[nested].axes;
-        if (std::ranges::count(axes, row) > 0) uses += points * guess_(kernel_.PointCount(axes));
-      }
-    }
     return (tuning::kTransposePerVector + (tuning::kTransposePerLane * machine_.vector_bytes / 4)) *
-           padded / std::max(1.0, uses);
+           padded / std::max(1.0, Uses(owner, row));
+  }
+
+  // The points, for one of stage `id`, of the stages within it that sweep `row`.
+  double Uses(StageId id, AxisId row) const {
+    double uses = 0;
+    for (StageId child : kernel_.stages[id].children) {
+      const std::vector<AxisId>& axes = kernel_.stages[child].axes;
+      uses += guess_(kernel_.PointCount(axes)) * (std::ranges::count(axes, row) + Uses(child, row));
+    }
+    return uses;
   }
 
   const Choices& choices_;
@@ -319,7 +322,8 @@ void AddPatch(Choices& choices, StageId middle) {
   const KernelWork& work = choices.work;
   const Stage& stage = kernel.stages[middle];
   const AxisId axis = stage.axes.back();
-  if (stage.children.size() != 1 || choices.Lanes(stage.children.front()) > 1 ||
+  if (stage.children.size() != 1 || !kernel.stages[stage.children.front()].children.empty() ||
+      choices.Lanes(stage.children.front()) > 1 ||
       kernel.extents[axis].constant().value_or(tuning::kPatchRows) < tuning::kPatchRows)
     return;
   const StageWork& leaf = work.stages[stage.children.front()];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "compiler/reducers/reducer.h"
@@ -101,9 +102,9 @@ tree::Schedule Transform(const Choices& choices, PatternBuffers& buffers) {
     for (tree::Phase& phase : schedule.phases)
       ShareAmongThreads(schedule, phase, PieceOfRow(choices));
   }
-  tree::Phase& last = schedule.phases.back();
-  last.cycles = schedule.kernel.extents[last.axis] * chunk_count * tuning::kCyclesPerMerge;
   schedule.phases.front().cycles = EstimateCycles(choices, kRoot);
+  for (tree::Phase& merge : schedule.phases | std::views::drop(1))
+    merge.cycles = schedule.kernel.extents[merge.axis] * chunk_count * tuning::kCyclesPerMerge;
   return schedule;
 }
 
@@ -139,24 +140,30 @@ std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
   const std::optional<Dim> length = SymbolicRowLength(kernel);
   if (!length) return schedules;
 
-  // With an order in common, a variant is worth its compile time only if it uses scratch that a
-  // limit makes safe.
-  const auto add_variant = [&](const Order& own, const SizeGuess& limited) {
-    tree::Schedule schedule = schedule_for(own, limited);
-    schedule.condition = *limited.Limit(*length) + 1 - *length;
-    if (&own != &order ||
-        schedule.kernel.row_buffers.size() > schedules.front().kernel.row_buffers.size())
-      schedules.insert(schedules.begin(), std::move(schedule));
+  const auto add_variant = [&](tree::Schedule schedule, int64_t longest) {
+    schedule.condition = longest + 1 - *length;
+    schedules.insert(schedules.begin(), std::move(schedule));
   };
-  add_variant(order,
-              guess.Assuming(*length, tuning::kTypicalSize, machine.thresholds.variant_row_length));
+  // With the same order, a variant is worth its compile time only if it uses scratch that a limit
+  // makes safe.
+  const auto add_if_it_keeps_more = [&](const SizeGuess& limited) {
+    tree::Schedule schedule = schedule_for(order, limited);
+    if (schedule.kernel.row_buffers.size() > schedules.front().kernel.row_buffers.size())
+      add_variant(std::move(schedule), *limited.Limit(*length));
+  };
+  add_if_it_keeps_more(
+      guess.Assuming(*length, tuning::kTypicalSize, machine.thresholds.variant_row_length));
+
   // Short rows may have an order of their own, unless padding could make them long.
   const SizeGuess is_short =
       guess.Assuming(*length, tuning::kTypicalShortRow, tuning::kLongestShortRow);
-  const Order short_order = ChooseOrder(kernel, strips, is_short, common);
-  const bool has_own_order =
-      short_order.suits_short_rows && !order.suits_short_rows && PaddedAxes(kernel).empty();
-  add_variant(has_own_order ? short_order : order, is_short);
+  if (!order.suits_short_rows && PaddedAxes(kernel).empty()) {
+    if (const Order own = ChooseOrder(kernel, strips, is_short, common); own.suits_short_rows) {
+      add_variant(schedule_for(own, is_short), tuning::kLongestShortRow);
+      return schedules;
+    }
+  }
+  add_if_it_keeps_more(is_short);
   return schedules;
 }
 

@@ -138,8 +138,7 @@ class Splitter {
   }
 
   bool SumsUpRows(const Node& node) const {
-    const bool reduces = node.op.kind() == OpKind::kReduce || node.op == OpKind::kScatterAdd;
-    return reduces && values_[node.operands[0]].axis.has_value();
+    return Is(node.op, kCombining) && values_[node.operands[0]].axis.has_value();
   }
 
   absl::Status CheckRowsStayApart(const Node& node, std::optional<int64_t> axis,
@@ -165,9 +164,7 @@ class Splitter {
   absl::Status SplitReduction(NodeId id, const std::vector<ScaledTerms>& operands) {
     const Node& node = graph_[id];
     SplitValue& value = values_[id];
-    const bool is_linear = node.op == ReduceKind::kSum || node.op == ReduceKind::kMean ||
-                           node.op == OpKind::kScatterAdd;
-    for (size_t i = is_linear ? 1 : 0; i < operands.size(); ++i) {
+    for (size_t i = Is(node.op, kLinear) ? 1 : 0; i < operands.size(); ++i) {
       if (!IsUnscaled(operands[i])) return RefuseWaiting(value.waits_for.value_or(id));
     }
     const auto reducer = MakeChunkReducer(node, graph_[node.operands[0]].type,

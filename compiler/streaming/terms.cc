@@ -18,11 +18,7 @@ bool IsLinearIn(const Node& node, size_t position) {
   const Op op = node.op;
   if (op == kAdd || op == kSub || op == OpKind::kConcat) return true;
   if (op == kWhere) return position > 0;
-  constexpr auto kInFirst =
-      std::to_array<Op>({kNeg, kCast, ReduceKind::kSum, ReduceKind::kMean, OpKind::kReshape,
-                         OpKind::kTranspose, OpKind::kBroadcastTo, OpKind::kSlice, OpKind::kGather,
-                         OpKind::kTakeAlongAxis, OpKind::kScatterAdd});
-  return position == 0 && std::ranges::count(kInFirst, op) > 0;
+  return position == 0 && Is(op, kLinear);
 }
 
 bool IsZero(NodeRef x) {

@@ -31,10 +31,7 @@ class Tiler {
       }
     }
     if (!own.empty()) tile_.push_back(Across(WithResults(std::move(own))));
-    for (int array : arrays_) {
-      Wrap(tile_, Accumulate{array});
-      tile_.front().stage = stage_;
-    }
+    for (int array : arrays_) Wrap(tile_, Accumulate{array}, stage_);
     return {Pieces{Cut::kTile, steps_.axis, length_, start_}, stage_, std::move(tile_)};
   }
 

@@ -16,9 +16,9 @@ inline void Wrap(Node& node, Action action) {
   node = std::move(outer);
 }
 
-// The same for a whole body of the root's.
-inline void Wrap(Body& body, Action action) {
-  Node outer{std::move(action), kRoot, std::exchange(body, {})};
+// The same for a whole body.
+inline void Wrap(Body& body, Action action, StageId stage = kRoot) {
+  Node outer{std::move(action), stage, std::exchange(body, {})};
   body.push_back(std::move(outer));
 }
 

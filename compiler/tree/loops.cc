@@ -48,14 +48,10 @@ Body LoopsOfStage(Schedule& schedule, StageId id) {
   }
   for (int store = 0; store < std::ssize(stage.stores); ++store) body.push_back({Write{store}, id});
 
-  const auto wrap = [&](Action action) {
-    Wrap(body, std::move(action));
-    body.front().stage = id;
-  };
-  for (size_t level = stage.axes.size(); level-- > 0;) wrap(Steps{stage.axes[level]});
+  for (size_t level = stage.axes.size(); level-- > 0;) Wrap(body, Steps{stage.axes[level]}, id);
   if (block) {
     body.push_back({Finish{*block}, id});
-    wrap(Accumulate{block->accumulator});
+    Wrap(body, Accumulate{block->accumulator}, id);
   }
   return body;
 }

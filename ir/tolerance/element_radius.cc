@@ -82,8 +82,7 @@ double OwnError(const Node& node, const Ball& a, const Ball& b, const Ball& resu
   const DType dtype = node.type.dtype;
   const Precision precision = Precision::Of(dtype);
   const double size = result.magnitude() + result.radius;
-  if (IsAny(op, {kPow, kRsqrt, kExp, kExpm1, kLog, kLog1p, kSin, kCos, kTan, kTanh, kErf, kSigmoid,
-                 kSoftplus, kGelu})) {
+  if (Is(op, kApproximated)) {
     if (!std::isfinite(size)) return 0;
     const double extra = op == kGelu && std::isfinite(a.magnitude()) ? a.magnitude() : 0;
     return precision.Ulps(IsHalf(dtype) ? 1 : kMathsUlps, size) +

@@ -35,11 +35,11 @@ class ProgramWriter {
 
   Example Write() && {
     using W = ProgramWriter;
-    constexpr std::array kLayers = {&W::Dense,     &W::Dense,     &W::Dense,      &W::MixRows,
-                                    &W::Correlate, &W::Correlate, &W::Normalise,  &W::Normalise,
-                                    &W::Attend,    &W::Cluster,   &W::Describe,   &W::Describe,
-                                    &W::Stencil,   &W::Cut,       &W::Join,       &W::Rearrange,
-                                    &W::Combine,   &W::Pick,      &W::Accumulate, &W::Pool};
+    constexpr std::array kLayers = {
+        &W::Dense,      &W::Dense,     &W::Dense,   &W::MixRows,   &W::Correlate, &W::Correlate,
+        &W::Normalise,  &W::Normalise, &W::Attend,  &W::Cluster,   &W::Describe,  &W::Describe,
+        &W::Stencil,    &W::Cut,       &W::Join,    &W::Rearrange, &W::Combine,   &W::Pick,
+        &W::Accumulate, &W::Pool,      &W::Condense};
     // Bounds on errors widen with each layer, and only f64 has the room for many.
     const int64_t most_layers = draft_.dtype() == DType::kF64 ? 4 : 3;
     for (int64_t left = random_.Between(1, most_layers); left > 0; --left) {
@@ -284,6 +284,20 @@ class ProgramWriter {
       if (random_.Chance(0.1)) axes = AxisRange(0, x_.rank());
       draft_.Output(Reduce(kind, random_.Chance(0.2) ? x_ * x_ : x_, axes, mask));
     }
+  }
+
+  // A statistic of statistics, an axis at a time.
+  void Condense() {
+    NodeRef rest = x_;
+    while (rest.rank() > 0 && (rest == x_ || random_.Chance(0.85))) {
+      const Axes axis = {random_.Chance(0.7) ? rest.rank() - 1
+                                             : random_.Between(0, rest.rank() - 1)};
+      const ReduceKind kind = random_.OneOf({kSum, kMean, kVariance, kMax, kMin, kLogSumExp});
+      if (random_.Chance(0.15)) draft_.Output(Reduce(kind == kMin ? kArgMin : kArgMax, rest, axis));
+      rest = draft_.Add(kind, {rest}, {{Attr::kAxes, axis}});
+      if (random_.Chance(0.3)) rest = Activated(rest);
+    }
+    draft_.Output(rest);
   }
 
   void Stencil() {

@@ -128,6 +128,19 @@ TEST(Fusion, AScalarDoesNotKeepThreadsFromTheRowsBeneathIt) {
   }
 }
 
+TEST(Fusion, StagesNestAsDeepAsAChainOfReductions) {
+  EXPECT_THAT(KernelsOf("x = f32[n,9,8,7,60]; a = reduce_sum(x) axes=[4]; b = reduce_max(a) "
+                        "axes=[3]; c = reduce_mean(b) axes=[2]; y = argmin(c) axis=1"),
+              HasSubstr("\n          for i4 < 60:\n"));
+}
+
+TEST(Fusion, AnArgmaxGivesTheMaximumToo) {
+  const std::string kernels =
+      KernelsOf("x = f32[n,99]; m = reduce_max(x) axes=[1]; a = argmax(x) axis=1; return m a");
+  EXPECT_THAT(kernels, HasSubstr("f32 = result0.1"));
+  EXPECT_THAT(kernels, testing::Not(HasSubstr("reduce_max")));
+}
+
 TEST(Fusion, SaysWhyAValueIsStored) {
   EXPECT_THAT(KernelsOf("x = f32[4096,4096]; m = reduce_mean(x); y = sub(x, m)"),
               HasSubstr("for \"m\", is read back from memory: "));

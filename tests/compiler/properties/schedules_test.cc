@@ -184,6 +184,13 @@ INSTANTIATE_TEST_SUITE_P(
             "p = f32[$,1,6]; c = f32[11,6]; d = sub(p, c); q = mul(d, d); s = reduce_sum(q) "
             "axes=[2]; y = argmin(s) axis=1",
             {1, 9, 37}},
+        ScheduleCase{"DeeplyNestedReductions",
+                     "x = f32[2,$,5,19]; s = reduce_sum(x) axes=[3]; m = reduce_max(s) axes=[2]; "
+                     "l = reduce_logsumexp(m) axes=[1]; y = reduce_min(l); return y s",
+                     {1, 9, 37}},
+        ScheduleCase{"SeveralResults",
+                     "x = i8[3,$]; m = reduce_max(x) axes=[1]; a = argmax(x) axis=1; return m a",
+                     {1, 9, 100}},
         ScheduleCase{
             "Transpose", "x = f32[$,70]; y = transpose(x) perm=[1,0]", {1, 9, 32, 100, 300}}),
     testing::PrintToStringParamName());
