@@ -34,8 +34,8 @@ llvm::Value* MemoryAccess::Load(llvm::Type* type, llvm::Value* pointer, llvm::Va
   if (mask == nullptr) return ir_.CreateAlignedLoad(type, pointer, kUnaligned);
   llvm::Value* loaded = AsVector(ir_, llvm::Constant::getNullValue(type));
   if (HasMaskedAccess(type)) {
-    loaded =
-        ir_.CreateMaskedLoad(loaded->getType(), pointer, kUnaligned, AsVector(ir_, mask), loaded);
+    loaded = ir_.CreateMaskedLoad(loaded->getType(), pointer, kUnaligned, OpaqueMask(mask, type),
+                                  loaded);
     return ir_.CreateBitCast(target_.has_mask_registers ? KeepFromFolding(loaded) : loaded, type);
   }
   llvm::Type* words = AsWords(type);
@@ -51,7 +51,7 @@ void MemoryAccess::Store(llvm::Value* value, llvm::Value* pointer, llvm::Value* 
   } else if (mask == nullptr) {
     ir_.CreateAlignedStore(value, pointer, kUnaligned);
   } else if (HasMaskedAccess(type)) {
-    ir_.CreateMaskedStore(AsVector(ir_, value), pointer, kUnaligned, AsVector(ir_, mask));
+    ir_.CreateMaskedStore(AsVector(ir_, value), pointer, kUnaligned, OpaqueMask(mask, type));
   } else if (llvm::Type* words = AsWords(type)) {
     const SplitMask split = Split(mask, type, words);
     Store(ir_.CreateBitCast(value, words), pointer, split.words);
@@ -86,6 +86,15 @@ llvm::Value* MemoryAccess::KeepFromFolding(llvm::Value* loaded) {
   llvm::Value* fenced = ir_.CreateArithmeticFence(ir_.CreateBitCast(padded, floats), floats);
   return ir_.CreateShuffleVector(ir_.CreateBitCast(fenced, padded->getType()),
                                  llvm::createSequentialMask(0, lanes, 0));
+}
+
+// Without mask registers only a mask's sign bits count. Where LLVM 22 finds that those of one
+// register are all clear, it may take them for set, and load the whole register.
+llvm::Value* MemoryAccess::OpaqueMask(llvm::Value* mask, llvm::Type* type) {
+  if (target_.has_mask_registers || !type->isVectorTy() || llvm::isa<llvm::Constant>(mask))
+    return AsVector(ir_, mask);
+  llvm::Type* integers = llvm::VectorType::getInteger(llvm::cast<llvm::VectorType>(type));
+  return ir_.CreateIsNeg(KeepFromFolding(ir_.CreateSExt(mask, integers)));
 }
 
 llvm::Value* MemoryAccess::Gather(llvm::Type* type, llvm::Value* pointers, llvm::Value* mask) {

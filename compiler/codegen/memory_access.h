@@ -32,6 +32,7 @@ class MemoryAccess {
   bool HasMaskedAccess(llvm::Type* type) const;
   bool HasMaskedGather(llvm::Type* type) const;
   llvm::Value* KeepFromFolding(llvm::Value* loaded);
+  llvm::Value* OpaqueMask(llvm::Value* mask, llvm::Type* type);
   llvm::Value* Gather(llvm::Type* type, llvm::Value* pointers, llvm::Value* mask);
   void Scatter(llvm::Value* value, llvm::Value* pointers, llvm::Value* mask);
   llvm::Value* Divert(llvm::Value* pointers, llvm::Value* mask);
