@@ -120,20 +120,21 @@ class Assembler {
  private:
   absl::StatusOr<LoweredPattern> LowerPattern(const KernelPattern& pattern) {
     LoweredPattern result = {PatternBuffers(pattern.is_constant)};
-    const auto add = [&](const auto& schedule, std::string summary) {
-      AddVariant({schedule.condition, {}, std::move(summary)},
+    const auto add = [&](const auto& schedule, const Dim& condition, std::string summary) {
+      AddVariant({condition, {}, std::move(summary)},
                  Lower(schedule, target_, /*partials=*/result.buffers.size()), result);
     };
     if (target_.device == Device::kCuda) {
       for (const gpu::Schedule& schedule : gpu::ChooseSchedules(pattern.kernel, guess_))
-        add(schedule, ToString(schedule));
+        add(schedule, schedule.condition, ToString(schedule));
       return result;
     }
     std::vector<tree::Schedule> schedules =
         ChooseSchedules(pattern.kernel, target_, guess_, result.buffers);
     for (const tree::Schedule& schedule : schedules) SMELT_RETURN_IF_ERROR(Verify(schedule));
     if (hook_) hook_(schedules);
-    for (const tree::Schedule& schedule : schedules) add(schedule, Summary(schedule));
+    for (const tree::Schedule& schedule : schedules)
+      add(schedule, schedule.condition(), Summary(schedule));
     assembly_.trees[assembly_.plan.calls.size()] = std::move(schedules);
     return result;
   }

@@ -17,7 +17,8 @@ inline constexpr int64_t kSecondLevelCacheBytes = 512 << 10;
 inline constexpr int64_t kLastLevelCacheBytes = 8 << 20;
 
 // The sizes from which kernels are fused or scheduled in another way. Any positive values give
-// right code. Tests shrink them, so that small graphs get the schedules of large ones.
+// right code, unless a comment says otherwise. Tests shrink them, so that small graphs get the
+// schedules of large ones.
 //
 // They are the same for every CPU, because fusion and the order of a reduction follow from them.
 struct Thresholds {
@@ -35,8 +36,18 @@ struct Thresholds {
 
   // Strips.
   int64_t strip_length = 128;
-  // A contraction's strip is read again for each panel of the other side.
-  int64_t product_strip_bytes = kSecondLevelCacheBytes * 3 / 4;
+
+  // Products.
+  // With fewer terms in all, a product that is not large gains nothing from patches.
+  int64_t product_terms = 4096;
+  // The rows and columns of f32 that share one copy of a sheet. They must be multiples of
+  // tuning::kBandRows and tuning::kWidestPanel.
+  int64_t product_rows = 480;
+  int64_t product_columns = 256;
+  // Row buffers between products need so many rows, to occupy the threads.
+  int64_t fused_rows = 192;
+  // A sheet of the right side stays in the second-level cache.
+  int64_t sheet_bytes = kSecondLevelCacheBytes / 2;
 
   // Tiles.
   // Of a tile's totals. Long runs matter more than keeping those in the first-level cache.
@@ -84,6 +95,8 @@ namespace tuning {
 inline constexpr int kMaxRepeatedCost = 48;
 // And this much for every element of a broadcast.
 inline constexpr int kMaxBroadcastCost = 2;
+// And this much for a value that is larger than all that it is made of, such as a causal mask.
+inline constexpr int kMaxOuterCost = 16;
 // Bounds the size of a kernel and the depth of the walks below an anchor.
 inline constexpr int kMaxInlinedCost = 160;
 // Each element of an inlined concat evaluates all its parts.
@@ -124,10 +137,45 @@ inline constexpr double kMinReuse = 4;
 inline constexpr double kWideSide = 16;
 // An axis shorter than this gives too little reuse, or fills too few lanes.
 inline constexpr double kMinExtent = 4;
-// Of a patch. With two vectors in each, they keep two multiply-add units busy.
+// Of a patch outside a product. With two vectors in each, they keep two multiply-add units busy.
 inline constexpr int kPatchRows = 4;
-// To repay the loading of a panel.
-inline constexpr int64_t kEnoughRows = int64_t{4} * kPatchRows;
+
+// Products.
+inline constexpr double kHalfSide = kWideSide / 2;
+// Along one axis, to fill a block.
+inline constexpr double kEnoughTerms = 64;
+// So many blocks are added up in the narrow state. It keeps the promised error of a sum.
+inline constexpr int64_t kBlocksPerBundle = 16;
+inline constexpr int64_t kMostSheetTerms = 256;
+// A multiple of any patch's rows, and of the lanes of a copy.
+inline constexpr int64_t kBandRows = 48;
+inline constexpr int kWidestPanel = 64;
+// Each takes a register for its address.
+inline constexpr int kMostPatchRows = 8;
+// A symbolic number of rows has a variant for so few.
+inline constexpr int64_t kFewRows = 4;
+// Rows of memory that are this close are read in place.
+inline constexpr int64_t kNearRowBytes = 512;
+// More tiles would occupy more threads, but each copies its sides anew.
+inline constexpr int64_t kWantedTiles = 16;
+// Of a tile, along an axis where a cut costs a copy.
+inline constexpr int64_t kLeastCostlySide = 192;
+// A product with at most so many results, and at least so many bundles, is cut along its terms.
+inline constexpr int64_t kMostDeepResults = 1 << 18;
+inline constexpr int64_t kLeastDeepBundles = 4;
+// A reduction of a product is cut along the columns if it has at most so many rows.
+inline constexpr int64_t kMostChunkedRows = 2048;
+// Of a strip, where row buffers lie between products.
+inline constexpr int64_t kMostBufferedRows = 4 * kBandRows;
+inline constexpr int64_t kStripBufferBytes = 2 << 20;
+// In cycles for a vector: a copy, one with a transposition, and a store of each lane on its own.
+inline constexpr double kCopyCycles = 1.5;
+inline constexpr double kTransposingCopyCycles = 4;
+inline constexpr double kScatterCycles = 16;
+// Computing a side this costly as it is copied beats a trip through memory.
+inline constexpr int kMaxPackedCost = 10;
+// A product whose columns and terms both pass this is too slow to notice a trip through memory.
+inline constexpr double kMostFusedSide = 256;
 
 // Lanes. Times are in cycles, of a core with about three vector instructions a cycle.
 inline constexpr double kCyclesPerInstruction = 0.35;

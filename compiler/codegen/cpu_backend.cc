@@ -1,6 +1,9 @@
 #include <map>
+#include <tuple>
+#include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "compiler/codegen/backend.h"
 #include "compiler/codegen/memory_access.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -39,7 +42,11 @@ llvm::Function* DeclareKernel(const std::string& name, const Target& target, llv
 class CpuBackend final : public Backend {
  public:
   CpuBackend(const loops::Function& function, const Target& target, llvm::Function* kernel)
-      : Backend(kernel), function_(function), kernel_(kernel), memory_(target, entry(), ir()) {}
+      : Backend(kernel),
+        target_(target),
+        function_(function),
+        kernel_(kernel),
+        memory_(target, entry(), ir()) {}
 
   llvm::Value* Translate(int position, llvm::Type* type,
                          llvm::ArrayRef<llvm::Value*> operands) override {
@@ -49,6 +56,7 @@ class CpuBackend final : public Backend {
     if (in.opcode == Opcode::kFirstUnit) return kernel_->getArg(kBegin);
     if (in.opcode == Opcode::kEndUnit) return kernel_->getArg(kEnd);
     if (in.opcode == Opcode::kScale) return Scale(operands[0], operands[1], in.type);
+    if (in.opcode == Opcode::kAddPairs) return AddPairs(operands, in.type);
     if (in.opcode == Opcode::kAddress) return ir().CreatePtrToInt(Buffer(in), type);
     if (in.opcode == Opcode::kLoad) return memory_.Load(type, pointer(), operands[1]);
     if (in.opcode == Opcode::kStore) memory_.Store(operands[1], pointer(), operands[2]);
@@ -99,32 +107,60 @@ class CpuBackend final : public Backend {
   }
 
   // LLVM neither splits nor widens a target's intrinsic, so it gets whole registers, zero-padded.
+  using Instructions = absl::FunctionRef<llvm::Value*(llvm::ArrayRef<llvm::Value*> registers)>;
+  llvm::Value* ByRegisters(llvm::ArrayRef<llvm::Value*> operands, int lanes, int width,
+                           Instructions apply) {
+    std::vector<llvm::Value*> results;
+    for (int first = 0; first < lanes; first += width) {
+      std::vector<int> picks(width);
+      for (int i = 0; i < width; ++i) picks[i] = std::min(first + i, lanes);
+      std::vector<llvm::Value*> registers;
+      for (llvm::Value* operand : operands) {
+        llvm::Value* whole = AsVector(ir(), operand);
+        registers.push_back(
+            ir().CreateShuffleVector(whole, llvm::Constant::getNullValue(whole->getType()), picks));
+      }
+      results.push_back(apply(registers));
+    }
+    llvm::Value* joined = llvm::concatenateVectors(ir(), results);
+    if (lanes == 1) return ir().CreateExtractElement(joined, uint64_t{0});
+    return ir().CreateShuffleVector(joined, llvm::createSequentialMask(0, lanes, 0));
+  }
+
   llvm::Value* Scale(llvm::Value* value, llvm::Value* exponent, loops::Type type) {
     constexpr int kCurrentRounding = 4;
     const int width = 64 / ByteSize(type.dtype);
     const auto intrinsic = type.dtype == DType::kF32
                                ? llvm::Intrinsic::x86_avx512_mask_scalef_ps_512
                                : llvm::Intrinsic::x86_avx512_mask_scalef_pd_512;
-    std::vector<llvm::Value*> registers;
-    for (int first = 0; first < type.lanes; first += width) {
-      std::vector<int> lanes(width);
-      for (int i = 0; i < width; ++i) lanes[i] = std::min(first + i, type.lanes);
-      const auto piece = [&](llvm::Value* whole) {
-        return ir().CreateShuffleVector(whole, llvm::Constant::getNullValue(whole->getType()),
-                                        lanes);
-      };
-      llvm::Value* part = piece(AsVector(ir(), value));
-      registers.push_back(
-          ir().CreateIntrinsic(intrinsic, {},
-                               {part, piece(AsVector(ir(), exponent)), part,
-                                llvm::Constant::getAllOnesValue(ir().getIntNTy(width)),
-                                ir().getInt32(kCurrentRounding)}));
-    }
-    llvm::Value* joined = llvm::concatenateVectors(ir(), registers);
-    if (type.lanes == 1) return ir().CreateExtractElement(joined, uint64_t{0});
-    return ir().CreateShuffleVector(joined, llvm::createSequentialMask(0, type.lanes, 0));
+    return ByRegisters({value, exponent}, type.lanes, width, [&](llvm::ArrayRef<llvm::Value*> own) {
+      return ir().CreateIntrinsic(
+          intrinsic, {},
+          {own[0], own[1], own[0], llvm::Constant::getAllOnesValue(ir().getIntNTy(width)),
+           ir().getInt32(kCurrentRounding)});
+    });
   }
 
+  // With VNNI, LLVM makes one instruction of these two.
+  llvm::Value* AddPairs(llvm::ArrayRef<llvm::Value*> operands, loops::Type type) {
+    const auto has = [&](absl::string_view feature) {
+      return std::ranges::count(target_.features, feature) > 0;
+    };
+    auto [width, intrinsic] = std::pair(4, llvm::Intrinsic::x86_sse2_pmadd_wd);
+    if (has("avx2") && type.lanes > 4)
+      std::tie(width, intrinsic) = std::pair(8, llvm::Intrinsic::x86_avx2_pmadd_wd);
+    if (has("avx512bw") && type.lanes > 8)
+      std::tie(width, intrinsic) = std::pair(16, llvm::Intrinsic::x86_avx512_pmaddw_d_512);
+    llvm::Type* halves = llvm::FixedVectorType::get(ir().getInt16Ty(), 2 * width);
+    return ByRegisters(
+        operands, type.lanes, width, [&, intrinsic = intrinsic](llvm::ArrayRef<llvm::Value*> own) {
+          return ir().CreateAdd(own[2], ir().CreateIntrinsic(intrinsic, {},
+                                                             {ir().CreateBitCast(own[0], halves),
+                                                              ir().CreateBitCast(own[1], halves)}));
+        });
+  }
+
+  const Target& target_;
   const loops::Function& function_;
   llvm::Function* kernel_;
   MemoryAccess memory_;

@@ -249,6 +249,7 @@ class Translator {
       case Opcode::kEndUnit:
       case Opcode::kThread:
       case Opcode::kScale:
+      case Opcode::kAddPairs:
       case Opcode::kLoad:
       case Opcode::kStore:
       case Opcode::kUncachedStore:

@@ -36,10 +36,9 @@ void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
 }  // namespace
 
 FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target) {
-  Homes homes = ChooseHomes(graph, fusing);
+  Homes homes = ChooseHomes(graph, guess, fusing, target);
   const std::vector<Nest> nests = BuildNests(graph, homes);
-  Grouping grouping =
-      GroupNests(nests, static_cast<int>(homes.buffers.size()), guess, fusing, target);
+  Grouping grouping = GroupNests(nests, homes.buffers, guess, fusing, target);
 
   FusedGraph fused{std::move(homes.buffers), std::move(homes.constants)};
   for (NodeId id = 0; id < graph.size(); ++id) {

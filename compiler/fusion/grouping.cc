@@ -6,33 +6,38 @@
 #include <utility>
 
 #include "compiler/fusion/merging_dag.h"
+#include "compiler/fusion/product_joins.h"
 #include "compiler/fusion/profitability.h"
-#include "compiler/kernel/contraction.h"
+#include "compiler/kernel/products.h"
 #include "compiler/machine.h"
 
 namespace smelt {
 namespace {
 
-// Giving up a reduction's row axes is final, and may shut out a better partner. So it comes last.
-enum class Round : uint8_t { kKeepingRows, kAny };
+// A product joins a group only if that then holds all the users of what passes between them, so
+// the others go first. Giving up a reduction's row axes is final, and may shut out a better
+// partner. So it comes last.
+enum class Round : uint8_t { kKeepingRows, kProducts, kAny };
 
 // Nothing if the join went ahead.
 using Verdict = std::optional<Refusal>;
 
 class Grouper {
  public:
-  Grouper(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
+  Grouper(absl::Span<const Nest> nests, absl::Span<const Buffer> buffers, const SizeGuess& guess,
           const Target& target)
       : nests_(nests),
+        buffers_(buffers),
         guess_(guess),
         target_(target),
         dag_(static_cast<int>(nests.size())),
-        writers_(buffer_count),
-        readers_(buffer_count),
+        writers_(buffers.size()),
+        readers_(buffers.size()),
         buffers_read_(nests.size()),
-        refusals_(buffer_count, refusals::kSwitchedOff) {
+        refusals_(buffers.size(), refusals::kSwitchedOff) {
     for (int nest = 0; nest < std::ssize(nests); ++nest) {
       groups_.push_back(SingleGroup(nests, nest));
+      is_product_.push_back(IsLargeProduct(nests[nest], guess, target.machine.thresholds));
       for (const Expr& expr : nests[nest].exprs) {
         if (!expr.is_load() || !buffers_read_[nest].insert(expr.target).second) continue;
         readers_[expr.target].push_back(nest);
@@ -46,7 +51,7 @@ class Grouper {
   }
 
   void JoinAll() {
-    for (Round round : {Round::kKeepingRows, Round::kAny}) {
+    for (Round round : {Round::kKeepingRows, Round::kProducts, Round::kAny}) {
       for (int nest = 0; nest < std::ssize(nests_); ++nest) JoinWriters(nest, round);
       for (const std::vector<int>& readers : readers_) JoinSiblings(readers, round);
     }
@@ -105,6 +110,9 @@ class Grouper {
     const int a = dag_.Find(earlier_nest);
     const int b = dag_.Find(later_nest);
     if (a == b) return std::nullopt;
+    if (round == Round::kProducts &&
+        (are_siblings || Products(groups_[a]) + Products(groups_[b]) == 0))
+      return refusals::kProduct;
     const auto [attempt, is_new] =
         attempts_.try_emplace({a, groups_[a].size(), b, groups_[b].size(), round, are_siblings});
     if (is_new) attempt->second = TryJoinGroups(a, b, round, are_siblings);
@@ -154,9 +162,13 @@ class Grouper {
     if (round == Round::kKeepingRows && (rows == 0 || loses_rows(a) || loses_rows(b)))
       return refusals::kLosesRows;
     const Kernel kernel = Trial(joined);
-    if (HasLargeContraction(joined) && !IsOneReductionPerRow(kernel) &&
-        !IsSmall(kernel, guess_, target_.machine.thresholds))
-      return refusals::kProduct;
+    if (Products(joined) > 0 && !IsOneReductionPerRow(kernel) &&
+        !IsSmall(kernel, guess_, target_.machine.thresholds)) {
+      if (round == Round::kKeepingRows) return refusals::kProduct;
+      if (IsTooLarge(kernel)) return refusals::kTooLarge;
+      return ReasonAgainstProducts(kernel, Products(joined), Spared(a, b, joined), guess_, target_);
+    }
+    if (round == Round::kProducts) return refusals::kProduct;
     if (are_siblings) {
       const double of_a = LoadedElements(Trial(a));
       const double of_b = LoadedElements(Trial(b));
@@ -185,12 +197,31 @@ class Grouper {
     return std::ranges::any_of(group, [](const Member& member) { return member.reduces_rows; });
   }
 
-  bool HasLargeContraction(const Group& group) const {
-    return std::ranges::any_of(group, [&](const Member& member) {
-      const Nest& nest = nests_[member.nest];
-      return nest.reduction && IsLargeContraction(*nest.reduction, nest.exprs, nest.extents,
-                                                  nest.kept, guess_, target_.machine.thresholds);
-    });
+  int Products(const Group& group) const {
+    return static_cast<int>(std::ranges::count_if(
+        group, [&](const Member& member) -> bool { return is_product_[member.nest]; }));
+  }
+
+  bool IsKeptWithin(const Group& group, int buffer) const {
+    return buffers_[buffer].kind != Buffer::Kind::kOutput &&
+           std::ranges::all_of(readers_[buffer], [&](int reader) {
+             return std::ranges::count(group, reader, &Member::nest) > 0;
+           });
+  }
+
+  // The elements of the largest value that the join keeps out of memory.
+  Dim Spared(const Group& a, const Group& b, const Group& joined) const {
+    Dim most = 0;
+    for (const Group* own : {&a, &b}) {
+      for (const Member& member : *own) {
+        const Nest& nest = nests_[member.nest];
+        const Dim elements = buffers_[nest.site.buffer].bytes / ByteSize(nest.dtype);
+        if (IsKeptWithin(joined, nest.site.buffer) && !IsKeptWithin(*own, nest.site.buffer) &&
+            guess_(elements) > guess_(most))
+          most = elements;
+      }
+    }
+    return most;
   }
 
   Kernel Trial(const Group& group) const {
@@ -206,6 +237,7 @@ class Grouper {
   }
 
   absl::Span<const Nest> nests_;
+  absl::Span<const Buffer> buffers_;
   const SizeGuess& guess_;
   const Target& target_;
   MergingDag dag_;
@@ -215,15 +247,17 @@ class Grouper {
   std::vector<std::vector<int>> writers_;
   std::vector<std::vector<int>> readers_;
   std::vector<std::set<int>> buffers_read_;
+  // For each nest, whether it is a large product.
+  std::vector<bool> is_product_;
   std::vector<Refusal> refusals_;
   std::map<std::tuple<int, size_t, int, size_t, Round, bool>, Verdict> attempts_;
 };
 
 }  // namespace
 
-Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
-                    Fusing fusing, const Target& target) {
-  Grouper grouper(nests, buffer_count, guess, target);
+Grouping GroupNests(absl::Span<const Nest> nests, absl::Span<const Buffer> buffers,
+                    const SizeGuess& guess, Fusing fusing, const Target& target) {
+  Grouper grouper(nests, buffers, guess, target);
   if (fusing == Fusing::kOn) grouper.JoinAll();
   return std::move(grouper).Finish();
 }

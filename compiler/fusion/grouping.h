@@ -9,6 +9,7 @@
 #include "compiler/fusion/refusals.h"
 #include "compiler/kernel/size_guess.h"
 #include "compiler/target.h"
+#include "runtime/plan.h"
 
 namespace smelt {
 
@@ -20,8 +21,8 @@ struct Grouping {
 };
 
 // Greedily joins writers with their readers, and readers of one buffer with each other.
-Grouping GroupNests(absl::Span<const Nest> nests, int buffer_count, const SizeGuess& guess,
-                    Fusing fusing, const Target& target);
+Grouping GroupNests(absl::Span<const Nest> nests, absl::Span<const Buffer> buffers,
+                    const SizeGuess& guess, Fusing fusing, const Target& target);
 
 }  // namespace smelt
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/fusion/reshape_groups.h"
+#include "compiler/kernel/products.h"
 #include "compiler/machine.h"
 
 namespace smelt {
@@ -24,12 +25,50 @@ struct Cone {
   int cost = 0;
   int nodes = 0;
   bool checks_indices = false;
+  // Whether it has an anchor with as many elements as the node.
+  bool has_full_load = false;
+  // Whether only elementwise work lies between the node and a reduction of its shape.
+  bool follows_reduction = false;
 };
+
+// For each node, whether it is the multiply of a large product on a CPU. That computes each element
+// of its operands about once, as it packs them.
+std::vector<bool> PackedMultiplies(const Graph& graph, const SizeGuess& guess,
+                                   const Target& target) {
+  std::vector<bool> is_packed(graph.size());
+  const std::vector<int> users = CountUsers(graph);
+  for (const Node& sum : graph.nodes) {
+    if (sum.op != ReduceKind::kSum || sum.operands.size() > 1 || target.device != Device::kCpu)
+      continue;
+    const Node& multiply = graph[sum.operands.front()];
+    if (multiply.op != ElementOp::kMul || users[sum.operands.front()] > 1) continue;
+    ProductSizes sizes{1, 1, 1};
+    for (int axis = 0; axis < multiply.type.rank(); ++axis) {
+      const auto varies = [&](NodeId operand) {
+        const int own = axis - (multiply.type.rank() - graph[operand].type.rank());
+        return own >= 0 && graph[operand].type.shape[own] != 1;
+      };
+      const double size = guess(multiply.type.shape[axis]);
+      const bool in_first = varies(multiply.operands.front());
+      if (std::ranges::binary_search(sum.attributes.Get<Axes>(Attr::kAxes), axis)) {
+        sizes.terms *= size;
+      } else if (in_first != varies(multiply.operands.back())) {
+        (in_first ? sizes.rows : sizes.columns) *= size;
+      }
+    }
+    is_packed[sum.operands.front()] = sizes.IsLarge(target.machine.thresholds);
+  }
+  return is_packed;
+}
 
 class HomeChooser {
  public:
-  HomeChooser(const Graph& graph, Fusing fusing)
-      : graph_(graph), fusing_(fusing), cones_(graph.size()), users_(CountUsers(graph)) {
+  HomeChooser(const Graph& graph, Fusing fusing, std::vector<bool> is_packed)
+      : graph_(graph),
+        fusing_(fusing),
+        is_packed_(std::move(is_packed)),
+        cones_(graph.size()),
+        users_(CountUsers(graph)) {
     homes_.of_node.resize(graph.size());
   }
 
@@ -54,7 +93,8 @@ class HomeChooser {
 
   void Settle(NodeId id, int buffer, Layout layout = Layout::kRowMajor) {
     homes_.of_node[id] = Home{buffer, DenseStrides(graph_[id].type, layout)};
-    cones_[id] = {};
+    cones_[id] = {.has_full_load = true,
+                  .follows_reduction = graph_[id].op.kind() == OpKind::kReduce};
   }
 
   void Anchor(NodeId id) {
@@ -91,20 +131,46 @@ class HomeChooser {
     homes_.constants.push_back(value);
   }
 
-  void AnchorByCost(NodeId id) {
-    const Node& node = graph_[id];
-    if (node.op == OpKind::kConstant) return PlaceConstant(id);
+  Cone ConeOf(const Node& node) const {
     Cone cone{Info(node.op).cost, 1, IsIndexing(node.op)};
     // These read one operand in several places, and so compute it anew for each.
     const bool repeats_work = node.op == OpKind::kConcat || IsIndexing(node.op);
+    const bool is_elementwise = node.op.kind() == OpKind::kElementwise;
     for (NodeId operand : repeats_work ? node.operands : DataOperands(node)) {
-      if (MustAnchorOperand(node, operand)) Anchor(operand);
-      cone.cost += cones_[operand].cost;
-      cone.nodes += cones_[operand].nodes;
-      cone.checks_indices |= cones_[operand].checks_indices;
+      const Cone& below = cones_[operand];
+      const bool is_full =
+          ElementCount(graph_[operand].type.shape) == ElementCount(node.type.shape);
+      cone.cost += below.cost;
+      cone.nodes += below.nodes;
+      cone.checks_indices |= below.checks_indices;
+      cone.has_full_load |=
+          below.has_full_load && (is_full || (!is_elementwise && node.op != OpKind::kBroadcastTo));
+      cone.follows_reduction |= below.follows_reduction && is_full && is_elementwise;
+    }
+    return cone;
+  }
+
+  // Work on a reduction's results is best done as they are made.
+  void AnchorEpilogues(NodeId id) {
+    if (homes_.of_node[id] || cones_[id].cost == 0) return;
+    if (cones_[id].follows_reduction && !IsScalarWork(id)) return Anchor(id);
+    for (NodeId operand : DataOperands(graph_[id])) AnchorEpilogues(operand);
+    cones_[id] = ConeOf(graph_[id]);
+  }
+
+  void AnchorByCost(NodeId id) {
+    const Node& node = graph_[id];
+    if (node.op == OpKind::kConstant) return PlaceConstant(id);
+    for (NodeId operand : DataOperands(node)) {
+      if (is_packed_[id] && fusing_ == Fusing::kOn) {
+        AnchorEpilogues(operand);
+        if (cones_[operand].cost > tuning::kMaxPackedCost) Anchor(operand);
+      } else if (MustAnchorOperand(node, operand)) {
+        Anchor(operand);
+      }
     }
     if (homes_.of_node[id]) return;
-    cones_[id] = cone;
+    const Cone cone = cones_[id] = ConeOf(node);
     if (Is(node.op, kCombining) || IsWrittenInParts(node) ||
         std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost)) {
@@ -132,8 +198,11 @@ class HomeChooser {
     const Shape& shape = graph_[operand].type.shape;
     const bool repeats_operands =
         node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
+    const bool is_outer =
+        !cones_[operand].has_full_load && std::ranges::count(shape, Dim(1)) + 1 < std::ssize(shape);
     // A scalar is computed once, ahead of all loops.
-    return repeats_operands && cones_[operand].cost > tuning::kMaxBroadcastCost &&
+    return repeats_operands &&
+           cones_[operand].cost > (is_outer ? tuning::kMaxOuterCost : tuning::kMaxBroadcastCost) &&
            !IsScalarWork(operand) && ElementCount(shape) != ElementCount(node.type.shape);
   }
 
@@ -199,6 +268,7 @@ class HomeChooser {
 
   const Graph& graph_;
   Fusing fusing_;
+  std::vector<bool> is_packed_;
   Homes homes_;
   std::vector<Cone> cones_;
   std::vector<int> users_;
@@ -206,7 +276,9 @@ class HomeChooser {
 
 }  // namespace
 
-Homes ChooseHomes(const Graph& graph, Fusing fusing) { return HomeChooser(graph, fusing).Run(); }
+Homes ChooseHomes(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target) {
+  return HomeChooser(graph, fusing, PackedMultiplies(graph, guess, target)).Run();
+}
 
 std::vector<int> CountUsers(const Graph& graph) {
   std::vector<int> users(graph.size());

@@ -6,6 +6,8 @@
 
 #include "compiler/fusing.h"
 #include "compiler/kernel/affine.h"
+#include "compiler/kernel/size_guess.h"
+#include "compiler/target.h"
 #include "ir/graph.h"
 #include "runtime/plan.h"
 
@@ -30,7 +32,7 @@ struct Homes {
 
 // Anchors inputs, outputs and reductions, and what cannot or should not be recomputed: costly
 // values that are used twice or broadcast, and reshapes that strides cannot express.
-Homes ChooseHomes(const Graph& graph, Fusing fusing);
+Homes ChooseHomes(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target);
 
 // For each node, the outputs and live nodes that need its elements.
 std::vector<int> CountUsers(const Graph& graph);

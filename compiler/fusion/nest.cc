@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/fusion/inliner.h"
+#include "compiler/kernel/small_integers.h"
 
 namespace smelt {
 namespace {
@@ -53,7 +54,11 @@ class NestBuilder {
     if ((node_.op == ReduceKind::kSum || node_.op == ReduceKind::kMean) &&
         element.kind == Expr::Kind::kElement && element.op == ElementOp::kMul) {
       reduction.value = element.operands.front();
-      reduction.contraction = {element.operands.back(), /*rounds_products=*/!may_fuse_products};
+      using enum Contraction::Terms;
+      reduction.contraction = {element.operands.back(), may_fuse_products ? kFused : kRounded};
+      if (node_.op == ReduceKind::kSum &&
+          HaveSmallProducts(inliner_.exprs, reduction.value, element.operands.back()))
+        reduction.contraction->terms = kSmall;
     }
     Position of_result;
     for (int axis = 0; axis < type.rank(); ++axis) {

@@ -51,16 +51,6 @@ bool HidesLongSweep(const Kernel& kernel, const SizeGuess& guess) {
          tuning::kMinIndependentTiles;
 }
 
-bool IsTooLarge(const Kernel& kernel) {
-  int cost = 0;
-  for (const Expr& expr : kernel.exprs) cost += Cost(expr);
-  for (const Reduction& reduction : kernel.reductions) cost += Info(reduction.kind).cost;
-  return cost > tuning::kMaxKernelCost ||
-         std::ranges::any_of(kernel.stages, [](const Stage& stage) {
-           return stage.reductions.size() > tuning::kMaxReductionsPerStage;
-         });
-}
-
 bool HasTooManyColumns(const Kernel& kernel, const SizeGuess& guess) {
   return std::ranges::any_of(kernel.root().children, [&](StageId child) {
     const Stage& stage = kernel.stages[child];
@@ -107,6 +97,16 @@ bool StarvesGpu(const Kernel& kernel, bool is_single_sweep, const SizeGuess& gue
 }
 
 }  // namespace
+
+bool IsTooLarge(const Kernel& kernel) {
+  int cost = 0;
+  for (const Expr& expr : kernel.exprs) cost += Cost(expr);
+  for (const Reduction& reduction : kernel.reductions) cost += Info(reduction.kind).cost;
+  return cost > tuning::kMaxKernelCost ||
+         std::ranges::any_of(kernel.stages, [](const Stage& stage) {
+           return stage.reductions.size() > tuning::kMaxReductionsPerStage;
+         });
+}
 
 bool IsSmall(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds) {
   return std::ranges::all_of(kernel.extents, &Dim::is_constant) &&

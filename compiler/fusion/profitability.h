@@ -14,6 +14,9 @@ namespace smelt {
 std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess,
                                      const Target& target);
 
+// Whether its registers would spill, and its code take long to make.
+bool IsTooLarge(const Kernel& kernel);
+
 // Whether the kernel is sure to be so small that no order of its work matters.
 bool IsSmall(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds);
 

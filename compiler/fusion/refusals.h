@@ -28,7 +28,7 @@ inline constexpr Refusal kKernelBetween = {
     "another kernel must run between it and its users",
     "see whether its users need the result of that other kernel"};
 inline constexpr Refusal kLosesRows = {"rows would be lost", ""};
-inline constexpr Refusal kProduct = {"a product of matrices takes only elementwise users along",
+inline constexpr Refusal kProduct = {"a product of matrices would lose more speed than that saves",
                                      ""};
 inline constexpr Refusal kSharesTooLittle = {"too few loads would be shared", ""};
 inline constexpr Refusal kOutOfOrder = {

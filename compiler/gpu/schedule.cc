@@ -10,8 +10,8 @@
 #include "compiler/gpu/survey.h"
 #include "compiler/gpu/teams.h"
 #include "compiler/gpu/widths.h"
+#include "compiler/kernel/axis_order.h"
 #include "compiler/reducers/reducer.h"
-#include "compiler/schedule/axis_order.h"
 
 namespace smelt::gpu {
 namespace {

@@ -12,6 +12,12 @@ Expr Expr::Element(ElementOp op, DType dtype, std::vector<ExprId> operands) {
   return {.kind = Kind::kElement, .dtype = dtype, .operands = std::move(operands), .op = op};
 }
 
+Expr Expr::Cast(ExprId value, DType dtype) {
+  Expr cast = Element(ElementOp::kCast, dtype, {value});
+  cast.attributes.Set(Attr::kDType, dtype);
+  return cast;
+}
+
 std::vector<ExprId> Dependencies(const Expr& expr) {
   std::vector<ExprId> dependencies = expr.operands;
   for (const Affine::Term& term : expr.position.loaded) dependencies.push_back(term.variable);
@@ -50,10 +56,7 @@ int Cost(const Expr& expr) {
 }
 
 ExprId ExprList::Cast(ExprId value, DType dtype) {
-  if (exprs_[value].dtype == dtype) return value;
-  Expr cast = Expr::Element(ElementOp::kCast, dtype, {value});
-  cast.attributes.Set(Attr::kDType, dtype);
-  return Add(std::move(cast));
+  return exprs_[value].dtype == dtype ? value : Add(Expr::Cast(value, dtype));
 }
 
 ExprId ExprList::Add(Expr expr) {

@@ -42,8 +42,11 @@ struct Expr {
 
   static Expr Constant(DType dtype, const Scalar& value);
   static Expr Element(ElementOp op, DType dtype, std::vector<ExprId> operands);
+  static Expr Cast(ExprId value, DType dtype);
 
   bool is_load() const { return kind == Kind::kLoad || kind == Kind::kLoadRow; }
+  // A load with no guard and no loaded index.
+  bool is_plain_load() const { return is_load() && operands.empty() && position.loaded.empty(); }
 
   friend bool operator==(const Expr&, const Expr&) = default;
   template <typename H>

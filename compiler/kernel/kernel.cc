@@ -11,7 +11,37 @@ void AddUsesWithin(const Kernel& kernel, StageId stage, std::vector<ExprId>& use
   for (StageId child : kernel.stages[stage].children) AddUsesWithin(kernel, child, uses);
 }
 
+void RenumberUsesWithin(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_ids) {
+  RenumberUses(kernel, stage, new_ids);
+  for (StageId child : kernel.stages[stage].children) RenumberUsesWithin(kernel, child, new_ids);
+}
+
+// Gives the new number of each.
+std::vector<ExprId> AddChangedCopies(Kernel& kernel, const std::vector<bool>& needed,
+                                     ExprChange change) {
+  std::vector<ExprId> new_ids(needed.size());
+  for (ExprId id = 0; id < std::ssize(needed); ++id) {
+    if (!needed[id]) continue;
+    Expr copy = Renumbered(kernel.exprs[id], new_ids);
+    change(id, copy);
+    new_ids[id] = kernel.Add(std::move(copy));
+  }
+  return new_ids;
+}
+
 }  // namespace
+
+Expr LoadFrom(const Site& site, DType dtype) {
+  return {site.in_row_buffer ? Expr::Kind::kLoadRow : Expr::Kind::kLoad,
+          dtype,
+          {},
+          site.position,
+          site.buffer};
+}
+
+Site SiteOf(const Expr& load) {
+  return {load.target, load.position, load.kind == Expr::Kind::kLoadRow};
+}
 
 bool Reduction::DependsOnOrder() const {
   if (kind == ReduceKind::kCustom) return true;
@@ -28,6 +58,16 @@ StageId Kernel::AddStage(StageId parent, std::vector<AxisId> axes) {
   stages.push_back({.axes = std::move(axes)});
   stages[parent].children.push_back(id);
   return id;
+}
+
+ExprId Kernel::Add(Expr expr) {
+  exprs.push_back(std::move(expr));
+  return static_cast<ExprId>(exprs.size()) - 1;
+}
+
+int Kernel::Add(const RowBuffer& buffer) {
+  row_buffers.push_back(buffer);
+  return static_cast<int>(row_buffers.size()) - 1;
 }
 
 Dim Kernel::PointCount(const std::vector<AxisId>& axes) const {
@@ -73,6 +113,17 @@ void ForEachBuffer(Kernel& kernel, absl::FunctionRef<void(int&)> visit) {
   for (Stage& stage : kernel.stages) {
     for (Store& store : stage.stores) {
       if (!store.site.in_row_buffer) visit(store.site.buffer);
+    }
+  }
+}
+
+void ForEachRowAccess(Kernel& kernel, absl::FunctionRef<void(int, Affine&)> visit) {
+  for (Expr& expr : kernel.exprs) {
+    if (expr.kind == Expr::Kind::kLoadRow) visit(expr.target, expr.position);
+  }
+  for (Stage& stage : kernel.stages) {
+    for (Store& store : stage.stores) {
+      if (store.site.in_row_buffer) visit(store.site.buffer, store.site.position);
     }
   }
 }
@@ -146,6 +197,14 @@ void RemoveUnusedExprs(Kernel& kernel) {
   kernel.exprs = std::move(kept).Finish();
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
     RenumberUses(kernel, stage, new_ids);
+}
+
+ExprId ChangedCopy(Kernel& kernel, ExprId top, ExprChange change) {
+  return AddChangedCopies(kernel, NeededFor(kernel.exprs, {top}), change)[top];
+}
+
+void ChangeExprsWithin(Kernel& kernel, StageId stage, ExprChange change) {
+  RenumberUsesWithin(kernel, stage, AddChangedCopies(kernel, NeededWithin(kernel, stage), change));
 }
 
 std::vector<int> BuffersRead(const Kernel& kernel) {

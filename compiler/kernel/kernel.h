@@ -25,6 +25,9 @@ struct Site {
   friend bool operator==(const Site&, const Site&) = default;
 };
 
+Expr LoadFrom(const Site& site, DType dtype);
+Site SiteOf(const Expr& load);
+
 struct Store {
   Site site;
   ExprId value;
@@ -38,9 +41,15 @@ struct Store {
 
 // Makes a sum or a mean one of products, of any dtype. Its sides are Reduction::value and `factor`.
 struct Contraction {
+  enum class Terms : uint8_t {
+    kRounded,  // Each product is rounded to the elements' dtype.
+    kFused,    // It may fuse into the sum.
+    kSmall,    // Of integers. Each side fits in 16 bits, and each product is below 2^16.
+    kPairs,    // Each side holds two such integers in an i32. A term is the sum of two products.
+  };
+
   ExprId factor;
-  // Whether each product is rounded to the elements' dtype. If not, it may fuse into the sum.
-  bool rounds_products;
+  Terms terms;
 
   friend bool operator==(const Contraction&, const Contraction&) = default;
 };
@@ -114,6 +123,8 @@ struct Kernel {
 
   const Stage& root() const { return stages[kRoot]; }
   StageId AddStage(StageId parent, std::vector<AxisId> axes);
+  ExprId Add(Expr expr);
+  int Add(const RowBuffer& buffer);
   Dim PointCount(const std::vector<AxisId>& axes) const;
   // Of the axes that the position varies along.
   Dim PointCount(const Affine& position) const;
@@ -144,6 +155,9 @@ void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit);
 // Every position in Plan::buffers that it names.
 void ForEachBuffer(Kernel& kernel, absl::FunctionRef<void(int&)> visit);
 
+// Every position in a row buffer, with the buffer's number.
+void ForEachRowAccess(Kernel& kernel, absl::FunctionRef<void(int buffer, Affine&)> visit);
+
 // From its parent up to the root.
 std::vector<StageId> StagesAround(const Kernel& kernel, StageId stage);
 
@@ -161,6 +175,12 @@ std::vector<bool> NeededFor(const std::vector<Expr>& exprs, const std::vector<Ex
 std::vector<bool> NeededWithin(const Kernel& kernel, StageId stage);
 
 void RemoveUnusedExprs(Kernel& kernel);
+
+// Others may share an expression, so a change goes to a copy. These append copies of all that `top`
+// or a stage needs, and pass each to `change` with its old number.
+using ExprChange = absl::FunctionRef<void(ExprId, Expr&)>;
+ExprId ChangedCopy(Kernel& kernel, ExprId top, ExprChange change);
+void ChangeExprsWithin(Kernel& kernel, StageId stage, ExprChange change);
 
 // Positions in Plan::buffers, ascending.
 std::vector<int> BuffersRead(const Kernel& kernel);

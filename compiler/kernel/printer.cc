@@ -18,7 +18,7 @@ std::string Head(const Expr& expr) {
       return ToString(expr.position);
     case Expr::Kind::kLoad:
     case Expr::Kind::kLoadRow:
-      return ToString(Site{expr.target, expr.position, expr.kind == Expr::Kind::kLoadRow});
+      return ToString(SiteOf(expr));
     case Expr::Kind::kElement:
       return absl::StrCat(Name(expr.op), ToString(expr.attributes));
     case Expr::Kind::kResult:
@@ -61,10 +61,13 @@ std::string ToString(const Store& store) {
 }
 
 std::string ToString(const Reduction& reduction) {
-  return absl::StrCat(Name(reduction.kind), reduction.column ? " over rows " : " ",
-                      Ref(reduction.value),
-                      reduction.contraction ? " * " + Ref(reduction.contraction->factor) : "",
-                      reduction.mask ? " where " + Ref(*reduction.mask) : "");
+  return absl::StrCat(
+      Name(reduction.kind), reduction.column ? " over rows " : " ", Ref(reduction.value),
+      reduction.contraction ? " * " + Ref(reduction.contraction->factor) : "",
+      reduction.contraction && reduction.contraction->terms == Contraction::Terms::kPairs
+          ? " in pairs"
+          : "",
+      reduction.mask ? " where " + Ref(*reduction.mask) : "");
 }
 
 std::string ToString(const std::vector<Expr>& exprs) {

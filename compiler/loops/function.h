@@ -39,7 +39,8 @@ enum class Opcode : uint8_t {
   kAbs,
   kSqrt,
   kFma,
-  kScale,  // a * 2^b, for a whole b. Only if Target::has_scale.
+  kScale,     // a * 2^b, for a whole b. Only if Target::has_scale.
+  kAddPairs,  // On i32: the third operand, plus the products of the first two's i16 halves.
   kFloor,
   kCeil,
   kRoundEven,

@@ -41,6 +41,8 @@ absl::string_view Name(Opcode opcode) {
       return "fma";
     case Opcode::kScale:
       return "scale";
+    case Opcode::kAddPairs:
+      return "add_pairs";
     case Opcode::kFloor:
       return "floor";
     case Opcode::kCeil:

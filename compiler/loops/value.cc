@@ -85,6 +85,10 @@ Value MulAdd(const Operand& a, const Operand& b, const Operand& c) {
   return Lanewise(Opcode::kFma, peer.dtype(), {a.Beside(peer), b.Beside(peer), c.Beside(peer)});
 }
 
+Value MulAddPairs(Value a, Value b, Value c) {
+  return Lanewise(Opcode::kAddPairs, DType::kI32, {a, b, c});
+}
+
 Value Abs(Value a) { return Unary(Opcode::kAbs, a); }
 Value Sqrt(Value a) { return Unary(Opcode::kSqrt, a); }
 Value Floor(Value a) { return Unary(Opcode::kFloor, a); }

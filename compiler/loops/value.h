@@ -92,6 +92,9 @@ Value Max(const Operand& a, const Operand& b);
 // a * b + c: rounded once if the target has the instruction, otherwise twice.
 Value MulAdd(const Operand& a, const Operand& b, const Operand& c);
 
+// On i32, for a CPU: c plus the products of the low and of the high i16 halves of a and b.
+Value MulAddPairs(Value a, Value b, Value c);
+
 // On floats.
 Value Abs(Value a);
 Value Sqrt(Value a);

@@ -57,6 +57,8 @@ bool HasValidTypes(const Instruction& instruction, const std::vector<Type>& oper
     case Opcode::kCeil:
     case Opcode::kRoundEven:
       return all_are(type) && IsFloat(type.dtype);
+    case Opcode::kAddPairs:
+      return all_are(type) && type.dtype == DType::kI32;
     case Opcode::kRem:
     case Opcode::kAnd:
     case Opcode::kOr:

@@ -163,7 +163,7 @@ Item Accumulators::ItemAt(size_t member, const Point& point, Value origin) const
   Item item{*point.values[reduction.value]};
   if (const std::optional<Contraction>& contraction = reduction.contraction) {
     const Element& factor = *point.values[contraction->factor];
-    if (contraction->rounds_products) {
+    if (contraction->terms == Contraction::Terms::kRounded) {
       item.element = EmitElementOp(ElementOp::kMul, {}, {item.element, factor});
     } else {
       item.factor = factor.value();

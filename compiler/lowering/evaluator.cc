@@ -66,8 +66,7 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
       return {DType::kI64, {Locate(frame_, point, expr.position).Sum()}};
     case Expr::Kind::kLoad:
     case Expr::Kind::kLoadRow: {
-      const Location location =
-          Find({expr.target, expr.position, expr.kind == Expr::Kind::kLoadRow}, point);
+      const Location location = Find(SiteOf(expr), point);
       return LoadElement(frame_, point, location, expr.dtype,
                          operands.empty() ? std::nullopt : std::optional(operands.front().value()));
     }

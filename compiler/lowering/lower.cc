@@ -38,6 +38,8 @@ class Walker {
   struct Window {
     Range range;
     bool is_one_index = false;
+    // What Pieces cut it from.
+    std::optional<Range> whole;
   };
   struct Scope {
     Point point;
@@ -59,15 +61,19 @@ class Walker {
       own.changed_accumulators = {update->slot.accumulator};
     if (const auto* merge = node.As<tree::Merge>())
       own.changed_accumulators = {merge->into.accumulator};
+    if (const auto* fill = node.As<tree::Fill>()) own.filled_rows = {fill->site.buffer};
     if (const auto* copy = node.As<tree::Transposition>())
       own.filled_rows = {copy->in_scratch.buffer};
     if (const auto* write = node.As<tree::Write>()) {
       const Site& site = kernel_.stages[node.stage].stores[write->store].site;
       if (site.in_row_buffer) own.filled_rows = {site.buffer};
     }
+    const bool is_conditional = node.As<tree::Guard>() != nullptr ||
+                                node.As<tree::AtEnd>() != nullptr ||
+                                node.As<tree::IfAny>() != nullptr;
     for (const tree::Node& within : node.body) {
       const Effects& more = EffectsOf(within);
-      if (node.As<tree::Guard>() == nullptr) Unite(own.uses, more.uses);
+      if (!is_conditional) Unite(own.uses, more.uses);
       Unite(own.changed_accumulators, more.changed_accumulators);
       Unite(own.filled_rows, more.filled_rows);
     }
@@ -109,23 +115,43 @@ class Walker {
     return {frame_.Size(0), frame_.Size(kernel_.extents[axis])};
   }
 
-  void Emit(const tree::Steps& steps, const tree::Node& node, const Scope& scope) {
+  Values Sweep(const tree::Steps& steps, const Scope& scope, const Values& initial, Round round) {
     const Range range = RangeOf(scope, steps.axis);
-    Carry(node, [&](const Values& initial, Round round) {
-      const auto step = [&](Point point, const Values& carried) {
-        if (steps.numbers_lanes) {
-          point.lane_axis = schedule_.lane_axis;
-          point.indices[schedule_.lane_axis] = frame_.Size(0);
-          point.numbered_lanes = point.lanes();
-        }
-        return round({std::move(point), scope.windows}, carried);
-      };
-      if (scope.windows[steps.axis] && scope.windows[steps.axis]->is_one_index && steps.width == 1)
-        return step(scope.point.At(steps.axis, range.begin), initial);
-      return ForEachStep(frame_, scope.point,
-                         {steps.axis, kernel_.extents[steps.axis], steps.width, steps.tail_width},
-                         range, initial, step);
-    });
+    const auto step = [&](Point point, const Values& carried) {
+      if (steps.numbers_lanes) {
+        point.lane_axis = schedule_.lane_axis;
+        point.indices[schedule_.lane_axis] = frame_.Size(0);
+        point.numbered_lanes = point.lanes();
+      }
+      if (steps.start) point.indices[*steps.start] = point.indices[steps.axis];
+      return round({std::move(point), scope.windows}, carried);
+    };
+    if (scope.windows[steps.axis] && scope.windows[steps.axis]->is_one_index && steps.width == 1)
+      return step(scope.point.At(steps.axis, range.begin), initial);
+    Dim extent = kernel_.extents[steps.axis];
+    if (steps.tail == tree::Tail::kOverrun) extent = CeilDiv(extent, steps.width) * steps.width;
+    return ForEachStep(
+        frame_, scope.point,
+        {steps.axis, extent, steps.width, steps.tail_width, steps.tail == tree::Tail::kMasked},
+        range, initial, step);
+  }
+
+  void Emit(const tree::Steps& steps, const tree::Node& node, const Scope& scope) {
+    Carry(node,
+          [&](const Values& initial, Round round) { return Sweep(steps, scope, initial, round); });
+  }
+
+  void Emit(const tree::Unrolled& unrolled, const tree::Node& node, const Scope& scope) {
+    const Range range = RangeOf(scope, unrolled.axis);
+    const bool is_always_full = IsMultiple(kernel_.extents[unrolled.axis], unrolled.count);
+    for (int number = 0; number < unrolled.count; ++number) {
+      Scope inner = scope;
+      const Value index = range.begin + number;
+      inner.point.indices[unrolled.axis] =
+          is_always_full || number == 0 ? index : Min(index, range.end - 1);
+      inner.point.indices[unrolled.number] = frame_.Size(number);
+      EmitAll(node.body, inner);
+    }
   }
 
   void Emit(const tree::Pieces& pieces, const tree::Node& node, const Scope& scope) {
@@ -139,7 +165,8 @@ class Walker {
             Scope inner = scope;
             inner.windows[pieces.axis] =
                 Window{{begin, is_always_full ? begin + length : Min(begin + length, range.end)},
-                       pieces.length == 1};
+                       pieces.length == 1,
+                       range};
             if (pieces.start) inner.point.indices[*pieces.start] = begin;
             return round(std::move(inner), carried);
           });
@@ -195,11 +222,48 @@ class Walker {
                  });
   }
 
-  void Emit(const tree::Guard& guard, const tree::Node& node, const Scope& scope) {
-    const Value holds = Locate(frame_, scope.point, guard.condition).base > 0;
+  void EmitIf(Value holds, const tree::Node& node, const Scope& scope) {
     Carry(node, [&](const Values& initial, Round round) {
       return builder_.If(holds, [&] { return round(scope, initial); }, [&] { return initial; });
     });
+  }
+
+  void Emit(const tree::Guard& guard, const tree::Node& node, const Scope& scope) {
+    EmitIf(Locate(frame_, scope.point, guard.condition).base > 0, node, scope);
+  }
+
+  void Emit(const tree::AtEnd& end, const tree::Node& node, const Scope& scope) {
+    const Window& window = *scope.windows[end.axis];
+    EmitIf(end.is_last ? Eq(window.range.end, window.whole->end)
+                       : Eq(window.range.begin, window.whole->begin),
+           node, scope);
+  }
+
+  // No row is searched after one where the condition holds.
+  Value Search(const tree::IfAny::Test& test, const Scope& scope, Value found) {
+    const std::vector<bool> needed = NeededFor(kernel_.exprs, {test.condition});
+    const auto in_step = [&](Scope step, const Values& so_far) -> Values {
+      evaluator_.Advance(needed, step.point);
+      const Value holds = step.point.values[test.condition]->value();
+      return {so_far.front() |
+              AnyLane(step.point.active_lanes ? holds & *step.point.Mask() : holds)};
+    };
+    const auto in_row = [&](const Scope& row, const Values& so_far) {
+      return builder_.If(
+          so_far.front(), [&] { return so_far; },
+          [&] { return Sweep(test.inner, row, so_far, in_step); });
+    };
+    return builder_
+        .If(
+            found, [&] { return Values{found}; },
+            [&] { return Sweep({test.outer}, scope, {found}, in_row); })
+        .front();
+  }
+
+  void Emit(const tree::IfAny& any, const tree::Node& node, const Scope& scope) {
+    Value found = builder_.Constant(DType::kBool, int64_t{0});
+    for (const tree::IfAny::Test& test : any.tests) found = Search(test, scope, found);
+    EmitIf(found, node, scope);
   }
 
   static void Emit(const tree::Scratch& scratch, const tree::Node& /*node*/, Scope& scope) {
@@ -240,6 +304,10 @@ class Walker {
                      write.uncached
                          ? IsUncached(frame_, scope.point, *write.uncached, store.site, bytes)
                          : std::nullopt);
+  }
+
+  void Emit(const tree::Fill& fill, const tree::Node& /*node*/, const Scope& scope) {
+    evaluator_.Store({fill.site, fill.value}, scope.point);
   }
 
   void Emit(const tree::WriteColumn& write, const tree::Node& /*node*/, const Scope& scope) {

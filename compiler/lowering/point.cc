@@ -107,7 +107,7 @@ Values ForEachStep(Frame& frame, const Point& point, const Stepping& stepping, c
                                  return body(point.Spread(axis, index, stepping.width), state);
                                });
   if (rest == 0) return carried;
-  if (rest.is_constant()) {
+  if (rest.is_constant() && !stepping.masks_any_tail) {
     const auto last_step = [&] {
       return body(point.Spread(axis, frame.Size(whole_steps), static_cast<int>(*rest.constant())),
                   carried);

@@ -74,6 +74,8 @@ struct Stepping {
   Dim extent;
   int width;
   int tail_width;
+  // Whether the rest of a static extent is masked too.
+  bool masks_any_tail = false;
 };
 
 // Loops over a range that starts at a multiple of the width, and ends at one or at the extent. The

@@ -1,5 +1,7 @@
 #include "compiler/lowering/slots.h"
 
+#include <algorithm>
+
 namespace smelt {
 
 using Place = tree::Accumulator::Place;
@@ -9,6 +11,7 @@ Slots::Slots(Frame& frame, const tree::Schedule& schedule, int partials)
   for (const tree::Accumulator& own : schedule.accumulators) {
     Held& held = all_.emplace_back(Held{own, {frame, schedule.kernel, own.stage, own.reductions}});
     if (own.place != Place::kPartials) continue;
+    held.origin = frame.Size(0);
     const Dim length = own.length * Min(own.condition, 1);
     const Dim start = partial_bytes_.value_or(0);
     held.array.emplace(held.parts(), length, partials, start);
@@ -21,7 +24,9 @@ void Slots::Declare(int accumulator, const Point& point, loops::Value origin) {
   held.origin = origin;
   held.is_declared_in_tail = point.active_lanes.has_value();
   if (held.accumulator.place == Place::kRegisters) {
-    Clear({accumulator}, point);
+    const int64_t states = std::max<int64_t>(*held.accumulator.length.constant(), 1);
+    held.registers.resize(states * held.parts().size());
+    for (int64_t index = 0; index < states; ++index) Clear({accumulator, {index}}, point);
   } else if (!held.array) {
     held.array = StateArray::InScratch(frame_, held.parts(), held.accumulator.length);
   }
@@ -52,8 +57,10 @@ void Slots::Merge(const tree::Slot& into, const tree::Slot& from, const Point& p
 }
 
 void Slots::Move(const tree::Slot& into, const tree::Slot& from, const Point& point) {
-  const int lanes = point.lanes() * all_[into.accumulator].accumulator.strands;
-  Write(into, point, ReadTotal(from, point, lanes));
+  const Held& held = all_[into.accumulator];
+  Write(into, point,
+        held.is_block() ? Read(from, point)
+                        : ReadTotal(from, point, point.lanes() * held.accumulator.strands));
 }
 
 void Slots::Finish(const tree::Slot& slot, Point& point) {
@@ -76,7 +83,10 @@ void Slots::SetRegisters(const std::vector<int>& accumulators, const loops::Valu
 
 State Slots::Read(const tree::Slot& slot, const Point& point) const {
   const Held& held = all_[slot.accumulator];
-  if (!held.array) return held.registers;
+  if (!held.array) {
+    const auto first = held.registers.begin() + FirstRegister(slot, point);
+    return {first, first + std::ssize(held.parts())};
+  }
   if (held.accumulator.place != Place::kScratchBySteps)
     return held.array->Load(frame_, point, slot.index, frame_.Size(0));
   return held.array->Load(frame_, StepInScratch(slot, point), Affine::OfAxis(schedule_.lane_axis),
@@ -86,7 +96,7 @@ State Slots::Read(const tree::Slot& slot, const Point& point) const {
 void Slots::Write(const tree::Slot& slot, const Point& point, const State& state) {
   Held& held = all_[slot.accumulator];
   if (!held.array) {
-    held.registers = state;
+    std::ranges::copy(state, held.registers.begin() + FirstRegister(slot, point));
   } else if (held.accumulator.place != Place::kScratchBySteps) {
     held.array->Store(frame_, point, slot.index, frame_.Size(0), state);
   } else {
@@ -99,6 +109,11 @@ State Slots::ReadTotal(const tree::Slot& slot, const Point& point, int lanes) co
   const Held& held = all_[slot.accumulator];
   return held.is_block() ? held.reducers.Close(Read(slot, point), *held.origin, lanes)
                          : held.reducers.Fold(Read(slot, point), lanes);
+}
+
+int64_t Slots::FirstRegister(const tree::Slot& slot, const Point& point) const {
+  return *Locate(frame_, point, slot.index).base.known() *
+         std::ssize(all_[slot.accumulator].parts());
 }
 
 Point Slots::StepInScratch(const tree::Slot& slot, const Point& point) const {

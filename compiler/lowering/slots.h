@@ -36,7 +36,7 @@ class Slots {
   struct Held {
     const tree::Accumulator& accumulator;
     Accumulators reducers;
-    // Empty unless it is in registers and declared.
+    // Empty unless it is in registers and declared. The states of an array lie end to end.
     State registers;
     std::optional<StateArray> array;
     std::optional<loops::Value> origin;
@@ -53,6 +53,7 @@ class Slots {
   void Write(const tree::Slot& slot, const Point& point, const State& state);
   // As a total of so many lanes.
   State ReadTotal(const tree::Slot& slot, const Point& point, int lanes) const;
+  int64_t FirstRegister(const tree::Slot& slot, const Point& point) const;
   // The states of a step, which lie together from the slot's index on.
   Point StepInScratch(const tree::Slot& slot, const Point& point) const;
 

@@ -51,7 +51,7 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
   const Location scratch = evaluator.Find(transposition.in_scratch, point);
   const Dim& length = kernel.extents[transposition.axis];
   const Dim row_stride = memory.position.Stride(across);
-  const bool is_dense = row_stride == length * bytes;
+  const bool is_dense = transposition.is_dense;
   const Dim distance = is_dense ? tuning::kDistanceTransposed : row_stride * point.lanes();
   Point origin(kernel);
   origin.indices = point.indices;
@@ -75,7 +75,8 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
     const Value ahead =
         Locate(frame, row_point(0), memory.position).base + frame.Size(distance) +
         (*columns.indices[transposition.axis] * (is_dense ? (side - 1) * bytes : 0));
-    for (int line = 0; line < lines && !point.active_lanes; ++line)
+    for (int line = 0;
+         line < lines && !point.active_lanes && !transposition.in_memory.in_row_buffer; ++line)
       frame.Prefetch(memory.region,
                      ahead + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
     Values square;
@@ -97,10 +98,12 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
     for (int column = 0; column < columns.lanes(); ++column)
       frame.Store(scratch.region, column_offset(column), square[column]);
   };
-  builder.For(builder.Index(0), rows, builder.Index(side), [&](Value first_row) {
-    ForEachStep(frame, origin, {transposition.axis, length, side, side}, along,
-                [&](const Point& columns) { transpose_square(first_row, columns); });
-  });
+  // A load fills every lane, so that no later step works on rubbish, which may be slow.
+  builder.For(builder.Index(0), transposition.is_store ? rows : builder.Index(point.lanes()),
+              builder.Index(side), [&](Value first_row) {
+                ForEachStep(frame, origin, {transposition.axis, length, side, side}, along,
+                            [&](const Point& columns) { transpose_square(first_row, columns); });
+              });
 }
 
 }  // namespace smelt

@@ -16,9 +16,11 @@ class SumReducer final : public Reducer {
       : Reducer(TraitsFor(reduction)),
         dtype_(reduction.dtype),
         sums_(IsComplex(dtype_) ? 2 : 1),
-        divides_(reduction.kind == ReduceKind::kMean) {}
+        divides_(reduction.kind == ReduceKind::kMean),
+        takes_pairs_(HasTerms(reduction, Contraction::Terms::kPairs)) {}
 
   State Update(const State& narrow, const Item& item) const override {
+    if (takes_pairs_) return {MulAddPairs(item.element.value(), *item.factor, narrow.front())};
     State next = narrow;
     for (size_t part = 0; part < sums_; ++part) {
       const Value term = Convert(item.element.parts[part], accumulator());
@@ -59,11 +61,17 @@ class SumReducer final : public Reducer {
   }
 
  private:
+  static bool HasTerms(const Reduction& reduction, Contraction::Terms terms) {
+    return reduction.contraction && reduction.contraction->terms == terms;
+  }
+
   static DType NarrowType(const Reduction& reduction) {
     const DType element = reduction.element_dtype;
     if (IsFloat(element) || IsComplex(element)) return FloatAccumulator(reduction);
     // A block has fewer than 2^15 elements, all lanes together.
-    if (ByteSize(element) <= 2) return DType::kI32;
+    if (ByteSize(element) <= 2 || HasTerms(reduction, Contraction::Terms::kSmall) ||
+        HasTerms(reduction, Contraction::Terms::kPairs))
+      return DType::kI32;
     return reduction.kind == ReduceKind::kMean && ByteSize(element) == 8 ? DType::kF64
                                                                          : DType::kI64;
   }
@@ -84,6 +92,7 @@ class SumReducer final : public Reducer {
   DType dtype_;
   size_t sums_;
   bool divides_;
+  bool takes_pairs_;
 };
 
 }  // namespace

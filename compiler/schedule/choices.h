@@ -17,8 +17,6 @@ namespace smelt {
 struct Strips {
   AxisId axis;
   int64_t length;
-  // Of constants, which get a layout that suits lanes across the root.
-  std::vector<ExprId> packed_loads;
 };
 
 // Pieces of an axis of the root's only child. They depend on no symbolic kept size and on no thread
@@ -57,7 +55,6 @@ struct Choices {
   std::optional<AxisChunks> chunks;
 
   bool IsStripAxis(AxisId axis) const { return strips && strips->axis == axis; }
-  bool PacksConstants() const { return strips && !strips->packed_loads.empty(); }
   // A stage's axes without a flat one. The last is the stepping axis.
   std::vector<AxisId> LoopAxes(StageId stage) const;
   // In one full step, without and then only those of the stages around it.

@@ -151,7 +151,6 @@ class LaneChooser {
   std::vector<Lanes> Candidates(StageId id, const Context& outer) const {
     const Stage& stage = kernel_.stages[id];
     if (order_.stages[id]) return WaysToRealise(*order_.stages[id], id, outer);
-    if (id == kRoot && choices_.PacksConstants()) return {Stepping(id, stage.axes.back(), 1)};
     std::vector<Lanes> candidates = {{}};
     if (!MayHaveLanes(id, outer)) return candidates;
     const int outer_lanes = outer.pattern.lanes();
@@ -236,10 +235,7 @@ class LaneChooser {
     double cycles = work_.stages[id].cost * vectors * tuning::kCyclesPerInstruction;
     for (ExprId expr : work_.stages[id].exprs) {
       const Expr& load = kernel_.exprs[expr];
-      if (load.is_load())
-        cycles += AccessCycles(id, context,
-                               {load.target, load.position, load.kind == Expr::Kind::kLoadRow},
-                               load.dtype);
+      if (load.is_load()) cycles += AccessCycles(id, context, SiteOf(load), load.dtype);
     }
     for (const Store& store : kernel_.stages[id].stores)
       cycles += AccessCycles(id, context, store.site, kernel_.exprs[store.value].dtype);

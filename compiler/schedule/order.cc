@@ -28,14 +28,18 @@ bool MayRunInTurn(const Choices& choices, StageId id) {
 
 Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
                   const Machine& common) {
-  Order order{std::vector<std::optional<StageOrder>>(kernel.stages.size())};
   Choices choices(kernel, strips, guess, common);
+  return CompleteOrder({std::vector<std::optional<StageOrder>>(kernel.stages.size())}, choices);
+}
+
+Order CompleteOrder(Order order, Choices& choices) {
+  const Kernel& kernel = choices.kernel;
   if (std::ranges::none_of(choices.work.stages, &StageWork::depends_on_order)) return order;
   ChooseLanes(choices, order);
   ChooseTiles(choices);
   for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
     order.suits_short_rows |= TransposesRows(choices, id);
-    if (!choices.work.stages[id].depends_on_order) continue;
+    if (order.stages[id] || !choices.work.stages[id].depends_on_order) continue;
     ChooseBlocks(choices, id);
     const StageChoice& own = choices.stages[id];
     const bool in_turn = MayRunInTurn(choices, id);

@@ -37,6 +37,9 @@ struct Order {
 Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
                   const Machine& common);
 
+// The same for the stages that `order` leaves open. `choices` must be new, and for that machine.
+Order CompleteOrder(Order order, Choices& choices);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_ORDER_H_

@@ -1,33 +1,21 @@
 #include "compiler/schedule/schedule.h"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 #include <utility>
 
+#include "compiler/kernel/axis_order.h"
 #include "compiler/reducers/reducer.h"
-#include "compiler/schedule/axis_order.h"
-#include "compiler/schedule/blocks.h"
 #include "compiler/schedule/cache_hints.h"
 #include "compiler/schedule/chunks.h"
-#include "compiler/schedule/lanes.h"
 #include "compiler/schedule/order.h"
-#include "compiler/schedule/scratch.h"
+#include "compiler/schedule/product_form.h"
+#include "compiler/schedule/products.h"
+#include "compiler/schedule/stages.h"
 #include "compiler/schedule/strips.h"
 
 namespace smelt {
 namespace {
-
-Dim EstimateCycles(const Choices& choices, StageId id) {
-  constexpr int64_t kParts = 64;
-  const int lanes =
-      std::min(choices.LanesAround(id) * choices.Lanes(id), choices.machine.vector_bytes / 4);
-  const double per_point = (1 + (0.4 * choices.work.stages[id].cost)) / lanes;
-  Dim within = static_cast<int64_t>(std::ceil(per_point * kParts));
-  for (StageId child : choices.kernel.stages[id].children) within += EstimateCycles(choices, child);
-  const Dim all = within * choices.kernel.PointCount(choices.kernel.stages[id].axes);
-  return id == kRoot ? all / kParts : all;
-}
 
 // The points of the root's stepping axis in a unit, if that is more than a step.
 int64_t PieceOfRow(const Choices& choices) {
@@ -37,57 +25,12 @@ int64_t PieceOfRow(const Choices& choices) {
   return extent <= tuning::kMaxWholeRow ? extent : 1;
 }
 
-// What the order leaves open goes by the machine.
-void Choose(Choices& choices, const Order& order) {
-  const std::vector<StageId>& children = choices.kernel.root().children;
-  if (order.chunks) {
-    const std::optional<int64_t> most =
-        choices.guess.Limit(PointsWithin(choices.kernel, children.front()));
-    if (!most || *most > order.chunks->most_uncut) choices.chunks = order.chunks;
-  }
-  ChooseLanes(choices, order);
-  if (choices.strips) RoundStripsToSteps(choices);
-  ChooseTiles(choices);
-  for (StageId id = 1; id < std::ssize(choices.stages); ++id) {
-    StageChoice& own = choices.stages[id];
-    if (!order.stages[id]) {
-      ChooseBlocks(choices, id);
-      continue;
-    }
-    // A row that runs in turn is sure to be one block.
-    if (!own.runs_strands_in_turn()) own.blocks = order.stages[id]->blocks;
-    own.total_strands = order.stages[id]->total_strands;
-  }
-  if (children.size() == 1 && !order.stages[children.front()])
-    choices.chunks = ChooseChunks(choices);
-}
-
-tree::Schedule Transform(const Choices& choices, PatternBuffers& buffers) {
-  const auto stages = static_cast<StageId>(choices.stages.size());
+tree::Schedule Transform(const Choices& choices) {
   tree::Schedule schedule = tree::PlainLoops(choices.kernel);
   if (choices.strips) CutIntoStrips(schedule, choices.strips->axis, choices.strips->length);
-  if (const std::vector<tree::KeptValue> kept = ChooseKeptValues(choices); !kept.empty())
-    KeepValues(schedule, kept);
-  for (StageId id = 0; id < stages; ++id)
-    SpreadOverLanes(schedule, id, choices.stages[id].lanes, choices.stages[id].strands);
-  if (choices.strips) PackConstants(schedule, choices.strips->packed_loads, buffers);
-  for (StageId id = 0; id < stages; ++id) {
-    if (!TransposesRows(choices, id)) continue;
-    TransposeRows(schedule, id, [&](const Affine& position, DType dtype) {
-      return TransposedAxis(choices, id, position, dtype);
-    });
-  }
+  DealToLanes(choices, schedule);
   AddCacheHints(choices, schedule);
-  for (StageId id = 1; id < stages; ++id) {
-    const StageChoice& own = choices.stages[id];
-    if (!own.blocks.empty() || own.runs_strands_in_turn())
-      CutIntoBlocks(schedule, id, own.blocks, own.total_strands);
-    if (own.runs_strands_in_turn()) RunStrandsInTurn(schedule, id);
-  }
-  for (StageId id = 0; id < stages; ++id) {
-    if (choices.stages[id].tile > 0) CutIntoTiles(schedule, id, choices.stages[id].tile);
-  }
-
+  CutSweeps(choices, schedule);
   Dim chunk_count = 1;
   if (choices.kernel.HasColumnReductions()) {
     const tree::Chunks chunks = ChooseChunksOfRows(choices);
@@ -129,11 +72,13 @@ std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
   // Without fused multiply-add the bits differ anyway.
   const Machine common = target.has_fma ? CommonMachine(machine.thresholds) : machine;
   OrderAxes(kernel, guess, PaddedAxes(kernel));
-  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, machine.thresholds, buffers);
+  if (std::optional<ProductKernel> products = AsProductKernel(kernel, guess, machine, buffers))
+    return ScheduleProducts(*products, guess, machine, common, buffers);
+  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, machine.thresholds);
   const auto schedule_for = [&](const Order& order, const SizeGuess& likely) {
     Choices choices(kernel, strips, likely, machine);
-    Choose(choices, order);
-    return Transform(choices, buffers);
+    ChooseStages(choices, order);
+    return Transform(choices);
   };
   const Order order = ChooseOrder(kernel, strips, guess, common);
   std::vector<tree::Schedule> schedules = {schedule_for(order, guess)};
@@ -141,7 +86,7 @@ std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
   if (!length) return schedules;
 
   const auto add_variant = [&](tree::Schedule schedule, int64_t longest) {
-    schedule.condition = longest + 1 - *length;
+    schedule.conditions = {longest + 1 - *length};
     schedules.insert(schedules.begin(), std::move(schedule));
   };
   // With the same order, a variant is worth its compile time only if it uses scratch that a limit

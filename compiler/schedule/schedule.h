@@ -11,7 +11,7 @@
 
 namespace smelt {
 
-// Up to three, for different lengths of a symbolic reduced axis. The last always applies.
+// The variants, for different values of symbolic sizes. The last always applies.
 std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
                                             const SizeGuess& guess, PatternBuffers& buffers);
 

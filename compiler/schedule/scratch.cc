@@ -44,16 +44,21 @@ bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
 std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices) {
   const Kernel& kernel = choices.kernel;
   std::vector<tree::KeptValue> kept;
-  if (choices.stages[kRoot].tile > 0) return kept;
-  std::map<std::vector<AxisId>, std::vector<StageId>> earlier;
-  for (StageId id : kernel.root().children) {
-    const Stage& stage = kernel.stages[id];
-    const std::optional<int64_t> most = choices.guess.Limit(kernel.PointCount(stage.axes));
-    if (!stage.children.empty() || !most ||
-        *most > tuning::kMaxKeptBytes / (int64_t{choices.Lanes(kRoot)} * 4))
-      continue;
-    AddKeptValues(choices, id, earlier[stage.axes], kept);
-    earlier[stage.axes].push_back(id);
+  std::vector<StageId> owners = {kRoot};
+  if (choices.strips) owners = kernel.root().children;
+  for (StageId owner : owners) {
+    if (choices.stages[owner].tile > 0) continue;
+    std::map<std::vector<AxisId>, std::vector<StageId>> earlier;
+    for (StageId id : kernel.stages[owner].children) {
+      const Stage& stage = kernel.stages[id];
+      const bool is_short =
+          choices.guess.Limit(kernel.PointCount(stage.axes)).value_or(INT64_MAX) <=
+          tuning::kMaxKeptBytes / (int64_t{choices.Lanes(kRoot)} * 4);
+      // Beside a strip of rows in scratch, one more does not count.
+      if (!stage.children.empty() || (!is_short && !choices.strips)) continue;
+      AddKeptValues(choices, id, earlier[stage.axes], kept);
+      earlier[stage.axes].push_back(id);
+    }
   }
   return kept;
 }
@@ -81,7 +86,8 @@ std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
                                      DType dtype) {
   const StageChoice& own = choices.stages[owner];
-  if (own.lanes.flat || own.lanes.width == 1 || own.tile > 0 || choices.LanesAround(owner) > 1)
+  if (own.lanes.flat || own.lanes.width == 1 || own.tile > 0 || choices.LanesAround(owner) > 1 ||
+      (owner != kRoot && choices.stages[StagesAround(choices.kernel, owner).front()].tile > 0))
     return std::nullopt;
   const LanePattern pattern =
       LanePattern().Times(choices.kernel.stages[owner].axes.back(), own.lanes.width);

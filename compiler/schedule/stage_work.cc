@@ -3,48 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/kernel/variation.h"
 #include "compiler/reducers/reducer.h"
 
 namespace smelt {
 namespace {
-
-using AxisSet = std::set<AxisId>;
-
-// For each stage, its own axes and those of the stages around it.
-std::vector<AxisSet> BoundAxes(const Kernel& kernel) {
-  std::vector<AxisSet> bound(kernel.stages.size());
-  for (size_t id = 0; id < bound.size(); ++id) {
-    const Stage& stage = kernel.stages[id];
-    bound[id].insert(stage.axes.begin(), stage.axes.end());
-    for (StageId child : stage.children) bound[child] = bound[id];
-  }
-  return bound;
-}
-
-std::vector<AxisSet> AxesOfExprs(const Kernel& kernel, const std::vector<AxisSet>& bound) {
-  std::vector<StageId> seen_in(kernel.reductions.size());
-  for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
-    for (StageId child : kernel.stages[id].children) {
-      for (int reduction : kernel.stages[child].reductions) seen_in[reduction] = id;
-    }
-  }
-  std::vector<AxisSet> axes_of;
-  for (const Expr& expr : kernel.exprs) {
-    AxisSet axes;
-    if (expr.kind == Expr::Kind::kResult) axes = bound[seen_in[expr.target]];
-    if (expr.kind == Expr::Kind::kLoadRow) axes = bound[kRoot];
-    // A schedule's own axes, which no stage sweeps, do not count.
-    for (const Affine::Term& term : expr.position.axes) {
-      if (std::ranges::any_of(bound,
-                              [&](const AxisSet& swept) { return swept.contains(term.variable); }))
-        axes.insert(term.variable);
-    }
-    for (ExprId dependency : Dependencies(expr))
-      axes.insert(axes_of[dependency].begin(), axes_of[dependency].end());
-    axes_of.push_back(std::move(axes));
-  }
-  return axes_of;
-}
 
 // Indices are wide but seldom the bulk of the work, so they do not set the vector length.
 std::vector<bool> Indices(const Kernel& kernel) {
@@ -62,8 +25,9 @@ void AddReducers(const Kernel& kernel, StageId stage, StageWork& work) {
     const Reducer::Traits traits = MakeReducer(kernel, stage, id)->traits();
     const int cost = Info(kernel.reductions[id].kind).cost;
     const std::optional<Contraction>& contraction = kernel.reductions[id].contraction;
-    work.cost +=
-        cost + (contraction && contraction->rounds_products ? Info(ElementOp::kMul).cost : 0);
+    work.cost += cost + (contraction && contraction->terms == Contraction::Terms::kRounded
+                             ? Info(ElementOp::kMul).cost
+                             : 0);
     for (const StatePart& part : traits.narrow)
       work.widest_bytes = std::max(work.widest_bytes, ByteSize(part.dtype));
     if (kernel.reductions[id].column) continue;
@@ -81,7 +45,7 @@ void AddReducers(const Kernel& kernel, StageId stage, StageWork& work) {
 
 KernelWork MeasureWork(const Kernel& kernel) {
   const std::vector<AxisSet> bound = BoundAxes(kernel);
-  KernelWork work{AxesOfExprs(kernel, bound)};
+  KernelWork work{AxesOfExprs(kernel)};
   const std::vector<bool> is_index = Indices(kernel);
   for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
     const Stage& stage = kernel.stages[id];

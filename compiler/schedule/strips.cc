@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "compiler/kernel/contraction.h"
 #include "compiler/machine.h"
 #include "ir/types/checked_math.h"
 
@@ -53,89 +52,25 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
   return std::nullopt;
 }
 
-// The lanes go across the side that can be read in whole vectors, and the strips along the other.
-Strips StripsOfContraction(Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds,
-                           const PatternBuffers& buffers) {
-  const Sides sides = SidesOf(kernel.reductions.front(), kernel.exprs, kernel.root().axes);
-  const auto is_contiguous = [&](const Affine& position, DType dtype, AxisId axis) {
-    return guess(position.Stride(axis)) == ByteSize(dtype);
-  };
-  const auto packed_loads = [&](const Side& side, AxisId axis) {
-    std::vector<ExprId> loads = side.loads;
-    std::erase_if(loads, [&](ExprId id) {
-      const Affine& position = kernel.exprs[id].position;
-      return !position.Uses(axis) || !position.Uses(kernel.stages.back().axes.back()) ||
-             !tree::CanPack(kernel, id, buffers);
-    });
-    return loads;
-  };
-  const auto merit = [&](const std::pair<int, AxisId>& choice) {
-    const auto [side, axis] = choice;
-    const bool loads_well =
-        !packed_loads(sides[side], axis).empty() ||
-        std::ranges::any_of(sides[side].loads, [&, axis = axis](ExprId id) {
-          return is_contiguous(kernel.exprs[id].position, kernel.exprs[id].dtype, axis);
-        });
-    const bool stores_well =
-        std::ranges::all_of(kernel.root().stores, [&, axis = axis](const Store& store) {
-          return is_contiguous(store.site.position, kernel.exprs[store.value].dtype, axis);
-        });
-    const double extent = guess(kernel.extents[axis]);
-    return std::tuple(extent >= tuning::kMinExtent, loads_well, stores_well, extent);
-  };
-  std::vector<std::pair<int, AxisId>> choices;
-  for (int side = 0; side < 2; ++side) {
-    for (AxisId axis : sides[side].own_axes) choices.emplace_back(side, axis);
-  }
-  const auto [side, lanes] = std::ranges::max(choices, {}, merit);
-  std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
-  std::erase(axes, lanes);
-  axes.push_back(lanes);
-
-  // An axis that is sure to be long enough beats one that is only likely to be longer.
-  const AxisId rows = std::ranges::max(sides[1 - side].own_axes, {}, [&](AxisId axis) {
-    return std::pair(kernel.extents[axis].constant().value_or(0) >= tuning::kEnoughRows,
-                     guess(kernel.extents[axis]));
-  });
-  const Reduction& sum = kernel.reductions.front();
-  const auto fitting = static_cast<int64_t>(thresholds.product_strip_bytes /
-                                            (guess(sum.count) * ByteSize(sum.element_dtype)));
-  return {rows,
-          std::max(std::min(fitting, thresholds.strip_length) / tuning::kEnoughRows *
-                       tuning::kEnoughRows,
-                   tuning::kEnoughRows),
-          packed_loads(sides[side], lanes)};
-}
-
-std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
-                                   const Thresholds& thresholds, const PatternBuffers& buffers) {
-  if (IsOneReductionPerRow(kernel) &&
-      IsLargeContraction(kernel.reductions.front(), kernel.exprs, kernel.extents,
-                         kernel.root().axes, guess, thresholds))
-    return StripsOfContraction(kernel, guess, thresholds, buffers);
-  const std::optional<AxisId> axis =
-      kernel.stages.size() == 1 ? AxisOfTransposition(kernel, guess) : AxisOfReuse(kernel, guess);
-  return axis ? std::optional(Strips{*axis, thresholds.strip_length}) : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
-                                     const Thresholds& thresholds, const PatternBuffers& buffers) {
+                                     const Thresholds& thresholds) {
   if (kernel.root().axes.size() < 2 || kernel.stages.size() > 2 || kernel.HasColumnReductions())
     return std::nullopt;
   const bool is_elementwise = kernel.stages.size() == 1;
   if (!is_elementwise && !kernel.stages.back().stores.empty()) return std::nullopt;
-  std::optional<Strips> strips = ChooseStrips(kernel, guess, thresholds, buffers);
-  if (!strips) return std::nullopt;
+  const std::optional<AxisId> axis =
+      is_elementwise ? AxisOfTransposition(kernel, guess) : AxisOfReuse(kernel, guess);
+  if (!axis) return std::nullopt;
 
   Stage& root = kernel.stages[kRoot];
-  Stage strip{.axes = {strips->axis}, .stores = std::exchange(root.stores, {})};
+  Stage strip{.axes = {*axis}, .stores = std::exchange(root.stores, {})};
   if (!is_elementwise) strip.children = {2};
-  std::erase(root.axes, strips->axis);
+  std::erase(root.axes, *axis);
   root.children = {1};
   kernel.stages.insert(kernel.stages.begin() + 1, std::move(strip));
-  return strips;
+  return Strips{*axis, thresholds.strip_length};
 }
 
 void RoundStripsToSteps(Choices& choices) {

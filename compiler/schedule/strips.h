@@ -9,12 +9,12 @@
 namespace smelt {
 
 // Where two axes of the root compete, moves one into a stage of its own, to be run in strips under
-// the lanes of the other. This keeps a transposing copy in cache, and lets a product of
-// matrices use each operand several times for one load.
+// the lanes of the other. This keeps a transposing copy in cache, and lets a reduction over
+// pairs of rows use each operand several times for one load.
 //
-//   for m, n: { for k: s += a[m,k] * b[k,n]; c[m,n] = s }   =>   for n: for m: { the same }
+//   for m, n: { for k: s += abs(a[m,k] - b[n,k]); c[m,n] = s }   =>   for n: for m: { the same }
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
-                                     const Thresholds& thresholds, const PatternBuffers& buffers);
+                                     const Thresholds& thresholds);
 
 // Once the lanes are chosen, lengthens the strips to whole steps, both of their stage and of a
 // transposition. Only the last strip may end in a tail.

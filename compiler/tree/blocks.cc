@@ -102,7 +102,9 @@ class Tiler {
 void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int total_strands) {
   Node& node = NodeOf(schedule, stage);
   std::optional<Slot> total;
-  if (const auto* accumulate = node.As<Accumulate>()) {
+  // A stage that is one block of each chunk ends in a Move, and needs no total.
+  if (const auto* accumulate = node.As<Accumulate>();
+      accumulate != nullptr && node.body.back().As<Finish>() != nullptr) {
     const Slot block{accumulate->accumulator};
     total = {schedule.Add({stage, schedule.accumulators[block.accumulator].reductions,
                            Accumulator::Level::kTotal, total_strands})};

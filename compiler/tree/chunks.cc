@@ -1,6 +1,7 @@
 // The transformations that add a second phase, which merges partial results.
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "compiler/machine.h"
@@ -91,7 +92,8 @@ void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks) {
   const auto stores = static_cast<ptrdiff_t>(schedule.kernel.root().stores.size());
   const Body writes(at_row.end() - stores, at_row.end());
   at_row.erase(at_row.end() - stores, at_row.end());
-  const AxisId chunk = ForEachPiece(schedule, Cut::kChunk, axis, chunks.length, chunks.count);
+  const AxisId chunk = ForEachPiece(schedule, schedule.phases.front().body, Cut::kChunk, axis,
+                                    chunks.length, chunks.count);
   if (writes.empty()) return;
 
   const Kernel& kernel = schedule.kernel;
@@ -118,9 +120,46 @@ void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks) {
   schedule.phases.push_back({.body = std::move(merge), .condition = has_several});
 }
 
+void MergeInSecondPhase(Schedule& schedule, StageId stage, int64_t length, Accumulator::Level level,
+                        int64_t merged_rows) {
+  const Kernel& kernel = schedule.kernel;
+  const std::vector<StageId> around = StagesAround(kernel, stage);
+  std::vector<AxisId> kept;
+  for (StageId outer : around | std::views::reverse)
+    std::ranges::copy(kernel.stages[outer].axes, std::back_inserter(kept));
+  const AxisId axis = kernel.stages[stage].axes.back();
+  const Dim count = CeilDiv(kernel.extents[axis], length);
+  const AxisId chunk = schedule.AddAxis(count);
+
+  Node& sweep = NodeOf(schedule, stage);
+  const Slot block = sweep.body.back().As<Finish>()->slot;
+  const Dim results = kernel.PointCount(kept);
+  const Slot partial{
+      AddPartials(schedule, schedule.accumulators[block.accumulator], results, count),
+      kernel.FlatIndex(kept) + Affine::OfAxis(chunk, results)};
+  schedule.accumulators.back().level = level;
+  sweep.body.back().action = Move{partial, block};
+
+  // The second phase is the first with a merge in place of the sweep.
+  Node first = std::exchange(sweep, MergeChunks(schedule, partial, chunk));
+  Phase merge = schedule.phases.front();
+  BodyOf(schedule, around.front()) = {std::move(first)};
+  Body& at_root = BodyOf(schedule, kRoot);
+  Wrap(at_root, Piece{Cut::kChunk, axis, length, chunk});
+  Wrap(at_root, Steps{chunk});
+
+  Body* rows = &merge.body;
+  while (rows->front().stage == kRoot) rows = &rows->front().body;
+  const AxisId row_axis = rows->front().As<Steps>()->axis;
+  ForEachPiece(schedule, *rows, Cut::kStrip, row_axis, merged_rows,
+               CeilDiv(kernel.extents[row_axis], merged_rows));
+  schedule.phases.push_back(std::move(merge));
+}
+
 void CutRowsIntoChunks(Schedule& schedule, const Chunks& chunks, int64_t block_rows) {
   const AxisId rows = MakeGrid(schedule, schedule.phases.front().body, 1);
-  const AxisId chunk = ForEachPiece(schedule, Cut::kChunk, rows, chunks.length, chunks.count);
+  const AxisId chunk = ForEachPiece(schedule, schedule.phases.front().body, Cut::kChunk, rows,
+                                    chunks.length, chunks.count);
   schedule.phases.front().axis = chunk;
   std::vector<Column> columns;
   for (int id = 0; id < std::ssize(schedule.accumulators); ++id) {

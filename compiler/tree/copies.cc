@@ -11,32 +11,17 @@
 namespace smelt::tree {
 namespace {
 
-void RenumberUsesWithin(Kernel& kernel, StageId stage, const std::vector<ExprId>& new_ids) {
-  RenumberUses(kernel, stage, new_ids);
-  for (StageId child : kernel.stages[stage].children) RenumberUsesWithin(kernel, child, new_ids);
-}
-
-// Other stages may share an expression, so this one gets copies of all that it needs. Those for
-// which `site_of` gives a site become loads from there.
+// Those of a stage's expressions for which `site_of` gives a site become loads from there.
 void LoadFromScratch(Kernel& kernel, StageId stage,
                      absl::FunctionRef<std::optional<Site>(ExprId)> site_of) {
-  const std::vector<bool> needed = NeededWithin(kernel, stage);
-  std::vector<ExprId> new_ids(needed.size());
-  for (ExprId id = 0; id < std::ssize(needed); ++id) {
-    if (!needed[id]) continue;
-    Expr expr = Renumbered(kernel.exprs[id], new_ids);
-    if (const std::optional<Site> site = site_of(id))
-      expr = {Expr::Kind::kLoadRow, expr.dtype, {}, site->position, site->buffer};
-    new_ids[id] = static_cast<ExprId>(kernel.exprs.size());
-    kernel.exprs.push_back(std::move(expr));
-  }
-  RenumberUsesWithin(kernel, stage, new_ids);
+  ChangeExprsWithin(kernel, stage, [&](ExprId id, Expr& expr) {
+    if (const std::optional<Site> site = site_of(id)) expr = LoadFrom(*site, expr.dtype);
+  });
 }
 
 // It lives for one point of `owner`.
 int AddRowBuffer(Schedule& schedule, StageId owner, DType dtype, const Dim& length) {
-  const int id = static_cast<int>(schedule.kernel.row_buffers.size());
-  schedule.kernel.row_buffers.push_back({dtype, length});
+  const int id = schedule.kernel.Add(RowBuffer{dtype, length});
   Body& body = BodyOf(schedule, owner);
   body.insert(std::ranges::find(body, nullptr, [](const Node& node) { return node.As<Scratch>(); }),
               {Scratch{id}, owner});
@@ -57,7 +42,10 @@ Transposition ThroughScratch(Schedule& schedule, StageId owner, const Site& in_m
   const Site in_scratch{AddRowBuffer(schedule, owner, dtype, (length + kWidestSquare) * lanes),
                         (along * lanes + Affine::OfAxis(schedule.lane_axis)) * ByteSize(dtype),
                         /*in_row_buffer=*/true};
-  return {in_memory, in_scratch, schedule.kernel.stages[owner].axes.back(), axis, dtype, is_store};
+  const AxisId across = schedule.kernel.stages[owner].axes.back();
+  const bool is_dense =
+      in_memory.position.Stride(across) == schedule.kernel.extents[axis] * ByteSize(dtype);
+  return {in_memory, in_scratch, across, axis, dtype, is_store, is_dense};
 }
 
 }  // namespace
@@ -72,7 +60,8 @@ void KeepValues(Schedule& schedule, const std::vector<KeptValue>& values) {
     const std::vector<AxisId>& axes = kernel.stages[maker].axes;
     const DType dtype = kernel.exprs[value].dtype;
     places[value] = {maker,
-                     {AddRowBuffer(schedule, kRoot, dtype, kernel.PointCount(axes)),
+                     {AddRowBuffer(schedule, StagesAround(kernel, maker).front(), dtype,
+                                   kernel.PointCount(axes)),
                       kernel.FlatIndex(axes) * ByteSize(dtype), /*in_row_buffer=*/true}};
   }
   for (const auto& [user, own] : wanted) {
@@ -87,51 +76,6 @@ void KeepValues(Schedule& schedule, const std::vector<KeptValue>& values) {
     stores.push_back({site, value});
   }
   RemoveUnusedExprs(kernel);
-}
-
-bool CanPack(const Kernel& kernel, ExprId load, const PatternBuffers& buffers) {
-  const Expr& expr = kernel.exprs[load];
-  const Affine& position = expr.position;
-  return expr.kind == Expr::Kind::kLoad && buffers.IsConstant(expr.target) &&
-         expr.operands.empty() && position.loaded.empty() && position.offset.is_constant() &&
-         std::ranges::all_of(position.axes, [&](const Affine::Term& term) {
-           return term.stride.is_constant() && kernel.extents[term.variable].is_constant();
-         });
-}
-
-void PackConstants(Schedule& schedule, const std::vector<ExprId>& loads, PatternBuffers& buffers) {
-  Kernel& kernel = schedule.kernel;
-  const int width = LanesOf(schedule, kRoot);
-  for (ExprId id : loads) {
-    Expr& load = kernel.exprs[id];
-    // The lanes' axis comes first, and then the others in the order of their loops.
-    std::vector<AxisId> axes = {kernel.root().axes.back()};
-    for (const Stage& stage : kernel.stages) {
-      std::ranges::copy_if(stage.axes, std::back_inserter(axes),
-                           [&, lanes = axes.front()](AxisId axis) {
-                             return axis != lanes && load.position.Uses(axis);
-                           });
-    }
-    Extents shape;
-    Extents strides;
-    for (AxisId axis : axes) {
-      shape.push_back(*kernel.extents[axis].constant());
-      strides.push_back(*load.position.Stride(axis).constant());
-    }
-    load.target =
-        buffers.Add(Packing{load.target, *load.position.offset.constant(), shape, strides, width});
-
-    // A step starts at a multiple of the width, and so at a panel. The lane axis takes back what
-    // the first axis adds for the other lanes.
-    const std::vector<AxisId> within(axes.begin() + 1, axes.end());
-    const Dim length = kernel.PointCount(within);
-    load.position =
-        (Affine::OfAxis(axes.front(), length) + Affine::OfAxis(schedule.lane_axis, 1 - length) +
-         kernel.FlatIndex(within) * width) *
-        ByteSize(load.dtype);
-    Body& body = BodyOf(schedule, kRoot);
-    body.insert(body.begin(), {Packed{load.target, axes.front(), width}});
-  }
 }
 
 void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) {

@@ -16,12 +16,18 @@ void Reindex(Body& body, int accumulator, const Affine& index) {
   }
 }
 
-AxisId ForEachPiece(Schedule& schedule, Cut cut, AxisId axis, const Dim& length, const Dim& count) {
+AxisId ForEachPiece(Schedule& schedule, Body& body, Cut cut, AxisId axis, const Dim& length,
+                    const Dim& count) {
   const AxisId number = schedule.AddAxis(count);
-  Body& body = schedule.phases.front().body;
   Wrap(body, Piece{cut, axis, length, number});
   Wrap(body, Steps{number});
   return number;
+}
+
+int64_t MostPoints(const Schedule& schedule, const Node& pieces) {
+  const Pieces& own = *pieces.As<Pieces>();
+  return std::min(*own.length.constant(),
+                  schedule.kernel.extents[own.axis].constant().value_or(INT64_MAX));
 }
 
 AxisId MakeGrid(Schedule& schedule, Body& body, int64_t piece) {

@@ -25,8 +25,24 @@ inline void Wrap(Body& body, Action action, StageId stage = kRoot) {
 // Gives a new index to each slot of the accumulator.
 void Reindex(Body& body, int accumulator, const Affine& index);
 
-// Runs the first phase's body once for each piece of an axis. Returns the axis that counts them.
-AxisId ForEachPiece(Schedule& schedule, Cut cut, AxisId axis, const Dim& length, const Dim& count);
+// Runs `body` once for each piece of an axis. Returns the axis that counts them.
+AxisId ForEachPiece(Schedule& schedule, Body& body, Cut cut, AxisId axis, const Dim& length,
+                    const Dim& count);
+
+// The index of `axis`, counted from the start of its piece.
+inline Affine Within(AxisId axis, AxisId start) {
+  return Affine::OfAxis(axis) + Affine::OfAxis(start, -1);
+}
+
+// The same within a node's Pieces, which must have a start.
+inline Affine Within(AxisId axis, const Node& pieces) {
+  return Within(axis, *pieces.As<Pieces>()->start);
+}
+
+inline int64_t RoundUp(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
+
+// The most points in one of a node's Pieces, which must have a static length.
+int64_t MostPoints(const Schedule& schedule, const Node& pieces);
 
 // Replaces the root's loops at the top of `body` by a Grid, and returns its axis.
 AxisId MakeGrid(Schedule& schedule, Body& body, int64_t piece);

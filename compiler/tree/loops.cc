@@ -59,18 +59,10 @@ Body LoopsOfStage(Schedule& schedule, StageId id) {
 // Gives each element of each row buffer a place for each of the root's lanes.
 void InterleaveRowBuffers(Schedule& schedule, int lanes) {
   Kernel& kernel = schedule.kernel;
-  const auto interleave = [&](int buffer, Affine& position) {
+  ForEachRowAccess(kernel, [&](int buffer, Affine& position) {
     position = position * lanes +
                Affine::OfAxis(schedule.lane_axis, ByteSize(kernel.row_buffers[buffer].dtype));
-  };
-  for (Expr& expr : kernel.exprs) {
-    if (expr.kind == Expr::Kind::kLoadRow) interleave(expr.target, expr.position);
-  }
-  for (Stage& stage : kernel.stages) {
-    for (Store& store : stage.stores) {
-      if (store.site.in_row_buffer) interleave(store.site.buffer, store.site.position);
-    }
-  }
+  });
   for (RowBuffer& buffer : kernel.row_buffers) buffer.length *= lanes;
 }
 
@@ -87,7 +79,21 @@ Schedule PlainLoops(Kernel kernel) {
 }
 
 void CutIntoStrips(Schedule& schedule, AxisId axis, int64_t length) {
-  ForEachPiece(schedule, Cut::kStrip, axis, length, CeilDiv(schedule.kernel.extents[axis], length));
+  ForEachPiece(schedule, schedule.phases.front().body, Cut::kStrip, axis, length,
+               CeilDiv(schedule.kernel.extents[axis], length));
+}
+
+void CutIntoInnerStrips(Schedule& schedule, AxisId axis, const Dim& length) {
+  Kernel& kernel = schedule.kernel;
+  const AxisId number = ForEachPiece(schedule, BodyOf(schedule, kRoot), Cut::kStrip, axis, length,
+                                     CeilDiv(kernel.extents[axis], length));
+  if (axis != kernel.stages[kernel.root().children.front()].axes.front()) return;
+  ForEachRowAccess(kernel, [&](int id, Affine& position) {
+    const Dim bytes = position.Stride(axis) * length;
+    if (bytes == 0) return;
+    position = position + Affine::OfAxis(number, 0 - bytes);
+    kernel.row_buffers[id].length = bytes / ByteSize(kernel.row_buffers[id].dtype);
+  });
 }
 
 void SpreadOverLanes(Schedule& schedule, StageId stage, const Lanes& lanes, int strands) {

@@ -17,6 +17,10 @@ struct Position {
     std::vector<Dim> cuts;
     // Once a loop gives it an index: the points in a step.
     std::optional<int> width;
+    // Whether its lanes may run past its end.
+    bool overruns = false;
+    // An axis that tells its points apart as well as it does itself.
+    std::optional<AxisId> stand_in;
   };
   // A loop around the node that runs it more than once.
   struct Repetition {
@@ -26,12 +30,12 @@ struct Position {
     // If it is over a Piece: how many there are.
     std::optional<Dim> pieces;
   };
-  // A piece around the node. It starts at `scale` times the index of `origin`.
+  // A piece or a step around the node. It starts at `scale` times the index of `origin`, if any.
   struct Window {
     AxisId axis;
     Dim length;
-    AxisId origin;
-    Dim scale;
+    std::optional<AxisId> origin;
+    Dim scale = 1;
   };
 
   std::vector<Axis> axes;
@@ -41,6 +45,8 @@ struct Position {
   int depth = 0;
   int lanes = 1;
   bool is_masked = false;
+  // The Unrolled around it that may meet a point again, by its number.
+  std::optional<AxisId> repeating;
   // How many the lane axis numbers.
   int numbered_lanes = 0;
   std::set<int> results;

@@ -14,7 +14,8 @@ namespace smelt::tree {
 namespace {
 
 absl::string_view Name(Cut cut) {
-  constexpr std::array<absl::string_view, 5> kNames = {"block", "tile", "round", "chunk", "strip"};
+  constexpr std::array<absl::string_view, 10> kNames = {
+      "block", "tile", "round", "chunk", "strip", "bundle", "sheet", "band", "patch", "panel"};
   return kNames[static_cast<size_t>(cut)];
 }
 
@@ -28,12 +29,12 @@ class Line {
 
   std::string operator()(const Steps& steps) const {
     std::string line = "for " + Bounded(steps.axis);
-    if (steps.width == 1) return line;
-    absl::StrAppend(&line, " in ", steps.width, " lanes");
-    if (!IsMultiple(kernel_.extents[steps.axis], steps.width) &&
-        !kernel_.extents[steps.axis].is_constant())
-      absl::StrAppend(&line, ", then ", steps.tail_width, steps.tail_width > 1 ? " masked" : "");
-    return line;
+    if (steps.width > 1) absl::StrAppend(&line, " in ", steps.width, " lanes", TailOf(steps));
+    return steps.start ? absl::StrCat(line, ", from ", Axis(*steps.start)) : line;
+  }
+
+  std::string operator()(const Unrolled& unrolled) const {
+    return absl::StrCat("for ", Axis(unrolled.axis), " unrolled as ", Bounded(unrolled.number));
   }
   std::string operator()(const Pieces& pieces) const {
     return absl::StrCat("for each ", Name(pieces.cut), " of ", pieces.length.ToString(), " of ",
@@ -51,6 +52,17 @@ class Line {
   std::string operator()(const Guard& guard) const {
     return absl::StrCat("if ", ToString(guard.condition), " > 0");
   }
+  std::string operator()(const AtEnd& end) const {
+    return absl::StrCat("in the ", end.is_last ? "last" : "first", " piece of ", Axis(end.axis));
+  }
+
+  std::string operator()(const IfAny& any) const {
+    return "if " + absl::StrJoin(any.tests, " or ", [](std::string* out, const IfAny::Test& test) {
+             absl::StrAppend(out, "%", test.condition, " for any ", Axis(test.outer), ", ",
+                             Axis(test.inner.axis));
+           });
+  }
+
   std::string operator()(const Scratch& scratch) const {
     const RowBuffer& buffer = kernel_.row_buffers[scratch.row_buffer];
     return absl::StrCat("scratch row", scratch.row_buffer, ": ", smelt::Name(buffer.dtype), "[",
@@ -60,8 +72,10 @@ class Line {
     const Accumulator& own = schedule_.accumulators[accumulate.accumulator];
     std::string line = "accumulate " + Named({accumulate.accumulator}, /*with_index=*/false);
     if (own.strands > 1) absl::StrAppend(&line, " in ", own.strands, " strands");
-    if (own.place != Accumulator::Place::kRegisters)
-      absl::StrAppend(&line, ", in scratch for ", own.length.ToString());
+    if (own.length != 0)
+      absl::StrAppend(
+          &line, own.place == Accumulator::Place::kRegisters ? ", in registers" : ", in scratch",
+          " for ", own.length.ToString());
     return line;
   }
   std::string operator()(const Clear& clear) const { return "clear " + Named(clear.slot); }
@@ -84,6 +98,8 @@ class Line {
     return ToString(kernel_.stages[stage_].stores[write.store]) +
            (write.uncached ? ", past the caches if large" : "");
   }
+  std::string operator()(const Fill& fill) const { return ToString(Store{fill.site, fill.value}); }
+
   std::string operator()(const WriteColumn& write) const {
     const Reduction& reduction = kernel_.reductions[write.reduction];
     const Site site{reduction.column->buffer,
@@ -109,11 +125,19 @@ class Line {
   }
 
  private:
+  std::string TailOf(const Steps& steps) const {
+    const Dim& extent = kernel_.extents[steps.axis];
+    if (IsMultiple(extent, steps.width) || (steps.tail == Tail::kExact && extent.is_constant()))
+      return "";
+    if (steps.tail == Tail::kOverrun) return ", past its end";
+    return absl::StrCat(", then ", steps.tail_width, steps.tail_width > 1 ? " masked" : "");
+  }
+
   std::string Named(const Slot& slot, bool with_index = true) const {
     const Accumulator& own = schedule_.accumulators[slot.accumulator];
     absl::string_view kind = own.level == Accumulator::Level::kBlock ? "block" : "total";
     if (own.place == Accumulator::Place::kPartials) kind = "partial";
-    const bool is_array = own.place != Accumulator::Place::kRegisters;
+    const bool is_array = own.place != Accumulator::Place::kRegisters || own.length != 0;
     return absl::StrCat(kind, slot.accumulator,
                         is_array && with_index ? "[" + ToString(slot.index) + "]" : "");
   }
@@ -169,6 +193,12 @@ std::string SummaryOfStage(const Schedule& schedule, StageId stage) {
     if (node->stage == stage && node->As<Pieces>()->cut == Cut::kTile)
       absl::StrAppend(&text, ", tiles of ", node->As<Pieces>()->length.ToString());
   }
+  for (const Node* node : AllOf<Steps>(body)) {
+    const std::vector<const Node*> patches = AllOf<Unrolled>(node->body);
+    if (node->stage == stage && node->As<Steps>()->start && !patches.empty())
+      return absl::StrCat(text.substr(0, text.find(']') + 1), " in patches of ",
+                          patches.front()->As<Unrolled>()->count, " by ", node->As<Steps>()->width);
+  }
   if (std::ranges::count(AllOf<Transposition>(body), stage, &Node::stage) > 0)
     text += ", rows transposed";
   return text;
@@ -196,6 +226,7 @@ std::string Summary(const Schedule& schedule) {
   const Body& body = schedule.phases.front().body;
   for (const Node* node : AllOf<Piece>(body))
     parts.push_back(absl::StrCat("in ", Name(node->As<Piece>()->cut), "s"));
+  parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
   if (!AllOf<Packed>(body).empty()) parts.emplace_back("constants packed");
   return parts.empty() ? "one element" : absl::StrJoin(parts, "; ");
 }

@@ -15,13 +15,38 @@ Node* FirstOfStage(Body& body, StageId stage) {
 }
 
 bool IsLoopOf(const Schedule& schedule, StageId stage, const Node& steps) {
-  return steps.stage == stage && steps.As<Steps>()->axis < schedule.given_axes;
+  return steps.stage == stage &&
+         std::ranges::count(schedule.kernel.stages[stage].axes, steps.As<Steps>()->axis) > 0;
+}
+
+Body* FindHolder(Body& body, const Node& wanted) {
+  for (Node& node : body) {
+    if (&node == &wanted) return &body;
+    if (Body* holder = FindHolder(node.body, wanted)) return holder;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
+Body& HolderOf(Body& body, const Node& node) { return *FindHolder(body, node); }
+
 Node& NodeOf(Schedule& schedule, StageId stage) {
   return *FirstOfStage(schedule.phases.front().body, stage);
+}
+
+Node& PiecesOf(Schedule& schedule, StageId stage, Cut cut) {
+  const std::vector<Node*> all = AllOf<Pieces>(schedule.phases.front().body);
+  return **std::ranges::find_if(all, [&](const Node* node) {
+    return node->stage == stage && node->As<Pieces>()->cut == cut;
+  });
+}
+
+Node& PanelsOf(Schedule& schedule, const Product& product) {
+  const std::vector<Node*> all = AllOf<Steps>(PiecesOf(schedule, product.sum, Cut::kBand).body);
+  return **std::ranges::find_if(all, [&](const Node* node) {
+    return node->As<Steps>()->axis == product.columns && !AllOf<Update>(node->body).empty();
+  });
 }
 
 std::vector<Node*> LoopsOf(Schedule& schedule, StageId stage) {
@@ -69,6 +94,7 @@ std::vector<ExprId> UsesOf(const Schedule& schedule, const Node& node) {
   }
   if (const auto* write = node.As<Write>())
     AddUses(schedule.kernel.stages[node.stage].stores[write->store], uses);
+  if (const auto* fill = node.As<Fill>()) uses.push_back(fill->value);
   if (const auto* prefetch = node.As<Prefetch>()) {
     for (const Affine::Term& term : prefetch->position.loaded) uses.push_back(term.variable);
   }

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "compiler/kernel/products.h"
 #include "compiler/tree/tree.h"
 
 namespace smelt::tree {
@@ -20,9 +21,16 @@ auto AllOf(Nodes& body) -> std::vector<decltype(&body.front())> {
   return found;
 }
 
+// The body that a node beneath `body` stands in.
+Body& HolderOf(Body& body, const Node& node);
+
 // These look at the first phase.
 // The node that holds all of a stage other than the root.
 Node& NodeOf(Schedule& schedule, StageId stage);
+// The first of a stage's Pieces with that cut.
+Node& PiecesOf(Schedule& schedule, StageId stage, Cut cut);
+// The loop over a product's panels that does its sums.
+Node& PanelsOf(Schedule& schedule, const Product& product);
 // A stage's loops over its own axes, outermost first. A tile repeats some.
 std::vector<Node*> LoopsOf(Schedule& schedule, StageId stage);
 // What a stage does at each of its points.

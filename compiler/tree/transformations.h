@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/tree/pattern_buffers.h"
 #include "compiler/tree/tree.h"
 
 namespace smelt::tree {
@@ -44,10 +43,6 @@ struct Lanes {
 // or 1 to take a step's points one after another, or any power of two before RunStrandsInTurn.
 void SpreadOverLanes(Schedule& schedule, StageId stage, const Lanes& lanes, int strands);
 
-// Gives constant operands the order in which the root's lanes read them.
-bool CanPack(const Kernel& kernel, ExprId load, const PatternBuffers& buffers);
-void PackConstants(Schedule& schedule, const std::vector<ExprId>& loads, PatternBuffers& buffers);
-
 // Sends accesses within `owner` through scratch, in which its lanes are contiguous. `axis_of` gives
 // the axis to transpose for each access that should be. It renumbers the expressions.
 using TransposedAxisOf = absl::FunctionRef<std::optional<AxisId>(const Affine&, DType)>;
@@ -79,8 +74,18 @@ struct Chunks {
 };
 // `axis` is one of the root's only child. If a run has one chunk, the first phase does it all.
 void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks);
+// For a ProductKernel with one row stage, before CutIntoBlocks: makes each piece of a stage's only
+// axis a chunk, whose state is kept at `level`. A second phase merges them in order, in units of
+// `merged_rows`, and does the work of the stages around. So the bits are those of one sweep.
+void MergeInSecondPhase(Schedule& schedule, StageId stage, int64_t length, Accumulator::Level level,
+                        int64_t merged_rows);
+
 // For column reductions. Their blocks are of `block_rows`. The units are the chunks.
 void CutRowsIntoChunks(Schedule& schedule, const Chunks& chunks, int64_t block_rows);
+
+// For a ProductKernel: runs what the root does at each point once for each strip of the rows, or of
+// a product's columns. The row buffers then hold one strip.
+void CutIntoInnerStrips(Schedule& schedule, AxisId axis, const Dim& length);
 
 // Makes units of the root's outer loops and of pieces of its innermost, of `piece` points or a
 // step.

@@ -17,17 +17,45 @@
 
 namespace smelt::tree {
 
-// What the pieces of an axis are for. Only reports read it.
-enum class Cut : uint8_t { kBlock, kTile, kRound, kChunk, kStrip };
+// What the pieces of an axis are for. It changes no node's meaning.
+enum class Cut : uint8_t {
+  kBlock,
+  kTile,
+  kRound,
+  kChunk,
+  kStrip,
+  kBundle,
+  kSheet,
+  kBand,
+  kPatch,
+  kPanel
+};
 
-// Sweeps a window, with `width` points across the lanes in each step. What is left of a static
-// extent is one narrower step. What is left of a symbolic one goes in masked steps of `tail_width`.
+// What becomes of the points that are too few for a step, at the end of an axis.
+enum class Tail : uint8_t {
+  kExact,    // One narrower step if the extent is static, or else as the next.
+  kMasked,   // Masked steps of Steps::tail_width.
+  kOverrun,  // A whole step. The axis has no index there, so only padded buffers can be touched.
+};
+
+// Sweeps a window, with `width` points across the lanes in each step.
 struct Steps {
   AxisId axis;
   int width = 1;
   int tail_width = 1;
   // Whether Schedule::lane_axis numbers all the lanes from here on.
   bool numbers_lanes = false;
+  Tail tail = Tail::kExact;
+  // If present, it stands for the first lane's index.
+  std::optional<AxisId> start;
+};
+
+// Repeats its body, without a loop, for each of the `count` points of a window. `number` counts
+// them. If the axis ends sooner, its last point stands in for the others.
+struct Unrolled {
+  AxisId axis;
+  int count;
+  AxisId number;
 };
 
 // Runs its body for each piece of a window, in order.
@@ -61,6 +89,23 @@ struct Guard {
   Affine condition;
 };
 
+// Runs its body only in the first, or only in the last, of the innermost Pieces of an axis.
+struct AtEnd {
+  AxisId axis;
+  bool is_last;
+};
+
+// Runs its body if a test finds its condition true. The body must change no result otherwise.
+struct IfAny {
+  // It sweeps the windows of two axes.
+  struct Test {
+    ExprId condition;
+    AxisId outer;
+    Steps inner;
+  };
+  std::vector<Test> tests;
+};
+
 // One of Kernel::row_buffers, alive to the end of the body that this stands in.
 struct Scratch {
   int row_buffer;
@@ -70,7 +115,7 @@ struct Scratch {
 struct Accumulator {
   enum class Level : uint8_t { kBlock, kTotal };
   enum class Place : uint8_t {
-    kRegisters,
+    kRegisters,       // An array of them takes indices that Unrolled makes constant.
     kScratchBySteps,  // The states of a step's lanes lie together, masked or not.
     kScratch,
     kPartials,  // It outlives its phase, and so needs no Accumulate.
@@ -136,6 +181,12 @@ struct Write {
   std::optional<Uncached> uncached;
 };
 
+// Stores a value in a row buffer that the schedule has added.
+struct Fill {
+  Site site;
+  ExprId value;
+};
+
 // Stores results of a column reduction, which `axis` numbers.
 struct WriteColumn {
   int reduction;
@@ -151,6 +202,8 @@ struct Transposition {
   AxisId axis;
   DType dtype;
   bool is_store;
+  // Whether the windows of all rows are one run of memory.
+  bool is_dense = false;
 };
 
 // A transposition works on squares of up to this side, and so runs past the end of a row.
@@ -188,13 +241,13 @@ struct Packed {
   int width;
 };
 
-using Action =
-    std::variant<Steps, Pieces, Piece, Grid, Guard, Scratch, Accumulate, Clear, Update, Merge, Move,
-                 Finish, Write, WriteColumn, Transposition, Prefetch, Packed>;
+using Action = std::variant<Steps, Unrolled, Pieces, Piece, Grid, Guard, AtEnd, IfAny, Scratch,
+                            Accumulate, Clear, Update, Merge, Move, Finish, Write, Fill,
+                            WriteColumn, Transposition, Prefetch, Packed>;
 
 // The kernel's expressions have no nodes: each is computed as far out as its operands allow, but
-// not outside a Guard. Neighbouring nodes without a body have all theirs computed before the first
-// of them runs, so an output may overwrite its input.
+// not outside a Guard, an AtEnd or an IfAny. Neighbouring nodes without a body have all theirs
+// computed before the first of them runs, so an output may overwrite its input.
 struct Node {
   Action action;
   // The stage that it does the work of.
@@ -234,8 +287,11 @@ struct Schedule {
   std::vector<Accumulator> accumulators;
   // Each ends before the next starts.
   std::vector<Phase> phases;
-  // It applies if this is positive.
-  Dim condition = 1;
+  // It applies if all of these are positive.
+  std::vector<Dim> conditions;
+
+  // The same as one size.
+  Dim condition() const;
 
   AxisId AddAxis(const Dim& extent);
   int Add(Accumulator accumulator);

@@ -88,21 +88,47 @@ class Verifier {
                   [&](const Position::Repetition& own) { return own.axis == axis; });
   }
 
-  absl::Status Check(const Steps& steps, const Node& node, const Position& outer) {
-    Position at = Inside(outer);
-    SMELT_RETURN_IF_ERROR(Sweep(at, steps.axis, node.stage));
+  absl::Status Enter(const Steps& steps, StageId stage, Position& at) const {
+    SMELT_RETURN_IF_ERROR(Sweep(at, steps.axis, stage));
     SMELT_RETURN_IF_ERROR(CheckWholeSteps(at, steps.axis, steps.width));
     if (steps.width % steps.tail_width != 0)
       return Bug("the tails of i", steps.axis, " are no part of a step");
     const Dim& extent = kernel_.extents[steps.axis];
-    if (steps.tail_width > 1 && !extent.is_constant() && std::exchange(at.is_masked, true))
+    const bool masks =
+        steps.tail == Tail::kMasked || (steps.tail == Tail::kExact && !extent.is_constant());
+    if (steps.tail_width > 1 && masks && std::exchange(at.is_masked, true))
       return Bug("i", steps.axis, " is masked within masked lanes");
     at.axes[steps.axis].width = steps.width;
+    at.axes[steps.axis].overruns = steps.tail == Tail::kOverrun;
+    at.axes[steps.axis].stand_in = steps.start;
+    if (steps.start) {
+      at.axes[*steps.start].width = 1;
+      at.windows.push_back({steps.axis, steps.width, steps.start});
+    }
     at.lanes *= steps.width;
     if (steps.numbers_lanes) {
       at.axes[schedule_.lane_axis].width = 1;
       at.numbered_lanes = at.lanes;
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status Check(const Steps& steps, const Node& node, const Position& outer) {
+    Position at = Inside(outer);
+    SMELT_RETURN_IF_ERROR(Enter(steps, node.stage, at));
+    return CheckAll(node.body, at);
+  }
+
+  absl::Status Check(const Unrolled& unrolled, const Node& node, const Position& outer) {
+    Position at = Inside(outer);
+    SMELT_RETURN_IF_ERROR(Sweep(at, unrolled.axis, node.stage));
+    SMELT_RETURN_IF_ERROR(CheckWholeSteps(at, unrolled.axis, unrolled.count));
+    Position::Axis& axis = at.axes[unrolled.axis];
+    if (axis.cuts.empty() || axis.cuts.back() != unrolled.count ||
+        kernel_.extents[unrolled.number] != unrolled.count)
+      return Bug("the window of i", unrolled.axis, " is not as long as it is unrolled");
+    axis.width = at.axes[unrolled.number].width = 1;
+    axis.stand_in = at.repeating = unrolled.number;
     return CheckAll(node.body, at);
   }
 
@@ -112,10 +138,8 @@ class Verifier {
     if (IsSurelyNegative(pieces.length - 1))
       return Bug("the pieces of i", pieces.axis, " are empty");
     at.axes[pieces.axis].cuts.push_back(pieces.length);
-    if (pieces.start) {
-      at.axes[*pieces.start].width = 1;
-      at.windows.push_back({pieces.axis, pieces.length, *pieces.start, 1});
-    }
+    at.windows.push_back({pieces.axis, pieces.length, pieces.start});
+    if (pieces.start) at.axes[*pieces.start].width = 1;
     return CheckAll(node.body, at);
   }
 
@@ -151,6 +175,7 @@ class Verifier {
     }
     SMELT_RETURN_IF_ERROR(Sweep(at, grid.inner));
     at.axes[grid.inner].cuts.emplace_back(grid.piece);
+    at.windows.push_back({grid.inner, grid.piece});
     return CheckAll(node.body, at);
   }
 
@@ -164,6 +189,33 @@ class Verifier {
     std::erase_if(at.repetitions, [&](const Position::Repetition& own) {
       return own.pieces && guard.condition == Affine{2 - *own.pieces};
     });
+    return CheckAll(node.body, at);
+  }
+
+  absl::Status Check(const AtEnd& end, const Node& node, const Position& outer) {
+    Position at = Inside(outer);
+    const auto last = std::ranges::find(at.repetitions.rbegin(), at.repetitions.rend(), end.axis,
+                                        &Position::Repetition::axis);
+    if (last == at.repetitions.rend() || last->pieces || at.axes[end.axis].width)
+      return Bug("i", end.axis, " is not in pieces here");
+    at.repetitions.erase(std::next(last).base());
+    // Within another piece it has a point, but a whole axis may have none.
+    const Dim& extent = kernel_.extents[end.axis];
+    if (end.is_last && at.axes[end.axis].cuts.size() == 1 && !IsSurelyNonNegative(extent - 1) &&
+        std::ranges::count(schedule_.conditions, extent) == 0)
+      return Bug("i", end.axis, " may have no last piece");
+    return CheckAll(node.body, at);
+  }
+
+  // That the body may be skipped is taken on trust.
+  absl::Status Check(const IfAny& any, const Node& node, const Position& outer) {
+    for (const IfAny::Test& test : any.tests) {
+      Position at = Inside(outer);
+      SMELT_RETURN_IF_ERROR(Enter(Steps{test.outer}, node.stage, at));
+      SMELT_RETURN_IF_ERROR(Enter(test.inner, node.stage, at));
+      SMELT_RETURN_IF_ERROR(CheckUses({test.condition}, at));
+    }
+    Position at = Inside(outer);
     return CheckAll(node.body, at);
   }
 
@@ -219,11 +271,19 @@ class Verifier {
 
   absl::Status Check(const Write& write, const Node& node, const Position& at) {
     writes_[{node.stage, write.store}].push_back(ConditionAt(at));
+    if (at.repeating || std::ranges::any_of(at.axes, &Position::Axis::overruns))
+      return Bug("a store is made past the end of an axis");
     SMELT_RETURN_IF_ERROR(CheckStatement(node, at));
     const Store& store = kernel_.stages[node.stage].stores[write.store];
     if (!store.site.in_row_buffer) return absl::OkStatus();
     if (!store.accumulates) filled_rows_.insert(store.site.buffer);
     return CheckRow(store.site, at);
+  }
+
+  absl::Status Check(const Fill& fill, const Node& /*node*/, const Position& at) {
+    SMELT_RETURN_IF_ERROR(CheckUses({fill.value}, at));
+    filled_rows_.insert(fill.site.buffer);
+    return CheckRow(fill.site, at);
   }
 
   absl::Status Check(const WriteColumn& write, const Node& /*node*/, const Position& at) {
@@ -239,6 +299,7 @@ class Verifier {
       return Bug("i", copy.across, " has not all the lanes");
     if (!copy.is_store) filled_rows_.insert(copy.in_scratch.buffer);
     at.axes[copy.axis].width = 1;
+    if (copy.in_memory.in_row_buffer) SMELT_RETURN_IF_ERROR(CheckRow(copy.in_memory, at));
     Site farthest = copy.in_scratch;
     farthest.position.offset += farthest.position.Stride(copy.axis) * kWidestSquare;
     return CheckRow(farthest, at);
@@ -264,7 +325,7 @@ class Verifier {
     const Accumulator& accumulator = schedule_.accumulators[id];
     if (!states_[id].depth) return Bug("accumulator ", id, " is not declared");
     if (!states_[id].is_written) return Bug("accumulator ", id, " is read before it is written");
-    if (accumulator.place == Place::kRegisters) return absl::OkStatus();
+    if (accumulator.place == Place::kRegisters && accumulator.length == 0) return absl::OkStatus();
     if (accumulator.condition != 1 &&
         std::ranges::count(at.guards, Affine{accumulator.condition}) == 0)
       return Bug("accumulator ", id, " may have no memory");
@@ -286,9 +347,11 @@ class Verifier {
   // A state must not mix the elements of several results.
   absl::Status CheckFeeding(const Slot& slot, const Position& at) const {
     SMELT_RETURN_IF_ERROR(CheckSlot(slot, at));
+    if (at.repeating && !slot.index.Uses(*at.repeating))
+      return Bug("accumulator ", slot.accumulator, " may take the last point of an axis twice");
     for (const auto& [axis, depth, stage, pieces] : at.repetitions) {
       if (depth > *states_[slot.accumulator].depth && axis < schedule_.given_axes &&
-          !slot.index.Uses(axis) &&
+          !slot.index.Uses(axis) && !slot.index.Uses(at.axes[axis].stand_in.value_or(axis)) &&
           !Contains(ReducedAxes(schedule_.accumulators[slot.accumulator]), axis))
         return Bug("accumulator ", slot.accumulator, " is carried along i", axis,
                    ", which is kept");
@@ -330,7 +393,11 @@ class Verifier {
     for (StageId outer : StagesAround(kernel_, node.stage))
       std::ranges::copy(kernel_.stages[outer].axes, std::back_inserter(axes));
     SMELT_RETURN_IF_ERROR(CheckLoops(axes, at));
-    const std::vector<bool> needed = NeededFor(kernel_.exprs, UsesOf(schedule_, node));
+    return CheckUses(UsesOf(schedule_, node), at);
+  }
+
+  absl::Status CheckUses(const std::vector<ExprId>& uses, const Position& at) const {
+    const std::vector<bool> needed = NeededFor(kernel_.exprs, uses);
     for (size_t id = 0; id < needed.size(); ++id) {
       const Expr& expr = kernel_.exprs[id];
       if (!needed[id]) continue;

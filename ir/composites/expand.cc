@@ -43,8 +43,12 @@ NodeRef Norm(const Node& node, const NodeRefs& operands) {
 
 // [.., m, k, 1] times [.., 1, k, n], summed over k. A vector has no m, or no n.
 NodeRef Product(const NodeRefs& operands) {
-  NodeRef a = Widen(operands[0]);
-  NodeRef b = Widen(operands[1]);
+  // The result wraps all the same, and a CPU multiplies bytes no faster than it does words.
+  const auto widen = [](NodeRef x) {
+    return ByteSize(x.dtype()) == 1 ? CastTo(x, DType::kI32) : Widen(x);
+  };
+  NodeRef a = widen(operands[0]);
+  NodeRef b = widen(operands[1]);
   const bool has_columns = b.rank() > 1;
   if (has_columns && a.rank() > 1) b = Unsqueeze(b, {b.rank() - 2});
   if (has_columns) a = Unsqueeze(a, {a.rank()});

@@ -93,9 +93,9 @@ absl::Status CheckPadding(const std::shared_ptr<const Program>& program, const T
 // Nearly all of the hunt's time is LLVM's, so it is spared the variants that will not run.
 void DropOtherVariants(std::vector<tree::Schedule>& variants, const SymbolValues& symbols) {
   tree::Schedule taken = std::move(*std::ranges::find_if(variants, [&](const tree::Schedule& one) {
-    return symbols.Evaluate(one.condition).value() > 0;
+    return symbols.Evaluate(one.condition()).value() > 0;
   }));
-  taken.condition = 1;
+  taken.conditions.clear();
   variants = {std::move(taken)};
 }
 

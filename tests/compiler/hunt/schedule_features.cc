@@ -29,7 +29,7 @@ class FeatureFinder {
     LookAt(body);
     Note(kColumnReduction, kernel_.HasColumnReductions());
     Note(kRowBuffer, kernel_.row_buffers.size() > tree::AllOf<tree::Transposition>(body).size());
-    Note(kLimitedVariant, schedule_.condition != 1);
+    Note(kLimitedVariant, !schedule_.conditions.empty());
     Note(kInPlace, kernel_.updates_in_place);
     for (const Expr& expr : kernel_.exprs) {
       Note(kIndexedLoad, expr.is_load() && !expr.position.loaded.empty());
@@ -118,7 +118,7 @@ absl::string_view Name(Feature feature) { return kNames[static_cast<size_t>(feat
 
 Features FeaturesOf(const std::vector<tree::Schedule>& variants, const SymbolValues& symbols) {
   const auto applies = [&](const tree::Schedule& one) {
-    return symbols.Evaluate(one.condition).value() > 0;
+    return symbols.Evaluate(one.condition()).value() > 0;
   };
   return FeatureFinder(*std::ranges::find_if(variants, applies), symbols).Find();
 }

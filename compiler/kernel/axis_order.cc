@@ -1,4 +1,4 @@
-#include "compiler/schedule/axis_order.h"
+#include "compiler/kernel/axis_order.h"
 
 #include <algorithm>
 #include <functional>

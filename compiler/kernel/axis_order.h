@@ -1,5 +1,5 @@
-#ifndef SMELT_COMPILER_SCHEDULE_AXIS_ORDER_H_
-#define SMELT_COMPILER_SCHEDULE_AXIS_ORDER_H_
+#ifndef SMELT_COMPILER_KERNEL_AXIS_ORDER_H_
+#define SMELT_COMPILER_KERNEL_AXIS_ORDER_H_
 
 #include <vector>
 
@@ -19,4 +19,4 @@ std::vector<AxisId> PaddedAxes(const Kernel& kernel);
 
 }  // namespace smelt
 
-#endif  // SMELT_COMPILER_SCHEDULE_AXIS_ORDER_H_
+#endif  // SMELT_COMPILER_KERNEL_AXIS_ORDER_H_

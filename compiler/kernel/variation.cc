@@ -1,0 +1,44 @@
+#include "compiler/kernel/variation.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace smelt {
+
+std::vector<AxisSet> BoundAxes(const Kernel& kernel) {
+  std::vector<AxisSet> bound(kernel.stages.size());
+  for (size_t id = 0; id < bound.size(); ++id) {
+    const Stage& stage = kernel.stages[id];
+    bound[id].insert(stage.axes.begin(), stage.axes.end());
+    for (StageId child : stage.children) bound[child] = bound[id];
+  }
+  return bound;
+}
+
+std::vector<AxisSet> AxesOfExprs(const Kernel& kernel) {
+  const std::vector<AxisSet> bound = BoundAxes(kernel);
+  std::vector<StageId> seen_in(kernel.reductions.size());
+  for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
+    for (StageId child : kernel.stages[id].children) {
+      for (int reduction : kernel.stages[child].reductions) seen_in[reduction] = id;
+    }
+  }
+  std::vector<AxisSet> axes_of;
+  for (const Expr& expr : kernel.exprs) {
+    AxisSet axes;
+    if (expr.kind == Expr::Kind::kResult) axes = bound[seen_in[expr.target]];
+    if (expr.kind == Expr::Kind::kLoadRow) axes = bound[kRoot];
+    // A schedule's own axes, which no stage sweeps, do not count.
+    for (const Affine::Term& term : expr.position.axes) {
+      if (std::ranges::any_of(bound,
+                              [&](const AxisSet& swept) { return swept.contains(term.variable); }))
+        axes.insert(term.variable);
+    }
+    for (ExprId dependency : Dependencies(expr))
+      axes.insert(axes_of[dependency].begin(), axes_of[dependency].end());
+    axes_of.push_back(std::move(axes));
+  }
+  return axes_of;
+}
+
+}  // namespace smelt

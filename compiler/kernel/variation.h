@@ -1,0 +1,21 @@
+#ifndef SMELT_COMPILER_KERNEL_VARIATION_H_
+#define SMELT_COMPILER_KERNEL_VARIATION_H_
+
+#include <set>
+#include <vector>
+
+#include "compiler/kernel/kernel.h"
+
+namespace smelt {
+
+using AxisSet = std::set<AxisId>;
+
+// For each stage, its own axes and those of the stages around it.
+std::vector<AxisSet> BoundAxes(const Kernel& kernel);
+
+// For each expression, the axes that it varies along.
+std::vector<AxisSet> AxesOfExprs(const Kernel& kernel);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_KERNEL_VARIATION_H_

@@ -1,0 +1,18 @@
+#ifndef SMELT_COMPILER_SCHEDULE_PRODUCT_FORM_H_
+#define SMELT_COMPILER_SCHEDULE_PRODUCT_FORM_H_
+
+#include <optional>
+
+#include "compiler/kernel/row_stages.h"
+#include "compiler/tree/pattern_buffers.h"
+
+namespace smelt {
+
+// Nothing if the kernel has no product. Where several axes can be a product's columns, it takes
+// those that are the cheapest to read and to write in vectors. That changes no bit.
+std::optional<ProductKernel> AsProductKernel(const Kernel& kernel, const SizeGuess& guess,
+                                             const Machine& machine, const PatternBuffers& buffers);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_SCHEDULE_PRODUCT_FORM_H_

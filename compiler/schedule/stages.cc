@@ -1,0 +1,76 @@
+#include "compiler/schedule/stages.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/schedule/blocks.h"
+#include "compiler/schedule/chunks.h"
+#include "compiler/schedule/lanes.h"
+#include "compiler/schedule/scratch.h"
+#include "compiler/schedule/strips.h"
+
+namespace smelt {
+
+void ChooseStages(Choices& choices, const Order& order) {
+  const std::vector<StageId>& children = choices.kernel.root().children;
+  if (order.chunks) {
+    const std::optional<int64_t> most =
+        choices.guess.Limit(PointsWithin(choices.kernel, children.front()));
+    if (!most || *most > order.chunks->most_uncut) choices.chunks = order.chunks;
+  }
+  ChooseLanes(choices, order);
+  if (choices.strips) RoundStripsToSteps(choices);
+  ChooseTiles(choices);
+  for (StageId id = 1; id < std::ssize(choices.stages); ++id) {
+    StageChoice& own = choices.stages[id];
+    if (!order.stages[id]) {
+      ChooseBlocks(choices, id);
+      continue;
+    }
+    // A row that runs in turn is sure to be one block.
+    if (!own.runs_strands_in_turn()) own.blocks = order.stages[id]->blocks;
+    own.total_strands = order.stages[id]->total_strands;
+  }
+  if (children.size() == 1 && !order.stages[children.front()])
+    choices.chunks = ChooseChunks(choices);
+}
+
+void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
+  const auto stages = static_cast<StageId>(choices.stages.size());
+  if (const std::vector<tree::KeptValue> kept = ChooseKeptValues(choices); !kept.empty())
+    KeepValues(schedule, kept);
+  for (StageId id = 0; id < stages; ++id)
+    SpreadOverLanes(schedule, id, choices.stages[id].lanes, choices.stages[id].strands);
+  for (StageId id = 0; id < stages; ++id) {
+    if (!TransposesRows(choices, id)) continue;
+    TransposeRows(schedule, id, [&](const Affine& position, DType dtype) {
+      return TransposedAxis(choices, id, position, dtype);
+    });
+  }
+}
+
+void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
+  const auto stages = static_cast<StageId>(choices.stages.size());
+  for (StageId id = 1; id < stages; ++id) {
+    const StageChoice& own = choices.stages[id];
+    if (!own.blocks.empty() || own.runs_strands_in_turn())
+      CutIntoBlocks(schedule, id, own.blocks, own.total_strands);
+    if (own.runs_strands_in_turn()) RunStrandsInTurn(schedule, id);
+  }
+  for (StageId id = 0; id < stages; ++id) {
+    if (choices.stages[id].tile > 0) CutIntoTiles(schedule, id, choices.stages[id].tile);
+  }
+}
+
+Dim EstimateCycles(const Choices& choices, StageId id) {
+  constexpr int64_t kParts = 64;
+  const int lanes =
+      std::min(choices.LanesAround(id) * choices.Lanes(id), choices.machine.vector_bytes / 4);
+  const double per_point = (1 + (0.4 * choices.work.stages[id].cost)) / lanes;
+  Dim within = static_cast<int64_t>(std::ceil(per_point * kParts));
+  for (StageId child : choices.kernel.stages[id].children) within += EstimateCycles(choices, child);
+  const Dim all = within * choices.kernel.PointCount(choices.kernel.stages[id].axes);
+  return id == kRoot ? all / kParts : all;
+}
+
+}  // namespace smelt
