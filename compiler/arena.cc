@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <bitset>
+#include <map>
+#include <utility>
 #include <vector>
 
 namespace smelt {
 namespace {
 
-// Ancestors are tracked this far back, which keeps planning linear.
+// Ancestors are tracked this far back, and so many slots are tried, which keeps planning linear.
 constexpr int kWindow = 256;
 
 // For each call, bit i says that it waits for the call i + 1 places before it.
@@ -40,7 +42,7 @@ std::vector<std::vector<int>> Users(const Plan& plan) {
 
 }  // namespace
 
-void PlanArena(Plan& plan) {
+void PlanArena(Plan& plan, const SizeGuess& guess) {
   const std::vector<std::bitset<kWindow>> ancestors = RecentAncestors(plan);
   const std::vector<std::vector<int>> users = Users(plan);
   std::vector<int> temporaries;
@@ -48,7 +50,12 @@ void PlanArena(Plan& plan) {
     if (plan.buffers[buffer].kind == Buffer::Kind::kTemporary && !users[buffer].empty())
       temporaries.push_back(buffer);
   }
-  std::ranges::stable_sort(temporaries, {}, [&](int buffer) { return users[buffer].front(); });
+  // The large ones go first, so that a small one never makes a slot grow.
+  std::vector<double> bytes(plan.buffers.size());
+  for (int buffer : temporaries) bytes[buffer] = guess(plan.buffers[buffer].bytes);
+  std::ranges::stable_sort(temporaries, {}, [&](int buffer) {
+    return std::pair(-bytes[buffer], users[buffer].front());
+  });
 
   const auto comes_before = [&](int first, int second) {
     return std::ranges::all_of(users[second], [&](int later) {
@@ -58,21 +65,20 @@ void PlanArena(Plan& plan) {
       });
     });
   };
-  // The latest temporary in each slot that is still within reach.
-  std::vector<int> tenants;
-  int slots = 0;
+  // For each slot, its temporaries by their first call.
+  std::vector<std::map<int, int>> slots;
   for (int buffer : temporaries) {
-    std::erase_if(tenants, [&](int tenant) {
-      return users[buffer].front() - users[tenant].front() > kWindow;
-    });
-    const auto is_gone = [&](int tenant) { return comes_before(tenant, buffer); };
-    auto vacated = std::ranges::find_if(tenants, [&](int tenant) {
-      return plan.buffers[tenant].bytes == plan.buffers[buffer].bytes && is_gone(tenant);
-    });
-    if (vacated == tenants.end()) vacated = std::ranges::find_if(tenants, is_gone);
-    plan.buffers[buffer].index = vacated == tenants.end() ? slots++ : plan.buffers[*vacated].index;
-    if (vacated != tenants.end()) tenants.erase(vacated);
-    tenants.push_back(buffer);
+    const int start = users[buffer].front();
+    const auto has_room = [&](const std::map<int, int>& tenants) {
+      const auto next = tenants.lower_bound(start);
+      return (next == tenants.end() || comes_before(buffer, next->second)) &&
+             (next == tenants.begin() || comes_before(std::prev(next)->second, buffer));
+    };
+    const auto first_tried = slots.end() - std::min<ptrdiff_t>(std::ssize(slots), kWindow);
+    const auto slot = std::find_if(first_tried, slots.end(), has_room) - slots.begin();
+    if (slot == std::ssize(slots)) slots.emplace_back();
+    slots[slot][start] = buffer;
+    plan.buffers[buffer].index = static_cast<int>(slot);
   }
 }
 

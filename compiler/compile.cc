@@ -75,7 +75,7 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
   SMELT_ASSIGN_OR_RETURN(made.assembly, Assemble(made.simplified, std::move(made.fused),
                                                  made.target, guess, options.adjust_schedules));
   // After lowering, which adds the temporaries for partial results.
-  PlanArena(made.assembly.plan);
+  PlanArena(made.assembly.plan, guess);
   end_phase("loops");
   if (level == Level::kLoops) return made;
 

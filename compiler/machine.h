@@ -9,7 +9,6 @@
 
 #include <cstddef>
 #include <cstdint>
-
 namespace smelt {
 
 // One core's caches, at the low end of today's server CPUs.
@@ -42,12 +41,12 @@ struct Thresholds {
   int64_t product_terms = 4096;
   // The rows and columns of f32 that share one copy of a sheet. They must be multiples of
   // tuning::kBandRows and tuning::kWidestPanel.
-  int64_t product_rows = 480;
+  int64_t product_rows = 960;
   int64_t product_columns = 256;
   // Row buffers between products need so many rows, to occupy the threads.
   int64_t fused_rows = 192;
   // A sheet of the right side stays in the second-level cache.
-  int64_t sheet_bytes = kSecondLevelCacheBytes / 2;
+  int64_t sheet_bytes = kSecondLevelCacheBytes;
 
   // Tiles.
   // Of a tile's totals. Long runs matter more than keeping those in the first-level cache.
@@ -146,7 +145,6 @@ inline constexpr double kHalfSide = kWideSide / 2;
 inline constexpr double kEnoughTerms = 64;
 // So many blocks are added up in the narrow state. It keeps the promised error of a sum.
 inline constexpr int64_t kBlocksPerBundle = 16;
-inline constexpr int64_t kMostSheetTerms = 256;
 // A multiple of any patch's rows, and of the lanes of a copy.
 inline constexpr int64_t kBandRows = 48;
 inline constexpr int kWidestPanel = 64;
@@ -160,9 +158,9 @@ inline constexpr int64_t kNearRowBytes = 512;
 inline constexpr int64_t kWantedTiles = 16;
 // Of a tile, along an axis where a cut costs a copy.
 inline constexpr int64_t kLeastCostlySide = 192;
-// A product with at most so many results, and at least so many bundles, is cut along its terms.
+// A product with at most so many results, in all and for each term, is cut along its terms.
 inline constexpr int64_t kMostDeepResults = 1 << 18;
-inline constexpr int64_t kLeastDeepBundles = 4;
+inline constexpr int64_t kDeepResultsPerTerm = 32;
 // A reduction of a product is cut along the columns if it has at most so many rows.
 inline constexpr int64_t kMostChunkedRows = 2048;
 // Of a strip, where row buffers lie between products.
@@ -220,6 +218,8 @@ inline constexpr int64_t kLongRun = 2048;
 // Chunks and units.
 // Enough for a large machine, with some to spare for balance.
 inline constexpr int64_t kWantedUnits = 64;
+// Below this, tiles are narrowed. Set by a vector times a 768 by 3072 matrix.
+inline constexpr int64_t kFewestUnits = 4;
 // An outer axis this long is cut rather than an inner one.
 inline constexpr double kLongAxis = 16;
 // An elementwise row as short as this is not cut into units, so that its loop has constant bounds.
@@ -241,6 +241,10 @@ inline constexpr int64_t kLeastDistance = 2048;
 inline constexpr int64_t kDistanceAcross = 512;
 // A gathered row is often short.
 inline constexpr int64_t kDistanceGathered = 256;
+// A product prefetches what it reads or writes once, if a band of it or a sheet is no larger.
+inline constexpr double kMostPrefetchedBytes = kSecondLevelCacheBytes / 4.0;
+// More prefetches in a row would wait for each other.
+inline constexpr int64_t kMostLinesPerPatch = 40;
 // For rows without gaps, as they are transposed.
 inline constexpr int64_t kDistanceTransposed = 8192;
 

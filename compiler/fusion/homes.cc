@@ -1,9 +1,10 @@
 #include "compiler/fusion/homes.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "compiler/fusion/factors.h"
 #include "compiler/fusion/reshape_groups.h"
-#include "compiler/kernel/products.h"
 #include "compiler/machine.h"
 
 namespace smelt {
@@ -31,42 +32,12 @@ struct Cone {
   bool follows_reduction = false;
 };
 
-// For each node, whether it is the multiply of a large product on a CPU. That computes each element
-// of its operands about once, as it packs them.
-std::vector<bool> PackedMultiplies(const Graph& graph, const SizeGuess& guess,
-                                   const Target& target) {
-  std::vector<bool> is_packed(graph.size());
-  const std::vector<int> users = CountUsers(graph);
-  for (const Node& sum : graph.nodes) {
-    if (sum.op != ReduceKind::kSum || sum.operands.size() > 1 || target.device != Device::kCpu)
-      continue;
-    const Node& multiply = graph[sum.operands.front()];
-    if (multiply.op != ElementOp::kMul || users[sum.operands.front()] > 1) continue;
-    ProductSizes sizes{1, 1, 1};
-    for (int axis = 0; axis < multiply.type.rank(); ++axis) {
-      const auto varies = [&](NodeId operand) {
-        const int own = axis - (multiply.type.rank() - graph[operand].type.rank());
-        return own >= 0 && graph[operand].type.shape[own] != 1;
-      };
-      const double size = guess(multiply.type.shape[axis]);
-      const bool in_first = varies(multiply.operands.front());
-      if (std::ranges::binary_search(sum.attributes.Get<Axes>(Attr::kAxes), axis)) {
-        sizes.terms *= size;
-      } else if (in_first != varies(multiply.operands.back())) {
-        (in_first ? sizes.rows : sizes.columns) *= size;
-      }
-    }
-    is_packed[sum.operands.front()] = sizes.IsLarge(target.machine.thresholds);
-  }
-  return is_packed;
-}
-
 class HomeChooser {
  public:
-  HomeChooser(const Graph& graph, Fusing fusing, std::vector<bool> is_packed)
+  HomeChooser(const Graph& graph, Fusing fusing, Factors factors)
       : graph_(graph),
         fusing_(fusing),
-        is_packed_(std::move(is_packed)),
+        factors_(std::move(factors)),
         cones_(graph.size()),
         users_(CountUsers(graph)) {
     homes_.of_node.resize(graph.size());
@@ -75,6 +46,10 @@ class HomeChooser {
   Homes Run() && {
     for (int i = 0; i < std::ssize(graph_.inputs); ++i) PlaceInput(i);
     for (int i = 0; i < std::ssize(graph_.outputs); ++i) PlaceOutput(i);
+    for (NodeId id : factors_.reread_inputs) {
+      homes_.originals[id] = *std::exchange(homes_.of_node[id], std::nullopt);
+      Anchor(id);
+    }
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (users_[id] > 0) AnchorByCost(id);
     }
@@ -162,7 +137,7 @@ class HomeChooser {
     const Node& node = graph_[id];
     if (node.op == OpKind::kConstant) return PlaceConstant(id);
     for (NodeId operand : DataOperands(node)) {
-      if (is_packed_[id] && fusing_ == Fusing::kOn) {
+      if (factors_.is_packed[id] && fusing_ == Fusing::kOn) {
         AnchorEpilogues(operand);
         if (cones_[operand].cost > tuning::kMaxPackedCost) Anchor(operand);
       } else if (MustAnchorOperand(node, operand)) {
@@ -268,7 +243,7 @@ class HomeChooser {
 
   const Graph& graph_;
   Fusing fusing_;
-  std::vector<bool> is_packed_;
+  Factors factors_;
   Homes homes_;
   std::vector<Cone> cones_;
   std::vector<int> users_;
@@ -277,7 +252,7 @@ class HomeChooser {
 }  // namespace
 
 Homes ChooseHomes(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target) {
-  return HomeChooser(graph, fusing, PackedMultiplies(graph, guess, target)).Run();
+  return HomeChooser(graph, fusing, FindFactors(graph, guess, target)).Run();
 }
 
 std::vector<int> CountUsers(const Graph& graph) {

@@ -1,6 +1,7 @@
 #ifndef SMELT_COMPILER_FUSION_HOMES_H_
 #define SMELT_COMPILER_FUSION_HOMES_H_
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct Home {
 // Fusion may still keep an anchor in registers, and its buffer is then never allocated.
 struct Homes {
   std::vector<std::optional<Home>> of_node;
+  // Where an input lies whose home is a dense copy of it.
+  std::map<NodeId, Home> originals;
   // The inputs come first and the outputs next, each in the graph's order.
   std::vector<Buffer> buffers;
   std::vector<Tensor> constants;

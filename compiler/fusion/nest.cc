@@ -29,6 +29,12 @@ class NestBuilder {
     return Finish();
   }
 
+  Nest CopyFrom(const Home& original) && {
+    nest_.value = inliner_.exprs.Add(
+        LoadFrom({original.buffer, Address(SweepHome(), original.strides)}, nest_.dtype));
+    return Finish();
+  }
+
   // Writes one operand as it is, through strides of its own shape.
   Nest Operand(NodeId operand, const std::vector<Dim>& strides, const Dim& offset) && {
     const Position position = Sweep(graph_[operand].type.shape, {});
@@ -149,6 +155,8 @@ std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     const std::optional<Home>& home = homes.of_node[id];
+    if (const auto original = homes.originals.find(id); original != homes.originals.end())
+      nests.push_back(NestBuilder(graph, homes, id, *home).CopyFrom(original->second));
     if (!home || node.op == OpKind::kInput || node.op == OpKind::kConstant) continue;
     const auto builder = [&] { return NestBuilder(graph, homes, id, *home); };
     if (node.op.kind() == OpKind::kReduce) {

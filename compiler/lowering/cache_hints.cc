@@ -37,6 +37,22 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefet
   }
 }
 
+void EmitPrefetch(Frame& frame, const Point& point, const tree::PrefetchShare& share) {
+  const Value progress = Bitcast(Locate(frame, point, share.progress).base, DType::kU64);
+  const Value number = progress / share.scale;
+  const Value row = Bitcast(number / share.shares_in_row, DType::kI64) * share.rows_in_share;
+  const Value part = Bitcast(number % share.shares_in_row, DType::kI64);
+  frame.builder().If(row < share.rows, [&] {
+    const Value stride = frame.Size(share.row_stride);
+    const Value first = Locate(frame, point, share.corner).base + (row * stride) +
+                        (part * (share.lines_in_share * kCacheLine));
+    for (int64_t i = 0; i < share.rows_in_share; ++i) {
+      for (int64_t line = 0; line < share.lines_in_share; ++line)
+        frame.Prefetch({share.buffer}, first + (stride * i) + (line * kCacheLine));
+    }
+  });
+}
+
 std::optional<Value> IsUncached(Frame& frame, const Point& point, const tree::Uncached& when,
                                 const Site& site, int element_bytes) {
   const int step = point.lanes() * element_bytes;

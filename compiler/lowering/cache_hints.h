@@ -12,6 +12,8 @@ namespace smelt {
 void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefetch,
                   loops::Value origin);
 
+void EmitPrefetch(Frame& frame, const Point& point, const tree::PrefetchShare& share);
+
 // Whether a store at this point goes past the caches: the same for every point of its loop. Nothing
 // if it never can.
 std::optional<loops::Value> IsUncached(Frame& frame, const Point& point, const tree::Uncached& when,

@@ -38,8 +38,6 @@ class Walker {
   struct Window {
     Range range;
     bool is_one_index = false;
-    // What Pieces cut it from.
-    std::optional<Range> whole;
   };
   struct Scope {
     Point point;
@@ -68,9 +66,8 @@ class Walker {
       const Site& site = kernel_.stages[node.stage].stores[write->store].site;
       if (site.in_row_buffer) own.filled_rows = {site.buffer};
     }
-    const bool is_conditional = node.As<tree::Guard>() != nullptr ||
-                                node.As<tree::AtEnd>() != nullptr ||
-                                node.As<tree::IfAny>() != nullptr;
+    const bool is_conditional =
+        node.As<tree::Guard>() != nullptr || node.As<tree::IfAny>() != nullptr;
     for (const tree::Node& within : node.body) {
       const Effects& more = EffectsOf(within);
       if (!is_conditional) Unite(own.uses, more.uses);
@@ -165,8 +162,7 @@ class Walker {
             Scope inner = scope;
             inner.windows[pieces.axis] =
                 Window{{begin, is_always_full ? begin + length : Min(begin + length, range.end)},
-                       pieces.length == 1,
-                       range};
+                       pieces.length == 1};
             if (pieces.start) inner.point.indices[*pieces.start] = begin;
             return round(std::move(inner), carried);
           });
@@ -230,13 +226,6 @@ class Walker {
 
   void Emit(const tree::Guard& guard, const tree::Node& node, const Scope& scope) {
     EmitIf(Locate(frame_, scope.point, guard.condition).base > 0, node, scope);
-  }
-
-  void Emit(const tree::AtEnd& end, const tree::Node& node, const Scope& scope) {
-    const Window& window = *scope.windows[end.axis];
-    EmitIf(end.is_last ? Eq(window.range.end, window.whole->end)
-                       : Eq(window.range.begin, window.whole->begin),
-           node, scope);
   }
 
   // No row is searched after one where the condition holds.
@@ -324,6 +313,10 @@ class Walker {
 
   void Emit(const tree::Prefetch& prefetch, const tree::Node& node, const Scope& scope) {
     EmitPrefetch(frame_, scope.point, prefetch, Origin(scope, node.stage));
+  }
+
+  void Emit(const tree::PrefetchShare& share, const tree::Node& /*node*/, const Scope& scope) {
+    EmitPrefetch(frame_, scope.point, share);
   }
 
   // The copy was made at compile time.

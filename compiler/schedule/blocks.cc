@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/machine.h"
+#include "compiler/schedule/lanes.h"
 #include "compiler/schedule/scratch.h"
 
 namespace smelt {
@@ -89,6 +90,30 @@ void ChooseTiles(Choices& choices) {
   if (std::ranges::any_of(choices.stages, &StageChoice::runs_strands_in_turn)) return;
   for (StageId id = 0; id < std::ssize(choices.stages); ++id)
     choices.stages[id].tile = TileLength(choices, id);
+  if (MultipliesRowsByVector(choices)) {
+    choices.stages[kRoot].tile = tuning::kPatchRows;
+    choices.stages[kRoot].unrolls_tile = true;
+  }
+}
+
+void NarrowTilesForThreads(Choices& choices) {
+  StageChoice& root = choices.stages[kRoot];
+  if (root.tile == 0 || root.lanes.width == 1) return;
+  const std::optional<int64_t> extent =
+      choices.kernel.extents[choices.kernel.root().axes.back()].constant();
+  const std::optional<int64_t> units =
+      (CeilDiv(choices.kernel.PointCount(choices.kernel.root().axes), root.tile) *
+       (choices.chunks ? choices.chunks->chunks.count : 1))
+          .constant();
+  if (!extent || units.value_or(0) == 0 || *units >= tuning::kFewestUnits) return;
+  int64_t tiles = *CeilDiv(*extent, root.tile).constant();
+  for (int64_t all = *units; all < tuning::kFewestUnits &&
+                             *extent / tiles >= 2 * choices.machine.thresholds.least_tile_lanes;
+       all *= 2)
+    tiles *= 2;
+  root.tile = std::max<int64_t>(
+                  1, *CeilDiv(*extent, std::max<int64_t>(tiles, 1) * root.lanes.width).constant()) *
+              root.lanes.width;
 }
 
 // It fills the block from the innermost axis outwards.

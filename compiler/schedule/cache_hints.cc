@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/kernel/products.h"
+
 namespace smelt {
 namespace {
 
@@ -24,6 +26,10 @@ class CacheHinter {
           StorePastCaches(schedule_, id, store, *when);
       }
     }
+    // A matrix times a vector reads a few long runs, which the hardware follows better alone.
+    if (choices_.stages[kRoot].tile > 0 && IsOneReductionPerRow(kernel_) &&
+        kernel_.reductions.front().contraction)
+      return;
     if (!PrefetchNextRow()) PrefetchAhead(kRoot, std::nullopt, {});
   }
 

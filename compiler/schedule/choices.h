@@ -36,6 +36,7 @@ struct StageChoice {
   int total_strands = 1;
   // If positive, as in CutIntoTiles.
   int64_t tile = 0;
+  bool unrolls_tile = false;
 
   bool runs_strands_in_turn() const { return strands > lanes.width; }
 };

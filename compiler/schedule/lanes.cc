@@ -6,6 +6,7 @@
 #include <limits>
 #include <numeric>
 
+#include "compiler/kernel/products.h"
 #include "compiler/machine.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/tree/lane_pattern.h"
@@ -348,10 +349,30 @@ void AddPatch(Choices& choices, StageId middle) {
 
 }  // namespace
 
+bool MultipliesRowsByVector(const Choices& choices) {
+  const Kernel& kernel = choices.kernel;
+  if (!IsOneReductionPerRow(kernel) || kernel.root().axes.empty() || choices.Lanes(kRoot) > 1)
+    return false;
+  const Reduction& sum = kernel.reductions.front();
+  const tree::Lanes& lanes = choices.stages.back().lanes;
+  if (!sum.contraction || lanes.flat || lanes.width == 1) return false;
+  const AxisId rows = kernel.root().axes.back();
+  const double row_count = choices.guess(kernel.extents[rows]);
+  const double terms = choices.guess(kernel.extents[kernel.stages.back().axes.back()]);
+  const auto small = static_cast<double>(choices.machine.thresholds.small_kernel);
+  return choices.work.axes_of[sum.value].contains(rows) !=
+             choices.work.axes_of[sum.contraction->factor].contains(rows) &&
+         row_count >= tuning::kPatchRows && terms * terms >= small && row_count * terms >= small;
+}
+
 void ChooseLanes(Choices& choices, const Order& order) {
   for (const auto& [id, lanes] : LaneChooser(choices, order).Best(kRoot, {}).stages) {
     choices.stages[id].lanes = lanes;
     choices.stages[id].strands = order.stages[id] ? order.stages[id]->strands : lanes.width;
+  }
+  if (MultipliesRowsByVector(choices) && !order.stages.back()) {
+    StageChoice& leaf = choices.stages.back();
+    leaf.strands = leaf.lanes.width = leaf.lanes.tail_width;
   }
   if (choices.Lanes(kRoot) == 1) return;
   for (StageId middle : choices.kernel.root().children) {

@@ -12,8 +12,7 @@ Dim StripLength(const StripAxis& axis, const Dim& others) {
   // An even number is shared better, unless there are so many that it does not matter.
   count += Min(Min(count - 1, wanted - 1), count - (count / 2 * 2));
   const Dim length = Max(1, CeilDiv(axis.extent, count * axis.granule)) * axis.granule;
-  return CeilDiv(axis.extent, length).valid() ? length
-                                              : axis.granule * Max(1, axis.least / axis.granule);
+  return CeilDiv(axis.extent, length).valid() ? length : axis.granule * tuning::kBandRows;
 }
 
 }  // namespace smelt

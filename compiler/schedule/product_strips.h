@@ -13,7 +13,7 @@ struct StripAxis {
   // Of a strip. It is a multiple of the granule.
   Dim most;
   // It is cut finer than `most` only for the threads' sake, and no finer than this.
-  int64_t least;
+  Dim least;
   int64_t granule;
 };
 

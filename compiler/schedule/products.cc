@@ -130,8 +130,10 @@ class ProductScheduler {
     }
     if (IsAlone() && !Reduces(first) && kernel_.stages[first.sum].axes.size() == 1) {
       regimes.push_back(Regime{.chunks = Regime::Chunks::kOfTerms}.And(
-          {kernel_.extents[first.terms] + 1 - (tuning::kLeastDeepBundles * bundle_),
-           tuning::kMostDeepResults + 1 - (rows * columns)}));
+          {kernel_.extents[first.terms], kernel_.extents[first.terms] - bundle_,
+           Min(tuning::kMostDeepResults,
+               kernel_.extents[first.terms] * tuning::kDeepResultsPerTerm) +
+               1 - (rows * columns)}));
     }
     std::vector<Regime> by_chunks = {{}};
     if (may_chunk_columns)
@@ -168,19 +170,18 @@ class ProductScheduler {
     const std::optional<int64_t> terms = kernel.extents[product.terms].constant();
     const bool is_one_bundle = kernel.stages[product.sum].axes.size() == 1 &&
                                (terms ? *terms > 0 && *terms <= bundle_ : regime.is_shallow);
-    const auto fitting = static_cast<int64_t>(std::bit_floor<uint64_t>(
-        thresholds_.sheet_bytes / (ColumnsPerTile(product) * BytesOf(product))));
-    choice.cuts = {.block = block_,
-                   .bundle = bundle_,
-                   .sheet = std::clamp(std::min(fitting, tuning::kMostSheetTerms),
-                                       std::max<int64_t>(block_, tree::kWidestSquare), bundle_),
-                   .band = tuning::kBandRows,
-                   .patch_rows = patch.rows,
-                   .panel = patch.panel,
-                   .is_one_bundle = is_one_bundle || regime.chunks == Regime::Chunks::kOfTerms};
-    // Such a side is read once, and best in whole rows.
-    if (!choice.packs_right && !choice.right.is_compact)
-      choice.cuts.sheet = std::max<int64_t>(block_, tree::kWidestSquare);
+    choice.cuts = {
+        .block = block_,
+        .bundle = bundle_,
+        .band = sizes.rows <= 2 * tuning::kBandRows && 2 * tuning::kBandRows % patch.rows == 0
+                    ? 2 * tuning::kBandRows
+                    : tuning::kBandRows,
+        .patch_rows = patch.rows,
+        .panel = patch.panel,
+        .is_one_bundle = is_one_bundle || regime.chunks == Regime::Chunks::kOfTerms,
+        // A side that is read in place is best read in whole rows.
+        .goes_across = (!choice.packs_right && !choice.right.has_constants) ||
+                       (!choice.packs_left && choice.left.goes_along_terms != 1)};
     return choice;
   }
 
@@ -218,15 +219,71 @@ class ProductScheduler {
     const AxisId axis = products_.front().columns;
     StripAxis columns{kernel_.extents[axis], ColumnsPerTile(products_.front()),
                       tuning::kWidestPanel, std::max(only.cuts.panel, tree::kWidestSquare)};
+    if (!only.packs_left) {
+      const Dim sheet_column = Max(1, Min(kernel_.extents[products_.front().terms], bundle_)) *
+                               BytesOf(products_.front());
+      columns.most = Min(columns.most,
+                         Max(1, thresholds_.sheet_bytes / (sheet_column * tuning::kWidestPanel)) *
+                             tuning::kWidestPanel);
+    }
     const bool rows_are_cheap = only.packs_left && !only.packs_right;
     const StripAxis& cheap = rows_are_cheap ? rows : columns;
     StripAxis& costly = rows_are_cheap ? columns : rows;
     if (only.packs_left || only.packs_right) costly.least = tuning::kLeastCostlySide;
     if (only.packs_left && only.packs_right) columns.least = tuning::kLeastCostlySide / 2;
+    // A side that is read in place and stays in cache costs nothing to read again.
+    const auto fits_cache = [&](const StripAxis& side) {
+      return 1 - Min(1, side.extent * Min(kernel_.extents[products_.front().terms], bundle_) *
+                            BytesOf(products_.front()) / (thresholds_.sheet_bytes / 2 + 1));
+    };
+    if (!only.packs_left)
+      columns.least = Max(columns.granule, columns.least * (1 - fits_cache(rows)));
+    if (!only.packs_right)
+      rows.least = Max(2 * rows.granule, rows.least * (1 - fits_cache(columns)));
     const Dim of_cheap = StripLength(cheap, batch * StripCount(costly.extent, costly.most));
     const Dim of_costly = StripLength(costly, batch * StripCount(cheap.extent, cheap.least));
     cut(axis, rows_are_cheap ? of_costly : of_cheap);
     cut(rows_, rows_are_cheap ? of_cheap : of_costly);
+  }
+
+  // Only where there are few multiply-adds for each element of a large operand.
+  void AddPrefetches(const Product& product, const ProductChoice& choice,
+                     tree::Schedule& schedule) const {
+    const Kernel& kernel = schedule.kernel;
+    const ProductSizes sizes = product.Sizes(kernel, guess_);
+    const auto add = [&](const Site& site, DType dtype, tree::Ahead ahead) {
+      const Dim bytes = kernel.PointCount(site.position) * ByteSize(dtype);
+      if (!site.in_row_buffer && site.position.loaded.empty() &&
+          bytes.constant().value_or(INT64_MAX) > thresholds_.uncached_bytes)
+        PrefetchInPatches(schedule, product, site, dtype, ahead, guess_);
+    };
+    const auto add_side = [&](ExprId side, AxisId kept, bool is_packed, double points,
+                              tree::Ahead next) {
+      const bool goes_by_blocks =
+          !is_packed && choice.cuts.goes_across && sizes.terms > static_cast<double>(block_);
+      if (!goes_by_blocks &&
+          (!choice.cuts.is_one_bundle ||
+           points * sizes.terms * BytesOf(product) > tuning::kMostPrefetchedBytes))
+        return;
+      const std::vector<bool> needed = NeededFor(kernel.exprs, {side});
+      for (ExprId id = 0; id <= side; ++id) {
+        const Expr& load = kernel.exprs[id];
+        if (needed[id] && load.is_plain_load() && load.position.Uses(kept) &&
+            load.position.Uses(product.terms))
+          add(SiteOf(load), load.dtype, goes_by_blocks ? tree::Ahead::kNextBlock : next);
+      }
+    };
+    const auto columns = static_cast<double>(ColumnsPerTile(product));
+    if (sizes.columns <= columns)
+      add_side(product.left(kernel), rows_, choice.packs_left, tuning::kBandRows,
+               tree::Ahead::kNextBand);
+    if (sizes.rows <= columns && (choice.packs_right || choice.right.is_compact))
+      add_side(product.right(kernel), product.columns, choice.packs_right, columns,
+               tree::Ahead::kNextColumns);
+    for (const Store& store : kernel.stages[ColumnStage(product)].stores) {
+      if (choice.cuts.is_one_bundle && sizes.terms <= columns)
+        add(store.site, kernel.exprs[store.value].dtype, tree::Ahead::kThisBand);
+    }
   }
 
   void Multiply(const Product& product, const ProductChoice& choice,
@@ -237,6 +294,7 @@ class ProductScheduler {
     const int lanes = std::min(2 * VectorLanes(kernel_, product, machine_), tree::kWidestSquare);
     MultiplyInPatches(schedule, product, choice.cuts);
     if (choice.right.has_constants) PackConstants(schedule, product, buffers_);
+    AddPrefetches(product, choice, schedule);
     if (choice.packs_right) PackRight(schedule, product, {choice.right.goes_along_terms, lanes});
     if (choice.packs_left) PackLeft(schedule, product, {choice.left.goes_along_terms, lanes});
     if (mask) SkipHiddenResults(schedule, product, *mask, lanes);

@@ -33,6 +33,7 @@ void ChooseStages(Choices& choices, const Order& order) {
   }
   if (children.size() == 1 && !order.stages[children.front()])
     choices.chunks = ChooseChunks(choices);
+  NarrowTilesForThreads(choices);
 }
 
 void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
@@ -59,6 +60,7 @@ void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
   }
   for (StageId id = 0; id < stages; ++id) {
     if (choices.stages[id].tile > 0) CutIntoTiles(schedule, id, choices.stages[id].tile);
+    if (choices.stages[id].unrolls_tile) UnrollTiles(schedule, id);
   }
 }
 

@@ -1,5 +1,6 @@
 // The transformations that rearrange a stage's accumulation.
 
+#include <algorithm>
 #include <utility>
 
 #include "compiler/tree/editing.h"
@@ -97,6 +98,18 @@ class Tiler {
   std::vector<int> arrays_;
 };
 
+// Repeats each run of statements for the points of a tile.
+void UnrollStatements(Body& body, const Unrolled& unrolled) {
+  Body statements;
+  while (!body.empty() && body.back().body.empty()) {
+    statements.insert(statements.begin(), std::move(body.back()));
+    body.pop_back();
+  }
+  for (Node& node : body) UnrollStatements(node.body, unrolled);
+  if (!statements.empty())
+    body.push_back({unrolled, statements.front().stage, std::move(statements)});
+}
+
 }  // namespace
 
 void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int total_strands) {
@@ -151,6 +164,23 @@ void RunStrandsInTurn(Schedule& schedule, StageId stage) {
 void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length) {
   Node& loop = *LoopsOf(schedule, stage).back();
   loop = Tiler(schedule, loop, length).Run(std::move(loop.body));
+}
+
+void UnrollTiles(Schedule& schedule, StageId stage) {
+  const Pieces tile = *PiecesOf(schedule, stage, Cut::kTile).As<Pieces>();
+  const Unrolled unrolled{tile.axis, static_cast<int>(*tile.length.constant()),
+                          schedule.AddAxis(tile.length)};
+  const std::vector<Node*> loops = LoopsOf(schedule, stage);
+  Node& across = **std::ranges::find_if(
+      loops, [](const Node* loop) { return !AllOf<Update>(loop->body).empty(); });
+  across = Node(across.body.front());
+  const int block = across.As<Accumulate>()->accumulator;
+  const int total = SlotsOf(across.body.back()).front()->accumulator;
+  schedule.accumulators[block].length = tile.length;
+  Reindex(across.body, block, Affine::OfAxis(unrolled.number));
+  Reindex(across.body, total,
+          Affine::OfAxis(unrolled.number, schedule.accumulators[total].strands));
+  UnrollStatements(across.body, unrolled);
 }
 
 }  // namespace smelt::tree

@@ -26,8 +26,13 @@ AxisId ForEachPiece(Schedule& schedule, Body& body, Cut cut, AxisId axis, const 
 
 int64_t MostPoints(const Schedule& schedule, const Node& pieces) {
   const Pieces& own = *pieces.As<Pieces>();
-  return std::min(*own.length.constant(),
-                  schedule.kernel.extents[own.axis].constant().value_or(INT64_MAX));
+  int64_t most = std::min(*own.length.constant(),
+                          schedule.kernel.extents[own.axis].constant().value_or(INT64_MAX));
+  for (const Node* node : AllOf<Piece>(schedule.phases.front().body)) {
+    const Piece& piece = *node->As<Piece>();
+    if (piece.axis == own.axis) most = std::min(most, piece.length.constant().value_or(most));
+  }
+  return std::max<int64_t>(most, 1);
 }
 
 AxisId MakeGrid(Schedule& schedule, Body& body, int64_t piece) {

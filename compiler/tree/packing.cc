@@ -148,7 +148,7 @@ void PackConstants(Schedule& schedule, const Product& product, PatternBuffers& b
 void PackRight(Schedule& schedule, const Product& product, const Reading& reading) {
   Kernel& kernel = schedule.kernel;
   const Node& columns = PiecesOf(schedule, StagesAround(kernel, product.sum).front(), Cut::kBlock);
-  Node& sheet = PiecesOf(schedule, product.sum, Cut::kSheet);
+  Node& sheet = PiecesOf(schedule, product.sum, Cut::kBundle);
   Steps panels = *PanelsOf(schedule, product).As<Steps>();
   if (panels.tail == Tail::kExact) panels.tail = Tail::kMasked;
   const ExprId value = product.right(kernel);
@@ -173,7 +173,7 @@ void PackRight(Schedule& schedule, const Product& product, const Reading& readin
 void PackLeft(Schedule& schedule, const Product& product, const Reading& reading) {
   Kernel& kernel = schedule.kernel;
   Node& band = PiecesOf(schedule, product.sum, Cut::kBand);
-  const Node& sheet = PiecesOf(schedule, product.sum, Cut::kSheet);
+  const Node& sheet = PiecesOf(schedule, product.sum, Cut::kBundle);
   const ExprId value = product.left(kernel);
   const DType dtype = kernel.exprs[value].dtype;
   // A patch takes one element at a time, so either axis may be the contiguous one.

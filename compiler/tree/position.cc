@@ -11,6 +11,16 @@ void Widen(Span& span, const Dim& stride, const Dim& length, const Dim& step) {
   (rises ? span.highest : span.lowest) += stride * ((length - 1) / step * step);
 }
 
+// It is no longer than its axis, or than a window around it.
+Dim MostPoints(const Schedule& schedule, const Position& at, const Position::Window& window) {
+  if (!window.length.is_constant()) return window.length;
+  int64_t most = schedule.kernel.extents[window.axis].constant().value_or(INT64_MAX);
+  for (const Position::Window* outer = at.windows.data(); outer <= &window; ++outer) {
+    if (outer->axis == window.axis) most = std::min(most, outer->length.constant().value_or(most));
+  }
+  return std::max<int64_t>(most, 1);
+}
+
 // If `affine` counts `axis` from the start of a window, takes the axis and the starts of its
 // windows out of it, and widens the span by what they add. Each window lies in the one before.
 void SpanWindows(const Schedule& schedule, const Position& at, AxisId axis, Dim step,
@@ -27,8 +37,7 @@ void SpanWindows(const Schedule& schedule, const Position& at, AxisId axis, Dim 
       if (!IsMultiple(window.length, step) && !(window.length - extent).IsNonNegative()) step = 1;
       continue;
     }
-    const bool is_static = window.length.is_constant() && extent.is_constant();
-    Widen(wider, stride, is_static ? Min(window.length, Max(extent, 1)) : window.length, step);
+    Widen(wider, stride, MostPoints(schedule, at, window), step);
     rest = rest.Without(*window.origin);
     stride = (stride * window.scale) + own;
     step = window.length;

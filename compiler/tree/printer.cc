@@ -14,8 +14,8 @@ namespace smelt::tree {
 namespace {
 
 absl::string_view Name(Cut cut) {
-  constexpr std::array<absl::string_view, 10> kNames = {
-      "block", "tile", "round", "chunk", "strip", "bundle", "sheet", "band", "patch", "panel"};
+  constexpr std::array<absl::string_view, 9> kNames = {"block",  "tile", "round", "chunk", "strip",
+                                                       "bundle", "band", "patch", "panel"};
   return kNames[static_cast<size_t>(cut)];
 }
 
@@ -52,10 +52,6 @@ class Line {
   std::string operator()(const Guard& guard) const {
     return absl::StrCat("if ", ToString(guard.condition), " > 0");
   }
-  std::string operator()(const AtEnd& end) const {
-    return absl::StrCat("in the ", end.is_last ? "last" : "first", " piece of ", Axis(end.axis));
-  }
-
   std::string operator()(const IfAny& any) const {
     return "if " + absl::StrJoin(any.tests, " or ", [](std::string* out, const IfAny::Test& test) {
              absl::StrAppend(out, "%", test.condition, " for any ", Axis(test.outer), ", ",
@@ -115,6 +111,11 @@ class Line {
                         prefetch.distance.ToString(), " ahead",
                         prefetch.next_block ? ", or the next block" : "");
   }
+  std::string operator()(const PrefetchShare& share) const {
+    return absl::StrCat("prefetch ", share.rows_in_share * share.lines_in_share, " lines of ",
+                        share.rows, " rows from ", ToString(Site{share.buffer, share.corner}));
+  }
+
   std::string operator()(const Packed& packed) const {
     return absl::StrCat("buffer", packed.buffer, " is packed in panels of ", packed.width, " of ",
                         Axis(packed.axis));

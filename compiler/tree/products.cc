@@ -26,9 +26,6 @@ class Multiplier {
         panel_start_(schedule.AddAxis(1)),
         patch_row_(schedule.AddAxis(cuts.patch_rows)) {
     columns_.As<Pieces>()->start = schedule.AddAxis(1);
-    const int64_t terms = schedule.kernel.extents[product.terms].constant().value_or(INT64_MAX);
-    is_one_block_ = terms <= cuts.block;
-    holds_one_band_ = cuts.is_one_bundle && terms <= cuts.sheet;
     // An odd cache line keeps the rows from falling into the same sets of the cache.
     row_length_ = RoundUp(MostPoints(schedule, columns_), cuts.panel);
     if (row_length_ % (2 * kWidestSquare) == 0) row_length_ += kWidestSquare;
@@ -37,23 +34,27 @@ class Multiplier {
   void Run() && {
     Node& at_point = NodeOf(schedule_, sum_);
     block_ = at_point.As<Accumulate>()->accumulator;
-    bundle_ = AddArray(Level::kBlock);
+    const int64_t rows = MostPoints(schedule_, tile_);
+    bundle_ = AddArray(Level::kBlock, RoundUp(std::min(rows, cuts_.band), cuts_.patch_rows));
+    const Slot in_bundle{bundle_, Index(Within(product_.rows, band_start_), product_.columns)};
+    const Slot result = cuts_.is_one_bundle
+                            ? in_bundle
+                            : Slot{AddArray(Level::kTotal, rows),
+                                   Index(Within(product_.rows, tile_), product_.columns)};
     schedule_.accumulators[block_].length = cuts_.patch_rows;
-    const int result = cuts_.is_one_bundle ? bundle_ : AddArray(Level::kTotal);
     at_point = Node(at_point.body.back());
-    *SlotsOf(at_point).back() = AtPoint(result);
+    *SlotsOf(at_point).back() = result;
 
     Body users = std::exchange(columns_.body, {});
     if (cuts_.is_one_bundle) {
-      columns_.body = {Sheets({{AtEnd{product_.terms, /*is_last=*/true}, sum_, std::move(users)}})};
+      columns_.body = {Bundles(std::move(users))};
       return;
     }
-    Node bundles = Over(Pieces{Cut::kBundle, product_.terms, cuts_.bundle}, Sheets({}));
-    bundles.body.front().body.push_back(AtEachPoint(Merge{AtPoint(result), AtPoint(bundle_)}));
+    Node bundles = Bundles({AtEachPoint(Merge{result, in_bundle})});
     const std::vector<AxisId>& axes = schedule_.kernel.stages[sum_].axes;
     for (size_t outer = axes.size() - 1; outer-- > 0;) Wrap(bundles, Steps{axes[outer]});
-    users.insert(users.begin(), {AtEachPoint(Clear{AtPoint(result)}), std::move(bundles)});
-    columns_.body = {{Accumulate{result}, sum_, std::move(users)}};
+    users.insert(users.begin(), {AtEachPoint(Clear{result}), std::move(bundles)});
+    columns_.body = {{Accumulate{result.accumulator}, sum_, std::move(users)}};
   }
 
  private:
@@ -65,24 +66,21 @@ class Multiplier {
     return Over(std::move(action), Node{std::move(within), sum_});
   }
 
-  int AddArray(Level level) {
-    const int64_t tile = MostPoints(schedule_, tile_);
-    const int64_t rows = holds_one_band_ ? std::min(tile, cuts_.band) : tile;
+  int AddArray(Level level, int64_t rows) {
     return schedule_.Add({.stage = sum_,
                           .reductions = schedule_.accumulators[block_].reductions,
                           .level = level,
                           .place = Accumulator::Place::kScratch,
-                          .length = RoundUp(rows, cuts_.patch_rows) * row_length_});
+                          .length = rows * row_length_});
   }
 
-  Affine Index(AxisId row, AxisId column) const {
-    return (holds_one_band_ ? Within(row, band_start_) : Within(row, tile_)) * row_length_ +
-           Within(column, columns_);
+  Affine Index(const Affine& row, AxisId column) const {
+    return row * row_length_ + Within(column, columns_);
   }
-  Slot AtPoint(int array) const { return {array, Index(product_.rows, product_.columns)}; }
   Slot InPatch() const {
-    return {bundle_, Index(patch_start_, panel_start_) + Affine::OfAxis(patch_row_, row_length_) +
-                         Affine::OfAxis(schedule_.lane_axis)};
+    return {bundle_,
+            Index(Within(patch_start_, band_start_) + Affine::OfAxis(patch_row_), panel_start_) +
+                Affine::OfAxis(schedule_.lane_axis)};
   }
 
   Node AtEachPoint(Action action) const {
@@ -98,33 +96,32 @@ class Multiplier {
                 std::move(work));
   }
 
-  Node Panels() const {
+  // Each band of each bundle ends with `after`.
+  Node Bundles(Body after) const {
     const Slot block{block_, Affine::OfAxis(patch_row_)};
+    const Pieces blocks{Cut::kBlock, product_.terms, cuts_.block, schedule_.AddAxis(1)};
+    const Steps panels{.axis = product_.columns,
+                       .width = cuts_.panel,
+                       .tail_width = cuts_.panel,
+                       .numbers_lanes = true,
+                       .start = panel_start_};
+    const bool is_one_block =
+        cuts_.is_one_bundle &&
+        schedule_.kernel.extents[product_.terms].constant().value_or(INT64_MAX) <= cuts_.block;
     Node patch = Over(Accumulate{block_}, Over(Steps{product_.terms}, AtEachRow(Update{block})));
-    const bool is_all = cuts_.is_one_bundle && is_one_block_;
     patch.body.push_back(
-        AtEachRow(is_all ? Action(Move{InPatch(), block}) : Merge{InPatch(), block}));
-    Node panels = Over(
-        Steps{.axis = product_.columns,
-              .width = cuts_.panel,
-              .tail_width = cuts_.panel,
-              .numbers_lanes = true,
-              .start = panel_start_},
-        Over(Pieces{Cut::kBlock, product_.terms, cuts_.block}, ForEachPatch(std::move(patch))));
-    if (!is_all)
-      panels.body.insert(panels.body.begin(), Over(AtEnd{product_.terms, /*is_last=*/false},
-                                                   ForEachPatch(AtEachRow(Clear{InPatch()}))));
-    return panels;
-  }
-
-  // Each band of each sheet ends with `after`.
-  Node Sheets(Body after) const {
-    after.insert(after.begin(), Panels());
-    if (holds_one_band_) Wrap(after, Accumulate{bundle_}, sum_);
-    Node sheets = Over(
-        Pieces{Cut::kSheet, product_.terms, cuts_.sheet, schedule_.AddAxis(1)},
-        Node{Pieces{Cut::kBand, product_.rows, cuts_.band, band_start_}, sum_, std::move(after)});
-    return holds_one_band_ ? sheets : Over(Accumulate{bundle_}, std::move(sheets));
+        AtEachRow(is_one_block ? Action(Move{InPatch(), block}) : Merge{InPatch(), block}));
+    const Node patches = ForEachPatch(std::move(patch));
+    after.insert(after.begin(), cuts_.goes_across ? Over(blocks, Over(panels, patches))
+                                                  : Over(panels, Over(blocks, patches)));
+    if (!is_one_block) {
+      Steps whole = panels;
+      whole.tail = Tail::kOverrun;
+      after.insert(after.begin(), ForEachPatch(Over(whole, AtEachRow(Clear{InPatch()}))));
+    }
+    return Over(Pieces{Cut::kBundle, product_.terms, cuts_.bundle, schedule_.AddAxis(1)},
+                Over(Pieces{Cut::kBand, product_.rows, cuts_.band, band_start_},
+                     Node{Accumulate{bundle_}, sum_, std::move(after)}));
   }
 
   Schedule& schedule_;
@@ -137,35 +134,27 @@ class Multiplier {
   AxisId patch_start_;
   AxisId panel_start_;
   AxisId patch_row_;
-  bool is_one_block_;
-  // Whether the users take each band's sums before the next band starts.
-  bool holds_one_band_;
   // Of the arrays.
   int64_t row_length_;
   int block_ = 0;
   int bundle_ = 0;
 };
 
-// The panels, without the clearing of their sums, run only if a test holds.
-void SkipPanels(Schedule& schedule, const Product& product, std::vector<IfAny::Test> tests) {
-  Node& panels = PanelsOf(schedule, product);
-  Body& holder = HolderOf(schedule.phases.front().body, panels);
-  const auto place = holder.begin() + (&panels - holder.data());
-  std::optional<Node> clearing;
-  if (panels.body.front().As<AtEnd>() != nullptr) {
-    clearing = std::move(panels.body.front());
-    panels.body.erase(panels.body.begin());
-    Wrap(clearing->body, panels.action, product.sum);
-  } else if (const std::vector<Node*> moves = AllOf<Move>(panels.body); !moves.empty()) {
-    clearing = PiecesOf(schedule, product.sum, Cut::kPatch);
-    clearing->body = {std::move(clearing->body.front().body.back())};
-    clearing->body.front().body.front().action = Clear{moves.front()->As<Move>()->into};
-    Wrap(*clearing, panels.action);
-    const Move move = *moves.front()->As<Move>();
-    moves.front()->action = Merge{move.into, move.from};
-  }
-  Wrap(panels, IfAny{std::move(tests)});
-  if (clearing) holder.insert(place, *std::move(clearing));
+// The patches of a band run only if a test holds. Their sums are zero otherwise.
+void SkipPatches(Schedule& schedule, const Product& product, std::vector<IfAny::Test> tests) {
+  Body& band = PiecesOf(schedule, product.sum, Cut::kBand).body.back().body;
+  Node& sums = *std::ranges::find_if(
+      band, [](const Node& node) { return !AllOf<Update>(node.body).empty(); });
+  const std::vector<Node*> moves = AllOf<Move>(sums.body);
+  Wrap(sums, IfAny{std::move(tests)});
+  if (moves.empty()) return;
+  Node clearing = PiecesOf(schedule, product.sum, Cut::kPatch);
+  clearing.body = {Node(clearing.body.back().body.back())};
+  const Move move = *moves.front()->As<Move>();
+  clearing.body.front().body.front().action = Clear{move.into};
+  Wrap(clearing, PanelsOf(schedule, product).action);
+  moves.front()->action = Merge{move.into, move.from};
+  band.insert(band.begin(), std::move(clearing));
 }
 
 }  // namespace
@@ -180,7 +169,7 @@ void SkipHiddenResults(Schedule& schedule, const Product& product, const Visibil
       mask.is_used_if
           ? mask.condition
           : schedule.kernel.Add(Expr::Element(ElementOp::kNot, DType::kBool, {mask.condition}));
-  SkipPanels(schedule, product, {{is_used, product.rows, {product.columns, lanes, lanes}}});
+  SkipPatches(schedule, product, {{is_used, product.rows, {product.columns, lanes, lanes}}});
 }
 
 void SkipZeroTerms(Schedule& schedule, const Product& product, int lanes) {
@@ -192,7 +181,7 @@ void SkipZeroTerms(Schedule& schedule, const Product& product, int lanes) {
   };
   const ExprId product_with_zero =
       kernel.Add(Expr::Element(ElementOp::kMul, dtype, {product.right(kernel), zero}));
-  SkipPanels(
+  SkipPatches(
       schedule, product,
       {{is_not_zero(product.left(kernel)), product.rows, {product.terms, lanes, lanes}},
        {is_not_zero(product_with_zero), product.terms, *PanelsOf(schedule, product).As<Steps>()}});

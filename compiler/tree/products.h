@@ -14,13 +14,11 @@
 
 namespace smelt::tree {
 
-// The lengths of a product's pieces. The first two are its order.
+// How a product is cut. The first two are its order, and the rest change no bit.
 struct ProductCuts {
-  // Of the terms. Each is a multiple of the one before.
+  // Of the terms. The second is a multiple of the first.
   int64_t block;
   int64_t bundle;
-  // Of the terms. It is a multiple of the block.
-  int64_t sheet;
   // Of the rows.
   int64_t band;
   int patch_rows;
@@ -28,20 +26,34 @@ struct ProductCuts {
   int panel;
   // Whether the terms in one sweep are sure to be one bundle, and not none. It needs no total.
   bool is_one_bundle;
+  // Whether each block goes across all panels, in place of each panel down all blocks.
+  bool goes_across;
 };
 
 // Takes a product's sum out of the loops over a tile of rows and a block of columns, and runs it
 // ahead of them, for the whole of both. Those loops then find the sums in scratch.
 //
-//   for bundle: for sheet: for band: for panel: for block: for patch: for term: ...
+//   for bundle: for band: for panel: for block: for patch: for term: ...
 //
 // A patch's sums stay in registers for a block. They are then added to the bundle's, in scratch.
+// A *sheet* is the right side's part of one bundle.
 void MultiplyInPatches(Schedule& schedule, const Product& product, const ProductCuts& cuts);
 
 // Gives constants that the right side loads the order in which panels read them.
 bool CanPack(const Kernel& kernel, const Product& product, ExprId load,
              const PatternBuffers& buffers);
 void PackConstants(Schedule& schedule, const Product& product, PatternBuffers& buffers);
+
+// What a product's patches fetch, a few lines each, for an access that varies along two of its
+// axes.
+enum class Ahead : uint8_t {
+  kNextBlock,    // Of either side, if each block goes across the panels.
+  kNextBand,     // Of the left side.
+  kNextColumns,  // Of the right side.
+  kThisBand,     // Of a result.
+};
+void PrefetchInPatches(Schedule& schedule, const Product& product, const Site& site, DType dtype,
+                       Ahead ahead, const SizeGuess& guess);
 
 // How a side is read as it is copied.
 struct Reading {
@@ -52,7 +64,7 @@ struct Reading {
 };
 
 // These compute a side once, into scratch: the right one for each sheet, in panels, and the left
-// one for each band of a sheet.
+// one for each band of a bundle.
 void PackRight(Schedule& schedule, const Product& product, const Reading& reading);
 void PackLeft(Schedule& schedule, const Product& product, const Reading& reading);
 
@@ -60,7 +72,7 @@ void PackLeft(Schedule& schedule, const Product& product, const Reading& reading
 void SkipHiddenResults(Schedule& schedule, const Product& product, const Visibility& mask,
                        int lanes);
 
-// Skips each band of a sheet where the left side is all zeros, and the right one is finite.
+// Skips each band of a bundle where the left side is all zeros, and the right one is finite.
 void SkipZeroTerms(Schedule& schedule, const Product& product, int lanes);
 
 }  // namespace smelt::tree

@@ -19,17 +19,7 @@ bool IsLoopOf(const Schedule& schedule, StageId stage, const Node& steps) {
          std::ranges::count(schedule.kernel.stages[stage].axes, steps.As<Steps>()->axis) > 0;
 }
 
-Body* FindHolder(Body& body, const Node& wanted) {
-  for (Node& node : body) {
-    if (&node == &wanted) return &body;
-    if (Body* holder = FindHolder(node.body, wanted)) return holder;
-  }
-  return nullptr;
-}
-
 }  // namespace
-
-Body& HolderOf(Body& body, const Node& node) { return *FindHolder(body, node); }
 
 Node& NodeOf(Schedule& schedule, StageId stage) {
   return *FirstOfStage(schedule.phases.front().body, stage);

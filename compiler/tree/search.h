@@ -21,9 +21,6 @@ auto AllOf(Nodes& body) -> std::vector<decltype(&body.front())> {
   return found;
 }
 
-// The body that a node beneath `body` stands in.
-Body& HolderOf(Body& body, const Node& node);
-
 // These look at the first phase.
 // The node that holds all of a stage other than the root.
 Node& NodeOf(Schedule& schedule, StageId stage);

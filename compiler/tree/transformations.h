@@ -67,6 +67,12 @@ void RunStrandsInTurn(Schedule& schedule, StageId stage);
 //   for column: for block: ...   =>   for tile: for block: for column in the tile: ...
 void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length);
 
+// After that, for a stage without lanes and with one child: the points of a tile take each step of
+// the child together, with their blocks in registers.
+//
+//   for row in the tile: for step: ...   =>   for step: for row in the tile, unrolled: ...
+void UnrollTiles(Schedule& schedule, StageId stage);
+
 // Equal pieces of a reduced range, each with partial results of its own that a second phase merges.
 struct Chunks {
   Dim length;

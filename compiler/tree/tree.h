@@ -18,18 +18,7 @@
 namespace smelt::tree {
 
 // What the pieces of an axis are for. It changes no node's meaning.
-enum class Cut : uint8_t {
-  kBlock,
-  kTile,
-  kRound,
-  kChunk,
-  kStrip,
-  kBundle,
-  kSheet,
-  kBand,
-  kPatch,
-  kPanel
-};
+enum class Cut : uint8_t { kBlock, kTile, kRound, kChunk, kStrip, kBundle, kBand, kPatch, kPanel };
 
 // What becomes of the points that are too few for a step, at the end of an axis.
 enum class Tail : uint8_t {
@@ -87,12 +76,6 @@ struct Grid {
 // Runs its body if the condition is positive. That must not vary across lanes.
 struct Guard {
   Affine condition;
-};
-
-// Runs its body only in the first, or only in the last, of the innermost Pieces of an axis.
-struct AtEnd {
-  AxisId axis;
-  bool is_last;
 };
 
 // Runs its body if a test finds its condition true. The body must change no result otherwise.
@@ -234,6 +217,22 @@ struct Prefetch {
   std::optional<Uncached> unless;
 };
 
+// Asks for one share of some rows of memory, so that the loops around it ask for them all, a few
+// cache lines at a time.
+struct PrefetchShare {
+  int buffer;
+  Affine corner;
+  Dim row_stride;
+  int64_t rows;
+  // A share is so many lines in each of so many rows, and a row has so many shares.
+  int64_t lines_in_share;
+  int64_t rows_in_share;
+  int64_t shares_in_row;
+  // The share's number, times `scale`.
+  Affine progress;
+  int64_t scale;
+};
+
 // A copy made at compile time: `buffer` holds a constant in panels of `width` points of `axis`.
 struct Packed {
   int buffer;
@@ -241,12 +240,12 @@ struct Packed {
   int width;
 };
 
-using Action = std::variant<Steps, Unrolled, Pieces, Piece, Grid, Guard, AtEnd, IfAny, Scratch,
-                            Accumulate, Clear, Update, Merge, Move, Finish, Write, Fill,
-                            WriteColumn, Transposition, Prefetch, Packed>;
+using Action = std::variant<Steps, Unrolled, Pieces, Piece, Grid, Guard, IfAny, Scratch, Accumulate,
+                            Clear, Update, Merge, Move, Finish, Write, Fill, WriteColumn,
+                            Transposition, Prefetch, PrefetchShare, Packed>;
 
 // The kernel's expressions have no nodes: each is computed as far out as its operands allow, but
-// not outside a Guard, an AtEnd or an IfAny. Neighbouring nodes without a body have all theirs
+// not outside a Guard or an IfAny. Neighbouring nodes without a body have all theirs
 // computed before the first of them runs, so an output may overwrite its input.
 struct Node {
   Action action;

@@ -132,11 +132,22 @@ class Verifier {
     return CheckAll(node.body, at);
   }
 
+  bool IsOnePiece(const Pieces& pieces, const Position& at) const {
+    const auto is_positive = [&](const Dim& size) {
+      return (size - 1).IsNonNegative() || std::ranges::count(schedule_.conditions, size) > 0;
+    };
+    const Dim& extent = kernel_.extents[pieces.axis];
+    const std::vector<Dim>& cuts = at.axes[pieces.axis].cuts;
+    return is_positive(extent) &&
+           is_positive(pieces.length + 1 - (cuts.empty() ? extent : cuts.back()));
+  }
+
   absl::Status Check(const Pieces& pieces, const Node& node, const Position& outer) {
     Position at = Inside(outer);
     SMELT_RETURN_IF_ERROR(Sweep(at, pieces.axis, node.stage));
     if (IsSurelyNegative(pieces.length - 1))
       return Bug("the pieces of i", pieces.axis, " are empty");
+    if (IsOnePiece(pieces, at)) at.repetitions.pop_back();
     at.axes[pieces.axis].cuts.push_back(pieces.length);
     at.windows.push_back({pieces.axis, pieces.length, pieces.start});
     if (pieces.start) at.axes[*pieces.start].width = 1;
@@ -189,21 +200,6 @@ class Verifier {
     std::erase_if(at.repetitions, [&](const Position::Repetition& own) {
       return own.pieces && guard.condition == Affine{2 - *own.pieces};
     });
-    return CheckAll(node.body, at);
-  }
-
-  absl::Status Check(const AtEnd& end, const Node& node, const Position& outer) {
-    Position at = Inside(outer);
-    const auto last = std::ranges::find(at.repetitions.rbegin(), at.repetitions.rend(), end.axis,
-                                        &Position::Repetition::axis);
-    if (last == at.repetitions.rend() || last->pieces || at.axes[end.axis].width)
-      return Bug("i", end.axis, " is not in pieces here");
-    at.repetitions.erase(std::next(last).base());
-    // Within another piece it has a point, but a whole axis may have none.
-    const Dim& extent = kernel_.extents[end.axis];
-    if (end.is_last && at.axes[end.axis].cuts.size() == 1 && !IsSurelyNonNegative(extent - 1) &&
-        std::ranges::count(schedule_.conditions, extent) == 0)
-      return Bug("i", end.axis, " may have no last piece");
     return CheckAll(node.body, at);
   }
 
@@ -307,6 +303,12 @@ class Verifier {
 
   static absl::Status Check(const Prefetch& prefetch, const Node& /*node*/, const Position& at) {
     return at.Binds(prefetch.position) ? absl::OkStatus() : Bug("a prefetch is outside its loops");
+  }
+
+  static absl::Status Check(const PrefetchShare& share, const Node& /*node*/, const Position& at) {
+    return at.Binds(share.corner) && at.Binds(share.progress)
+               ? absl::OkStatus()
+               : Bug("a prefetch is outside its loops");
   }
 
   static absl::Status Check(const Packed& packed, const Node& /*node*/, const Position& at) {

@@ -62,12 +62,15 @@ class _Recording:
     def program(self) -> Program:
         return self._compiler(self.graph)
 
-    def run(self, inputs: list[Any], out: Any, stream: Any) -> Any:
+    def run(self, inputs: Sequence[Any], out: Any, stream: Any) -> Any:
         if self._keys is not None and isinstance(out, Mapping):
             if unknown := [key for key in out if key not in self._keys]:
                 raise TypeError(f"there is no output {unknown[0]!r}; the outputs are {self._keys}")
             out = [out.get(key) for key in self._keys]
-        results = self.program(*inputs, out=out, stream=stream)
+        if out is None and stream is None:
+            results = self.program(*inputs)
+        else:
+            results = self.program(*inputs, out=out, stream=stream)
         if self._count == 1:
             results = (results,)
         if self._keys is not None:
@@ -122,6 +125,8 @@ class Function:
         self._compiler = functools.partial(Program, threads=threads, gpu=gpu, checked=checked)
         self._recordings: dict[tuple[Any, ...], _Recording] = {}
         self._latest: _Recording | None = None
+        # For the latest call with only NumPy arrays: their dtypes, shapes and strides.
+        self._repeatable: tuple[list[Any], _Recording | None] = [], None
         parameters = self._signature.parameters
         for name in self._axes:
             if name not in parameters:
@@ -137,6 +142,21 @@ class Function:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if is_tracing():
             return self._function(*arguments, **keywords)
+        if keywords:
+            return self._call(arguments, keywords)
+        # Most calls are like the one before, and a small graph takes less time than `_call`.
+        geometry = [type(a) is np.ndarray and (a.dtype, a.shape, a.strides) for a in arguments]
+        known, recording = self._repeatable
+        if geometry == known and recording is not None:
+            self._latest = recording
+            return recording.run(arguments, None, None)
+        if not all(geometry) or not self._is_positional or len(arguments) != len(self._names):
+            return self._call(arguments, keywords)
+        recording = self._recording(tuple(map(self._kind_of, self._names, arguments)))
+        self._repeatable = geometry, recording
+        return recording.run(arguments, None, None)
+
+    def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         out = None if "out" in self._names else keywords.pop("out", None)
         stream = None if "stream" in self._names else keywords.pop("stream", None)
         values = self._bind(arguments, keywords)

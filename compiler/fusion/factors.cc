@@ -1,0 +1,62 @@
+#include "compiler/fusion/factors.h"
+
+#include <algorithm>
+
+#include "compiler/fusion/homes.h"
+#include "compiler/kernel/products.h"
+
+namespace smelt {
+namespace {
+
+ProductSizes SizesOf(const Graph& graph, const Node& sum, const SizeGuess& guess) {
+  const Node& multiply = graph[sum.operands.front()];
+  ProductSizes sizes{1, 1, 1};
+  for (int axis = 0; axis < multiply.type.rank(); ++axis) {
+    const auto varies = [&](NodeId operand) {
+      const int own = axis - (multiply.type.rank() - graph[operand].type.rank());
+      return own >= 0 && graph[operand].type.shape[own] != 1;
+    };
+    const double size = guess(multiply.type.shape[axis]);
+    const bool in_first = varies(multiply.operands.front());
+    if (std::ranges::binary_search(sum.attributes.Get<Axes>(Attr::kAxes), axis)) {
+      sizes.terms *= size;
+    } else if (in_first != varies(multiply.operands.back())) {
+      (in_first ? sizes.rows : sizes.columns) *= size;
+    }
+  }
+  return sizes;
+}
+
+void AddIfStrided(const Graph& graph, NodeId id, std::vector<NodeId>& inputs) {
+  while (graph[id].op == OpKind::kReshape || graph[id].op == OpKind::kTranspose)
+    id = graph[id].operands.front();
+  const auto input = std::ranges::find(graph.inputs, id, &GraphInput::node);
+  if (input != graph.inputs.end() && input->layout == Layout::kStrided &&
+      std::ranges::count(inputs, id) == 0)
+    inputs.push_back(id);
+}
+
+}  // namespace
+
+Factors FindFactors(const Graph& graph, const SizeGuess& guess, const Target& target) {
+  Factors factors{std::vector<bool>(graph.size())};
+  if (target.device != Device::kCpu) return factors;
+  const std::vector<int> users = CountUsers(graph);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& sum = graph[id];
+    if (users[id] == 0 || sum.op != ReduceKind::kSum || sum.operands.size() > 1) continue;
+    const NodeId multiply = sum.operands.front();
+    if (graph[multiply].op != ElementOp::kMul || users[multiply] > 1) continue;
+    const ProductSizes sizes = SizesOf(graph, sum, guess);
+    factors.is_packed[multiply] = sizes.IsLarge(target.machine.thresholds);
+    if (std::min(sizes.rows, sizes.columns) > 1 || sizes.terms < tuning::kMinTerms ||
+        std::max(sizes.rows, sizes.columns) < tuning::kWideSide)
+      continue;
+    AddIfStrided(
+        graph, sizes.rows > 1 ? graph[multiply].operands.back() : graph[multiply].operands.front(),
+        factors.reread_inputs);
+  }
+  return factors;
+}
+
+}  // namespace smelt
