@@ -208,6 +208,13 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
       SMELT_RETURN_IF_ERROR(CheckGpuParameters(graph, kernel, assembly.plan.calls.back()));
   }
   SMELT_RETURN_IF_ERROR(std::move(assembler).Finish());
+  // Few programs have a use for VNNI, and the others should not ask for it.
+  if (std::ranges::none_of(assembly.functions, [](const loops::Function& function) {
+        return std::ranges::count(function, loops::Opcode::kAddPairs, &loops::Instruction::opcode) >
+               0;
+      }))
+    std::erase_if(assembly.plan.cpu_features,
+                  [](const std::string& feature) { return feature.ends_with("vnni"); });
   return assembly;
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/arena.h"
 #include "compiler/assemble.h"
@@ -9,6 +10,7 @@
 #include "compiler/fusion/fusion.h"
 #include "compiler/jit/jit.h"
 #include "compiler/passes/pipeline.h"
+#include "compiler/precompute.h"
 #include "ir/printer.h"
 #include "ir/types/status.h"
 #include "runtime/stopwatch.h"
@@ -37,7 +39,8 @@ struct Compilation {
   Assembly assembly;
 };
 
-absl::Status AddMachineCode(Assembly& assembly, const Target& target, int threads) {
+absl::Status AddMachineCode(Assembly& assembly, Target target, int threads) {
+  target.features = assembly.plan.cpu_features;
   SMELT_ASSIGN_OR_RETURN(
       MachineCode code,
       GenerateCode(assembly.functions, target, threads > 0 ? threads : DefaultThreadCount()));
@@ -50,6 +53,39 @@ absl::Status AddMachineCode(Assembly& assembly, const Target& target, int thread
   return absl::OkStatus();
 }
 
+// Ends a phase of the compilation, and starts the next.
+using EndPhase = absl::FunctionRef<void(absl::string_view name)>;
+
+// The pipeline from the simplified graph on.
+absl::Status Continue(Level level, const CompileOptions& options, EndPhase end_phase,
+                      Compilation& made, Explanation* explanation) {
+  const SizeGuess guess(made.simplified);
+  made.fused = Fuse(made.simplified, guess, options.fusing, made.target);
+  if (explanation != nullptr) *explanation = Explain(made.simplified, made.fused);
+  end_phase("fusion");
+  if (level == Level::kKernels) return absl::OkStatus();
+
+  SMELT_ASSIGN_OR_RETURN(made.assembly, Assemble(made.simplified, std::move(made.fused),
+                                                 made.target, guess, options.adjust_schedules));
+  // After lowering, which adds the temporaries for partial results.
+  PlanArena(made.assembly.plan, guess);
+  end_phase("loops");
+  if (level == Level::kLoops) return absl::OkStatus();
+
+  SMELT_RETURN_IF_ERROR(AddMachineCode(made.assembly, made.target, options.threads));
+  end_phase("llvm");
+  return absl::OkStatus();
+}
+
+// For the oldest CPU that gives the target's bits, which this machine can most likely run.
+absl::StatusOr<Plan> CompileConstants(Graph simplified, const Target& target, int threads) {
+  Compilation made{.simplified = std::move(simplified)};
+  SMELT_ASSIGN_OR_RETURN(made.target, FindTarget(target.has_fma ? "x86-64-v3" : "x86-64-v2"));
+  SMELT_RETURN_IF_ERROR(
+      Continue(Level::kMachineCode, {.threads = threads}, [](absl::string_view) {}, made, nullptr));
+  return std::move(made.assembly.plan);
+}
+
 // The pipeline.
 absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
                                       const CompileOptions& options,
@@ -60,28 +96,18 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
     phases.push_back({name, std::exchange(stopwatch, {}).microseconds() / 1e3});
   };
   Compilation made;
-
   SMELT_ASSIGN_OR_RETURN(made.simplified, RunGraphPasses(graph, options.fixed_symbols));
-  end_phase("passes");
   SMELT_ASSIGN_OR_RETURN(made.target, TargetFor(options));
+  SMELT_ASSIGN_OR_RETURN(
+      made.simplified, Precompute(std::move(made.simplified), [&](Graph constants) {
+        return CompileConstants(std::move(constants), made.target, options.threads);
+      }));
+  end_phase("passes");
   if (level == Level::kGraph) return made;
 
-  const SizeGuess guess(made.simplified);
-  made.fused = Fuse(made.simplified, guess, options.fusing, made.target);
-  if (explanation != nullptr) *explanation = Explain(made.simplified, made.fused);
-  end_phase("fusion");
-  if (level == Level::kKernels) return made;
-
-  SMELT_ASSIGN_OR_RETURN(made.assembly, Assemble(made.simplified, std::move(made.fused),
-                                                 made.target, guess, options.adjust_schedules));
-  // After lowering, which adds the temporaries for partial results.
-  PlanArena(made.assembly.plan, guess);
-  end_phase("loops");
-  if (level == Level::kLoops) return made;
-
-  SMELT_RETURN_IF_ERROR(AddMachineCode(made.assembly, made.target, options.threads));
-  end_phase("llvm");
-  if (explanation != nullptr) explanation->phases = std::move(phases);
+  SMELT_RETURN_IF_ERROR(Continue(level, options, end_phase, made, explanation));
+  if (explanation != nullptr && level == Level::kMachineCode)
+    explanation->phases = std::move(phases);
   return made;
 }
 

@@ -89,6 +89,14 @@ inline Machine CommonMachine(const Thresholds& thresholds) {
 
 namespace tuning {
 
+// What is computed at compile time.
+// The elements of all nodes together: so many, which take about a second, and so many more for each
+// element of a constant.
+inline constexpr double kPrecomputedElements = 1 << 30;
+inline constexpr double kPrecomputedPerConstant = 1 << 12;
+// A costly value, such as a table of sines, may be this large however small its sources are.
+inline constexpr double kMostTableBytes = 16 << 20;
+
 // What fusion recomputes. Costs are in vector instructions, as in the op table.
 // Recomputing this much for a second user is cheaper than a trip through memory.
 inline constexpr int kMaxRepeatedCost = 48;

@@ -144,6 +144,10 @@ OperandRole RoleOf(Op op, int position);
 // the dtype of each operand, or nothing where it is a bare number.
 DType LiteralDType(Op op, int position, absl::Span<const std::optional<DType>> operands);
 
+inline bool IsView(Op op) {
+  return op == OpKind::kReshape || op == OpKind::kTranspose || op == OpKind::kBroadcastTo;
+}
+
 }  // namespace smelt
 
 #endif  // SMELT_IR_OP_H_

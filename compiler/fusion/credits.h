@@ -8,10 +8,6 @@
 
 namespace smelt {
 
-inline bool IsView(Op op) {
-  return op == OpKind::kReshape || op == OpKind::kTranspose || op == OpKind::kBroadcastTo;
-}
-
 // Sorts each kernel's `computed`, and gives it the user's names for them. A view that only serves
 // an op, such as that of a matmul's weights, is left out: other ops may share it.
 void CreditNodes(const Graph& graph, std::vector<Kernel>& kernels);

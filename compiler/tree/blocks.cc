@@ -171,8 +171,9 @@ void UnrollTiles(Schedule& schedule, StageId stage) {
   const Unrolled unrolled{tile.axis, static_cast<int>(*tile.length.constant()),
                           schedule.AddAxis(tile.length)};
   const std::vector<Node*> loops = LoopsOf(schedule, stage);
-  Node& across = **std::ranges::find_if(
-      loops, [](const Node* loop) { return !AllOf<Update>(loop->body).empty(); });
+  Node& across = **std::ranges::find_if(loops, [&](const Node* loop) {
+    return loop->As<Steps>()->axis == tile.axis && !AllOf<Update>(loop->body).empty();
+  });
   across = Node(across.body.front());
   const int block = across.As<Accumulate>()->accumulator;
   const int total = SlotsOf(across.body.back()).front()->accumulator;

@@ -49,18 +49,18 @@ NodeRef ProgramDraft::Input(const Shape& shape, double scale, std::optional<DTyp
   return {*this, builder_.AddInput({absl::StrCat("x", inputs_.size() - 1)}, type, layout).value()};
 }
 
-NodeRef ProgramDraft::Weights(const Shape& shape, double scale) {
+NodeRef ProgramDraft::Weights(const Shape& shape, double scale, std::optional<DType> dtype) {
   Axes order = AxisRange(0, std::ssize(shape));
   const bool is_transposed = order.size() > 1 && random_.Chance(0.3);
   if (is_transposed) std::swap(order.back(), order.end()[-2]);
   const Shape stored = SizesOf(shape, order);
-  parameters_.push_back(
+  const NodeRef weights =
       std::ranges::all_of(stored, &Dim::is_constant) && random_.Chance(constant_share_)
           ? Add(OpKind::kConstant, {},
-                {{Attr::kValue, Values(dtype_, stored, Layout::kRowMajor, scale)}})
-          : Input(stored, scale));
-  return is_transposed ? Add(OpKind::kTranspose, {parameters_.back()}, {{Attr::kPerm, order}})
-                       : parameters_.back();
+                {{Attr::kValue, Values(dtype.value_or(dtype_), stored, Layout::kRowMajor, scale)}})
+          : Input(stored, scale, dtype);
+  if (!dtype) parameters_.push_back(weights);
+  return is_transposed ? Add(OpKind::kTranspose, {weights}, {{Attr::kPerm, order}}) : weights;
 }
 
 Dim ProgramDraft::UsualSize(int64_t most) {

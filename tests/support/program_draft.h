@@ -31,8 +31,8 @@ class ProgramDraft final : public NodeMaker {
   // Inputs in any layout. Floats lie between -scale and scale, and integers from 0 below it.
   NodeRef Input(const Shape& shape, double scale = 1, std::optional<DType> dtype = std::nullopt);
   // An input or a constant, which may be stored transposed.
-  NodeRef Weights(const Shape& shape, double scale);
-  // The inputs and constants behind all weights so far.
+  NodeRef Weights(const Shape& shape, double scale, std::optional<DType> dtype = std::nullopt);
+  // The inputs and constants behind all weights of that dtype so far.
   const NodeRefs& parameters() const { return parameters_; }
 
   // One of the round and awkward sizes that people use, from 2 up to `most`.

@@ -34,6 +34,8 @@ std::string RandomText(Random& random) {
       ("x = T[SHAPE]; mask = bool[SHAPE]; w = where(mask, x, -inf); y = reduce_logsumexp(w) "
        "axes=[AXES]"),
       "zeros = T[A,padded]; x = T[padded,B]; y = matmul(zeros, x)",
+      ("q = T[A,B]; k = T[B,padded]; mask = bool[padded]; s = matmul(q, k); y = " + masked +
+       "(s, mask) axes=[1]"),
       "zeros = T[padded,A]; x = T[padded,B]; t = transpose(zeros); y = matmul(t, x)",
       ("q = T[A,B]; k = T[padded,B]; v = T[padded,B]; mask = bool[padded]; t = transpose(k); "
        "s = matmul(q, t); w = where(mask, s, -inf); p = softmax(w); y = matmul(p, v)"),

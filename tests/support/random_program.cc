@@ -36,10 +36,10 @@ class ProgramWriter {
   Example Write() && {
     using W = ProgramWriter;
     constexpr std::array kLayers = {
-        &W::Dense,      &W::Dense,     &W::Dense,   &W::MixRows,   &W::Correlate, &W::Correlate,
-        &W::Normalise,  &W::Normalise, &W::Attend,  &W::Cluster,   &W::Describe,  &W::Describe,
-        &W::Stencil,    &W::Cut,       &W::Join,    &W::Rearrange, &W::Combine,   &W::Pick,
-        &W::Accumulate, &W::Pool,      &W::Condense};
+        &W::Dense,      &W::Dense,     &W::Dense,    &W::MixRows,   &W::Correlate, &W::Correlate,
+        &W::Normalise,  &W::Normalise, &W::Attend,   &W::Cluster,   &W::Describe,  &W::Describe,
+        &W::Stencil,    &W::Cut,       &W::Join,     &W::Rearrange, &W::Combine,   &W::Pick,
+        &W::Accumulate, &W::Pool,      &W::Condense, &W::Attend,    &W::Score,     &W::Quantised};
     // Bounds on errors widen with each layer, and only f64 has the room for many.
     const int64_t most_layers = draft_.dtype() == DType::kF64 ? 4 : 3;
     for (int64_t left = random_.Between(1, most_layers); left > 0; --left) {
@@ -149,11 +149,44 @@ class ProgramWriter {
     return draft_.Add(OpKind::kGather, {table, Indices(shape, words)});
   }
 
+  // Weights for the features, as people store them: also narrow, or with a scale to fold in.
+  NodeRef Matrix(const Shape& shape) {
+    const double scale = FanIn(features());
+    if (random_.Chance(0.7)) return draft_.Weights(shape, scale);
+    if (random_.Chance(0.3))
+      return CastTo(draft_.Weights(shape, scale, DType::kF16), draft_.dtype());
+    const NodeRef factors = draft_.Weights({shape.back()}, scale);
+    if (random_.Chance(0.5)) return draft_.Weights(shape, 1) * factors;
+    return (CastTo(draft_.Weights(shape, 256, DType::kU8), draft_.dtype()) - 128) *
+           (factors * (1.0 / 128));
+  }
+
+  // A product of bytes, with a zero point.
+  void Quantised() {
+    const NodeRef bytes = CastTo(draft_.Input(x_.shape(), 256, DType::kU8), DType::kI32);
+    const NodeRef weights =
+        draft_.Weights({features(), SizeInPlaceOf(features())}, 128, DType::kI8);
+    draft_.Output(Matmul(random_.Chance(0.5) ? bytes - 131 : bytes, CastTo(weights, DType::kI32)));
+  }
+
+  // A reduction of each row of a product, as in a search or a loss.
+  void Score() {
+    const NodeRef scores = Matmul(x_, Matrix({features(), SizeInPlaceOf(features())}));
+    NodeRefs operands = {scores};
+    if (random_.Chance(0.3)) operands.push_back(Causal(scores));
+    draft_.Output(draft_.Add(random_.OneOf({kLogSumExp, kMax, kSum, kVariance}), operands,
+                             {{Attr::kAxes, Axes{last()}}}));
+  }
+
+  NodeRef Causal(NodeRef scores) {
+    const Shape plane = {rows(), scores.shape().back()};
+    return Apply(kGe, Iota(plane, 0), Iota(plane, 1));
+  }
+
   void Dense() {
     const Dim width = SizeInPlaceOf(features());
     const Shape matrix = {features(), width};
-    x_ = Matmul(x_,
-                draft_.Weights(random_.Chance(0.2) ? Batched(matrix) : matrix, FanIn(features())));
+    x_ = Matmul(x_, Matrix(random_.Chance(0.2) ? Batched(matrix) : matrix));
     if (random_.Chance(0.6)) x_ = x_ + draft_.Weights({width}, 1);
     if (random_.Chance(0.15)) x_ = x_ + Embeddings(x_.shape());
     x_ = Activated(x_);
@@ -240,8 +273,13 @@ class ProgramWriter {
     const Shape memory = Batched({SizeInPlaceOf(features()), features()});
     const NodeRef scores = Matmul(x_, Flipped(draft_.Input(memory))) * FanIn(features());
     NodeRefs operands = {scores};
-    const Shape plane = {rows(), scores.shape().back()};
-    if (random_.Chance(0.4)) operands.push_back(Apply(kGe, Iota(plane, 0), Iota(plane, 1)));
+    if (random_.Chance(0.3)) {
+      operands.push_back(Causal(scores));
+    } else if (random_.Chance(0.3)) {
+      operands = {Where(Causal(scores), scores, -1000.0)};
+    } else if (random_.Chance(0.3)) {
+      operands = {scores + draft_.Input({rows(), scores.shape().back()})};
+    }
     const NodeRef weights = draft_.Add(Composite::kSoftmax, operands);
     x_ = Matmul(weights, draft_.Input(memory));
     if (heads > 1) x_ = Reshape(Swapped(x_, last() - 2, last() - 1), shape);

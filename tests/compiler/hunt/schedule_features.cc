@@ -11,12 +11,22 @@ namespace {
 using enum Feature;
 
 constexpr std::array<absl::string_view, kFeatureCount> kNames = {
-    "lanes along",     "lanes across",     "flat axis",    "patch",
-    "static tail",     "masked tail",      "blocks",       "tiles",
-    "chunks",          "column reduction", "strips",       "packed constant",
-    "transposed load", "transposed store", "row buffer",   "uncached store",
-    "prefetch",        "limited variant",  "indexed load", "guarded load",
-    "in place",        "strands in turn"};
+    "lanes along",      "lanes across",     "flat axis",       "patch",
+    "static tail",      "masked tail",      "blocks",          "tiles",
+    "chunks",           "column reduction", "strips",          "transposed load",
+    "transposed store", "row buffer",       "uncached store",  "prefetch",
+    "limited variant",  "indexed load",     "guarded load",    "in place",
+    "strands in turn",  "panels",           "packed constant", "packed side",
+    "transposed side",  "bundles",          "product strips",  "product chunks",
+    "skipped band"};
+
+// Products have loops of their own, and other features of their kernels are not counted.
+constexpr std::array kBesideProducts = {kStaticTail,     kMaskedTail,  kRowBuffer,   kPrefetch,
+                                        kLimitedVariant, kIndexedLoad, kGuardedLoad, kInPlace};
+
+bool CountsWithProducts(Feature feature) {
+  return feature >= kPanels || std::ranges::count(kBesideProducts, feature) > 0;
+}
 
 class FeatureFinder {
  public:
@@ -26,9 +36,14 @@ class FeatureFinder {
   Features Find() && {
     if (ValueOf(kernel_.PointCount(kernel_.root().axes)) == 0) return {};
     const tree::Body& body = schedule_.phases.front().body;
+    for (const tree::Node* node : tree::AllOf<tree::Pieces>(body))
+      has_products_ |= node->As<tree::Pieces>()->cut == tree::Cut::kBundle;
     LookAt(body);
+    Note(kPanels, true);
     Note(kColumnReduction, kernel_.HasColumnReductions());
-    Note(kRowBuffer, kernel_.row_buffers.size() > tree::AllOf<tree::Transposition>(body).size());
+    Note(kRowBuffer, has_products_ ? schedule_.given_row_buffers > 0
+                                   : kernel_.row_buffers.size() >
+                                         tree::AllOf<tree::Transposition>(body).size());
     Note(kLimitedVariant, !schedule_.conditions.empty());
     Note(kInPlace, kernel_.updates_in_place);
     for (const Expr& expr : kernel_.exprs) {
@@ -41,21 +56,28 @@ class FeatureFinder {
  private:
   int64_t ValueOf(const Dim& dim) const { return symbols_.Evaluate(dim).value(); }
   void Note(Feature feature, bool is_there) {
-    if (is_there) features_.set(static_cast<size_t>(feature));
+    if (is_there && (has_products_ ? CountsWithProducts(feature) : feature < kPanels))
+      features_.set(static_cast<size_t>(feature));
   }
 
   void LookAt(const tree::Body& body) {
     for (const tree::Node& node : body) {
       if (const auto* steps = node.As<tree::Steps>()) LookAtLanes(*steps, node.stage);
       if (const auto* pieces = node.As<tree::Pieces>()) LookAtPieces(*pieces, node.stage);
-      if (const auto* piece = node.As<tree::Piece>())
-        Note(piece->cut == tree::Cut::kStrip ? kStrips : kChunks,
-             ValueOf(kernel_.extents[piece->number]) > 1);
+      if (const auto* piece = node.As<tree::Piece>()) {
+        const bool is_cut = ValueOf(kernel_.extents[piece->number]) > 1;
+        Note(piece->cut == tree::Cut::kStrip ? kStrips : kChunks, is_cut);
+        Note(piece->cut == tree::Cut::kStrip ? kStripsOfProduct : kChunksOfProduct, is_cut);
+      }
+      Note(kPackedSide, node.As<tree::Fill>() != nullptr);
+      Note(kTransposedSide, node.As<tree::Transposition>() != nullptr);
+      Note(kSkippedBand, node.As<tree::IfAny>() != nullptr);
       if (const auto* copy = node.As<tree::Transposition>())
         Note(copy->is_store ? kTransposedStore : kTransposedLoad, true);
       if (const auto* write = node.As<tree::Write>())
         Note(kUncachedStore, write->uncached && ValueOf(write->uncached->condition) > 0);
-      Note(kPrefetch, node.As<tree::Prefetch>() != nullptr);
+      Note(kPrefetch,
+           node.As<tree::Prefetch>() != nullptr || node.As<tree::PrefetchShare>() != nullptr);
       Note(kPackedConstant, node.As<tree::Packed>() != nullptr);
       LookAt(node.body);
     }
@@ -79,6 +101,7 @@ class FeatureFinder {
     if (pieces.axis >= schedule_.given_axes ||
         ValueOf(pieces.length) >= ValueOf(kernel_.extents[pieces.axis]))
       return;
+    Note(kBundles, pieces.cut == tree::Cut::kBundle);
     Note(kTiles, pieces.cut == tree::Cut::kTile);
     Note(kBlocks, pieces.cut == tree::Cut::kBlock && !kernel_.stages[stage].reductions.empty());
   }
@@ -86,6 +109,7 @@ class FeatureFinder {
   const tree::Schedule& schedule_;
   const Kernel& kernel_;
   const SymbolValues& symbols_;
+  bool has_products_ = false;
   Features features_;
 };
 
@@ -98,17 +122,17 @@ struct Exclusion {
 std::vector<Exclusion> Exclusions() {
   return {
       // Strips take the place of chunks and of tiles, in a kernel with one sweep and no columns.
-      {{kStrips, kPackedConstant}, {kChunks, kTiles, kColumnReduction, kRowBuffer}},
-      // Each of these needs the root to have lanes, so that no leaf within it can.
-      {{kPackedConstant, kTransposedStore}, {kLanesAlong, kFlatAxis}},
+      {{kStrips}, {kChunks, kTiles, kColumnReduction, kRowBuffer}},
+      // It needs the root to have lanes, so that no leaf within it can.
+      {{kTransposedStore}, {kLanesAlong, kFlatAxis}},
       // The root has no lanes beside a column reduction, and under its lanes there is no tile.
       {{kPatch, kTransposedStore}, {kColumnReduction, kTiles}},
       // A sweep that the root transposes for is not cut.
       {{kTransposedStore}, {kChunks}},
       // Rows that are short enough to run in turn get no tile.
       {{kStrandsInTurn}, {kTiles}},
-      // A packed constant has a fixed length.
-      {{kPackedConstant}, {kLimitedVariant, kStrandsInTurn}},
+      // Only a product that is alone in its kernel has chunks.
+      {{kChunksOfProduct}, {kRowBuffer}},
   };
 }
 
@@ -124,6 +148,7 @@ Features FeaturesOf(const std::vector<tree::Schedule>& variants, const SymbolVal
 }
 
 bool CanMeet(Feature a, Feature b) {
+  if (std::max(a, b) >= kPanels && !CountsWithProducts(std::min(a, b))) return false;
   static const std::vector<Exclusion> exclusions = Exclusions();
   return std::ranges::none_of(exclusions, [&](const Exclusion& exclusion) {
     const auto parts = [&](Feature one, Feature other) {

@@ -27,7 +27,6 @@ enum class Feature : uint8_t {
   kChunks,
   kColumnReduction,
   kStrips,
-  kPackedConstant,
   kTransposedLoad,
   kTransposedStore,
   kRowBuffer,
@@ -38,8 +37,17 @@ enum class Feature : uint8_t {
   kGuardedLoad,
   kInPlace,
   kStrandsInTurn,
+  // Of kernels with products.
+  kPanels,
+  kPackedConstant,
+  kPackedSide,
+  kTransposedSide,
+  kBundles,
+  kStripsOfProduct,
+  kChunksOfProduct,
+  kSkippedBand,
 };
-inline constexpr int kFeatureCount = static_cast<int>(Feature::kStrandsInTurn) + 1;
+inline constexpr int kFeatureCount = static_cast<int>(Feature::kSkippedBand) + 1;
 
 using Features = std::bitset<kFeatureCount>;
 

@@ -61,8 +61,8 @@ void ShiftStores(Schedule& schedule) {
 // The verifier would refuse them, but faults are planted after it.
 TEST(CheckedCode, CatchesStripsThatAreNotWholeSteps) {
   if (!HostHasFeature("avx2")) GTEST_SKIP() << "needs AVX2";
-  EXPECT_EQ(FailureWith(kProductInStrips, PlantNothing, "x86-64-v3"), "");
-  EXPECT_THAT(FailureWith(kProductInStrips, UnroundStrips, "x86-64-v3"),
+  EXPECT_EQ(FailureWith(kDistancesInStrips, PlantNothing, "x86-64-v3"), "");
+  EXPECT_THAT(FailureWith(kDistancesInStrips, UnroundStrips, "x86-64-v3"),
               HasSubstr(R"(node "y" (matmul): kernel 0 tried to load from outside input "x")"));
 }
 

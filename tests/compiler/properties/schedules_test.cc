@@ -148,6 +148,10 @@ INSTANTIATE_TEST_SUITE_P(
             "a = i16[4,$]; r = slice(a) axis=1 step=-1; e = slice(a) axis=1 step=3; y = concat(r, "
             "e, a) axis=1",
             {1, 5, 16, 47}},
+        ScheduleCase{"ViewsBesideEmptyRegisters",
+                     "a = f64[$,3,2,2]; b = f64[$,3,2,2]; c = f64[$,3,2,2]; d = f64[$,2,2,6]; v = "
+                     "concat(a, b, c) axis=3; y = concat(v, d) axis=1",
+                     {2, 17}},
         ScheduleCase{"Patch", "a = f32[$,9]; b = f32[9,21]; y = matmul(a, b)", {1, 3, 4, 5, 129}},
         ScheduleCase{"LanesAlongShortStrips",
                      "x = f32[1797,$]; d = f32[1797,4]; t = transpose(x); y = matmul(t, d)",
@@ -166,6 +170,41 @@ INSTANTIATE_TEST_SUITE_P(
         ScheduleCase{"PackedBatchOfWeights",
                      "a = f64[2,$,900]; weights = f64[2,900,5]; y = matmul(a, weights)",
                      {1, 6}},
+        ScheduleCase{"PackedBytes",
+                     "a = u8[$,70]; weights = i8[70,81]; x = cast(a) dtype=i32; z = sub(x, 131); w "
+                     "= cast(weights) dtype=i32; y = matmul(z, w)",
+                     {1, 7, 50}},
+        ScheduleCase{"BytesOfAnyDepth",
+                     "a = i8[13,$]; b = i8[20,$]; t = transpose(b); y = matmul(a, t)",
+                     {17, 64, 1025}},
+        ScheduleCase{"DeepProduct",
+                     "x = f32[$,9]; d = f32[$,17]; m = f32[9]; c = sub(x, m); t = transpose(c); y "
+                     "= matmul(t, d)",
+                     {0, 1, 64, 65, 1024, 1025, 2100}},
+        ScheduleCase{"WideProduct",
+                     "a = f64[7,18]; b = f64[$,18]; e = neg(b); t = transpose(e); y = matmul(a, t)",
+                     {8, 127, 129, 300}},
+        ScheduleCase{"TallProduct",
+                     "a = f32[16,$]; b = f32[16,33]; t = transpose(a); y = matmul(t, b)",
+                     {5, 47, 49, 97, 1000}},
+        ScheduleCase{
+            "ProductOverTwoAxes",
+            "x = f32[3,$,9,1]; d = f32[3,$,1,17]; p = mul(x, d); y = reduce_sum(p) axes=[0,1]",
+            {1, 65}},
+        ScheduleCase{"ComplexProduct",
+                     "a = c64[$,17]; b = c64[19,17]; t = transpose(b); y = matmul(a, t)",
+                     {1, 13}},
+        ScheduleCase{
+            "MatrixTimesVector", "a = f32[$,1030]; v = f32[1030]; y = matmul(a, v)", {1, 4, 67}},
+        ScheduleCase{"ReducedProduct",
+                     "q = f32[33,16]; d = f32[$,16]; t = transpose(d); s = matmul(q, t); a = "
+                     "argmax(s) axis=1; l = reduce_logsumexp(s) axes=[1]; return a l",
+                     {1, 33, 256, 257, 600}},
+        ScheduleCase{"CausalAttention",
+                     "q = f32[$,16]; k = f32[$,16]; v = f32[$,16]; i = iota() dtype=i32 "
+                     "shape=[$,1]; j = iota() dtype=i32 shape=[$]; m = ge(i, j); t = transpose(k); "
+                     "s = matmul(q, t); p = softmax(s, m); y = matmul(p, v)",
+                     {1, 5, 49, 270}},
         ScheduleCase{"PackedIntegers",
                      "a = i32[$,70]; weights = i32[70,81]; y = matmul(a, weights)",
                      {1, 7}},

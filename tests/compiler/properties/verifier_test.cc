@@ -46,7 +46,7 @@ constexpr const char* kColumnSums = "x = f32[n,5000]; y = reduce_sum(x) axes=[0]
 constexpr const char* kShortRows = "x = f32[n,5]; y = softmax(x)";
 
 TEST(ScheduleVerifier, RefusesStripsThatAreNotWholeSteps) {
-  Schedule schedule = ScheduleOf(kProductInStrips);
+  Schedule schedule = ScheduleOf(kDistancesInStrips);
   UnroundStrips(schedule);
   ExpectRefused(schedule, "steps of 32 overrun the pieces of 48");
 }

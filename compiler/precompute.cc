@@ -1,0 +1,136 @@
+#include "compiler/precompute.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "compiler/machine.h"
+#include "ir/rewrite/rewriter.h"
+#include "runtime/context.h"
+#include "runtime/program.h"
+
+namespace smelt {
+namespace {
+
+// Of a node that depends only on constants.
+struct Fixed {
+  // Of the constants below it. One on two paths counts twice.
+  double source_bytes = 0;
+  bool is_costly = false;
+  bool is_worth_keeping = false;
+};
+
+bool MergesAxes(const Graph& graph, const Node& node) {
+  const auto long_axes = [](const Node& own) {
+    return own.type.rank() - std::ranges::count(own.type.shape, Dim(1));
+  };
+  const Node& operand = graph[node.operands.front()];
+  return node.op == OpKind::kReshape && operand.op != OpKind::kConstant &&
+         long_axes(node) < long_axes(operand);
+}
+
+bool HasFixedSizes(const Node& node) {
+  const Dim* start = node.op == OpKind::kSlice ? &node.attributes.Get<Dim>(Attr::kStart) : nullptr;
+  return node.op != OpKind::kInput && ByteSize(node.type).is_constant() &&
+         (start == nullptr || start->is_constant());
+}
+
+std::vector<std::optional<Fixed>> FindFixed(const Graph& graph) {
+  std::vector<std::optional<Fixed>> all(graph.size());
+  double elements_left = tuning::kPrecomputedElements;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    if (!HasFixedSizes(node) ||
+        !std::ranges::all_of(node.operands, [&](NodeId own) { return all[own].has_value(); }))
+      continue;
+    const auto bytes = static_cast<double>(*ByteSize(node.type).constant());
+    const double elements = bytes / ByteSize(node.type.dtype);
+    if (node.op == OpKind::kConstant) {
+      all[id] = {bytes};
+      elements_left += elements * tuning::kPrecomputedPerConstant;
+      continue;
+    }
+    Fixed own{.is_costly = Is(node.op, kApproximated) || Is(node.op, kCombining)};
+    for (NodeId operand : node.operands) {
+      own.source_bytes += all[operand]->source_bytes;
+      own.is_costly |= all[operand]->is_costly;
+    }
+    const bool computes = !node.operands.empty() && (node.op == OpKind::kConcat ||
+                                                     !IsView(node.op) || MergesAxes(graph, node));
+    own.is_worth_keeping =
+        computes && bytes > 0 &&
+        bytes <= (own.is_costly ? std::max(2 * own.source_bytes, tuning::kMostTableBytes)
+                                : own.source_bytes);
+    // A reduction that ran both now and later could have two orders.
+    if (elements > elements_left || (Is(node.op, kCombining) && !own.is_worth_keeping)) continue;
+    elements_left -= elements;
+    all[id] = own;
+  }
+  return all;
+}
+
+// Those that are worth keeping, and that a run would otherwise need.
+std::vector<NodeId> ChooseNodes(const Graph& graph) {
+  const std::vector<std::optional<Fixed>> fixed = FindFixed(graph);
+  std::vector<bool> is_needed(graph.size());
+  for (const GraphOutput& output : graph.outputs) is_needed[output.node] = true;
+  std::vector<NodeId> chosen;
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (!is_needed[id]) continue;
+    if (fixed[id] && fixed[id]->is_worth_keeping) {
+      chosen.push_back(id);
+      continue;
+    }
+    for (NodeId operand : graph[id].operands) is_needed[operand] = true;
+  }
+  return chosen;
+}
+
+Graph WithOutputs(Graph graph, const std::vector<NodeId>& nodes) {
+  graph.inputs.clear();
+  graph.guards.clear();
+  graph.outputs.clear();
+  for (NodeId id : nodes) graph.outputs.push_back({absl::StrCat(id), id});
+  KeepOnly(LiveNodes(graph), graph);
+  return graph;
+}
+
+}  // namespace
+
+absl::StatusOr<Graph> Precompute(Graph graph,
+                                 absl::FunctionRef<absl::StatusOr<Plan>(Graph)> compile) {
+  const std::vector<NodeId> nodes = ChooseNodes(graph);
+  if (nodes.empty()) return graph;
+  Allowance allowance(graph.limits, &Limits::constant_bytes);
+  for (NodeId id : nodes) {
+    if (!allowance.Spend(*ByteSize(graph[id].type).constant(), "").ok()) return graph;
+  }
+  SMELT_ASSIGN_OR_RETURN(Plan plan, compile(WithOutputs(graph, nodes)));
+  SMELT_ASSIGN_OR_RETURN(const int64_t temporary_bytes, TempBytes(plan, {}, 1));
+  SMELT_ASSIGN_OR_RETURN(const std::shared_ptr<const Program> program,
+                         Program::Load(std::move(plan)));
+  if (!allowance.Spend(temporary_bytes, "").ok() || !program->CheckCpu().ok()) return graph;
+  SMELT_ASSIGN_OR_RETURN(const std::unique_ptr<Context> context,
+                         Context::Create(program, {.threads = 1}));
+  SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> values, program->AllocateOutputs({}));
+  const absl::Status status =
+      context->Run({}, std::vector<TensorView>(values.begin(), values.end()));
+  // A bad index is for the run to report.
+  if (absl::IsInvalidArgument(status)) return graph;
+  SMELT_RETURN_IF_ERROR(status);
+
+  std::map<NodeId, Tensor> known;
+  for (size_t i = 0; i < nodes.size(); ++i) known.emplace(nodes[i], values[i]);
+  Rewriter rewriter(graph);
+  return rewriter.Run([&](NodeId id, const NodeRefs& operands) {
+    const auto value = known.find(id);
+    return value == known.end()
+               ? rewriter.Copy(operands)
+               : rewriter.Add(OpKind::kConstant, {}, {{Attr::kValue, value->second}});
+  });
+}
+
+}  // namespace smelt
