@@ -173,7 +173,7 @@ inline constexpr int64_t kDeepResultsPerTerm = 32;
 inline constexpr int64_t kMostChunkedRows = 2048;
 // Of a strip, where row buffers lie between products.
 inline constexpr int64_t kMostBufferedRows = 4 * kBandRows;
-inline constexpr int64_t kStripBufferBytes = 2 << 20;
+inline constexpr int64_t kStripBufferBytes = kLastLevelCacheBytes / 2;
 // In cycles for a vector: a copy, one with a transposition, and a store of each lane on its own.
 inline constexpr double kCopyCycles = 1.5;
 inline constexpr double kTransposingCopyCycles = 4;
@@ -251,6 +251,8 @@ inline constexpr int64_t kDistanceAcross = 512;
 inline constexpr int64_t kDistanceGathered = 256;
 // A product prefetches what it reads or writes once, if a band of it or a sheet is no larger.
 inline constexpr double kMostPrefetchedBytes = kSecondLevelCacheBytes / 4.0;
+// Working out a share takes time, so each block of a panel has one if it is no larger than this.
+inline constexpr int64_t kMostLinesPerBlock = 20;
 // More prefetches in a row would wait for each other.
 inline constexpr int64_t kMostLinesPerPatch = 40;
 // For rows without gaps, as they are transposed.

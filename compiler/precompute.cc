@@ -58,8 +58,9 @@ std::vector<std::optional<Fixed>> FindFixed(const Graph& graph) {
       own.source_bytes += all[operand]->source_bytes;
       own.is_costly |= all[operand]->is_costly;
     }
-    const bool computes = !node.operands.empty() && (node.op == OpKind::kConcat ||
-                                                     !IsView(node.op) || MergesAxes(graph, node));
+    const bool computes =
+        !node.operands.empty() &&
+        ((node.op != OpKind::kSlice && !IsView(node.op)) || MergesAxes(graph, node));
     own.is_worth_keeping =
         computes && bytes > 0 &&
         bytes <= (own.is_costly ? std::max(2 * own.source_bytes, tuning::kMostTableBytes)

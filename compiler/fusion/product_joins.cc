@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "compiler/kernel/axis_order.h"
@@ -16,6 +17,26 @@ bool VariesAlong(const Nest& nest, ExprId top, AxisId axis) {
     if (needed[id] && nest.exprs[id].position.Uses(axis)) return true;
   }
   return false;
+}
+
+// Beside products, a row is swept on its own, with lanes along each child of the root.
+bool SweepsRowsInOrder(const Kernel& kernel, const std::vector<Product>& products,
+                       const SizeGuess& guess) {
+  return std::ranges::all_of(kernel.root().children, [&](StageId id) {
+    const Stage& stage = kernel.stages[id];
+    const auto is_in_order = [&](const Affine& position) {
+      const double between_rows = std::abs(guess(position.Stride(products.front().rows)));
+      return between_rows == 0 ||
+             std::abs(guess(position.Stride(stage.axes.back()))) <= between_rows;
+    };
+    return std::ranges::all_of(stage.children,
+                               [&](StageId child) {
+                                 return std::ranges::count(products, child, &Product::sum) > 0;
+                               }) &&
+           std::ranges::all_of(kernel.exprs, [&](const Expr& expr) {
+             return expr.kind != Expr::Kind::kLoad || is_in_order(expr.position);
+           });
+  });
 }
 
 // Memory must not grow with the square of a symbolic length.
@@ -43,6 +64,7 @@ std::optional<Refusal> ReasonAgainstProducts(Kernel fused, int products, const D
   OrderAxes(fused, guess, PaddedAxes(fused));
   const std::vector<Product> found = ProductsWithinRows(fused, guess, target.machine.thresholds);
   if (std::ssize(found) < products) return refusals::kProduct;
+  if (!SweepsRowsInOrder(fused, found, guess)) return refusals::kOutOfOrder;
   if (fused.IsSingleSweep()) return std::nullopt;
 
   const Dim rows = fused.PointCount(fused.root().axes);
@@ -54,7 +76,8 @@ std::optional<Refusal> ReasonAgainstProducts(Kernel fused, int products, const D
     const Dim& columns = fused.extents[product.columns];
     const Dim& terms = fused.extents[product.terms];
     return std::min(guess(columns), guess(terms)) <= tuning::kMostFusedSide &&
-           std::min(Worst(columns), Worst(terms)) <= Worst(spared / rows);
+           (!(spared / rows).is_constant() ||
+            std::min(Worst(columns), Worst(terms)) < Worst(spared / rows));
   });
   return pays ? std::nullopt : std::optional(refusals::kProduct);
 }

@@ -21,7 +21,7 @@ double CyclesPerTerm(const Kernel& kernel, const Product& way, const SizeGuess& 
     cycles += sizes.rows / lanes * tuning::kCopyCycles *
               std::ceil(sizes.columns / static_cast<double>(machine.thresholds.product_columns));
   }
-  if (PacksRight(right, sizes.rows / patch.rows)) {
+  if (PacksRight(right, sizes.rows, patch.rows)) {
     cycles +=
         sizes.columns / lanes *
         (guess(right.goes_along_terms) > 0 ? tuning::kTransposingCopyCycles : tuning::kCopyCycles) *

@@ -31,7 +31,6 @@ Side SideOf(const Kernel& kernel, ExprId value, AxisId kept, AxisId terms, const
             .is_plain = kernel.exprs[value].is_plain_load(),
             .goes_along_terms = 0,
             .is_in_line = true,
-            .is_constant = true,
             .is_compact = true};
   int widest = 0;
   for (ExprId id = 0; id <= value; ++id) {
@@ -39,7 +38,6 @@ Side SideOf(const Kernel& kernel, ExprId value, AxisId kept, AxisId terms, const
     if (!needed[id] || !load.is_load() || !axes_of[id].contains(kept)) continue;
     side.has_constants |= is_packed(id);
     if (is_packed(id)) continue;
-    side.is_constant = false;
     side.is_in_line &= load.is_plain_load() && load.position.Stride(kept) == ByteSize(load.dtype);
     if (!axes_of[id].contains(terms)) continue;
     side.is_compact &= std::abs(load.position.Stride(terms).constant().value_or(INT64_MAX)) <=
@@ -74,9 +72,11 @@ bool PacksLeft(const Side& left, double panels) {
   return !left.is_plain || (left.goes_along_terms != 1 && !left.is_compact && panels > 1);
 }
 
-bool PacksRight(const Side& right, double patches) {
+bool PacksRight(const Side& right, double rows, int patch_rows) {
   if (!right.is_in_line) return true;
-  return patches > 2 && (!right.is_plain || !right.is_compact);
+  if (rows <= 2 * patch_rows) return false;
+  return !right.is_plain ||
+         (!right.has_constants && (!right.is_compact || rows > tuning::kLeastCostlySide));
 }
 
 int VectorLanes(const Kernel& kernel, const Product& product, const Machine& machine) {

@@ -17,10 +17,8 @@ struct Side {
   Dim goes_along_terms;
   // Whether a step along its kept axis needs no gather, once constants are packed.
   bool is_in_line;
-  // For the right side: whether some, and whether all, of its loads along the columns can be
-  // packed.
+  // For the right side: whether it loads constants that can be packed.
   bool has_constants = false;
-  bool is_constant = false;
   // Whether its terms lie so close that a block of them stays in cache as it is.
   bool is_compact;
 };
@@ -29,9 +27,9 @@ Side LeftSide(const Kernel& kernel, const Product& product, const SizeGuess& gue
 Side RightSide(const Kernel& kernel, const Product& product, const SizeGuess& guess,
                const PatternBuffers& buffers);
 
-// Whether a side is worth a copy, given how many patches or panels read it.
+// Whether a side is worth a copy, given how many panels or rows read it.
 bool PacksLeft(const Side& left, double panels);
-bool PacksRight(const Side& right, double patches);
+bool PacksRight(const Side& right, double rows, int patch_rows);
 
 struct Patch {
   int rows;

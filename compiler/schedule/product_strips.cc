@@ -4,15 +4,14 @@
 
 namespace smelt {
 
-Dim StripCount(const Dim& extent, const Dim& length) { return Max(1, CeilDiv(extent, length)); }
-
+// A run works this out whenever its sizes change, so each size stands in it only a few times.
 Dim StripLength(const StripAxis& axis, const Dim& others) {
-  const Dim wanted = CeilDiv(tuning::kWantedTiles, Max(1, others));
-  Dim count = Max(StripCount(axis.extent, axis.most), Min(wanted, axis.extent / axis.least));
-  // An even number is shared better, unless there are so many that it does not matter.
-  count += Min(Min(count - 1, wanted - 1), count - (count / 2 * 2));
-  const Dim length = Max(1, CeilDiv(axis.extent, count * axis.granule)) * axis.granule;
-  return CeilDiv(axis.extent, length).valid() ? length : axis.granule * tuning::kBandRows;
+  const Dim wanted = ((tuning::kWantedTiles - 1) / Max(1, others)) + 1;
+  // An even number is shared better.
+  const Dim affordable = axis.extent / (2 * axis.least) * 2;
+  const Dim count = Max(Max(1, CeilDiv(axis.extent, axis.most)), Min(wanted, affordable));
+  const Dim length = (Max(0, (axis.extent - 1) / (count * axis.granule)) + 1) * axis.granule;
+  return CeilDiv(axis.extent, length).valid() ? length : axis.most;
 }
 
 }  // namespace smelt

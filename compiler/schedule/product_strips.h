@@ -7,22 +7,19 @@
 
 namespace smelt {
 
-// What is known of one axis of a product before it is cut.
+// One axis of a product, and the lengths that its strips may have.
 struct StripAxis {
   Dim extent;
-  // Of a strip. It is a multiple of the granule.
-  Dim most;
+  // It is a multiple of the granule.
+  int64_t most;
   // It is cut finer than `most` only for the threads' sake, and no finer than this.
-  Dim least;
+  int64_t least;
   int64_t granule;
 };
 
 // The length of equal strips, such that `others` times their count occupies the threads. It goes by
 // each run's sizes, but not by the number of threads, which compiled code does not know.
 Dim StripLength(const StripAxis& axis, const Dim& others);
-
-// How many strips it has at least, or at a given length.
-Dim StripCount(const Dim& extent, const Dim& length);
 
 }  // namespace smelt
 

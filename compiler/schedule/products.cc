@@ -44,6 +44,7 @@ struct ProductChoice {
   Side right;
   bool packs_left;
   bool packs_right;
+  bool skips_zeros;
 };
 
 class ProductScheduler {
@@ -165,7 +166,11 @@ class ProductScheduler {
                           choice.right.has_constants ? std::optional(patch.panel) : std::nullopt);
     }
     choice.packs_left = PacksLeft(choice.left, sizes.columns / patch.panel);
-    choice.packs_right = PacksRight(choice.right, sizes.rows / patch.rows);
+    choice.packs_right =
+        PacksRight(choice.right, std::min(sizes.rows, static_cast<double>(MostRows())), patch.rows);
+    // The weights of an attention, which a mask leaves zero.
+    const Expr& left = kernel.exprs[choice.left.value];
+    choice.skips_zeros = left.kind == Expr::Kind::kLoadRow && IsFloat(left.dtype);
 
     const std::optional<int64_t> terms = kernel.extents[product.terms].constant();
     const bool is_one_bundle = kernel.stages[product.sum].axes.size() == 1 &&
@@ -180,7 +185,7 @@ class ProductScheduler {
         .panel = patch.panel,
         .is_one_bundle = is_one_bundle || regime.chunks == Regime::Chunks::kOfTerms,
         // A side that is read in place is best read in whole rows.
-        .goes_across = (!choice.packs_right && !choice.right.has_constants) ||
+        .goes_across = choice.skips_zeros || (!choice.packs_right && !choice.right.has_constants) ||
                        (!choice.packs_left && choice.left.goes_along_terms != 1)};
     return choice;
   }
@@ -197,12 +202,17 @@ class ProductScheduler {
       if (choice.packs_left && choice.left.goes_along_terms != 1)
         rows.granule = std::lcm(rows.granule, tree::kWidestSquare);
     }
-    Dim row_bytes = 0;
+    double row_bytes = 1;
     for (const RowBuffer& buffer : kernel_.row_buffers)
-      row_bytes += buffer.length / rows.extent * ByteSize(buffer.dtype);
-    const Dim bands = tuning::kStripBufferBytes / Max(1, row_bytes * tuning::kBandRows);
-    if (row_bytes != 0)
-      rows.most = Max(1, Min(bands, MostRows() / tuning::kBandRows)) * tuning::kBandRows;
+      row_bytes += guess_(buffer.length / rows.extent) * ByteSize(buffer.dtype);
+    const auto bands =
+        static_cast<int64_t>(tuning::kStripBufferBytes / (row_bytes * tuning::kBandRows));
+    rows.most = std::clamp(bands * tuning::kBandRows, tuning::kBandRows, rows.most);
+    // A symbolic row may be far longer than the guess.
+    if (std::ranges::any_of(kernel_.row_buffers, [&](const RowBuffer& own) {
+          return !(own.length / rows.extent).is_constant();
+        }))
+      rows.most = std::min(rows.most, tuning::kMostBufferedRows / 2);
     return rows;
   }
 
@@ -219,29 +229,27 @@ class ProductScheduler {
     const AxisId axis = products_.front().columns;
     StripAxis columns{kernel_.extents[axis], ColumnsPerTile(products_.front()),
                       tuning::kWidestPanel, std::max(only.cuts.panel, tree::kWidestSquare)};
-    if (!only.packs_left) {
-      const Dim sheet_column = Max(1, Min(kernel_.extents[products_.front().terms], bundle_)) *
-                               BytesOf(products_.front());
-      columns.most = Min(columns.most,
-                         Max(1, thresholds_.sheet_bytes / (sheet_column * tuning::kWidestPanel)) *
-                             tuning::kWidestPanel);
-    }
+    const int64_t depth =
+        std::clamp<int64_t>(kernel_.extents[products_.front().terms].constant().value_or(bundle_),
+                            1, bundle_) *
+        BytesOf(products_.front());
+    if (!only.packs_left)
+      columns.most = std::clamp<int64_t>(
+          thresholds_.sheet_bytes / depth / tuning::kWidestPanel * tuning::kWidestPanel,
+          tuning::kWidestPanel, columns.most);
     const bool rows_are_cheap = only.packs_left && !only.packs_right;
     const StripAxis& cheap = rows_are_cheap ? rows : columns;
     StripAxis& costly = rows_are_cheap ? columns : rows;
     if (only.packs_left || only.packs_right) costly.least = tuning::kLeastCostlySide;
     if (only.packs_left && only.packs_right) columns.least = tuning::kLeastCostlySide / 2;
     // A side that is read in place and stays in cache costs nothing to read again.
-    const auto fits_cache = [&](const StripAxis& side) {
-      return 1 - Min(1, side.extent * Min(kernel_.extents[products_.front().terms], bundle_) *
-                            BytesOf(products_.front()) / (thresholds_.sheet_bytes / 2 + 1));
+    const auto stays_in_cache = [&](const StripAxis& side) {
+      return side.extent.constant().value_or(INT64_MAX) <= thresholds_.sheet_bytes / 2 / depth;
     };
-    if (!only.packs_left)
-      columns.least = Max(columns.granule, columns.least * (1 - fits_cache(rows)));
-    if (!only.packs_right)
-      rows.least = Max(2 * rows.granule, rows.least * (1 - fits_cache(columns)));
-    const Dim of_cheap = StripLength(cheap, batch * StripCount(costly.extent, costly.most));
-    const Dim of_costly = StripLength(costly, batch * StripCount(cheap.extent, cheap.least));
+    if (!only.packs_left && stays_in_cache(rows)) columns.least = columns.granule;
+    if (!only.packs_right && stays_in_cache(columns)) rows.least = 2 * rows.granule;
+    const Dim of_cheap = StripLength(cheap, batch * CeilDiv(costly.extent, costly.most));
+    const Dim of_costly = StripLength(costly, batch * CeilDiv(cheap.extent, cheap.least));
     cut(axis, rows_are_cheap ? of_costly : of_cheap);
     cut(rows_, rows_are_cheap ? of_cheap : of_costly);
   }
@@ -281,7 +289,7 @@ class ProductScheduler {
       add_side(product.right(kernel), product.columns, choice.packs_right, columns,
                tree::Ahead::kNextColumns);
     for (const Store& store : kernel.stages[ColumnStage(product)].stores) {
-      if (choice.cuts.is_one_bundle && sizes.terms <= columns)
+      if (choice.cuts.is_one_bundle)
         add(store.site, kernel.exprs[store.value].dtype, tree::Ahead::kThisBand);
     }
   }
@@ -289,8 +297,6 @@ class ProductScheduler {
   void Multiply(const Product& product, const ProductChoice& choice,
                 tree::Schedule& schedule) const {
     const std::optional<Visibility> mask = FindVisibility(schedule.kernel, product);
-    const bool reads_row_buffer =
-        schedule.kernel.exprs[choice.left.value].kind == Expr::Kind::kLoadRow;
     const int lanes = std::min(2 * VectorLanes(kernel_, product, machine_), tree::kWidestSquare);
     MultiplyInPatches(schedule, product, choice.cuts);
     if (choice.right.has_constants) PackConstants(schedule, product, buffers_);
@@ -298,9 +304,7 @@ class ProductScheduler {
     if (choice.packs_right) PackRight(schedule, product, {choice.right.goes_along_terms, lanes});
     if (choice.packs_left) PackLeft(schedule, product, {choice.left.goes_along_terms, lanes});
     if (mask) SkipHiddenResults(schedule, product, *mask, lanes);
-    // The weights of an attention, which a mask leaves zero.
-    if (reads_row_buffer && IsFloat(product.reduction(kernel_).element_dtype))
-      SkipZeroTerms(schedule, product, lanes);
+    if (choice.skips_zeros) SkipZeroTerms(schedule, product, lanes);
   }
 
   tree::Schedule Transform(const Regime& regime) const {

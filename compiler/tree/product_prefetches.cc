@@ -65,9 +65,7 @@ std::optional<PrefetchShare> Share(const Site& site, int bytes, std::array<Stret
   share.lines_in_share = Count(lines, std::clamp<int64_t>(patches.count / share.rows, 1, lines));
   share.shares_in_row = Count(lines, share.lines_in_share);
   share.rows_in_share = Count(share.rows, patches.count);
-  return share.lines_in_share * share.rows_in_share <= tuning::kMostLinesPerPatch
-             ? std::optional(share)
-             : std::nullopt;
+  return share;
 }
 
 }  // namespace
@@ -84,34 +82,38 @@ void PrefetchInPatches(Schedule& schedule, const Product& product, const Site& s
   const Steps& steps = *PanelsOf(schedule, product).As<Steps>();
   const Stretch panel{steps.axis, *steps.start, steps.width};
   Body& in_block = PiecesOf(schedule, product.sum, Cut::kBlock).body;
-  const bool goes_across = in_block.front().As<Steps>() != nullptr;
+  const bool goes_across = in_block.back().As<Steps>() != nullptr;
 
   const int64_t scale =
       std::lcm(std::lcm(patch.length, band.length), std::lcm(block.length, panel.length));
-  const Patches in_panel = Patches{scale}.Repeated(patch, band);
-  const Patches across = in_panel.Repeated(panel, columns);
-  const Patches in_band = goes_across ? across.Repeated(block, bundle)
-                                      : in_panel.Repeated(block, bundle).Repeated(panel, columns);
-  const auto share = [&](const Stretch& a, const Stretch& b, const Patches& patches) {
-    return Share(site, ByteSize(dtype), {a, b}, patches, guess);
+  const auto share_among = [&](const Patches& in_panel) {
+    const Patches across = in_panel.Repeated(panel, columns);
+    const Patches in_band = goes_across ? across.Repeated(block, bundle)
+                                        : in_panel.Repeated(block, bundle).Repeated(panel, columns);
+    const auto share = [&](const Stretch& a, const Stretch& b, const Patches& patches) {
+      return Share(site, ByteSize(dtype), {a, b}, patches, guess);
+    };
+    switch (ahead) {
+      case Ahead::kNextBlock:
+        return share(site.position.Uses(product.rows) ? band : columns, block.Next(), across);
+      case Ahead::kNextBand:
+        return share(band.Next(), bundle, in_band);
+      case Ahead::kNextColumns:
+        return share(columns.Next(), bundle, in_band.Repeated(band, tile));
+      case Ahead::kThisBand:
+        break;
+    }
+    return share(band, columns, in_band);
   };
-  std::optional<PrefetchShare> found;
-  switch (ahead) {
-    case Ahead::kNextBlock:
-      found = share(site.position.Uses(product.rows) ? band : columns, block.Next(), across);
-      break;
-    case Ahead::kNextBand:
-      found = share(band.Next(), bundle, in_band);
-      break;
-    case Ahead::kNextColumns:
-      found = share(columns.Next(), bundle, in_band.Repeated(band, tile));
-      break;
-    case Ahead::kThisBand:
-      found = share(band, columns, in_band);
-      break;
-  }
-  Body& in_patch = AllOf<Pieces>(in_block).back()->body;
-  if (found) in_patch.insert(in_patch.begin(), {*found, product.sum});
+  const auto add = [&](const std::optional<PrefetchShare>& share, int64_t most_lines, Body& body) {
+    const bool fits = share && share->lines_in_share * share->rows_in_share <= most_lines;
+    if (fits) body.insert(body.begin(), {*share, product.sum});
+    return fits;
+  };
+  if (!add(share_among({scale}), tuning::kMostLinesPerBlock,
+           goes_across ? PanelsOf(schedule, product).body : in_block))
+    add(share_among(Patches{scale}.Repeated(patch, band)), tuning::kMostLinesPerPatch,
+        AllOf<Pieces>(in_block).back()->body);
 }
 
 }  // namespace smelt::tree

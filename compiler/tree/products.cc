@@ -140,20 +140,19 @@ class Multiplier {
   int bundle_ = 0;
 };
 
-// The patches of a band run only if a test holds. Their sums are zero otherwise.
-void SkipPatches(Schedule& schedule, const Product& product, std::vector<IfAny::Test> tests) {
-  Body& band = PiecesOf(schedule, product.sum, Cut::kBand).body.back().body;
-  Node& sums = *std::ranges::find_if(
-      band, [](const Node& node) { return !AllOf<Update>(node.body).empty(); });
-  const std::vector<Node*> moves = AllOf<Move>(sums.body);
-  Wrap(sums, IfAny{std::move(tests)});
+// Some patches of a band run only if a test holds. They then add nothing to the band's sums.
+void SkipPatches(Schedule& schedule, const Product& product, Node& patches,
+                 std::vector<IfAny::Test> tests) {
+  Wrap(patches, IfAny{std::move(tests)});
+  const std::vector<Node*> moves = AllOf<Move>(patches.body);
   if (moves.empty()) return;
+  const Move move = *moves.front()->As<Move>();
+  moves.front()->action = Merge{move.into, move.from};
   Node clearing = PiecesOf(schedule, product.sum, Cut::kPatch);
   clearing.body = {Node(clearing.body.back().body.back())};
-  const Move move = *moves.front()->As<Move>();
   clearing.body.front().body.front().action = Clear{move.into};
   Wrap(clearing, PanelsOf(schedule, product).action);
-  moves.front()->action = Merge{move.into, move.from};
+  Body& band = PiecesOf(schedule, product.sum, Cut::kBand).body.back().body;
   band.insert(band.begin(), std::move(clearing));
 }
 
@@ -169,7 +168,10 @@ void SkipHiddenResults(Schedule& schedule, const Product& product, const Visibil
       mask.is_used_if
           ? mask.condition
           : schedule.kernel.Add(Expr::Element(ElementOp::kNot, DType::kBool, {mask.condition}));
-  SkipPatches(schedule, product, {{is_used, product.rows, {product.columns, lanes, lanes}}});
+  Body& band = PiecesOf(schedule, product.sum, Cut::kBand).body.back().body;
+  Node& all = *std::ranges::find_if(
+      band, [](const Node& node) { return !AllOf<Update>(node.body).empty(); });
+  SkipPatches(schedule, product, all, {{is_used, product.rows, {product.columns, lanes, lanes}}});
 }
 
 void SkipZeroTerms(Schedule& schedule, const Product& product, int lanes) {
@@ -182,7 +184,7 @@ void SkipZeroTerms(Schedule& schedule, const Product& product, int lanes) {
   const ExprId product_with_zero =
       kernel.Add(Expr::Element(ElementOp::kMul, dtype, {product.right(kernel), zero}));
   SkipPatches(
-      schedule, product,
+      schedule, product, PanelsOf(schedule, product),
       {{is_not_zero(product.left(kernel)), product.rows, {product.terms, lanes, lanes}},
        {is_not_zero(product_with_zero), product.terms, *PanelsOf(schedule, product).As<Steps>()}});
 }

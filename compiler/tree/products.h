@@ -72,7 +72,8 @@ void PackLeft(Schedule& schedule, const Product& product, const Reading& reading
 void SkipHiddenResults(Schedule& schedule, const Product& product, const Visibility& mask,
                        int lanes);
 
-// Skips each band of a bundle where the left side is all zeros, and the right one is finite.
+// Skips the panels of a band where the left side is all zeros, and the right one is finite. If
+// blocks go across the panels, it tests each block.
 void SkipZeroTerms(Schedule& schedule, const Product& product, int lanes);
 
 }  // namespace smelt::tree

@@ -63,7 +63,7 @@ TEST(CheckedCode, CatchesStripsThatAreNotWholeSteps) {
   if (!HostHasFeature("avx2")) GTEST_SKIP() << "needs AVX2";
   EXPECT_EQ(FailureWith(kDistancesInStrips, PlantNothing, "x86-64-v3"), "");
   EXPECT_THAT(FailureWith(kDistancesInStrips, UnroundStrips, "x86-64-v3"),
-              HasSubstr(R"(node "y" (matmul): kernel 0 tried to load from outside input "x")"));
+              HasSubstr(R"(node "y" (reduce_sum): kernel 0 tried to load from outside input "x")"));
 }
 
 TEST(CheckedCode, CatchesOneByteOnEitherSideOfAnyKindOfAccess) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
 #include "compiler/compile.h"
 #include "runtime/program.h"
 #include "tests/support/graph_text.h"
@@ -52,10 +53,43 @@ TEST(Fusion, AContiguousSumDoesNotBecomeAScalarColumnReduction) {
   EXPECT_THAT(plan.calls.back().variants.back().schedule, HasSubstr("[64] in"));
 }
 
-TEST(Fusion, ALargeProductTakesOnlyElementwiseUsersAlong) {
+TEST(Fusion, AProductLeavesRowsThatAreNoWiderThanItsTermsToAnotherKernel) {
   const std::string product = "a = f32[n,64]; b = f32[64,64]; p = matmul(a, b); r = relu(p)";
   EXPECT_EQ(Measure(ParseGraph(product).value(), 1).kernels, 1);
   EXPECT_THAT(KernelsOf(product + "; y = softmax(r)"), HasSubstr("a product of matrices"));
+}
+
+TEST(Fusion, AttentionIsOneKernelWhoseMemoryIsLinearInTheLength) {
+  const std::string scores =
+      "q = f32[2,n,64]; k = f32[2,n,64]; v = f32[2,n,64]; t = transpose(k) perm=[0,2,1]; r = "
+      "matmul(q, t); s = mul(r, 0.125); "
+      "i = iota() dtype=f32 shape=[n,1]; j = iota() dtype=f32 shape=[n]; m = ge(i, j); ";
+  for (const char* weights :
+       {"p = softmax(s)", "p = softmax(s, m)", "w = where(m, s, -inf); p = softmax(w)",
+        "b = f32[2,1,n]; w = add(s, b); p = softmax(w)",
+        "g = sub(j, i); b = mul(g, 0.01); w = add(s, b); p = softmax(w, m)",
+        "h = reduce_max(s) axes=[2] keep_dims=true; d = sub(s, h); e = exp(d); z = reduce_sum(e) "
+        "axes=[2] keep_dims=true; p = div(e, z)"}) {
+    const Graph graph = ParseGraph(scores + weights + "; y = matmul(p, v)").value();
+    const Fused fused = Measure(graph, 40000);
+    EXPECT_EQ(fused.kernels, 1) << weights;
+    EXPECT_LT(fused.temp_bytes, 0.01 * 2 * 40000 * 40000 * sizeof(float)) << weights;
+    EXPECT_LT(Measure(graph, 80000).temp_bytes, 2.01 * fused.temp_bytes) << weights;
+  }
+}
+
+TEST(Fusion, TheArenaDoesNotGrowWithDepth) {
+  const auto bytes = [](int layers) {
+    std::string text = "x0 = f32[n,384]; u = f32[384,1536]; d = f32[1536,384]";
+    for (int i = 0; i < layers; ++i) {
+      absl::StrAppend(&text,
+                      absl::Substitute("; h$0 = matmul(x$0, u); g$0 = relu(h$0); o$0 = matmul(g$0, "
+                                       "d); m$0 = reduce_mean(o$0) axes=[0]; x$1 = sub(o$0, m$0)",
+                                       i, i + 1));
+    }
+    return Measure(ParseGraph(text).value(), 10000).temp_bytes;
+  };
+  EXPECT_LT(bytes(12), 1.05 * bytes(3));
 }
 
 class Fuses : public testing::TestWithParam<Case> {};
@@ -79,6 +113,15 @@ INSTANTIATE_TEST_SUITE_P(
              "x = f32[n,12]; a = reduce_min(x) axes=[0]; b = reduce_max(x) axes=[0]; c = "
              "reduce_mean(x) axes=[0];"
              "d = reduce_variance(x) axes=[0]; e = argmax(x) axis=0; return a b c d e"},
+        Case{"NearestNeighbours", 1000000, 1,
+             "q = f32[100,64]; d = f32[n,64]; t = transpose(d); s = matmul(q, t); y = argmax(s) "
+             "axis=1"},
+        Case{"LogSumExpOfLogits", 50000, 1,
+             "x = f32[n,768]; w = f32[768,30000]; s = matmul(x, w); y = reduce_logsumexp(s) "
+             "axes=[1]"},
+        Case{"ProductOfCentredData", 1000000, 1,
+             "x = f32[n,32]; m = f32[32]; s = f32[32]; d = sub(x, m); c = mul(d, s); t = "
+             "transpose(c); y = matmul(t, c)"},
         Case{"Softmax", 4096, 1, "x = f32[n,1024]; y = softmax(x)"},
         Case{
             "SoftmaxFromPrimitives", 4096, 1,

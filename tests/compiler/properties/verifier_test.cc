@@ -125,7 +125,48 @@ TEST(ScheduleVerifier, TakesExtentsWhoseSignIsHardToShow) {
       absl::OkStatus());
 }
 
-// Fusion nests stages two deep, but nothing after it counts on that.
+constexpr const char* kDeepProduct =
+    "a = f32[50,3000]; b = f32[600,3000]; t = transpose(b); e = neg(a); y = matmul(e, t)";
+
+TEST(ScheduleVerifier, RefusesAProductWhoseScratchIsTooSmall) {
+  const Schedule right = ScheduleOf("a = f32[50,3000]; b = f32[3000,6000]; y = matmul(a, b)");
+  ASSERT_EQ(right.accumulators.size(), 3);
+  for (size_t id = 0; id < right.accumulators.size(); ++id) {
+    Schedule schedule = right;
+    schedule.accumulators[id].length += id == 0 ? -1 : -1 - kWidestSquare;
+    ExpectRefused(schedule, "has no room");
+  }
+  const Schedule packed = ScheduleOf(kDeepProduct);
+  ASSERT_EQ(packed.kernel.row_buffers.size(), 2);
+  for (size_t id = 0; id < 2; ++id) {
+    Schedule schedule = packed;
+    Dim& length = schedule.kernel.row_buffers[id].length;
+    length = length / 2;
+    ExpectRefused(schedule, "has no room");
+  }
+}
+
+TEST(ScheduleVerifier, RefusesPanelsThatRunPastAnInput) {
+  Schedule schedule = ScheduleOf("a = f32[50,64]; b = f32[64,27]; y = matmul(a, b)");
+  for (Node* node : AllOf<Steps>(schedule.phases.front().body)) {
+    if (node->As<Steps>()->start) node->As<Steps>()->tail = Tail::kOverrun;
+  }
+  ExpectRefused(schedule, "is used before it is ready");
+}
+
+TEST(ScheduleVerifier, RefusesAProductThatIsFinishedAfterOneBundleOfSeveral) {
+  Schedule schedule;
+  const auto keep = [&](const std::vector<Schedule>& variants) { schedule = variants.at(1); };
+  const Graph graph = ParseGraph("a = f32[50,k]; b = f32[k,27]; y = matmul(a, b)").value();
+  ASSERT_TRUE(CompileToText(graph, {.adjust_schedules = keep}, CompileStage::kSchedule).ok());
+  ASSERT_EQ(schedule.conditions.size(), 2);
+  for (size_t dropped = 0; dropped < 2; ++dropped) {
+    Schedule wider = schedule;
+    wider.conditions[dropped] = 1;
+    ExpectRefused(wider, "is finished for a part of");
+  }
+}
+
 TEST(ScheduleVerifier, TakesStagesOfAnyDepth) {
   constexpr int kDepth = 5;
   Kernel kernel{.extents = std::vector<Dim>(kDepth + 1, 19)};

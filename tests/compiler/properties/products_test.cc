@@ -1,0 +1,176 @@
+// What products promise beyond right values, which schedules_test.cc and the hunt check.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "ir/interpreter/cursor.h"
+#include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/random.h"
+
+namespace smelt {
+namespace {
+
+using testing::HasSubstr;
+
+// Inputs whose names start with "w" become constants.
+Graph WithWeights(const std::string& text) {
+  Graph graph = ParseGraph(text).value();
+  Random random(1);
+  std::erase_if(graph.inputs, [&](const GraphInput& input) {
+    Node& node = graph.nodes[input.node];
+    if (!node.origin.name.starts_with("w")) return false;
+    const Tensor value =
+        Tensor::Allocate(node.type.dtype, SymbolValues().Evaluate(node.type.shape).value()).value();
+    FillSmoothly(random, value);
+    node = {OpKind::kConstant, {}, {{Attr::kValue, value}}, node.type, node.origin};
+    return true;
+  });
+  return graph;
+}
+
+int64_t ConstantBytes(const Plan& plan) {
+  int64_t bytes = 0;
+  for (const Tensor& constant : plan.constants) bytes += constant.size() * ByteSize(constant.dtype);
+  return bytes;
+}
+
+Tensor RandomMatrix(Random& random, int64_t rows, int64_t columns) {
+  Tensor matrix = Tensor::Allocate(DType::kF32, {rows, columns}).value();
+  FillSmoothly(random, matrix);
+  return matrix;
+}
+
+Tensor ResultOf(const Graph& graph, const std::vector<Tensor>& inputs) {
+  return RunFenced(CompileAndLoad(graph, {}).value(), inputs).value().front();
+}
+
+TEST(Weights, WhatDependsOnlyOnConstantsIsComputedOnceAndHeldOnce) {
+  const Plan plan =
+      Compile(
+          WithWeights(
+              "x = f32[n,256]; w = f32[256,512]; wa = f32[256,8]; wb = f32[8,512]; ws = f32[512]; "
+              "l = matmul(wa, wb); s = add(w, l); e = exp(ws); m = mul(s, e); y = matmul(x, m)"))
+          .value();
+  EXPECT_EQ(plan.calls.size(), 1);
+  EXPECT_EQ(ConstantBytes(plan), 256 * 512 * sizeof(float));
+}
+
+TEST(Weights, HaveTheBitsThatARunWouldGiveThem) {
+  const std::string text = "w = f32[1000]; t = tanh(w); y = sigmoid(t)";
+  const Graph folded = WithWeights(text);
+  EXPECT_THAT(CompileToText(folded, {}, CompileStage::kGraph).value(),
+              testing::Not(HasSubstr("tanh")));
+  const Tensor early = ResultOf(folded, {});
+  const Tensor late =
+      ResultOf(ParseGraph(text).value(), {folded[0].attributes.Get<Tensor>(Attr::kValue)});
+  for (int64_t i = 0; i < early.size(); ++i) ASSERT_EQ(early.Get(i), late.Get(i)) << i;
+}
+
+TEST(Weights, StayNarrow) {
+  for (const auto& [text, bytes] : std::vector<std::pair<std::string, int>>{
+           {"x = f16[n,256]; w = f16[256,512]; y = matmul(x, w)", 2},
+           {"x = f32[n,256]; w = bf16[512,256]; c = cast(w) dtype=f32; t = transpose(c); y = "
+            "matmul(x, t)",
+            2},
+           {"x = f32[n,256]; w = i8[256,512]; c = cast(w) dtype=f32; z = sub(c, 3); s = mul(z, "
+            "0.1); y = matmul(x, s)",
+            1},
+           {"x = i8[n,256]; w = i8[256,512]; y = matmul(x, w)", 1}}) {
+    const Plan plan = Compile(WithWeights(text)).value();
+    EXPECT_EQ(plan.calls.size(), 1) << text;
+    EXPECT_EQ(ConstantBytes(plan), 256 * 512 * bytes) << text;
+  }
+}
+
+TEST(Weights, ABadIndexAmongConstantsStillFailsTheRun) {
+  const Graph graph = WithWeights(
+      "w = f32[100,100]; j = iota() dtype=i64 shape=[100]; i = add(j, 1); y = gather(w, i)");
+  EXPECT_THAT(std::string(RunFenced(CompileAndLoad(graph, {}).value(), {}).status().message()),
+              HasSubstr("out of range"));
+}
+
+constexpr const char* kBytes =
+    "a = u8[12,$]; b = i8[$,32]; x = cast(a) dtype=i32; z = cast(b) dtype=i32; y = matmul(x, z)";
+
+TEST(ProductsOfBytes, AreExactAtTheEndsOfTheirRange) {
+  for (const int64_t terms : {64, 1025, 40000}) {
+    const Graph graph =
+        ParseGraph(absl::StrReplaceAll(kBytes, {{"$", absl::StrCat(terms)}})).value();
+    const Tensor a =
+        Tensor::WithLayout(Tensor::Filled(DType::kU8, {12, terms}, 255.0), Layout::kRowMajor)
+            .value();
+    const Tensor b =
+        Tensor::WithLayout(Tensor::Filled(DType::kI8, {terms, 32}, -128.0), Layout::kRowMajor)
+            .value();
+    const Tensor y = ResultOf(graph, {a, b});
+    for (int64_t i = 0; i < y.size(); ++i) ASSERT_EQ(ToDouble(y.Get(i)), 255.0 * -128 * terms);
+  }
+}
+
+// It reads the assembly, since not every machine can run it.
+TEST(ProductsOfBytes, UseVnniWhereThereIsOneAndNothingElseAsksForIt) {
+  const Graph graph = ParseGraph(absl::StrReplaceAll(kBytes, {{"$", "256"}})).value();
+  for (const char* cpu : {"cascadelake", "alderlake", "znver4"}) {
+    EXPECT_THAT(CompileToText(graph, {.cpu = cpu}, CompileStage::kAssembly).value(),
+                HasSubstr("vpdpwssd"))
+        << cpu;
+    EXPECT_THAT(Compile(graph, {.cpu = cpu})->cpu_features, testing::Contains(HasSubstr("vnni")));
+    EXPECT_THAT(Compile(ParseGraph("x = f32[n]; y = neg(x)").value(), {.cpu = cpu})->cpu_features,
+                testing::Not(testing::Contains(HasSubstr("vnni"))));
+  }
+}
+
+// Their sizes take each variant: few rows, chunks, one bundle and several.
+TEST(Products, ARowHasTheSameBitsInEveryVariant) {
+  for (const char* rest : {"", "; l = reduce_logsumexp(y) axes=[1] keep_dims=true"}) {
+    const auto program =
+        CompileAndLoad(
+            ParseGraph(absl::StrCat("a = f32[m,k]; b = f32[k,300]; y = matmul(a, b)", rest))
+                .value(),
+            {})
+            .value();
+    for (const int64_t terms : {70, 1100}) {
+      Random random(1);
+      const Tensor a = RandomMatrix(random, 2100, terms);
+      const Tensor b = RandomMatrix(random, terms, 300);
+      const Tensor all = RunFenced(program, {a, b}).value().front();
+      for (const int64_t rows : {1, 4, 5, 50}) {
+        const Tensor some = RunFenced(program, {SlicedView(a, 0, 0, rows, 1), b}).value().front();
+        for (int64_t i = 0; i < some.size(); ++i)
+          ASSERT_EQ(some.Get(i), all.Get(i)) << rows << " rows of " << terms << rest;
+      }
+    }
+  }
+}
+
+// A zero times an infinity is NaN, even where a mask has made the zero.
+TEST(Products, SkippingHiddenBandsHidesNoInfinity) {
+  const Graph graph = ParseGraph(
+                          "q = f32[256,16]; k = f32[16,2000]; v = f32[2000,16]; j = iota() "
+                          "dtype=i32 shape=[2000]; m = lt(j, 100); "
+                          "s = matmul(q, k); p = softmax(s, m); y = matmul(p, v)")
+                          .value();
+  const std::string tree = CompileToText(graph, {}, CompileStage::kSchedule).value();
+  EXPECT_NE(tree.find(" for any "), tree.rfind(" for any "));
+  Random random(1);
+  const std::vector<Tensor> inputs = {RandomMatrix(random, 256, 16), RandomMatrix(random, 16, 2000),
+                                      RandomMatrix(random, 2000, 16)};
+  const float infinity = std::numeric_limits<float>::infinity();
+  std::memcpy(inputs[2].data + (((1999 * 16) + 3) * sizeof(float)), &infinity, sizeof(float));
+  const Tensor y = ResultOf(graph, inputs);
+  for (int64_t i = 0; i < y.size(); ++i)
+    ASSERT_EQ(std::isnan(ToDouble(y.Get(i))), i % 16 == 3) << i;
+}
+
+}  // namespace
+
+}  // namespace smelt
