@@ -162,10 +162,12 @@ inline constexpr int kMostPatchRows = 8;
 inline constexpr int64_t kFewRows = 4;
 // Rows of memory that are this close are read in place.
 inline constexpr int64_t kNearRowBytes = 512;
+// For more rows, even such a side is worth a copy.
+inline constexpr double kMostRowsInPlace = 192;
 // More tiles would occupy more threads, but each copies its sides anew.
 inline constexpr int64_t kWantedTiles = 16;
-// Of a tile, along an axis where a cut costs a copy.
-inline constexpr int64_t kLeastCostlySide = 192;
+// An axis along which a cut costs a copy is halved from this length on.
+inline constexpr int64_t kLeastCostlySide = 384;
 // A product with at most so many results, in all and for each term, is cut along its terms.
 inline constexpr int64_t kMostDeepResults = 1 << 18;
 inline constexpr int64_t kDeepResultsPerTerm = 32;

@@ -18,6 +18,17 @@ namespace smelt {
 struct ProductKernel {
   Kernel kernel;
   std::vector<Product> products;
+
+  AxisId rows() const { return products.front().rows; }
+  Dim BatchSize() const { return kernel.PointCount(kernel.root().axes); }
+  StageId ColumnStage(const Product& product) const { return StagesAround(kernel, product.sum)[0]; }
+  StageId RowStage(const Product& product) const { return StagesAround(kernel, product.sum)[1]; }
+  // Whether it is one product and the work on its results, with no other sweep of a row.
+  bool IsAlone() const { return kernel.root().children.size() == 1 && kernel.row_buffers.empty(); }
+  // Whether a product's results are reduced along its columns.
+  bool Reduces(const Product& product) const {
+    return !kernel.stages[ColumnStage(product)].reductions.empty();
+  }
 };
 
 // For one of WaysToMultiply.

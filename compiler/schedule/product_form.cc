@@ -34,30 +34,34 @@ double CyclesPerTerm(const Kernel& kernel, const Product& way, const SizeGuess& 
   return cycles / (sizes.rows * sizes.columns);
 }
 
-std::optional<ProductKernel> FindProducts(const Kernel& kernel, const SizeGuess& guess,
-                                          const Machine& machine, const PatternBuffers& buffers) {
-  if (const std::vector<Product> ways = WaysToMultiply(kernel, guess, machine.thresholds);
-      !ways.empty()) {
-    return WithRowStage(kernel, std::ranges::min(ways, {}, [&](const Product& way) {
-                          return CyclesPerTerm(kernel, way, guess, machine, buffers);
-                        }));
+ProductKernel WithPairs(ProductKernel form) {
+  for (const Product& product : form.products) {
+    if (product.reduction(form.kernel).contraction->terms == Contraction::Terms::kSmall)
+      PairTerms(form.kernel, product);
   }
-  const std::vector<Product> products = ProductsWithinRows(kernel, guess, machine.thresholds);
-  return products.empty() ? std::nullopt : std::optional(WithRowStages(kernel, products));
+  return form;
 }
 
 }  // namespace
 
-std::optional<ProductKernel> AsProductKernel(const Kernel& kernel, const SizeGuess& guess,
-                                             const Machine& machine,
-                                             const PatternBuffers& buffers) {
-  std::optional<ProductKernel> found = FindProducts(kernel, guess, machine, buffers);
-  if (!found) return std::nullopt;
-  for (const Product& product : found->products) {
-    if (product.reduction(found->kernel).contraction->terms == Contraction::Terms::kSmall)
-      PairTerms(found->kernel, product);
+std::optional<ProductForms> AsProducts(const Kernel& kernel, const SizeGuess& guess,
+                                       const Machine& machine, const PatternBuffers& buffers) {
+  const std::vector<Product> ways = WaysToMultiply(kernel, guess, machine.thresholds);
+  if (ways.empty()) {
+    const std::vector<Product> products = ProductsWithinRows(kernel, guess, machine.thresholds);
+    if (products.empty()) return std::nullopt;
+    return ProductForms{WithPairs(WithRowStages(kernel, products))};
   }
-  return found;
+  const Product best = std::ranges::min(ways, {}, [&](const Product& way) {
+    return CyclesPerTerm(kernel, way, guess, machine, buffers);
+  });
+  ProductForms forms{WithPairs(WithRowStage(kernel, best))};
+  const Product mirrored{best.sum, best.columns, best.rows, best.terms, !best.factor_is_right};
+  // A constant would be held twice, once packed.
+  if (!kernel.extents[best.columns].is_constant() &&
+      !RightSide(kernel, mirrored, guess, buffers).has_constants)
+    forms.mirrored = WithPairs(WithRowStage(kernel, mirrored));
+  return forms;
 }
 
 }  // namespace smelt

@@ -8,10 +8,16 @@
 
 namespace smelt {
 
+struct ProductForms {
+  ProductKernel usual;
+  // With the rows as the columns, for runs in which symbolic columns turn out too few for a vector.
+  std::optional<ProductKernel> mirrored;
+};
+
 // Nothing if the kernel has no product. Where several axes can be a product's columns, it takes
 // those that are the cheapest to read and to write in vectors. That changes no bit.
-std::optional<ProductKernel> AsProductKernel(const Kernel& kernel, const SizeGuess& guess,
-                                             const Machine& machine, const PatternBuffers& buffers);
+std::optional<ProductForms> AsProducts(const Kernel& kernel, const SizeGuess& guess,
+                                       const Machine& machine, const PatternBuffers& buffers);
 
 }  // namespace smelt
 

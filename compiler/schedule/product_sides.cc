@@ -76,7 +76,7 @@ bool PacksRight(const Side& right, double rows, int patch_rows) {
   if (!right.is_in_line) return true;
   if (rows <= 2 * patch_rows) return false;
   return !right.is_plain ||
-         (!right.has_constants && (!right.is_compact || rows > tuning::kLeastCostlySide));
+         (!right.has_constants && (!right.is_compact || rows > tuning::kMostRowsInPlace));
 }
 
 int VectorLanes(const Kernel& kernel, const Product& product, const Machine& machine) {

@@ -1,25 +1,19 @@
 #ifndef SMELT_COMPILER_SCHEDULE_PRODUCT_STRIPS_H_
 #define SMELT_COMPILER_SCHEDULE_PRODUCT_STRIPS_H_
 
-#include <cstdint>
+#include <vector>
 
-#include "ir/types/dim.h"
+#include "compiler/kernel/row_stages.h"
+#include "compiler/schedule/product_choice.h"
 
 namespace smelt {
 
-// One axis of a product, and the lengths that its strips may have.
-struct StripAxis {
-  Dim extent;
-  // It is a multiple of the granule.
-  int64_t most;
-  // It is cut finer than `most` only for the threads' sake, and no finer than this.
-  int64_t least;
-  int64_t granule;
-};
-
-// The length of equal strips, such that `others` times their count occupies the threads. It goes by
-// each run's sizes, but not by the number of threads, which compiled code does not know.
-Dim StripLength(const StripAxis& axis, const Dim& others);
+// Cuts the rows, and if it can the columns, into equal strips that occupy the threads. Each strip
+// is run for each of `others` batches and chunks. Their lengths go by each run's sizes, but not by
+// the number of threads, which compiled code does not know.
+void CutProductsIntoStrips(const ProductKernel& form, const std::vector<ProductChoice>& chosen,
+                           const Dim& others, const SizeGuess& guess, const Thresholds& thresholds,
+                           tree::Schedule& schedule);
 
 }  // namespace smelt
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "compiler/kernel/row_stages.h"
+#include "compiler/schedule/product_form.h"
 #include "compiler/tree/pattern_buffers.h"
 #include "compiler/tree/tree.h"
 
@@ -14,7 +14,7 @@ namespace smelt {
 //
 // A product has one strand. Its blocks are added up in bundles, still narrow, and the bundles in a
 // wide total. A reduction of its results has a block for each tile of columns.
-std::vector<tree::Schedule> ScheduleProducts(const ProductKernel& form, const SizeGuess& guess,
+std::vector<tree::Schedule> ScheduleProducts(const ProductForms& forms, const SizeGuess& guess,
                                              const Machine& machine, const Machine& common,
                                              PatternBuffers& buffers);
 

@@ -72,7 +72,7 @@ std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
   // Without fused multiply-add the bits differ anyway.
   const Machine common = target.has_fma ? CommonMachine(machine.thresholds) : machine;
   OrderAxes(kernel, guess, PaddedAxes(kernel));
-  if (std::optional<ProductKernel> products = AsProductKernel(kernel, guess, machine, buffers))
+  if (const std::optional<ProductForms> products = AsProducts(kernel, guess, machine, buffers))
     return ScheduleProducts(*products, guess, machine, common, buffers);
   const std::optional<Strips> strips = SplitOffStrips(kernel, guess, machine.thresholds);
   const auto schedule_for = [&](const Order& order, const SizeGuess& likely) {

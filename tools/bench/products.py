@@ -81,7 +81,7 @@ def cases() -> Iterator[Case]:
             for layouts in ("NN", "NT", "TN", next(strided)):
                 yield Case(family, shape, layouts, "float32", False)
             yield Case(family, shape, next(plain), "float64", False)
-            if min(shape[1:]) >= 8 and shape[0] == 1:
+            if shape[0] == 1:
                 yield Case(family, shape, next(plain), "float32", True)
 
 

@@ -1,0 +1,82 @@
+#include "compiler/schedule/product_variants.h"
+
+#include <algorithm>
+
+#include "compiler/machine.h"
+
+namespace smelt {
+namespace {
+
+using Chunks = ProductVariant::Chunks;
+
+// For a product that is alone, and has too few results to share among threads.
+std::vector<ProductVariant> ChunkedVariants(const ProductKernel& form, int64_t bundle,
+                                            int64_t tile) {
+  const Product& product = form.products.front();
+  const Dim rows = form.BatchSize() * form.kernel.extents[product.rows];
+  const Dim& columns = form.kernel.extents[product.columns];
+  const Dim& terms = form.kernel.extents[product.terms];
+  if (form.Reduces(product)) {
+    if (columns.constant().value_or(INT64_MAX) <= tile) return {};
+    return {{{tuning::kMostChunkedRows + 1 - rows}, Chunks::kOfColumns}};
+  }
+  if (form.kernel.stages[product.sum].axes.size() > 1) return {};
+  const Dim most_results = Min(tuning::kMostDeepResults, terms * tuning::kDeepResultsPerTerm);
+  return {{{terms, terms - bundle, most_results + 1 - (rows * columns)}, Chunks::kOfTerms}};
+}
+
+ProductVariant Shallow(ProductVariant variant, const ProductKernel& form, int64_t bundle) {
+  for (const Product& product : form.products) {
+    const Dim& terms = form.kernel.extents[product.terms];
+    if (terms.is_constant() || form.kernel.stages[product.sum].axes.size() > 1) continue;
+    variant.conditions.insert(variant.conditions.end(), {terms, bundle + 1 - terms});
+    variant.is_shallow = true;
+  }
+  return variant;
+}
+
+// Without what fixed sizes settle.
+std::vector<ProductVariant> Pruned(const std::vector<ProductVariant>& all) {
+  std::vector<ProductVariant> possible;
+  for (ProductVariant variant : all) {
+    std::erase_if(variant.conditions, [](const Dim& one) { return one.constant() > 0; });
+    if (std::ranges::any_of(variant.conditions,
+                            [](const Dim& one) { return one.is_constant() || !one.valid(); }))
+      continue;
+    possible.push_back(variant);
+    if (variant.conditions.empty()) break;
+  }
+  return possible;
+}
+
+}  // namespace
+
+std::vector<ProductVariant> ChooseVariants(const ProductKernel& form, int64_t bundle, int64_t tile,
+                                           bool has_packed_constants) {
+  std::vector<ProductVariant> by_chunks;
+  if (form.IsAlone()) by_chunks = ChunkedVariants(form, bundle, tile);
+  by_chunks.emplace_back();
+
+  std::vector<ProductVariant> all;
+  const auto add_few_rows = [&](int64_t likely, int64_t most) {
+    const Dim& rows = form.kernel.extents[form.rows()];
+    const bool has_chunks = by_chunks.front().chunks == Chunks::kOfColumns;
+    if (!rows.is_constant())
+      all.push_back({{most + 1 - rows}, has_chunks ? Chunks::kOfColumns : Chunks::kNone, likely});
+  };
+  // In a constant's narrow panels, one row takes as long as a few.
+  if (has_packed_constants) {
+    add_few_rows(tuning::kFewRows, tuning::kFewRows);
+  } else {
+    add_few_rows(1, 2);
+    if (form.IsAlone()) add_few_rows(tuning::kFewRows, 2 * tuning::kFewRows);
+  }
+  for (const ProductVariant& variant : by_chunks) {
+    const ProductVariant shallow = Shallow(variant, form, bundle);
+    if (shallow.is_shallow && variant.chunks != Chunks::kOfTerms) all.push_back(shallow);
+    all.push_back(variant);
+  }
+  return Pruned(all);
+}
+
+}  // namespace smelt
