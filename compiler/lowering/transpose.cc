@@ -52,7 +52,7 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
   const Dim& length = kernel.extents[transposition.axis];
   const Dim row_stride = memory.position.Stride(across);
   const bool is_dense = transposition.is_dense;
-  const Dim distance = is_dense ? tuning::kDistanceTransposed : row_stride * point.lanes();
+  const Dim& distance = transposition.distance;
   Point origin(kernel);
   origin.indices = point.indices;
 
@@ -75,8 +75,7 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
     const Value ahead =
         Locate(frame, row_point(0), memory.position).base + frame.Size(distance) +
         (*columns.indices[transposition.axis] * (is_dense ? (side - 1) * bytes : 0));
-    for (int line = 0;
-         line < lines && !point.active_lanes && !transposition.in_memory.in_row_buffer; ++line)
+    for (int line = 0; line < lines && !point.active_lanes && distance != 0; ++line)
       frame.Prefetch(memory.region,
                      ahead + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
     Values square;

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/machine.h"
 #include "compiler/tree/search.h"
 #include "compiler/tree/transformations.h"
 
@@ -43,9 +44,16 @@ Transposition ThroughScratch(Schedule& schedule, StageId owner, const Site& in_m
                         (along * lanes + Affine::OfAxis(schedule.lane_axis)) * ByteSize(dtype),
                         /*in_row_buffer=*/true};
   const AxisId across = schedule.kernel.stages[owner].axes.back();
-  const bool is_dense =
-      in_memory.position.Stride(across) == schedule.kernel.extents[axis] * ByteSize(dtype);
-  return {in_memory, in_scratch, across, axis, dtype, is_store, is_dense};
+  const Dim row_stride = in_memory.position.Stride(across);
+  const bool is_dense = row_stride == schedule.kernel.extents[axis] * ByteSize(dtype);
+  return {in_memory,
+          in_scratch,
+          across,
+          axis,
+          dtype,
+          is_store,
+          is_dense ? tuning::kDistanceTransposed : row_stride * lanes,
+          is_dense};
 }
 
 }  // namespace

@@ -50,10 +50,13 @@ class Copier {
 
   Node Transposed(int width) const {
     const auto transposition = [&](const Site& from) -> Node {
-      return {
-          lanes_,
-          stage_,
-          {{Transposition{from, site_, lanes_.axis, other_, dtype_, /*is_store=*/false}, stage_}}};
+      Transposition copy{from, site_, lanes_.axis, other_, dtype_, /*is_store=*/false};
+      // The next step's rows, unless those are so long that they would leave the cache again.
+      const Dim is_long = Min(1, kernel_.extents[other_] * ByteSize(dtype_) / tuning::kLongRun);
+      if (!from.in_row_buffer)
+        copy.distance = (is_long * tuning::kDistanceGathered) +
+                        ((1 - is_long) * from.position.Stride(lanes_.axis) * lanes_.width);
+      return {lanes_, stage_, {{copy, stage_}}};
     };
     if (kernel_.exprs[value_].is_plain_load()) return transposition(SiteOf(kernel_.exprs[value_]));
 

@@ -185,7 +185,8 @@ struct Transposition {
   AxisId axis;
   DType dtype;
   bool is_store;
-  // Whether the windows of all rows are one run of memory.
+  // The bytes that it prefetches ahead, if any: in each row, or in all as one run of memory.
+  Dim distance;
   bool is_dense = false;
 };
 

@@ -163,9 +163,11 @@ class ProgramWriter {
 
   // A product of bytes, with a zero point.
   void Quantised() {
+    // The fast reference does not wrap.
+    const double most = std::min(128.0, 0x1p23 / static_cast<double>(draft_.ValueOf(features())));
     const NodeRef bytes = CastTo(draft_.Input(x_.shape(), 256, DType::kU8), DType::kI32);
     const NodeRef weights =
-        draft_.Weights({features(), SizeInPlaceOf(features())}, 128, DType::kI8);
+        draft_.Weights({features(), SizeInPlaceOf(features())}, most, DType::kI8);
     draft_.Output(Matmul(random_.Chance(0.5) ? bytes - 131 : bytes, CastTo(weights, DType::kI32)));
   }
 

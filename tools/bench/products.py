@@ -51,9 +51,18 @@ SHAPES = {
         (96, 128, 128, 32),
         (16, 300, 64, 300),
     ],
-    "few rows": [(1, 1, 4096, 4096), (1, 1, 768, 3072), (1, 2, 2048, 2048), (1, 4, 1024, 4096), (1, 8, 2048, 2048)],
+    "few rows": [
+        (1, 1, 4096, 4096),
+        (1, 1, 768, 3072),
+        (1, 2, 2048, 2048),
+        (1, 4, 1024, 4096),
+        (1, 8, 2048, 2048),
+    ],
     "vector": [(1, 4096, 4096, 1), (1, 100_000, 100, 1), (1, 100, 100_000, 1), (1, 500, 500, 1)],
 }
+
+# Reported apart: every size is symbolic, and one turns out to be below 8.
+TINY = "tiny symbolic"
 
 Array = np.ndarray[Any, Any]
 
@@ -82,12 +91,15 @@ def cases() -> Iterator[Case]:
                 yield Case(family, shape, layouts, "float32", False)
             yield Case(family, shape, next(plain), "float64", False)
             if shape[0] == 1:
-                yield Case(family, shape, next(plain), "float32", True)
+                group = family if min(shape[1:]) >= 8 else TINY
+                yield Case(group, shape, next(plain), "float32", True)
 
 
 def operand(batch: int, rows: int, columns: int, layout: str, dtype: str) -> Array:
     def made(*shape: int) -> Array:
-        return np.random.default_rng(rows).standard_normal((batch, *shape), np.float32).astype(dtype)
+        return (
+            np.random.default_rng(rows).standard_normal((batch, *shape), np.float32).astype(dtype)
+        )
 
     makers: dict[str, Callable[[], Array]] = {
         "N": lambda: made(rows, columns),
@@ -120,13 +132,33 @@ def measure(case: Case) -> tuple[float, float]:
     exact = a.astype(np.float64) @ b.astype(np.float64)
     if np.abs(product(a, b) - exact).max() > 100 * np.finfo(case.dtype).eps * np.abs(exact).max():
         raise SystemExit(f"{case} is wrong")
-    rounds = [(median_seconds(lambda: a @ b), median_seconds(lambda: product(a, b))) for _ in range(ROUNDS)]
+    rounds = [
+        (median_seconds(lambda: a @ b), median_seconds(lambda: product(a, b)))
+        for _ in range(ROUNDS)
+    ]
     return min(peer for peer, _ in rounds), min(own for _, own in rounds)
+
+
+def print_errors() -> None:
+    product = smelt.jit(lambda a, b: a @ b)
+    print("\n| terms | NumPy's worst error, in eps | smelt's |\n|---|---|---|")
+    for terms in (256, 4096, 1_000_000):
+        a, b = (
+            np.abs(operand(1, 32, terms, "N", "float32")),
+            np.abs(operand(1, terms, 32, "N", "float32")),
+        )
+        exact = a.astype(np.float64) @ b.astype(np.float64)
+        errors = [
+            np.abs(y / exact - 1).max() / np.finfo(np.float32).eps for y in (a @ b, product(a, b))
+        ]
+        print(f"| {terms:,} | {errors[0]:.1f} | {errors[1]:.1f} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="only the cases that have one of these in their name")
+    parser.add_argument(
+        "words", nargs="*", help="only the cases that have one of these in their name"
+    )
     words = parser.parse_args().words
     ratios: dict[str, list[float]] = {}
     for case in cases():
@@ -136,10 +168,17 @@ def main() -> None:
         ratios.setdefault(case.family, []).append(peer / own)
         rate = 2 * np.prod(case.shape, dtype=float) / own / 1e9
         print(f"{case!s:48} {own * 1e3:8.3f} ms {rate:6.1f} GFLOP/s {peer / own:6.2f}", flush=True)
-    ratios["all"] = [ratio for family in ratios.values() for ratio in family]
+    tiny = ratios.pop(TINY, [])
+    ratios["all of those"] = [ratio for family in ratios.values() for ratio in family]
+    ratios[TINY] = tiny
     print("\n| shapes | cases | NumPy / smelt, mean | lowest |\n|---|---|---|---|")
     for family, found in ratios.items():
-        print(f"| {family} | {len(found)} | {statistics.geometric_mean(found):.2f} | {min(found):.2f} |")
+        if not found:
+            continue
+        print(
+            f"| {family} | {len(found)} | {statistics.geometric_mean(found):.2f} | {min(found):.2f} |"
+        )
+    print_errors()
 
 
 if __name__ == "__main__":
