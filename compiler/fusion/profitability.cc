@@ -60,6 +60,21 @@ bool HasTooManyColumns(const Kernel& kernel, const SizeGuess& guess) {
   });
 }
 
+// Whether an innermost sweep reads what all rows share, such as centroids. It is then bound by
+// arithmetic, and quickest with a row in each lane.
+bool SharesInnerOperand(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.root().children, [&](StageId child) {
+    return std::ranges::any_of(kernel.stages[child].children, [&](StageId inner) {
+      return std::ranges::any_of(kernel.exprs, [&](const Expr& load) {
+        const auto uses = [&](AxisId axis) { return load.position.Uses(axis); };
+        return load.is_plain_load() && load.kind == Expr::Kind::kLoad &&
+               uses(kernel.stages[inner].axes.back()) && uses(kernel.stages[child].axes.back()) &&
+               std::ranges::none_of(kernel.root().axes, uses);
+      });
+    });
+  });
+}
+
 // A column reduction numbers the rows in one run, so padding on an inner axis would move them.
 bool PadsWithinRows(const Kernel& kernel, const SizeGuess& guess) {
   if (std::ranges::none_of(kernel.reductions,
@@ -125,6 +140,9 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   if (fused.HasColumnReductions() && NeighbouringRows(fused, guess) > 1)
     return refusals::kOutOfOrder;
   if (fused.root().children.empty() || IsSmall(fused, guess, thresholds)) return std::nullopt;
+  if (!on_gpu && fused.HasColumnReductions() && SharesInnerOperand(fused))
+    return refusals::kLosesLanes;
+
   const double rows = guess(fused.PointCount(fused.root().axes));
   const double row_work = WorkBelow(fused, kRoot, guess);
   const double tile_rows = NeighbouringRows(fused, guess);

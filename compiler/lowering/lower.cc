@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "compiler/lowering/cache_hints.h"
@@ -37,7 +38,10 @@ class Walker {
  private:
   struct Window {
     Range range;
-    bool is_one_index = false;
+    // If it is known now.
+    std::optional<int64_t> length;
+    // Both ends are multiples of this.
+    int64_t granule = 1;
   };
   struct Scope {
     Point point;
@@ -123,7 +127,7 @@ class Walker {
       if (steps.start) point.indices[*steps.start] = point.indices[steps.axis];
       return round({std::move(point), scope.windows}, carried);
     };
-    if (scope.windows[steps.axis] && scope.windows[steps.axis]->is_one_index && steps.width == 1)
+    if (scope.windows[steps.axis] && scope.windows[steps.axis]->length == 1 && steps.width == 1)
       return step(scope.point.At(steps.axis, range.begin), initial);
     Dim extent = kernel_.extents[steps.axis];
     if (steps.tail == tree::Tail::kOverrun) extent = CeilDiv(extent, steps.width) * steps.width;
@@ -140,7 +144,7 @@ class Walker {
 
   void Emit(const tree::Unrolled& unrolled, const tree::Node& node, const Scope& scope) {
     const Range range = RangeOf(scope, unrolled.axis);
-    const bool is_always_full = IsMultiple(kernel_.extents[unrolled.axis], unrolled.count);
+    const bool is_always_full = scope.windows[unrolled.axis]->length == unrolled.count;
     for (int number = 0; number < unrolled.count; ++number) {
       Scope inner = scope;
       const Value index = range.begin + number;
@@ -151,29 +155,47 @@ class Walker {
     }
   }
 
+  // What both ends of each piece are multiples of.
+  int64_t GranuleOf(const Scope& scope, AxisId axis, const Dim& length) const {
+    const int64_t outer = scope.windows[axis] ? scope.windows[axis]->granule
+                                              : kernel_.extents[axis].constant().value_or(1);
+    return std::gcd(outer, length.constant().value_or(1));
+  }
+
   void Emit(const tree::Pieces& pieces, const tree::Node& node, const Scope& scope) {
     const Range range = RangeOf(scope, pieces.axis);
     const Value length = frame_.Size(pieces.length);
-    const bool is_always_full =
-        (range.begin % length).known() == 0 && (range.end % length).known() == 0;
+    const int64_t granule = GranuleOf(scope, pieces.axis, pieces.length);
+    const bool is_always_full = pieces.length == granule;
     Carry(node, [&](const Values& initial, Round round) {
-      return builder_.For(
-          range.begin, range.end, length, initial, [&](Value begin, const Values& carried) {
-            Scope inner = scope;
-            inner.windows[pieces.axis] =
-                Window{{begin, is_always_full ? begin + length : Min(begin + length, range.end)},
-                       pieces.length == 1};
-            if (pieces.start) inner.point.indices[*pieces.start] = begin;
-            return round(std::move(inner), carried);
+      const auto piece = [&](Value begin, bool is_full, const Values& carried) {
+        Scope inner = scope;
+        inner.windows[pieces.axis] = {
+            {begin, is_full ? begin + length : Min(begin + length, range.end)},
+            is_full ? pieces.length.constant() : std::nullopt,
+            granule};
+        if (pieces.start) inner.point.indices[*pieces.start] = begin;
+        return round(std::move(inner), carried);
+      };
+      const bool peels = pieces.peels_tail && !is_always_full;
+      const Value end = peels ? range.end - ((range.end - range.begin) % length) : range.end;
+      Values carried =
+          builder_.For(range.begin, end, length, initial, [&](Value begin, const Values& so_far) {
+            return piece(begin, is_always_full || peels, so_far);
           });
+      if (!peels) return carried;
+      return builder_.If(
+          end < range.end, [&] { return piece(end, /*is_full=*/false, carried); },
+          [&] { return Values(carried); });
     });
   }
 
   void Emit(const tree::Piece& piece, const tree::Node& node, Scope scope) {
     const Value length = frame_.Size(piece.length);
     const Value begin = *scope.point.indices[piece.number] * length;
-    scope.windows[piece.axis] =
-        Window{{begin, Min(begin + length, RangeOf(scope, piece.axis).end)}};
+    scope.windows[piece.axis] = Window{{begin, Min(begin + length, RangeOf(scope, piece.axis).end)},
+                                       std::nullopt,
+                                       GranuleOf(scope, piece.axis, piece.length)};
     EmitAll(node.body, scope);
   }
 

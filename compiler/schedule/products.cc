@@ -137,6 +137,8 @@ class ProductScheduler {
                    .patch_rows = patch.rows,
                    .panel = patch.panel,
                    .is_one_bundle = is_one_bundle || variant.chunks == Chunks::kOfTerms,
+                   .peels_last_patch = sizes.rows > 2 * patch.rows &&
+                                       !IsMultiple(kernel.extents[product.rows], patch.rows),
                    .goes_across = reads_across || choice.skips_zeros};
     return choice;
   }

@@ -38,7 +38,8 @@ class Line {
   }
   std::string operator()(const Pieces& pieces) const {
     return absl::StrCat("for each ", Name(pieces.cut), " of ", pieces.length.ToString(), " of ",
-                        Axis(pieces.axis), pieces.start ? ", from " + Axis(*pieces.start) : "");
+                        Axis(pieces.axis), pieces.start ? ", from " + Axis(*pieces.start) : "",
+                        pieces.peels_tail ? ", the last apart" : "");
   }
   std::string operator()(const Piece& piece) const {
     return absl::StrCat("in ", Name(piece.cut), " ", Axis(piece.number), " of ", Axis(piece.axis),

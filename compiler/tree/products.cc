@@ -111,7 +111,8 @@ class Multiplier {
     Node patch = Over(Accumulate{block_}, Over(Steps{product_.terms}, AtEachRow(Update{block})));
     patch.body.push_back(
         AtEachRow(is_one_block ? Action(Move{InPatch(), block}) : Merge{InPatch(), block}));
-    const Node patches = ForEachPatch(std::move(patch));
+    Node patches = ForEachPatch(std::move(patch));
+    patches.As<Pieces>()->peels_tail = cuts_.peels_last_patch;
     after.insert(after.begin(), cuts_.goes_across ? Over(blocks, Over(panels, patches))
                                                   : Over(panels, Over(blocks, patches)));
     if (!is_one_block) {

@@ -26,6 +26,8 @@ struct ProductCuts {
   int panel;
   // Whether the terms in one sweep are sure to be one bundle, and not none. It needs no total.
   bool is_one_bundle;
+  // As Pieces::peels_tail. The other patches then need not clamp their rows.
+  bool peels_last_patch;
   // Whether each block goes across all panels, in place of each panel down all blocks.
   bool goes_across;
 };

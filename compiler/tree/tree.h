@@ -54,6 +54,8 @@ struct Pieces {
   Dim length;
   // If present, it stands for the first index of the piece.
   std::optional<AxisId> start;
+  // Whether a shorter last piece has code of its own, so that the others have a known length.
+  bool peels_tail = false;
 };
 
 // Narrows a whole axis to the piece that the axis `number` counts.

@@ -175,9 +175,8 @@ def main() -> None:
     for family, found in ratios.items():
         if not found:
             continue
-        print(
-            f"| {family} | {len(found)} | {statistics.geometric_mean(found):.2f} | {min(found):.2f} |"
-        )
+        mean = statistics.geometric_mean(found)
+        print(f"| {family} | {len(found)} | {mean:.2f} | {min(found):.2f} |")
     print_errors()
 
 
