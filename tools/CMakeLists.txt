@@ -21,6 +21,10 @@ add_executable(sweep bench/sweep.cc bench/problems.cc)
 target_link_libraries(sweep PRIVATE smelt_cli CLI11::CLI11 absl::str_format)
 set_source_files_properties(bench/sweep.cc PROPERTIES COMPILE_OPTIONS -O0)
 
+add_executable(peak bench/peak.cc)
+target_link_libraries(peak PRIVATE smelt_jit smelt_runtime absl::str_format)
+target_compile_options(peak PRIVATE -O0)
+
 add_executable(start_up bench/start_up.cc)
 target_link_libraries(start_up PRIVATE smelt::runtime CLI11::CLI11)
 target_compile_options(start_up PRIVATE -O0)

@@ -16,7 +16,7 @@ Dim TermsAreCloser(const Expr& load, AxisId kept, AxisId terms, const SizeGuess&
   const Dim along_terms = load.position.Stride(terms);
   // The other axis then goes by a loaded index.
   if (along_kept == 0 || along_terms == 0) return along_kept == 0 ? 1 : 0;
-  const Dim gap = along_kept - along_terms;
+  Dim gap = along_kept - along_terms;
   const bool is_known = along_kept.is_constant() || along_terms.is_constant() || !gap.valid() ||
                         IsMultiple(along_kept, along_terms) || IsMultiple(along_terms, along_kept);
   if (!is_known) return gap;
