@@ -6,6 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
+#include "compiler/machine.h"
+
 namespace smelt {
 namespace {
 
@@ -57,26 +60,55 @@ void PlanArena(Plan& plan, const SizeGuess& guess) {
     return std::pair(-bytes[buffer], users[buffer].front());
   });
 
+  const auto awaits = [&](int later, int earlier) {
+    return earlier < later && later - earlier <= kWindow && ancestors[later][later - earlier - 1];
+  };
   const auto comes_before = [&](int first, int second) {
     return std::ranges::all_of(users[second], [&](int later) {
-      return std::ranges::all_of(users[first], [&](int earlier) {
-        return earlier < later && later - earlier <= kWindow &&
-               ancestors[later][later - earlier - 1];
-      });
+      return std::ranges::all_of(users[first], [&](int earlier) { return awaits(later, earlier); });
     });
   };
+  const auto can_come_before = [&](int first, int second) {
+    return users[first].back() < users[second].front() &&
+           users[first].size() * users[second].size() <= kWindow;
+  };
+  const auto put_before = [&](int first, int second) {
+    for (int later : users[second]) {
+      std::vector<int>& dependencies = plan.calls[later].dependencies;
+      for (int earlier : users[first]) {
+        if (!awaits(later, earlier) && std::ranges::count(dependencies, earlier) == 0)
+          dependencies.push_back(earlier);
+      }
+    }
+  };
+
   // For each slot, its temporaries by their first call.
   std::vector<std::map<int, int>> slots;
   for (int buffer : temporaries) {
     const int start = users[buffer].front();
-    const auto has_room = [&](const std::map<int, int>& tenants) {
+    // The pairs that it would be part of in a slot, each in the order of their calls.
+    const auto neighbours = [&](const std::map<int, int>& tenants) {
+      absl::InlinedVector<std::pair<int, int>, 2> pairs;
       const auto next = tenants.lower_bound(start);
-      return (next == tenants.end() || comes_before(buffer, next->second)) &&
-             (next == tenants.begin() || comes_before(std::prev(next)->second, buffer));
+      if (next != tenants.end()) pairs.emplace_back(buffer, next->second);
+      if (next != tenants.begin()) pairs.emplace_back(std::prev(next)->second, buffer);
+      return pairs;
     };
-    const auto first_tried = slots.end() - std::min<ptrdiff_t>(std::ssize(slots), kWindow);
-    const auto slot = std::find_if(first_tried, slots.end(), has_room) - slots.begin();
+    const auto find_slot = [&](const auto& is_in_order) {
+      const auto has_room = [&](const std::map<int, int>& tenants) {
+        return std::ranges::all_of(neighbours(tenants), [&](const auto& pair) {
+          return is_in_order(pair.first, pair.second);
+        });
+      };
+      return std::find_if(slots.end() - std::min<ptrdiff_t>(std::ssize(slots), kWindow),
+                          slots.end(), has_room) -
+             slots.begin();
+    };
+    auto slot = find_slot(comes_before);
+    if (slot == std::ssize(slots) && bytes[buffer] >= tuning::kAwaitedSlotBytes)
+      slot = find_slot(can_come_before);
     if (slot == std::ssize(slots)) slots.emplace_back();
+    for (const auto& [first, second] : neighbours(slots[slot])) put_before(first, second);
     slots[slot][start] = buffer;
     plan.buffers[buffer].index = static_cast<int>(slot);
   }

@@ -7,7 +7,8 @@
 namespace smelt {
 
 // Gives each temporary a slot. Two share one only if every call that uses the first is sure to have
-// ended before any call that uses the second starts, whatever the scheduler does.
+// ended before any call that uses the second starts, whatever the scheduler does. For a large one,
+// it adds the dependencies that make this so.
 void PlanArena(Plan& plan, const SizeGuess& guess);
 
 }  // namespace smelt

@@ -97,6 +97,10 @@ inline constexpr double kPrecomputedPerConstant = 1 << 12;
 // A costly value, such as a table of sines, may be this large however small its sources are.
 inline constexpr double kMostTableBytes = 16 << 20;
 
+// The calls that use a temporary this large share their work among threads, so they lose little by
+// waiting for a slot in the arena.
+inline constexpr double kAwaitedSlotBytes = 1 << 17;
+
 // What fusion recomputes. Costs are in vector instructions, as in the op table.
 // Recomputing this much for a second user is cheaper than a trip through memory.
 inline constexpr int kMaxRepeatedCost = 48;
@@ -171,6 +175,7 @@ inline constexpr int64_t kLeastCostlySide = 384;
 // A product with at most so many results, in all and for each term, is cut along its terms.
 inline constexpr int64_t kMostDeepResults = 1 << 18;
 inline constexpr int64_t kDeepResultsPerTerm = 32;
+inline constexpr int64_t kMostDeepPartials = 1 << 22;
 // A reduction of a product is cut along the columns if it has at most so many rows.
 inline constexpr int64_t kMostChunkedRows = 2048;
 // Of a strip, where row buffers lie between products.
@@ -182,8 +187,12 @@ inline constexpr double kTransposingCopyCycles = 4;
 inline constexpr double kScatterCycles = 16;
 // Computing a side this costly as it is copied beats a trip through memory.
 inline constexpr int kMaxPackedCost = 10;
-// A product whose columns and terms both pass this is too slow to notice a trip through memory.
+// A product whose columns and terms both pass the first is too slow to notice a trip through
+// memory. But rows as long as the second would take too much of that.
 inline constexpr double kMostFusedSide = 256;
+inline constexpr double kHugeRow = 1 << 14;
+// A product with two sizes this long is large, however short the third is.
+inline constexpr double kLongSide = 1024;
 
 // Lanes. Times are in cycles, of a core with about three vector instructions a cycle.
 inline constexpr double kCyclesPerInstruction = 0.35;

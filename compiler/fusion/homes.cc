@@ -26,7 +26,8 @@ struct Cone {
   int cost = 0;
   int nodes = 0;
   bool checks_indices = false;
-  // Whether it has an anchor with as many elements as the node.
+  // Whether it has an anchor at all, and one with as many elements as the node.
+  bool has_load = false;
   bool has_full_load = false;
   // Whether only elementwise work lies between the node and a reduction of its shape.
   bool follows_reduction = false;
@@ -68,7 +69,8 @@ class HomeChooser {
 
   void Settle(NodeId id, int buffer, Layout layout = Layout::kRowMajor) {
     homes_.of_node[id] = Home{buffer, DenseStrides(graph_[id].type, layout)};
-    cones_[id] = {.has_full_load = true,
+    cones_[id] = {.has_load = true,
+                  .has_full_load = true,
                   .follows_reduction = graph_[id].op.kind() == OpKind::kReduce};
   }
 
@@ -118,6 +120,7 @@ class HomeChooser {
       cone.cost += below.cost;
       cone.nodes += below.nodes;
       cone.checks_indices |= below.checks_indices;
+      cone.has_load |= below.has_load;
       cone.has_full_load |=
           below.has_full_load && (is_full || (!is_elementwise && node.op != OpKind::kBroadcastTo));
       cone.follows_reduction |= below.follows_reduction && is_full && is_elementwise;
@@ -173,12 +176,20 @@ class HomeChooser {
     const Shape& shape = graph_[operand].type.shape;
     const bool repeats_operands =
         node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
-    const bool is_outer =
-        !cones_[operand].has_full_load && std::ranges::count(shape, Dim(1)) + 1 < std::ssize(shape);
     // A scalar is computed once, ahead of all loops.
-    return repeats_operands &&
-           cones_[operand].cost > (is_outer ? tuning::kMaxOuterCost : tuning::kMaxBroadcastCost) &&
+    return repeats_operands && cones_[operand].cost > MostBroadcastCost(operand) &&
            !IsScalarWork(operand) && ElementCount(shape) != ElementCount(node.type.shape);
+  }
+
+  int MostBroadcastCost(NodeId id) const {
+    const Shape& shape = graph_[id].type.shape;
+    if (cones_[id].has_full_load || std::ranges::count(shape, Dim(1)) + 1 >= std::ssize(shape))
+      return tuning::kMaxBroadcastCost;
+    // A bias made of positions alone would make memory grow with the square of a length.
+    const auto long_axes = std::ranges::count_if(shape, [](const Dim& size) {
+      return !size.is_constant() || static_cast<double>(*size.constant()) >= tuning::kLongSide;
+    });
+    return !cones_[id].has_load && long_axes > 1 ? tuning::kMaxRepeatedCost : tuning::kMaxOuterCost;
   }
 
   bool IsScalarWork(NodeId id) const { return ElementCount(graph_[id].type.shape) == 1; }

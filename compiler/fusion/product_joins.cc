@@ -75,7 +75,8 @@ std::optional<Refusal> ReasonAgainstProducts(Kernel fused, int products, const D
   const bool pays = std::ranges::all_of(found, [&](const Product& product) {
     const Dim& columns = fused.extents[product.columns];
     const Dim& terms = fused.extents[product.terms];
-    return std::min(guess(columns), guess(terms)) <= tuning::kMostFusedSide &&
+    return (std::min(guess(columns), guess(terms)) <= tuning::kMostFusedSide ||
+            guess(spared / rows) >= tuning::kHugeRow) &&
            (!(spared / rows).is_constant() ||
             std::min(Worst(columns), Worst(terms)) < Worst(spared / rows));
   });

@@ -1,6 +1,7 @@
 #include "compiler/kernel/products.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <ranges>
 
@@ -48,7 +49,10 @@ bool ProductSizes::IsLarge(const Thresholds& thresholds) const {
                                                      : thresholds.narrow_side_elements;
     return reuse >= tuning::kMinReuse && reuse * terms >= least;
   };
-  return terms >= tuning::kMinTerms && is_reused(rows) && is_reused(columns);
+  std::array sorted = {rows, columns, terms};
+  std::ranges::sort(sorted);
+  return (terms >= tuning::kMinTerms && is_reused(rows) && is_reused(columns)) ||
+         (sorted[0] >= 2 && sorted[1] >= tuning::kLongSide && terms >= tuning::kMinReuse);
 }
 
 ExprId Product::left(const Kernel& kernel) const {

@@ -22,7 +22,13 @@ std::vector<ProductVariant> ChunkedVariants(const ProductKernel& form, int64_t b
   }
   if (form.kernel.stages[product.sum].axes.size() > 1) return {};
   const Dim most_results = Min(tuning::kMostDeepResults, terms * tuning::kDeepResultsPerTerm);
-  return {{{terms, terms - bundle, most_results + 1 - (rows * columns)}, Chunks::kOfTerms}};
+  // Each bundle has partial results. They must be few, or few beside the operands.
+  const Dim& own_rows = form.kernel.extents[product.rows];
+  const Dim has_room =
+      Max(tuning::kMostDeepPartials - (rows * columns * (terms / bundle)),
+          (tuning::kDeepResultsPerTerm * (own_rows + columns)) - (own_rows * columns));
+  return {{{terms, terms - bundle, most_results + 1 - (rows * columns), has_room + 1},
+           Chunks::kOfTerms}};
 }
 
 ProductVariant Shallow(ProductVariant variant, const ProductKernel& form, int64_t bundle) {

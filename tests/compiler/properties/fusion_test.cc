@@ -65,7 +65,8 @@ TEST(Fusion, AttentionIsOneKernelWhoseMemoryIsLinearInTheLength) {
       "matmul(q, t); s = mul(r, 0.125); "
       "i = iota() dtype=f32 shape=[n,1]; j = iota() dtype=f32 shape=[n]; m = ge(i, j); ";
   for (const char* weights :
-       {"p = softmax(s)", "p = softmax(s, m)", "w = where(m, s, -inf); p = softmax(w)",
+       {"p = softmax(s)", "g = sub(i, j); a = abs(g); b = log1p(a); w = sub(s, b); p = softmax(w)",
+        "p = softmax(s, m)", "w = where(m, s, -inf); p = softmax(w)",
         "b = f32[2,1,n]; w = add(s, b); p = softmax(w)",
         "g = sub(j, i); b = mul(g, 0.01); w = add(s, b); p = softmax(w, m)",
         "h = reduce_max(s) axes=[2] keep_dims=true; d = sub(s, h); e = exp(d); z = reduce_sum(e) "
@@ -78,12 +79,28 @@ TEST(Fusion, AttentionIsOneKernelWhoseMemoryIsLinearInTheLength) {
   }
 }
 
+TEST(Fusion, AttentionOfAFixedLengthIsOneKernelHoweverNarrowItsHeads) {
+  const Graph graph = ParseGraph(
+                          "q = f32[8000,8]; k = f32[8,8000]; v = f32[8000,3]; s = matmul(q, k); p "
+                          "= softmax(s); y = matmul(p, v)")
+                          .value();
+  EXPECT_EQ(Measure(graph, 1).kernels, 1);
+}
+
+TEST(Fusion, ADeepProductKeepsFewPartialResults) {
+  for (const char* text : {"x = f32[n,512]; d = f32[n,512]; t = transpose(x); y = matmul(t, d)",
+                           "x = f32[n,128]; t = transpose(x); y = matmul(t, x)"})
+    EXPECT_LT(Measure(ParseGraph(text).value(), 10'000'000).temp_bytes, 20e6) << text;
+}
+
+// Each layer also has a temporary that waits for no earlier layer.
 TEST(Fusion, TheArenaDoesNotGrowWithDepth) {
   const auto bytes = [](int layers) {
     std::string text = "x0 = f32[n,384]; u = f32[384,1536]; d = f32[1536,384]";
     for (int i = 0; i < layers; ++i) {
       absl::StrAppend(&text,
-                      absl::Substitute("; h$0 = matmul(x$0, u); g$0 = relu(h$0); o$0 = matmul(g$0, "
+                      absl::Substitute("; v$0 = f32[384,1536]; c$0 = matmul(x0, v$0); h$0 = "
+                                       "matmul(x$0, u); g$0 = add(h$0, c$0); o$0 = matmul(g$0, "
                                        "d); m$0 = reduce_mean(o$0) axes=[0]; x$1 = sub(o$0, m$0)",
                                        i, i + 1));
     }
