@@ -90,7 +90,7 @@ inline Machine CommonMachine(const Thresholds& thresholds) {
 namespace tuning {
 
 // What is computed at compile time.
-// The elements of all nodes together: so many, which take about a second, and so many more for each
+// The elements of all nodes together: so many, which take seconds, and so many more for each
 // element of a constant.
 inline constexpr double kPrecomputedElements = 1 << 30;
 inline constexpr double kPrecomputedPerConstant = 1 << 12;

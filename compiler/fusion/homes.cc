@@ -31,6 +31,8 @@ struct Cone {
   bool has_full_load = false;
   // Whether only elementwise work lies between the node and a reduction of its shape.
   bool follows_reduction = false;
+  // The same for a large product.
+  bool follows_product = false;
 };
 
 class HomeChooser {
@@ -69,9 +71,11 @@ class HomeChooser {
 
   void Settle(NodeId id, int buffer, Layout layout = Layout::kRowMajor) {
     homes_.of_node[id] = Home{buffer, DenseStrides(graph_[id].type, layout)};
+    const bool reduces = graph_[id].op.kind() == OpKind::kReduce;
     cones_[id] = {.has_load = true,
                   .has_full_load = true,
-                  .follows_reduction = graph_[id].op.kind() == OpKind::kReduce};
+                  .follows_reduction = reduces,
+                  .follows_product = reduces && factors_.is_packed[graph_[id].operands.front()]};
   }
 
   void Anchor(NodeId id) {
@@ -124,6 +128,7 @@ class HomeChooser {
       cone.has_full_load |=
           below.has_full_load && (is_full || (!is_elementwise && node.op != OpKind::kBroadcastTo));
       cone.follows_reduction |= below.follows_reduction && is_full && is_elementwise;
+      cone.follows_product |= below.follows_product && is_full && is_elementwise;
     }
     return cone;
   }
@@ -149,7 +154,10 @@ class HomeChooser {
     }
     if (homes_.of_node[id]) return;
     const Cone cone = cones_[id] = ConeOf(node);
-    if (Is(node.op, kCombining) || IsWrittenInParts(node) ||
+    // A loss that picks from each row of logits can then join their kernel, whatever sums it later.
+    const bool picks_from_product =
+        node.op == OpKind::kTakeAlongAxis && cones_[node.operands.front()].follows_product;
+    if (Is(node.op, kCombining) || picks_from_product || IsWrittenInParts(node) ||
         std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost)) {
       Anchor(id);

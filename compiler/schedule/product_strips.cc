@@ -49,7 +49,10 @@ StripAxis RowsOf(const ProductKernel& form, const std::vector<ProductChoice>& ch
   }
   const auto bands =
       static_cast<int64_t>(tuning::kStripBufferBytes / (row_bytes * tuning::kBandRows));
-  rows.most = std::clamp(bands * tuning::kBandRows, tuning::kBandRows, rows.most);
+  // Each strip copies the right side anew, which from far memory takes more than one band to repay.
+  const ProductSizes sizes = chosen.front().product.Sizes(form.kernel, guess);
+  const int64_t fewest = std::min(sizes.columns, sizes.terms) > tuning::kMostFusedSide ? 2 : 1;
+  rows.most = std::min(std::max(bands, fewest) * tuning::kBandRows, rows.most);
   return rows;
 }
 

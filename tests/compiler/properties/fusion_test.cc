@@ -87,6 +87,14 @@ TEST(Fusion, AttentionOfAFixedLengthIsOneKernelHoweverNarrowItsHeads) {
   EXPECT_EQ(Measure(graph, 1).kernels, 1);
 }
 
+TEST(Fusion, ACrossEntropyStoresNoLogits) {
+  const Graph graph = ParseGraph(
+                          "x = f32[n,768]; w = f32[768,50000]; i = i64[n,1]; s = matmul(x, w); l = "
+                          "log_softmax(s); p = take_along_axis(l, i) axis=1; y = reduce_mean(p)")
+                          .value();
+  EXPECT_LT(Measure(graph, 4096).temp_bytes, 0.05 * 4096 * 50000 * sizeof(float));
+}
+
 TEST(Fusion, ADeepProductKeepsFewPartialResults) {
   for (const char* text : {"x = f32[n,512]; d = f32[n,512]; t = transpose(x); y = matmul(t, d)",
                            "x = f32[n,128]; t = transpose(x); y = matmul(t, x)"})
