@@ -62,15 +62,19 @@ class _Recording:
     def program(self) -> Program:
         return self._compiler(self.graph)
 
+    @functools.cached_property
+    def call(self) -> Callable[..., Any]:
+        """`run` without `out` and `stream`. A lone result needs no packing."""
+        if self._count is None:
+            return self.program
+        return lambda *inputs: self.run(inputs, None, None)
+
     def run(self, inputs: Sequence[Any], out: Any, stream: Any) -> Any:
         if self._keys is not None and isinstance(out, Mapping):
             if unknown := [key for key in out if key not in self._keys]:
                 raise TypeError(f"there is no output {unknown[0]!r}; the outputs are {self._keys}")
             out = [out.get(key) for key in self._keys]
-        if out is None and stream is None:
-            results = self.program(*inputs)
-        else:
-            results = self.program(*inputs, out=out, stream=stream)
+        results = self.program(*inputs, out=out, stream=stream)
         if self._count == 1:
             results = (results,)
         if self._keys is not None:
@@ -149,12 +153,12 @@ class Function:
         known, recording = self._repeatable
         if geometry == known and recording is not None:
             self._latest = recording
-            return recording.run(arguments, None, None)
+            return recording.call(*arguments)
         if not all(geometry) or not self._is_positional or len(arguments) != len(self._names):
             return self._call(arguments, keywords)
         recording = self._recording(tuple(map(self._kind_of, self._names, arguments)))
         self._repeatable = geometry, recording
-        return recording.run(arguments, None, None)
+        return recording.call(*arguments)
 
     def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         out = None if "out" in self._names else keywords.pop("out", None)

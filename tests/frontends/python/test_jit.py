@@ -231,3 +231,14 @@ def test_it_shares_a_process_with_other_compilers(order):
     subprocess.run(
         [sys.executable, Path(__file__).with_name("neighbours.py"), *order.split()], check=True
     )
+
+
+def test_a_repeated_call_sees_each_change_of_its_arguments():
+    doubled = smelt.jit(lambda x: x + x)
+    named = smelt.jit(lambda x: {"y": x + x})
+    base = np.arange(16, dtype=np.float32).reshape(4, 4)
+    for x in [base, base, base.T, base.T, base.view(np.int32), base[:2], base[::2], base]:
+        for y in doubled(x), named(x)["y"]:
+            np.testing.assert_array_equal(y, x + x, strict=True)
+    with pytest.raises(TypeError, match="mask"):
+        doubled(np.ma.masked_array(base, base > 3))
