@@ -64,13 +64,14 @@ TEST(Fusion, AttentionIsOneKernelWhoseMemoryIsLinearInTheLength) {
       "q = f32[2,n,64]; k = f32[2,n,64]; v = f32[2,n,64]; t = transpose(k) perm=[0,2,1]; r = "
       "matmul(q, t); s = mul(r, 0.125); "
       "i = iota() dtype=f32 shape=[n,1]; j = iota() dtype=f32 shape=[n]; m = ge(i, j); ";
+  const char* const spelt_out =
+      "h = reduce_max(s) axes=[2] keep_dims=true; d = sub(s, h); e = exp(d); "
+      "z = reduce_sum(e) axes=[2] keep_dims=true; p = div(e, z)";
   for (const char* weights :
        {"p = softmax(s)", "g = sub(i, j); a = abs(g); b = log1p(a); w = sub(s, b); p = softmax(w)",
         "p = softmax(s, m)", "w = where(m, s, -inf); p = softmax(w)",
         "b = f32[2,1,n]; w = add(s, b); p = softmax(w)",
-        "g = sub(j, i); b = mul(g, 0.01); w = add(s, b); p = softmax(w, m)",
-        "h = reduce_max(s) axes=[2] keep_dims=true; d = sub(s, h); e = exp(d); z = reduce_sum(e) "
-        "axes=[2] keep_dims=true; p = div(e, z)"}) {
+        "g = sub(j, i); b = mul(g, 0.01); w = add(s, b); p = softmax(w, m)", spelt_out}) {
     const Graph graph = ParseGraph(scores + weights + "; y = matmul(p, v)").value();
     const Fused fused = Measure(graph, 40000);
     EXPECT_EQ(fused.kernels, 1) << weights;
