@@ -102,6 +102,10 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
       made.simplified, Precompute(std::move(made.simplified), [&](Graph constants) {
         return CompileConstants(std::move(constants), made.target, options.threads);
       }));
+  if (options.device == Device::kCpu) {
+    SMELT_RETURN_IF_ERROR(
+        FixStrides(options.fixed_strides, options.fixed_symbols, made.simplified));
+  }
   end_phase("passes");
   if (level == Level::kGraph) return made;
 

@@ -5,10 +5,12 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "compiler/explanation.h"
 #include "compiler/fusing.h"
+#include "compiler/passes/fix_strides.h"
 #include "compiler/schedule_hook.h"
 #include "compiler/target.h"
 #include "ir/graph.h"
@@ -27,6 +29,8 @@ struct CompileOptions {
   Device device = Device::kCpu;
   // Whether the code tests each load and store against its buffer. It gives the same bits.
   bool checked = false;
+  // The plan then refuses others. Code for a GPU ignores them, and takes any.
+  std::vector<FixedStride> fixed_strides;
 
   // For tests, which may shrink the thresholds, count the kinds of schedule, or plant a fault.
   std::function<void(Target&)> adjust_target;

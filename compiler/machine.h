@@ -104,6 +104,10 @@ inline constexpr double kAwaitedSlotBytes = 1 << 17;
 // What fusion recomputes. Costs are in vector instructions, as in the op table.
 // Recomputing this much for a second user is cheaper than a trip through memory.
 inline constexpr int kMaxRepeatedCost = 48;
+// And this much than one through the caches.
+inline constexpr int kMaxRepeatedCostInCache = kMaxRepeatedCost / 2;
+// A comparison, a mask and a blend.
+inline constexpr int kConcatPartCost = 4;
 // And this much for every element of a broadcast.
 inline constexpr int kMaxBroadcastCost = 2;
 // And this much for a value that is larger than all that it is made of, such as a causal mask.
@@ -112,6 +116,7 @@ inline constexpr int kMaxOuterCost = 16;
 inline constexpr int kMaxInlinedCost = 160;
 // Each element of an inlined concat evaluates all its parts.
 inline constexpr size_t kMaxInlinedParts = 4;
+inline constexpr size_t kMaxInterleavedParts = 32;
 
 // What fusion joins.
 inline constexpr size_t kMaxMembers = 32;

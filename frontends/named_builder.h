@@ -32,6 +32,9 @@ class NamedBuilder {
 
   absl::StatusOr<NodeId> Find(const std::string& name) const;
   void SetLimits(const Limits& limits) { builder_.SetLimits(limits); }
+  absl::Status SetTypicalSize(const std::string& symbol, int64_t size) {
+    return builder_.SetTypicalSize(symbol, size);
+  }
   const Graph& graph() const { return builder_.graph(); }
 
  private:

@@ -37,6 +37,13 @@ Signature SignatureOf(const Graph& graph) {
   return signature;
 }
 
+std::vector<Dim> StridesOf(const Graph& graph, int input) {
+  std::vector<Dim> strides = graph.inputs[input].strides;
+  while (std::ssize(strides) < graph[graph.inputs[input].node].type.rank())
+    strides.push_back(StrideSymbol(input, static_cast<int>(strides.size())));
+  return strides;
+}
+
 int64_t Weight(const Node& node) {
   constexpr int64_t kOrdinaryOperands = 3;
   constexpr int64_t kOrdinaryBytes = 256;

@@ -1,6 +1,7 @@
 #ifndef SMELT_IR_GRAPH_H_
 #define SMELT_IR_GRAPH_H_
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +50,8 @@ struct Node {
 struct GraphInput {
   NodeId node;
   Layout layout = Layout::kRowMajor;
+  // Empty unless FixStrides has replaced some of a strided input's stride symbols.
+  std::vector<Dim> strides;
 };
 
 struct GraphOutput {
@@ -72,12 +75,17 @@ struct Graph {
   std::vector<Guard> guards;
   // They hold for all that is made from it, too.
   Limits limits;
+  // The sizes that code is tuned for, by symbol.
+  std::map<std::string, int64_t> typical_sizes;
 
   const Node& operator[](NodeId id) const { return nodes[id]; }
   int size() const { return static_cast<int>(nodes.size()); }
 };
 
 Signature SignatureOf(const Graph& graph);
+
+// In bytes, for a position in Graph::inputs whose layout is kStrided.
+std::vector<Dim> StridesOf(const Graph& graph, int input);
 
 // How many nodes it counts as in the limits: more than one for a long name or many operands.
 int64_t Weight(const Node& node);

@@ -77,6 +77,19 @@ GraphBuilder::GraphBuilder(Graph graph) : graph_(std::move(graph)) {
   }
 }
 
+absl::Status GraphBuilder::SetTypicalSize(const std::string& symbol, int64_t size) {
+  constexpr int64_t kLargest = int64_t{1} << 40;
+  if (!symbols_.contains(symbol)) {
+    const std::vector<absl::string_view> known(symbols_.begin(), symbols_.end());
+    return UserError("the graph has no symbol ", Quoted(symbol), Suggestion(symbol, known));
+  }
+  if (size < 1 || size > kLargest)
+    return UserError("the typical size of ", Quoted(symbol), " must be from 1 to 2^40; found ",
+                     size);
+  graph_.typical_sizes[symbol] = size;
+  return absl::OkStatus();
+}
+
 void GraphBuilder::AddSymbols(const Shape& shape) {
   for (const Dim& dim : shape) {
     if (const auto symbol = dim.symbol()) symbols_.emplace(*symbol);

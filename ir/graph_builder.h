@@ -36,6 +36,9 @@ class GraphBuilder {
   // Lets attributes use the symbols in this shape. AddInput does so for its own.
   void AddSymbols(const Shape& shape);
 
+  // The symbol must be one of the inputs'.
+  absl::Status SetTypicalSize(const std::string& symbol, int64_t size);
+
   void SetLimits(const Limits& limits) { graph_.limits = limits; }
   // To be asked before the elements of a constant from another file are copied.
   absl::Status AdmitConstant(const TensorView& value);

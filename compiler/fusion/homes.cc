@@ -25,6 +25,8 @@ std::vector<NodeId> DataOperands(const Node& node) {
 struct Cone {
   int cost = 0;
   int nodes = 0;
+  // In vector instructions, like `cost`, which leaves them out.
+  int load_cost = 0;
   bool checks_indices = false;
   // Whether it has an anchor at all, and one with as many elements as the node.
   bool has_load = false;
@@ -35,14 +37,38 @@ struct Cone {
   bool follows_product = false;
 };
 
+// For each node, at how many places its users read an element of it. Each slice reads its share at
+// a place of its own, and the other users are taken to read at the same one.
+std::vector<double> CountReadings(const Graph& graph, const std::vector<int>& users,
+                                  const SizeGuess& guess) {
+  std::vector<double> readings(graph.size());
+  std::vector<bool> is_read_whole(graph.size());
+  const auto elements = [&](NodeId id) { return guess(ElementCount(graph[id].type.shape)); };
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (users[id] == 0) continue;
+    readings[id] += is_read_whole[id] ? 1 : 0;
+    for (NodeId operand : DataOperands(graph[id])) {
+      if (graph[id].op == OpKind::kSlice) {
+        readings[operand] +=
+            std::max(1.0, readings[id]) * elements(id) / std::max(1.0, elements(operand));
+      } else {
+        is_read_whole[operand] = true;
+      }
+    }
+  }
+  return readings;
+}
+
 class HomeChooser {
  public:
-  HomeChooser(const Graph& graph, Fusing fusing, Factors factors)
+  HomeChooser(const Graph& graph, const SizeGuess& guess, Fusing fusing, Factors factors)
       : graph_(graph),
+        guess_(guess),
         fusing_(fusing),
         factors_(std::move(factors)),
         cones_(graph.size()),
-        users_(CountUsers(graph)) {
+        users_(CountUsers(graph)),
+        readings_(CountReadings(graph, users_, guess)) {
     homes_.of_node.resize(graph.size());
   }
 
@@ -72,7 +98,8 @@ class HomeChooser {
   void Settle(NodeId id, int buffer, Layout layout = Layout::kRowMajor) {
     homes_.of_node[id] = Home{buffer, DenseStrides(graph_[id].type, layout)};
     const bool reduces = graph_[id].op.kind() == OpKind::kReduce;
-    cones_[id] = {.has_load = true,
+    cones_[id] = {.load_cost = 1,
+                  .has_load = true,
                   .has_full_load = true,
                   .follows_reduction = reduces,
                   .follows_product = reduces && factors_.is_packed[graph_[id].operands.front()]};
@@ -83,12 +110,10 @@ class HomeChooser {
   }
 
   void PlaceInput(int position) {
-    const auto [id, layout] = graph_.inputs[position];
-    Settle(id, AddBuffer(Buffer::Kind::kInput, position, id), layout);
-    if (layout != Layout::kStrided) return;
-    std::vector<Dim>& strides = homes_.of_node[id]->strides;
-    for (int axis = 0; axis < std::ssize(strides); ++axis)
-      strides[axis] = StrideSymbol(position, axis);
+    const GraphInput& input = graph_.inputs[position];
+    Settle(input.node, AddBuffer(Buffer::Kind::kInput, position, input.node), input.layout);
+    if (input.layout == Layout::kStrided)
+      homes_.of_node[input.node]->strides = StridesOf(graph_, position);
   }
 
   // An output whose node has a home elsewhere becomes a copy.
@@ -113,7 +138,7 @@ class HomeChooser {
   }
 
   Cone ConeOf(const Node& node) const {
-    Cone cone{Info(node.op).cost, 1, IsIndexing(node.op)};
+    Cone cone{.cost = Info(node.op).cost, .nodes = 1, .checks_indices = IsIndexing(node.op)};
     // These read one operand in several places, and so compute it anew for each.
     const bool repeats_work = node.op == OpKind::kConcat || IsIndexing(node.op);
     const bool is_elementwise = node.op.kind() == OpKind::kElementwise;
@@ -123,6 +148,8 @@ class HomeChooser {
           ElementCount(graph_[operand].type.shape) == ElementCount(node.type.shape);
       cone.cost += below.cost;
       cone.nodes += below.nodes;
+      cone.load_cost +=
+          below.load_cost + (node.op == OpKind::kConcat ? tuning::kConcatPartCost : 0);
       cone.checks_indices |= below.checks_indices;
       cone.has_load |= below.has_load;
       cone.has_full_load |=
@@ -159,9 +186,19 @@ class HomeChooser {
         node.op == OpKind::kTakeAlongAxis && cones_[node.operands.front()].follows_product;
     if (Is(node.op, kCombining) || picks_from_product || IsWrittenInParts(node) ||
         std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
-        (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost)) {
+        (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost) || IsRecomputedTooOften(id)) {
       Anchor(id);
     }
+  }
+
+  // As in a stencil, whose shifted views share no work.
+  bool IsRecomputedTooOften(NodeId id) const {
+    const Cone& cone = cones_[id];
+    // Its operand is a better place.
+    if (graph_[id].op == OpKind::kSlice || (cone.cost == 0 && cone.load_cost <= 1)) return false;
+    const bool stays_in_cache = guess_(ByteSize(graph_[id].type)) <= kLastLevelCacheBytes;
+    return (readings_[id] - 1) * (cone.cost + cone.load_cost) >
+           (stays_in_cache ? tuning::kMaxRepeatedCostInCache : tuning::kMaxRepeatedCost);
   }
 
   // An opaque reshape is written in its operand's order, which only a row-major home shares.
@@ -181,6 +218,15 @@ class HomeChooser {
         (node.op == OpKind::kSlice || IsIndexing(node.op)) && operand == node.operands.front();
     // A bad index must fail the run even where nothing picks its element.
     if (picks_elements) return cones_[operand].checks_indices;
+    if (node.op == OpKind::kConcat && !IsWrittenInParts(node)) {
+      const double evaluations = guess_(ElementCount(node.type.shape));
+      const double elements = guess_(ElementCount(graph_[operand].type.shape));
+      return !IsScalarWork(operand) &&
+             (evaluations - elements) * cones_[operand].cost >
+                 tuning::kMaxRepeatedCostInCache * elements &&
+             (evaluations - elements) * cones_[operand].cost >
+                 tuning::kMaxBroadcastCost * evaluations;
+    }
     const Shape& shape = graph_[operand].type.shape;
     const bool repeats_operands =
         node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
@@ -261,17 +307,19 @@ class HomeChooser {
   }
 
   const Graph& graph_;
+  const SizeGuess& guess_;
   Fusing fusing_;
   Factors factors_;
   Homes homes_;
   std::vector<Cone> cones_;
   std::vector<int> users_;
+  std::vector<double> readings_;
 };
 
 }  // namespace
 
 Homes ChooseHomes(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target) {
-  return HomeChooser(graph, fusing, FindFactors(graph, guess, target)).Run();
+  return HomeChooser(graph, guess, fusing, FindFactors(graph, guess, target)).Run();
 }
 
 std::vector<int> CountUsers(const Graph& graph) {
@@ -296,7 +344,13 @@ std::vector<Dim> DenseStrides(const TensorType& type, Layout layout) {
 }
 
 bool IsWrittenInParts(const Node& node) {
-  return node.op == OpKind::kConcat && node.operands.size() > tuning::kMaxInlinedParts;
+  if (node.op != OpKind::kConcat) return false;
+  // Parts of size 1 need no guards. On the last axis, each would write a little of every cache
+  // line.
+  const bool interleaves = node.attributes.Get<int64_t>(Attr::kAxis) == node.type.rank() - 1 &&
+                           node.type.shape.back() == std::ssize(node.operands);
+  return node.operands.size() >
+         (interleaves ? tuning::kMaxInterleavedParts : tuning::kMaxInlinedParts);
 }
 
 }  // namespace smelt

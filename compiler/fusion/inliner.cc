@@ -131,7 +131,9 @@ ExprId Inliner::Concat(const Node& node, const Position& position, Guard guard) 
     if (part + 1 < node.operands.size()) inside = narrowed(inside, ElementOp::kLt, end);
     Position moved = position;
     moved[axis].offset = moved[axis].offset - start;
-    const ExprId value = Read(node.operands[part], std::move(moved), inside);
+    // Read ignores the index along an axis of size 1, so such a part is never out of bounds.
+    const ExprId value =
+        Read(node.operands[part], std::move(moved), end - start == 1 ? guard : inside);
     element = element ? exprs.Add(Expr::Element(ElementOp::kWhere, node.type.dtype,
                                                 {*inside, value, *element}))
                       : value;

@@ -1,10 +1,12 @@
 #include "compiler/fusion/profitability.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "compiler/gpu/machine.h"
 #include "compiler/machine.h"
+#include "compiler/tree/lane_pattern.h"
 
 namespace smelt {
 namespace {
@@ -75,6 +77,34 @@ bool SharesInnerOperand(const Kernel& kernel) {
   });
 }
 
+// Whether a leaf reads long rows along their length and stores them across, or the other way round.
+// Only a kernel without reductions can cut such rows into strips.
+bool TransposesLongRows(const Kernel& kernel, const SizeGuess& guess) {
+  for (StageId id = 1; id < std::ssize(kernel.stages); ++id) {
+    const Stage& stage = kernel.stages[id];
+    if (!stage.children.empty() || guess(kernel.PointCount(stage.axes)) <= tuning::kLongReduction)
+      continue;
+    const auto runs_along_row = [&](const Affine& position, DType dtype) {
+      return std::ranges::any_of(stage.axes, [&](AxisId axis) {
+        const double stride = std::abs(guess(position.Stride(axis)));
+        return stride > 0 && stride <= kMaxNearStride * ByteSize(dtype);
+      });
+    };
+    for (const Store& store : stage.stores) {
+      const Site& site = store.site;
+      const bool is_along = runs_along_row(site.position, kernel.exprs[store.value].dtype);
+      const auto crosses = [&](const Expr& load) {
+        return load.kind == Expr::Kind::kLoad && load.position.loaded.empty() &&
+               std::ranges::equal(load.position.axes, site.position.axes, {},
+                                  &Affine::Term::variable, &Affine::Term::variable) &&
+               runs_along_row(load.position, load.dtype) != is_along;
+      };
+      if (!site.in_row_buffer && std::ranges::any_of(kernel.exprs, crosses)) return true;
+    }
+  }
+  return false;
+}
+
 // A column reduction numbers the rows in one run, so padding on an inner axis would move them.
 bool PadsWithinRows(const Kernel& kernel, const SizeGuess& guess) {
   if (std::ranges::none_of(kernel.reductions,
@@ -142,6 +172,8 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   if (fused.root().children.empty() || IsSmall(fused, guess, thresholds)) return std::nullopt;
   if (!on_gpu && fused.HasColumnReductions() && SharesInnerOperand(fused))
     return refusals::kLosesLanes;
+
+  if (!on_gpu && TransposesLongRows(fused, guess)) return refusals::kOutOfOrder;
 
   const double rows = guess(fused.PointCount(fused.root().axes));
   const double row_work = WorkBelow(fused, kRoot, guess);

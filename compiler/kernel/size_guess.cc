@@ -1,5 +1,6 @@
 #include "compiler/kernel/size_guess.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <memory>
@@ -18,20 +19,31 @@ int64_t Evaluate(const Dim& dim, const SymbolValues& known) {
   return dim.Evaluate(lookup).value_or(kBeyondMemory);
 }
 
+void GuessStrides(const Graph& graph, int input, SymbolValues& likely) {
+  const TensorType& type = graph[graph.inputs[input].node].type;
+  const std::vector<Dim> strides = StridesOf(graph, input);
+  const auto is_open = [&](int axis) { return strides[axis] == StrideSymbol(input, axis); };
+  int64_t next = ByteSize(type.dtype);
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    const Dim span = strides[axis] * type.shape[axis];
+    if (!is_open(axis)) next = std::max({next, Evaluate(span, likely), Evaluate(0 - span, likely)});
+  }
+  for (int axis = type.rank() - 1; axis >= 0; --axis) {
+    if (!is_open(axis)) continue;
+    likely.Set(strides[axis].ToString(), next);
+    next = Evaluate(next * type.shape[axis], likely);
+  }
+}
+
 }  // namespace
 
 SizeGuess::SizeGuess(const Graph& graph) {
-  auto strides = std::make_shared<SymbolValues>();
+  auto likely = std::make_shared<SymbolValues>();
+  for (const auto& [symbol, size] : graph.typical_sizes) likely->Set(symbol, size);
   for (int input = 0; input < std::ssize(graph.inputs); ++input) {
-    if (graph.inputs[input].layout != Layout::kStrided) continue;
-    const TensorType& type = graph[graph.inputs[input].node].type;
-    Dim stride = ByteSize(type.dtype);
-    for (int axis = type.rank() - 1; axis >= 0; --axis) {
-      strides->Set(StrideSymbol(input, axis).ToString(), Evaluate(stride, *strides));
-      stride *= type.shape[axis];
-    }
+    if (graph.inputs[input].layout == Layout::kStrided) GuessStrides(graph, input, *likely);
   }
-  strides_ = std::move(strides);
+  likely_ = std::move(likely);
 }
 
 SizeGuess SizeGuess::Assuming(const Dim& size, int64_t likely, int64_t most) const {
@@ -46,7 +58,7 @@ double SizeGuess::operator()(const Dim& dim) const {
     if (factor * assumption_->size == dim)
       return static_cast<double>(assumption_->likely) * (*this)(factor);
   }
-  return static_cast<double>(Evaluate(dim, *strides_));
+  return static_cast<double>(Evaluate(dim, *likely_));
 }
 
 std::optional<int64_t> SizeGuess::Limit(const Dim& dim) const {

@@ -13,7 +13,8 @@ namespace smelt {
 // Likely values for symbolic sizes and strides. Heuristics rest on them; legality never does.
 class SizeGuess {
  public:
-  // Strided inputs are taken to lie in row-major order.
+  // A symbol has the graph's typical size, or else tuning::kTypicalSize. The axes whose strides are
+  // open are taken to lie in row-major order, outside the others.
   explicit SizeGuess(const Graph& graph);
 
   // The same, for code that runs only if exactly this size is at most `most`.
@@ -24,7 +25,7 @@ class SizeGuess {
   std::optional<int64_t> Limit(const Dim& dim) const;
 
  private:
-  std::shared_ptr<const SymbolValues> strides_;
+  std::shared_ptr<const SymbolValues> likely_;
   struct Assumption {
     Dim size;
     int64_t likely;

@@ -206,10 +206,46 @@ Value Join(Values slabs) {
   return Slice(slabs.front(), 0, lanes);
 }
 
+bool GoesByRuns(const Point& point, const Location& location, int element_bytes) {
+  // The first side must be unmasked, and the lane axis is no side.
+  return point.pattern.Weaves(location.position, element_bytes) &&
+         (!point.active_lanes || point.masked_lanes == point.lanes()) &&
+         !(point.lane_axis && location.position.Uses(*point.lane_axis));
+}
+
+Values LoadByRuns(Frame& frame, const Point& point, const Location& location, DType dtype,
+                  int parts) {
+  const int runs = point.pattern.sides().front().count;
+  std::vector<Values> of_parts(parts);
+  for (int run = 0; run < runs; ++run) {
+    const Values loaded = LoadBits(frame, point.Run(run), location, dtype, parts);
+    for (int part = 0; part < parts; ++part) of_parts[part].push_back(loaded[part]);
+  }
+  std::vector<int64_t> picks = Iota(point.lanes());
+  for (int64_t& pick : picks) pick = (pick / runs) + (pick % runs * (point.lanes() / runs));
+  Values woven;
+  for (const Values& all : of_parts) woven.push_back(Shuffle(Join(all), picks));
+  return woven;
+}
+
+void StoreByRuns(Frame& frame, const Point& point, Location location, const Values& parts) {
+  const int runs = point.pattern.sides().front().count;
+  location.is_uncached.reset();
+  for (int run = 0; run < runs; ++run) {
+    std::vector<int64_t> picks = Iota(point.lanes() / runs);
+    for (int64_t& pick : picks) pick = (pick * runs) + run;
+    Values own;
+    for (Value part : parts) own.push_back(part.lanes() == 1 ? part : Shuffle(part, picks));
+    StoreBits(frame, point.Run(run), location, own);
+  }
+}
+
 }  // namespace
 
 Values LoadBits(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
                 Mask guard) {
+  if (!guard && GoesByRuns(point, location, ByteSize(dtype) * parts))
+    return LoadByRuns(frame, point, location, dtype, parts);
   if (!GoesBySlabs(frame, point, location, ByteSize(dtype) * parts))
     return Access(frame, point, location, dtype, parts, guard).Load();
   const auto [axis, count] = point.pattern.sides().back();
@@ -231,6 +267,8 @@ Values LoadBits(Frame& frame, const Point& point, const Location& location, DTyp
 void StoreBits(Frame& frame, const Point& point, const Location& location, const Values& parts) {
   const DType dtype = parts.front().dtype();
   const auto part_count = static_cast<int>(parts.size());
+  if (GoesByRuns(point, location, ByteSize(dtype) * part_count))
+    return StoreByRuns(frame, point, location, parts);
   if (!GoesBySlabs(frame, point, location, ByteSize(dtype) * part_count))
     return Access(frame, point, location, dtype, part_count, std::nullopt).Store(parts);
   const int count = point.pattern.sides().back().count;

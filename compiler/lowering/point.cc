@@ -63,6 +63,18 @@ Point Point::Slab(int index, const Affine& position) const {
   return slab;
 }
 
+Point Point::Run(int index) const {
+  const auto [woven, runs] = pattern.sides().front();
+  const auto [axis, count] = pattern.sides().back();
+  Point run = *this;
+  run.pattern = LanePattern().Times(axis, count);
+  run.indices[woven] = *indices[woven] + index;
+  run.values.assign(values.size(), std::nullopt);
+  if (active_lanes) run.active_lanes = *active_lanes / runs;
+  run.masked_lanes = count;
+  return run;
+}
+
 Value LaneOffsets::Sum() const {
   Value sum = base;
   if (std::ranges::count(fixed, 0) != std::ssize(fixed))

@@ -49,6 +49,8 @@ struct Point {
   // Undoes the last Spread, for one of its indices. Of the values, only the indices that `position`
   // loads are kept. That Spread must have had no mask.
   Point Slab(int index, const Affine& position) const;
+  // For a pattern of two sides: the lanes at one index of the first. It has none of the values.
+  Point Run(int index) const;
 };
 
 // The value of an Affine at a point: base + fixed[lane] + varying[lane].

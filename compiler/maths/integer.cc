@@ -1,6 +1,7 @@
 #include "compiler/maths/integer.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <variant>
@@ -17,13 +18,71 @@ using loops::Values;
 // Exponents are seldom longer than this: from 2^6 on, every power of 2 or more wraps.
 constexpr int kUsualExponentBits = 6;
 
+// The upper half of a product of two u64, from four products of their halves.
+Value HighProduct(Value a, Value b) {
+  constexpr uint64_t kLow = 0xffffffff;
+  const Value middle = ((a >> 32) * (b & kLow)) + (((a & kLow) * (b & kLow)) >> 32);
+  const Value carry = ((a & kLow) * (b >> 32)) + (middle & kLow);
+  return ((a >> 32) * (b >> 32)) + (middle >> 32) + (carry >> 32);
+}
+
+// For 64-bit lanes. The divisor's reciprocal gives the quotient or one less.
+Value QuotientByReciprocal(Value a, Value b, Value reciprocal) {
+  const Value x = Bitcast(IntegerAbs(a), DType::kU64);
+  const Value y = Bitcast(IntegerAbs(b), DType::kU64);
+  const Value estimate = HighProduct(x, reciprocal);
+  const Value quotient =
+      Bitcast(Select(x - (estimate * y) >= y, estimate + 1, estimate), a.dtype());
+  return IsSigned(a.dtype()) ? Select((a ^ b) < 0, -quotient, quotient) : quotient;
+}
+
+// Adding this float to a small integer leaves that in the low bits. Few CPUs convert 64-bit lanes.
+constexpr double kShift = 0x1.8p52;
+constexpr int kSmallBits = 50;
+
+Value IsLarge(Value x) {
+  const Value offset = IsSigned(x.dtype()) ? x + (int64_t{1} << (kSmallBits - 1)) : x;
+  return Ne(offset & -(int64_t{1} << kSmallBits), 0);
+}
+
+Value SmallToFloat(Value x) {
+  return Bitcast(x + std::bit_cast<int64_t>(kShift), DType::kF64) - kShift;
+}
+
+// For 64-bit lanes on a CPU, which divides them one by one. Most are small enough for floats.
+Value WideQuotient(Value a, Value b) {
+  const bool is_shared = b.lanes() == 1;
+  const auto small = [&]() -> Values {
+    const Value exact = SmallToFloat(a) / (is_shared ? Convert(b, DType::kF64) : SmallToFloat(b));
+    const Value whole = FlipSign(Floor(Abs(exact)), SignBit(exact));
+    return {Bitcast(whole + kShift, a.dtype()) - std::bit_cast<int64_t>(kShift)};
+  };
+  if (!is_shared)
+    return a.builder()
+        .If(
+            AnyLane(IsLarge(a) | IsLarge(b)), [&] { return Values{a / b}; }, small)
+        .front();
+  // Outside the branch, it can leave the loop.
+  const Value reciprocal = ~uint64_t{0} / Bitcast(IntegerAbs(b), DType::kU64);
+  const auto large = [&] { return Values{QuotientByReciprocal(a, b, reciprocal)}; };
+  return a.builder().If(AnyLane(IsLarge(a)), large, small).front();
+}
+
 // For operands whose quotient is defined.
 Value Quotient(Value a, Value b, bool constant_divisor) {
   const int bytes = ByteSize(a.dtype());
-  if (constant_divisor || bytes == 8) return a / b;
+  const bool is_shared = b.lanes() < a.lanes();
+  if (constant_divisor) return a / b;
+  if (bytes == 8)
+    return std::max(a.lanes(), b.lanes()) > 1 && a.builder().target().device == Device::kCpu
+               ? WideQuotient(a, b)
+               : a / b;
   // Vectors divide only as floats. With bits to spare, no quotient rounds up to a whole number.
   const DType wide = bytes == 4 ? DType::kF64 : DType::kF32;
-  return Convert(Convert(a, wide) / Convert(b, wide), a.dtype());
+  const Value x = Convert(a, wide);
+  if (!is_shared) return Convert(x / Convert(b, wide), a.dtype());
+  // A reciprocal a few last places too large keeps whole quotients from falling short.
+  return Convert(x * ((bytes == 4 ? 1 + 0x1p-48 : 1 + 0x1p-20) / Convert(b, wide)), a.dtype());
 }
 
 Value PowOfConstant(Value x, uint64_t y) {

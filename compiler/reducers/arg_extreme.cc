@@ -13,8 +13,8 @@ constexpr int64_t kNoIndex = -1;
 // The state is the best element and its index.
 class ArgReducer final : public Reducer {
  public:
-  ArgReducer(const Reduction& reduction, bool in_index_order)
-      : Reducer(TraitsFor(reduction, in_index_order ? DType::kI32 : DType::kI64)),
+  ArgReducer(const Reduction& reduction, DType index_type, bool in_index_order)
+      : Reducer(TraitsFor(reduction, index_type)),
         element_dtype_(reduction.element_dtype),
         greatest_(reduction.kind == ReduceKind::kArgMax),
         last_(reduction.attributes.Get<bool>(Attr::kLast)),
@@ -32,7 +32,7 @@ class ArgReducer final : public Reducer {
 
   State Widen(const State& narrow, Value origin) const override {
     const Value index = Convert(narrow[1], DType::kI64);
-    if (!in_index_order_ || origin.known() == 0) return {narrow[0], index};
+    if (traits().index_type == DType::kI64 || origin.known() == 0) return {narrow[0], index};
     return {narrow[0], Select(index < 0, index, index + origin)};
   }
 
@@ -77,8 +77,14 @@ class ArgReducer final : public Reducer {
 
 }  // namespace
 
-std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, bool in_index_order) {
-  return std::make_unique<ArgReducer>(reduction, in_index_order);
+std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel& kernel,
+                                        StageId stage) {
+  const std::vector<AxisId>& axes = kernel.stages[stage].axes;
+  const bool in_index_order = axes.size() == 1 || reduction.index == kernel.FlatIndex(axes);
+  const bool has_short_indices =
+      axes.size() == 1 || reduction.count.constant().value_or(INT64_MAX) <= INT32_MAX;
+  return std::make_unique<ArgReducer>(reduction, has_short_indices ? DType::kI32 : DType::kI64,
+                                      in_index_order);
 }
 
 }  // namespace smelt

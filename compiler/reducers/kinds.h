@@ -13,8 +13,8 @@ std::unique_ptr<Reducer> MakeSumReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeMonoidReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeLogSumExpReducer(const Reduction& reduction);
-// `in_index_order` promises that each lane meets its elements by ascending index.
-std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, bool in_index_order);
+std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel& kernel,
+                                        StageId stage);
 
 // f32 or f64: the least that holds the parts of float elements and meets `accumulate`.
 DType FloatAccumulator(const Reduction& reduction);

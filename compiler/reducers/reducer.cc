@@ -25,7 +25,7 @@ std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int re
       return MakeLogSumExpReducer(wanted);
     case ReduceKind::kArgMax:
     case ReduceKind::kArgMin:
-      return MakeArgReducer(wanted, /*in_index_order=*/kernel.stages[stage].axes.size() == 1);
+      return MakeArgReducer(wanted, kernel, stage);
     case ReduceKind::kProd:
     case ReduceKind::kMin:
     case ReduceKind::kMax:

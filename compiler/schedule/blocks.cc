@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "compiler/machine.h"
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/scratch.h"
+#include "compiler/tree/lane_pattern.h"
 
 namespace smelt {
 namespace {
@@ -40,8 +42,10 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
   return std::ranges::any_of(choices.work.stages[child].exprs, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
     if (load.kind != Expr::Kind::kLoad) return false;
-    const double stride = guess(load.position.Stride(kernel.stages[parent].axes.back()));
-    if (stride != guess(run) * ByteSize(load.dtype) || stride >= tuning::kLongRun) return false;
+    const double stride = std::abs(guess(load.position.Stride(kernel.stages[parent].axes.back())));
+    const double dense = guess(run) * ByteSize(load.dtype);
+    if (stride < dense || stride > kMaxNearStride * dense || stride >= tuning::kLongRun)
+      return false;
     const bool is_read_once = std::ranges::all_of(
         kernel.root().axes, [&](AxisId row) { return choices.work.axes_of[id].contains(row); });
     return is_read_once ||

@@ -160,6 +160,24 @@ class CacheHinter {
       if (owner.tile > 0 && choices_.Lanes(id) == 1) AimAtNextBlock(*outer, id, load);
     }
     AddPrefetches(schedule_, id, loads);
+    if (choices_.strips && outer != id) PrefetchStores(id, contiguous);
+  }
+
+  // A strip writes more runs at once than the hardware follows.
+  void PrefetchStores(StageId leaf, AxisId axis) {
+    if (guess_(kernel_.PointCount(kernel_.stages[leaf].axes)) <=
+        choices_.machine.thresholds.prefetched_runs)
+      return;
+    for (const Store& store : kernel_.stages[leaf].stores) {
+      const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
+      if (store.site.in_row_buffer || store.site.position.Stride(axis) != bytes) continue;
+      AddPrefetches(schedule_, leaf,
+                    {{.buffer = store.site.buffer,
+                      .position = store.site.position,
+                      .element_bytes = bytes,
+                      .distance = choices_.Lanes(kRoot) * bytes,
+                      .unless = WhenUncached(leaf, store)}});
+    }
   }
 
   const Choices& choices_;

@@ -98,7 +98,7 @@ class LaneChooser {
     const auto is_transposed = [&](ExprId expr) {
       const Expr& load = kernel_.exprs[expr];
       return load.kind == Expr::Kind::kLoad &&
-             TransposedAxis(choices_, id, pattern, load.position, load.dtype);
+             TransposedAxis(choices_, id, pattern, load.position, load.dtype, /*is_store=*/false);
     };
     return !choices_.strips && std::ranges::any_of(stage.children, [&](StageId child) {
       return kernel_.stages[child].children.empty() &&
@@ -236,19 +236,23 @@ class LaneChooser {
     double cycles = work_.stages[id].cost * vectors * tuning::kCyclesPerInstruction;
     for (ExprId expr : work_.stages[id].exprs) {
       const Expr& load = kernel_.exprs[expr];
-      if (load.is_load()) cycles += AccessCycles(id, context, SiteOf(load), load.dtype);
+      if (load.is_load())
+        cycles += AccessCycles(id, context, SiteOf(load), load.dtype, /*is_store=*/false);
     }
     for (const Store& store : kernel_.stages[id].stores)
-      cycles += AccessCycles(id, context, store.site, kernel_.exprs[store.value].dtype);
+      cycles += AccessCycles(id, context, store.site, kernel_.exprs[store.value].dtype,
+                             /*is_store=*/true);
     for (int reduction : kernel_.stages[id].reductions) {
       const Reduction& own = kernel_.reductions[reduction];
-      if (own.column) cycles += 2 * AccessCycles(id, context, *own.column, own.dtype);
+      if (own.column)
+        cycles += 2 * AccessCycles(id, context, *own.column, own.dtype, /*is_store=*/false);
     }
     return cycles;
   }
 
   // On top of the instruction that a contiguous access takes.
-  double AccessCycles(StageId id, const Context& context, const Site& site, DType dtype) const {
+  double AccessCycles(StageId id, const Context& context, const Site& site, DType dtype,
+                      bool is_store) const {
     const LanePattern& pattern = context.pattern;
     if (pattern.lanes() == 1 || (site.in_row_buffer && IsRootAxis(pattern.sides().front().axis)))
       return 0;
@@ -272,9 +276,12 @@ class LaneChooser {
     if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return 0;
     const double vectors = Vectors(id, pattern.lanes());
     const std::optional<AxisId> row =
-        context.owner ? TransposedAxis(choices_, *context.owner, pattern, site.position, dtype)
-                      : std::nullopt;
+        context.owner
+            ? TransposedAxis(choices_, *context.owner, pattern, site.position, dtype, is_store)
+            : std::nullopt;
     if (row) return vectors * TransposeCycles(*context.owner, id, *row);
+    if (pattern.Weaves(site.position, ByteSize(dtype)))
+      return vectors * pattern.sides().front().count;
     if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
     return pattern.lanes() * (tuning::kGatherPerLane + (nearest >= 64 ? tuning::kLinePerLane : 0));
   }

@@ -1,6 +1,7 @@
 #include "compiler/schedule/scratch.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace smelt {
@@ -65,12 +66,17 @@ std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices) {
 
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
                                      const LanePattern& pattern, const Affine& position,
-                                     DType dtype) {
+                                     DType dtype, bool is_store) {
   if (pattern.sides().size() != 1 || !position.loaded.empty() || IsComplex(dtype) ||
       (owner == kRoot && choices.chunks))
     return std::nullopt;
   const double lane_stride = choices.guess(position.Stride(pattern.sides().front().axis));
   if (lane_stride == 0 || lane_stride == ByteSize(dtype)) return std::nullopt;
+  // Shuffles pick near neighbours more quickly, but cannot put them back.
+  const Dim stride_across = position.Stride(pattern.sides().front().axis);
+  if (!is_store && stride_across.is_constant() &&
+      std::abs(lane_stride) <= kMaxNearStride * ByteSize(dtype))
+    return std::nullopt;
   std::optional<AxisId> row;
   for (const auto& [axis, stride] : position.axes) {
     if (!SweepsWithin(choices.kernel, owner, axis)) continue;
@@ -84,14 +90,14 @@ std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
 }
 
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
-                                     DType dtype) {
+                                     DType dtype, bool is_store) {
   const StageChoice& own = choices.stages[owner];
   if (own.lanes.flat || own.lanes.width == 1 || own.tile > 0 || choices.LanesAround(owner) > 1 ||
       (owner != kRoot && choices.stages[StagesAround(choices.kernel, owner).front()].tile > 0))
     return std::nullopt;
   const LanePattern pattern =
       LanePattern().Times(choices.kernel.stages[owner].axes.back(), own.lanes.width);
-  return TransposedAxis(choices, owner, pattern, position, dtype);
+  return TransposedAxis(choices, owner, pattern, position, dtype, is_store);
 }
 
 bool TransposesStores(const Choices& choices, StageId owner) {
@@ -99,7 +105,8 @@ bool TransposesStores(const Choices& choices, StageId owner) {
   return std::ranges::any_of(kernel.stages[owner].children, [&](StageId child) {
     return std::ranges::any_of(kernel.stages[child].stores, [&](const Store& store) {
       return !store.site.in_row_buffer &&
-             TransposedAxis(choices, owner, store.site.position, kernel.exprs[store.value].dtype);
+             TransposedAxis(choices, owner, store.site.position, kernel.exprs[store.value].dtype,
+                            /*is_store=*/true);
     });
   });
 }
@@ -109,7 +116,7 @@ bool TransposesRows(const Choices& choices, StageId owner) {
   for (size_t id = 0; id < needed.size(); ++id) {
     const Expr& load = choices.kernel.exprs[id];
     if (needed[id] && load.kind == Expr::Kind::kLoad && load.operands.empty() &&
-        TransposedAxis(choices, owner, load.position, load.dtype))
+        TransposedAxis(choices, owner, load.position, load.dtype, /*is_store=*/false))
       return true;
   }
   return TransposesStores(choices, owner);

@@ -19,10 +19,10 @@ std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices);
 // or scattering: its contiguous axis.
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
                                      const LanePattern& pattern, const Affine& position,
-                                     DType dtype);
+                                     DType dtype, bool is_store);
 // The same with the lanes that were chosen.
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
-                                     DType dtype);
+                                     DType dtype, bool is_store);
 
 // Whether that is so for a store of one of its children.
 bool TransposesStores(const Choices& choices, StageId owner);

@@ -44,8 +44,8 @@ void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
     SpreadOverLanes(schedule, id, choices.stages[id].lanes, choices.stages[id].strands);
   for (StageId id = 0; id < stages; ++id) {
     if (!TransposesRows(choices, id)) continue;
-    TransposeRows(schedule, id, [&](const Affine& position, DType dtype) {
-      return TransposedAxis(choices, id, position, dtype);
+    TransposeRows(schedule, id, [&](const Affine& position, DType dtype, bool is_store) {
+      return TransposedAxis(choices, id, position, dtype, is_store);
     });
   }
 }

@@ -5,27 +5,50 @@
 #include <utility>
 
 #include "compiler/machine.h"
+#include "compiler/tree/lane_pattern.h"
 #include "ir/types/checked_math.h"
 
 namespace smelt {
 namespace {
 
+// The loads and stores that vary along every axis of the root, with their dtypes.
+std::vector<std::pair<Affine, DType>> FullAccesses(const Kernel& kernel) {
+  std::vector<std::pair<Affine, DType>> accesses;
+  for (const Expr& load : kernel.exprs) {
+    if (load.kind == Expr::Kind::kLoad) accesses.emplace_back(load.position, load.dtype);
+  }
+  for (const Store& store : kernel.root().stores)
+    accesses.emplace_back(store.site.position, kernel.exprs[store.value].dtype);
+  std::erase_if(accesses, [&](const std::pair<Affine, DType>& access) {
+    return access.first.axes.size() != kernel.root().axes.size();
+  });
+  return accesses;
+}
+
 // If a tensor as large as the result is contiguous along another axis than the innermost: the
-// shorter of the two. The longer becomes the innermost.
+// shorter of the two. The longer becomes the innermost. But a very short one that a store is
+// contiguous along goes inside the longer instead, to lie flat across the lanes.
 std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess) {
   std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
   const AxisId innermost = axes.back();
-  for (const Expr& load : kernel.exprs) {
-    if (load.kind != Expr::Kind::kLoad || !load.position.Uses(innermost) ||
-        load.position.axes.size() != axes.size())
-      continue;
-    const auto contiguous = std::ranges::find_if(axes, [&](AxisId axis) {
-      return guess(load.position.Stride(axis)) == ByteSize(load.dtype);
-    });
+  for (const auto& [position, dtype] : FullAccesses(kernel)) {
+    const auto contiguous =
+        std::ranges::find_if(axes, [&, &at = position, bytes = ByteSize(dtype)](AxisId axis) {
+          return guess(at.Stride(axis)) == bytes;
+        });
     if (contiguous == axes.end() || *contiguous == innermost) continue;
     if (guess(kernel.extents[*contiguous]) > guess(kernel.extents[innermost]))
       std::swap(*contiguous, axes.back());
-    if (guess(kernel.extents[axes.back()]) >= tuning::kMinExtent) return *contiguous;
+    const AxisId shorter = *contiguous;
+    const auto runs_along_it = [&](const Store& store) {
+      return store.site.position.Stride(shorter) == ByteSize(kernel.exprs[store.value].dtype);
+    };
+    if (kernel.extents[shorter].constant().value_or(INT64_MAX) <= kMaxWovenRuns &&
+        std::ranges::any_of(kernel.root().stores, runs_along_it)) {
+      std::rotate(contiguous, contiguous + 1, axes.end());
+      return std::nullopt;
+    }
+    if (guess(kernel.extents[axes.back()]) >= tuning::kMinExtent) return shorter;
   }
   return std::nullopt;
 }

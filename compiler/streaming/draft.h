@@ -14,7 +14,10 @@ namespace smelt {
 class StreamDraft final : public NodeMaker {
  public:
   explicit StreamDraft(const Graph& source)
-      : graph_{.name = source.name, .source = source.source, .limits = source.limits} {}
+      : graph_{.name = source.name,
+               .source = source.source,
+               .limits = source.limits,
+               .typical_sizes = source.typical_sizes} {}
 
   // New nodes and errors are put down to this node of the user's.
   void SetOrigin(const Origin& origin) { origin_ = {origin.name, origin.line, origin.op}; }

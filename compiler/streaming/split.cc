@@ -220,8 +220,9 @@ class Splitter {
     };
     std::vector<GraphInput> inputs;
     std::vector<GraphInput> parameters;
-    for (const auto& [id, layout] : graph_.inputs) {
-      inputs.push_back({values_[id].terms.front().tensor.id(), layout});
+    for (const GraphInput& input : graph_.inputs) {
+      const NodeId id = input.node;
+      inputs.push_back({values_[id].terms.front().tensor.id(), input.layout});
       if (!values_[id].axis) parameters.push_back(inputs.back());
     }
     std::vector<GraphOutput> by_chunk;

@@ -91,7 +91,7 @@ void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) 
   Body fills;
   Body drains;
   const auto redirect = [&](const Site& site, DType dtype, bool is_store) -> std::optional<Site> {
-    const std::optional<AxisId> axis = axis_of(site.position, dtype);
+    const std::optional<AxisId> axis = axis_of(site.position, dtype, is_store);
     if (!axis) return std::nullopt;
     const Transposition copy = ThroughScratch(schedule, owner, site, dtype, *axis, is_store);
     (is_store ? drains : fills).push_back({copy, owner});

@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace smelt {
-namespace {
-
-// Picking every fifth element takes as many shuffles as gathering takes loads.
-constexpr int64_t kMaxNearStride = 4;
-
-}  // namespace
 
 LanePattern LanePattern::Times(AxisId axis, int count) const {
   LanePattern wider = *this;
@@ -22,6 +16,11 @@ LanePattern LanePattern::Inner() const {
   inner.lanes_ /= sides_.back().count;
   inner.sides_.pop_back();
   return inner;
+}
+
+bool LanePattern::Weaves(const Affine& position, int element_bytes) const {
+  return sides_.size() == 2 && sides_.front().count <= kMaxWovenRuns && position.loaded.empty() &&
+         position.Uses(sides_.front().axis) && position.Stride(sides_.back().axis) == element_bytes;
 }
 
 std::vector<int64_t> LanePattern::Steps(AxisId axis) const {

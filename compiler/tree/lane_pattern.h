@@ -9,6 +9,11 @@
 
 namespace smelt {
 
+// Picking every fifth element takes as many shuffles as gathering takes loads.
+inline constexpr int64_t kMaxNearStride = 4;
+// So many runs of memory are still woven into one vector by shuffles.
+inline constexpr int kMaxWovenRuns = 8;
+
 // Which points a vector's lanes hold: a dense box over some axes, the first of them fastest.
 class LanePattern {
  public:
@@ -25,6 +30,10 @@ class LanePattern {
 
   // Without the last side.
   LanePattern Inner() const;
+
+  // Whether neighbouring lanes take turns among a few contiguous runs, as a pixel's do among
+  // planes.
+  bool Weaves(const Affine& position, int element_bytes) const;
 
   // For each lane, how far along `axis` it is from the first.
   std::vector<int64_t> Steps(AxisId axis) const;

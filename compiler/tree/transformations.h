@@ -45,7 +45,8 @@ void SpreadOverLanes(Schedule& schedule, StageId stage, const Lanes& lanes, int 
 
 // Sends accesses within `owner` through scratch, in which its lanes are contiguous. `axis_of` gives
 // the axis to transpose for each access that should be. It renumbers the expressions.
-using TransposedAxisOf = absl::FunctionRef<std::optional<AxisId>(const Affine&, DType)>;
+using TransposedAxisOf =
+    absl::FunctionRef<std::optional<AxisId>(const Affine&, DType, bool is_store)>;
 void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of);
 
 void StorePastCaches(Schedule& schedule, StageId stage, int store, const Uncached& when);

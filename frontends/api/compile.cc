@@ -61,6 +61,12 @@ absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
   SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
                          FixedSymbols(graph, {options.sizes, options.size_count}));
   SMELT_ASSIGN_OR_RETURN(own.device, ChooseDevice(options.device));
+  if (options.stride_count > 0) SMELT_RETURN_IF_ERROR(Require(options.strides, "strides"));
+  for (const auto& [input, axis, bytes] : absl::MakeSpan(options.strides, options.stride_count)) {
+    SMELT_ASSIGN_OR_RETURN(const Dim stride,
+                           bytes.symbol != nullptr ? Dim::Parse(bytes.symbol) : Dim(bytes.size));
+    own.fixed_strides.push_back({std::string(absl::NullSafeStringView(input)), axis, stride});
+  }
   return own;
 }
 

@@ -112,6 +112,13 @@ smelt_status* smelt_graph_set_limit(smelt_graph* graph, const char* name, int64_
   });
 }
 
+smelt_status* smelt_graph_set_typical_size(smelt_graph* graph, const char* symbol, int64_t size) {
+  return api::AddTo(graph, [&](NamedBuilder& builder) {
+    SMELT_RETURN_IF_ERROR(api::Require(symbol, "symbol"));
+    return builder.SetTypicalSize(symbol, size);
+  });
+}
+
 smelt_status* smelt_graph_save(const smelt_graph* graph, const char* path) {
   return api::Guarded([&] {
     const api::DefaultFloatEnvironment float_environment;

@@ -79,6 +79,7 @@ smelt_status* smelt_stream_compile(const smelt_graph* graph, const char* dim,
     SMELT_RETURN_IF_ERROR(api::Require(dim, "dim"));
     SMELT_ASSIGN_OR_RETURN(const smelt::CompileOptions own,
                            api::ReadCompileOptions(graph->builder.graph(), options));
+    if (!own.fixed_strides.empty()) return smelt::UserError("a stream cannot have fixed strides");
     auto handle = std::make_unique<smelt_stream>();
     SMELT_ASSIGN_OR_RETURN(handle->stream, smelt::CompileStream(graph->builder.graph(), dim, own));
     for (const smelt::Stream::Ports ports : api::PortsByRole(*handle->stream)) {

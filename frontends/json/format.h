@@ -13,7 +13,7 @@ inline constexpr int kGraphFormatVersion = 1;
 
 inline constexpr auto kGraphKeys =
     std::to_array<absl::string_view>({"smelt", "name", "metadata", "$schema", "inputs", "nodes",
-                                      "outputs", "output_layouts", "aliases"});
+                                      "outputs", "output_layouts", "aliases", "typical_sizes"});
 inline constexpr auto kInputKeys =
     std::to_array<absl::string_view>({"name", "dtype", "shape", "layout", "metadata"});
 

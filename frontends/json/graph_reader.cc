@@ -76,6 +76,7 @@ class GraphReader {
         !has_known_keys && (json_.Find("inputs") == nullptr || json_.Find("nodes") == nullptr ||
                             json_.Find("outputs") == nullptr);
     if (has_inputs && has_nodes && !lacks_list && AddInputs()) {
+      AddTypicalSizes();
       AddNodes();
       AddOutputs();
     }
@@ -202,6 +203,23 @@ class GraphReader {
       if (const absl::StatusOr<Dim> dim = place_.ReadDim(size); dim.ok())
         builder_.AddSymbols({*dim});
     }
+  }
+
+  absl::Status AddTypicalSize(const Json& symbol, const Json& value, const Place& place) {
+    SMELT_ASSIGN_OR_RETURN(const int64_t size, place.ReadInteger(value));
+    // A fixed input may have given the symbol its size.
+    if (fixed_.sizes.Find(symbol.text)) return absl::OkStatus();
+    const absl::Status status = builder_.SetTypicalSize(symbol.text, size);
+    return status.ok() ? status : place.Locate(symbol, status);
+  }
+
+  void AddTypicalSizes() {
+    const Json* sizes = json_.Find("typical_sizes");
+    if (sizes == nullptr) return;
+    const Place place = place_.AtKey("typical_sizes");
+    if (!sizes->is(Kind::kObject)) Passes(*sizes, place.Expected("an object", *sizes));
+    for (size_t i = 0; i < sizes->member_count() && !errors_.is_closed(); ++i)
+      Passes(sizes->key(i), AddTypicalSize(sizes->key(i), sizes->value(i), place));
   }
 
   absl::StatusOr<int> Find(const Json& name, const Place& place) const {

@@ -69,6 +69,7 @@ class GraphWriter {
     StartList("inputs");
     for (const GraphInput& input : graph_.inputs) WriteInput(input);
     EndList();
+    WriteTypicalSizes();
     StartList("nodes");
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (graph_[id].op != OpKind::kInput && !IsLiteral(graph_[id])) WriteNode(id);
@@ -98,6 +99,13 @@ class GraphWriter {
   void EndItem(const Origin& origin) {
     if (!origin.metadata.empty()) out_ << R"(, "metadata": )" << origin.metadata;
     out_ << '}';
+  }
+
+  void WriteTypicalSizes() {
+    std::vector<std::string> sizes;
+    for (const auto& [symbol, size] : graph_.typical_sizes)
+      sizes.push_back(absl::StrCat(JsonString(symbol), ": ", size));
+    if (!sizes.empty()) StartMember("typical_sizes") << '{' << absl::StrJoin(sizes, ", ") << '}';
   }
 
   void WriteInput(const GraphInput& input) {

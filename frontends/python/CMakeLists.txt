@@ -1,10 +1,10 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(nanobind CONFIG REQUIRED)
 
 # smelt is linked in and exports nothing, so no other LLVM in the process can meet its own.
 nanobind_add_module(smelt_python NOMINSIZE NB_SUPPRESS_WARNINGS)
 smelt_sources(smelt_python binding)
-target_link_libraries(smelt_python PRIVATE smelt_compiling_api)
+target_link_libraries(smelt_python PRIVATE smelt_compiling_api Python::NumPy)
 target_link_options(smelt_python PRIVATE LINKER:--exclude-libs,ALL,--as-needed)
 set_target_properties(smelt_python PROPERTIES OUTPUT_NAME _core)
 

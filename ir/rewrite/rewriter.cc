@@ -24,8 +24,9 @@ bool IsComputed(const Node& node) {
 }  // namespace
 
 absl::StatusOr<Graph> Rewriter::Run(Rule rule) {
-  graph_ = {source_.name,   source_.source,  source_.metadata, {},
-            source_.inputs, source_.outputs, source_.guards,   source_.limits};
+  graph_ = {source_.name,         source_.source,  source_.metadata, {},
+            source_.inputs,       source_.outputs, source_.guards,   source_.limits,
+            source_.typical_sizes};
   graph_.nodes.reserve(source_.nodes.size());
   images_.assign(source_.size(), kNone);
   const std::vector<bool> wanted = LiveNodes(source_);

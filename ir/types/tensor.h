@@ -56,8 +56,10 @@ struct ByteRange {
 // Nothing if an offset is beyond any address space.
 std::optional<ByteRange> Reach(const TensorView& view);
 
-// Copies between views of one dtype and shape that do not overlap. Allocates nothing.
-void CopyElements(const TensorView& from, const TensorView& to);
+// Copies between views of one dtype and shape that do not overlap. Allocates nothing. The work may
+// be cut into several parts, of which this does one.
+void CopyElements(const TensorView& from, const TensorView& to, int64_t part = 0,
+                  int64_t parts = 1);
 
 // A view that keeps its memory alive. Copies share the elements.
 struct Tensor : TensorView {

@@ -14,6 +14,7 @@ namespace {
 
 // A transposition goes by squares of this side, which both views keep in L1.
 constexpr int64_t kSquareSide = 32;
+constexpr int64_t kShortRow = 8;
 
 struct Axis {
   int64_t extent = 1;
@@ -34,24 +35,45 @@ void CopyRectangle(Axis row, Axis column, const std::byte* from, std::byte* to) 
       std::memcpy(destination, source, row.extent * kBytes);
       continue;
     }
+#pragma GCC unroll 4
     for (int64_t i = 0; i < row.extent; ++i) {
       std::memcpy(destination + (i * row.to_stride), source + (i * row.from_stride), kBytes);
     }
   }
 }
 
+// Asks for a rectangle's cache lines, whose runs go along `run`.
+void Prefetch(const std::byte* corner, int64_t run, int64_t run_stride, int64_t runs,
+              int64_t stride) {
+  const int64_t step =
+      std::max<int64_t>(kCacheLine / std::max<uint64_t>(Magnitude(run_stride), 1), 1);
+  for (int64_t j = 0; j < runs; ++j) {
+    for (int64_t i = 0; i < run; i += step)
+      __builtin_prefetch(corner + (j * stride) + (i * run_stride));
+  }
+}
+
 template <int kBytes>
 void CopyPlane(Axis row, Axis column, const std::byte* from, std::byte* to) {
   const bool transposes =
-      column.extent > 1 && Magnitude(column.from_stride) < Magnitude(row.from_stride);
-  const int64_t width = transposes ? kSquareSide : row.extent;
+      column.extent > 1 && (Magnitude(column.from_stride) < Magnitude(row.from_stride) ||
+                            Magnitude(column.to_stride) < Magnitude(row.to_stride));
+  if (!transposes) return CopyRectangle<kBytes>(row, column, from, to);
+  const int64_t width = column.extent < kShortRow ? kSquareSide * kShortRow : kSquareSide;
   for (int64_t j = 0; j < column.extent; j += kSquareSide) {
+    const int64_t height = std::min(kSquareSide, column.extent - j);
     for (int64_t i = 0; i < row.extent; i += width) {
-      CopyRectangle<kBytes>(
-          {std::min(width, row.extent - i), row.from_stride, row.to_stride},
-          {std::min(kSquareSide, column.extent - j), column.from_stride, column.to_stride},
-          from + (i * row.from_stride) + (j * column.from_stride),
-          to + (i * row.to_stride) + (j * column.to_stride));
+      const std::byte* source = from + (i * row.from_stride) + (j * column.from_stride);
+      std::byte* destination = to + (i * row.to_stride) + (j * column.to_stride);
+      // The hardware does not foresee so many short runs.
+      if (width == kSquareSide && i + (2 * width) <= row.extent) {
+        Prefetch(source + (width * row.from_stride), height, column.from_stride, width,
+                 row.from_stride);
+        Prefetch(destination + (width * row.to_stride), width, row.to_stride, height,
+                 column.to_stride);
+      }
+      CopyRectangle<kBytes>({std::min(width, row.extent - i), row.from_stride, row.to_stride},
+                            {height, column.from_stride, column.to_stride}, source, destination);
     }
   }
 }
@@ -88,7 +110,7 @@ int Collapse(absl::Span<Axis> axes) {
 
 }  // namespace
 
-void CopyElements(const TensorView& from, const TensorView& to) {
+void CopyElements(const TensorView& from, const TensorView& to, int64_t part, int64_t parts) {
   if (from.size() == 0) return;
   Axes axes;
   int count = 0;
@@ -108,7 +130,20 @@ void CopyElements(const TensorView& from, const TensorView& to) {
         return Magnitude(a.from_stride) < Magnitude(b.from_stride);
       });
   std::rotate(&axes[1], fastest, fastest + 1);
-  CopyAxes(absl::MakeSpan(axes.data(), count), ByteSize(from.dtype), from.data, to.data);
+  // A short row would leave the time to the loops around it.
+  if (axes[0].extent < kShortRow && axes[1].extent > axes[0].extent) std::swap(axes[0], axes[1]);
+
+  // The outermost axis that is long enough is cut, or else the longest.
+  Axis* cut = axes.data();
+  for (Axis& axis : absl::MakeSpan(axes.data(), count)) {
+    if (axis.extent >= std::min(cut->extent, parts * kSquareSide)) cut = &axis;
+  }
+  const int64_t length = (cut->extent + parts - 1) / parts;
+  const int64_t first = part * length;
+  if (first >= cut->extent) return;
+  cut->extent = std::min(length, cut->extent - first);
+  CopyAxes(absl::MakeSpan(axes.data(), count), ByteSize(from.dtype),
+           from.data + (first * cut->from_stride), to.data + (first * cut->to_stride));
 }
 
 }  // namespace smelt

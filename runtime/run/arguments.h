@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "ir/types/signature.h"
+#include "runtime/threads/parallel_copy.h"
 
 namespace smelt {
 
@@ -49,11 +50,13 @@ class Arguments {
   // Puts the copies in `staging`. Returns the address that the code uses for each port.
   absl::Span<std::byte* const> Place(std::byte* staging);
 
-  void CopyIn() const {
-    for (const int port : staged_inputs_) CopyElements(ports_[port].view, ports_[port].copy);
+  void CopyIn(ThreadPool& pool, int threads) const {
+    for (const int port : staged_inputs_)
+      CopyInParallel(ports_[port].view, ports_[port].copy, pool, threads);
   }
-  void CopyOut() const {
-    for (const int port : staged_outputs_) CopyElements(ports_[port].copy, ports_[port].view);
+  void CopyOut(ThreadPool& pool, int threads) const {
+    for (const int port : staged_outputs_)
+      CopyInParallel(ports_[port].copy, ports_[port].view, pool, threads);
   }
 
  private:

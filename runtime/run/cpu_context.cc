@@ -14,15 +14,17 @@ class CpuContext final : public Context {
  public:
   CpuContext(std::shared_ptr<const Program> program, int threads, ThreadPool& pool,
              int64_t workspace_limit)
-      : Context(std::move(program), threads, workspace_limit), scheduler_(plan(), pool) {}
+      : Context(std::move(program), threads, workspace_limit),
+        pool_(pool),
+        scheduler_(plan(), pool) {}
 
   absl::Status Run(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs,
                    const RunOptions& options) override {
     const DefaultFloatMode float_mode;
     SMELT_RETURN_IF_ERROR(Prepare(inputs, outputs, options.workspace));
-    arguments().CopyIn();
+    arguments().CopyIn(pool_, threads());
     SMELT_RETURN_IF_ERROR(scheduler_.Run(0, call_count(), options.interruption, options.observer));
-    arguments().CopyOut();
+    arguments().CopyOut(pool_, threads());
     return absl::OkStatus();
   }
 
@@ -30,14 +32,14 @@ class CpuContext final : public Context {
                                                absl::Span<const TensorView> outputs) override {
     const DefaultFloatMode float_mode;
     SMELT_RETURN_IF_ERROR(Prepare(inputs, outputs, {}));
-    arguments().CopyIn();
+    arguments().CopyIn(pool_, threads());
     std::vector<double> microseconds(call_count());
     for (int call = 0; call < call_count(); ++call) {
       const Stopwatch stopwatch;
       SMELT_RETURN_IF_ERROR(scheduler_.Run(call, call + 1));
       microseconds[call] = stopwatch.microseconds();
     }
-    arguments().CopyOut();
+    arguments().CopyOut(pool_, threads());
     return microseconds;
   }
 
@@ -59,6 +61,7 @@ class CpuContext final : public Context {
     return absl::OkStatus();
   }
 
+  ThreadPool& pool_;
   Scheduler scheduler_;
 };
 

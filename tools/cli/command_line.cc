@@ -205,6 +205,8 @@ class Parser {
 
   void AddCompileFlags(CLI::App* command) {
     command->add_flag("--specialize", options_.specialize, "Compile for exactly the sizes at hand");
+    AddPairs(command, "--typical", typical_sizes_, "NAME=N",
+             "Tune the code for this size of a symbol");
     command->add_flag_callback(
         "--no-fusion", [this] { options_.fusing = Fusing::kOff; }, "Compute each node on its own");
     command->add_flag("--checked", options_.checked, "Test each load and store against its buffer");
@@ -283,6 +285,10 @@ class Parser {
     for (const auto& [name, text] : dims) {
       SMELT_ASSIGN_OR_RETURN(options_.dims[name], ParseSize("--dim " + name, text));
     }
+    SMELT_ASSIGN_OR_RETURN(const auto typical, SplitPairs("--typical", "NAME=N", typical_sizes_));
+    for (const auto& [name, text] : typical) {
+      SMELT_ASSIGN_OR_RETURN(options_.typical_sizes[name], ParseSize("--typical " + name, text));
+    }
     SMELT_ASSIGN_OR_RETURN(const auto limits, SplitPairs("--limit", "NAME=N", limits_));
     for (const auto& [name, text] : limits) {
       SMELT_ASSIGN_OR_RETURN(const int64_t value, ParseSize("--limit " + name, text));
@@ -354,6 +360,7 @@ class Parser {
   std::vector<std::string> inputs_;
   std::vector<std::string> constants_;
   std::vector<std::string> dims_;
+  std::vector<std::string> typical_sizes_;
   std::vector<std::string> limits_;
   std::optional<std::string> threads_;
   std::optional<std::string> stage_;

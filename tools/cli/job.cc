@@ -190,12 +190,16 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
   SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed, options.limits));
   Job job = {.signature = SignatureOf(graph), .sizes = std::move(fixed.sizes)};
   job.graph_handle.reset(new smelt_graph{NamedBuilder(std::move(graph))});
+  for (const auto& [symbol, size] : options.typical_sizes) {
+    const absl::Status status = job.graph_handle->builder.SetTypicalSize(symbol, size);
+    if (!status.ok()) return UsageError(absl::StrCat("--typical: ", status.message()));
+  }
   const Device of_file = IsCompiledForGpu(file.bytes) ? Device::kCuda : Device::kCpu;
   job.device = options.device.value_or(of_file);
   const bool changes_code = job.device != of_file || options.interpret || options.specialize ||
                             options.checked || !options.cpu.empty() || !fixed.values.empty() ||
                             options.fusing == Fusing::kOff || options.compare_unfused ||
-                            options.streamed;
+                            options.streamed || !options.typical_sizes.empty();
   if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
     SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
   }

@@ -21,6 +21,7 @@ struct Options {
   std::map<std::string, std::string> constant_files;
   std::optional<std::string> inputs_file;
   std::map<std::string, int64_t> dims;
+  std::map<std::string, int64_t> typical_sizes;
   Limits limits;
   bool random = false;
   bool specialize = false;

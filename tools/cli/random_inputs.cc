@@ -81,7 +81,8 @@ void RandomInputs::Limit(NodeId id, int64_t largest) {
 }
 
 absl::StatusOr<Tensor> RandomInputs::Make(int input) const {
-  const auto [id, layout] = graph_.inputs[input];
+  const NodeId id = graph_.inputs[input].node;
+  const Layout layout = graph_.inputs[input].layout;
   const Node& node = graph_[id];
   const DType dtype = node.type.dtype;
   SMELT_ASSIGN_OR_RETURN(const Extents shape, symbols_.Evaluate(node.type.shape));

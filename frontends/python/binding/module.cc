@@ -3,11 +3,13 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <deque>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -49,14 +51,17 @@ Graph LoadGraph(const nb::bytes& source, bool is_path, const nb::dict& constants
   return Graph(graph);
 }
 
+using Size = std::variant<int64_t, std::string>;
+
+smelt_dim DimOf(const Size& size) {
+  const auto* symbol = std::get_if<std::string>(&size);
+  return symbol != nullptr ? smelt_dim{-1, Whole(*symbol)} : smelt_dim{std::get<int64_t>(size)};
+}
+
 void AddInput(Graph& graph, const std::string& name, smelt_dtype dtype,
-              const std::vector<std::variant<int64_t, std::string>>& shape, smelt_layout layout) {
+              const std::vector<Size>& shape, smelt_layout layout) {
   std::vector<smelt_dim> dims;
-  for (const auto& size : shape) {
-    const auto* symbol = std::get_if<std::string>(&size);
-    dims.push_back(symbol != nullptr ? smelt_dim{-1, Whole(*symbol)}
-                                     : smelt_dim{std::get<int64_t>(size)});
-  }
+  for (const Size& size : shape) dims.push_back(DimOf(size));
   const smelt_port port = {sizeof(port), Whole(name), dtype, static_cast<int32_t>(dims.size()),
                            dims.data(),  nullptr,     layout};
   Check(smelt_graph_add_input(graph.handle.get(), &port));
@@ -91,6 +96,10 @@ void DefineGraph(nb::module_& module) {
            [](Graph& graph, const char* name) {
              Check(smelt_graph_add_output(graph.handle.get(), name, SMELT_ROW_MAJOR, nullptr));
            })
+      .def("set_typical_size",
+           [](Graph& graph, const std::string& symbol, int64_t size) {
+             Check(smelt_graph_set_typical_size(graph.handle.get(), Whole(symbol), size));
+           })
       .def("describe",
            [](Graph& graph, const char* name) {
              smelt_port port = {.struct_size = sizeof(port)};
@@ -104,12 +113,18 @@ void DefineGraph(nb::module_& module) {
 }
 
 void CompileRunner(Runner* self, const Graph& graph, const std::string& cpu, int64_t threads,
-                   std::optional<int32_t> gpu, bool checked) {
+                   std::optional<int32_t> gpu, bool checked,
+                   const std::vector<std::tuple<std::string, int64_t, Size>>& fixed_strides) {
+  std::vector<smelt_stride> strides;
+  for (const auto& [input, axis, bytes] : fixed_strides)
+    strides.push_back({Whole(input), axis, DimOf(bytes)});
   const smelt_compile_options options = {.struct_size = sizeof(options),
                                          .cpu = Whole(cpu),
                                          .threads = threads,
                                          .device = gpu ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU,
-                                         .checked = checked ? 1 : 0};
+                                         .checked = checked ? 1 : 0,
+                                         .strides = strides.data(),
+                                         .stride_count = strides.size()};
   smelt_program* program = nullptr;
   CheckWithoutGil([&] { return smelt_compile(graph.handle.get(), &options, &program); });
   new (self) Runner(program, threads, gpu.value_or(0));
@@ -131,7 +146,8 @@ nb::list PortTuples(const std::vector<smelt_port>& ports) {
 
 void DefineRunner(nb::module_& module) {
   nb::class_<Runner>(module, "Runner")
-      .def("__init__", CompileRunner, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("__init__", CompileRunner, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+           nb::arg())
       .def("__init__", LoadRunner)
       .def("__call__", &Runner::Call)
       .def("_gpu", &Runner::gpu)
@@ -154,7 +170,8 @@ bool IsDense(const smelt_tensor& tensor, int64_t element_bytes, bool is_row_majo
   return true;
 }
 
-// (dtype, shape, layout), which decide what a function is compiled for.
+// (dtype, shape, layout, strides), which decide what a function is compiled for. Only a strided
+// array has strides here.
 nb::tuple DescribeArray(nb::handle value) {
   ArrayView view;
   Open(view, value, ArrayView::Access::kRead);
@@ -164,7 +181,10 @@ nb::tuple DescribeArray(nb::handle value) {
   smelt_layout layout =
       IsDense(tensor, view.element_bytes(), false) ? SMELT_COLUMN_MAJOR : SMELT_STRIDED;
   if (IsDense(tensor, view.element_bytes(), true)) layout = SMELT_ROW_MAJOR;
-  return nb::make_tuple(tensor.dtype, nb::tuple(shape), layout);
+  nb::list strides;
+  for (int axis = 0; axis < tensor.rank && layout == SMELT_STRIDED; ++axis)
+    strides.append(tensor.strides[axis]);
+  return nb::make_tuple(tensor.dtype, nb::tuple(shape), layout, nb::tuple(strides));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "frontends/python/binding/aligned_arrays.h"
 #include "frontends/python/binding/gpu_array.h"
 
 namespace smelt::python {
@@ -14,6 +15,9 @@ namespace {
 using Access = ArrayView::Access;
 
 constexpr std::array kKeywords = {"out", "stream"};
+
+// For fewer, aligning an output takes longer than it saves.
+constexpr double kAlignedElements = 1 << 14;
 
 // CUDA and DLPack both have this number for the legacy default stream, and only CUDA takes 0.
 constexpr intptr_t kDefaultStream = 1;
@@ -177,6 +181,10 @@ nb::tuple Runner::OutputShapes(smelt_context* context, const smelt_tensor* input
 }
 
 nb::object Runner::NewOutput(size_t position, nb::handle shape) const {
+  double elements = 1;
+  for (const nb::handle size : shape) elements *= static_cast<double>(nb::cast<int64_t>(size));
+  std::optional<AlignedArrays> aligned;
+  if (elements >= kAlignedElements) aligned.emplace();
   if (outputs_[position].layout == SMELT_COLUMN_MAJOR)
     return make_array_(shape, output_dtypes_[position], "F");
   return make_array_(shape, output_dtypes_[position]);

@@ -129,7 +129,8 @@ def _remainder(a: Tensor, b: Tensor) -> Tensor:
 
 def _floor_divide(a: Tensor, b: Tensor) -> Tensor:
     if _is_whole(a):
-        return node("div", a, b) - _opposes(node("fmod", a, b), b)
+        truncated = node("div", a, b)
+        return truncated - _opposes(where(b == 0, b, a - truncated * b), b)
     # The result is a step function, but the a / b below would give it a slope.
     a, b = (node("stop_gradient", asarray(x, working_dtype(x.dtype))) for x in (a, b))
     rest = node("fmod", a, b)

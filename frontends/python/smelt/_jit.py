@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import operator
 import os
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -14,8 +15,9 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._devices import gpu_of, name_of
-from ._dtypes import number_of
+from ._dtypes import DTYPES, number_of
 from ._program import PathLike, Program, is_compiled_file
+from ._strides import FixedStride, fixed_strides
 from ._tensor import Tensor, asarray
 from ._trace import Trace, TraceError, is_tracing, tracing
 
@@ -36,6 +38,7 @@ class _Input(NamedTuple):
     dtype: int
     shape: tuple[int | str, ...]
     layout: int = _ROW_MAJOR
+    strides: tuple[int | str | None, ...] = ()
     is_weak: bool = False
 
 
@@ -50,9 +53,14 @@ class _Recording:
     """The graph for one kind of arguments."""
 
     def __init__(
-        self, graph: _core.Graph, result: Any, compiler: Callable[[_core.Graph], Program]
+        self,
+        graph: _core.Graph,
+        strides: Sequence[FixedStride],
+        result: Any,
+        compiler: Callable[..., Program],
     ) -> None:
         self.graph = graph
+        self._strides = strides
         self._compiler = compiler
         self._make_tuple = getattr(type(result), "_make", tuple)
         self._keys = list(result) if isinstance(result, Mapping) else None
@@ -60,7 +68,14 @@ class _Recording:
 
     @functools.cached_property
     def program(self) -> Program:
-        return self._compiler(self.graph)
+        return self._compiler(self.graph, strides=self._strides)
+
+    def save(self, path: PathLike) -> None:
+        """The file takes any strides."""
+        if not is_compiled_file(path):
+            self.graph.save(os.fsencode(path))
+        else:
+            (self._compiler(self.graph) if self._strides else self.program).save(path)
 
     @functools.cached_property
     def call(self) -> Callable[..., Any]:
@@ -119,13 +134,20 @@ class Function:
         threads: int = 0,
         device: str = "cpu",
         checked: bool = False,
+        typical_sizes: Mapping[str, int] | None = None,
     ) -> None:
         functools.update_wrapper(self, function)
         self._function = function
         self._signature = inspect.signature(function)
         self._axes = {name: dict(symbols) for name, symbols in (axes or {}).items()}
         gpu = gpu_of(device)
-        self._options = (self._axes, threads, name_of(gpu), checked)
+        self._typical_sizes = {
+            symbol: operator.index(size) for symbol, size in (typical_sizes or {}).items()
+        }
+        symbols = {symbol for own in self._axes.values() for symbol in own.values()}
+        if unknown := self._typical_sizes.keys() - symbols:
+            raise ValueError(f"`typical_sizes` names {min(unknown)!r}, which `axes` does not")
+        self._options = (self._axes, threads, name_of(gpu), checked, self._typical_sizes)
         self._compiler = functools.partial(Program, threads=threads, gpu=gpu, checked=checked)
         self._recordings: dict[tuple[Any, ...], _Recording] = {}
         self._latest: _Recording | None = None
@@ -184,10 +206,7 @@ class Function:
             raise TypeError(
                 "no shapes are known yet: call the function, or give save its arguments"
             )
-        if is_compiled_file(path):
-            recording.program.save(path)
-        else:
-            recording.graph.save(os.fsencode(path))
+        recording.save(path)
 
     def _bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Sequence[Any]:
         if self._is_positional and not keywords and len(arguments) == len(self._names):
@@ -208,17 +227,21 @@ class Function:
         ):
             return _Fixed(value, repr(value))
         else:
-            kind = _Input(*_core.describe_array(value), is_weak=type(value) in (float, complex))
-        if name not in self._axes:
+            dtype, sizes, layout, strides = _core.describe_array(value)
+            kind = _Input(dtype, sizes, layout, strides, type(value) in (float, complex))
+        if name not in self._axes and not kind.strides:
             return kind
         shape = list(kind.shape)
-        for axis, symbol in self._axes[name].items():
+        for axis, symbol in self._axes.get(name, {}).items():
             if not -len(shape) <= axis < len(shape):
                 raise ValueError(
                     f"`axes` names axis {axis} of {name!r}, whose shape is {kind.shape}"
                 )
             shape[axis] = symbol
-        return _Input(kind.dtype, tuple(shape), kind.layout)
+        if not kind.strides:
+            return _Input(kind.dtype, tuple(shape), kind.layout)
+        fixed = fixed_strides(shape, sizes, strides, DTYPES[kind.dtype].itemsize)
+        return _Input(kind.dtype, tuple(shape), kind.layout, fixed)
 
     def _recording(self, kinds: tuple[_Input | _Fixed, ...]) -> _Recording:
         recording = self._recordings.get(kinds)
@@ -228,6 +251,7 @@ class Function:
         return recording
 
     def _record(self, kinds: tuple[_Input | _Fixed, ...]) -> _Recording:
+        strides: list[FixedStride] = []
         with tracing() as trace:
             bound = self._signature.bind_partial()
             for name, kind in zip(self._names, kinds, strict=True):
@@ -236,9 +260,18 @@ class Function:
                 else:
                     trace.graph.add_input(name, kind.dtype, kind.shape, kind.layout)
                     bound.arguments[name] = Tensor(name, kind.is_weak)
+                    strides += [
+                        (name, axis, stride)
+                        for axis, stride in enumerate(kind.strides)
+                        if stride is not None
+                    ]
+            for symbol, size in self._typical_sizes.items():
+                # An argument that would bring the symbol may be None in this call.
+                if any(isinstance(kind, _Input) and symbol in kind.shape for kind in kinds):
+                    trace.graph.set_typical_size(symbol, size)
             result = self._function(*bound.args, **bound.kwargs)
             _add_outputs(trace, result, self._names)
-        return _Recording(trace.graph, result, self._compiler)
+        return _Recording(trace.graph, strides, result, self._compiler)
 
     def __get__(self, instance: object, _: type | None = None) -> Any:
         if instance is None:
@@ -268,6 +301,7 @@ def jit(
     threads: int = 0,
     device: str = "cpu",
     checked: bool = False,
+    typical_sizes: Mapping[str, int] | None = None,
 ) -> Function: ...
 @overload
 def jit(
@@ -276,6 +310,7 @@ def jit(
     threads: int = 0,
     device: str = "cpu",
     checked: bool = False,
+    typical_sizes: Mapping[str, int] | None = None,
 ) -> Callable[[Callable[..., Any]], Function]: ...
 def jit(
     function: Callable[..., Any] | None = None,
@@ -285,14 +320,15 @@ def jit(
     threads: int = 0,
     device: str = "cpu",
     checked: bool = False,
+    typical_sizes: Mapping[str, int] | None = None,
 ) -> Any:
     """Traces a function of arrays into a graph, and compiles that.
 
     `axes={"x": {0: "batch"}}` makes axis 0 of `x` symbolic, so one graph serves every size.
-    `device` and `checked` are as for `load`.
+    `device`, `checked` and `typical_sizes` are as for `load`.
     """
     if function is None:
         return functools.partial(
-            Function, axes=axes, threads=threads, device=device, checked=checked
+            Function, axes=axes, threads=threads, device=device, checked=checked, typical_sizes=typical_sizes
         )
-    return Function(function, axes, threads, device, checked)
+    return Function(function, axes, threads, device, checked, typical_sizes)

@@ -3,13 +3,14 @@
 import operator
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from . import _core
 from ._devices import gpu_of, name_of
 from ._dtypes import DType
+from ._strides import FixedStride
 
 PathLike = str | os.PathLike[str]
 
@@ -39,11 +40,12 @@ class Program(_core.Runner):
         cpu: str = "",
         gpu: int | None = None,
         checked: bool = False,
+        strides: Sequence[FixedStride] = (),
     ) -> None:
         if isinstance(source, bytes):
             super().__init__(source, threads, gpu or 0)
         else:
-            super().__init__(source, cpu, threads, gpu, bool(checked))
+            super().__init__(source, cpu, threads, gpu, bool(checked), strides)
         self._file = source if isinstance(source, bytes) else None
         self._threads = threads
 
@@ -109,6 +111,7 @@ def load(
     device: str | None = None,
     limits: Mapping[str, int] | None = None,
     checked: bool = False,
+    typical_sizes: Mapping[str, int] | None = None,
 ) -> Program:
     """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
 
@@ -117,11 +120,12 @@ def load(
     on a graph, as in {"nodes": 1000}. `device` is "cpu", "cuda", "cuda:N" or "auto"; without it,
     a compiled file keeps its own, and a graph gets the CPU. With `checked`, the code tests each
     load and store against its buffer, and raises RuntimeError rather than stray from one.
+    `typical_sizes` tunes the code for these sizes of its symbols, as in {"batch": 1}.
     """
     gpu = None if device is None else gpu_of(device)
     if gpu is not None and cpu and device != "auto":
         raise ValueError(f"`cpu` is for the CPU, and excludes the device {device!r}")
-    changes_code = bool(constants or checked)
+    changes_code = bool(constants or checked or typical_sizes)
     if is_compiled_file(path) and not cpu:
         try:
             saved = Program(Path(path).read_bytes(), threads, gpu=gpu)
@@ -135,4 +139,6 @@ def load(
                 return saved
     changed = {name: operator.index(value) for name, value in (limits or {}).items()}
     graph = _core.Graph.load(os.fsencode(path), True, dict(constants or {}), changed)
+    for symbol, size in (typical_sizes or {}).items():
+        graph.set_typical_size(symbol, operator.index(size))
     return Program(graph, threads, cpu, gpu, checked)

@@ -240,6 +240,8 @@ smelt_status* smelt_graph_load_memory(const void* bytes, size_t size,
 smelt_status* smelt_graph_create(smelt_graph** graph);
 /* For what is added to it, and for compiling it, from now on. */
 smelt_status* smelt_graph_set_limit(smelt_graph* graph, const char* name, int64_t value);
+/* Tunes the code for this size of one of the inputs' symbols. Any other size still works. */
+smelt_status* smelt_graph_set_typical_size(smelt_graph* graph, const char* symbol, int64_t size);
 /* Writes it as JSON, with large constants beside it as .npy files. */
 smelt_status* smelt_graph_save(const smelt_graph* graph, const char* path);
 void smelt_graph_free(smelt_graph* graph);
@@ -267,6 +269,14 @@ smelt_status* smelt_graph_describe(smelt_graph* graph, const char* name, smelt_p
 
 /* ---- Compiling ---- */
 
+/* The stride along one axis of an input whose layout is SMELT_STRIDED. */
+typedef struct smelt_stride {
+  const char* input;
+  int64_t axis;
+  /* In bytes, of any sign: a number, or an expression such as "4*rows". */
+  smelt_dim bytes;
+} smelt_stride;
+
 typedef struct smelt_compile_options {
   size_t struct_size;
   /* Such as "x86-64-v3". Null means this machine's. Code that this machine cannot run can still be
@@ -282,6 +292,9 @@ typedef struct smelt_compile_options {
   /* If not 0, the code tests each load and store against its buffer, and a run fails with
    * SMELT_INTERNAL rather than stray from one. It is slower, and gives the same bits. */
   int64_t checked;
+  /* Strides to fix, in a program for the CPU. It is then tuned for them, and refuses others. */
+  const smelt_stride* strides;
+  size_t stride_count;
 } smelt_compile_options;
 
 smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,

@@ -22,6 +22,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "smelt/smelt.h"
 
@@ -326,6 +327,10 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
     Apply([&] { return smelt_graph_set_limit(get(), name.c_str(), value); });
     return *this;
   }
+  Graph& SetTypicalSize(Text symbol, int64_t size) {
+    Apply([&] { return smelt_graph_set_typical_size(get(), symbol.c_str(), size); });
+    return *this;
+  }
   Graph& AddConstant(const Tensor& named_value) {
     const smelt_tensor value = named_value.c_tensor();
     Apply([&] { return smelt_graph_add_constant(get(), &value); });
@@ -372,6 +377,8 @@ struct CompileOptions {
   int threads = 0;
   int device = SMELT_DEVICE_CPU;
   bool checked = false;
+  // Such as {{"x", 0, {4, nullptr}}}. The names must outlive the compilation.
+  std::vector<smelt_stride> strides = {};
 };
 
 namespace detail {
@@ -385,7 +392,9 @@ smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compil
                                      array.Fill(sizes, [](const Dim& one) { return one.dim; }),
                                      sizes.size(),
                                      options.device,
-                                     options.checked ? 1 : 0};
+                                     options.checked ? 1 : 0,
+                                     options.strides.data(),
+                                     options.strides.size()};
   return all.sizes != nullptr ? compile(&all) : OutOfMemory();
 }
 

@@ -113,6 +113,20 @@ absl::StatusOr<Tensors> RunUnoptimised(const Example& example, CompileOptions op
   return RunFenced(program, example.inputs);
 }
 
+std::vector<FixedStride> FixedStrides(const Example& example, unsigned axes) {
+  std::vector<FixedStride> fixed;
+  for (size_t i = 0; i < example.inputs.size(); ++i) {
+    const GraphInput& input = example.graph.inputs[i];
+    for (int axis = 0; input.layout == Layout::kStrided && axis < example.inputs[i].rank();
+         ++axis) {
+      if ((axes >> axis & 1) != 0)
+        fixed.push_back(
+            {example.graph[input.node].origin.name, axis, example.inputs[i].strides[axis]});
+    }
+  }
+  return fixed;
+}
+
 absl::Status CheckTwin(const Example& example, Setting setting, const SymbolValues& symbols,
                        const Tensors& expected) {
   setting.cpu = *setting.twin_cpu;
@@ -165,6 +179,7 @@ CompileOptions OptionsFor(const Example& example, const Setting& setting) {
           .threads = 1,
           .fusing = setting.fusing,
           .device = setting.device,
+          .fixed_strides = FixedStrides(example, setting.fixed_strides),
           .adjust_target = adjust};
 }
 

@@ -36,6 +36,8 @@ struct Setting {
   std::optional<std::string> twin_cpu;
   // If present, so must the inputs when PaddedDim() is cut to this length.
   std::optional<int64_t> unpadded;
+  // Which axes of each strided input have their strides fixed, a bit for each.
+  unsigned fixed_strides = 0;
 };
 
 CompileOptions OptionsFor(const Example& example, const Setting& setting);

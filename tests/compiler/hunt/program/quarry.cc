@@ -75,6 +75,8 @@ Setting Quarry::SettingOf(uint64_t seed) const {
   if (!is_large && IsPadded(seed)) {
     setting.unpadded = RandomPaddedExample(seed).unpadded;
     setting.fixes_symbols = false;
+  } else if (random.Chance(0.5)) {
+    setting.fixed_strides = random.Chance(0.6) ? ~0U : static_cast<unsigned>(random.Bits());
   }
   return setting;
 }
@@ -84,7 +86,8 @@ std::string ToString(const Setting& setting) {
                       setting.device == Device::kCuda ? " --device cuda" : "",
                       setting.fixes_symbols ? " --specialize" : "",
                       setting.fusing == Fusing::kOff ? " --no-fusion" : "",
-                      setting.thresholds ? " with shrunk thresholds" : "");
+                      setting.thresholds ? " with shrunk thresholds" : "",
+                      setting.fixed_strides != 0 ? " with fixed strides" : "");
 }
 
 }  // namespace smelt
