@@ -25,6 +25,9 @@ class Access {
         mask_(location.is_padded ? std::nullopt : point.Mask()) {
     if (!offsets_.varying) is_uncached_ = location.is_uncached;
     if (location.shift) offsets_.base = offsets_.base + *location.shift;
+    // Even with every lane masked, a load from an unmapped page takes hundreds of cycles.
+    if (guard && frame.target().device == Device::kCpu)
+      offsets_.base = Select(AnyLane(*guard), offsets_.base, 0);
     if (!offsets_.varying && SpacingOf(offsets_.fixed, bytes_) == Spacing::kSame) {
       offsets_.fixed.resize(1);
       mask_ = guard ? Mask(AnyLane(mask_ && guard->lanes() > 1 ? *mask_ & *guard : *guard))
@@ -240,10 +243,25 @@ void StoreByRuns(Frame& frame, const Point& point, Location location, const Valu
   }
 }
 
+// A guard that is the same in all lanes needs no mask.
+Values LoadIf(Value guard, Frame& frame, const Point& point, const Location& location, DType dtype,
+              int parts) {
+  Values loaded;
+  const auto zeros = [&] {
+    return Values(parts,
+                  Splat(frame.builder().Constant(dtype, int64_t{0}), loaded.front().lanes()));
+  };
+  return frame.builder().If(
+      guard, [&] { return loaded = LoadBits(frame, point, location, dtype, parts); }, zeros);
+}
+
 }  // namespace
 
 Values LoadBits(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
                 Mask guard) {
+  if (guard && guard->lanes() < point.lanes() && !guard->known() &&
+      frame.target().device == Device::kCpu)
+    return LoadIf(*guard, frame, point, location, dtype, parts);
   if (!guard && GoesByRuns(point, location, ByteSize(dtype) * parts))
     return LoadByRuns(frame, point, location, dtype, parts);
   if (!GoesBySlabs(frame, point, location, ByteSize(dtype) * parts))

@@ -60,7 +60,8 @@ class CacheHinter {
         return std::ranges::all_of(kernel_.stages[stage].axes,
                                    [&](AxisId own) { return work_.axes_of[id].contains(own); });
       };
-      if (load.kind == Expr::Kind::kLoad &&
+      // Where its guard is false, an address may be unmapped, and slow to ask for.
+      if (load.kind == Expr::Kind::kLoad && load.operands.empty() &&
           guess_(load.position.Stride(axis)) == ByteSize(load.dtype) &&
           std::ranges::all_of(stages, varies_along))
         loads.push_back({load.target, load.position, ByteSize(load.dtype)});

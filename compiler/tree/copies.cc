@@ -45,7 +45,7 @@ Transposition ThroughScratch(Schedule& schedule, StageId owner, const Site& in_m
                         /*in_row_buffer=*/true};
   const AxisId across = schedule.kernel.stages[owner].axes.back();
   const Dim row_stride = in_memory.position.Stride(across);
-  const bool is_dense = row_stride == schedule.kernel.extents[axis] * ByteSize(dtype);
+  const bool is_dense = row_stride == Min(length, schedule.kernel.extents[axis]) * ByteSize(dtype);
   return {in_memory,
           in_scratch,
           across,
