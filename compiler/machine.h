@@ -144,6 +144,8 @@ inline constexpr int64_t kTypicalSize = 256;
 // Symbolic rows up to the second length may have a variant that is tuned for the first.
 inline constexpr int64_t kTypicalShortRow = 12;
 inline constexpr int64_t kLongestShortRow = 72;
+// The rows of symbolic length that share a block, if they may be padded.
+inline constexpr int64_t kPaddedBlockRows = 8;
 
 // Contractions and strips.
 // With fewer terms in a sum, storing it costs more than computing it.
@@ -248,8 +250,8 @@ inline constexpr int64_t kFewestUnits = 4;
 inline constexpr double kLongAxis = 16;
 // An elementwise row as short as this is not cut into units, so that its loop has constant bounds.
 inline constexpr int64_t kMaxWholeRow = 1024;
-// A symbolic size within a chunk is taken to be this many times its typical one, since a chunk that
-// is too short costs less than idle threads.
+// Where only chunks occupy the threads, a symbolic size within one is taken to be this many times
+// its typical one. A chunk that is too short costs less than idle threads.
 inline constexpr double kLongerThanTypical = 16;
 inline constexpr int64_t kCyclesPerMerge = 2;
 // The columns in a step that clears or merges their states.

@@ -23,6 +23,8 @@ class Access {
         parts_(parts),
         offsets_(Locate(frame, point, location.position)),
         mask_(location.is_padded ? std::nullopt : point.Mask()) {
+    if (mask_ && !guard && point.masked_lanes == point.lanes())
+      active_lanes_ = *point.active_lanes * parts;
     if (!offsets_.varying) is_uncached_ = location.is_uncached;
     if (location.shift) offsets_.base = offsets_.base + *location.shift;
     // Even with every lane masked, a load from an unmapped page takes hundreds of cycles.
@@ -127,7 +129,25 @@ class Access {
           *is_uncached_, [&] { frame_.UncachedStore(region_, offsets_.base, value); },
           [&] { store(mask_); });
     if (!AvoidsMask(true)) return store(mask_);
+    if (active_lanes_) return StoreByHalves(value);
     Either(AnyLane(~*mask_), [&] { store(mask_); }, [&] { store(std::nullopt); });
+  }
+
+  // One plain store for each bit of the count. AMD's masked stores take six times as long.
+  void StoreByHalves(Value value) const {
+    for (int piece = static_cast<int>(std::bit_floor<unsigned>(lanes())); piece > 0; piece /= 2) {
+      const auto store = [&] {
+        const Value earlier = *active_lanes_ & -(2 * piece);
+        frame_.Store(region_, offsets_.base + (earlier * bytes_), Slice(value, 0, piece));
+        std::vector<int64_t> rest = Iota(piece);
+        for (int64_t& lane : rest) lane = std::min<int64_t>(lane + piece, value.lanes() - 1);
+        return Values{piece > 1 ? Shuffle(value, rest) : Slice(value, 0, 1)};
+      };
+      value = builder_
+                  .If(Ne(*active_lanes_ & piece, 0), store,
+                      [&] { return Values{Slice(value, 0, piece)}; })
+                  .front();
+    }
   }
 
   Value Gather() const { return frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_); }
@@ -171,6 +191,8 @@ class Access {
   int parts_;
   LaneOffsets offsets_;
   Mask mask_;
+  // If the mask holds for so many lanes, and they are the first.
+  std::optional<Value> active_lanes_;
   // If only a symbolic stride keeps the lanes from being neighbours.
   std::optional<Value> is_contiguous_;
   std::optional<Value> is_uncached_;

@@ -65,8 +65,8 @@ int64_t TileLength(const Choices& choices, StageId id) {
   const std::optional<int64_t> extent = kernel.extents[stage.axes.back()].constant();
   const auto is_leaf = [&](StageId child) { return kernel.stages[child].children.empty(); };
   const auto gains = [&](StageId child) { return ReadsInShortRuns(choices, id, child); };
-  if (extent == own.width || !std::ranges::all_of(stage.children, is_leaf) ||
-      !std::ranges::any_of(stage.children, gains))
+  if (choices.Limit(stage.axes.back()).value_or(INT64_MAX) <= own.width ||
+      !std::ranges::all_of(stage.children, is_leaf) || !std::ranges::any_of(stage.children, gains))
     return 0;
 
   if (TransposesStores(choices, id)) return 0;
@@ -139,15 +139,18 @@ void ChooseBlocks(Choices& choices, StageId id) {
     const bool has_strands = level + 1 == axes.size() && own.strands > 1;
     if (rows && !has_strands && axes[level] != RunAxis(choices, id))
       steps_left = Min(steps_left, *std::exchange(rows, std::nullopt));
-    const Dim length = steps_left * (has_strands ? own.strands : 1);
     const bool is_open_ended = work.depends_on_order && !extent.is_constant();
+    // Where a block ends must not depend on how much padding there is. It takes a fixed piece of
+    // several rows, since they may turn out short.
+    const bool is_padded = is_open_ended && work.may_be_padded;
+    const Dim most_steps = is_padded && has_strands && level > 0
+                               ? Max(1, steps_left / tuning::kPaddedBlockRows)
+                               : steps_left;
+    const Dim length = most_steps * (has_strands ? own.strands : 1);
     if (is_open_ended || !(length - extent).IsNonNegative())
       own.blocks.insert(own.blocks.begin(), {axes[level], length});
     const int strands = !has_strands ? 1 : extent.is_constant() ? own.strands : tail_strands;
-    // Where a block ends must not depend on how much padding there is.
-    steps_left = is_open_ended && work.may_be_padded
-                     ? 1
-                     : Max(1, steps_left / Max(1, CeilDiv(extent, strands)));
+    steps_left = Max(1, steps_left / (is_padded ? most_steps : Max(1, CeilDiv(extent, strands))));
   }
   own.total_strands = choices.Lanes(id) / own.lanes.width * own.lanes.tail_width;
 }

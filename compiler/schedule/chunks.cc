@@ -41,8 +41,8 @@ int64_t IndicesFor(const Choices& choices, StageId stage, AxisId axis, int64_t p
   std::vector<AxisId> others = choices.kernel.stages[stage].axes;
   std::erase(others, axis);
   const Dim per_index = choices.kernel.PointCount(others) * PointsBelow(choices.kernel, stage);
-  const double likely =
-      choices.guess(per_index) * (per_index.is_constant() ? 1 : tuning::kLongerThanTypical);
+  const bool needs_threads = !per_index.is_constant() && choices.kernel.root().axes.empty();
+  const double likely = choices.guess(per_index) * (needs_threads ? tuning::kLongerThanTypical : 1);
   return static_cast<int64_t>(std::ceil(static_cast<double>(points) / std::max(1.0, likely)));
 }
 

@@ -83,6 +83,8 @@ class LaneChooser {
     if (const std::optional<int64_t> extent = kernel_.extents[axis].constant()) {
       width = static_cast<int>(
           std::min<uint64_t>(width, std::bit_floor<uint64_t>(std::max<int64_t>(*extent, 1))));
+    } else if (choices_.Limit(axis).value_or(INT64_MAX) <= least) {
+      width = least;
     } else if (const StageWork& work = work_.stages[id]; work.depends_on_order) {
       // Each point must meet its own strand, so the tail will be one masked step of them all.
       const bool is_cheap = work.cost <= tuning::kCheapStepCost && !work.has_narrow_loads;

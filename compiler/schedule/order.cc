@@ -10,18 +10,21 @@
 namespace smelt {
 namespace {
 
+// Whether merging an empty strand changes no bit, so that such strands may be left out.
+bool IgnoresEmptyStrands(const Kernel& kernel, StageId id) {
+  return std::ranges::none_of(kernel.stages[id].reductions, [&](int reduction) {
+    const ReduceKind kind = kernel.reductions[reduction].kind;
+    return kind == ReduceKind::kVariance || kind == ReduceKind::kProd ||
+           kind == ReduceKind::kCustom;
+  });
+}
+
 // Strands in turn are merged before they are widened, and empty ones are left out.
 bool MayRunInTurn(const Choices& choices, StageId id) {
   const Kernel& kernel = choices.kernel;
   const Stage& stage = kernel.stages[id];
-  const auto allows_it = [&](int reduction) {
-    const ReduceKind kind = kernel.reductions[reduction].kind;
-    return kind != ReduceKind::kVariance && kind != ReduceKind::kProd &&
-           kind != ReduceKind::kCustom;
-  };
   return stage.axes.size() == 1 && !kernel.extents[stage.axes.front()].is_constant() &&
-         stage.children.empty() && choices.LanesAround(id) == 1 &&
-         std::ranges::all_of(stage.reductions, allows_it);
+         stage.children.empty() && choices.LanesAround(id) == 1 && IgnoresEmptyStrands(kernel, id);
 }
 
 }  // namespace
@@ -30,6 +33,18 @@ Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, con
                   const Machine& common) {
   Choices choices(kernel, strips, guess, common);
   return CompleteOrder({std::vector<std::optional<StageOrder>>(kernel.stages.size())}, choices);
+}
+
+Order WithoutEmptyStrands(Order order, const Kernel& kernel, const Dim& length, int most) {
+  for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
+    std::optional<StageOrder>& own = order.stages[id];
+    if (!own || own->flat || kernel.extents[kernel.stages[id].axes.back()] != length ||
+        !IgnoresEmptyStrands(kernel, id))
+      continue;
+    own->strands = std::min(own->strands, most);
+    own->total_strands = std::min(own->total_strands, most);
+  }
+  return order;
 }
 
 Order CompleteOrder(Order order, Choices& choices) {

@@ -37,7 +37,11 @@ struct Order {
 Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
                   const Machine& common);
 
-// The same for the stages that `order` leaves open. `choices` must be new, and for that machine.
+// An order that gives the same bits with fewer strands, where `length` is at most a power of two.
+Order WithoutEmptyStrands(Order order, const Kernel& kernel, const Dim& length, int most);
+
+// As ChooseOrder, for the stages that `order` leaves open. `choices` must be new, and for that
+// machine.
 Order CompleteOrder(Order order, Choices& choices);
 
 }  // namespace smelt
