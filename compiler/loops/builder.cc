@@ -118,8 +118,12 @@ Values Builder::If(Value condition, Branch then, Branch otherwise) {
 }
 
 void Builder::If(Value condition, absl::FunctionRef<void()> then) {
-  const auto no_values = [] { return Values{}; };
-  If(condition, [&] { return then(), no_values(); }, no_values);
+  Either(condition, then, [] {});
+}
+
+void Builder::Either(Value condition, absl::FunctionRef<void()> then,
+                     absl::FunctionRef<void()> otherwise) {
+  If(condition, [&] { return then(), Values{}; }, [&] { return otherwise(), Values{}; });
 }
 
 Values Builder::IfRarely(Value condition, Branch rare, const Values& usual) {

@@ -63,6 +63,7 @@ class Builder {
   using Branch = absl::FunctionRef<Values()>;
   Values If(Value condition, Branch then, Branch otherwise);
   void If(Value condition, absl::FunctionRef<void()> then);
+  void Either(Value condition, absl::FunctionRef<void()> then, absl::FunctionRef<void()> otherwise);
   // `usual`, or what `rare` returns if the condition holds. That code is kept out of the way.
   Values IfRarely(Value condition, Branch rare, const Values& usual);
 

@@ -91,7 +91,7 @@ enum class Opcode : uint8_t {
 // the thread block's shared memory.
 inline constexpr int kScratch = -1;
 
-inline constexpr int kUncachedAlignment = 16;
+inline constexpr int kUncachedAlignment = 64;
 
 struct Instruction {
   Opcode opcode;

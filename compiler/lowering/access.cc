@@ -70,7 +70,7 @@ class Access {
       all = Shuffle(all, Splat(parts.back(), count), picks);
     }
     if (is_contiguous_)
-      return Either(*is_contiguous_, [&] { StoreRun(all); }, [&] { Scatter(all); });
+      return builder_.Either(*is_contiguous_, [&] { StoreRun(all); }, [&] { Scatter(all); });
     if (!offsets_.varying &&
         (lanes() == 1 || SpacingOf(offsets_.fixed, bytes_) == Spacing::kContiguous))
       return StoreRun(all);
@@ -90,17 +90,6 @@ class Access {
     offsets_.fixed = std::move(fixed);
     if (offsets_.varying) offsets_.varying = Shuffle(*offsets_.varying, owners);
     if (mask_ && mask_->lanes() > 1) mask_ = Shuffle(*mask_, owners);
-  }
-
-  void Either(Value condition, absl::FunctionRef<void()> then,
-              absl::FunctionRef<void()> otherwise) const {
-    const auto without_values = [](absl::FunctionRef<void()> branch) {
-      return [branch] {
-        branch();
-        return Values{};
-      };
-    };
-    builder_.If(condition, without_values(then), without_values(otherwise));
   }
 
   // Without mask registers, all but a masked load of whole words is slow enough to be worth a
@@ -125,12 +114,12 @@ class Access {
   void StoreRun(Value value) const {
     const auto store = [&](Mask mask) { frame_.Store(region_, offsets_.base, value, mask); };
     if (is_uncached_)
-      return Either(
+      return builder_.Either(
           *is_uncached_, [&] { frame_.UncachedStore(region_, offsets_.base, value); },
           [&] { store(mask_); });
     if (!AvoidsMask(true)) return store(mask_);
     if (active_lanes_) return StoreByHalves(value);
-    Either(AnyLane(~*mask_), [&] { store(mask_); }, [&] { store(std::nullopt); });
+    builder_.Either(AnyLane(~*mask_), [&] { store(mask_); }, [&] { store(std::nullopt); });
   }
 
   // One plain store for each bit of the count. AMD's masked stores take six times as long.

@@ -1,7 +1,5 @@
 #include "compiler/lowering/cache_hints.h"
 
-#include <algorithm>
-
 namespace smelt {
 
 using loops::Value;
@@ -58,16 +56,8 @@ std::optional<Value> IsUncached(Frame& frame, const Point& point, const tree::Un
   const int step = point.lanes() * element_bytes;
   if (when.condition == 0 || point.active_lanes || step % loops::kUncachedAlignment != 0)
     return std::nullopt;
-  // Lanes start at multiples of their count, so only the other axes can break the alignment.
-  Value bits = frame.Address({site.buffer}) | frame.Size(site.position.offset);
-  for (const auto& [axis, stride] : site.position.axes) {
-    if (std::ranges::count(point.pattern.sides(), axis, &LanePattern::Side::axis) == 0)
-      bits = bits | frame.Size(stride);
-  }
-  const Value is_aligned =
-      Select(frame.Size(when.is_sequential) > 0, Eq(bits & (loops::kUncachedAlignment - 1), 0),
-             Eq((bits | step) & (kCacheLine - 1), 0));
-  return is_aligned & (frame.Size(when.condition) > 0);
+  const Value address = frame.Address({site.buffer}) + Locate(frame, point, site.position).base;
+  return Eq(address & (loops::kUncachedAlignment - 1), 0) & (frame.Size(when.condition) > 0);
 }
 
 }  // namespace smelt

@@ -14,8 +14,7 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefet
 
 void EmitPrefetch(Frame& frame, const Point& point, const tree::PrefetchShare& share);
 
-// Whether a store at this point goes past the caches: the same for every point of its loop. Nothing
-// if it never can.
+// Whether a store at this point goes past the caches. Nothing if it never can.
 std::optional<loops::Value> IsUncached(Frame& frame, const Point& point, const tree::Uncached& when,
                                        const Site& site, int element_bytes);
 

@@ -22,7 +22,7 @@ class CacheHinter {
   void Run() {
     for (StageId id = 0; id < std::ssize(kernel_.stages); ++id) {
       for (int store = 0; store < std::ssize(kernel_.stages[id].stores); ++store) {
-        if (const auto when = WhenUncached(id, kernel_.stages[id].stores[store]))
+        if (const auto when = WhenUncached(kernel_.stages[id].stores[store]))
           StorePastCaches(schedule_, id, store, *when);
       }
     }
@@ -34,19 +34,14 @@ class CacheHinter {
   }
 
  private:
-  std::optional<tree::Uncached> WhenUncached(StageId stage, const Store& store) const {
+  std::optional<tree::Uncached> WhenUncached(const Store& store) const {
     const int64_t least = choices_.machine.thresholds.uncached_bytes;
     const Affine& position = store.site.position;
     const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
     const Dim size = kernel_.PointCount(position) * bytes;
     if (!store.is_final || store.site.in_row_buffer || size.constant().value_or(least) < least)
       return std::nullopt;
-    // Steps that follow one another in memory complete each other's cache lines.
-    const std::vector<AxisId>& axes = kernel_.stages[stage].axes;
-    Dim run = bytes;
-    for (auto axis = axes.rbegin(); axis != axes.rend() && position.Stride(*axis) == run; ++axis)
-      run *= kernel_.extents[*axis];
-    return tree::Uncached{size + 1 - least, run - tuning::kLongRun + 1};
+    return tree::Uncached{size + 1 - least};
   }
 
   // The loads of a leaf that run through memory along `axis`, and that no outer loop repeats.
@@ -99,7 +94,7 @@ class CacheHinter {
         prefetches.push_back({.buffer = site.buffer,
                               .position = site.position,
                               .element_bytes = bytes,
-                              .unless = WhenUncached(id, store)});
+                              .unless = WhenUncached(store)});
       }
     }
     for (Prefetch& prefetch : prefetches)
@@ -177,7 +172,7 @@ class CacheHinter {
                       .position = store.site.position,
                       .element_bytes = bytes,
                       .distance = choices_.Lanes(kRoot) * bytes,
-                      .unless = WhenUncached(leaf, store)}});
+                      .unless = WhenUncached(store)}});
     }
   }
 

@@ -154,10 +154,11 @@ struct Finish {
   Slot slot;
 };
 
-// When a store goes past the caches, alignment permitting. Each holds if it is positive.
+// A store goes past the caches if the condition is positive, in those steps that fill whole cache
+// lines. Memory must read a line before it can take a part of one, which is slower than a plain
+// store.
 struct Uncached {
   Dim condition;
-  Dim is_sequential;
 };
 
 // One of the stores of the node's stage.
