@@ -41,6 +41,16 @@ class TaskRecorder final : public TaskObserver {
   std::vector<Lane> lanes_;
 };
 
+// A dense copy that lies as a large block from malloc or NumPy does: 16 bytes into a cache line.
+absl::StatusOr<Tensor> OrdinaryCopy(const TensorView& view, Layout layout) {
+  constexpr int64_t kOffset = 16;
+  Tensor copy = {{view.dtype, view.shape, DenseStrides(view.dtype, view.shape, layout)}};
+  SMELT_ASSIGN_OR_RETURN(copy.owner, AllocateBytes(kOffset + (view.size() * ByteSize(view.dtype))));
+  copy.data = static_cast<std::byte*>(copy.owner.get()) + kOffset;
+  CopyElements(view, copy);
+  return copy;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Workload>> Workload::Make(const Compiled& compiled,
@@ -51,10 +61,14 @@ absl::StatusOr<std::unique_ptr<Workload>> Workload::Make(const Compiled& compile
   SMELT_ASSIGN_OR_RETURN(made->context_, CreateContext(compiled, threads));
   SMELT_ASSIGN_OR_RETURN(made->outputs_, compiled.program().AllocateOutputs(ViewsOf(values)));
   for (size_t i = 0; i < values.size(); ++i) {
-    SMELT_ASSIGN_OR_RETURN(made->inputs_.emplace_back(),
-                           Tensor::WithLayout(values[i], signature.inputs[i].layout));
+    const Layout layout = signature.inputs[i].layout;
+    SMELT_ASSIGN_OR_RETURN(made->inputs_.emplace_back(), layout == Layout::kStrided
+                                                             ? values[i]
+                                                             : OrdinaryCopy(values[i], layout));
   }
   for (size_t i = 0; i < signature.outputs.size(); ++i) {
+    SMELT_ASSIGN_OR_RETURN(made->outputs_[i],
+                           OrdinaryCopy(made->outputs_[i], signature.outputs[i].layout));
     const std::optional<int> alias = signature.outputs[i].alias;
     const Tensor& output = made->outputs_[i];
     if (!alias || !output.HasLayout(signature.inputs[*alias].layout)) continue;
