@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_join.h"
 #include "compiler/checked_calls.h"
+#include "compiler/copied_inputs.h"
 #include "compiler/gpu/lower.h"
 #include "compiler/kernel/pattern.h"
 #include "compiler/kernel/traffic.h"
@@ -59,6 +60,12 @@ absl::Status CheckGpuParameters(const Graph& graph, const Kernel& kernel, const 
     }
   }
   return absl::OkStatus();
+}
+
+bool TestsStrides(const Variant& variant) {
+  return std::ranges::any_of(variant.condition.Symbols(), [](const std::string& name) {
+    return IsStrideSymbol(Dim::Symbol(name));
+  });
 }
 
 // Turns the pattern's numbers into the plan's.
@@ -121,34 +128,59 @@ class Assembler {
   absl::StatusOr<LoweredPattern> LowerPattern(const KernelPattern& pattern) {
     LoweredPattern result = {PatternBuffers(pattern.is_constant)};
     const auto add = [&](const auto& schedule, const Dim& condition, std::string summary) {
-      AddVariant({condition, {}, std::move(summary)},
-                 Lower(schedule, target_, /*partials=*/result.buffers.size()), result);
+      result.variants.push_back(
+          {condition, LowerPhases(schedule, result.buffers), std::move(summary)});
     };
     if (target_.device == Device::kCuda) {
       for (const gpu::Schedule& schedule : gpu::ChooseSchedules(pattern.kernel, guess_))
         add(schedule, schedule.condition, ToString(schedule));
       return result;
     }
+    std::vector<StrideCase> cases =
+        StrideCases(graph_, pattern.kernel, guess_, target_.machine.thresholds);
     std::vector<tree::Schedule> schedules =
-        ChooseSchedules(pattern.kernel, target_, guess_, result.buffers);
+        ChooseSchedules(pattern.kernel, target_, guess_, result.buffers, cases);
     for (const tree::Schedule& schedule : schedules) SMELT_RETURN_IF_ERROR(Verify(schedule));
     if (hook_) hook_(schedules);
     for (const tree::Schedule& schedule : schedules)
       add(schedule, schedule.condition(), Summary(schedule));
     assembly_.trees[assembly_.plan.calls.size()] = std::move(schedules);
+    SMELT_RETURN_IF_ERROR(AddCopyingVariants(cases, result));
     return result;
   }
 
-  void AddVariant(Variant variant, LoweredKernel lowered, LoweredPattern& pattern) {
-    if (lowered.partial_bytes) pattern.buffers.Add(*lowered.partial_bytes);
+  absl::Status AddCopyingVariants(const std::vector<StrideCase>& cases, LoweredPattern& pattern) {
+    if (cases.empty()) return absl::OkStatus();
+    const int buffer = pattern.buffers.Add(ByteSize(cases.front().type));
+    std::vector<Variant> copying;
+    for (const StrideCase& own : cases) {
+      std::vector<StrideCase> none;
+      const tree::Schedule schedule =
+          ChooseSchedules(CopyKernel(own, buffer), target_, own.guess, pattern.buffers, none)
+              .back();
+      SMELT_RETURN_IF_ERROR(Verify(schedule));
+      const Phase copy = LowerPhases(schedule, pattern.buffers).front();
+      for (const Variant& usual : pattern.variants) {
+        if (!TestsStrides(usual)) copying.push_back(AfterCopy(usual, copy, own, buffer));
+      }
+    }
+    pattern.variants.insert(pattern.variants.begin(), copying.begin(), copying.end());
+    return absl::OkStatus();
+  }
+
+  template <typename Schedule>
+  std::vector<Phase> LowerPhases(const Schedule& schedule, PatternBuffers& buffers) {
+    LoweredKernel lowered = Lower(schedule, target_, /*partials=*/buffers.size());
+    if (lowered.partial_bytes) buffers.Add(*lowered.partial_bytes);
+    std::vector<Phase> phases;
     for (auto& [phase, function] : lowered.phases) {
       const auto [entry, is_new] =
           functions_.try_emplace(function, std::ssize(assembly_.functions));
       if (is_new) assembly_.functions.push_back(std::move(function));
       phase.entry = entry->second;
-      variant.phases.push_back(std::move(phase));
+      phases.push_back(std::move(phase));
     }
-    pattern.variants.push_back(std::move(variant));
+    return phases;
   }
 
   // Extends `in_plan`, the position of each of the pattern's buffers, to those that a phase uses.
@@ -223,12 +255,15 @@ std::string SchedulesToText(const Assembly& assembly) {
   for (size_t position = 0; position < assembly.plan.calls.size(); ++position) {
     const Call& call = assembly.plan.calls[position];
     const auto trees = assembly.trees.find(position);
+    // Those that copy an input come first, and have no trees of their own.
+    const size_t first_tree =
+        call.variants.size() - (trees != assembly.trees.end() ? trees->second.size() : 0);
     for (size_t i = 0; i < call.variants.size(); ++i) {
       const Dim& condition = call.variants[i].condition;
       absl::StrAppend(&text, "kernel ", position, " (", absl::StrJoin(call.nodes, ", "), ")",
                       condition == 1 ? "" : ", if " + condition.ToString() + " > 0", ":",
-                      trees != assembly.trees.end() ? "\n" + ToString(trees->second[i])
-                                                    : " " + call.variants[i].schedule + "\n");
+                      i >= first_tree ? "\n" + ToString(trees->second[i - first_tree])
+                                      : " " + call.variants[i].schedule + "\n");
     }
   }
   return text;

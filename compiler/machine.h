@@ -147,6 +147,9 @@ inline constexpr int64_t kLongestShortRow = 72;
 // The rows of symbolic length that share a block, if they may be padded.
 inline constexpr int64_t kPaddedBlockRows = 8;
 
+// A strided input that is contiguous along a shorter axis gets no variant for that.
+inline constexpr int64_t kLeastContiguousAxis = 8;
+
 // Contractions and strips.
 // With fewer terms in a sum, storing it costs more than computing it.
 inline constexpr double kMinTerms = 16;
@@ -265,6 +268,8 @@ inline constexpr int64_t kDistanceInAll = 16 << 10;
 inline constexpr int64_t kLeastDistance = 2048;
 // Set by argmax_channels, which reads many rows side by side.
 inline constexpr int64_t kDistanceAcross = 512;
+// In rows, where each step reads a little of more rows than the hardware follows.
+inline constexpr int64_t kRowsAhead = 16;
 // A gathered row is often short.
 inline constexpr int64_t kDistanceGathered = 256;
 // A product prefetches what it reads or writes once, if a band of it or a sheet is no larger.

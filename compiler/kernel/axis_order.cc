@@ -53,11 +53,14 @@ void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padde
     while (CollapseAnyPair(kernel, stage, padded)) {
     }
   }
+  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
+    SortAxes(kernel, stage, guess);
+}
+
+void SortAxes(Kernel& kernel, StageId stage, const SizeGuess& guess) {
   const std::vector<double> distances = MemoryDistances(kernel, guess);
-  for (Stage& stage : kernel.stages) {
-    std::ranges::stable_sort(stage.axes, std::greater<>(),
-                             [&](AxisId axis) { return distances[axis]; });
-  }
+  std::ranges::stable_sort(kernel.stages[stage].axes, std::greater<>(),
+                           [&](AxisId axis) { return distances[axis]; });
 }
 
 }  // namespace smelt

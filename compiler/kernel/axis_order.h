@@ -14,6 +14,9 @@ namespace smelt {
 // padding.
 void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded = {});
 
+// The sorting alone, for one stage.
+void SortAxes(Kernel& kernel, StageId stage, const SizeGuess& guess);
+
 // The symbolic axes of the reductions that may be padded.
 std::vector<AxisId> PaddedAxes(const Kernel& kernel);
 

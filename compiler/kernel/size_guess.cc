@@ -46,6 +46,25 @@ SizeGuess::SizeGuess(const Graph& graph) {
   likely_ = std::move(likely);
 }
 
+SizeGuess SizeGuess::WithContiguous(const Graph& graph, int input, int axis) const {
+  const int rank = graph[graph.inputs[input].node].type.rank();
+  auto likely = std::make_shared<SymbolValues>(*likely_);
+  for (int other = 0; other < std::ssize(graph.inputs); ++other) {
+    const TensorType& type = graph[graph.inputs[other].node].type;
+    if (graph.inputs[other].layout != Layout::kStrided || type.rank() != rank) continue;
+    int64_t next = ByteSize(type.dtype);
+    for (int step = 0; step < rank; ++step) {
+      // Column-major, or else row-major with its axes rotated.
+      const int own = axis == 0 ? step : (axis + rank - step) % rank;
+      likely->Set(StrideSymbol(other, own).ToString(), next);
+      next = Evaluate(next * type.shape[own], *likely);
+    }
+  }
+  SizeGuess guess = *this;
+  guess.likely_ = std::move(likely);
+  return guess;
+}
+
 SizeGuess SizeGuess::Assuming(const Dim& size, int64_t likely, int64_t most) const {
   SizeGuess guess = *this;
   guess.assumption_ = {size, likely, most};

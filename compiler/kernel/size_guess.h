@@ -20,6 +20,9 @@ class SizeGuess {
   // The same, for code that runs only if exactly this size is at most `most`.
   SizeGuess Assuming(const Dim& size, int64_t likely, int64_t most) const;
 
+  // The same, but this strided input and those of its rank are contiguous along `axis`.
+  SizeGuess WithContiguous(const Graph& graph, int input, int axis) const;
+
   double operator()(const Dim& dim) const;
   // What `dim` is sure not to exceed.
   std::optional<int64_t> Limit(const Dim& dim) const;

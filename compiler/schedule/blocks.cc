@@ -90,7 +90,7 @@ int64_t TileLength(const Choices& choices, StageId id) {
 }  // namespace
 
 void ChooseTiles(Choices& choices) {
-  // Such rows are short, and better transposed.
+  // Their states are in scratch already.
   if (std::ranges::any_of(choices.stages, &StageChoice::runs_strands_in_turn)) return;
   for (StageId id = 0; id < std::ssize(choices.stages); ++id)
     choices.stages[id].tile = TileLength(choices, id);

@@ -133,10 +133,7 @@ class LaneChooser {
         return {};
       return {{order.flat, order.strands, order.strands}};
     }
-    if (order.may_run_in_turn && !choices_.chunks &&
-        choices_.Limit(kernel_.stages[id].axes.front()).value_or(INT64_MAX) <=
-            std::min(tuning::kLongestShortRow, *order.blocks.front().second.constant()))
-      return {{}};
+    if (order.may_run_in_turn && !order.flat) return {{}};
     return {};
   }
 

@@ -23,8 +23,15 @@ bool IgnoresEmptyStrands(const Kernel& kernel, StageId id) {
 bool MayRunInTurn(const Choices& choices, StageId id) {
   const Kernel& kernel = choices.kernel;
   const Stage& stage = kernel.stages[id];
-  return stage.axes.size() == 1 && !kernel.extents[stage.axes.front()].is_constant() &&
-         stage.children.empty() && choices.LanesAround(id) == 1 && IgnoresEmptyStrands(kernel, id);
+  // A run's sizes or strides may then make lanes across the rows the better choice.
+  const bool is_open =
+      !kernel.extents[stage.axes.front()].is_constant() ||
+      std::ranges::any_of(choices.work.stages[id].exprs, [&](ExprId expr) {
+        return kernel.exprs[expr].kind == Expr::Kind::kLoad &&
+               IsStrideSymbol(kernel.exprs[expr].position.Stride(stage.axes.front()));
+      });
+  return stage.axes.size() == 1 && is_open && stage.children.empty() &&
+         choices.LanesAround(id) == 1 && IgnoresEmptyStrands(kernel, id);
 }
 
 }  // namespace

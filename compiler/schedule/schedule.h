@@ -5,15 +5,18 @@
 
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
+#include "compiler/schedule/stride_cases.h"
 #include "compiler/target.h"
 #include "compiler/tree/pattern_buffers.h"
 #include "compiler/tree/tree.h"
 
 namespace smelt {
 
-// The variants, for different values of symbolic sizes. The last always applies.
+// The variants, for different values of symbolic sizes and strides. The last always applies. The
+// cases that none of them serves well are left in `cases`.
 std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
-                                            const SizeGuess& guess, PatternBuffers& buffers);
+                                            const SizeGuess& guess, PatternBuffers& buffers,
+                                            std::vector<StrideCase>& cases);
 
 }  // namespace smelt
 

@@ -27,8 +27,13 @@ void ChooseStages(Choices& choices, const Order& order) {
       ChooseBlocks(choices, id);
       continue;
     }
-    // A row that runs in turn is sure to be one block.
-    if (!own.runs_strands_in_turn()) own.blocks = order.stages[id]->blocks;
+    own.blocks = order.stages[id]->blocks;
+    if (own.runs_strands_in_turn()) {
+      std::erase_if(own.blocks, [&](const std::pair<AxisId, Dim>& block) {
+        return choices.Limit(block.first).value_or(INT64_MAX) <=
+               block.second.constant().value_or(0);
+      });
+    }
     own.total_strands = order.stages[id]->total_strands;
   }
   if (children.size() == 1 && !order.stages[children.front()])

@@ -133,7 +133,7 @@ void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int
 void RunStrandsInTurn(Schedule& schedule, StageId stage) {
   const int lanes = LanesAround(schedule, stage);
   Node* node = &NodeOf(schedule, stage);
-  if (node->body.front().As<Accumulate>() != nullptr) node = &node->body.front();
+  while (node->body.front().As<Steps>() == nullptr) node = &node->body.front();
   const int id = node->As<Accumulate>()->accumulator;
   Accumulator& block = schedule.accumulators[id];
   const int strands = std::exchange(block.strands, 1);

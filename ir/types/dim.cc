@@ -76,14 +76,12 @@ CheckedInt EvaluateAtom(const Atom& atom, Dim::Lookup lookup) {
   return std::nullopt;
 }
 
-Dim SubstituteAtom(const Atom& atom, Dim::Lookup lookup) {
-  const Dim left = atom.left.Substitute(lookup);
-  const Dim right = atom.right.Substitute(lookup);
+Dim ReplaceInAtom(const Atom& atom, Dim::Replacement replacement) {
+  const Dim left = atom.left.Replace(replacement);
+  const Dim right = atom.right.Replace(replacement);
   switch (atom.kind) {
-    case Atom::Kind::kSymbol: {
-      const CheckedInt value = lookup(atom.text);
-      return value ? Dim(*value) : Dim::Symbol(atom.text);
-    }
+    case Atom::Kind::kSymbol:
+      return replacement(atom.text);
     case Atom::Kind::kDivide:
       return left / right;
     case Atom::Kind::kMin:
@@ -186,11 +184,18 @@ std::optional<int64_t> Dim::Evaluate(Lookup lookup) const {
 }
 
 Dim Dim::Substitute(Lookup lookup) const {
+  return Replace([&](absl::string_view name) {
+    const CheckedInt value = lookup(name);
+    return value ? Dim(*value) : Symbol(name);
+  });
+}
+
+Dim Dim::Replace(Replacement replacement) const {
   if (!valid()) return *this;
   Dim sum = constant_;
   for (const Term& term : DimAlgebra::Terms(*this)) {
     Dim product = term.coefficient;
-    for (const auto& atom : term.factors) product *= SubstituteAtom(*atom, lookup);
+    for (const auto& atom : term.factors) product *= ReplaceInAtom(*atom, replacement);
     sum += product;
   }
   return sum;

@@ -54,6 +54,9 @@ class Dim {
 
   // Replaces the symbols for which `lookup` has a value.
   Dim Substitute(Lookup lookup) const;
+  // Replaces every symbol by an expression.
+  using Replacement = absl::FunctionRef<Dim(absl::string_view)>;
+  Dim Replace(Replacement replacement) const;
 
   // Parse reads it back to an equal Dim, if the symbols are identifiers.
   std::string ToString() const;

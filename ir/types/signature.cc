@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "ir/types/status.h"
@@ -51,6 +52,10 @@ absl::Status WithSource(const Signature& signature, const absl::Status& status) 
 }
 
 Dim StrideSymbol(int input, int axis) { return Dim::Symbol(StrideName(input, axis).text()); }
+
+bool IsStrideSymbol(const Dim& dim) {
+  return absl::StartsWith(dim.symbol().value_or(""), "stride.");
+}
 
 SymbolValues::Entry& SymbolValues::FindOrAdd(absl::string_view name) {
   const auto found = values_.find(name);

@@ -54,6 +54,7 @@ absl::Status WithSource(const Signature& signature, const absl::Status& status);
 // Stands for the byte stride of an axis of an input whose layout is kStrided. No user's symbol can
 // have its name. It may be negative, so it must stay out of Min and Max.
 Dim StrideSymbol(int input, int axis);
+bool IsStrideSymbol(const Dim& dim);
 
 // The symbols' values for one run.
 class SymbolValues {

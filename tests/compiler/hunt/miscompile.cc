@@ -90,6 +90,19 @@ absl::Status CheckPadding(const std::shared_ptr<const Program>& program, const T
   return absl::OkStatus();
 }
 
+absl::Status CheckOtherStrides(const std::shared_ptr<const Program>& program, Tensors inputs,
+                               const Tensors& expected) {
+  for (const Layout layout : {Layout::kRowMajor, Layout::kColumnMajor}) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (program->signature().inputs[i].layout != Layout::kStrided) continue;
+      SMELT_ASSIGN_OR_RETURN(inputs[i], Tensor::CopyOf(inputs[i], layout));
+    }
+    SMELT_ASSIGN_OR_RETURN(const Tensors found, RunFenced(program, inputs));
+    SMELT_RETURN_IF_ERROR(CheckSameBits(expected, found, "with other strides"));
+  }
+  return absl::OkStatus();
+}
+
 // Nearly all of the hunt's time is LLVM's, so it is spared the variants that will not run.
 void DropOtherVariants(std::vector<tree::Schedule>& variants, const SymbolValues& symbols) {
   tree::Schedule taken = std::move(*std::ranges::find_if(variants, [&](const tree::Schedule& one) {
@@ -139,6 +152,9 @@ absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial
   SymbolValues symbols;
   SMELT_RETURN_IF_ERROR(symbols.Bind(SignatureOf(example.graph), example.views()));
   CompileOptions options = OptionsFor(example, setting);
+  const bool varies_strides =
+      setting.varies_strides &&
+      std::ranges::count(example.graph.inputs, Layout::kStrided, &GraphInput::layout) > 0;
   std::optional<Tensors> first;
   if (setting.is_checked) {
     // It names a stray access, where plain code would only crash.
@@ -148,7 +164,7 @@ absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial
   }
   options.adjust_schedules = [&](std::vector<tree::Schedule>& variants) {
     trial.schedules.push_back(FeaturesOf(variants, symbols));
-    if (!setting.unpadded) DropOtherVariants(variants, symbols);
+    if (!setting.unpadded && !varies_strides) DropOtherVariants(variants, symbols);
   };
   SMELT_ASSIGN_OR_RETURN(const auto program, CompileAndLoad(example.graph, options));
   int run = 0;
@@ -158,6 +174,7 @@ absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial
     SMELT_RETURN_IF_ERROR(CheckSameBits(*first, found, absl::StrCat("in run ", run++)));
   }
   if (setting.twin_cpu) SMELT_RETURN_IF_ERROR(CheckTwin(example, setting, symbols, *first));
+  if (varies_strides) SMELT_RETURN_IF_ERROR(CheckOtherStrides(program, example.inputs, *first));
   if (setting.unpadded)
     SMELT_RETURN_IF_ERROR(CheckPadding(program, example.inputs, *first, *setting.unpadded));
   return CheckValues(example, setting.judge, *first, trial);

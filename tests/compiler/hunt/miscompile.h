@@ -38,6 +38,8 @@ struct Setting {
   std::optional<int64_t> unpadded;
   // Which axes of each strided input have their strides fixed, a bit for each.
   unsigned fixed_strides = 0;
+  // Whether strided inputs must give the same bits when they lie dense, in either order.
+  bool varies_strides = false;
 };
 
 CompileOptions OptionsFor(const Example& example, const Setting& setting);

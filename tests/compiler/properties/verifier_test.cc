@@ -187,7 +187,9 @@ TEST(ScheduleVerifier, TakesStagesOfAnyDepth) {
 
   const Target target = FindTarget("x86-64-v3").value();
   PatternBuffers buffers({false, false});
-  const Schedule schedule = ChooseSchedules(kernel, target, SizeGuess(Graph()), buffers).at(0);
+  std::vector<StrideCase> cases;
+  const Schedule schedule =
+      ChooseSchedules(kernel, target, SizeGuess(Graph()), buffers, cases).at(0);
   EXPECT_EQ(Verify(schedule), absl::OkStatus());
   EXPECT_EQ(loops::Verify(Lower(schedule, target, 2).phases.at(0).function), absl::OkStatus());
 }

@@ -77,6 +77,8 @@ Setting Quarry::SettingOf(uint64_t seed) const {
     setting.fixes_symbols = false;
   } else if (random.Chance(0.5)) {
     setting.fixed_strides = random.Chance(0.6) ? ~0U : static_cast<unsigned>(random.Bits());
+  } else {
+    setting.varies_strides = random.Chance(0.5);
   }
   return setting;
 }

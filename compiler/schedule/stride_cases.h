@@ -1,0 +1,35 @@
+#ifndef SMELT_COMPILER_SCHEDULE_STRIDE_CASES_H_
+#define SMELT_COMPILER_SCHEDULE_STRIDE_CASES_H_
+
+#include <vector>
+
+#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/size_guess.h"
+#include "compiler/machine.h"
+#include "ir/graph.h"
+
+namespace smelt {
+
+// A way for a strided input to lie, other than the row-major order that its kernel expects.
+struct StrideCase {
+  // The input's positions in Graph::inputs and in the kernel's buffers.
+  int input;
+  int buffer;
+  TensorType type;
+  // The axis along which it is contiguous.
+  int axis;
+  // It applies if all of these are positive.
+  std::vector<Dim> conditions;
+  SizeGuess guess;
+
+  // The kernel, with that axis's stride known.
+  Kernel Apply(Kernel kernel) const;
+};
+
+// For the largest input that the kernel reads most of, if it is large and all its strides are open.
+std::vector<StrideCase> StrideCases(const Graph& graph, const Kernel& kernel,
+                                    const SizeGuess& guess, const Thresholds& thresholds);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_SCHEDULE_STRIDE_CASES_H_

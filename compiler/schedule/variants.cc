@@ -1,0 +1,171 @@
+#include "compiler/schedule/variants.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/kernel/axis_order.h"
+#include "compiler/schedule/chunks.h"
+#include "compiler/schedule/order.h"
+#include "compiler/schedule/scratch.h"
+#include "compiler/schedule/stages.h"
+#include "compiler/schedule/strips.h"
+#include "compiler/schedule/transform.h"
+#include "compiler/tree/search.h"
+
+namespace smelt {
+namespace {
+
+// The innermost axis of a reducing leaf, if its length is symbolic. Only such a size may choose
+// among orders: a row's bits must not depend on how many rows there are.
+std::optional<Dim> SymbolicRowLength(const Kernel& kernel) {
+  for (size_t id = 1; id < kernel.stages.size(); ++id) {
+    const Stage& stage = kernel.stages[id];
+    const bool reduces = std::ranges::any_of(
+        stage.reductions, [&](int reduction) { return !kernel.reductions[reduction].column; });
+    const Dim& length = kernel.extents[stage.axes.back()];
+    if (reduces && stage.children.empty() && !length.is_constant()) return length;
+  }
+  return std::nullopt;
+}
+
+// Whether each load from the buffer that is left after transpositions runs along some loop's lanes.
+bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer) {
+  const std::vector<const tree::Node*> loops =
+      tree::AllOf<tree::Steps>(schedule.phases.front().body);
+  return std::ranges::all_of(schedule.kernel.exprs, [&](const Expr& load) {
+    return load.kind != Expr::Kind::kLoad || load.target != buffer ||
+           std::ranges::any_of(loops, [&](const tree::Node* loop) {
+             const tree::Steps& steps = *loop->As<tree::Steps>();
+             return steps.width > 1 && load.position.Stride(steps.axis) == ByteSize(load.dtype);
+           });
+  });
+}
+
+// Collects a kernel's schedules. Each new one goes first, and so is tried first.
+class VariantMaker {
+ public:
+  VariantMaker(const Kernel& kernel, const SizeGuess& guess, const Machine& machine,
+               const Machine& common)
+      : unstripped_(kernel),
+        kernel_(kernel),
+        strips_(SplitOffStrips(kernel_, guess, machine.thresholds)),
+        guess_(guess),
+        machine_(machine),
+        common_(common),
+        order_(ChooseOrder(kernel_, strips_, guess, common)) {}
+
+  // It removes the cases that it finds a variant for.
+  std::vector<tree::Schedule> Run(std::vector<StrideCase>& cases) && {
+    const Choices usual = Choose(order_, guess_);
+    schedules_ = {Transform(usual)};
+    row_buffers_ = schedules_.front().kernel.row_buffers.size();
+    const std::optional<Dim> length = SymbolicRowLength(kernel_);
+    if (length) {
+      const auto typical = std::min(static_cast<int64_t>(guess_(*length)), tuning::kLongRun);
+      AddIfItKeepsMore(guess_.Assuming(*length, typical, machine_.thresholds.variant_row_length),
+                       *length);
+    }
+    std::erase_if(cases, [&](const StrideCase& own) { return AddStrideVariant(own); });
+    if (!length || !AddShortRowVariant(*length)) AddNarrowVariant(usual);
+    return std::move(schedules_);
+  }
+
+ private:
+  Choices Choose(const Order& order, const SizeGuess& likely) const {
+    Choices choices(kernel_, strips_, likely, machine_);
+    ChooseStages(choices, order);
+    return choices;
+  }
+
+  void Add(tree::Schedule schedule, const Dim& size, int64_t most) {
+    schedule.conditions = {most + 1 - size};
+    schedules_.insert(schedules_.begin(), std::move(schedule));
+  }
+
+  // With the same order, a variant is worth its compile time only if it uses scratch that a limit
+  // makes safe.
+  bool AddIfItKeepsMore(const SizeGuess& limited, const Dim& length) {
+    tree::Schedule schedule = Transform(Choose(order_, limited));
+    if (schedule.kernel.row_buffers.size() <= row_buffers_) return false;
+    row_buffers_ = schedule.kernel.row_buffers.size();
+    Add(std::move(schedule), length, *limited.Limit(length));
+    return true;
+  }
+
+  // The same order, with the other loops in that of the case's memory. It fails if the input would
+  // still be gathered.
+  bool AddStrideVariant(const StrideCase& own) {
+    const bool has_order =
+        std::ranges::any_of(order_.stages, [](const auto& stage) { return stage.has_value(); });
+    if (kernel_.HasColumnReductions() || (has_order && strips_)) return false;
+    Kernel kernel = own.Apply(unstripped_);
+    for (StageId id = 0; id < (has_order ? 1 : std::ssize(kernel.stages)); ++id)
+      SortAxes(kernel, id, own.guess);
+    const std::optional<Strips> strips =
+        has_order ? std::nullopt : SplitOffStrips(kernel, own.guess, machine_.thresholds);
+    Choices choices(kernel, strips, own.guess, machine_);
+    ChooseStages(
+        choices,
+        has_order ? order_ : Order{std::vector<std::optional<StageOrder>>(kernel.stages.size())});
+    tree::Schedule schedule = Transform(choices);
+    if (!ReadsWholeVectors(schedule, own.buffer)) return false;
+    schedule.conditions = own.conditions;
+    schedules_.insert(schedules_.begin(), std::move(schedule));
+    return true;
+  }
+
+  bool AddShortRowVariant(const Dim& length) {
+    const auto typical = static_cast<int64_t>(guess_(length));
+    // Short rows may have an order of their own, unless padding could make them long.
+    const SizeGuess is_short = guess_.Assuming(length, std::min(typical, tuning::kTypicalShortRow),
+                                               tuning::kLongestShortRow);
+    if (!order_.suits_short_rows && PaddedAxes(kernel_).empty()) {
+      if (const Order own = ChooseOrder(kernel_, strips_, is_short, common_);
+          own.suits_short_rows) {
+        Add(Transform(Choose(own, is_short)), length, tuning::kLongestShortRow);
+        return true;
+      }
+    }
+    return AddIfItKeepsMore(is_short, length);
+  }
+
+  // For when the symbolic axis that has the lanes does not fill one vector, and the others are
+  // long.
+  void AddNarrowVariant(const Choices& usual) {
+    for (StageId id = 0; id < std::ssize(kernel_.stages); ++id) {
+      const tree::Lanes& lanes = usual.stages[id].lanes;
+      if (lanes.flat || lanes.width == 1) continue;
+      const Dim& length = kernel_.extents[kernel_.stages[id].axes.back()];
+      const double others = guess_(PointsWithin(kernel_, kRoot)) / guess_(length);
+      if (length.is_constant() || others < tuning::kTypicalSize || TransposesRows(usual, id))
+        return;
+      const int most = std::min(lanes.tail_width, machine_.vector_bytes / 4);
+      const Choices narrow = Choose(WithoutEmptyStrands(order_, kernel_, length, most),
+                                    guess_.Assuming(length, std::max(most / 2, 1), most));
+      if (narrow.Lanes(id) < lanes.width || narrow.stages[id].tile != usual.stages[id].tile)
+        Add(Transform(narrow), length, most);
+      return;
+    }
+  }
+
+  const Kernel& unstripped_;
+  Kernel kernel_;
+  std::optional<Strips> strips_;
+  const SizeGuess& guess_;
+  const Machine& machine_;
+  const Machine& common_;
+  Order order_;
+  std::vector<tree::Schedule> schedules_;
+  // The most that a variant for the usual strides has.
+  size_t row_buffers_ = 0;
+};
+
+}  // namespace
+
+std::vector<tree::Schedule> ScheduleVariants(const Kernel& kernel, const SizeGuess& guess,
+                                             const Machine& machine, const Machine& common,
+                                             std::vector<StrideCase>& cases) {
+  return VariantMaker(kernel, guess, machine, common).Run(cases);
+}
+
+}  // namespace smelt
