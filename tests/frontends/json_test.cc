@@ -237,6 +237,10 @@ TEST(GraphJson, SaysWhereAndWhatIsWrong) {
       {ending(R"(, "aliases": {"y": "y"})"), {"g.json:4:", R"("y" is not an input)"}},
       {ending(R"(, "aliases": {"y": "k"})"), {"g.json", "f32[n,3]", "u8[]"}},
       {ending(R"(, "output_layouts": {"y": "strided"})"), {"g.json", "strided"}},
+      {ending(R"(, "typical_sizes": {"m": 1})"), {"g.json:4:", R"(no symbol "m")"}},
+      {ending(R"(, "typical_sizes": {"n": 0})"), {"g.json:4:", "from 1 to 2^40"}},
+      {ending(R"(, "typical_sizes": {"n": "few"})"), {"g.json:4:", "typical_sizes", "few"}},
+      {ending(R"(, "typical_sizes": [1])"), {"g.json:4:", "an object"}},
       {NodeWith(R"("op": "\u001b[2J")"), {R"(unknown op "\x1b[2J")"}},
   };
   for (const auto& [text, parts] : cases) {

@@ -29,7 +29,14 @@ class Graph:
 class Runner:
     @overload
     def __init__(
-        self, graph: Graph, cpu: str, threads: int, gpu: int | None, checked: bool, strides: Sequence[tuple[str, int, int | str]], /
+        self,
+        graph: Graph,
+        cpu: str,
+        threads: int,
+        gpu: int | None,
+        checked: bool,
+        strides: Sequence[tuple[str, int, int | str]],
+        /,
     ) -> None: ...
     @overload
     def __init__(self, file: bytes, threads: int, gpu: int, /) -> None: ...

@@ -329,6 +329,11 @@ def jit(
     """
     if function is None:
         return functools.partial(
-            Function, axes=axes, threads=threads, device=device, checked=checked, typical_sizes=typical_sizes
+            Function,
+            axes=axes,
+            threads=threads,
+            device=device,
+            checked=checked,
+            typical_sizes=typical_sizes,
         )
     return Function(function, axes, threads, device, checked, typical_sizes)

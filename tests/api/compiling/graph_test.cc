@@ -177,6 +177,29 @@ TEST(CompileTest, FixesSymbolsAndTakesACpu) {
                     SMELT_INVALID_ARGUMENT, "unknown CPU"));
 }
 
+TEST(CompileTest, ATypicalSizeIsSavedAndLeavesTheSymbolOpen) {
+  const ScratchFolder folder;
+  Graph graph = BuildCentre();
+  ASSERT_TRUE(IsOk(graph.SetTypicalSize("rows", 2).Save(folder.Path("a.json"))));
+  EXPECT_NE(ReadBytes(folder.Path("a.json")).find(R"("typical_sizes": {"rows": 2})"),
+            std::string::npos);
+  EXPECT_TRUE(RunsRight(Program::Compile(Graph::Load(folder.Path("a.json"))), kManyRows));
+  EXPECT_EQ(graph.SetTypicalSize("row", 2).status().code(), SMELT_INVALID_ARGUMENT);
+}
+
+TEST(CompileTest, FixesStrides) {
+  Graph graph;
+  graph.AddInput("x", SMELT_F32, {"n"}, SMELT_STRIDED)
+      .AddNode("y", "reduce_sum", {"x"})
+      .AddOutput("y");
+  Context context(Program::Compile(graph, {.strides = {{"x", 0, {8, nullptr}}}}));
+  const std::array<float, 4> x = {1, 2, 4, 8};
+  float y = 0;
+  EXPECT_TRUE(IsOk(context.Run({Tensor(x.data(), {2}, {8})}, {{&y, {}}})));
+  EXPECT_EQ(y, 5);
+  EXPECT_EQ(context.Run({{x.data(), {2}}}, {{&y, {}}}).code(), SMELT_INVALID_ARGUMENT);
+}
+
 TEST(CompileTest, ManyThreadsCompileOneGraphAtOnce) {
   const Graph graph = BuildCentre();
   std::vector<std::jthread> callers;

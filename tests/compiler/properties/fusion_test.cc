@@ -46,6 +46,51 @@ struct Case {
   friend void PrintTo(const Case& own, std::ostream* out) { *out << own.name; }
 };
 
+TEST(Fusion, StepsOfAStencilAreNotRecomputed) {
+  std::string text = "x0 = f32[n,1024]";
+  for (int step = 0; step < 8; ++step) {
+    text += absl::Substitute(
+        "; a$0 = slice(x$0) axis=0 start=1; b$0 = slice(x$0) axis=0 stop=1; l$0 = concat(a$0, b$0) "
+        "axis=0"
+        "; c$0 = slice(x$0) axis=0 start=-1; d$0 = slice(x$0) axis=0 stop=-1; r$0 = concat(c$0, "
+        "d$0) axis=0"
+        "; s$0 = add(l$0, r$0); x$1 = sub(s$0, x$0)",
+        step, step + 1);
+  }
+  EXPECT_EQ(Measure(ParseGraph(text).value(), 1024).kernels, 8);
+}
+
+TEST(Fusion, ACostlyPartOfAConcatIsComputedOnlyForItsOwnElements) {
+  const auto kernels = [](const std::string& op) {
+    return Measure(
+               ParseGraph("x = f32[n,1]; a = " + op + "(x); y = concat(x, a, x, x) axis=1").value(),
+               1000)
+        .kernels;
+  };
+  EXPECT_EQ(kernels("neg"), 1);
+  EXPECT_EQ(kernels("sin"), 2);
+}
+
+TEST(Fusion, ATransposingStoreLeavesLongRowSumsAlone) {
+  const auto kernels = [](const std::string& columns) {
+    const std::string text =
+        "x = f32[n," + columns +
+        "]; s = reduce_sum(x) axes=[1]; t = transpose(x) perm=[1,0]; return s t";
+    return Measure(ParseGraph(text).value(), 3000).kernels;
+  };
+  EXPECT_EQ(kernels("3000"), 2);
+  EXPECT_EQ(kernels("20"), 1);
+}
+
+TEST(Fusion, ATypicalSizeOfFewLongRowsLetsThreadsShareThem) {
+  Graph graph = ParseGraph("x = f32[n,1000000]; y = softmax(x)").value();
+  EXPECT_EQ(Measure(graph, 1).kernels, 1);
+  graph.typical_sizes["n"] = 1;
+  const Plan plan = Compile(graph).value();
+  EXPECT_THAT(plan.calls.front().variants.back().schedule, HasSubstr("in chunks"));
+  EXPECT_GT(plan.calls.size(), 1);
+}
+
 TEST(Fusion, AContiguousSumDoesNotBecomeAScalarColumnReduction) {
   const Graph graph =
       ParseGraph("x = f32[64]; w = f32[10,64]; e = exp(x); y = matmul(w, e)").value();

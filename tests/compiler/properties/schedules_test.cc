@@ -230,6 +230,28 @@ INSTANTIATE_TEST_SUITE_P(
         ScheduleCase{"SeveralResults",
                      "x = i8[3,$]; m = reduce_max(x) axes=[1]; a = argmax(x) axis=1; return m a",
                      {1, 9, 100}},
+        ScheduleCase{"BothLayouts",
+                     "x = f32[$,70]; y = neg(x); t = transpose(x) perm=[1,0]; return y t",
+                     {1, 9, 150}},
+        ScheduleCase{"ImagesToPlanes",
+                     "x = u8[2,$,3]; f = cast(x) dtype=f32; y = transpose(f) perm=[0,2,1]",
+                     {1, 8, 33, 100}},
+        ScheduleCase{
+            "PlanesToImages", "x = f32[2,3,$]; y = transpose(x) perm=[0,2,1]", {1, 7, 8, 33}},
+        ScheduleCase{"Stack",
+                     "x = f32[$,1]; a = neg(x); b = abs(x); y = concat(x, a, b, x, a) axis=1",
+                     {1, 8, 9, 33}},
+        ScheduleCase{"Roll",
+                     "x = f32[$,40]; a = slice(x) axis=0 start=1; b = slice(x) axis=0 stop=1; y = "
+                     "concat(a, b) axis=0",
+                     {1, 2, 9}},
+        ScheduleCase{"NarrowColumns",
+                     "x = f32[300,$]; b = f32[$]; y = add(x, b)",
+                     {1, 2, 3, 4, 5, 6, 7, 8, 9}},
+        ScheduleCase{"NarrowPaddedRows", "x = f32[300,$]; s = reduce_sum(x)", {1, 8, 9, 256, 257}},
+        ScheduleCase{"ArgmaxAcrossLayouts",
+                     "x = i8[40,$]; t = transpose(x) perm=[1,0]; a = argmax(t)",
+                     {1, 9, 100}},
         ScheduleCase{
             "Transpose", "x = f32[$,70]; y = transpose(x) perm=[1,0]", {1, 9, 32, 100, 300}}),
     testing::PrintToStringParamName());

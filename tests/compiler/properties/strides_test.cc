@@ -1,0 +1,125 @@
+// Strided inputs: their variants, fixed strides, and the bits that all must share.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "ir/interpreter/cursor.h"
+#include "ir/tolerance/reference.h"
+#include "runtime/context.h"
+#include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/random.h"
+
+namespace smelt {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+Graph StridedGraph(const std::string& text) {
+  Graph graph = ParseGraph(text).value();
+  graph.inputs.front().layout = Layout::kStrided;
+  return graph;
+}
+
+Tensor SmoothValues(const Extents& shape, Layout layout = Layout::kRowMajor) {
+  Random random(1);
+  const Tensor values = Tensor::Allocate(DType::kF32, shape).value();
+  FillSmoothly(random, values);
+  return Tensor::CopyOf(values, layout).value();
+}
+
+// The schedule, in words, that a run on this input takes.
+std::string ScheduleTaken(const Program& program, const Tensor& input) {
+  SymbolValues symbols;
+  EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
+  for (const Variant& variant : program.plan().calls.front().variants) {
+    if (symbols.Evaluate(variant.condition).value() > 0) return variant.schedule;
+  }
+  return "";
+}
+
+TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
+  struct Row {
+    const char* node;
+    Extents shape;
+    bool is_copied;
+  };
+  const std::vector<Row> rows = {{"reduce_sum(x) axes=[1]", {37, 4200}, false},
+                                 {"reduce_sum(x) axes=[1]", {9, 70001}, false},
+                                 {"reduce_logsumexp(x) axes=[1]", {37, 300}, false},
+                                 {"argmax(x) axis=1", {37, 300}, false},
+                                 {"neg(x)", {37, 300}, false},
+                                 {"reduce_sum(x)", {37, 300}, true},
+                                 {"reduce_variance(x) axes=[1]", {37, 300}, true}};
+  for (const auto& [node, shape, is_copied] : rows) {
+    const Graph graph = StridedGraph(std::string("x = f32[n,m]; y = ") + node);
+    for (const bool checked : {false, true}) {
+      SCOPED_TRACE(node);
+      const auto program = CompileAndLoad(graph, {.cpu = "x86-64-v2", .checked = checked}).value();
+      const Tensor by_rows = SmoothValues(shape);
+      const Tensor by_columns = SmoothValues(shape, Layout::kColumnMajor);
+      EXPECT_NE(ScheduleTaken(*program, by_columns), ScheduleTaken(*program, by_rows));
+      EXPECT_EQ(absl::StrContains(ScheduleTaken(*program, by_columns), "copy"), is_copied);
+      const Tensor expected = RunFenced(program, {by_rows}).value().front();
+      const Tensor found = RunFenced(program, {by_columns}, {.threads = 2}).value().front();
+      EXPECT_EQ(FindBitMismatch(expected, found), "");
+      EXPECT_EQ(FindMismatch(References(graph, {by_rows}).value().front(), found), "");
+    }
+  }
+}
+
+TEST(Strides, AViewThatOverlapsItselfIsNotCopied) {
+  const auto program = CompileAndLoad(StridedGraph("x = f32[n,m]; y = reduce_sum(x)"), {}).value();
+  Tensor windows = SmoothValues({1000, 100});
+  windows.strides = {4, 8};
+  EXPECT_THAT(ScheduleTaken(*program, windows), Not(HasSubstr("copy")));
+}
+
+TEST(Strides, FixedOnesAreFollowedAndOthersRefused) {
+  const Graph graph = StridedGraph("x = f32[n,40]; y = reduce_sum(x) axes=[1]");
+  const auto program =
+      CompileAndLoad(graph, {.fixed_strides = {{"x", 0, 4}, {"x", 1, 4 * Dim::Symbol("n")}}})
+          .value();
+  const Tensor by_columns = SmoothValues({50, 40}, Layout::kColumnMajor);
+  EXPECT_THAT(ScheduleTaken(*program, by_columns), HasSubstr("[n] in "));
+  EXPECT_EQ(FindMismatch(References(graph, {by_columns}).value().front(),
+                         RunFenced(program, {by_columns}).value().front()),
+            "");
+  EXPECT_THAT(RunFenced(program, {SmoothValues({50, 40})}).status().ToString(),
+              HasSubstr(R"(input "x": the code was compiled for another stride along axis 0)"));
+  // Strides that reach no second element do not count.
+  EXPECT_TRUE(RunFenced(program, {SmoothValues({1, 40})}).ok());
+  EXPECT_TRUE(RunFenced(program, {SmoothValues({0, 40})}).ok());
+}
+
+TEST(Strides, AFixedOneNeedNotBeWholeElements) {
+  const Graph graph = StridedGraph("x = f32[100]; y = neg(x)");
+  Tensor fields = Tensor::Allocate(DType::kF32, {125}).value();
+  fields.shape = {100};
+  fields.strides = {5};
+  for (int64_t i = 0; i < 100; ++i) fields.Set(i, static_cast<double>(i));
+  const auto program = CompileAndLoad(graph, {.fixed_strides = {{"x", 0, 5}}}).value();
+  const Tensor found = RunFenced(program, {fields}).value().front();
+  for (int64_t i = 0; i < 100; ++i) EXPECT_EQ(ToDouble(found.Get(i)), -i);
+}
+
+TEST(Strides, MistakesInFixedOnesAreNamed) {
+  const Graph graph = StridedGraph("x = f32[n,4]; b = f32[4]; y = add(x, b)");
+  const std::vector<std::pair<std::vector<FixedStride>, const char*>> mistakes = {
+      {{{"z", 0, 4}}, R"(no input "z")"},
+      {{{"b", 0, 4}}, R"(only if its layout is "strided")"},
+      {{{"x", 2, 4}}, "has no axis 2"},
+      {{{"x", 0, Dim::Symbol("k")}}, R"(uses "k")"},
+      {{{"x", 1, 4}, {"x", 1, 8}}, "given twice"}};
+  for (const auto& [strides, message] : mistakes)
+    EXPECT_THAT(Compile(graph, {.fixed_strides = strides}).status().ToString(), HasSubstr(message));
+}
+
+}  // namespace
+}  // namespace smelt
