@@ -11,30 +11,49 @@
 namespace smelt {
 namespace {
 
-constexpr int kTimedRuns = 5;
+// The two take turns until each has run so often and so long.
+constexpr int kLeastRuns = 4;
+constexpr double kLeastMicroseconds = 30'000;
 
-double ShortestMicroseconds(const Example& example, Setting setting, Fusing fusing) {
-  setting.fusing = fusing;
-  const auto program = CompileAndLoad(example.graph, OptionsFor(example, setting)).value();
-  const auto context = Context::Create(program).value();
-  const std::vector<TensorView> inputs = example.views();
-  const std::vector<Tensor> results = program->AllocateOutputs(inputs).value();
-  const std::vector<TensorView> outputs(results.begin(), results.end());
-  double shortest = std::numeric_limits<double>::infinity();
-  for (int run = 0; run < kTimedRuns; ++run) {
-    const Stopwatch stopwatch;
-    const absl::Status status = context->Run(inputs, outputs);
-    if (!status.ok()) throw std::runtime_error(status.ToString());
-    shortest = std::min(shortest, stopwatch.microseconds());
+class TimedProgram {
+ public:
+  TimedProgram(const Example& example, Setting setting, Fusing fusing) : inputs_(example.views()) {
+    setting.fusing = fusing;
+    CompileOptions options = OptionsFor(example, setting);
+    options.threads = 0;
+    const auto program = CompileAndLoad(example.graph, options).value();
+    context_ = Context::Create(program).value();
+    results_ = program->AllocateOutputs(inputs_).value();
   }
-  return shortest;
-}
+
+  void Run() {
+    const std::vector<TensorView> outputs(results_.begin(), results_.end());
+    const Stopwatch stopwatch;
+    const absl::Status status = context_->Run(inputs_, outputs);
+    if (!status.ok()) throw std::runtime_error(status.ToString());
+    shortest_ = std::min(shortest_, stopwatch.microseconds());
+  }
+
+  double shortest() const { return shortest_; }
+
+ private:
+  std::vector<TensorView> inputs_;
+  std::unique_ptr<Context> context_;
+  std::vector<Tensor> results_;
+  double shortest_ = std::numeric_limits<double>::infinity();
+};
 
 }  // namespace
 
 double FusedOverUnfused(const Example& example, const Setting& setting) {
-  return ShortestMicroseconds(example, setting, Fusing::kOn) /
-         ShortestMicroseconds(example, setting, Fusing::kOff);
+  TimedProgram fused(example, setting, Fusing::kOn);
+  TimedProgram unfused(example, setting, Fusing::kOff);
+  const Stopwatch stopwatch;
+  for (int run = 0; run < kLeastRuns || stopwatch.microseconds() < kLeastMicroseconds; ++run) {
+    fused.Run();
+    unfused.Run();
+  }
+  return fused.shortest() / unfused.shortest();
 }
 
 }  // namespace smelt

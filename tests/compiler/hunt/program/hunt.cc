@@ -33,7 +33,7 @@ constexpr uint64_t kBatch = 50;
 constexpr unsigned kSecondsPerGraph = 120;
 
 // Less than this may be noise.
-constexpr double kLeastSlowdown = 1.2;
+constexpr double kLeastSlowdown = 1.5;
 
 struct Hunt {
   Quarry quarry;
@@ -74,11 +74,6 @@ bool Passes(uint64_t seed, const Hunt& hunt, Tally& tally) {
   Trial trial;
   if (!FindInTime(example, setting, &trial).empty()) return false;
   tally.Add(trial);
-  if (const double ratio = hunt.times_fusion ? FusedOverUnfused(example, setting) : 1;
-      ratio > kLeastSlowdown)
-    std::cout << absl::StrFormat("seed %d%s: %.2f times as slow fused as unfused\n", seed,
-                                 ToString(setting), ratio)
-              << std::flush;
   return true;
 }
 
@@ -125,7 +120,33 @@ void Report(uint64_t seed, const Hunt& hunt) {
     std::cout << Save(small, absl::StrCat(hunt.folder, "/", seed)).message() << '\n';
 }
 
+// On this machine's own code. It checks no result.
+int TimeFusion(const Hunt& hunt) {
+  int slow = 0;
+  for (uint64_t seed = hunt.first; seed < hunt.first + hunt.count; ++seed) {
+    const Example example = hunt.quarry.ExampleOf(seed);
+    const Setting drawn = hunt.quarry.SettingOf(seed);
+    const Setting setting = {.cpu = hunt.quarry.cpu.value_or(""),
+                             .fixes_symbols = drawn.fixes_symbols,
+                             .fixed_strides = drawn.fixed_strides};
+    const double ratio = FusedOverUnfused(example, setting);
+    if (ratio <= kLeastSlowdown) continue;
+    ++slow;
+    std::cout << absl::StrFormat("seed %d%s: %.2f times as slow fused as unfused", seed,
+                                 ToString(setting), ratio)
+              << (hunt.folder.empty()
+                      ? ""
+                      : Save(example, absl::StrCat(hunt.folder, "/", seed)).message())
+              << '\n'
+              << std::flush;
+  }
+  std::cout << absl::StrFormat("%d of %d graphs are over %g times as slow fused\n", slow,
+                               hunt.count, kLeastSlowdown);
+  return 0;
+}
+
 int Run(const Hunt& hunt) {
+  if (hunt.times_fusion) return TimeFusion(hunt);
   int failures = 0;
   uint64_t seed = hunt.first;
   for (const uint64_t last = hunt.first + hunt.count;
