@@ -82,8 +82,10 @@ bool SharesInnerOperand(const Kernel& kernel) {
 bool TransposesLongRows(const Kernel& kernel, const SizeGuess& guess) {
   for (StageId id = 1; id < std::ssize(kernel.stages); ++id) {
     const Stage& stage = kernel.stages[id];
-    if (!stage.children.empty() || guess(kernel.PointCount(stage.axes)) <= tuning::kLongReduction)
-      continue;
+    // Short rows are transposed whole, unless a column reduction keeps them from sharing a vector.
+    const bool is_transposed_whole = !kernel.HasColumnReductions() &&
+                                     guess(kernel.PointCount(stage.axes)) <= tuning::kLongReduction;
+    if (!stage.children.empty() || is_transposed_whole) continue;
     const auto runs_along_row = [&](const Affine& position, DType dtype) {
       return std::ranges::any_of(stage.axes, [&](AxisId axis) {
         const double stride = std::abs(guess(position.Stride(axis)));

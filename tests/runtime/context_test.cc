@@ -264,7 +264,8 @@ TEST(CpuFeaturesTest, AgreeWithTheKernel) {
   std::ifstream cpuinfo("/proc/cpuinfo");
   const std::set<std::string> flags(std::istream_iterator<std::string>(cpuinfo), {});
   const std::map<std::string, std::string> spellings = {
-      {"sse3", "pni"}, {"sse4.1", "sse4_1"}, {"sse4.2", "sse4_2"}, {"bmi", "bmi1"}};
+      {"sse3", "pni"}, {"sse4.1", "sse4_1"},          {"sse4.2", "sse4_2"},
+      {"bmi", "bmi1"}, {"avx512vnni", "avx512_vnni"}, {"avxvnni", "avx_vnni"}};
   for (const absl::string_view feature : kCpuFeatures) {
     const std::string name(feature);
     const std::string flag = spellings.contains(name) ? spellings.at(name) : name;

@@ -62,9 +62,10 @@ TEST(Fusion, StepsOfAStencilAreNotRecomputed) {
 
 TEST(Fusion, ACostlyPartOfAConcatIsComputedOnlyForItsOwnElements) {
   const auto kernels = [](const std::string& op) {
-    return Measure(
-               ParseGraph("x = f32[n,1]; a = " + op + "(x); y = concat(x, a, x, x) axis=1").value(),
-               1000)
+    return Measure(ParseGraph("x = f32[n,64]; z = f32[n,8]; a = " + op +
+                              "(z); y = concat(x, a, x) axis=1")
+                       .value(),
+                   1000)
         .kernels;
   };
   EXPECT_EQ(kernels("neg"), 1);

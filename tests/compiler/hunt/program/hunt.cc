@@ -32,7 +32,6 @@ namespace {
 constexpr uint64_t kBatch = 50;
 constexpr unsigned kSecondsPerGraph = 120;
 
-// Less than this may be noise.
 constexpr double kLeastSlowdown = 1.5;
 
 struct Hunt {
@@ -194,7 +193,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   app.add_option("--save", hunt.folder, "A folder for the shrunk graphs and their inputs");
   app.add_flag("--large", hunt.quarry.is_large, "Programs of 10^5 to 10^7 elements");
   app.add_flag("--slice", hunt.is_slice, "Do not fail for a feature that never ran");
-  app.add_flag("--time", hunt.times_fusion, "List the graphs that are slower fused than unfused");
+  app.add_flag("--time", hunt.times_fusion,
+               "Check nothing, but list the graphs that fusion slows down");
   app.add_option("--cpu", hunt.quarry.cpu, "One CPU for all seeds, such as x86-64-v3");
   app.add_flag("--cuda", hunt.quarry.on_gpu, "On a GPU, or on the simulator if that is the driver");
   CLI11_PARSE(app, argc, argv);
