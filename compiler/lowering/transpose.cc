@@ -9,14 +9,16 @@ namespace {
 using loops::Value;
 using loops::Values;
 
-// Each round swaps the off-diagonal quarters of squares half as large.
-void TransposeSquare(Values& rows) {
+// Rows that are longer than they are many hold several squares side by side. Each round swaps the
+// off-diagonal quarters of squares half as large.
+void TransposeSquares(Values& rows) {
   const int side = static_cast<int>(rows.size());
+  const int lanes = rows.front().lanes();
   for (int half = side / 2; half > 0; half /= 2) {
-    std::vector<int64_t> upper(side);
-    std::vector<int64_t> lower(side);
-    for (int lane = 0; lane < side; ++lane) {
-      upper[lane] = (lane & half) == 0 ? lane : side + lane - half;
+    std::vector<int64_t> upper(lanes);
+    std::vector<int64_t> lower(lanes);
+    for (int lane = 0; lane < lanes; ++lane) {
+      upper[lane] = (lane & half) == 0 ? lane : lanes + lane - half;
       lower[lane] = upper[lane] + half;
     }
     for (int row = 0; row < side; ++row) {
@@ -80,20 +82,22 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
                      ahead + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
     Values square;
     if (transposition.is_store) {
-      for (int column = 0; column < side; ++column) {
+      const int width = static_cast<int>(std::bit_ceil<unsigned>(columns.lanes()));
+      for (int column = 0; column < width; ++column) {
         square.push_back(column < columns.lanes()
                              ? frame.Load({dtype, side}, scratch.region, column_offset(column))
                              : square.front());
       }
-      TransposeSquare(square);
+      TransposeSquares(square);
       // Backwards, so that the last row ends up with its own values.
       for (int row = side - 1; row >= 0; --row)
-        StoreBits(frame, row_point(row), memory, {Slice(square[row], 0, columns.lanes())});
+        StoreBits(frame, row_point(row), memory,
+                  {Slice(square[row % width], row - (row % width), columns.lanes())});
       return;
     }
     for (int row = 0; row < side; ++row)
       square.push_back(Padded(LoadBits(frame, row_point(row), memory, dtype).front(), side));
-    TransposeSquare(square);
+    TransposeSquares(square);
     for (int column = 0; column < columns.lanes(); ++column)
       frame.Store(scratch.region, column_offset(column), square[column]);
   };

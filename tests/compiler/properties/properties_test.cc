@@ -236,6 +236,27 @@ TEST_P(Promises, AMaskThatHidesNothingStillAllowsAnEmptyGroup) {
   }
 }
 
+// Rows of a few elements leave through a transposition, most of whose square is empty. LLVM
+// does not finish on all the shuffles of such a square for AVX-512, without optimisation.
+TEST_P(Promises, VeryShortRowsAreStoredInTheirPlaces) {
+  for (const int columns : {2, 3, 5, 9}) {
+    const Graph graph =
+        ParseGraph(
+            absl::Substitute(
+                "x = c128[n,$0]; w = f16[n,$0]; a = cast(x) dtype=f32; h = cast(x) dtype=f16; "
+                "y = rms_norm(h, w) axis=1; return a y",
+                columns))
+            .value();
+    Random random(columns);
+    const Tensors inputs = {Tensor::Allocate(DType::kC128, {70, columns}).value(),
+                            Tensor::Allocate(DType::kF16, {70, columns}).value()};
+    for (const Tensor& input : inputs) FillSmoothly(random, input);
+    Setting setting = {.cpu = Options().cpu, .device = Options().device};
+    if (setting.cpu == "x86-64-v3") setting.twin_cpu = "x86-64-v4";
+    EXPECT_EQ(FindMiscompile({.graph = graph, .inputs = inputs}, setting), "") << columns;
+  }
+}
+
 TEST_P(Promises, RowsDoNotDependOnTheirBatch) {
   for (const uint64_t seed : Seeds(100)) {
     ExpectBatchInvariant(RandomExample(GraphFamily::kRowwise, seed));
