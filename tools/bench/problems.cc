@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "ir/graph_builder.h"
 #include "ir/types/status.h"
+#include "ir/types/tensor.h"
 
 namespace smelt::bench {
 namespace {
@@ -52,6 +53,10 @@ std::vector<Problem> AllProblems(int64_t elements) {
         if (TakesOneAxis(op) && axes.size() > 1) continue;
         for (Sizes sizes : {Sizes::kStatic, Sizes::kBatch, Sizes::kSymbolic})
           problems.push_back({op, shape, axes, sizes});
+        for (View view : {View::kSliced, View::kStepped, View::kPermuted}) {
+          for (Sizes sizes : {Sizes::kStatic, Sizes::kBatch})
+            problems.push_back({op, shape, axes, sizes, view});
+        }
       }
     }
   }
@@ -65,6 +70,17 @@ Problem Mirrored(Problem problem) {
   return problem;
 }
 
+Extents StridesOf(const Problem& problem) {
+  Extents whole = problem.shape;
+  if (problem.view == View::kSliced) ++whole.back();
+  if (problem.view == View::kStepped) whole.back() *= 2;
+  if (problem.view == View::kPermuted) std::ranges::rotate(whole, whole.begin() + 1);
+  Extents strides = DenseStrides(DType::kF32, whole, problem.layout);
+  if (problem.view == View::kStepped) strides.back() *= 2;
+  if (problem.view == View::kPermuted) std::ranges::rotate(strides, strides.end() - 1);
+  return strides;
+}
+
 absl::StatusOr<Graph> GraphOf(const Problem& problem) {
   Shape shape(problem.shape.begin(), problem.shape.end());
   const size_t slowest = problem.layout == Layout::kRowMajor ? 0 : shape.size() - 1;
@@ -74,8 +90,9 @@ absl::StatusOr<Graph> GraphOf(const Problem& problem) {
     if (is_open) shape[axis] = Dim::Symbol(absl::StrCat("n", axis));
   }
   GraphBuilder builder;
+  const Layout layout = problem.view == View::kDense ? problem.layout : Layout::kStrided;
   SMELT_ASSIGN_OR_RETURN(const NodeId x,
-                         builder.AddInput({.name = "x"}, {DType::kF32, shape}, problem.layout));
+                         builder.AddInput({.name = "x"}, {DType::kF32, shape}, layout));
   const Attributes::Entry axes = TakesOneAxis(problem.op)
                                      ? Attributes::Entry(Attr::kAxis, problem.axes.front())
                                      : Attributes::Entry(Attr::kAxes, problem.axes);
@@ -86,9 +103,11 @@ absl::StatusOr<Graph> GraphOf(const Problem& problem) {
 
 std::string ToString(const Problem& problem) {
   constexpr std::array kNames = {"static", "batch", "symbolic"};
+  constexpr std::array kViews = {"dense", "sliced", "stepped", "permuted"};
   return absl::StrCat(Name(problem.op), " [", absl::StrJoin(problem.shape, ","),
                       "] axes=", absl::StrJoin(problem.axes, ","), " ",
-                      kNames.at(static_cast<size_t>(problem.sizes)));
+                      kNames.at(static_cast<size_t>(problem.sizes)), " ",
+                      kViews.at(static_cast<size_t>(problem.view)));
 }
 
 }  // namespace smelt::bench

@@ -36,8 +36,12 @@ struct Timing {
   std::string schedules;
 };
 
+// With the gaps, which share their cache lines with the elements.
 absl::Span<std::byte> Bytes(const TensorView& view) {
-  return {view.data, static_cast<size_t>(view.size() * ByteSize(view.dtype))};
+  int64_t last = 0;
+  for (int axis = 0; axis < view.rank(); ++axis)
+    last += (view.shape[axis] - 1) * view.strides[axis];
+  return {view.data, static_cast<size_t>(last + ByteSize(view.dtype))};
 }
 
 absl::StatusOr<double> MedianUs(const std::function<absl::Status()>& run) {
@@ -47,12 +51,16 @@ absl::StatusOr<double> MedianUs(const std::function<absl::Status()>& run) {
 
 absl::StatusOr<Timing> Time(const Problem& problem, std::byte* data, const Settings& settings) {
   SMELT_ASSIGN_OR_RETURN(const Graph graph, GraphOf(problem));
-  SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(graph, {.cpu = settings.cpu}));
+  const TensorView input{DType::kF32, problem.shape, StridesOf(problem), data};
+  CompileOptions options = {.cpu = settings.cpu};
+  if (problem.view != View::kDense && problem.sizes == Sizes::kStatic) {
+    for (int axis = 0; axis < input.rank(); ++axis)
+      options.fixed_strides.push_back({"x", axis, input.strides[axis]});
+  }
+  SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(graph, options));
   SMELT_ASSIGN_OR_RETURN(const auto program, Program::Load(std::move(plan)));
   SMELT_ASSIGN_OR_RETURN(const auto context,
                          Context::Create(program, {.threads = settings.threads}));
-  const TensorView input{DType::kF32, problem.shape,
-                         DenseStrides(DType::kF32, problem.shape, problem.layout), data};
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs, program->AllocateOutputs({input}));
   const TensorView& output = outputs.front();
 
@@ -70,7 +78,8 @@ std::vector<Problem> Chosen(const Settings& settings) {
   std::vector<Problem> problems = AllProblems(settings.elements);
   const std::regex filter(settings.filter);
   std::erase_if(problems, [&](const Problem& problem) {
-    return !std::regex_search(ToString(problem), filter);
+    return !std::regex_search(ToString(problem), filter) ||
+           (settings.mirror && problem.view != View::kDense);
   });
   if (settings.sample == 0) return problems;
   std::vector<Problem> sample;
@@ -81,11 +90,10 @@ std::vector<Problem> Chosen(const Settings& settings) {
 }
 
 absl::Status Sweep(const Settings& settings) {
-  SMELT_ASSIGN_OR_RETURN(const Tensor data, Tensor::Allocate(DType::kF32, {settings.elements}));
+  SMELT_ASSIGN_OR_RETURN(const Tensor data, Tensor::Allocate(DType::kF32, {2 * settings.elements}));
   std::mt19937 random(1);  // NOLINT(*-msc*,*random-generator-seed)
   std::normal_distribution<float> normal;
-  std::generate_n(reinterpret_cast<float*>(data.data), settings.elements,
-                  [&] { return normal(random); });
+  std::generate_n(reinterpret_cast<float*>(data.data), data.size(), [&] { return normal(random); });
 
   std::vector<double> ratios;
   for (const Problem& problem : Chosen(settings)) {

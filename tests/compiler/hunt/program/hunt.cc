@@ -41,7 +41,6 @@ struct Hunt {
   int most_failures = 10;
   std::string folder;
   bool is_slice = false;
-  bool times_fusion = false;
 };
 
 // The child processes add to it.
@@ -144,8 +143,15 @@ int TimeFusion(const Hunt& hunt) {
   return 0;
 }
 
-int Run(const Hunt& hunt) {
-  if (hunt.times_fusion) return TimeFusion(hunt);
+int WriteExamples(const Hunt& hunt) {
+  absl::Status status;
+  for (uint64_t seed = hunt.first; seed < hunt.first + hunt.count && status.ok(); ++seed)
+    status = Save(hunt.quarry.ExampleOf(seed), absl::StrCat(hunt.folder, "/", seed));
+  if (!status.ok()) std::cerr << status.message() << '\n';
+  return status.ok() ? 0 : 1;
+}
+
+int FindMiscompiles(const Hunt& hunt) {
   int failures = 0;
   uint64_t seed = hunt.first;
   for (const uint64_t last = hunt.first + hunt.count;
@@ -186,20 +192,26 @@ int Run(const Hunt& hunt) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   smelt::Hunt hunt;
+  auto* job = &smelt::FindMiscompiles;
   CLI::App app("Compares compiled random graphs with a reference.");
   app.add_option("--first", hunt.first, "The first seed");
   app.add_option("--count", hunt.count, "How many graphs");
   app.add_option("--most-failures", hunt.most_failures, "When to give up");
-  app.add_option("--save", hunt.folder, "A folder for the shrunk graphs and their inputs");
+  CLI::Option* save =
+      app.add_option("--save", hunt.folder, "A folder for the shrunk graphs and their inputs");
   app.add_flag("--large", hunt.quarry.is_large, "Programs of 10^5 to 10^7 elements");
   app.add_flag("--slice", hunt.is_slice, "Do not fail for a feature that never ran");
-  app.add_flag("--time", hunt.times_fusion,
-               "Check nothing, but list the graphs that fusion slows down");
+  app.add_flag_callback(
+      "--time", [&] { job = &smelt::TimeFusion; },
+      "Check nothing, but list the graphs that fusion slows down");
+  app.add_flag_callback(
+         "--write", [&] { job = &smelt::WriteExamples; }, "Only save the graphs")
+      ->needs(save);
   app.add_option("--cpu", hunt.quarry.cpu, "One CPU for all seeds, such as x86-64-v3");
   app.add_flag("--cuda", hunt.quarry.on_gpu, "On a GPU, or on the simulator if that is the driver");
   CLI11_PARSE(app, argc, argv);
   // The fast reference would otherwise spend most of its time on fresh pages.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
-  return smelt::Run(hunt);
+  return job(hunt);
 }
