@@ -70,6 +70,8 @@ struct Thresholds {
   int64_t variant_row_length = 1 << 15;
   // From this size on, a result is unlikely to stay in cache until it is read.
   int64_t uncached_bytes = kLastLevelCacheBytes;
+  // A run of so many bytes is worth the part of a cache line at each end, which must be read.
+  int64_t joined_run = 1024;
 };
 
 struct Machine {

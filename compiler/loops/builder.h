@@ -67,6 +67,11 @@ class Builder {
   // `usual`, or what `rare` returns if the condition holds. That code is kept out of the way.
   Values IfRarely(Value condition, Branch rare, const Values& usual);
 
+  // Variables belong to no scope.
+  Values Declare(const Values& initial);
+  Values Read(const Values& variables);
+  void Write(const Values& variables, const Values& values);
+
   // `how` is kFail or kReport.
   void FailIf(Value condition, int status, Opcode how = Opcode::kFail);
 
@@ -81,9 +86,6 @@ class Builder {
   Function Finish() &&;
 
  private:
-  Values Declare(const Values& initial);
-  Values Read(const Values& variables);
-  void Write(const Values& variables, const Values& values);
   Value OpenScope(Instruction opener);
   void CloseScope();
   std::optional<Value> Fold(const Instruction& instruction);

@@ -25,7 +25,7 @@ class Access {
         mask_(location.is_padded ? std::nullopt : point.Mask()) {
     if (mask_ && !guard && point.masked_lanes == point.lanes())
       active_lanes_ = *point.active_lanes * parts;
-    if (!offsets_.varying) is_uncached_ = location.is_uncached;
+    if (!offsets_.varying) uncached_ = location.uncached;
     if (location.shift) offsets_.base = offsets_.base + *location.shift;
     // Even with every lane masked, a load from an unmapped page takes hundreds of cycles.
     if (guard && frame.target().device == Device::kCpu)
@@ -113,10 +113,8 @@ class Access {
 
   void StoreRun(Value value) const {
     const auto store = [&](Mask mask) { frame_.Store(region_, offsets_.base, value, mask); };
-    if (is_uncached_)
-      return builder_.Either(
-          *is_uncached_, [&] { frame_.UncachedStore(region_, offsets_.base, value); },
-          [&] { store(mask_); });
+    if (uncached_ != nullptr && !mask_ && lanes() * bytes_ % kCacheLine == 0)
+      return uncached_->Store(offsets_.base, value);
     if (!AvoidsMask(true)) return store(mask_);
     if (active_lanes_) return StoreByHalves(value);
     builder_.Either(AnyLane(~*mask_), [&] { store(mask_); }, [&] { store(std::nullopt); });
@@ -184,7 +182,7 @@ class Access {
   std::optional<Value> active_lanes_;
   // If only a symbolic stride keeps the lanes from being neighbours.
   std::optional<Value> is_contiguous_;
-  std::optional<Value> is_uncached_;
+  const UncachedWriter* uncached_ = nullptr;
 };
 
 // Whether the slabs of a pattern, such as the rows of a patch, are better taken one by one.
@@ -244,7 +242,7 @@ Values LoadByRuns(Frame& frame, const Point& point, const Location& location, DT
 
 void StoreByRuns(Frame& frame, const Point& point, Location location, const Values& parts) {
   const int runs = point.pattern.sides().front().count;
-  location.is_uncached.reset();
+  location.uncached = nullptr;
   for (int run = 0; run < runs; ++run) {
     std::vector<int64_t> picks = Iota(point.lanes() / runs);
     for (int64_t& pick : picks) pick = (pick * runs) + run;
@@ -302,7 +300,7 @@ void StoreBits(Frame& frame, const Point& point, const Location& location, const
     return Access(frame, point, location, dtype, part_count, std::nullopt).Store(parts);
   const int count = point.pattern.sides().back().count;
   Location cached = location;
-  cached.is_uncached.reset();
+  cached.uncached = nullptr;
   for (int index = 0; index < count; ++index) {
     Values slab;
     for (Value part : parts) slab.push_back(SlabOf(part, index, point.lanes() / count));

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "compiler/lowering/point.h"
+#include "compiler/lowering/uncached_writer.h"
 
 namespace smelt {
 
@@ -15,8 +16,8 @@ struct Location {
   std::optional<loops::Value> shift;
   // Whether lanes that do not count may be touched too.
   bool is_padded = false;
-  // If present and true, a contiguous store is aligned and goes past the caches.
-  std::optional<loops::Value> is_uncached;
+  // If present, it takes the contiguous stores that are whole cache lines long.
+  const UncachedWriter* uncached = nullptr;
 };
 
 // The cheapest accesses that touch nothing outside the buffer. They move the bits of `parts`

@@ -1,5 +1,7 @@
 #include "compiler/lowering/cache_hints.h"
 
+#include "compiler/lowering/uncached_writer.h"
+
 namespace smelt {
 
 using loops::Value;
@@ -24,11 +26,10 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefet
                    next_block + (column * row_count) + (row * step), ahead);
   }
   // Asking for the same lines over and over is cheaper than a branch.
-  if (prefetch.unless) {
-    const std::optional<Value> is_uncached =
-        IsUncached(frame, point, *prefetch.unless, {prefetch.buffer, prefetch.position},
-                   prefetch.element_bytes);
-    if (is_uncached) ahead = Select(*is_uncached, 0, ahead);
+  if (prefetch.unless && !point.active_lanes && step % kCacheLine == 0) {
+    ahead =
+        Select(GoesPastCaches(frame, *prefetch.unless, frame.Address({prefetch.buffer}) + ahead), 0,
+               ahead);
   }
   for (int64_t offset = 0; offset < step; offset += kCacheLine) {
     frame.Prefetch({prefetch.buffer}, ahead + offset);
@@ -49,15 +50,6 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::PrefetchShare& s
         frame.Prefetch({share.buffer}, first + (stride * i) + (line * kCacheLine));
     }
   });
-}
-
-std::optional<Value> IsUncached(Frame& frame, const Point& point, const tree::Uncached& when,
-                                const Site& site, int element_bytes) {
-  const int step = point.lanes() * element_bytes;
-  if (when.condition == 0 || point.active_lanes || step % loops::kUncachedAlignment != 0)
-    return std::nullopt;
-  const Value address = frame.Address({site.buffer}) + Locate(frame, point, site.position).base;
-  return Eq(address & (loops::kUncachedAlignment - 1), 0) & (frame.Size(when.condition) > 0);
 }
 
 }  // namespace smelt

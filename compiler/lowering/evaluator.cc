@@ -28,10 +28,10 @@ void Evaluator::Advance(const std::vector<bool>& needed, Point& point) const {
 }
 
 void Evaluator::Store(const smelt::Store& store, const Point& point,
-                      std::optional<Value> is_uncached) const {
+                      const UncachedWriter* uncached) const {
   Element element = *point.values[store.value];
   Location location = Find(store.site, point);
-  location.is_uncached = is_uncached;
+  location.uncached = uncached;
   if (store.accumulates)
     element = EmitElementOp(ElementOp::kAdd, {},
                             {LoadElement(frame_, point, location, element.dtype), element});

@@ -23,9 +23,9 @@ class Evaluator {
   // after each axis is bound puts every expression in the outermost loop that it can be in.
   void Advance(const std::vector<bool>& needed, Point& point) const;
 
-  // Its value must have been computed. `is_uncached` is as in Location.
+  // Its value must have been computed. `uncached` is as in Location.
   void Store(const smelt::Store& store, const Point& point,
-             std::optional<loops::Value> is_uncached = std::nullopt) const;
+             const UncachedWriter* uncached = nullptr) const;
 
   Location Find(const Site& site, const Point& point) const;
 

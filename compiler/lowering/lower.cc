@@ -32,7 +32,15 @@ class Walker {
     Scope scope{Point(kernel_), std::vector<std::optional<Window>>(kernel_.extents.size())};
     if (kernel_.extents[phase.axis] != 1)
       scope.windows[phase.axis] = Window{{builder_.FirstUnit(), builder_.EndUnit()}};
+    for (const tree::Node* node : tree::AllOf<tree::Write>(phase.body)) {
+      const tree::Write& write = *node->As<tree::Write>();
+      const Store& store = kernel_.stages[node->stage].stores[write.store];
+      if (!write.uncached) continue;
+      uncached_.try_emplace({node->stage, write.store}, frame_, Region{store.site.buffer},
+                            MemoryType(kernel_.exprs[store.value].dtype), *write.uncached);
+    }
     EmitAll(phase.body, scope);
+    for (const auto& [store, writer] : uncached_) writer.Flush();
   }
 
  private:
@@ -309,12 +317,8 @@ class Walker {
   }
 
   void Emit(const tree::Write& write, const tree::Node& node, const Scope& scope) {
-    const Store& store = kernel_.stages[node.stage].stores[write.store];
-    const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
-    evaluator_.Store(store, scope.point,
-                     write.uncached
-                         ? IsUncached(frame_, scope.point, *write.uncached, store.site, bytes)
-                         : std::nullopt);
+    evaluator_.Store(kernel_.stages[node.stage].stores[write.store], scope.point,
+                     write.uncached ? &uncached_.at({node.stage, write.store}) : nullptr);
   }
 
   void Emit(const tree::Fill& fill, const tree::Node& /*node*/, const Scope& scope) {
@@ -352,6 +356,8 @@ class Walker {
   Evaluator evaluator_;
   Slots& slots_;
   std::map<const tree::Node*, Effects> effects_;
+  // By stage and store.
+  std::map<std::pair<StageId, int>, UncachedWriter> uncached_;
 };
 
 }  // namespace

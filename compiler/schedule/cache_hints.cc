@@ -1,6 +1,7 @@
 #include "compiler/schedule/cache_hints.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "compiler/kernel/products.h"
@@ -22,7 +23,7 @@ class CacheHinter {
   void Run() {
     for (StageId id = 0; id < std::ssize(kernel_.stages); ++id) {
       for (int store = 0; store < std::ssize(kernel_.stages[id].stores); ++store) {
-        if (const auto when = WhenUncached(kernel_.stages[id].stores[store]))
+        if (const auto when = WhenUncached(id, kernel_.stages[id].stores[store]))
           StorePastCaches(schedule_, id, store, *when);
       }
     }
@@ -34,14 +35,32 @@ class CacheHinter {
   }
 
  private:
-  std::optional<tree::Uncached> WhenUncached(const Store& store) const {
+  std::optional<tree::Uncached> WhenUncached(StageId id, const Store& store) const {
     const int64_t least = choices_.machine.thresholds.uncached_bytes;
     const Affine& position = store.site.position;
     const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
     const Dim size = kernel_.PointCount(position) * bytes;
     if (!store.is_final || store.site.in_row_buffer || size.constant().value_or(least) < least)
       return std::nullopt;
-    return tree::Uncached{size + 1 - least};
+    return tree::Uncached{size + 1 - least, RunOfSteps(id, position, bytes) + 1 -
+                                                choices_.machine.thresholds.joined_run};
+  }
+
+  // The bytes that a store's steps write one after another, before a gap or a narrower step.
+  Dim RunOfSteps(StageId id, const Affine& position, int bytes) const {
+    if (choices_.strips || choices_.LanesAround(id) > 1 || choices_.Lanes(id) == 1) return 0;
+    std::vector<StageId> stages = StagesAround(kernel_, id);
+    stages.push_back(id);
+    const std::vector<AxisId> loops = choices_.LoopAxes(id);
+    Dim run = bytes;
+    for (StageId stage : std::views::reverse(stages)) {
+      for (AxisId axis : std::views::reverse(kernel_.stages[stage].axes)) {
+        if (position.Stride(axis) != run) return run;
+        run *= kernel_.extents[axis];
+        if (!loops.empty() && axis == loops.back() && !IsMultiple(run, kCacheLine)) return run;
+      }
+    }
+    return run;
   }
 
   // The loads of a leaf that run through memory along `axis`, and that no outer loop repeats.
@@ -94,7 +113,7 @@ class CacheHinter {
         prefetches.push_back({.buffer = site.buffer,
                               .position = site.position,
                               .element_bytes = bytes,
-                              .unless = WhenUncached(store)});
+                              .unless = WhenUncached(id, store)});
       }
     }
     for (Prefetch& prefetch : prefetches)
@@ -175,7 +194,7 @@ class CacheHinter {
                       .position = store.site.position,
                       .element_bytes = bytes,
                       .distance = choices_.Lanes(kRoot) * bytes,
-                      .unless = WhenUncached(store)}});
+                      .unless = WhenUncached(leaf, store)}});
     }
   }
 

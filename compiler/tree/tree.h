@@ -154,11 +154,12 @@ struct Finish {
   Slot slot;
 };
 
-// A store goes past the caches if the condition is positive, in those steps that fill whole cache
-// lines. Memory must read a line before it can take a part of one, which is slower than a plain
-// store.
+// A store goes past the caches if the condition is positive, but only in whole cache lines. Memory
+// must read a line before it can take a part of one, which is slower than a plain store.
 struct Uncached {
   Dim condition;
+  // If this is positive, a step that starts within a line shares it with the step before.
+  Dim joins_steps;
 };
 
 // One of the stores of the node's stage.

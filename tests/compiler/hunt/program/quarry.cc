@@ -22,7 +22,7 @@ Thresholds Shrunk(Random& random) {
   for (int64_t* size : {&own.small_kernel, &own.wide_side_elements, &own.narrow_side_elements,
                         &own.product_terms, &own.fused_rows, &own.sheet_bytes, &own.tile_bytes,
                         &own.least_tile_lanes, &own.cached_bytes, &own.chunk_elements,
-                        &own.elements_per_partial_byte, &own.uncached_bytes})
+                        &own.elements_per_partial_byte, &own.uncached_bytes, &own.joined_run})
     *size = std::max<int64_t>(*size >> random.Between(6, 20), 1);
   // Those that refuse something stay roomy more often.
   for (int64_t* size : {&own.row_elements, &own.tile_elements, &own.variant_row_length})
