@@ -161,8 +161,9 @@ class CacheHinter {
     const StageChoice& owner = choices_.stages[*outer];
     const AxisId contiguous = kernel_.stages[*outer].axes.back();
     if (owner.lanes.flat) loops.push_back(contiguous);
-    const bool is_tiled = std::ranges::any_of(
-        choices_.stages, [](const StageChoice& other) { return other.tile > 0; });
+    const bool is_tiled = std::ranges::any_of(choices_.stages, [](const StageChoice& other) {
+      return other.tile > 0 && !other.unrolls_tile;
+    });
     std::vector<Prefetch> loads = FreshLoads(id, contiguous);
     for (Prefetch& load : loads) {
       load.distance =

@@ -39,6 +39,7 @@ void ChooseStages(Choices& choices, const Order& order) {
   if (children.size() == 1 && !order.stages[children.front()])
     choices.chunks = ChooseChunks(choices);
   NarrowTilesForThreads(choices);
+  PairWaitingRows(choices);
 }
 
 void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
