@@ -137,6 +137,16 @@ inline constexpr double kMinIndependentTiles = 8;
 inline constexpr double kLongReduction = 256;
 // The running values of a column reduction are touched by every row.
 inline constexpr double kMaxColumns = 1 << 16;
+// A join may raise the estimated cycles by this factor, since a later one may make up for it.
+inline constexpr double kMostSlowdown = 1.2;
+// For one core: to start a kernel, and to move a byte through memory or the caches.
+inline constexpr double kCallCycles = 500;
+inline constexpr double kCyclesPerByte = 0.2;
+inline constexpr double kCyclesPerCachedByte = 0.05;
+// A kernel that takes longer gains from a second thread.
+inline constexpr double kCyclesToShare = 20'000;
+// For the total of one column in one chunk of rows.
+inline constexpr double kCyclesPerColumnTotal = 6;
 // For fewer kernels that are alike, code with its numbers built in is worth its compile time.
 inline constexpr size_t kFewestLookalikes = 8;
 
@@ -243,6 +253,9 @@ inline constexpr int64_t kMaxTileLanes = 4096;
 // The rows that a tile reads side by side, for each part of its state. Set by sum_columns.
 inline constexpr int64_t kTileRowsPerPart = 8;
 inline constexpr int64_t kMaxTileRows = 16;
+// Rows this short go through each stage so many at a time. Set by layer norms and log-softmaxes.
+inline constexpr int64_t kLongestOverlappedRow = 256;
+inline constexpr int64_t kOverlappedRows = 4;
 // Memory is read at full speed in runs of this many bytes, and few cache lines are filled in part.
 inline constexpr int64_t kLongRun = 2048;
 

@@ -10,6 +10,7 @@
 #include "compiler/fusion/profitability.h"
 #include "compiler/kernel/products.h"
 #include "compiler/machine.h"
+#include "compiler/schedule/estimate.h"
 
 namespace smelt {
 namespace {
@@ -154,7 +155,7 @@ class Grouper {
   }
 
   Verdict ReasonAgainstJoin(const Group& a, const Group& b, const Group& joined, Round round,
-                            bool are_siblings) const {
+                            bool are_siblings) {
     const size_t rows = joined.front().rows.size();
     const auto loses_rows = [&](const Group& group) {
       return group.front().rows.size() > rows && Reduces(group);
@@ -175,7 +176,25 @@ class Grouper {
       const double saved = of_a + of_b - LoadedElements(kernel);
       if (saved < tuning::kMinShareSaved * std::min(of_a, of_b)) return refusals::kSharesTooLittle;
     }
-    return ReasonAgainst(kernel, guess_, target_);
+    if (const Verdict refusal = ReasonAgainst(kernel, guess_, target_)) return refusal;
+    if (target_.device == Device::kCpu &&
+        Cycles(joined) > tuning::kMostSlowdown * (CyclesAlone(a) + CyclesAlone(b)))
+      return refusals::kSlower;
+    return std::nullopt;
+  }
+
+  double Cycles(const Group& group) const {
+    const auto must_store = [&](int buffer) { return !IsKeptWithin(group, buffer); };
+    return CyclesOfBestSchedule(Arrange(nests_, group, target_.device, must_store), buffers_,
+                                guess_, target_.machine.thresholds);
+  }
+
+  // As the group runs if it joins no other, which is never as a column reduction.
+  double CyclesAlone(const Group& group) {
+    const int vertex = dag_.Find(group.front().nest);
+    const auto [known, is_new] = cycles_.try_emplace({vertex, group.size()});
+    if (is_new) known->second = Cycles(groups_[vertex]);
+    return known->second;
   }
 
   // A lone reduction, seen as reducing over the rows of another group.
@@ -251,6 +270,8 @@ class Grouper {
   std::vector<bool> is_product_;
   std::vector<Refusal> refusals_;
   std::map<std::tuple<int, size_t, int, size_t, Round, bool>, Verdict> attempts_;
+  // By a group's vertex and size.
+  std::map<std::pair<int, size_t>, double> cycles_;
 };
 
 }  // namespace

@@ -31,6 +31,7 @@ inline constexpr Refusal kLosesRows = {"rows would be lost", ""};
 inline constexpr Refusal kProduct = {"a product of matrices would lose more speed than that saves",
                                      ""};
 inline constexpr Refusal kLosesLanes = {"its rows could no longer share a vector", ""};
+inline constexpr Refusal kSlower = {"the two kernels use vectors better apart", ""};
 inline constexpr Refusal kSharesTooLittle = {"too few loads would be shared", ""};
 inline constexpr Refusal kOutOfOrder = {
     "memory would be swept out of order",

@@ -100,25 +100,6 @@ void ChooseTiles(Choices& choices) {
   }
 }
 
-void PairWaitingRows(Choices& choices) {
-  const Kernel& kernel = choices.kernel;
-  StageChoice& root = choices.stages[kRoot];
-  if (kernel.stages.size() != 2 || kernel.root().axes.empty() || kernel.HasColumnReductions() ||
-      choices.strips || root.tile > 0 || choices.Lanes(kRoot) > 1)
-    return;
-  const StageWork& work = choices.work.stages.back();
-  const StageChoice& leaf = choices.stages.back();
-  const Machine& machine = choices.machine;
-  if (!work.depends_on_order || leaf.blocks.empty() || leaf.lanes.flat ||
-      !kernel.stages.back().stores.empty() ||
-      leaf.lanes.width * work.widest_bytes != machine.vector_bytes ||
-      2 * work.state_parts > tuning::kStateRegisterShare * machine.vector_registers ||
-      choices.guess(kernel.extents[kernel.root().axes.back()]) < tuning::kLongAxis)
-    return;
-  root.tile = 2;
-  root.unrolls_tile = true;
-}
-
 void NarrowTilesForThreads(Choices& choices) {
   StageChoice& root = choices.stages[kRoot];
   if (root.tile == 0 || root.lanes.width == 1) return;

@@ -11,9 +11,6 @@ void ChooseTiles(Choices& choices);
 // Once the chunks are chosen: halves the root's tiles while the units are too few to share well.
 void NarrowTilesForThreads(Choices& choices);
 
-// Runs two rows side by side if each has one vector of strands, whose updates wait for each other.
-void PairWaitingRows(Choices& choices);
-
 // Sets a stage's `blocks` and `total_strands`. A block is as many steps as its reducers stay
 // accurate for. Under a tile it is also no more rows than can be read side by side.
 void ChooseBlocks(Choices& choices, StageId id);

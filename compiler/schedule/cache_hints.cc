@@ -86,7 +86,7 @@ class CacheHinter {
   bool PrefetchNextRow() {
     const Stage& root = kernel_.root();
     if (root.axes.empty() || root.children.size() < 2 || choices_.Lanes(kRoot) > 1 ||
-        choices_.stages[kRoot].tile > 0)
+        choices_.stages[kRoot].tile > tuning::kOverlappedRows)
       return false;
     const StageId busiest =
         std::ranges::max(root.children, {}, [&](StageId id) { return work_.stages[id].cost; });
@@ -117,7 +117,8 @@ class CacheHinter {
       }
     }
     for (Prefetch& prefetch : prefetches)
-      prefetch.distance = prefetch.position.Stride(root.axes.back());
+      prefetch.distance = prefetch.position.Stride(root.axes.back()) *
+                          std::max<int64_t>(choices_.stages[kRoot].tile, 1);
     AddPrefetches(schedule_, busiest, prefetches);
     return true;
   }

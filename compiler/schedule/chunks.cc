@@ -63,11 +63,17 @@ tree::Chunks ChooseChunksOfRows(const Choices& choices) {
     may_be_padded |= reduction.MayBePadded();
   }
   double row_work = 1;
-  for (StageId child : kernel.root().children)
-    row_work = std::max(row_work, choices.guess(PointsWithin(kernel, child)));
-  const double elements = std::max<double>(
-      thresholds.chunk_elements, thresholds.elements_per_partial_byte * partial_bytes / 4);
-  const auto least_rows = static_cast<int64_t>(std::ceil(elements / row_work));
+  // The elements of a plain sum that would take as long as a row.
+  double plain_work = 0;
+  for (StageId child : kernel.root().children) {
+    const double points = choices.guess(PointsWithin(kernel, child));
+    row_work = std::max(row_work, points);
+    plain_work += std::max(points, tuning::kWideSide) * choices.work.stages[child].cost /
+                  tuning::kCheapStepCost;
+  }
+  const auto least_rows = static_cast<int64_t>(std::ceil(std::max(
+      static_cast<double>(thresholds.chunk_elements) / std::max(row_work, plain_work),
+      static_cast<double>(thresholds.elements_per_partial_byte) * partial_bytes / 4 / row_work)));
   const Dim rows = kernel.PointCount(kernel.root().axes);
   if (may_be_padded && !rows.is_constant()) return OfLength(rows, least_rows);
   return OfCount(rows, Min(rows / least_rows, tuning::kWantedUnits), 1);

@@ -371,6 +371,11 @@ bool MultipliesRowsByVector(const Choices& choices) {
          row_count >= tuning::kPatchRows && terms * terms >= small && row_count * terms >= small;
 }
 
+double CyclesWithBestLanes(const Choices& choices) {
+  const Order any{std::vector<std::optional<StageOrder>>(choices.stages.size())};
+  return LaneChooser(choices, any).Best(kRoot, {}).cycles;
+}
+
 void ChooseLanes(Choices& choices, const Order& order) {
   for (const auto& [id, lanes] : LaneChooser(choices, order).Best(kRoot, {}).stages) {
     choices.stages[id].lanes = lanes;

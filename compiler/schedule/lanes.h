@@ -14,6 +14,9 @@ namespace smelt {
 //   - across two outer stages, when that reuses what the leaf loads: a *patch*.
 void ChooseLanes(Choices& choices, const Order& order);
 
+// In that model, for a kernel that has no order yet.
+double CyclesWithBestLanes(const Choices& choices);
+
 // Whether, with these lanes, the kernel sweeps the long rows of a matrix along one vector. Several
 // rows then run side by side, which loads the vector less often and keeps more of memory busy.
 bool MultipliesRowsByVector(const Choices& choices);

@@ -5,6 +5,7 @@
 
 #include "compiler/kernel/small_integers.h"
 #include "compiler/schedule/product_sides.h"
+#include "compiler/schedule/stage_work.h"
 
 namespace smelt {
 namespace {
@@ -43,6 +44,21 @@ ProductKernel WithPairs(ProductKernel form) {
 }
 
 }  // namespace
+
+std::optional<double> CyclesAsProduct(const Kernel& kernel, const SizeGuess& guess,
+                                      const Machine& machine, const PatternBuffers& buffers) {
+  std::optional<double> least;
+  for (const Product& way : WaysToMultiply(kernel, guess, machine.thresholds)) {
+    const double terms = guess(kernel.PointCount(kernel.stages[way.sum].axes));
+    const double epilogue = MeasureWork(kernel).stages[kRoot].cost * tuning::kCyclesPerInstruction /
+                            VectorLanes(kernel, way, machine);
+    const double cycles =
+        guess(kernel.PointCount(kernel.root().axes)) *
+        ((terms * CyclesPerTerm(kernel, way, guess, machine, buffers)) + epilogue);
+    least = std::min(least.value_or(cycles), cycles);
+  }
+  return least;
+}
 
 std::optional<ProductForms> AsProducts(const Kernel& kernel, const SizeGuess& guess,
                                        const Machine& machine, const PatternBuffers& buffers) {

@@ -19,6 +19,10 @@ struct ProductForms {
 std::optional<ProductForms> AsProducts(const Kernel& kernel, const SizeGuess& guess,
                                        const Machine& machine, const PatternBuffers& buffers);
 
+// What the kernel takes if it is one product and the work on its results.
+std::optional<double> CyclesAsProduct(const Kernel& kernel, const SizeGuess& guess,
+                                      const Machine& machine, const PatternBuffers& buffers);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_PRODUCT_FORM_H_

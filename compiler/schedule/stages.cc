@@ -6,6 +6,7 @@
 #include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
+#include "compiler/schedule/overlap.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/schedule/strips.h"
 
@@ -39,7 +40,7 @@ void ChooseStages(Choices& choices, const Order& order) {
   if (children.size() == 1 && !order.stages[children.front()])
     choices.chunks = ChooseChunks(choices);
   NarrowTilesForThreads(choices);
-  PairWaitingRows(choices);
+  OverlapRows(choices);
 }
 
 void DealToLanes(const Choices& choices, tree::Schedule& schedule) {

@@ -61,9 +61,13 @@ std::vector<RunSetup> SetupsFor(const Setting& setting) {
   // Only an aligned tensor in a GPU's memory is used where it lies.
   if (setting.device == Device::kCuda)
     return {{}, {2, 0, true, true}, {setting.threads, 3, false, true}};
+  // Multiples of 16 bytes have a way of their own past the caches.
+  const int misalignment = setting.threads % 2 == 1 ? 1 : 2 * setting.threads;
   return {{.threads = RunSetup::kStepwise},
           {.threads = RunSetup::kStepwise, .in_place = true, .edge = Edge::kEnd},
-          {.threads = setting.threads, .misalignment = 1, .in_place = setting.threads % 2 == 0}};
+          {.threads = setting.threads,
+           .misalignment = misalignment,
+           .in_place = setting.threads % 2 == 0}};
 }
 
 Tensor Unpadded(const Tensor& tensor, const Shape& shape, int64_t length) {

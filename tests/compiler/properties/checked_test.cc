@@ -152,10 +152,11 @@ TEST(CheckedCode, HasACheckBeforeEachLoadAndStore) {
           absl::StrSplit(line, absl::ByAnyChar(" :"), absl::SkipEmpty());
       if (absl::StrContains(line, "= constant") || absl::StrContains(line, "= size"))
         fixed_offsets.insert(words.front());
-      // The check of a fixed place in a piece of scratch is settled at compile time.
-      if (absl::StrContains(line, "load [-1]") && fixed_offsets.contains(words.back())) continue;
       if (absl::StartsWith(line, "function")) fixed_offsets.clear();
       if (!absl::StrContains(line, "load ") && !absl::StrContains(line, "store ")) continue;
+      // The check of a fixed place in a piece of scratch is settled at compile time.
+      const auto scratch = std::ranges::find(words, "[-1]");
+      if (scratch != words.end() && fixed_offsets.contains(scratch[1])) continue;
       EXPECT_TRUE(std::exchange(is_checked, false)) << line;
       ++accesses;
     }

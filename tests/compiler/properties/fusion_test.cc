@@ -83,6 +83,19 @@ TEST(Fusion, ATransposingStoreLeavesLongRowSumsAlone) {
   EXPECT_EQ(kernels("20"), 1);
 }
 
+TEST(Fusion, AColumnSumLeavesShortRowsTheirLanes) {
+  const std::string rest = "; y = softmax(x); c = reduce_sum(y) axes=[0]; return y c";
+  EXPECT_THAT(KernelsOf("x = f32[200000,3]" + rest), testing::Not(HasSubstr("over rows")));
+  EXPECT_THAT(KernelsOf("x = f32[200000,500]" + rest), HasSubstr("over rows"));
+}
+
+TEST(Fusion, AProductDoesNotBecomeASumOfManyColumns) {
+  EXPECT_THAT(
+      KernelsOf(
+          "t = f32[512,1797]; i = i64[4,395]; w = f32[5,395]; g = gather(t, i); y = matmul(w, g)"),
+      testing::Not(HasSubstr("over rows")));
+}
+
 TEST(Fusion, ATypicalSizeOfFewLongRowsLetsThreadsShareThem) {
   Graph graph = ParseGraph("x = f32[n,1000000]; y = softmax(x)").value();
   EXPECT_EQ(Measure(graph, 1).kernels, 1);

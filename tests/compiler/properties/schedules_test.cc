@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "ir/tolerance/reference.h"
@@ -113,6 +114,8 @@ INSTANTIATE_TEST_SUITE_P(
             {1, 15, 16, 17, 63, 1024, 1025, 2049}},
         ScheduleCase{"ShortRows", "x = f32[37,$]; y = softmax(x)", {1, 2, 3, 7, 8, 9, 72, 73}},
         ScheduleCase{"FewShortRows", "x = bf16[$,5]; y = log_softmax(x)", {1, 7, 8, 9, 33}},
+        ScheduleCase{"OverlappedRows", "x = f32[$,100]; y = log_softmax(x)", {1, 4, 5, 19}},
+        ScheduleCase{"PairedRows", "x = f64[$,1100]; y = reduce_variance(x) axes=[1]", {1, 2, 17}},
         ScheduleCase{"KeptValues", "x = f32[1,$]; y = softmax(x)", {100, 32768, 32769}},
         ScheduleCase{"FewColumns",
                      "x = f32[$,3]; m = reduce_mean(x) axes=[0]; a = argmin(x) axis=0; return m a",
@@ -256,7 +259,17 @@ INSTANTIATE_TEST_SUITE_P(
             "Transpose", "x = f32[$,70]; y = transpose(x) perm=[1,0]", {1, 9, 32, 100, 300}}),
     testing::PrintToStringParamName());
 
-// Such results go past the caches if they are aligned.
+TEST(Overlap, VariancesOfTwoRowsRunSideBySideWhereOneRegisterHoldsTheStrands) {
+  const Graph graph = ParseGraph("x = f32[n,1100]; y = reduce_variance(x) axes=[1]").value();
+  const auto unrolls = [&](const std::string& cpu) {
+    return absl::StrContains(CompileToText(graph, {.cpu = cpu}, CompileStage::kSchedule).value(),
+                             "unrolled");
+  };
+  EXPECT_TRUE(unrolls("x86-64-v4"));
+  EXPECT_FALSE(unrolls("x86-64-v3"));
+}
+
+// Such results go past the caches.
 TEST(Sizes, LargeTensorsAreRightAtAnyAlignment) {
   const Graph graph =
       ParseGraph("x = f32[n,1028]; y = neg(x); t = transpose(x) perm=[1,0]; return y t").value();
@@ -275,6 +288,37 @@ TEST(Sizes, LargeTensorsAreRightAtAnyAlignment) {
     for (int64_t i = 0; i < kRows * kColumns; ++i)
       wrong += y[i] != -x[i] || t[(i % kColumns * kRows) + (i / kColumns)] != x[i] ? 1 : 0;
     EXPECT_EQ(wrong, 0) << "misaligned by " << misalignment;
+  }
+}
+
+// Steps share cache lines with each other, with tails, and with the work of other threads.
+TEST(Sizes, StoresPastTheCachesAreRightAtEachSkew) {
+  const auto shrink = [](Target& target) {
+    target.machine.thresholds.uncached_bytes = target.machine.thresholds.joined_run = 1;
+  };
+  for (const std::string dtype : {"u8", "f32", "c128"}) {
+    const Graph graph =
+        ParseGraph(absl::StrCat("x = ", dtype, "[5,n]; b = ", dtype, "[n]; y = add(x, b)")).value();
+    const int bytes = ByteSize(graph[0].type.dtype);
+    for (const std::string cpu : {"", "x86-64-v2"}) {
+      const auto program =
+          CompileAndLoad(graph, {.cpu = cpu, .checked = true, .adjust_target = shrink}).value();
+      for (const int64_t row_bytes : {256, 272, 1008, 1024}) {
+        Random random(1);
+        const std::vector<Tensor> inputs = {
+            Tensor::Allocate(graph[0].type.dtype, {5, row_bytes / bytes}).value(),
+            Tensor::Allocate(graph[0].type.dtype, {row_bytes / bytes}).value()};
+        for (const Tensor& input : inputs) FillSmoothly(random, input);
+        const Reference expected = References(graph, {inputs[0], inputs[1]}).value().front();
+        for (const int skew : {0, 16, 32, 48}) {
+          for (const int threads : {1, RunSetup::kStepwise}) {
+            const RunSetup setup = {.threads = threads, .misalignment = skew / bytes};
+            EXPECT_EQ(FindMismatch(expected, RunFenced(program, inputs, setup).value().front()), "")
+                << dtype << " on " << cpu << ", rows of " << row_bytes << " bytes from " << skew;
+          }
+        }
+      }
+    }
   }
 }
 
