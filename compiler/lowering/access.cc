@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/lowering/lane_copy.h"
+
 namespace smelt {
 namespace {
 
 using loops::Value;
 using loops::Values;
 using Mask = std::optional<Value>;
+
+// A vector that comes through scratch waits for the stores of its lanes.
+constexpr int kLeastCopiedLanes = 8;
 
 // One load or store, with the parts of a complex number in neighbouring lanes.
 class Access {
@@ -41,6 +46,10 @@ class Access {
     if (offsets_.varying && location.position.loaded.empty() && sides.size() == 1) {
       is_contiguous_ = Eq(frame.Size(location.position.Stride(sides.front().axis)), bytes_ * parts);
     }
+    if (offsets_.varying && !mask_ && location.position.loaded.empty() &&
+        point.lanes() >= kLeastCopiedLanes && frame.target().device == Device::kCpu &&
+        !(point.lane_axis && location.position.Uses(*point.lane_axis)))
+      lane_copy_.emplace(frame, point, region_, location.position, dtype, parts);
     if (parts > 1) SplitIntoParts();
   }
 
@@ -137,8 +146,15 @@ class Access {
     }
   }
 
-  Value Gather() const { return frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_); }
-  void Scatter(Value value) const { frame_.Store(region_, offsets_.Sum(), value, mask_); }
+  Value Gather() const {
+    if (lane_copy_) return lane_copy_->Load(offsets_.base);
+    return frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_);
+  }
+
+  void Scatter(Value value) const {
+    if (lane_copy_) return lane_copy_->Store(offsets_.base, value);
+    frame_.Store(region_, offsets_.Sum(), value, mask_);
+  }
 
   // Each lane's element, counted from the lowest.
   std::vector<int64_t> Elements() const {
@@ -182,6 +198,7 @@ class Access {
   std::optional<Value> active_lanes_;
   // If only a symbolic stride keeps the lanes from being neighbours.
   std::optional<Value> is_contiguous_;
+  std::optional<LaneCopy> lane_copy_;
   const UncachedWriter* uncached_ = nullptr;
 };
 
