@@ -42,8 +42,8 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
   return std::ranges::any_of(choices.work.stages[child].exprs, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
     if (load.kind != Expr::Kind::kLoad) return false;
-    const double stride = std::abs(guess(load.position.Stride(kernel.stages[parent].axes.back())));
-    const double dense = guess(run) * ByteSize(load.dtype);
+    const double stride = std::abs(guess(load.position.Stride(choices.LoopAxes(parent).back())));
+    const double dense = guess(run) * ByteSize(load.dtype) * choices.FlatLanes(parent);
     if (stride < dense || stride > kMaxNearStride * dense || stride >= tuning::kLongRun)
       return false;
     const bool is_read_once = std::ranges::all_of(
@@ -61,11 +61,12 @@ int64_t TileLength(const Choices& choices, StageId id) {
   const bool is_under_lanes = choices.LanesAround(id) > 1;
   const bool keeps_rows =
       id == kRoot && (!kernel.row_buffers.empty() || kernel.HasColumnReductions());
-  if (stage.axes.empty() || own.flat || is_under_lanes || keeps_rows || choices.strips) return 0;
-  const std::optional<int64_t> extent = kernel.extents[stage.axes.back()].constant();
+  const std::vector<AxisId> loops = choices.LoopAxes(id);
+  if (loops.empty() || is_under_lanes || keeps_rows || choices.strips) return 0;
+  const std::optional<int64_t> extent = kernel.extents[loops.back()].constant();
   const auto is_leaf = [&](StageId child) { return kernel.stages[child].children.empty(); };
   const auto gains = [&](StageId child) { return ReadsInShortRuns(choices, id, child); };
-  if (choices.Limit(stage.axes.back()).value_or(INT64_MAX) <= own.width ||
+  if (choices.Limit(loops.back()).value_or(INT64_MAX) <= own.width ||
       !std::ranges::all_of(stage.children, is_leaf) || !std::ranges::any_of(stage.children, gains))
     return 0;
 
@@ -81,7 +82,8 @@ int64_t TileLength(const Choices& choices, StageId id) {
       static_cast<int64_t>(
           std::bit_floor<uint64_t>(thresholds.tile_bytes / std::max<int64_t>(total_bytes, 1))),
       std::min(thresholds.least_tile_lanes, tuning::kMaxTileLanes), tuning::kMaxTileLanes);
-  const int64_t tile = std::max<int64_t>(tile_lanes / lanes, own.width);
+  const int64_t tile =
+      std::max<int64_t>(tile_lanes / lanes / choices.FlatLanes(id) / own.width, 1) * own.width;
   if (!extent) return tile;
   const int64_t tiles = std::max<int64_t>(1, (*extent + (tile / 2)) / tile);
   return std::max<int64_t>(1, *CeilDiv(*extent, tiles * own.width).constant()) * own.width;
@@ -102,7 +104,7 @@ void ChooseTiles(Choices& choices) {
 
 void NarrowTilesForThreads(Choices& choices) {
   StageChoice& root = choices.stages[kRoot];
-  if (root.tile == 0 || root.lanes.width == 1) return;
+  if (root.tile == 0 || root.lanes.width == 1 || root.lanes.flat) return;
   const std::optional<int64_t> extent =
       choices.kernel.extents[choices.kernel.root().axes.back()].constant();
   const std::optional<int64_t> units =

@@ -177,7 +177,8 @@ class CacheHinter {
       if (!is_tiled && outer != id && load.position.loaded.empty() && !owner.lanes.flat &&
           guess_(kernel_.extents[stage.axes.back()]) > 4 * tuning::kRowsAhead)
         load.distance = load.position.Stride(stage.axes.back()) * tuning::kRowsAhead;
-      if (owner.tile > 0 && choices_.Lanes(id) == 1) AimAtNextBlock(*outer, id, load);
+      if (owner.tile > 0 && !owner.lanes.flat && choices_.Lanes(id) == 1)
+        AimAtNextBlock(*outer, id, load);
     }
     AddPrefetches(schedule_, id, loads);
     if (choices_.strips && outer != id) PrefetchStores(id, contiguous);

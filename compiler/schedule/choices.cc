@@ -20,12 +20,12 @@ std::vector<AxisId> Choices::LoopAxes(StageId stage) const {
   return axes;
 }
 
-int Choices::Lanes(StageId stage) const {
-  const tree::Lanes& lanes = stages[stage].lanes;
-  const int64_t flat =
-      lanes.flat ? *kernel.extents[kernel.stages[stage].axes.back()].constant() : 1;
-  return static_cast<int>(flat) * lanes.width;
+int Choices::FlatLanes(StageId stage) const {
+  if (!stages[stage].lanes.flat) return 1;
+  return static_cast<int>(*kernel.extents[kernel.stages[stage].axes.back()].constant());
 }
+
+int Choices::Lanes(StageId stage) const { return FlatLanes(stage) * stages[stage].lanes.width; }
 
 int Choices::LanesAround(StageId stage) const {
   int lanes = 1;

@@ -58,6 +58,8 @@ struct Choices {
   bool IsStripAxis(AxisId axis) const { return strips && strips->axis == axis; }
   // A stage's axes without a flat one. The last is the stepping axis.
   std::vector<AxisId> LoopAxes(StageId stage) const;
+  // The size of its flat axis, or 1.
+  int FlatLanes(StageId stage) const;
   // In one full step, without and then only those of the stages around it.
   int Lanes(StageId stage) const;
   int LanesAround(StageId stage) const;

@@ -30,9 +30,10 @@ std::pair<double, double> UnitsOfRows(const Choices& choices) {
   double rows = 1;
   for (AxisId axis : choices.kernel.root().axes)
     rows *= static_cast<double>(choices.kernel.extents[axis].constant().value_or(1));
-  const double unit_rows = std::clamp(
-      static_cast<double>(std::max<int64_t>(choices.stages[kRoot].tile, choices.Lanes(kRoot))), 1.0,
-      std::max(1.0, rows));
+  const double unit_rows =
+      std::clamp(static_cast<double>(std::max<int64_t>(
+                     choices.stages[kRoot].tile * choices.FlatLanes(kRoot), choices.Lanes(kRoot))),
+                 1.0, std::max(1.0, rows));
   return {unit_rows, std::max(1.0, std::ceil(rows / unit_rows))};
 }
 

@@ -17,6 +17,7 @@ class Tiler {
         stage_(loop.stage),
         steps_(*loop.As<Steps>()),
         length_(length),
+        flat_(LanesOf(schedule, stage_) / steps_.width),
         start_(schedule.AddAxis(1)) {}
 
   // `body` is that of the loop.
@@ -48,10 +49,10 @@ class Tiler {
   Slot InScratch(int id) {
     Accumulator& total = schedule_.accumulators[id];
     total.place = Accumulator::Place::kScratchBySteps;
-    total.length = length_ * total.strands;
+    const int64_t states = flat_ * total.strands;
+    total.length = length_ * states;
     arrays_.push_back(id);
-    return {id,
-            Affine::OfAxis(steps_.axis, total.strands) + Affine::OfAxis(start_, -total.strands)};
+    return {id, Affine::OfAxis(steps_.axis, states) + Affine::OfAxis(start_, -states)};
   }
 
   Slot NewTotal(const Accumulator& like) {
@@ -91,6 +92,8 @@ class Tiler {
   StageId stage_;
   Steps steps_;
   int64_t length_;
+  // The lanes of a flat axis, at each point of the tile.
+  int64_t flat_;
   AxisId start_;
   Body tile_;
   // Of the children so far.
