@@ -192,7 +192,7 @@ class Grouper {
   // As the group runs if it joins no other, which is never as a column reduction.
   double CyclesAlone(const Group& group) {
     const int vertex = dag_.Find(group.front().nest);
-    const auto [known, is_new] = cycles_.try_emplace({vertex, group.size()});
+    const auto [known, is_new] = cycles_.try_emplace({vertex, groups_[vertex].size()});
     if (is_new) known->second = Cycles(groups_[vertex]);
     return known->second;
   }

@@ -29,14 +29,15 @@ UncachedWriter::UncachedWriter(Frame& frame, Region region, DType dtype, tree::U
       when_(std::move(when)) {
   if (when_.joins_steps.constant().value_or(1) <= 0) return;
   // At the address 0, which has no skew, nothing is held.
-  held_ = builder_.Declare({builder_.Index(0) - frame_.Address(region_),
-                            Splat(builder_.Constant(dtype_, int64_t{0}), LanesIn(kCacheLine))});
+  variables_ =
+      builder_.Declare({builder_.Index(0) - frame_.Address(region_),
+                        Splat(builder_.Constant(dtype_, int64_t{0}), LanesIn(kCacheLine))});
 }
 
 void UncachedWriter::Store(Value offset, Value value) const {
   const auto past_caches = [&] {
     const auto as_it_is = [&] { frame_.UncachedStore(region_, offset, value); };
-    if (held_.empty()) return as_it_is();
+    if (variables_.empty()) return as_it_is();
     const Value skew = Skew(offset);
     builder_.Either(Eq(skew, 0), as_it_is, [&] { StoreShifted(offset, value, skew); });
   };
@@ -45,19 +46,20 @@ void UncachedWriter::Store(Value offset, Value value) const {
 }
 
 void UncachedWriter::Flush() const {
-  if (held_.empty()) return;
-  const Values held = builder_.Read(held_);
-  const Value skew = Skew(held.front());
+  if (variables_.empty()) return;
+  const Held held = ReadHeld();
+  const Value skew = Skew(held.end);
   builder_.If(skew > 0, [&] {
-    frame_.Store(region_, held.front() - kCacheLine, held.back(),
+    frame_.Store(region_, held.end - kCacheLine, held.last_line,
                  ~LanesBefore(builder_.Index(kCacheLine) - skew));
   });
 }
 
 void UncachedWriter::StoreShifted(Value offset, Value value, Value skew) const {
   const int line = LanesIn(kCacheLine);
-  const Values held = builder_.Read(held_);
-  Values lines = {held.back()};
+  const Held held = ReadHeld();
+  const Value continues = Eq(offset, held.end);
+  Values lines = {held.last_line};
   for (int first = 0; first < value.lanes(); first += line)
     lines.push_back(Slice(value, first, line));
 
@@ -68,7 +70,7 @@ void UncachedWriter::StoreShifted(Value offset, Value value, Value skew) const {
       frame_.UncachedStore(region_, offset + ((static_cast<int64_t>(i) * kCacheLine) - by),
                            Shuffle(lines[i], lines[i + 1], picks));
     };
-    builder_.If(Eq(offset, held.front()), [&] { store(0); });
+    builder_.If(continues, [&] { store(0); });
     for (size_t i = 1; i + 1 < lines.size(); ++i) store(i);
   };
   const auto start_run = [&] {
@@ -76,7 +78,7 @@ void UncachedWriter::StoreShifted(Value offset, Value value, Value skew) const {
     frame_.Store(region_, offset, lines[1], LanesBefore(builder_.Index(kCacheLine) - skew));
     return Values{};
   };
-  builder_.IfRarely(Ne(offset, held.front()), start_run, {});
+  builder_.IfRarely(~continues, start_run, {});
   builder_.Either(
       Eq(skew, kLeastShift), [&] { store_lines(kLeastShift); },
       [&] {
@@ -84,7 +86,12 @@ void UncachedWriter::StoreShifted(Value offset, Value value, Value skew) const {
             Eq(skew, 2 * kLeastShift), [&] { store_lines(2 * kLeastShift); },
             [&] { store_lines(3 * kLeastShift); });
       });
-  builder_.Write(held_, {offset + (value.lanes() * ByteSize(dtype_)), lines.back()});
+  builder_.Write(variables_, {offset + (value.lanes() * ByteSize(dtype_)), lines.back()});
+}
+
+UncachedWriter::Held UncachedWriter::ReadHeld() const {
+  const Values values = builder_.Read(variables_);
+  return {values.front(), values.back()};
 }
 
 Value UncachedWriter::Skew(Value offset) const {

@@ -21,6 +21,13 @@ class UncachedWriter {
   void Flush() const;
 
  private:
+  // Of the last step that was shifted: its end, and the cache line's worth of elements before that.
+  struct Held {
+    loops::Value end;
+    loops::Value last_line;
+  };
+
+  Held ReadHeld() const;
   void StoreShifted(loops::Value offset, loops::Value value, loops::Value skew) const;
   // The bytes from the start of a line.
   loops::Value Skew(loops::Value offset) const;
@@ -33,8 +40,8 @@ class UncachedWriter {
   Region region_;
   DType dtype_;
   tree::Uncached when_;
-  // Variables: where the last shifted step ended, and its last line's worth of elements.
-  loops::Values held_;
+  // The parts of Held. There are none if steps are never joined.
+  loops::Values variables_;
 };
 
 }  // namespace smelt

@@ -46,7 +46,8 @@ class CacheHinter {
                                                 choices_.machine.thresholds.joined_run};
   }
 
-  // The bytes that a store's steps write one after another, before a gap or a narrower step.
+  // The bytes that a store's steps write one after another, before a gap or a narrower step. It is
+  // 0 if they go in another order.
   Dim RunOfSteps(StageId id, const Affine& position, int bytes) const {
     if (choices_.strips || choices_.LanesAround(id) > 1 || choices_.Lanes(id) == 1) return 0;
     std::vector<StageId> stages = StagesAround(kernel_, id);

@@ -66,6 +66,8 @@ class VariantMaker {
                        *length);
     }
     std::erase_if(cases, [&](const StrideCase& own) { return AddStrideVariant(own); });
+    // Short rows may have an order of their own, which must then hold for any strides. So they go
+    // first.
     if (!length || !AddShortRowVariant(*length)) AddNarrowVariant(usual);
     return std::move(schedules_);
   }

@@ -22,8 +22,9 @@ def fixed_strides(
     # The strides that would continue an axis without a gap, and their expressions.
     spans: dict[int, int | str] = {}
     for axis in sorted(range(len(strides)), key=lambda axis: abs(strides[axis])):
-        stride = strides[axis]
-        if shape[axis] <= 1:
+        stride, size = strides[axis], declared[axis]
+        # A batch of one must get the code, and so the bits, of a larger one.
+        if size in (0, 1):
             continue
         if stride in spans and stride != 0:
             known = spans[stride]
@@ -31,7 +32,9 @@ def fixed_strides(
             known = stride
         else:
             continue
-        fixed[axis], size = known, declared[axis]
+        fixed[axis] = known
+        if shape[axis] <= 1:
+            continue
         is_number = isinstance(known, int) and isinstance(size, int)
         spans[stride * shape[axis]] = stride * shape[axis] if is_number else f"({known})*({size})"
     return tuple(fixed)

@@ -67,6 +67,13 @@ def test_a_symbolic_size_does_not_compile_anew_for_the_strides_that_follow_it():
     assert len(traces) == 2
 
 
+def test_a_batch_of_one_from_a_view_gets_the_bits_of_a_larger_one():
+    rows = np.random.default_rng(0).random((1000, 300), np.float32).T
+    total = smelt.jit(lambda x: x.sum(axis=1), axes={"x": {0: "batch"}})
+    alone = [total(rows[i : i + 1])[0] for i in range(100)]
+    assert_array_equal(alone, total(rows[:100]))
+
+
 @pytest.mark.parametrize("suffix", [".json", ".smelt"])
 def test_a_saved_function_takes_any_strides(tmp_path, suffix):
     total, _ = counted()
