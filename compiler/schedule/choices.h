@@ -54,6 +54,7 @@ struct Choices {
   std::optional<Strips> strips;
   std::vector<StageChoice> stages;
   std::optional<AxisChunks> chunks;
+  std::optional<tree::Chunks> chunks_of_rows;
 
   bool IsStripAxis(AxisId axis) const { return strips && strips->axis == axis; }
   // A stage's axes without a flat one. The last is the stepping axis.

@@ -28,6 +28,8 @@ struct Order {
   std::vector<std::optional<StageOrder>> stages;
   // Of the root's only child, if that has an order.
   std::optional<AxisChunks> chunks;
+  // Of the root, if it has column reductions.
+  std::optional<tree::Chunks> chunks_of_rows;
   // Whether it was chosen for rows that go through a transposition.
   bool suits_short_rows = false;
 };

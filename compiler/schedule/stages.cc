@@ -19,6 +19,7 @@ void ChooseStages(Choices& choices, const Order& order) {
         choices.guess.Limit(PointsWithin(choices.kernel, children.front()));
     if (!most || *most > order.chunks->most_uncut) choices.chunks = order.chunks;
   }
+  choices.chunks_of_rows = order.chunks_of_rows;
   ChooseLanes(choices, order);
   if (choices.strips) RoundStripsToSteps(choices);
   ChooseTiles(choices);

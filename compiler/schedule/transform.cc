@@ -5,7 +5,6 @@
 
 #include "compiler/reducers/reducer.h"
 #include "compiler/schedule/cache_hints.h"
-#include "compiler/schedule/chunks.h"
 #include "compiler/schedule/stages.h"
 
 namespace smelt {
@@ -28,8 +27,8 @@ tree::Schedule Transform(const Choices& choices) {
   AddCacheHints(choices, schedule);
   CutSweeps(choices, schedule);
   Dim chunk_count = 1;
-  if (choices.kernel.HasColumnReductions()) {
-    const tree::Chunks chunks = ChooseChunksOfRows(choices);
+  if (choices.chunks_of_rows) {
+    const tree::Chunks& chunks = *choices.chunks_of_rows;
     CutRowsIntoChunks(schedule, chunks,
                       std::min(kAccurateBlockSteps, choices.machine.thresholds.block_steps));
     chunk_count = chunks.count;

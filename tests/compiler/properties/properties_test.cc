@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
+#include "compiler/tree/tree.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "runtime/code/cpu_features.h"
@@ -327,6 +328,25 @@ TEST(Order, IsTheSameOnEveryCpuWithFusedMultiplyAdd) {
     EXPECT_EQ(FindMiscompile(example, {.cpu = "x86-64-v3", .twin_cpu = "x86-64-v4"}), "")
         << ToString(example);
   }
+}
+
+// Which variant runs depends on the CPU.
+TEST(Order, CutsRowsIntoTheSameChunksInEveryVariant) {
+  const Graph graph = ParseGraph(
+                          "x = f32[24577,n]; c = reduce_sum(x) axes=[0]; l = reduce_logsumexp(x) "
+                          "axes=[1]; return c l")
+                          .value();
+  std::vector<Dim> counts;
+  const auto note_counts = [&](std::vector<tree::Schedule>& variants) {
+    for (const tree::Schedule& variant : variants) {
+      ASSERT_TRUE(variant.kernel.HasColumnReductions());
+      counts.push_back(variant.kernel.extents[variant.phases.front().axis]);
+    }
+  };
+  for (const char* cpu : {"x86-64-v3", "x86-64-v4"})
+    ASSERT_TRUE(Compile(graph, {.cpu = cpu, .adjust_schedules = note_counts}).ok());
+  ASSERT_GT(counts.size(), 2);
+  for (const Dim& count : counts) EXPECT_EQ(count, counts.front());
 }
 
 TEST(Order, DoesNotChangeWithPadding) {
