@@ -108,6 +108,8 @@ inline constexpr double kAwaitedSlotBytes = 1 << 17;
 inline constexpr int kMaxRepeatedCost = 48;
 // And this much than one through the caches.
 inline constexpr int kMaxRepeatedCostInCache = kMaxRepeatedCost / 2;
+// A gather of single elements, which loads each lane on its own.
+inline constexpr int kScatteredLoadCost = 50;
 // A comparison, a mask and a blend.
 inline constexpr int kConcatPartCost = 4;
 // And this much for every element of a broadcast.

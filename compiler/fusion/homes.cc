@@ -1,6 +1,7 @@
 #include "compiler/fusion/homes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "compiler/fusion/factors.h"
@@ -137,8 +138,23 @@ class HomeChooser {
     homes_.constants.push_back(value);
   }
 
+  // A value without a home is taken to be row-major.
+  int64_t ContiguousAxis(NodeId id) const {
+    const Node& node = graph_[id];
+    if (const std::optional<Home>& home = homes_.of_node[id]) {
+      const auto distance = [&](const Dim& stride) { return std::abs(guess_(stride)); };
+      return std::ranges::min_element(home->strides, {}, distance) - home->strides.begin();
+    }
+    if (node.op != OpKind::kTranspose) return node.type.rank() - 1;
+    const Axes& order = node.attributes.Get<Axes>(Attr::kPerm);
+    return std::ranges::find(order, ContiguousAxis(node.operands.front())) - order.begin();
+  }
+
   Cone ConeOf(const Node& node) const {
     Cone cone{.cost = Info(node.op).cost, .nodes = 1, .checks_indices = IsIndexing(node.op)};
+    if (node.op == OpKind::kGather &&
+        node.attributes.Get<int64_t>(Attr::kAxis) == ContiguousAxis(node.operands.front()))
+      cone.cost += tuning::kScatteredLoadCost;
     // These read one operand in several places, and so compute it anew for each.
     const bool repeats_work = node.op == OpKind::kConcat || IsIndexing(node.op);
     const bool is_elementwise = node.op.kind() == OpKind::kElementwise;

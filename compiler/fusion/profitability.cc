@@ -107,6 +107,32 @@ bool TransposesLongRows(const Kernel& kernel, const SizeGuess& guess) {
   return false;
 }
 
+// Whether a float reduction takes the results of symbolic rows, which are fewer than the elements
+// read. Its order would then deny lanes to rows that turn out short, to spare a small store.
+bool OrdersSymbolicRows(const Kernel& kernel) {
+  for (StageId id = 1; id < std::ssize(kernel.stages); ++id) {
+    const Stage& leaf = kernel.stages[id];
+    if (!leaf.children.empty() || leaf.reductions.empty() ||
+        kernel.PointCount(leaf.axes).is_constant())
+      continue;
+    const std::vector<StageId> around = StagesAround(kernel, id);
+    const auto has_order = [&](int reduction) {
+      return kernel.reductions[reduction].DependsOnOrder();
+    };
+    const auto is_read_once = [&](const Expr& load) {
+      const auto varies = [&](AxisId axis) { return load.position.Uses(axis); };
+      return load.kind == Expr::Kind::kLoad && std::ranges::all_of(leaf.axes, varies) &&
+             std::ranges::all_of(around, [&](StageId outer) {
+               return std::ranges::all_of(kernel.stages[outer].axes, varies);
+             });
+    };
+    if (std::ranges::any_of(kernel.stages[around.front()].reductions, has_order) &&
+        std::ranges::any_of(kernel.exprs, is_read_once))
+      return true;
+  }
+  return false;
+}
+
 // A column reduction numbers the rows in one run, so padding on an inner axis would move them.
 bool PadsWithinRows(const Kernel& kernel, const SizeGuess& guess) {
   if (std::ranges::none_of(kernel.reductions,
@@ -174,6 +200,7 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   if (fused.root().children.empty() || IsSmall(fused, guess, thresholds)) return std::nullopt;
   if (!on_gpu && fused.HasColumnReductions() && SharesInnerOperand(fused))
     return refusals::kLosesLanes;
+  if (!on_gpu && OrdersSymbolicRows(fused)) return refusals::kLosesLanes;
 
   if (!on_gpu && TransposesLongRows(fused, guess)) return refusals::kOutOfOrder;
 

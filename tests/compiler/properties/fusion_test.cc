@@ -6,6 +6,7 @@
 #include <ostream>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "compiler/compile.h"
@@ -94,6 +95,26 @@ TEST(Fusion, AProductDoesNotBecomeASumOfManyColumns) {
       KernelsOf(
           "t = f32[512,1797]; i = i64[4,395]; w = f32[5,395]; g = gather(t, i); y = matmul(w, g)"),
       testing::Not(HasSubstr("over rows")));
+}
+
+TEST(Fusion, AFloatTotalOfSymbolicRowsLeavesThemTheirVariants) {
+  const auto kernels = [](const std::string& columns) {
+    const std::string text =
+        "x = f32[50000," + columns + "]; m = reduce_min(x) axes=[1]; y = reduce_sum(m)";
+    return Measure(ParseGraph(text).value(), 2).kernels;
+  };
+  EXPECT_EQ(kernels("n"), 2);
+  EXPECT_EQ(kernels("100"), 1);
+}
+
+TEST(Fusion, SingleElementsAreGatheredOnceForAllStages) {
+  const auto keeps_row = [](const std::string& axis) {
+    return absl::StrContains(KernelsOf("x = f32[512,512]; i = i64[512]; g = gather(x, i) axis=" +
+                                       axis + "; y = log_softmax(g)"),
+                             "row0");
+  };
+  EXPECT_TRUE(keeps_row("1"));
+  EXPECT_FALSE(keeps_row("0"));
 }
 
 TEST(Fusion, ATypicalSizeOfFewLongRowsLetsThreadsShareThem) {
