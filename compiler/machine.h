@@ -186,6 +186,9 @@ inline constexpr int64_t kBandRows = 48;
 inline constexpr int kWidestPanel = 64;
 // Each takes a register for its address.
 inline constexpr int kMostPatchRows = 8;
+// Where a fixed axis and a symbolic one could both be the rows, the symbolic one must look this
+// much quicker: it may be a batch of one.
+inline constexpr double kSymbolicSideRisk = 1.5;
 // A symbolic number of rows has a variant for so few.
 inline constexpr int64_t kFewRows = 4;
 // Rows of memory that are this close are read in place.

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <ranges>
+#include <tuple>
 
 #include "compiler/kernel/variation.h"
 
@@ -100,8 +101,11 @@ std::vector<Product> ProductsWithinRows(const Kernel& kernel, const SizeGuess& g
   if (kernel.HasColumnReductions() || kernel.stages.size() < 3) return best;
   const std::vector<AxisSet> axes_of = AxesOfExprs(kernel);
   const auto merit = [&](const std::vector<Product>& products) {
-    return std::pair(products.size(),
-                     products.empty() ? 0 : products.front().Sizes(kernel, guess).rows);
+    const Dim rows = products.empty() ? 0 : kernel.extents[products.front().rows];
+    // A symbolic size may be a batch of one.
+    const bool is_surely_long =
+        static_cast<double>(rows.constant().value_or(0)) >= tuning::kWideSide;
+    return std::tuple(products.size(), is_surely_long, guess(rows));
   };
   for (AxisId rows : kernel.root().axes) {
     std::vector<Product> products;

@@ -69,7 +69,9 @@ std::optional<ProductForms> AsProducts(const Kernel& kernel, const SizeGuess& gu
     return ProductForms{WithPairs(WithRowStages(kernel, products))};
   }
   const Product best = std::ranges::min(ways, {}, [&](const Product& way) {
-    return CyclesPerTerm(kernel, way, guess, machine, buffers);
+    const bool is_sure = (kernel.extents[way.rows] * kernel.extents[way.columns]).is_constant();
+    return CyclesPerTerm(kernel, way, guess, machine, buffers) *
+           (is_sure ? 1 : tuning::kSymbolicSideRisk);
   });
   ProductForms forms{WithPairs(WithRowStage(kernel, best))};
   const Product mirrored{best.sum, best.columns, best.rows, best.terms, !best.factor_is_right};

@@ -122,6 +122,14 @@ def median_seconds(call: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
+def accurate_product(a: Array, b: Array) -> Array:
+    """In pieces, since NumPy's own error over a million terms in f64 is about 200 epsilon."""
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    pieces = [slice(first, first + 4096) for first in range(0, a.shape[-1], 4096)]
+    total: Array = np.sum([a[..., own] @ b[..., own, :] for own in pieces], 0, np.longdouble)
+    return total
+
+
 def measure(case: Case) -> tuple[float, float]:
     """NumPy's time and smelt's."""
     batch, rows, terms, columns = case.shape
@@ -129,7 +137,7 @@ def measure(case: Case) -> tuple[float, float]:
     b = operand(batch, terms, columns, case.layouts[1], case.dtype)
     axes = {"a": {0: "m", 1: "k"}, "b": {0: "k", 1: "n"}} if case.symbolic else None
     product = smelt.jit(lambda a, b: a @ b, axes=axes)
-    exact = a.astype(np.float64) @ b.astype(np.float64)
+    exact = accurate_product(a, b)
     if np.abs(product(a, b) - exact).max() > 100 * np.finfo(case.dtype).eps * np.abs(exact).max():
         raise SystemExit(f"{case} is wrong")
     rounds = [

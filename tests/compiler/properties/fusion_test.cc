@@ -139,6 +139,16 @@ TEST(Fusion, AProductLeavesRowsThatAreNoWiderThanItsTermsToAnotherKernel) {
   EXPECT_THAT(KernelsOf(product + "; y = softmax(r)"), HasSubstr("a product of matrices"));
 }
 
+// As in a transformer that puts its tokens first. The batch may be 1.
+TEST(Fusion, AProductTakesAFixedAxisForItsRowsBeforeASymbolicOne) {
+  const std::string product =
+      "x = f32[n,32,256]; w = f32[256,1024]; t = transpose(x) perm=[1,0,2]; p = matmul(t, w)";
+  for (const std::string rest : {"", "; r = relu(p); v = f32[1024,256]; y = matmul(r, v)"}) {
+    const Plan plan = Compile(ParseGraph(product + rest).value()).value();
+    EXPECT_THAT(plan.calls.front().variants.back().schedule, HasSubstr("[n]; [32], tiles")) << rest;
+  }
+}
+
 TEST(Fusion, AttentionIsOneKernelWhoseMemoryIsLinearInTheLength) {
   const std::string scores =
       "q = f32[2,n,64]; k = f32[2,n,64]; v = f32[2,n,64]; t = transpose(k) perm=[0,2,1]; r = "
