@@ -21,6 +21,9 @@ double CyclesPerTerm(const Kernel& kernel, const Product& way, const SizeGuess& 
   if (PacksLeft(left, sizes.columns / patch.panel)) {
     cycles += sizes.rows / lanes * tuning::kCopyCycles *
               std::ceil(sizes.columns / static_cast<double>(machine.thresholds.product_columns));
+  } else if (guess(left.goes_along_terms) == 0 && !left.is_compact) {
+    // Each term of a patch lies in a cache line of its own.
+    cycles += sizes.rows / patch.rows * tuning::kLinePerLane;
   }
   if (PacksRight(right, sizes.rows, patch.rows)) {
     cycles +=
