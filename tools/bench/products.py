@@ -126,8 +126,7 @@ def accurate_product(a: Array, b: Array) -> Array:
     """In pieces, since NumPy's own error over a million terms in f64 is about 200 epsilon."""
     a, b = a.astype(np.float64), b.astype(np.float64)
     pieces = [slice(first, first + 4096) for first in range(0, a.shape[-1], 4096)]
-    total: Array = np.sum([a[..., own] @ b[..., own, :] for own in pieces], 0, np.longdouble)
-    return total
+    return np.asarray(np.sum([a[..., own] @ b[..., own, :] for own in pieces], 0, np.longdouble))
 
 
 def measure(case: Case) -> tuple[float, float]:
