@@ -9,9 +9,11 @@
 #include "compiler/gpu/lower.h"
 #include "compiler/kernel/pattern.h"
 #include "compiler/kernel/traffic.h"
+#include "compiler/lines/lower.h"
 #include "compiler/lowering/lower.h"
 #include "compiler/packer.h"
 #include "compiler/schedule/schedule.h"
+#include "ir/shapes/ordering.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 
@@ -131,6 +133,14 @@ class Assembler {
       result.variants.push_back(
           {condition, LowerPhases(schedule, result.buffers), std::move(summary)});
     };
+    if (const std::optional<LineForm> form = LineFormOf(pattern.kernel, target_)) {
+      lines::LoweredLines lowered =
+          lines::Lower(pattern.kernel, *form, target_, guess_, /*partials=*/result.buffers.size());
+      result.variants.push_back({lowered.condition,
+                                 AddPhases(std::move(lowered.kernel), result.buffers),
+                                 std::move(lowered.summary)});
+      if (lowered.condition == 1) return result;
+    }
     if (target_.device == Device::kCuda) {
       for (const gpu::Schedule& schedule : gpu::ChooseSchedules(pattern.kernel, guess_))
         add(schedule, schedule.condition, ToString(schedule));
@@ -170,14 +180,19 @@ class Assembler {
 
   template <typename Schedule>
   std::vector<Phase> LowerPhases(const Schedule& schedule, PatternBuffers& buffers) {
-    LoweredKernel lowered = Lower(schedule, target_, /*partials=*/buffers.size());
+    return AddPhases(Lower(schedule, target_, /*partials=*/buffers.size()), buffers);
+  }
+
+  std::vector<Phase> AddPhases(LoweredKernel lowered, PatternBuffers& buffers) {
     if (lowered.partial_bytes) buffers.Add(*lowered.partial_bytes);
     std::vector<Phase> phases;
     for (auto& [phase, function] : lowered.phases) {
-      const auto [entry, is_new] =
-          functions_.try_emplace(function, std::ssize(assembly_.functions));
-      if (is_new) assembly_.functions.push_back(std::move(function));
-      phase.entry = entry->second;
+      if (!phase.is_routine()) {
+        const auto [entry, is_new] =
+            functions_.try_emplace(function, std::ssize(assembly_.functions));
+        if (is_new) assembly_.functions.push_back(std::move(function));
+        phase.entry = entry->second;
+      }
       phases.push_back(std::move(phase));
     }
     return phases;
@@ -235,6 +250,9 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   Assembler assembler(assembly, graph, fused.names, target, guess, hook);
   for (size_t i = 0; i < fused.kernels.size(); ++i) {
     const Kernel& kernel = fused.kernels[i];
+    if (target.device == Device::kCuda && LineFormOf(kernel, target) == LineForm::kSort)
+      return UserError(SubjectOf(graph, kernel), ": a GPU can find only the first ", kMostRanks,
+                       " places of an order; sort more on the CPU");
     SMELT_RETURN_IF_ERROR(assembler.AddCall(kernel, std::move(fused.dependencies[i]), offsets[i]));
     if (target.device == Device::kCuda)
       SMELT_RETURN_IF_ERROR(CheckGpuParameters(graph, kernel, assembly.plan.calls.back()));

@@ -47,7 +47,9 @@ absl::Status AddMachineCode(Assembly& assembly, Target target, int threads) {
   assembly.plan.code = std::move(code.image);
   for (Call& call : assembly.plan.calls) {
     for (Variant& variant : call.variants) {
-      for (Phase& phase : variant.phases) phase.entry = code.entries[phase.entry];
+      for (Phase& phase : variant.phases) {
+        if (!phase.is_routine()) phase.entry = code.entries[phase.entry];
+      }
     }
   }
   return absl::OkStatus();

@@ -36,6 +36,12 @@ struct Thresholds {
   // Strips.
   int64_t strip_length = 128;
 
+  // Lines.
+  // From this width on, a window's reduction reuses the work of its neighbours'. At least 2.
+  int64_t rolling_width = 48;
+  // More sorted elements are searched by bisection.
+  int64_t counted_elements = 16;
+
   // Products.
   // With fewer terms in all, a product that is not large gains nothing from patches.
   int64_t product_terms = 4096;
@@ -279,6 +285,26 @@ inline constexpr double kLongerThanTypical = 16;
 inline constexpr int64_t kCyclesPerMerge = 2;
 // The columns in a step that clears or merges their states.
 inline constexpr int kColumnsPerStep = 8;
+
+// Lines.
+// Each scan of a scan costs a long line one more pass.
+inline constexpr int kMostNestedScans = 3;
+// Of the elements that a scan takes in one step. Changing it changes the bits of results.
+inline constexpr int kScannedBytes = 64;
+inline constexpr int kMostScannedLanes = 16;
+// The columns of a tile, where lines lie across memory. They are multiples of any step.
+inline constexpr int64_t kLeastLineTile = 16;
+inline constexpr int64_t kMostLineTile = 1024;
+inline constexpr int64_t kSymbolicLineTile = 256;
+// The rows of such a tile that a step goes down before its states go back to scratch.
+inline constexpr int64_t kLineBlockRows = 8;
+// The updates for each element of a scatter's table that make another table worth its merge.
+inline constexpr int64_t kUpdatesPerTotal = 4;
+inline constexpr int64_t kTotalsPerMerge = 1024;
+// Searches that wait for memory together.
+inline constexpr int kSearchedLanes = 32;
+// A sort of no more rows has memory for each row, and not for each thread.
+inline constexpr int64_t kFewSortedRows = 8;
 
 // Prefetching. Distances are in bytes.
 // Two rows of every operand, of up to 8 bytes an element, must share the cache.

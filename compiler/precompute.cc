@@ -33,9 +33,14 @@ bool MergesAxes(const Graph& graph, const Node& node) {
 }
 
 bool HasFixedSizes(const Node& node) {
-  const Dim* start = node.op == OpKind::kSlice ? &node.attributes.Get<Dim>(Attr::kStart) : nullptr;
+  const auto is_fixed = [](const Attributes::Entry& entry) {
+    if (const auto* shape = std::get_if<Shape>(&entry.second))
+      return std::ranges::all_of(*shape, &Dim::is_constant);
+    const auto* dim = std::get_if<Dim>(&entry.second);
+    return dim == nullptr || dim->is_constant();
+  };
   return node.op != OpKind::kInput && ByteSize(node.type).is_constant() &&
-         (start == nullptr || start->is_constant());
+         std::ranges::all_of(node.attributes.entries(), is_fixed);
 }
 
 std::vector<std::optional<Fixed>> FindFixed(const Graph& graph) {
@@ -53,7 +58,8 @@ std::vector<std::optional<Fixed>> FindFixed(const Graph& graph) {
       elements_left += elements * tuning::kPrecomputedPerConstant;
       continue;
     }
-    Fixed own{.is_costly = Is(node.op, kApproximated) || Is(node.op, kCombining)};
+    const bool combines = Is(node.op, kCombining) || node.op.kind() == OpKind::kScan;
+    Fixed own{.is_costly = Is(node.op, kApproximated) || combines};
     for (NodeId operand : node.operands) {
       own.source_bytes += all[operand]->source_bytes;
       own.is_costly |= all[operand]->is_costly;
@@ -66,7 +72,7 @@ std::vector<std::optional<Fixed>> FindFixed(const Graph& graph) {
         bytes <= (own.is_costly ? std::max(2 * own.source_bytes, tuning::kMostTableBytes)
                                 : own.source_bytes);
     // A reduction that ran both now and later could have two orders.
-    if (elements > elements_left || (Is(node.op, kCombining) && !own.is_worth_keeping)) continue;
+    if (elements > elements_left || (combines && !own.is_worth_keeping)) continue;
     elements_left -= elements;
     all[id] = own;
   }

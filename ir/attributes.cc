@@ -22,9 +22,10 @@ struct AttrInfo {
 };
 
 // In the order of Attr.
-constexpr std::array<AttrInfo, static_cast<int>(Attr::kOf) + 1> kAttrs = {{
+constexpr std::array<AttrInfo, static_cast<int>(Attr::kEquation) + 1> kAttrs = {{
     {"axes", AttrKind::kAxes,
-     "A list of axes, where -1 is the last. A reduction takes all by default"},
+     "A list of axes, where -1 is the last. By default a reduction takes all, and a window or "
+     "padding the last ones"},
     {"axis", AttrKind::kInteger, "An axis, where -1 is the last"},
     {"keep_dims", AttrKind::kBool, "Whether reduced axes stay, with size 1. Default false"},
     {"accumulate", AttrKind::kDType,
@@ -48,6 +49,32 @@ constexpr std::array<AttrInfo, static_cast<int>(Attr::kOf) + 1> kAttrs = {{
     {"step", AttrKind::kInteger, "The distance between positions. Default 1"},
     {"length", AttrKind::kDim, "The number of positions"},
     {"of", AttrKind::kString, "sum (default), prod, mean, variance, min, max or logsumexp"},
+    {"skip_nan", AttrKind::kBool, "Whether NaN elements are left out. Default false"},
+    {"exclusive", AttrKind::kBool, "Whether each result leaves out its own element. Default false"},
+    {"reverse", AttrKind::kBool,
+     "Whether it runs from the last element to the first. Default false"},
+    {"descending", AttrKind::kBool, "Whether the greatest comes first. Default false"},
+    {"nan_first", AttrKind::kBool, "Whether NaN comes before all numbers"},
+    {"k", AttrKind::kDim, "How many elements to give"},
+    {"smallest", AttrKind::kBool, "Whether to give the least instead. Default false"},
+    {"q", AttrKind::kScalar, "From 0 for the least element to 1 for the greatest"},
+    {"right", AttrKind::kBool, "Whether equal elements count as coming before. Default false"},
+    {"is_prefix", AttrKind::kBool, "Whether all its true elements come before the false ones"},
+    {"groups", AttrKind::kDim, "The number of groups. A convolution's default is 1"},
+    {"non_negative", AttrKind::kBool,
+     "Whether a negative index is an error, and does not count from the end"},
+    {"bins", AttrKind::kInteger, "The number of bins"},
+    {"before", AttrKind::kShape, "The padding at the start of each axis. Default 0"},
+    {"after", AttrKind::kShape, "The padding at the end of each axis. Default 0"},
+    {"mode", AttrKind::kString, "constant (default), edge, reflect, symmetric or wrap"},
+    {"fill", AttrKind::kScalar, "The element of constant padding. Default 0"},
+    {"sizes", AttrKind::kShape, "A window's size on each axis"},
+    {"steps", AttrKind::kAxes, "The distance between windows on each axis. Default 1"},
+    {"dilations", AttrKind::kAxes,
+     "The distance between a window's elements on each axis. Default 1"},
+    {"reduction", AttrKind::kString,
+     "For scatter: set (default), sum, min or max. For pool: max (default), min, mean or sum"},
+    {"equation", AttrKind::kString, "Such as ij,jk->ik"},
 }};
 
 // Larger tensors are neither compared nor printed element by element.

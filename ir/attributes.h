@@ -39,6 +39,28 @@ enum class Attr : uint8_t {
   kStep,         // int64_t
   kLength,       // Dim; only shape inference sets it, in place of `stop`
   kOf,           // std::string: a reduction's name without "reduce_"
+  kSkipNan,      // bool
+  kExclusive,    // bool
+  kReverse,      // bool
+  kDescending,   // bool
+  kNanFirst,     // bool; like a sort's `last`, `start` and `length`, it is in no file
+  kK,            // Dim
+  kSmallest,     // bool
+  kQ,            // Scalar
+  kRight,        // bool
+  kIsPrefix,     // bool; only searchsorted sets it, on a sum of bools
+  kGroups,       // Dim
+  kNonNegative,  // bool
+  kBins,         // int64_t
+  kBefore,       // Shape
+  kAfter,        // Shape
+  kMode,         // std::string
+  kFill,         // Scalar
+  kSizes,        // Shape
+  kSteps,        // Axes
+  kDilations,    // Axes
+  kReduction,    // std::string
+  kEquation,     // std::string
 };
 
 using Axes = std::vector<int64_t>;
@@ -83,6 +105,8 @@ class Attributes {
     }
     return nullptr;
   }
+  // For a bool that is false if absent.
+  bool Holds(Attr attr) const { return Has(attr) && Get<bool>(attr); }
   // For attributes that shape inference guarantees.
   template <typename T>
   const T& Get(Attr attr) const {

@@ -37,7 +37,8 @@ struct Origin {
 //   - reductions have `axes` and `keep_dims`. For argmax and argmin `axes` is one axis or all, and
 //     replaces `axis`;
 //   - `reshape` has no -1; `slice` starts at exactly `start`, and `length` replaces `stop`;
-//   - `clamp`'s bounds and `identity` are elements of the operand's dtype.
+//   - `clamp`'s bounds and `identity` are elements of the operand's dtype;
+//   - `skip_nan` is present only if true, and a sort's `start` and `length` only for a part of it.
 // Elementwise operands, masks and take_along_axis's operands broadcast implicitly, as in NumPy.
 struct Node {
   Op op;

@@ -13,7 +13,9 @@ constexpr DTypeKinds Bit(DTypeKind kind) { return 1U << static_cast<unsigned>(ki
 
 constexpr DTypeKinds kFloats = Bit(DTypeKind::kFloat);
 constexpr DTypeKinds kComplexes = Bit(DTypeKind::kComplex);
-constexpr DTypeKinds kReals = kFloats | Bit(DTypeKind::kSigned) | Bit(DTypeKind::kUnsigned);
+constexpr DTypeKinds kIntegers = Bit(DTypeKind::kSigned) | Bit(DTypeKind::kUnsigned);
+constexpr DTypeKinds kBits = kIntegers | Bit(DTypeKind::kBool);
+constexpr DTypeKinds kReals = kFloats | kIntegers;
 constexpr DTypeKinds kNumbers = kReals | kComplexes;
 constexpr DTypeKinds kOrdered = kReals | Bit(DTypeKind::kBool);
 constexpr DTypeKinds kEvery = kOrdered | kComplexes;
@@ -24,7 +26,10 @@ std::vector<OpInfo> MakeTable() {
   using enum Attr;
   using E = ElementOp;
   using R = ReduceKind;
-  const std::vector<Attr> reduction = {kAxes, kKeepDims, kAccumulate};
+  const std::vector<Attr> reduction = {kAxes, kKeepDims, kAccumulate, kSkipNan};
+  const std::vector<Attr> scan = {kAxis, kExclusive, kReverse, kSkipNan};
+  const std::vector<Attr> scatter = {kAxis, kShape, kNonNegative};
+  const std::vector<Attr> grouped = {kAxis, kGroups, kSkipNan};
   // clang-format off
   return {
       {OpKind::kInput, "input", 0, 0, kEvery, {}, 0, "Data that each run supplies"},
@@ -90,6 +95,25 @@ std::vector<OpInfo> MakeTable() {
       {E::kReal, "real", 1, 1, kComplexes, {}, 0, "The real part of x"},
       {E::kImag, "imag", 1, 1, kComplexes, {}, 0, "The imaginary part of x"},
       {E::kConj, "conj", 1, 1, kComplexes, {}, 1, "The complex conjugate of x"},
+      {E::kAsin, "asin", 1, 1, kFloats, {}, 30, "The inverse sine of x, in radians", kApproximated},
+      {E::kAcos, "acos", 1, 1, kFloats, {}, 30, "The inverse cosine of x, in radians", kApproximated},
+      {E::kAtan, "atan", 1, 1, kFloats, {}, 36, "The inverse tangent of x, in radians", kApproximated},
+      {E::kAtan2, "atan2", 2, 2, kFloats, {}, 42, "(y, x): the angle of the point (x, y), from -pi to pi", kApproximated},
+      {E::kSinh, "sinh", 1, 1, kFloats, {}, 38, "The hyperbolic sine of x", kApproximated},
+      {E::kCosh, "cosh", 1, 1, kFloats, {}, 32, "The hyperbolic cosine of x", kApproximated},
+      {E::kAsinh, "asinh", 1, 1, kFloats, {}, 60, "The inverse hyperbolic sine of x", kApproximated},
+      {E::kAcosh, "acosh", 1, 1, kFloats, {}, 50, "The inverse hyperbolic cosine of x", kApproximated},
+      {E::kAtanh, "atanh", 1, 1, kFloats, {}, 44, "The inverse hyperbolic tangent of x", kApproximated},
+      {E::kHypot, "hypot", 2, 2, kFloats, {}, 24, "sqrt(x^2 + y^2), safe from overflow", kApproximated},
+      {E::kLog2, "log2", 1, 1, kFloats, {}, 24, "The logarithm of x to the base 2", kApproximated},
+      {E::kLog10, "log10", 1, 1, kFloats, {}, 55, "The logarithm of x to the base 10", kApproximated},
+      {E::kBitAnd, "bit_and", 2, 2, kBits, {}, 1, "The bits that are set in both x and y"},
+      {E::kBitOr, "bit_or", 2, 2, kBits, {}, 1, "The bits that are set in x or y"},
+      {E::kBitXor, "bit_xor", 2, 2, kBits, {}, 1, "The bits that differ between x and y"},
+      {E::kBitNot, "bit_not", 1, 1, kBits, {}, 1, "x with each bit flipped"},
+      {E::kShiftLeft, "shift_left", 2, 2, kIntegers, {}, 2, "x << y. A negative y, or one of the width or more, shifts all bits out"},
+      {E::kShiftRight, "shift_right", 2, 2, kIntegers, {}, 2, "x >> y, which keeps the sign of x"},
+      {E::kPopcount, "popcount", 1, 1, kIntegers, {}, 14, "The number of bits that are set in x"},
 
       {R::kSum, "reduce_sum", 1, 2, kEvery, reduction, 1, "(x, mask): the sum over `axes`",
        kCombining | kChaining | kLinear | kPaddable},
@@ -97,7 +121,7 @@ std::vector<OpInfo> MakeTable() {
        kCombining | kChaining},
       {R::kMean, "reduce_mean", 1, 2, kEvery, reduction, 1, "(x, mask): the mean over `axes`",
        kCombining | kChaining | kLinear},
-      {R::kVariance, "reduce_variance", 1, 2, kOrdered, {kAxes, kKeepDims, kAccumulate, kDdof}, 4,
+      {R::kVariance, "reduce_variance", 1, 2, kOrdered, {kAxes, kKeepDims, kAccumulate, kDdof, kSkipNan}, 4,
        "(x, mask): the variance over `axes`", kCombining},
       {R::kMin, "reduce_min", 1, 2, kOrdered, reduction, 2,
        "(x, mask): the least element over `axes`", kCombining | kChaining | kPicking},
@@ -111,12 +135,25 @@ std::vector<OpInfo> MakeTable() {
       {R::kAny, "reduce_any", 1, 2, kEvery, reduction, 1,
        "(x, mask): whether some element over `axes` is not zero",
        kCombining | kChaining | kPicking},
-      {R::kCustom, "reduce", 1, 2, kEvery, {kAxes, kKeepDims, kAccumulate, kCombine, kIdentity}, 4,
+      {R::kCustom, "reduce", 1, 2, kEvery, {kAxes, kKeepDims, kAccumulate, kCombine, kIdentity, kSkipNan}, 4,
        "(x, mask): the elements over `axes`, joined by `combine`", kCombining},
-      {R::kArgMax, "argmax", 1, 2, kOrdered, {kAxis, kKeepDims, kLast}, 4,
+      {R::kArgMax, "argmax", 1, 2, kOrdered, {kAxis, kKeepDims, kLast, kSkipNan}, 4,
        "(x, mask): where the greatest element is, along `axis` or else over all", kCombining},
-      {R::kArgMin, "argmin", 1, 2, kOrdered, {kAxis, kKeepDims, kLast}, 4,
+      {R::kArgMin, "argmin", 1, 2, kOrdered, {kAxis, kKeepDims, kLast, kSkipNan}, 4,
        "(x, mask): where the least element is, along `axis` or else over all", kCombining},
+
+      {ScanKind::kSum, "scan_sum", 1, 1, kEvery, scan, 12, "The running sum along `axis` (default -1)", kLinear},
+      {ScanKind::kProd, "scan_prod", 1, 1, kEvery, scan, 16, "The running product along `axis` (default -1)"},
+      {ScanKind::kMin, "scan_min", 1, 1, kOrdered, scan, 12, "The running minimum along `axis` (default -1)", kPicking},
+      {ScanKind::kMax, "scan_max", 1, 1, kOrdered, scan, 12, "The running maximum along `axis` (default -1)", kPicking},
+      {ScanKind::kLogSumExp, "scan_logsumexp", 1, 1, kFloats, scan, 140, "The running log(sum(exp(x))) along `axis` (default -1)"},
+      
+      {ScatterKind::kAdd, "scatter_add", 2, 2, kReals, scatter, 32, "The sum of the updates at each index", kLinear | kIndexed | kCombining},
+      {ScatterKind::kMin, "scatter_min", 2, 2, kReals, scatter, 32, "The least update at each index", kIndexed | kCombining | kPicking},
+      {ScatterKind::kMax, "scatter_max", 2, 2, kReals, scatter, 32, "The greatest update at each index", kIndexed | kCombining | kPicking},
+      
+      {SortKind::kElements, "sort", 1, 1, kOrdered, {kAxis, kDescending}, 100, "x sorted along `axis` (default -1). NaN counts as the greatest", kCombining | kPicking},
+      {SortKind::kIndices, "argsort", 1, 1, kOrdered, {kAxis, kDescending}, 100, "The indices that sort x along `axis` (default -1). Equal elements keep their order", kCombining},
 
       {Composite::kSoftmax, "softmax", 1, 2, kFloats, {kAxis}, 0,
        "(x, mask): exp(x) / sum(exp(x)) along `axis` (default -1)"},
@@ -132,6 +169,28 @@ std::vector<OpInfo> MakeTable() {
       {Composite::kSqueeze, "squeeze", 1, 1, kEvery, {kAxes}, 0,
        "x without `axes`, which have size 1"},
       {Composite::kUnsqueeze, "unsqueeze", 1, 1, kEvery, {kAxes}, 0, "x with new `axes` of size 1"},
+      {Composite::kEinsum, "einsum", 1, kUnlimited, kNumbers, {kEquation}, 0, "Sums of products, as numpy.einsum"},
+      {Composite::kConvolution, "convolution", 2, 2, kNumbers, {kGroups, kBefore, kAfter, kSteps, kDilations}, 0,
+       "(x, weights): x[batch, channel, ...] correlated with weights[out, channel / groups, ...]"},
+      {Composite::kPool, "pool", 1, 1, kReals, {kAxes, kBefore, kAfter, kSizes, kSteps, kDilations, kReduction}, 0,
+       "The max (default), min, mean or sum of each window, without its padding"},
+      {Composite::kGatherPoints, "gather_points", 2, kUnlimited, kEvery, {kAxis}, 0,
+       "(data, i, j, ...): data[i, j, ...], on the axes from `axis` (default 0) on", kIndexed},
+      {Composite::kScatter, "scatter", 3, 3, kEvery, {kAxis, kReduction}, 0,
+       "(data, indices, updates): data, with each update put at its index along `axis` (default 0)", kIndexed},
+      {Composite::kTopK, "top_k", 1, 1, kOrdered, {kAxis, kK, kSmallest}, 0, "The `k` greatest elements along `axis` (default -1), best first"},
+      {Composite::kArgTopK, "arg_top_k", 1, 1, kOrdered, {kAxis, kK, kSmallest}, 0, "Where those of top_k are"},
+      {Composite::kMedian, "median", 1, 1, kOrdered, {kAxes, kKeepDims, kSkipNan}, 0, "The median over `axes`"},
+      {Composite::kQuantile, "quantile", 1, 1, kReals, {kAxes, kKeepDims, kSkipNan, kQ}, 0, "The quantile `q` over `axes`, interpolated linearly"},
+      {Composite::kSearchSorted, "searchsorted", 2, 2, kOrdered, {kRight}, 0, "(sorted, x): how many elements along the last axis of `sorted` come before x"},
+      {Composite::kGroupSum, "group_sum", 2, 3, kEvery, grouped, 0, "(x, labels, mask): the sum for each label along `axis` (default 0)", kIndexed},
+      {Composite::kGroupMean, "group_mean", 2, 3, kEvery, grouped, 0, "(x, labels, mask): the mean for each label", kIndexed},
+      {Composite::kGroupVariance, "group_variance", 2, 3, kOrdered, {kAxis, kGroups, kSkipNan, kDdof}, 0, "(x, labels, mask): the variance for each label", kIndexed | kCombining},
+      {Composite::kGroupMin, "group_min", 2, 3, kOrdered, grouped, 0, "(x, labels, mask): the least element for each label", kIndexed},
+      {Composite::kGroupMax, "group_max", 2, 3, kOrdered, grouped, 0, "(x, labels, mask): the greatest element for each label", kIndexed},
+      {Composite::kGroupCount, "group_count", 2, 3, kEvery, grouped, 0, "(x, labels, mask): the number of elements for each label", kIndexed},
+      {Composite::kBin, "bin", 1, 1, kReals, {kMin, kMax, kBins}, 0, "Which of `bins` equal bins from `min` to `max` holds x. It is `bins` for none"},
+      {Composite::kHistogram, "histogram", 1, 1, kReals, {kMin, kMax, kBins}, 0, "The number of elements in each such bin"},
 
       {OpKind::kReshape, "reshape", 1, 1, kEvery, {kShape}, 0,
        "The elements of x in `shape`, of which one size may be -1", kLinear},
@@ -143,13 +202,13 @@ std::vector<OpInfo> MakeTable() {
        "Python's x[start:stop:step] on `axis` (default 0)", kLinear},
       {OpKind::kConcat, "concat", 1, kUnlimited, kEvery, {kAxis}, 2,
        "The operands joined along `axis` (default 0)"},
+      {OpKind::kPad, "pad", 1, 1, kEvery, {kAxes, kBefore, kAfter, kMode, kFill}, 0, "x with more elements `before` and `after` it on `axes`"},
+      {OpKind::kWindow, "window", 1, 1, kEvery, {kAxes, kSizes, kSteps, kDilations}, 0,
+       "The sliding windows on `axes`. Their own axes come last", kLinear},
       {OpKind::kGather, "gather", 2, 2, kEvery, {kAxis}, 4,
        "(data, indices): numpy.take on `axis` (default 0)", kLinear | kIndexed},
       {OpKind::kTakeAlongAxis, "take_along_axis", 2, 2, kEvery, {kAxis}, 16,
        "(data, indices): numpy.take_along_axis on `axis` (default 0)", kLinear | kIndexed},
-      {OpKind::kScatterAdd, "scatter_add", 2, 2, kFloats, {kAxis, kShape}, 32,
-       "The adjoint of take_along_axis", kLinear | kIndexed | kCombining},
-
       {OpKind::kGrad, "grad", 2, 3, kFloats, {}, 0, "(y, x, dy): the gradient of sum(y * dy) by x"},
       {OpKind::kReduceGrad, "reduce_grad", 2, 3, kFloats, {kOf, kAxes, kKeepDims, kDdof}, 0,
        "(dy, x, mask): what the reduction `of` passes back to x"},
@@ -169,7 +228,7 @@ auto IndexKinds() {
   return first_rows;
 }
 
-bool IsInternal(Op op) { return op == OpKind::kInput || op == OpKind::kScatterAdd; }
+bool IsInternal(Op op) { return op == OpKind::kInput || op.kind() == OpKind::kScatter; }
 
 }  // namespace
 
@@ -184,7 +243,7 @@ const OpInfo& Info(Op op) {
 }
 
 bool Accepts(Op op, DType dtype) {
-  const bool needs_full_width = op == ElementOp::kComplex || op == OpKind::kScatterAdd;
+  const bool needs_full_width = op == ElementOp::kComplex || op.kind() == OpKind::kScatter;
   if (needs_full_width && IsHalf(dtype)) return false;
   return (Info(op).dtypes & Bit(Info(dtype).kind)) != 0;
 }
@@ -213,6 +272,19 @@ std::optional<ReduceKind> FindDifferentiableReduction(absl::string_view of) {
 
 absl::string_view ShortName(ReduceKind kind) { return absl::StripPrefix(Name(kind), "reduce_"); }
 
+ReduceKind ReductionOf(Op op) {
+  using enum ReduceKind;
+  constexpr std::array kOfScans = {kSum, kProd, kMin, kMax, kLogSumExp};
+  constexpr std::array kOfScatters = {kSum, kMin, kMax};
+  return op.kind() == OpKind::kScan ? kOfScans[op.member()] : kOfScatters[op.member()];
+}
+
+ElementOp JoiningOp(ReduceKind kind) {
+  if (kind == ReduceKind::kMin) return ElementOp::kMinimum;
+  if (kind == ReduceKind::kMax) return ElementOp::kMaximum;
+  return kind == ReduceKind::kProd ? ElementOp::kMul : ElementOp::kAdd;
+}
+
 DType AccumulatorType(DType dtype, const Attributes& reduction) {
   const DType* floor = reduction.Find<DType>(Attr::kAccumulate);
   if (floor == nullptr || *floor != DType::kF64) return ComputeType(dtype);
@@ -223,11 +295,14 @@ DType AccumulatorType(DType dtype, const Attributes& reduction) {
 OperandRole RoleOf(Op op, int position) {
   const bool masks_second =
       op.kind() == OpKind::kReduce || op == Composite::kSoftmax || op == Composite::kLogSoftmax;
+  const bool masks_third =
+      op == OpKind::kReduceGrad || std::ranges::count(Info(op).attributes, Attr::kGroups) > 0;
   if ((masks_second && position == 1) || (op == ElementOp::kWhere && position == 0) ||
-      (op == OpKind::kReduceGrad && position == 2)) {
+      (masks_third && position == 2)) {
     return OperandRole::kCondition;
   }
-  return Is(op, kIndexed) && position == 1 ? OperandRole::kIndices : OperandRole::kData;
+  const bool indexes = op == Composite::kGatherPoints ? position > 0 : position == 1;
+  return Is(op, kIndexed) && indexes ? OperandRole::kIndices : OperandRole::kData;
 }
 
 DType LiteralDType(Op op, int position, absl::Span<const std::optional<DType>> operands) {

@@ -22,24 +22,36 @@ enum class ElementOp : uint8_t {
   kFloor, kCeil, kRound, kRelu, kLeakyRelu, kSigmoid, kSoftplus, kGelu,
   kEq, kNe, kLt, kLe, kGt, kGe, kIsNan, kIsInf, kAnd, kOr, kXor, kNot,
   kWhere, kCast, kComplex, kReal, kImag, kConj,
+  kAsin, kAcos, kAtan, kAtan2, kSinh, kCosh, kAsinh, kAcosh, kAtanh, kHypot, kLog2, kLog10,
+  kBitAnd, kBitOr, kBitXor, kBitNot, kShiftLeft, kShiftRight, kPopcount,
 };
 
 enum class ReduceKind : uint8_t {
   kSum, kProd, kMean, kVariance, kMin, kMax, kLogSumExp, kAll, kAny, kCustom, kArgMax, kArgMin,
 };
 
+enum class ScanKind : uint8_t { kSum, kProd, kMin, kMax, kLogSumExp };
+
+// scatter(updates, indices) fills `shape` with the identity, and combines each update with the
+// element at its index along `axis`. Only composites and gradients make it.
+enum class ScatterKind : uint8_t { kAdd, kMin, kMax };
+
+// Each gives the places of the sorted order from `start` on, and `length` of them. A place beyond
+// the axis has the index -1, and the element that would come last.
+enum class SortKind : uint8_t { kElements, kIndices };
+
 // Ops that exist only until ExpandComposites rewrites them as others.
 enum class Composite : uint8_t {
   kSoftmax, kLogSoftmax, kLayerNorm, kRmsNorm, kDot, kMatmul, kSqueeze, kUnsqueeze,
+  kEinsum, kConvolution, kPool, kGatherPoints, kScatter,
+  kTopK, kArgTopK, kMedian, kQuantile, kSearchSorted,
+  kGroupSum, kGroupMean, kGroupVariance, kGroupMin, kGroupMax, kGroupCount, kBin, kHistogram,
 };
 
 enum class OpKind : uint8_t {
   kInput, kConstant, kIota, kDim,
-  kElementwise, kReduce, kComposite,
-  kReshape, kTranspose, kBroadcastTo, kSlice, kConcat, kGather, kTakeAlongAxis,
-  // scatter_add(updates, indices), the adjoint of take_along_axis: zeros of `shape`, to which each
-  // update is added at its index along `axis`, in order. Only gradients make it.
-  kScatterAdd,
+  kElementwise, kReduce, kScan, kScatter, kSort, kComposite,
+  kReshape, kTranspose, kBroadcastTo, kSlice, kConcat, kPad, kWindow, kGather, kTakeAlongAxis,
   // None of these is left after the graph passes.
   kGrad, kReduceGrad, kStopGradient,
 };
@@ -52,6 +64,9 @@ class Op {
   constexpr Op(OpKind kind) : kind_(kind) {}
   constexpr Op(ElementOp op) : kind_(OpKind::kElementwise), member_(static_cast<uint8_t>(op)) {}
   constexpr Op(ReduceKind op) : kind_(OpKind::kReduce), member_(static_cast<uint8_t>(op)) {}
+  constexpr Op(ScanKind op) : kind_(OpKind::kScan), member_(static_cast<uint8_t>(op)) {}
+  constexpr Op(ScatterKind op) : kind_(OpKind::kScatter), member_(static_cast<uint8_t>(op)) {}
+  constexpr Op(SortKind op) : kind_(OpKind::kSort), member_(static_cast<uint8_t>(op)) {}
   constexpr Op(Composite op) : kind_(OpKind::kComposite), member_(static_cast<uint8_t>(op)) {}
   // NOLINTEND(google-explicit-constructor)
 
@@ -81,7 +96,7 @@ enum OpTrait : uint8_t {
   kApproximated = 1 << 0,
   // Scaling its first operand scales its result.
   kLinear = 1 << 1,
-  // Its second operand holds indices.
+  // Its second operand holds indices, and those of gather_points after it too.
   kIndexed = 1 << 2,
   // A result gathers up any number of the first operand's elements.
   kCombining = 1 << 3,
@@ -128,6 +143,12 @@ inline constexpr std::array kDifferentiableReductions = {
 // The reduction that reduce_grad's `of` names, and the reverse.
 std::optional<ReduceKind> FindDifferentiableReduction(absl::string_view of);
 absl::string_view ShortName(ReduceKind kind);
+
+// What a scan or a scatter combines its elements by.
+ReduceKind ReductionOf(Op op);
+
+// The elementwise op that joins two results of a sum, a product, a minimum or a maximum.
+ElementOp JoiningOp(ReduceKind kind);
 
 constexpr bool IsArgReduction(Op op) {
   return op == ReduceKind::kArgMax || op == ReduceKind::kArgMin;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "ir/types/device.h"
 #include "ir/types/signature.h"
 
@@ -19,6 +20,19 @@ namespace smelt {
 // code finds, it counts from their end instead: -1 is the last.
 using KernelFunction = int32_t (*)(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
                                    int64_t end, std::byte* scratch);
+
+// The KernelFunctions that the runtime brings along. Compiled files hold these numbers.
+enum Routine : int8_t { kSortRoutine = -1 };
+
+// What a kernel on a CPU leaves at the start of scratch, for a failure whose text ends in the mark.
+struct BadIndex {
+  static constexpr absl::string_view kMark = "\x01";
+
+  int64_t bits;
+  int64_t is_signed;
+  // Among the indices, in row-major order.
+  int64_t position;
+};
 
 // On a GPU a thread block does one unit, and scratch is its shared memory. A kernel's parameters
 // have 64 bits each: these, then the buffers, then the sizes.
@@ -45,7 +59,7 @@ struct Buffer {
 
 // One function, whose units may run in any order and at the same time.
 struct Phase {
-  // The function's offset in Plan::code.
+  // The function's offset in Plan::code, or a Routine.
   int64_t entry = 0;
   // Positions in Plan::buffers.
   std::vector<int> buffers;
@@ -56,6 +70,8 @@ struct Phase {
   Dim scratch_bytes;
   // On a GPU.
   int block_threads = 0;
+
+  bool is_routine() const { return entry < 0; }
 };
 
 // One way to run a kernel.

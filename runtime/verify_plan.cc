@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/types/status.h"
+#include "runtime/sort/sort_lines.h"
 
 namespace smelt {
 namespace {
@@ -42,7 +43,11 @@ absl::Status VerifyCall(const Plan& plan, size_t position) {
   if (call.variants.empty()) return Bug("the plan's call ", position, " has no variant");
   for (const Variant& variant : call.variants) {
     for (const Phase& phase : variant.phases) {
-      SMELT_RETURN_IF_ERROR(CheckPosition("code offset", phase.entry, plan.code.size()));
+      const bool is_sort = phase.entry == kSortRoutine && plan.device == Device::kCpu &&
+                           phase.sizes.size() == kSortSizeCount &&
+                           phase.buffers.size() == kSortBufferCount;
+      if (!is_sort)
+        SMELT_RETURN_IF_ERROR(CheckPosition("code offset", phase.entry, plan.code.size()));
       if (plan.device == Device::kCuda) SMELT_RETURN_IF_ERROR(VerifyLaunch(plan, phase));
       for (const int buffer : phase.buffers) {
         SMELT_RETURN_IF_ERROR(CheckPosition("buffer", buffer, plan.buffers.size()));

@@ -70,7 +70,8 @@ class Arranger {
     const Nest& nest = nests_[member.nest];
     AxisMap axes(nest.extents.size(), kUnplaced);
     Assign(member.rows, kernel_.root().axes, axes);
-    if (nest.scatter) return AddScatter(nest, axes);
+    if (const auto* sort = std::get_if<Nest::Sort>(&nest.delivery))
+      return AddSort(nest, *sort, axes);
     const std::vector<AxisId> kept = Except(nest.kept, member.rows);
     AddWithin(kept.empty() ? kRoot : FindStage(nest, kRoot, kept, axes), member, axes);
   }
@@ -87,8 +88,12 @@ class Arranger {
     }
 
     const std::vector<ExprId> ids = Import(nest, axes, stage, owner);
-    const Site site{nest.site.buffer, nest.site.position.Renamed(axes)};
+    const Site site{nest.site.buffer, Renumbered(nest.site.position.Renamed(axes), ids)};
     const ExprId value = nest.reduction ? AddReduction(nest, stage, axes, ids) : ids[nest.value];
+    if (const auto* scatter = std::get_if<Nest::Scatter>(&nest.delivery))
+      return kernel_.stages[stage].stores.push_back({site, value, scatter->kind});
+    if (const auto* ranks = std::get_if<Nest::Ranks>(&nest.delivery))
+      return StoreRanks(*ranks, exprs_[value], site, owner);
     if (member.reduces_rows) {
       kernel_.reductions.back().column = site;
       return;
@@ -194,29 +199,31 @@ class Arranger {
     return stage;
   }
 
-  // Adds up in a row buffer of f64, for an index may repeat any number of times.
-  void AddScatter(const Nest& nest, AxisMap& axes) {
-    constexpr DType kTotal = DType::kF64;
-    const std::vector<AxisId> targets = NewAxes(nest, {nest.scatter->axis});
-    const std::vector<AxisId> updates = NewAxes(nest, nest.reduced);
-    Assign({nest.scatter->axis}, targets, axes);
-    Assign(nest.reduced, updates, axes);
-    const StageId clearing = kernel_.AddStage(kRoot, targets);
-    const StageId adding = kernel_.AddStage(kRoot, updates);
-    const StageId writing = kernel_.AddStage(kRoot, targets);
-    const std::vector<ExprId> ids = Import(nest, axes, adding, kRoot);
+  void StoreRanks(const Nest::Ranks& ranks, Expr result, Site site, StageId owner) {
+    const int64_t count = *kernel_.reductions.back().attributes.Get<Dim>(Attr::kK).constant();
+    for (result.result = ranks.result; result.result < 2 * count; result.result += 2) {
+      kernel_.stages[owner].stores.push_back({site, exprs_.Add(result)});
+      site.position.offset += ranks.stride;
+    }
+  }
 
-    const int totals = static_cast<int>(kernel_.row_buffers.size());
-    kernel_.row_buffers.push_back({kTotal, kernel_.PointCount(targets)});
-    const Affine in_order = Affine::OfAxis(targets.front(), ByteSize(kTotal));
-    const Affine at_index{.loaded = {{ids[nest.scatter->index], ByteSize(kTotal)}}};
-    kernel_.stages[clearing].stores = {
-        {{totals, in_order, true}, exprs_.Add(Expr::Constant(kTotal, 0.0))}};
-    kernel_.stages[adding].stores = {
-        {{totals, at_index, true}, exprs_.Cast(ids[nest.value], kTotal), /*accumulates=*/true}};
-    const ExprId total = exprs_.Add({Expr::Kind::kLoadRow, kTotal, {}, in_order, totals});
+  void AddSort(const Nest& nest, const Nest::Sort& sort, AxisMap& axes) {
+    const std::vector<AxisId> elements = NewAxes(nest, nest.reduced);
+    const std::vector<AxisId> places = NewAxes(nest, {sort.places});
+    Assign(nest.reduced, elements, axes);
+    Assign({sort.places}, places, axes);
+    const StageId reading = kernel_.AddStage(kRoot, elements);
+    const StageId writing = kernel_.AddStage(kRoot, places);
+
+    const DType dtype = nest.exprs[nest.value].dtype;
+    Expr place = sort.place;
+    place.position = place.position.Renamed(axes);
+    place.target = kernel_.Add(RowBuffer{dtype, kernel_.PointCount(elements)});
+    kernel_.stages[reading].stores = {
+        {{place.target, Affine::OfAxis(elements.front(), ByteSize(dtype)), true},
+         Import(nest, axes, reading, kRoot)[nest.value]}};
     kernel_.stages[writing].stores = {
-        {{nest.site.buffer, nest.site.position.Renamed(axes)}, exprs_.Cast(total, nest.dtype)}};
+        {{nest.site.buffer, nest.site.position.Renamed(axes)}, exprs_.Add(std::move(place))}};
   }
 
   // An address in a result's home becomes one in a buffer that holds a single row.

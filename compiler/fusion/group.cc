@@ -72,7 +72,9 @@ std::optional<std::vector<Pairing>> PairByResults(absl::Span<const Nest> nests,
         return nests[member.nest].site.buffer;
       });
       if (writer == writers.end()) continue;
-      if (writer->reduces_rows) return std::nullopt;
+      if (writer->reduces_rows ||
+          !std::holds_alternative<std::monostate>(nests[writer->nest].delivery))
+        return std::nullopt;
       Pairing& pairing = pairings.emplace_back(
           MoveTogether(nests, *writer, nests[writer->nest].site.position, reader, load.position));
       for (std::optional<int>& row : pairing) {
@@ -126,7 +128,11 @@ std::optional<Pairing> PairRows(absl::Span<const Nest> nests, const Group& a, co
 }  // namespace
 
 Group SingleGroup(absl::Span<const Nest> nests, int nest, bool reduces_rows) {
-  return {{nest, reduces_rows ? nests[nest].reduced : nests[nest].kept, reduces_rows}};
+  std::vector<AxisId> rows = reduces_rows ? nests[nest].reduced : nests[nest].kept;
+  for (const Expr& expr : nests[nest].exprs) {
+    if (expr.kind == Expr::Kind::kScan) std::erase(rows, expr.position.axes.front().variable);
+  }
+  return {{nest, std::move(rows), reduces_rows}};
 }
 
 std::optional<Group> Join(absl::Span<const Nest> nests, const Group& a, const Group& b) {

@@ -25,7 +25,7 @@ struct Member {
 // results. They are in the order of the list.
 using Group = std::vector<Member>;
 
-// A nest on its own. Its rows are all its kept axes, or all its reduced ones.
+// A nest on its own. Its rows are all its reduced axes, or the kept ones that no scan runs along.
 Group SingleGroup(absl::Span<const Nest> nests, int nest, bool reduces_rows = false);
 
 // The two together, on the row axes that they share. Nothing if that cannot be right.

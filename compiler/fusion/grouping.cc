@@ -8,6 +8,7 @@
 #include "compiler/fusion/merging_dag.h"
 #include "compiler/fusion/product_joins.h"
 #include "compiler/fusion/profitability.h"
+#include "compiler/kernel/line_form.h"
 #include "compiler/kernel/products.h"
 #include "compiler/machine.h"
 #include "compiler/schedule/estimate.h"
@@ -38,6 +39,7 @@ class Grouper {
         refusals_(buffers.size(), refusals::kSwitchedOff) {
     for (int nest = 0; nest < std::ssize(nests); ++nest) {
       groups_.push_back(SingleGroup(nests, nest));
+      line_forms_.push_back(LineFormOf(Trial(groups_.back()), target));
       is_product_.push_back(IsLargeProduct(nests[nest], guess, target.machine.thresholds));
       for (const Expr& expr : nests[nest].exprs) {
         if (!expr.is_load() || !buffers_read_[nest].insert(expr.target).second) continue;
@@ -146,7 +148,8 @@ class Grouper {
   Verdict ReasonAgainstAnyJoin(int a, int b) const {
     for (int group : {a, b}) {
       const Nest& nest = nests_[groups_[group].front().nest];
-      if (nest.scatter) return refusals::kScatter;
+      const std::optional<LineForm> form = FormOf(groups_[group]);
+      if (form == LineForm::kScan || form == LineForm::kSort) return refusals::kLine;
       if (writers_[nest.site.buffer].size() > 1) return refusals::kManyParts;
     }
     if (groups_[a].size() + groups_[b].size() > tuning::kMaxMembers) return refusals::kTooLarge;
@@ -156,6 +159,7 @@ class Grouper {
 
   Verdict ReasonAgainstJoin(const Group& a, const Group& b, const Group& joined, Round round,
                             bool are_siblings) {
+    if (FormOf(joined)) return KeepsLineForm(joined) ? std::nullopt : Verdict(refusals::kLine);
     const size_t rows = joined.front().rows.size();
     const auto loses_rows = [&](const Group& group) {
       return group.front().rows.size() > rows && Reduces(group);
@@ -181,6 +185,27 @@ class Grouper {
         Cycles(joined) > tuning::kMostSlowdown * (CyclesAlone(a) + CyclesAlone(b)))
       return refusals::kSlower;
     return std::nullopt;
+  }
+
+  std::optional<LineForm> FormOf(const Group& group) const {
+    for (const Member& member : group) {
+      if (line_forms_[member.nest]) return line_forms_[member.nest];
+    }
+    return std::nullopt;
+  }
+
+  // Scatters join only each other. Other lines may take elementwise work on their results along.
+  bool KeepsLineForm(const Group& joined) const {
+    const std::optional<LineForm> form = FormOf(joined);
+    const bool fits = std::ranges::all_of(joined, [&](const Member& member) {
+      const Nest& nest = nests_[member.nest];
+      return !member.reduces_rows && member.rows.size() == nest.kept.size() &&
+             (line_forms_[member.nest] == form ||
+              (form != LineForm::kScatter && nest.reduced.empty()));
+    });
+    if (!fits) return false;
+    const Kernel kernel = Trial(joined);
+    return LineFormOf(kernel, target_) == form && !IsTooLarge(kernel);
   }
 
   double Cycles(const Group& group) const {
@@ -268,6 +293,7 @@ class Grouper {
   std::vector<std::set<int>> buffers_read_;
   // For each nest, whether it is a large product.
   std::vector<bool> is_product_;
+  std::vector<std::optional<LineForm>> line_forms_;
   std::vector<Refusal> refusals_;
   std::map<std::tuple<int, size_t, int, size_t, Round, bool>, Verdict> attempts_;
   // By a group's vertex and size.

@@ -7,6 +7,7 @@
 #include "compiler/fusion/factors.h"
 #include "compiler/fusion/reshape_groups.h"
 #include "compiler/machine.h"
+#include "ir/shapes/ordering.h"
 
 namespace smelt {
 namespace {
@@ -20,6 +21,28 @@ std::vector<NodeId> DataOperands(const Node& node) {
   std::ranges::sort(operands);
   operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
   return operands;
+}
+
+// The scans that are computed together with a node. They run side by side, or one over another.
+struct Scans {
+  int64_t axis;
+  bool reverse;
+  int depth;
+
+  bool RunLike(const Scans& other) const { return axis == other.axis && reverse == other.reverse; }
+};
+
+std::optional<Scans> OwnScan(const Node& node) {
+  if (node.op.kind() != OpKind::kScan) return std::nullopt;
+  return Scans{node.attributes.Get<int64_t>(Attr::kAxis), node.attributes.Holds(Attr::kReverse), 1};
+}
+
+// Those of a tensor whose lines along `axis` lie one after another.
+std::vector<Dim> StridesWithAxisLast(TensorType type, int64_t axis) {
+  std::rotate(type.shape.begin() + axis, type.shape.begin() + axis + 1, type.shape.end());
+  std::vector<Dim> strides = DenseStrides(type, Layout::kRowMajor);
+  std::rotate(strides.begin() + axis, strides.end() - 1, strides.end());
+  return strides;
 }
 
 // The work below a node, down to the anchors. A node on two paths counts twice.
@@ -36,6 +59,7 @@ struct Cone {
   bool follows_reduction = false;
   // The same for a large product.
   bool follows_product = false;
+  std::optional<Scans> scans;
 };
 
 // For each node, at how many places its users read an element of it. Each slice reads its share at
@@ -86,6 +110,10 @@ class HomeChooser {
     // Last, because an anchor below a reshape changes the strides that it sees.
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (users_[id] > 0 && graph_[id].op == OpKind::kReshape) AnchorIfOpaque(id);
+    }
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (users_[id] > 0 && graph_[id].op.kind() == OpKind::kSort && !IsRanking(graph_[id]))
+        PlaceUnsorted(id);
     }
     return std::move(homes_);
   }
@@ -138,6 +166,35 @@ class HomeChooser {
     homes_.constants.push_back(value);
   }
 
+  bool LiesAs(NodeId id, const std::vector<Dim>& strides) const {
+    const std::optional<Home>& home = homes_.of_node[id];
+    for (size_t axis = 0; home && axis < strides.size(); ++axis) {
+      if (graph_[id].type.shape[axis] != 1 && home->strides[axis] != strides[axis]) return false;
+    }
+    return home.has_value();
+  }
+
+  // The runtime sorts lines that lie one after another.
+  void PlaceSorted(NodeId id) {
+    std::vector<Dim> strides =
+        StridesWithAxisLast(graph_[id].type, graph_[id].attributes.Get<int64_t>(Attr::kAxis));
+    if (LiesAs(id, strides)) return;
+    homes_.of_node[id].reset();
+    Anchor(id);
+    homes_.of_node[id]->strides = std::move(strides);
+  }
+
+  // A copy also turns each true bool into 1.
+  void PlaceUnsorted(NodeId sort) {
+    const NodeId id = graph_[sort].operands.front();
+    std::vector<Dim> strides =
+        StridesWithAxisLast(graph_[id].type, graph_[sort].attributes.Get<int64_t>(Attr::kAxis));
+    const bool is_ready = LiesAs(id, strides) && graph_[id].type.dtype != DType::kBool;
+    homes_.unsorted[sort] = {
+        is_ready ? homes_.of_node[id]->buffer : AddBuffer(Buffer::Kind::kTemporary, 0, id),
+        std::move(strides)};
+  }
+
   // A value without a home is taken to be row-major.
   int64_t ContiguousAxis(NodeId id) const {
     const Node& node = graph_[id];
@@ -172,6 +229,17 @@ class HomeChooser {
           below.has_full_load && (is_full || (!is_elementwise && node.op != OpKind::kBroadcastTo));
       cone.follows_reduction |= below.follows_reduction && is_full && is_elementwise;
       cone.follows_product |= below.follows_product && is_full && is_elementwise;
+      if (below.scans && (!cone.scans || below.scans->depth > cone.scans->depth))
+        cone.scans = below.scans;
+    }
+    if (std::optional<Scans> own = OwnScan(node)) {
+      own->depth += cone.scans ? cone.scans->depth : 0;
+      cone.scans = own;
+    }
+    if (node.op == OpKind::kPad) {
+      // It reads its operand anew at the border, unless that is a constant.
+      cone.nodes *= node.attributes.Has(Attr::kFill) ? 1 : 2;
+      ++cone.load_cost;
     }
     return cone;
   }
@@ -184,9 +252,49 @@ class HomeChooser {
     cones_[id] = ConeOf(graph_[id]);
   }
 
+  // A scan stays in the nest of a user that takes its elements in step with it.
+  void AnchorScansOutOfStep(NodeId id) {
+    const Node& node = graph_[id];
+    std::optional<Scans> chosen = OwnScan(node);
+    for (NodeId operand : DataOperands(node)) {
+      const std::optional<Scans> below = cones_[operand].scans;
+      if (!below) continue;
+      const Shape& shape = graph_[operand].type.shape;
+      bool is_in_step = node.op.kind() == OpKind::kScan && below->depth < tuning::kMostNestedScans;
+      if (node.op.kind() == OpKind::kElementwise)
+        is_in_step = shape == node.type.shape && !factors_.is_packed[id];
+      if (node.op.kind() == OpKind::kReduce)
+        is_in_step = shape == graph_[node.operands.front()].type.shape &&
+                     node.attributes.Get<Axes>(Attr::kAxes) == Axes{below->axis} &&
+                     !node.attributes.Has(Attr::kIsPrefix);
+      if (is_in_step && chosen.value_or(*below).RunLike(*below)) {
+        chosen = below;
+      } else {
+        Anchor(operand);
+      }
+    }
+  }
+
+  // Windows that overlap would repeat the work. Padding is left to them, since it takes none.
+  void AnchorBelowWindow(NodeId id) {
+    const Node& node = graph_[id];
+    if (node.op != OpKind::kPad || homes_.of_node[id]) {
+      if (cones_[id].cost > tuning::kMaxBroadcastCost) Anchor(id);
+      return;
+    }
+    AnchorBelowWindow(node.operands.front());
+    cones_[id] = ConeOf(node);
+  }
+
   void AnchorByCost(NodeId id) {
     const Node& node = graph_[id];
     if (node.op == OpKind::kConstant) return PlaceConstant(id);
+    AnchorScansOutOfStep(id);
+    if (node.op == OpKind::kWindow &&
+        guess_(ElementCount(node.type.shape)) >
+            guess_(ElementCount(graph_[node.operands.front()].type.shape)))
+      AnchorBelowWindow(node.operands.front());
+    if (node.op.kind() == OpKind::kSort && !IsRanking(node)) PlaceSorted(id);
     for (NodeId operand : DataOperands(node)) {
       if (factors_.is_packed[id] && fusing_ == Fusing::kOn) {
         AnchorEpilogues(operand);
@@ -230,8 +338,9 @@ class HomeChooser {
         graph_[operand].origin.name != node.origin.name) {
       return true;
     }
-    const bool picks_elements =
-        (node.op == OpKind::kSlice || IsIndexing(node.op)) && operand == node.operands.front();
+    const bool picks_elements = (node.op == OpKind::kSlice || node.op == OpKind::kWindow ||
+                                 node.op == OpKind::kPad || IsIndexing(node.op)) &&
+                                operand == node.operands.front();
     // A bad index must fail the run even where nothing picks its element.
     if (picks_elements) return cones_[operand].checks_indices;
     if (node.op == OpKind::kConcat && !IsWrittenInParts(node)) {
@@ -286,7 +395,11 @@ class HomeChooser {
     }
     if (node.op == OpKind::kReshape) return ReshapedActAsOneAxis(node, axes);
     if (node.op == OpKind::kDim) return true;
-    if (IsIndexing(node.op)) return false;
+    if (IsIndexing(node.op) || node.op == OpKind::kWindow) return false;
+    if (node.op == OpKind::kPad && std::ranges::any_of(axes, [&](int axis) {
+          return node.type.shape[axis] != graph_[node.operands.front()].type.shape[axis];
+        }))
+      return false;
     const int64_t* special = node.attributes.Find<int64_t>(Attr::kAxis);
     if (special != nullptr && std::ranges::count(axes, *special) > 0) return false;
     return std::ranges::all_of(DataOperands(node), [&](NodeId operand) {
@@ -367,6 +480,12 @@ bool IsWrittenInParts(const Node& node) {
                            node.type.shape.back() == std::ssize(node.operands);
   return node.operands.size() >
          (interleaves ? tuning::kMaxInterleavedParts : tuning::kMaxInlinedParts);
+}
+
+bool IsRanking(const Node& node) {
+  return node.op.kind() == OpKind::kSort && FirstPlace(node.attributes) == 0 &&
+         node.type.shape[node.attributes.Get<int64_t>(Attr::kAxis)].constant().value_or(
+             INT64_MAX) <= kMostRanks;
 }
 
 }  // namespace smelt

@@ -28,6 +28,8 @@ struct Homes {
   std::vector<std::optional<Home>> of_node;
   // Where an input lies whose home is a dense copy of it.
   std::map<NodeId, Home> originals;
+  // By the sort that is no ranking, where it finds its operand: in that one's home, or in a copy.
+  std::map<NodeId, Home> unsorted;
   // The inputs come first and the outputs next, each in the graph's order.
   std::vector<Buffer> buffers;
   std::vector<Tensor> constants;
@@ -44,6 +46,9 @@ std::vector<Dim> DenseStrides(const TensorType& type, Layout layout);
 
 // Whether a concat has so many parts that each is better written by a kernel of its own.
 bool IsWrittenInParts(const Node& node);
+
+// Whether it is a sort that gives so few places, from the first on, that a reducer finds them.
+bool IsRanking(const Node& node);
 
 }  // namespace smelt
 

@@ -2,6 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "compiler/fusion/reshape_groups.h"
+#include "ir/shapes/border.h"
+#include "runtime/plan.h"
 
 namespace smelt {
 namespace {
@@ -58,6 +60,12 @@ ExprId Inliner::Compute(NodeId id, const Position& position, Guard guard) {
     case OpKind::kGather:
     case OpKind::kTakeAlongAxis:
       return Gather(id, position, guard);
+    case OpKind::kPad:
+      return Pad(node, position, guard);
+    case OpKind::kWindow:
+      return Window(node, position, guard);
+    case OpKind::kScan:
+      return Scan(node, position);
     case OpKind::kTranspose:
       for (size_t axis = 0; axis < position.size(); ++axis) {
         moved[node.attributes.Get<Axes>(Attr::kPerm)[axis]] = position[axis];
@@ -71,7 +79,8 @@ ExprId Inliner::Compute(NodeId id, const Position& position, Guard guard) {
     // The rest are always anchors with a nest of their own, or are gone by now.
     case OpKind::kInput:
     case OpKind::kReduce:
-    case OpKind::kScatterAdd:
+    case OpKind::kScatter:
+    case OpKind::kSort:
     case OpKind::kComposite:
     case OpKind::kGrad:
     case OpKind::kReduceGrad:
@@ -83,15 +92,21 @@ ExprId Inliner::Compute(NodeId id, const Position& position, Guard guard) {
 
 ExprId Inliner::ReadIndex(NodeId id, const Position& position, const Dim& size, Guard guard) {
   const Node& node = graph_[id];
+  const Shape& shape = graph_[node.operands.back()].type.shape;
+  Affine place;
+  for (auto axis = -std::ssize(shape); axis < 0; ++axis) {
+    if (shape.end()[axis] != 1) place = place * shape.end()[axis] + position.end()[axis];
+  }
   Expr check{Expr::Kind::kCheckedIndex,
              DType::kI64,
-             {Read(node.operands.back(), position, guard)},
+             {Read(node.operands.back(), position, guard), IndexAs(DType::kI64, place)},
              {size},
              static_cast<int>(failures.size())};
+  if (node.attributes.Holds(Attr::kNonNegative)) check.attributes.Set(Attr::kNonNegative, true);
   if (guard) check.operands.push_back(*guard);
   failures.push_back(absl::StrCat(Describe(graph_.source, node.origin),
                                   ": an index is out of range for an axis of size ",
-                                  size.ToString()));
+                                  size.ToString(), BadIndex::kMark));
   return exprs.Add(std::move(check));
 }
 
@@ -118,9 +133,8 @@ ExprId Inliner::Concat(const Node& node, const Position& position, Guard guard) 
   const int axis = AxisOf(node);
   const ExprId index = IndexAs(DType::kI64, position[axis]);
   const auto narrowed = [&](Guard wider, ElementOp comparison, const Dim& bound) {
-    const ExprId holds =
-        exprs.Add(Expr::Element(comparison, DType::kBool, {index, IndexAs(DType::kI64, {bound})}));
-    return wider ? exprs.Add(Expr::Element(ElementOp::kAnd, DType::kBool, {*wider, holds})) : holds;
+    return Both(wider, exprs.Add(Expr::Element(comparison, DType::kBool,
+                                               {index, IndexAs(DType::kI64, {bound})})));
   };
   std::optional<ExprId> element;
   Dim start = 0;
@@ -158,6 +172,64 @@ ExprId Inliner::Gather(NodeId id, const Position& position, Guard guard) {
   of_data[axis] = {.loaded = {{index, 1}}};
   return exprs.Add(
       {Expr::Kind::kAfter, node.type.dtype, {Read(data, std::move(of_data), guard), index}});
+}
+
+// In the interior, where most steps lie, only the first of its two readings is made.
+ExprId Inliner::Pad(const Node& node, const Position& position, Guard guard) {
+  const NodeId operand = node.operands.front();
+  const Axes& axes = node.attributes.Get<Axes>(Attr::kAxes);
+  Position inner = position;
+  Position of_border = position;
+  Guard is_interior;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Dim& size = graph_[operand].type.shape[axes[i]];
+    if (size == node.type.shape[axes[i]]) continue;
+    Affine& index = inner[axes[i]];
+    index.offset = index.offset - node.attributes.Get<Shape>(Attr::kBefore)[i];
+    is_interior = Both(is_interior, exprs.Add({.kind = Expr::Kind::kIsInterior,
+                                               .dtype = DType::kBool,
+                                               .position = index,
+                                               .attributes = {{Attr::kLength, size}}}));
+    const ExprId source =
+        exprs.Add({.kind = Expr::Kind::kBorderIndex,
+                   .dtype = DType::kI64,
+                   .operands = {IndexAs(DType::kI64, index)},
+                   .position = {size},
+                   .attributes = {{Attr::kMode, node.attributes.Get<std::string>(Attr::kMode)}}});
+    of_border[axes[i]] = {.loaded = {{source, 1}}};
+  }
+  const ExprId within = Read(operand, std::move(inner), Both(guard, *is_interior));
+  const ExprId is_border = exprs.Add(Expr::Element(ElementOp::kNot, DType::kBool, {*is_interior}));
+  const ExprId beyond =
+      BorderOf(node.attributes) == Border::kConstant
+          ? exprs.Add(Expr::Constant(node.type.dtype, node.attributes.Get<Scalar>(Attr::kFill)))
+          : Read(operand, std::move(of_border), Both(guard, is_border));
+  return exprs.Add(
+      Expr::Element(ElementOp::kWhere, node.type.dtype, {*is_interior, within, beyond}));
+}
+
+ExprId Inliner::Window(const Node& node, const Position& position, Guard guard) {
+  const Axes& axes = node.attributes.Get<Axes>(Attr::kAxes);
+  Position moved(position.begin(), position.end() - std::ssize(axes));
+  for (size_t i = 0; i < axes.size(); ++i) {
+    moved[axes[i]] = position[axes[i]] * node.attributes.Get<Axes>(Attr::kSteps)[i] +
+                     position[moved.size() + i] * node.attributes.Get<Axes>(Attr::kDilations)[i];
+  }
+  return Read(node.operands.front(), std::move(moved), guard);
+}
+
+// ChooseHomes has made sure that the nest sweeps the scan's own axis, with no guard.
+ExprId Inliner::Scan(const Node& node, const Position& position) {
+  return exprs.Add({Expr::Kind::kScan,
+                    node.type.dtype,
+                    {Read(node.operands.front(), position)},
+                    position[AxisOf(node)] * (node.attributes.Holds(Attr::kReverse) ? -1 : 1),
+                    static_cast<int>(ReductionOf(node.op))});
+}
+
+ExprId Inliner::Both(Guard guard, ExprId condition) {
+  return guard ? exprs.Add(Expr::Element(ElementOp::kAnd, DType::kBool, {*guard, condition}))
+               : condition;
 }
 
 Affine Address(const Position& position, const std::vector<Dim>& strides) {

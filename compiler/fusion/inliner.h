@@ -49,6 +49,10 @@ class Inliner {
   ExprId Reshape(const Node& node, const Position& position, Guard guard);
   ExprId Concat(const Node& node, const Position& position, Guard guard);
   ExprId Gather(NodeId id, const Position& position, Guard guard);
+  ExprId Pad(const Node& node, const Position& position, Guard guard);
+  ExprId Window(const Node& node, const Position& position, Guard guard);
+  ExprId Scan(const Node& node, const Position& position);
+  ExprId Both(Guard guard, ExprId condition);
 
   const Graph& graph_;
   const Homes& homes_;

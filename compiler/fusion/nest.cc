@@ -4,6 +4,8 @@
 
 #include "compiler/fusion/inliner.h"
 #include "compiler/kernel/small_integers.h"
+#include "ir/shapes/axes.h"
+#include "ir/shapes/ordering.h"
 
 namespace smelt {
 namespace {
@@ -39,6 +41,7 @@ class NestBuilder {
   Nest Operand(NodeId operand, const std::vector<Dim>& strides, const Dim& offset) && {
     const Position position = Sweep(graph_[operand].type.shape, {});
     nest_.site.position = Address(position, strides) + Affine{offset};
+    nest_.dtype = graph_[operand].type.dtype;
     nest_.value = inliner_.Read(operand, position);
     inliner_.Credit(id_);
     return Finish();
@@ -88,13 +91,63 @@ class NestBuilder {
     Position position = Sweep(graph_[updates].type.shape, {axis});
     nest_.value = inliner_.Read(updates, position);
     const ExprId index = inliner_.ReadIndex(id_, position, node_.type.shape[axis]);
-    nest_.scatter = {AddAxis(node_.type.shape[axis]), index};
-    position[axis] = Affine::OfAxis(nest_.scatter->axis);
+    position[axis] = {.loaded = {{index, 1}}};
     nest_.site.position = Address(position, home_.strides);
+    nest_.delivery = Nest::Scatter{ReductionOf(node_.op)};
+    return FinishReducing();
+  }
+
+  Nest Rank() && {
+    const NodeId operand = node_.operands.front();
+    const TensorType& type = graph_[operand].type;
+    const int64_t axis = node_.attributes.Get<int64_t>(Attr::kAxis);
+    const Ordering order = Ordering::Of(node_.attributes);
+    Position position = Sweep(type.shape, {axis});
+    nest_.reduction = {.kind = order.descending ? ReduceKind::kArgMax : ReduceKind::kArgMin,
+                       .attributes = {{Attr::kK, node_.type.shape[axis]},
+                                      {Attr::kLast, order.last_first},
+                                      {Attr::kNanFirst, order.nan_first}},
+                       .element_dtype = type.dtype,
+                       .dtype = DType::kI64,
+                       .value = inliner_.Read(operand, position),
+                       .index = position[axis],
+                       .count = type.shape[axis]};
+    position[axis] = {};
+    nest_.site.position = Address(position, home_.strides);
+    nest_.delivery = Nest::Ranks{ResultOfSort(), home_.strides[axis]};
+    return FinishReducing();
+  }
+
+  // The lines of `unsorted` and of the home lie one after another.
+  Nest Sort(const Home& unsorted) && {
+    const TensorType& type = graph_[node_.operands.front()].type;
+    const int64_t axis = node_.attributes.Get<int64_t>(Attr::kAxis);
+    const AxisId lines = AddAxis(ElementCount(ReducedShape(type.shape, {axis}, false)));
+    const AxisId elements = AddAxis(type.shape[axis]);
+    const AxisId places = AddAxis(node_.type.shape[axis]);
+    const auto address = [&](AxisId within, DType dtype) {
+      return (Affine::OfAxis(lines, nest_.extents[within]) + Affine::OfAxis(within)) *
+             ByteSize(dtype);
+    };
+    nest_.kept = {lines};
+    nest_.reduced = {elements};
+    nest_.value =
+        inliner_.exprs.Add(LoadFrom({unsorted.buffer, address(elements, type.dtype)}, type.dtype));
+    nest_.site.position = address(places, nest_.dtype);
+    const Dim start = FirstPlace(node_.attributes);
+    nest_.delivery = Nest::Sort{
+        {.kind = Expr::Kind::kSorted,
+         .dtype = nest_.dtype,
+         .position = Affine{start} + Affine::OfAxis(places),
+         .result = ResultOfSort(),
+         .attributes = Ordering::Of(node_.attributes).Part(0, start, nest_.extents[places])},
+        places};
     return FinishReducing();
   }
 
  private:
+  int ResultOfSort() const { return node_.op == SortKind::kIndices ? 0 : kBestElement; }
+
   AxisId AddAxis(const Dim& extent) {
     nest_.extents.push_back(extent);
     return static_cast<AxisId>(nest_.extents.size()) - 1;
@@ -161,7 +214,16 @@ std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
     const auto builder = [&] { return NestBuilder(graph, homes, id, *home); };
     if (node.op.kind() == OpKind::kReduce) {
       nests.push_back(builder().Reduce(MayFuseProducts(graph, homes, users, node)));
-    } else if (node.op == OpKind::kScatterAdd) {
+    } else if (IsRanking(node)) {
+      nests.push_back(builder().Rank());
+    } else if (node.op.kind() == OpKind::kSort) {
+      const Home& unsorted = homes.unsorted.at(id);
+      const std::optional<Home>& own = homes.of_node[node.operands.front()];
+      if (!own || own->buffer != unsorted.buffer)
+        nests.push_back(NestBuilder(graph, homes, id, unsorted)
+                            .Operand(node.operands.front(), unsorted.strides, 0));
+      nests.push_back(builder().Sort(unsorted));
+    } else if (node.op.kind() == OpKind::kScatter) {
       nests.push_back(builder().Scatter());
     } else if (node.op == OpKind::kReshape &&
                home->strides == DenseStrides(node.type, Layout::kRowMajor)) {

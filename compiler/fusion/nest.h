@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "compiler/fusion/homes.h"
@@ -25,12 +26,22 @@ struct Nest {
   Site site;
   DType dtype;
 
-  // A scatter adds up `value`, along the reduced axis, at `index` of another axis.
+  // `value` is combined along the reduced axis, and `site` has a loaded index.
   struct Scatter {
-    AxisId axis;
-    ExprId index;
+    ReduceKind kind;
   };
-  std::optional<Scatter> scatter;
+  // The reduction is a ranking. Of each of its pairs of results, one goes to memory.
+  struct Ranks {
+    int result;
+    Dim stride;
+  };
+  // `value` is a load along the reduced axis. `site` also varies along the places of the order.
+  struct Sort {
+    Expr place;
+    AxisId places;
+  };
+  // How the results come to `site`, if not one for each point of the kept axes.
+  std::variant<std::monostate, Scatter, Ranks, Sort> delivery;
 
   // What it computes, for reports.
   std::string name;

@@ -19,7 +19,9 @@ inline constexpr Refusal kAcrossRows = {
     "its users need more than one row of it at a time",
     "keep the nodes before and after it along the same axes, or store it in a narrower dtype"};
 inline constexpr Refusal kTotal = {"its users wait for a total over all rows", ""};
-inline constexpr Refusal kScatter = {"a scatter is a kernel of its own", ""};
+inline constexpr Refusal kLine = {
+    "a scan, a scatter, a sort, a search or a rolling window goes through memory in its own way",
+    ""};
 inline constexpr Refusal kManyParts = {
     "a concat of many parts is written part by part",
     "apply its users to each part instead, or concatenate at most 4 parts"};

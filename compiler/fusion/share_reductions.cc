@@ -10,16 +10,16 @@ bool IsBestElementOf(const Reduction& extreme, const Reduction& picker) {
   const bool goes_same_way =
       (extreme.kind == ReduceKind::kMax && picker.kind == ReduceKind::kArgMax) ||
       (extreme.kind == ReduceKind::kMin && picker.kind == ReduceKind::kArgMin);
-  return goes_same_way && !extreme.column && extreme.value == picker.value &&
-         extreme.mask == picker.mask;
+  return goes_same_way && !extreme.column && !picker.attributes.Has(Attr::kK) &&
+         extreme.value == picker.value && extreme.mask == picker.mask;
 }
 
-void Replace(Kernel& kernel, int dropped, int by, int result) {
+void Replace(Kernel& kernel, int dropped, int by, int later_by) {
   for (Expr& expr : kernel.exprs) {
     if (expr.kind != Expr::Kind::kResult) continue;
     if (expr.target == dropped) {
       expr.target = by;
-      expr.result = result;
+      expr.result += later_by;
     }
     if (expr.target > dropped) --expr.target;
   }
@@ -39,7 +39,14 @@ void ShareReductions(Kernel& kernel) {
       const auto picker = std::ranges::find_if(stage.reductions, [&](int other) {
         return IsBestElementOf(kernel.reductions[extreme], kernel.reductions[other]);
       });
-      if (picker != stage.reductions.end()) Replace(kernel, extreme, *picker, kBestElement);
+      const auto twin = std::ranges::find_if(stage.reductions, [&](int other) {
+        return kernel.reductions[other] == kernel.reductions[extreme];
+      });
+      if (picker != stage.reductions.end()) {
+        Replace(kernel, extreme, *picker, kBestElement);
+      } else if (*twin != extreme && kernel.reductions[extreme].attributes.Has(Attr::kK)) {
+        Replace(kernel, extreme, *twin, 0);
+      }
     }
   }
 }

@@ -9,6 +9,8 @@ namespace smelt {
 //
 //   result0 <- reduce_max x; result1 <- argmax x   =>   result0 <- argmax x, whose second result
 //                                                        is the maximum
+//
+// The elements and the indices of a ranking come from one reduction too.
 void ShareReductions(Kernel& kernel);
 
 }  // namespace smelt

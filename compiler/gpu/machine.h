@@ -63,6 +63,10 @@ inline constexpr int64_t kMostBlockSteps = 1 << 16;
 // What any thread block can have, less some padding.
 inline constexpr int64_t kMostSharedBytes = 47 << 10;
 
+// Lines. A thread has a chunk of one.
+inline constexpr int64_t kLineChunk = 1024;
+inline constexpr int64_t kWantedLineThreads = 4096;
+
 // A range of lengths of a symbolic reduced axis.
 struct Regime {
   int64_t likely;

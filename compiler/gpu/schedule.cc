@@ -125,7 +125,7 @@ class Scheduler {
       own.block_steps = most_steps;
 
     const std::optional<int64_t> steps = CeilDiv(schedule_.PointCount(id), team).constant();
-    if (!steps || is_cut || !stage.children.empty() || IsScatter(stage)) return;
+    if (!steps || is_cut || !stage.children.empty()) return;
     own.is_held = survey_.HasColumnReductions(id) ||
                   (!own.block_steps && *steps <= MostHeldElements(survey_, id) / Lanes(id));
     if (own.is_held) own.unroll = static_cast<int>(*steps);

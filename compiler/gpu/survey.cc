@@ -50,8 +50,4 @@ bool Survey::HasColumnReductions(StageId id) const {
   });
 }
 
-bool IsScatter(const Stage& stage) {
-  return std::ranges::any_of(stage.stores, &Store::accumulates);
-}
-
 }  // namespace smelt::gpu

@@ -32,9 +32,6 @@ struct Survey {
   std::vector<StageId> main_path;
 };
 
-// Whether each member of the stage's team takes every step, and adds only to its own targets.
-bool IsScatter(const Stage& stage);
-
 }  // namespace smelt::gpu
 
 #endif  // SMELT_COMPILER_GPU_SURVEY_H_

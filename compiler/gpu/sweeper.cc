@@ -74,8 +74,7 @@ Step Sweeper::Start() const {
 }
 
 int Sweeper::TeamSize(StageId stage) const {
-  return IsScatter(kernel_.stages[stage]) ? 1
-                                          : thread_block_.team(schedule_.stages[stage].depth).size;
+  return thread_block_.team(schedule_.stages[stage].depth).size;
 }
 
 std::vector<Step> Sweeper::Place(StageId stage, const Step& outer, Value first, int count,
@@ -248,13 +247,7 @@ void Sweeper::Store(StageId stage, const std::vector<Step>& steps) {
   if (kernel_.updates_in_place) frame_.builder().Barrier();
   const int depth = schedule_.stages[stage].depth;
   for (const Step& step : steps) {
-    Value is_own = Both(step.is_live, thread_block_.Leads(depth));
-    if (IsScatter(kernel_.stages[stage])) {
-      const Value target =
-          step.point.values[stores.front().site.position.loaded.front().variable]->value();
-      is_own =
-          is_own & Eq(target & (thread_block_.team(depth).size - 1), thread_block_.Member(depth));
-    }
+    const Value is_own = Both(step.is_live, thread_block_.Leads(depth));
     frame_.builder().If(is_own, [&] {
       for (const smelt::Store& store : stores) evaluator_.Store(store, step.point);
     });

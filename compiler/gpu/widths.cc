@@ -51,7 +51,7 @@ bool IsAligned(const Access& access, AxisId axis, const Dim& extent, int width) 
 // What the stage and those within it can take. Lanes go where memory is contiguous.
 int MostLanes(const Survey& survey, StageId id, double distance) {
   const StageWork& work = survey.work.stages[id];
-  if (IsScatter(survey.stage(id)) || survey.Distance(id) < distance) return 1;
+  if (survey.Distance(id) < distance) return 1;
   int most = survey.HasColumnReductions(id) ? kMostColumnLanes : kMostLanes;
   while (most > 1 && (most * work.total_bytes > kMostTotalBytes ||
                       most * (work.state_parts + (work.total_bytes / 4)) > kMostStateRegisters))

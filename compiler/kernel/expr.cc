@@ -41,6 +41,9 @@ int Cost(const Expr& expr) {
   switch (expr.kind) {
     case Expr::Kind::kConstant:
     case Expr::Kind::kResult:
+      // Only the steps at a border compute these.
+    case Expr::Kind::kBorderIndex:
+    case Expr::Kind::kIsInterior:
     case Expr::Kind::kAfter:
       return 0;
     case Expr::Kind::kIndex:
@@ -50,7 +53,11 @@ int Cost(const Expr& expr) {
     case Expr::Kind::kElement:
       return Info(expr.op).cost;
     case Expr::Kind::kCheckedIndex:
-      return 4;
+      return 3;
+    case Expr::Kind::kScan:
+      return Info(ScanKind::kSum).cost;
+    case Expr::Kind::kSorted:
+      return Info(SortKind::kElements).cost;
   }
   return 0;
 }

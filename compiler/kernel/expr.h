@@ -25,7 +25,15 @@ struct Expr {
     kElement,       // `op` of the operands.
     kResult,        // Number `result` of those of Kernel::reductions[target].
     kCheckedIndex,  // The first operand as an i64 from 0 below `position.offset`. If it is out of
-                    // range, and a second operand is absent or true, failure `target` ends the run.
+                    // range, and a third operand is absent or true, failure `target` ends the run.
+                    // The second is a kIndex: where the first lies among the indices.
+    kBorderIndex,   // Where padding takes an element from: the operand, an i64, brought below
+                    // `position.offset` as the attribute `mode` says.
+    kIsInterior,    // Whether `position` is from 0 below the attribute `length`.
+    kScan,          // The operand, combined by ReduceKind `target` with its values at the earlier
+                    // points. `position` is an axis, negated if the last point comes first.
+    kSorted,        // Place `position` of the order of row buffer `target`, by a sort's attributes.
+                    // It is the index if `result` is 0, and otherwise the element.
     kAfter,         // The first operand. The second is a check that it may not otherwise need.
   };
 
@@ -45,6 +53,10 @@ struct Expr {
   static Expr Cast(ExprId value, DType dtype);
 
   bool is_load() const { return kind == Kind::kLoad || kind == Kind::kLoadRow; }
+  // What may stand in Affine::loaded.
+  bool is_bounded_index() const {
+    return kind == Kind::kCheckedIndex || kind == Kind::kBorderIndex;
+  }
   // A load with no guard and no loaded index.
   bool is_plain_load() const { return is_load() && operands.empty() && position.loaded.empty(); }
 

@@ -31,8 +31,9 @@ Site SiteOf(const Expr& load);
 struct Store {
   Site site;
   ExprId value;
-  // Adds to what is there, in the order of the stage's axis.
-  bool accumulates = false;
+  // Makes it a scatter, whose site has one loaded index. Each element there gets the sum, the least
+  // or the greatest of the values that the stage sends to it.
+  std::optional<ReduceKind> combines;
   // Whether the run never reads the buffer, before or after.
   bool is_final = false;
 
@@ -54,7 +55,8 @@ struct Contraction {
   friend bool operator==(const Contraction&, const Contraction&) = default;
 };
 
-// The second result of an argmax or an argmin: the element that it picks.
+// The second result of an argmax or an argmin: the element that it picks. With the attribute `k` it
+// is a *ranking*, which has such a pair of results for each of the k best.
 inline constexpr int kBestElement = 1;
 
 // Reduces over its stage's axes, and the stage's parent sees the results.

@@ -26,6 +26,17 @@ std::string Head(const Expr& expr) {
                           expr.result > 0 ? absl::StrCat(".", expr.result) : "");
     case Expr::Kind::kAfter:
       return "first of";
+    case Expr::Kind::kBorderIndex:
+      return absl::StrCat("border below ", expr.position.offset.ToString(),
+                          ToString(expr.attributes));
+    case Expr::Kind::kIsInterior:
+      return absl::StrCat("is within", ToString(expr.attributes), ": ", ToString(expr.position));
+    case Expr::Kind::kScan:
+      return absl::StrCat("running ", ShortName(static_cast<ReduceKind>(expr.target)), " along ",
+                          ToString(expr.position));
+    case Expr::Kind::kSorted:
+      return absl::StrCat(expr.result == 0 ? "argsort" : "sort", " of row", expr.target, " at ",
+                          ToString(expr.position));
     case Expr::Kind::kCheckedIndex:
       return absl::StrCat("index below ", expr.position.offset.ToString());
   }
@@ -57,12 +68,18 @@ std::string ToString(const Site& site) {
 }
 
 std::string ToString(const Store& store) {
-  return absl::StrCat(ToString(store.site), store.accumulates ? " += " : " = ", Ref(store.value));
+  return absl::StrCat(ToString(store.site),
+                      store.combines ? absl::StrCat(" <- ", Name(*store.combines), " ") : " = ",
+                      Ref(store.value));
 }
 
 std::string ToString(const Reduction& reduction) {
   return absl::StrCat(
-      Name(reduction.kind), reduction.column ? " over rows " : " ", Ref(reduction.value),
+      Name(reduction.kind),
+      reduction.attributes.Has(Attr::kK)
+          ? " k=" + reduction.attributes.Get<Dim>(Attr::kK).ToString()
+          : "",
+      reduction.column ? " over rows " : " ", Ref(reduction.value),
       reduction.contraction ? " * " + Ref(reduction.contraction->factor) : "",
       reduction.contraction && reduction.contraction->terms == Contraction::Terms::kPairs
           ? " in pairs"

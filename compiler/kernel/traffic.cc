@@ -46,6 +46,10 @@ Dim BytesWritten(const Kernel& kernel, absl::Span<const Buffer> buffers) {
   for (const Stage& stage : kernel.stages) {
     for (const Store& store : stage.stores) {
       if (store.site.in_row_buffer) continue;
+      if (store.combines) {
+        touched[store.site.buffer] = buffers[store.site.buffer].bytes;
+        continue;
+      }
       touched[store.site.buffer] +=
           kernel.PointCount(store.site.position) * ByteSize(kernel.exprs[store.value].dtype);
     }

@@ -173,6 +173,8 @@ std::optional<Value> Builder::Fold(const Instruction& instruction) {
       return Constant(instruction.type.dtype, *result);
     }
   }
+  if (opcode == Opcode::kAnd && a.dtype() == DType::kBool && (a.known() || b.known()))
+    return a.known() == 0 || b.known() == 1 ? a : b;
   if (opcode == Opcode::kMul && (a.known() == 0 || b.known() == 0)) return Index(0);
   if (opcode == Opcode::kRem && b.known() == 1) return Index(0);
   if ((opcode == Opcode::kAdd && a.known() == 0) || (opcode == Opcode::kMul && a.known() == 1)) {

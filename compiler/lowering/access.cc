@@ -271,23 +271,32 @@ void StoreByRuns(Frame& frame, const Point& point, Location location, const Valu
 
 // A guard that is the same in all lanes needs no mask.
 Values LoadIf(Value guard, Frame& frame, const Point& point, const Location& location, DType dtype,
-              int parts) {
+              int parts, Mask of_lanes = std::nullopt) {
   Values loaded;
   const auto zeros = [&] {
     return Values(parts,
                   Splat(frame.builder().Constant(dtype, int64_t{0}), loaded.front().lanes()));
   };
-  return frame.builder().If(
-      guard, [&] { return loaded = LoadBits(frame, point, location, dtype, parts); }, zeros);
+  const auto load = [&] {
+    return loaded = of_lanes ? Access(frame, point, location, dtype, parts, of_lanes).Load()
+                             : LoadBits(frame, point, location, dtype, parts);
+  };
+  return frame.builder().If(guard, load, zeros);
 }
 
 }  // namespace
 
 Values LoadBits(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
                 Mask guard) {
-  if (guard && guard->lanes() < point.lanes() && !guard->known() &&
-      frame.target().device == Device::kCpu)
+  if (guard && guard->known() == 0)
+    return Values(parts, frame.builder().Constant(dtype, int64_t{0}));
+  if (guard && guard->known()) guard.reset();
+  if (guard && guard->lanes() < point.lanes() && frame.target().device == Device::kCpu)
     return LoadIf(*guard, frame, point, location, dtype, parts);
+  // A gather takes its time even with every lane masked.
+  if (guard && guard->lanes() > 1 && !location.position.loaded.empty() &&
+      frame.target().device == Device::kCpu)
+    return LoadIf(AnyLane(*guard), frame, point, location, dtype, parts, guard);
   if (!guard && GoesByRuns(point, location, ByteSize(dtype) * parts))
     return LoadByRuns(frame, point, location, dtype, parts);
   if (!GoesBySlabs(frame, point, location, ByteSize(dtype) * parts))

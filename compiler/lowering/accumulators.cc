@@ -110,6 +110,11 @@ State Accumulators::Close(const State& block, Value origin, int lanes, Join join
   return total;
 }
 
+bool Accumulators::merges_blocks() const {
+  return std::ranges::all_of(reducers_,
+                             [](const auto& reducer) { return reducer->traits().merges_narrow; });
+}
+
 State Accumulators::MergeAt(Level level, const State& a, const State& b) const {
   const std::vector<State> of_a = Split(a, level);
   const std::vector<State> of_b = Split(b, level);

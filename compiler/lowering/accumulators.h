@@ -38,7 +38,8 @@ class Accumulators {
   State Merge(const State& a, const State& b) const {
     return MergeAt(&Reducer::Traits::wide, a, b);
   }
-  // Only if the reducers merge narrow states.
+  bool merges_blocks() const;
+  // Only if merges_blocks().
   State MergeBlocks(const State& a, const State& b) const {
     return MergeAt(&Reducer::Traits::narrow, a, b);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/lowering/indices.h"
 #include "compiler/maths/elementwise.h"
 #include "compiler/maths/exponential.h"
 
@@ -29,13 +30,9 @@ void Evaluator::Advance(const std::vector<bool>& needed, Point& point) const {
 
 void Evaluator::Store(const smelt::Store& store, const Point& point,
                       const UncachedWriter* uncached) const {
-  Element element = *point.values[store.value];
   Location location = Find(store.site, point);
   location.uncached = uncached;
-  if (store.accumulates)
-    element = EmitElementOp(ElementOp::kAdd, {},
-                            {LoadElement(frame_, point, location, element.dtype), element});
-  StoreElement(frame_, point, location, element);
+  StoreElement(frame_, point, location, *point.values[store.value]);
 }
 
 Location Evaluator::Find(const Site& site, const Point& point) const {
@@ -49,6 +46,8 @@ Location Evaluator::Find(const Site& site, const Point& point) const {
 
 bool Evaluator::IsReady(const Expr& expr, const Point& point) const {
   if (expr.kind == Expr::Kind::kResult) return !point.results[expr.target].empty();
+  // The loop over its line computes it.
+  if (expr.kind == Expr::Kind::kScan) return false;
   if (expr.kind == Expr::Kind::kLoadRow && !point.filled_rows[expr.target]) return false;
   return point.Binds(expr.position) && std::ranges::all_of(Dependencies(expr), [&](ExprId id) {
            return point.values[id].has_value();
@@ -80,7 +79,13 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
     case Expr::Kind::kResult:
       return point.results[expr.target][expr.result];
     case Expr::Kind::kCheckedIndex:
-      return {DType::kI64, {CheckIndex(expr, point)}};
+      return {DType::kI64, {EmitCheckedIndex(frame_, kernel_, expr, point)}};
+    case Expr::Kind::kBorderIndex:
+      return {DType::kI64, {EmitBorderIndex(frame_, expr, point)}};
+    case Expr::Kind::kIsInterior:
+      return {DType::kBool, {EmitIsInterior(frame_, expr, point)}};
+    case Expr::Kind::kScan:
+    case Expr::Kind::kSorted:
     case Expr::Kind::kAfter:
       break;
   }
@@ -98,26 +103,6 @@ bool Evaluator::IsAtMostZero(ExprId id) const {
       reduction.kind == ReduceKind::kMax ||
       (reduction.kind == ReduceKind::kArgMax && subtrahend.result == kBestElement);
   return is_maximum && !reduction.mask && reduction.value == difference.operands.front();
-}
-
-Value Evaluator::CheckIndex(const Expr& expr, const Point& point) const {
-  const Value given = point.values[expr.operands.front()]->value();
-  const Value size = frame_.Size(expr.position.offset);
-  Value index = Convert(given, DType::kI64);
-  if (IsSigned(given.dtype())) index = Select(index < 0, index + size, index);
-  Value is_bad = Bitcast(index, DType::kU64) >= Bitcast(size, DType::kU64);
-  if (expr.operands.size() > 1) is_bad = is_bad & point.values[expr.operands.back()]->value();
-  if (is_bad.lanes() > 1 && point.active_lanes) is_bad = is_bad & *point.Mask();
-  if (frame_.target().device == Device::kCpu) {
-    frame_.builder().FailIf(AnyLane(is_bad), expr.target + 1);
-    return index;
-  }
-  // Other threads wait for this one's results, so it goes on with the first element if there is
-  // one.
-  frame_.builder().FailIf(AnyLane(is_bad), expr.target + 1, loops::Opcode::kReport);
-  if (expr.position.offset.constant().value_or(0) == 0)
-    frame_.builder().FailIf(AnyLane(is_bad) & Eq(size, 0), expr.target + 1);
-  return Select(is_bad, 0, index);
 }
 
 }  // namespace smelt

@@ -33,7 +33,6 @@ class Evaluator {
   bool IsReady(const Expr& expr, const Point& point) const;
   Element Compute(const Expr& expr, const Point& point) const;
   bool IsAtMostZero(ExprId id) const;
-  loops::Value CheckIndex(const Expr& expr, const Point& point) const;
 
   Frame& frame_;
   const Kernel& kernel_;

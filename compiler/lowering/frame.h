@@ -11,7 +11,7 @@
 namespace smelt {
 
 struct LoweredPhase {
-  // All but its entry, which the linker decides.
+  // The linker decides its entry, unless that is a Routine, which has no function.
   Phase phase;
   loops::Function function;
 };

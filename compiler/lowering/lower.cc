@@ -7,6 +7,7 @@
 
 #include "compiler/lowering/cache_hints.h"
 #include "compiler/lowering/evaluator.h"
+#include "compiler/lowering/indices.h"
 #include "compiler/lowering/slots.h"
 #include "compiler/lowering/transpose.h"
 #include "compiler/tree/search.h"
@@ -146,8 +147,25 @@ class Walker {
   }
 
   void Emit(const tree::Steps& steps, const tree::Node& node, const Scope& scope) {
-    Carry(node,
-          [&](const Values& initial, Round round) { return Sweep(steps, scope, initial, round); });
+    const auto has_lanes = [](const tree::Node* loop) {
+      return loop->As<tree::Steps>()->width > 1;
+    };
+    const bool has_last_lanes =
+        has_lanes(&node) && std::ranges::none_of(tree::AllOf<tree::Steps>(node.body), has_lanes);
+    Carry(node, [&](const Values& initial, Round round) {
+      // Steps that are far from any padding get code of their own, with no masks.
+      const auto by_region = [&](const Scope& step, const Values& carried) {
+        Scope interior = step;
+        const std::optional<Value> is_interior =
+            AssumeInterior(frame_, kernel_, EffectsOf(node).needed, interior.point);
+        if (!is_interior || step.point.active_lanes) return round(step, carried);
+        return builder_.If(
+            *is_interior, [&] { return round(interior, carried); },
+            [&] { return round(step, carried); });
+      };
+      return has_last_lanes ? Sweep(steps, scope, initial, by_region)
+                            : Sweep(steps, scope, initial, round);
+    });
   }
 
   void Emit(const tree::Unrolled& unrolled, const tree::Node& node, const Scope& scope) {

@@ -126,6 +126,28 @@ inline constexpr double kTanF64[] = {
     -4.487175418568212e-05, 2.086214358267232e-05};
 inline constexpr Coefficients kTan = {kTanF32, kTanF64};
 
+// atan(r) = r + r^3 P(r^2)
+// P on [0, 0.1716], weighted error 2.1e-08
+inline constexpr double kAtanF32[] = {-0.3333294987678528, 0.199777290225029, -0.13877825438976288,
+                                      0.08054066449403763};
+// P on [0, 0.1716], weighted error 5.6e-18
+inline constexpr double kAtanF64[] = {
+    -0.333333333333332,   0.19999999999953177, -0.14285714280159412, 0.11111110781786754,
+    -0.09090897714338159, 0.07692059517726291, -0.06663096874092989, 0.05847841916549863,
+    -0.05039110511154031, 0.03806006878993518, -0.017902729398667175};
+inline constexpr Coefficients kAtan = {kAtanF32, kAtanF64};
+
+// asin(r) = r + r^3 P(r^2)
+// P on [0, 0.25], weighted error 4.9e-09
+inline constexpr double kAsinF32[] = {0.16666752099990845, 0.074953094124794, 0.04546914994716644,
+                                      0.024184823036193848, 0.04215812683105469};
+// P on [0, 0.25], weighted error 1.5e-17
+inline constexpr double kAsinF64[] = {
+    0.16666666666665408,   0.07500000000337141,  0.044642856828203625,  0.03038195914260983,
+    0.02237175790948805,   0.017359706910524596, 0.013885214431223506,  0.0121693471195883,
+    0.0065274041461766555, 0.019529783249091964, -0.016226562006235744, 0.03191380276151231};
+inline constexpr Coefficients kAsin = {kAsinF32, kAsinF64};
+
 // erfc(a) = exp(-a - a P(a))
 // P on [0, 4], weighted error 3.9e-08
 inline constexpr double kLogErfcF32[] = {

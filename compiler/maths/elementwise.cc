@@ -10,7 +10,9 @@
 #include "compiler/maths/exponential.h"
 #include "compiler/maths/float_bits.h"
 #include "compiler/maths/half.h"
+#include "compiler/maths/hyperbolic.h"
 #include "compiler/maths/integer.h"
+#include "compiler/maths/inverse_trigonometry.h"
 #include "compiler/maths/power.h"
 #include "compiler/maths/remainder.h"
 #include "compiler/maths/trigonometry.h"
@@ -235,6 +237,44 @@ Element EmitElementOp(ElementOp op, const Attributes& attributes,
       return {RealPart(a.dtype), {a.parts[1]}};
     case ElementOp::kConj:
       return FromComplex({x, -a.parts[1]});
+    case ElementOp::kAsin:
+      return Rounded(a, maths::Asin(x));
+    case ElementOp::kAcos:
+      return Rounded(a, maths::Acos(x));
+    case ElementOp::kSinh:
+      return Rounded(a, maths::Sinh(x));
+    case ElementOp::kCosh:
+      return Rounded(a, maths::Cosh(x));
+    case ElementOp::kAsinh:
+      return Rounded(a, maths::Asinh(x));
+    case ElementOp::kAcosh:
+      return Rounded(a, maths::Acosh(x));
+    case ElementOp::kAtanh:
+      return Rounded(a, maths::Atanh(x));
+    case ElementOp::kLog2:
+      return Rounded(a, maths::Log2(x));
+    case ElementOp::kLog10:
+      return Rounded(a, maths::Log10(x));
+    case ElementOp::kAtan:
+      return Rounded(a, maths::Atan2(x, loops::Operand(1).Beside(x)));
+    case ElementOp::kAtan2:
+      return Rounded(a, maths::Atan2(x, y));
+    case ElementOp::kHypot:
+      return Rounded(a, maths::Hypot(x, y));
+    case ElementOp::kBitAnd:
+      return Exact(a, x & y);
+    case ElementOp::kBitOr:
+      return Exact(a, x | y);
+    case ElementOp::kBitXor:
+      return Exact(a, x ^ y);
+    case ElementOp::kBitNot:
+      return Exact(a, ~x);
+    case ElementOp::kShiftLeft:
+      return Exact(a, maths::ShiftLeft(x, y));
+    case ElementOp::kShiftRight:
+      return Exact(a, maths::ShiftRight(x, y));
+    case ElementOp::kPopcount:
+      return Exact(a, maths::Popcount(x));
   }
   return a;
 }

@@ -229,4 +229,20 @@ DoubleWord PreciseLog(Value x) {
   return {Select(IsFinite(exponent), log.high, exponent), log.low};
 }
 
+Value Log2(Value x) {
+  const auto [exponent, f] = SplitForLog(x);
+  return MulAdd(Log1pNearZero(f), log2e, exponent);
+}
+
+Value Log10(Value x) {
+  constexpr long double kFactor = std::numbers::log10e_v<long double>;
+  const double high =
+      x.dtype() == DType::kF32 ? static_cast<float>(kFactor) : static_cast<double>(kFactor);
+  const DoubleWord log = PreciseLog(x);
+  const DoubleWord product = ExactProduct(log.high, high);
+  const Value low =
+      MulAdd(log.low, high, MulAdd(log.high, static_cast<double>(kFactor - high), product.low));
+  return Select(IsFinite(log.high), product.high + low, log.high);
+}
+
 }  // namespace smelt::maths

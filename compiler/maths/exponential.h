@@ -13,6 +13,9 @@ loops::Value Exp(loops::Value x);
 loops::Value Expm1(loops::Value x);
 loops::Value Log(loops::Value x);
 loops::Value Log1p(loops::Value x);
+// Exact where the result is a whole number.
+loops::Value Log2(loops::Value x);
+loops::Value Log10(loops::Value x);
 
 // The same bits as Exp, for x <= 0 or NaN only.
 loops::Value ExpWithoutOverflow(loops::Value x);

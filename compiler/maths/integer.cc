@@ -106,6 +106,12 @@ Values SquareAndMultiply(const Values& state, int bits) {
                      });
 }
 
+Value AsUnsigned(Value x) {
+  return Bitcast(x, *FindDType(DTypeKind::kUnsigned, ByteSize(x.dtype())));
+}
+
+int LastBit(Value x) { return (8 * ByteSize(x.dtype())) - 1; }
+
 // x^|y|
 Value PowOfMagnitude(Value x, Value y) {
   if (const std::optional<Scalar> known = KnownNumber(y)) {
@@ -140,5 +146,26 @@ Value IntegerPow(Value x, Value y) {
 }
 
 Value IntegerAbs(Value x) { return IsSigned(x.dtype()) ? Select(x < 0, -x, x) : x; }
+
+Value ShiftLeft(Value x, Value count) {
+  return Select(AsUnsigned(count) > LastBit(x), 0, x << (count & LastBit(x)));
+}
+
+Value ShiftRight(Value x, Value count) {
+  const Value is_far = AsUnsigned(count) > LastBit(x);
+  const Value shifted = x >> Select(is_far, LastBit(x), count);
+  return IsSigned(x.dtype()) ? shifted : Select(is_far, 0, shifted);
+}
+
+// Adds up neighbouring fields of 1, 2 and 4 bits, and then the bytes.
+Value Popcount(Value x) {
+  constexpr int64_t kEachByte = 0x0101010101010101;
+  Value sums = AsUnsigned(x);
+  sums = sums - ((sums >> 1) & (0x55 * kEachByte));
+  sums = (sums & (0x33 * kEachByte)) + ((sums >> 2) & (0x33 * kEachByte));
+  sums = (sums + (sums >> 4)) & (0x0f * kEachByte);
+  for (int shift = 8; shift <= LastBit(x); shift *= 2) sums = sums + (sums >> shift);
+  return Bitcast(sums & 0x7f, x.dtype());
+}
 
 }  // namespace smelt::maths

@@ -15,6 +15,12 @@ loops::Value IntegerPow(loops::Value x, loops::Value y);
 
 loops::Value IntegerAbs(loops::Value x);
 
+// A negative count, or one of the width or more, shifts all bits out.
+loops::Value ShiftLeft(loops::Value x, loops::Value count);
+loops::Value ShiftRight(loops::Value x, loops::Value count);
+
+loops::Value Popcount(loops::Value x);
+
 }  // namespace smelt::maths
 
 #endif  // SMELT_COMPILER_MATHS_INTEGER_H_

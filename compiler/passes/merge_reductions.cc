@@ -21,6 +21,8 @@ std::vector<int> CountUses(const Graph& graph) {
 
 bool Composes(const Node& inner, const Node& outer) {
   if (inner.op != outer.op || !Is(inner.op, kChaining) || outer.operands.size() > 1) return false;
+  // It is found by bisection, and not by reading its elements.
+  if (inner.attributes.Has(Attr::kIsPrefix)) return false;
   // Under a mask, the inner means are of different counts.
   if (inner.op == ReduceKind::kMean && inner.operands.size() > 1) return false;
   return Is(inner.op, kPicking) || !IsHalf(inner.type.dtype);

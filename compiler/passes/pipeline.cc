@@ -5,6 +5,7 @@
 
 #include "compiler/passes/fix_symbols.h"
 #include "compiler/passes/merge_reductions.h"
+#include "compiler/passes/narrow_sorts.h"
 #include "compiler/passes/simplify.h"
 #include "ir/composites/expand.h"
 #include "ir/derivatives/differentiate.h"
@@ -20,8 +21,8 @@ struct Pass {
   absl::StatusOr<Graph> (*run)(const Graph&);
 };
 
+// They follow the expansion of composites.
 constexpr std::array<Pass, 6> kPasses = {{
-    {"expand composites", ExpandComposites},
     // Before anything is shared: two equal nodes are different variables.
     {"differentiate", Differentiate},
     // Its formulae repeat reductions of the forward pass, which the next pass shares.
@@ -29,6 +30,7 @@ constexpr std::array<Pass, 6> kPasses = {{
     {"simplify", Simplify},
     // Only now are a reduction's users known.
     {"merge reductions", MergeReductions},
+    {"narrow sorts", NarrowSorts},
     {"simplify again", Simplify},
 }};
 
@@ -39,8 +41,10 @@ absl::StatusOr<Graph> Verified(absl::string_view pass, absl::StatusOr<Graph> gra
 
 }  // namespace
 
-absl::StatusOr<Graph> RunGraphPasses(const Graph& graph, const SymbolValues& fixed_symbols) {
+absl::StatusOr<Graph> RunGraphPasses(const Graph& graph, const SymbolValues& fixed_symbols,
+                                     absl::Span<const Composite> kept) {
   SMELT_ASSIGN_OR_RETURN(Graph result, Verified("fix symbols", FixSymbols(graph, fixed_symbols)));
+  SMELT_ASSIGN_OR_RETURN(result, Verified("expand composites", ExpandComposites(result, kept)));
   for (const Pass& pass : kPasses) {
     SMELT_ASSIGN_OR_RETURN(result, Verified(pass.name, pass.run(result)));
   }

@@ -7,12 +7,13 @@
 namespace smelt {
 
 // Runs the graph passes in order, verifying after each. Fusion relies on what they leave:
-//   - no composite, and no dead node but unused inputs;
+//   - no composite but the `kept`, and no dead node but unused inputs;
 //   - no symbol that `fixed_symbols` has a value for;
 //   - every constant is dense and row-major, and one whose elements are all equal is a scalar;
 //   - a computed node with a static size of zero is a broadcast scalar constant;
 //   - no elementwise node has a broadcast_to as an operand: the broadcast comes after it.
-absl::StatusOr<Graph> RunGraphPasses(const Graph& graph, const SymbolValues& fixed_symbols);
+absl::StatusOr<Graph> RunGraphPasses(const Graph& graph, const SymbolValues& fixed_symbols,
+                                     absl::Span<const Composite> kept = {});
 
 }  // namespace smelt
 

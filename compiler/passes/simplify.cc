@@ -6,6 +6,7 @@
 #include "ir/interpreter/reduce.h"
 #include "ir/rewrite/formula.h"
 #include "ir/rewrite/rewriter.h"
+#include "ir/shapes/ordering.h"
 
 namespace smelt {
 namespace formula {
@@ -30,6 +31,26 @@ NodeRef SimplestReduction(Rewriter& rewriter, const Node& node, NodeRefs operand
       IsArgReduction(node.op) && !std::ranges::all_of(operands[0].shape(), &Dim::is_constant);
   if (operands.size() > 1 && !needs_mask && IsAlwaysTrue(operands[1])) operands.pop_back();
   return rewriter.Copy(operands);
+}
+
+NodeRef SimplestScan(Rewriter& rewriter, const Node& node, NodeRef x) {
+  if (x.shape()[node.attributes.Get<int64_t>(Attr::kAxis)] != 1) return rewriter.Copy({x});
+  return SimplestBroadcast(CastTo(Unbroadcast(x), node.type.dtype), node.type.shape);
+}
+
+NodeRef SimplestSort(Rewriter& rewriter, const Node& node, NodeRef x) {
+  if (!IsEmpty(x.shape())) return Folded(rewriter.Copy({x}));
+  return Fill(
+      rewriter, node.type,
+      node.op == SortKind::kIndices ? int64_t{-1} : Ordering::Of(node.attributes).Worst(x.dtype()));
+}
+
+NodeRef SimplestPad(Rewriter& rewriter, const Node& node, NodeRef x) {
+  if (x.shape() == node.type.shape) return x;
+  if (!IsEmpty(x.shape())) return Folded(rewriter.Copy({x}));
+  // Otherwise a guard lets only an empty result pass.
+  const Scalar* fill = node.attributes.Find<Scalar>(Attr::kFill);
+  return Fill(rewriter, node.type, fill != nullptr ? *fill : 0.0);
 }
 
 NodeRef Simplest(Rewriter& rewriter, const Node& node, const NodeRefs& operands) {
@@ -59,10 +80,20 @@ NodeRef Simplest(Rewriter& rewriter, const Node& node, const NodeRefs& operands)
       return SimplestConcat(node, operands);
     case OpKind::kGather:
     case OpKind::kTakeAlongAxis:
-    case OpKind::kScatterAdd:
-      // There is nothing to add or, as a guard checks, nothing to take.
+      // As a guard checks, there is nothing to take.
       if (IsEmpty(operands[0].shape())) return Fill(rewriter, node.type, 0.0);
       return Folded(rewriter.Copy(operands));
+    case OpKind::kScatter:
+      if (!IsEmpty(operands[0].shape())) return Folded(rewriter.Copy(operands));
+      return Fill(rewriter, node.type,
+                  EmptyReduction({.op = ReductionOf(node.op), .type = node.type}));
+    case OpKind::kScan:
+      return SimplestScan(rewriter, node, operands[0]);
+    case OpKind::kSort:
+      return SimplestSort(rewriter, node, operands[0]);
+    case OpKind::kPad:
+      return SimplestPad(rewriter, node, operands[0]);
+    case OpKind::kWindow:
     case OpKind::kInput:
     case OpKind::kIota:
     case OpKind::kComposite:

@@ -6,10 +6,6 @@ namespace {
 
 using loops::Value;
 
-// With at most 2^10 lanes, an index within a block fits in 32 bits.
-constexpr int64_t kBlockSteps = int64_t{1} << 20;
-constexpr int64_t kNoIndex = -1;
-
 // The state is the best element and its index.
 class ArgReducer final : public Reducer {
  public:
@@ -31,16 +27,12 @@ class ArgReducer final : public Reducer {
   }
 
   State Widen(const State& narrow, Value origin) const override {
-    const Value index = Convert(narrow[1], DType::kI64);
-    if (traits().index_type == DType::kI64 || origin.known() == 0) return {narrow[0], index};
-    return {narrow[0], Select(index < 0, index, index + origin)};
+    return {narrow[0],
+            traits().index_type == DType::kI64 ? narrow[1] : WideIndex(narrow[1], origin)};
   }
 
   State Merge(const State& a, const State& b) const override {
-    // Either way, kNoIndex loses.
-    const DType as_unsigned = *FindDType(DTypeKind::kUnsigned, ByteSize(a[1].dtype()));
-    const Value wins_tie =
-        last_ ? b[1] > a[1] : Bitcast(b[1], as_unsigned) < Bitcast(a[1], as_unsigned);
+    const Value wins_tie = WinsTie(b[1], a[1], last_);
     const Value take = Beats(b[0], a[0]) | (wins_tie & ~Beats(a[0], b[0]));
     return {Select(take, b[0], a[0]), Select(take, b[1], a[1])};
   }
@@ -53,16 +45,15 @@ class ArgReducer final : public Reducer {
 
  private:
   static Traits TraitsFor(const Reduction& reduction, DType index_type) {
-    // Small elements are widened to share the index's lanes.
     const DType element = RegisterType(reduction.element_dtype);
-    const DType dtype = ByteSize(element) < 4 ? DType::kI32 : element;
+    const DType dtype = DTypeBesideIndex(element);
     const bool is_least = reduction.kind == ReduceKind::kArgMin;
     const StatePart best{dtype, reduction.element_dtype == DType::kBool
                                     ? Scalar(int64_t{is_least ? 1 : 0})
                                     : Extreme(element, /*highest=*/is_least)};
     return {.narrow = {best, {index_type, kNoIndex}},
             .wide = {best, {DType::kI64, kNoIndex}},
-            .block_steps = kBlockSteps,
+            .block_steps = kIndexedBlockSteps,
             .index_type = index_type};
   }
 
@@ -85,6 +76,20 @@ std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel
       axes.size() == 1 || reduction.count.constant().value_or(INT64_MAX) <= INT32_MAX;
   return std::make_unique<ArgReducer>(reduction, has_short_indices ? DType::kI32 : DType::kI64,
                                       in_index_order);
+}
+
+DType DTypeBesideIndex(DType element) {
+  return ByteSize(RegisterType(element)) < 4 ? DType::kI32 : RegisterType(element);
+}
+
+Value WideIndex(Value index, Value origin) {
+  const Value wide = Convert(index, DType::kI64);
+  return origin.known() == 0 ? wide : Select(wide < 0, wide, wide + origin);
+}
+
+Value WinsTie(Value a, Value b, bool last_wins) {
+  const DType as_unsigned = *FindDType(DTypeKind::kUnsigned, ByteSize(a.dtype()));
+  return last_wins ? a > b : Bitcast(a, as_unsigned) < Bitcast(b, as_unsigned);
 }
 
 }  // namespace smelt

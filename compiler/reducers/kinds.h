@@ -16,6 +16,18 @@ std::unique_ptr<Reducer> MakeLogSumExpReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel& kernel,
                                         StageId stage);
 
+std::unique_ptr<Reducer> MakeRankingReducer(const Reduction& reduction);
+
+// For the reducers that keep indices. With at most 2^10 lanes, one within a block fits in 32 bits.
+inline constexpr int64_t kIndexedBlockSteps = int64_t{1} << 20;
+inline constexpr int64_t kNoIndex = -1;
+// Small elements are widened to share the index's lanes.
+DType DTypeBesideIndex(DType element);
+// From one that counts from the origin of its block.
+loops::Value WideIndex(loops::Value index, loops::Value origin);
+// Whether index `a` wins where the elements are equal. Either way, kNoIndex loses.
+loops::Value WinsTie(loops::Value a, loops::Value b, bool last_wins);
+
 // f32 or f64: the least that holds the parts of float elements and meets `accumulate`.
 DType FloatAccumulator(const Reduction& reduction);
 

@@ -25,7 +25,8 @@ std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int re
       return MakeLogSumExpReducer(wanted);
     case ReduceKind::kArgMax:
     case ReduceKind::kArgMin:
-      return MakeArgReducer(wanted, kernel, stage);
+      return wanted.attributes.Has(Attr::kK) ? MakeRankingReducer(wanted)
+                                             : MakeArgReducer(wanted, kernel, stage);
     case ReduceKind::kProd:
     case ReduceKind::kMin:
     case ReduceKind::kMax:

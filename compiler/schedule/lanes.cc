@@ -111,8 +111,7 @@ class LaneChooser {
   bool MayHaveLanes(StageId id, const Context& outer) const {
     const Stage& stage = kernel_.stages[id];
     // Two lanes could add to the same element.
-    const bool collides = id == kRoot ? kernel_.HasColumnReductions()
-                                      : std::ranges::any_of(stage.stores, &Store::accumulates);
+    const bool collides = id == kRoot && kernel_.HasColumnReductions();
     return !stage.axes.empty() && !collides &&
            (outer.pattern.lanes() == 1 || (outer.is_whole && stage.children.empty()));
   }
@@ -230,12 +229,19 @@ class LaneChooser {
     return std::ceil(static_cast<double>(lanes) / VectorLanes(id));
   }
 
+  // Most steps skip such a load.
+  bool IsAtBorder(const Expr& load) const {
+    return std::ranges::any_of(load.position.loaded, [&](const Affine::Term& term) {
+      return kernel_.exprs[term.variable].kind == Expr::Kind::kBorderIndex;
+    });
+  }
+
   double StepCycles(StageId id, const Context& context) const {
     const double vectors = Vectors(id, context.pattern.lanes());
     double cycles = work_.stages[id].cost * vectors * tuning::kCyclesPerInstruction;
     for (ExprId expr : work_.stages[id].exprs) {
       const Expr& load = kernel_.exprs[expr];
-      if (load.is_load())
+      if (load.is_load() && !IsAtBorder(load))
         cycles += AccessCycles(id, context, SiteOf(load), load.dtype, /*is_store=*/false);
     }
     for (const Store& store : kernel_.stages[id].stores)

@@ -25,7 +25,7 @@ void AddKeptValues(const Choices& choices, StageId user, const std::vector<Stage
       return std::ranges::binary_search(choices.work.stages[other].exprs, id);
     });
     if (cost[id] >= tuning::kMinKeptCost && maker != earlier.end() &&
-        exprs[id].kind != Expr::Kind::kCheckedIndex) {
+        !exprs[id].is_bounded_index()) {
       kept.push_back({id, *maker, user});
       continue;
     }

@@ -13,8 +13,8 @@ namespace {
 std::vector<bool> Indices(const Kernel& kernel) {
   std::vector<bool> is_index;
   for (const Expr& expr : kernel.exprs) {
-    is_index.push_back(expr.kind == Expr::Kind::kIndex || expr.kind == Expr::Kind::kCheckedIndex);
-    if (expr.kind == Expr::Kind::kCheckedIndex) is_index[expr.operands.front()] = true;
+    is_index.push_back(expr.kind == Expr::Kind::kIndex || expr.is_bounded_index());
+    if (expr.is_bounded_index()) is_index[expr.operands.front()] = true;
   }
   return is_index;
 }

@@ -89,7 +89,10 @@ class Splitter {
   absl::Status SplitNode(NodeId id) {
     const Node& node = graph_[id];
     SplitValue& value = values_[id];
-    SMELT_ASSIGN_OR_RETURN(value.axis, FindAxis(node.type.shape));
+    const absl::StatusOr<std::optional<int64_t>> axis = FindAxis(node.type.shape);
+    if (IsPartOfResults(node) && (!axis.ok() || node.op == OpKind::kSlice))
+      return LeaveToFinish(id);
+    SMELT_ASSIGN_OR_RETURN(value.axis, axis);
     if (node.op == OpKind::kInput)
       return Settle(value, draft_.AddInput(node.origin.name, node.type));
     if (node.op == OpKind::kDim) {
@@ -114,6 +117,26 @@ class Splitter {
     if (MayDeferScales(node)) value.terms = ApplyToTerms(node, operands, draft_);
     if (!value.axis) return Settle(value, draft_.Add(node.op, wholes, node.attributes));
     return value.terms.empty() ? RefuseWaiting(*value.waits_for) : absl::OkStatus();
+  }
+
+  // Whether it needs no rows, and something that is known only after the last.
+  bool IsPartOfResults(const Node& node) const {
+    const auto depends_on_rows = [&](const Dim& size) { return Uses(size); };
+    return std::ranges::any_of(node.type.shape, depends_on_rows) &&
+           std::ranges::all_of(node.operands,
+                               [&](NodeId id) { return values_[id].whole.has_value(); }) &&
+           std::ranges::any_of(node.operands,
+                               [&](NodeId id) { return values_[id].waits_for.has_value(); });
+  }
+
+  // Its size may depend on the number of rows, as the min(n, 10) of the ten best does.
+  absl::Status LeaveToFinish(NodeId id) {
+    NodeRefs operands;
+    for (const NodeId operand : graph_[id].operands) {
+      operands.push_back(*values_[operand].whole);
+      if (values_[operand].waits_for) values_[id].waits_for = values_[operand].waits_for;
+    }
+    return Settle(values_[id], draft_.Add(graph_[id].op, operands, graph_[id].attributes));
   }
 
   absl::Status Settle(SplitValue& value, NodeRef result) {
@@ -151,7 +174,9 @@ class Splitter {
       return Refuse("where it starts depends on the number of rows");
     if (!has_rows && (!axis || node.op == OpKind::kBroadcastTo)) return absl::OkStatus();
     const std::optional<int64_t> from = values_[node.operands[0]].axis;
-    if (!axis || !has_rows || (named != nullptr && *named == from))
+    const Axes* listed = node.attributes.Find<Axes>(Attr::kAxes);
+    if (!axis || !has_rows || (named != nullptr && *named == from) ||
+        (listed != nullptr && from && Contains(*listed, *from)))
       return Refuse("it picks or places rows by their positions");
     if (node.op != OpKind::kReshape) return absl::OkStatus();
     const Dim before =
@@ -164,6 +189,9 @@ class Splitter {
   absl::Status SplitReduction(NodeId id, const std::vector<ScaledTerms>& operands) {
     const Node& node = graph_[id];
     SplitValue& value = values_[id];
+    if (const Dim* start = node.attributes.Find<Dim>(Attr::kStart);
+        start != nullptr && Uses(*start))
+      return Refuse("the places that it picks depend on the number of rows");
     for (size_t i = Is(node.op, kLinear) ? 1 : 0; i < operands.size(); ++i) {
       if (!IsUnscaled(operands[i])) return RefuseWaiting(value.waits_for.value_or(id));
     }
@@ -172,7 +200,7 @@ class Splitter {
     std::optional<NodeRef> total;
     for (const auto& [scale, tensor] : operands[0]) {
       NodeRefs tensors = {tensor};
-      if (operands.size() > 1) tensors.push_back(operands[1].front().tensor);
+      for (size_t i = 1; i < operands.size(); ++i) tensors.push_back(operands[i].front().tensor);
       NodeRef finished = reducer->Finish(AddState(*reducer, tensors, node.origin.name));
       if (scale) finished = formula::Apply(ElementOp::kMul, finished, *scale);
       total = total ? formula::Apply(ElementOp::kAdd, *total, finished) : finished;

@@ -6,6 +6,7 @@
 #include "compiler/reducers/merges.h"
 #include "ir/rewrite/formula.h"
 #include "ir/shapes/axes.h"
+#include "ir/shapes/ordering.h"
 
 namespace smelt {
 namespace formula {
@@ -78,18 +79,33 @@ class PlainState final : public ReducerOfNode {
     Attributes attributes = node().attributes;
     attributes.Set(Attr::kAxes, Axes{0});
     attributes.Set(Attr::kKeepDims, false);
+    attributes.Erase(Attr::kIsPrefix);
     return {maker.Add(node().op, {both}, attributes)};
   }
   NodeRef Finish(const NodeRefs& state) const override { return state[0]; }
 };
 
-// Of floats, and scatters: {sum, lost}.
+// Of a scatter that rounds nothing: its result.
+class ExactScatterState final : public ReducerOfNode {
+ public:
+  using ReducerOfNode::ReducerOfNode;
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    return {operands[0].maker().Add(node().op, operands, node().attributes)};
+  }
+  NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
+    return {Apply(JoiningOp(ReductionOf(node().op)), a[0], b[0])};
+  }
+  NodeRef Finish(const NodeRefs& state) const override { return state[0]; }
+};
+
+// Of floats, in a reduction or a scatter: {sum, lost}.
 class SumState final : public ReducerOfNode {
  public:
   using ReducerOfNode::ReducerOfNode;
 
   NodeRefs Fold(const NodeRefs& operands) const override {
-    const NodeRef partial = node().op == OpKind::kScatterAdd
+    const NodeRef partial = node().op == ScatterKind::kAdd
                                 ? operands[0].maker().Add(node().op, operands, node().attributes)
                                 : Like(ReduceKind::kSum, Data(operands), operands);
     const auto [sum, lost] = ExactSumOf(Widest(partial));
@@ -125,7 +141,7 @@ class MeanState final : public ReducerOfNode {
 
 // {mean, squares, count, lost of the mean, lost of the squares}, where the squares are of the
 // offsets from the mean.
-class VarianceState final : public ReducerOfNode {
+class VarianceState : public ReducerOfNode {
  public:
   using ReducerOfNode::ReducerOfNode;
 
@@ -152,7 +168,7 @@ class VarianceState final : public ReducerOfNode {
   }
   bool IsInVersion1(size_t part) const override { return part < 3; }
 
- private:
+ protected:
   using Spread = merges::Spread<NodeRef>;
 
   static Spread SpreadOf(const NodeRefs& parts) {
@@ -162,6 +178,69 @@ class VarianceState final : public ReducerOfNode {
     return {spread.mean.sum, spread.squares.sum, spread.count, spread.mean.lost,
             spread.squares.lost};
   }
+};
+
+class GroupVarianceState final : public VarianceState {
+ public:
+  using VarianceState::VarianceState;
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    NodeRefs wide = operands;
+    wide[0] = CastTo(operands[0], DType::kF64);
+    Attributes attributes = node().attributes;
+    attributes.Erase(Attr::kDdof);
+    const auto of_groups = [&](Composite op) {
+      return CastTo(wide[0].maker().Add(op, wide, attributes), DType::kF64);
+    };
+    const NodeRef count = of_groups(Composite::kGroupCount);
+    const NodeRef any = Apply(kGt, count, 0);
+    const ExactSum mean = ExactSumOf(Where(any, of_groups(Composite::kGroupMean), 0));
+    return Parts(
+        {count, mean, ExactSumOf(Where(any, of_groups(Composite::kGroupVariance) * count, 0))});
+  }
+};
+
+// {elements, indices} of the first places of an order. A place that no row fills has the index -1.
+class SortState final : public ReducerOfNode {
+ public:
+  SortState(const Node& node, const TensorType& data)
+      : ReducerOfNode(node, data),
+        axis_(node.attributes.Get<int64_t>(Attr::kAxis)),
+        order_(Ordering::Of(node.attributes)),
+        places_(FirstPlace(node.attributes) + node.type.shape[axis_]) {}
+
+  NodeRefs Fold(const NodeRefs& operands) const override {
+    const NodeRef elements = Best(SortKind::kElements, operands[0], order_);
+    return {elements, Best(SortKind::kIndices, operands[0], order_)};
+  }
+
+  // The candidates are first put in the order that settles ties, with the empty places last.
+  NodeRefs Merge(const NodeRefs& a, const NodeRefs& b) const override {
+    NodeMaker& maker = a[0].maker();
+    const NodeRef later =
+        Where(Apply(kGe, b[1], 0), b[1] + Size(maker, shape()[axis_], DType::kI64), -1);
+    NodeRefs both = {Concat({a[0], b[0]}, axis_), Concat({a[1], later}, axis_)};
+    const NodeRef keys = order_.last_first ? -both[1] : CastTo(both[1], DType::kU64);
+    const NodeRef by_index = maker.Add(SortKind::kIndices, {keys}, {{Attr::kAxis, axis_}});
+    for (NodeRef& part : both) part = TakeAlongAxis(part, by_index, axis_);
+    const NodeRef best = Best(SortKind::kIndices, both[0], {order_.descending, order_.nan_first});
+    for (NodeRef& part : both) part = TakeAlongAxis(part, best, axis_);
+    return both;
+  }
+
+  NodeRef Finish(const NodeRefs& state) const override {
+    return Slice(state[node().op == SortKind::kIndices ? 1 : 0], axis_,
+                 FirstPlace(node().attributes), node().type.shape[axis_]);
+  }
+
+ private:
+  NodeRef Best(SortKind kind, NodeRef x, const Ordering& order) const {
+    return x.maker().Add(kind, {x}, order.Part(axis_, 0, places_));
+  }
+
+  int64_t axis_;
+  Ordering order_;
+  Dim places_;
 };
 
 // {peak, sum, lost}, which stand for peak + log(sum).
@@ -237,7 +316,13 @@ class ArgState final : public ReducerOfNode {
 
 std::unique_ptr<ChunkReducer> MakeChunkReducer(const Node& node, const TensorType& data,
                                                int64_t axis) {
-  if (node.op == OpKind::kScatterAdd) return std::make_unique<formula::SumState>(node, data);
+  if (node.op == ScatterKind::kAdd && IsFloat(data.dtype))
+    return std::make_unique<formula::SumState>(node, data);
+  if (node.op.kind() == OpKind::kScatter)
+    return std::make_unique<formula::ExactScatterState>(node, data);
+  if (node.op.kind() == OpKind::kSort) return std::make_unique<formula::SortState>(node, data);
+  if (node.op == Composite::kGroupVariance)
+    return std::make_unique<formula::GroupVarianceState>(node, data);
   switch (node.op.reduce_kind()) {
     case ReduceKind::kSum:
       if (IsInteger(node.type.dtype)) break;

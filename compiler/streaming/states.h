@@ -27,8 +27,8 @@ class ChunkReducer {
   virtual bool IsInVersion1(size_t /*part*/) const { return true; }
 };
 
-// For a reduction or a scatter over `axis` of a first operand of type `data`. The node must outlive
-// it.
+// For a node that combines the elements along `axis` of a first operand of type `data`. The node
+// must outlive it.
 std::unique_ptr<ChunkReducer> MakeChunkReducer(const Node& node, const TensorType& data,
                                                int64_t axis);
 

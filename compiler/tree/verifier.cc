@@ -272,7 +272,7 @@ class Verifier {
     SMELT_RETURN_IF_ERROR(CheckStatement(node, at));
     const Store& store = kernel_.stages[node.stage].stores[write.store];
     if (!store.site.in_row_buffer) return absl::OkStatus();
-    if (!store.accumulates) filled_rows_.insert(store.site.buffer);
+    filled_rows_.insert(store.site.buffer);
     return CheckRow(store.site, at);
   }
 

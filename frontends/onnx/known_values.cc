@@ -245,7 +245,11 @@ KnownValue WorkOut(const Graph& graph, NodeId id, absl::Span<const KnownValue> k
       break;
     case OpKind::kInput:
     case OpKind::kDim:
-    case OpKind::kScatterAdd:
+    case OpKind::kScatter:
+    case OpKind::kScan:
+    case OpKind::kSort:
+    case OpKind::kPad:
+    case OpKind::kWindow:
     case OpKind::kGrad:
     case OpKind::kReduceGrad:
     case OpKind::kStopGradient:

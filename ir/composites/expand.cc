@@ -1,9 +1,11 @@
 #include "ir/composites/expand.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "ir/composites/definitions.h"
 #include "ir/rewrite/formula.h"
 #include "ir/rewrite/rewriter.h"
 #include "ir/shapes/axes.h"
@@ -41,20 +43,6 @@ NodeRef Norm(const Node& node, const NodeRefs& operands) {
   return centres ? scaled + Widen(operands[2]) : scaled;
 }
 
-// [.., m, k, 1] times [.., 1, k, n], summed over k. A vector has no m, or no n.
-NodeRef Product(const NodeRefs& operands) {
-  // The result wraps all the same, and a CPU multiplies bytes no faster than it does words.
-  const auto widen = [](NodeRef x) {
-    return ByteSize(x.dtype()) == 1 ? CastTo(x, DType::kI32) : Widen(x);
-  };
-  NodeRef a = widen(operands[0]);
-  NodeRef b = widen(operands[1]);
-  const bool has_columns = b.rank() > 1;
-  if (has_columns && a.rank() > 1) b = Unsqueeze(b, {b.rank() - 2});
-  if (has_columns) a = Unsqueeze(a, {a.rank()});
-  return a.maker().Add(kSum, {a * b}, {{Attr::kAxes, Axes{has_columns ? -2 : -1}}});
-}
-
 NodeRef Define(const Node& node, const NodeRefs& operands) {
   switch (node.op.composite()) {
     case Composite::kSoftmax:
@@ -66,6 +54,35 @@ NodeRef Define(const Node& node, const NodeRefs& operands) {
     case Composite::kDot:
     case Composite::kMatmul:
       return Product(operands);
+    case Composite::kEinsum:
+      return Einsum(node, operands);
+    case Composite::kConvolution:
+      return Convolution(node, operands);
+    case Composite::kPool:
+      return Pool(node, operands[0]);
+    case Composite::kGatherPoints:
+      return GatherPoints(node, operands);
+    case Composite::kScatter:
+      return ScatterInto(node, operands);
+    case Composite::kTopK:
+    case Composite::kArgTopK:
+      return TopK(node, operands[0]);
+    case Composite::kMedian:
+    case Composite::kQuantile:
+      return Quantile(node, operands[0]);
+    case Composite::kSearchSorted:
+      return SearchSorted(node, operands);
+    case Composite::kGroupSum:
+    case Composite::kGroupMean:
+    case Composite::kGroupVariance:
+    case Composite::kGroupMin:
+    case Composite::kGroupMax:
+    case Composite::kGroupCount:
+      return Grouped(node, operands);
+    case Composite::kBin:
+      return Bin(node, operands[0]);
+    case Composite::kHistogram:
+      return Histogram(node, operands[0]);
     case Composite::kSqueeze:
     case Composite::kUnsqueeze:
       break;
@@ -100,7 +117,20 @@ NodeRef OwnReduction(Rewriter& rewriter, const Node& node, NodeRefs operands) {
   return CastTo(rewriter.Add(kCustom, operands, std::move(attributes)), node.type.dtype);
 }
 
+NodeRef SkippingReduction(Rewriter& rewriter, Node node, NodeRefs operands) {
+  const std::optional<NodeRef> counted = Counted(node, operands[0], OptionalOperand(operands, 1));
+  node.attributes.Erase(Attr::kSkipNan);
+  if (counted) operands = {operands[0], *counted};
+  const NodeRef result = node.op == kCustom ? OwnReduction(rewriter, node, operands)
+                                            : rewriter.Add(node.op, operands, node.attributes);
+  return counted ? NanIfNoneCounts(node, result, BroadcastTo(*counted, operands[0].shape()))
+                 : result;
+}
+
 NodeRef Expand(Rewriter& rewriter, const Node& node, const NodeRefs& operands) {
+  if (node.op.kind() == OpKind::kScan) return PlainScan(node, operands[0]);
+  if (node.op.kind() == OpKind::kReduce && node.attributes.Holds(Attr::kSkipNan))
+    return SkippingReduction(rewriter, node, operands);
   if (node.op == kCustom) return OwnReduction(rewriter, node, operands);
   if (node.op.kind() != OpKind::kComposite) return rewriter.Copy(operands);
   // The shapes can differ in form, where a guard makes two sizes equal.
@@ -111,9 +141,11 @@ NodeRef Expand(Rewriter& rewriter, const Node& node, const NodeRefs& operands) {
 }  // namespace
 }  // namespace formula
 
-absl::StatusOr<Graph> ExpandComposites(const Graph& graph) {
+absl::StatusOr<Graph> ExpandComposites(const Graph& graph, absl::Span<const Composite> kept) {
   Rewriter rewriter(graph);
   return rewriter.Run([&](NodeId id, const NodeRefs& operands) {
+    if (std::ranges::any_of(kept, [&](Composite op) { return graph[id].op == op; }))
+      return rewriter.Copy(operands);
     return formula::Expand(rewriter, graph[id], operands);
   });
 }

@@ -10,9 +10,13 @@ namespace smelt {
 //
 //   y = rms_norm(x, scale)   =>   y = x * rsqrt(reduce_mean(x * x) + epsilon) * scale
 //
+// `skip_nan` becomes a mask, and an exclusive scan an inclusive one of shifted elements.
+//
 // A user's own `reduce` that must accumulate in a wider dtype becomes one in that dtype, between
 // two casts, so afterwards `combine` alone says how it rounds.
-absl::StatusOr<Graph> ExpandComposites(const Graph& graph);
+//
+// The `kept` composites stay as they are. No gradient can pass through them.
+absl::StatusOr<Graph> ExpandComposites(const Graph& graph, absl::Span<const Composite> kept = {});
 
 }  // namespace smelt
 

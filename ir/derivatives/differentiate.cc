@@ -166,8 +166,16 @@ class BackwardPass {
         return ThroughGather(edge);
       case OpKind::kTakeAlongAxis:
         return ThroughTakeAlongAxis(edge);
-      case OpKind::kScatterAdd:
-        return ThroughScatterAdd(edge);
+      case OpKind::kScatter:
+        return ThroughScatter(edge);
+      case OpKind::kPad:
+        return ThroughPad(edge);
+      case OpKind::kWindow:
+        return ThroughWindow(edge);
+      case OpKind::kScan:
+        return ThroughScan(edge);
+      case OpKind::kSort:
+        return ThroughSort(edge);
       case OpKind::kInput:
       case OpKind::kConstant:
       case OpKind::kIota:

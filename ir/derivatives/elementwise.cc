@@ -20,6 +20,12 @@ NodeRef WideResult(NodeRef node) {
 
 NodeRef Square(NodeRef x) { return x * x; }
 
+// This form keeps its digits near 1.
+NodeRef OneLessSquare(NodeRef x) {
+  const NodeRef below = 1 - x;
+  return below * (x + 1);
+}
+
 NodeRef GeluSlope(NodeRef node, NodeRef unbounded) {
   // Beyond this the slope is 0 or 1 to the last bit, and the formulae would give infinity times 0.
   constexpr double kFlat = 40;
@@ -155,6 +161,42 @@ std::optional<NodeRef> Gradient(const Edge& edge) {
       return Apply(kComplex, Number(g, 0), g);
     case kConj:
       return Conjugate(g);
+    case kAsin:
+      return g * Apply(kRsqrt, OneLessSquare(x));
+    case kAcos:
+      return -(g * Apply(kRsqrt, OneLessSquare(x)));
+    case kAtan:
+      return g / (Square(x) + 1);
+    case kAtan2: {
+      const NodeRef length = Apply(kHypot, x, other());
+      const NodeRef slope = other() / length / length;
+      return g * (first ? slope : -slope);
+    }
+    case kSinh:
+      return g * Apply(kCosh, x);
+    case kCosh:
+      return g * Apply(kSinh, x);
+    case kAsinh:
+      return g / Apply(kHypot, x, 1);
+    case kAcosh: {
+      const NodeRef root = Apply(kSqrt, x - 1);
+      return g / (root * Apply(kSqrt, x + 1));
+    }
+    case kAtanh:
+      return g / OneLessSquare(x);
+    case kHypot:
+      return g * (x / y());
+    case kLog2:
+      return g / (x * std::numbers::ln2);
+    case kLog10:
+      return g / (x * std::numbers::ln10);
+    case kBitAnd:
+    case kBitOr:
+    case kBitXor:
+    case kBitNot:
+    case kShiftLeft:
+    case kShiftRight:
+    case kPopcount:
     case kSign:
     case kFloor:
     case kCeil:

@@ -32,7 +32,14 @@ NodeRef ThroughTranspose(const Edge& edge);
 NodeRef ThroughSlice(const Edge& edge);
 NodeRef ThroughGather(const Edge& edge);
 NodeRef ThroughTakeAlongAxis(const Edge& edge);
-NodeRef ThroughScatterAdd(const Edge& edge);
+NodeRef ThroughScatter(const Edge& edge);
+NodeRef ThroughPad(const Edge& edge);
+NodeRef ThroughWindow(const Edge& edge);
+NodeRef ThroughScan(const Edge& edge);
+NodeRef ThroughSort(const Edge& edge);
+
+// The node's adjoint, in the node's own shape.
+NodeRef FullAdjoint(const Edge& edge);
 
 // Undoes a broadcast: sums `gradient`, which broadcasts to `from`, to an adjoint of the operand.
 NodeRef SumToOperand(const Edge& edge, NodeRef gradient, const Shape& from);

@@ -8,25 +8,7 @@
 namespace smelt::formula {
 namespace {
 
-NodeRef FullAdjoint(const Edge& edge) { return BroadcastTo(edge.adjoint, edge.node.shape()); }
 int64_t AxisOf(const Edge& edge) { return edge.node.attribute<int64_t>(Attr::kAxis); }
-
-// `size` along `axis`, and 1 along the others.
-Shape Line(int rank, int64_t axis, const Dim& size) {
-  Shape shape(rank, 1);
-  shape[axis] = size;
-  return shape;
-}
-
-NodeRef Positions(NodeMaker& maker, DType dtype, int rank, int64_t axis, const Dim& size) {
-  return maker.Add(
-      OpKind::kIota, {},
-      {{Attr::kDType, dtype}, {Attr::kShape, Line(rank, axis, size)}, {Attr::kAxis, axis}});
-}
-
-NodeRef TakeAlongAxis(NodeRef data, NodeRef indices, int64_t axis) {
-  return data.maker().Add(OpKind::kTakeAlongAxis, {data, indices}, {{Attr::kAxis, axis}});
-}
 
 // A scatter of one update to each line, as a select: that fuses, where a scatter is stored.
 NodeRef PlaceOne(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size) {
@@ -40,16 +22,8 @@ NodeRef PlaceOne(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size
 
 // The updates, added into zeros that have `size` along `axis`.
 NodeRef ScatterAdd(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size) {
-  Shape shape = updates.shape();
-  if (shape[axis] == 1) return PlaceOne(updates, indices, axis, size);
-  shape[axis] = size;
-  const auto scatter = [&](NodeRef reals) {
-    return reals.maker().Add(OpKind::kScatterAdd, {reals, indices},
-                             {{Attr::kAxis, axis}, {Attr::kShape, shape}});
-  };
-  if (!IsComplex(updates.dtype())) return scatter(updates);
-  const NodeRef real = scatter(Apply(ElementOp::kReal, updates));
-  return Apply(ElementOp::kComplex, real, scatter(Apply(ElementOp::kImag, updates)));
+  if (updates.shape()[axis] == 1) return PlaceOne(updates, indices, axis, size);
+  return Scatter(ScatterKind::kAdd, updates, indices, axis, size);
 }
 
 NodeRef PadWithZeros(NodeRef x, int64_t axis, const Dim& before, const Dim& size) {
@@ -63,6 +37,8 @@ NodeRef PadWithZeros(NodeRef x, int64_t axis, const Dim& before, const Dim& size
 }
 
 }  // namespace
+
+NodeRef FullAdjoint(const Edge& edge) { return BroadcastTo(edge.adjoint, edge.node.shape()); }
 
 NodeRef ThroughReshape(const Edge& edge) {
   return Reshape(FullAdjoint(edge), edge.operand().shape());
@@ -109,8 +85,22 @@ NodeRef ThroughTakeAlongAxis(const Edge& edge) {
   return SumToOperand(edge, scattered, scattered.shape());
 }
 
-NodeRef ThroughScatterAdd(const Edge& edge) {
-  return TakeAlongAxis(FullAdjoint(edge), edge.node.operand(1), AxisOf(edge));
+NodeRef ThroughScatter(const Edge& edge) {
+  const int64_t axis = AxisOf(edge);
+  const NodeRef indices = edge.node.operand(1);
+  if (edge.node.op() == ScatterKind::kAdd) return TakeAlongAxis(FullAdjoint(edge), indices, axis);
+  // Equal extremes share it.
+  const NodeRef wins =
+      Apply(ElementOp::kEq, edge.operand(), TakeAlongAxis(edge.node, indices, axis));
+  const NodeRef winners =
+      ScatterAdd(CastTo(wins, edge.adjoint.dtype()), indices, axis, edge.node.shape()[axis]);
+  return Where(wins, TakeAlongAxis(edge.adjoint / winners, indices, axis), 0);
+}
+
+NodeRef ThroughSort(const Edge& edge) {
+  const Attributes attributes = edge.node.node().attributes;
+  const NodeRef indices = edge.node.maker().Add(SortKind::kIndices, {edge.operand()}, attributes);
+  return ScatterAdd(FullAdjoint(edge), indices, AxisOf(edge), edge.operand().shape()[AxisOf(edge)]);
 }
 
 }  // namespace smelt::formula

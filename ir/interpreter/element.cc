@@ -1,6 +1,7 @@
 #include "ir/interpreter/element.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <functional>
@@ -115,7 +116,27 @@ Wide Gelu(Wide x, const Attributes& attributes) {
   return x * Sigmoid(2 * inner);
 }
 
+uint64_t BitsIn(const Scalar& x, DType dtype) {
+  const int spare = 64 - (8 * ByteSize(dtype));
+  return std::get<uint64_t>(Cast(x, DType::kU64)) << spare >> spare;
+}
+
+template <typename F>
+Scalar Bitwise(const Scalar& a, const Scalar& b, F f) {
+  return f(BitsIn(a, DType::kU64), BitsIn(b, DType::kU64));
+}
+
+Scalar Shift(const Scalar& x, const Scalar& by, DType dtype, bool to_left) {
+  const uint64_t count = BitsIn(by, DType::kU64);
+  const bool is_negative = !to_left && ToDouble(x) < 0;
+  if (count >= 8 * ByteSize(dtype)) return int64_t{is_negative ? -1 : 0};
+  const uint64_t bits = BitsIn(x, DType::kU64);
+  if (to_left) return bits << count;
+  return is_negative ? ~(~bits >> count) : bits >> count;
+}
+
 Scalar Unrounded(const Node& node, absl::Span<const Scalar> operands) {
+  const DType data = node.type.dtype;
   const Scalar& a = operands.front();
   const Scalar& b = operands.back();
   const double real = ToDouble(a);
@@ -174,6 +195,25 @@ Scalar Unrounded(const Node& node, absl::Span<const Scalar> operands) {
     case kReal: return real;
     case kImag: return std::get<Complex>(a).imag();
     case kConj: return std::conj(std::get<Complex>(a));
+    case kAsin: return narrow(std::asin(x));
+    case kAcos: return narrow(std::acos(x));
+    case kAtan: return narrow(std::atan(x));
+    case kAtan2: return narrow(std::atan2(x, Wide{ToDouble(b)}));
+    case kSinh: return narrow(std::sinh(x));
+    case kCosh: return narrow(std::cosh(x));
+    case kAsinh: return narrow(std::asinh(x));
+    case kAcosh: return narrow(std::acosh(x));
+    case kAtanh: return narrow(std::atanh(x));
+    case kHypot: return narrow(std::hypot(x, Wide{ToDouble(b)}));
+    case kLog2: return narrow(std::log2(x));
+    case kLog10: return narrow(std::log10(x));
+    case kBitAnd: return Bitwise(a, b, std::bit_and());
+    case kBitOr: return Bitwise(a, b, std::bit_or());
+    case kBitXor: return Bitwise(a, b, std::bit_xor());
+    case kBitNot: return data == DType::kBool ? Truth(!IsTrue(a)) : ~BitsIn(a, data);
+    case kShiftLeft: return Shift(a, b, data, /*to_left=*/true);
+    case kShiftRight: return Shift(a, b, data, /*to_left=*/false);
+    case kPopcount: return int64_t{std::popcount(BitsIn(a, data))};
     case kCast: break;
       // clang-format on
   }

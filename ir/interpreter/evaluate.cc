@@ -1,15 +1,38 @@
 #include "ir/interpreter/evaluate.h"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "ir/interpreter/cursor.h"
 #include "ir/interpreter/element.h"
+#include "ir/interpreter/lines.h"
 #include "ir/interpreter/reduce.h"
+#include "ir/shapes/border.h"
+#include "ir/shapes/ordering.h"
 #include "ir/types/status.h"
 
 namespace smelt {
 namespace {
+
+// Where the element at `index` of a padded axis comes from, counted from the first of its `size`.
+int64_t SourceOfPadding(int64_t index, int64_t size, Border border) {
+  const auto wrapped = [&](int64_t period) { return ((index % period) + period) % period; };
+  switch (border) {
+    case Border::kConstant:
+      break;
+    case Border::kEdge:
+      return std::clamp<int64_t>(index, 0, size - 1);
+    case Border::kReflect:
+      return size == 1 ? 0 : size - 1 - std::abs(wrapped(2 * (size - 1)) - (size - 1));
+    case Border::kSymmetric:
+      return std::min(wrapped(2 * size), (2 * size) - 1 - wrapped(2 * size));
+    case Border::kWrap:
+      return wrapped(size);
+  }
+  return index;
+}
 
 class Evaluator {
  public:
@@ -86,20 +109,83 @@ class Evaluator {
     return Take(SlicedView(operands_[0], axis(), 0, 1, 1), operands_[1]);
   }
 
-  absl::StatusOr<Tensor> ScatterAdd() const {
+  absl::StatusOr<Tensor> Scatter() const {
     const Tensor& updates = operands_[0];
-    SMELT_ASSIGN_OR_RETURN(const Tensor sums, Tensor::Allocate(DType::kF64, shape_));
-    ElementCursor origins(BroadcastView(SlicedView(sums, axis(), 0, 1, 1), updates.shape));
+    const ReduceKind kind = ReductionOf(node_.op);
+    const Node step{.op = JoiningOp(kind),
+                    .type = {IsFloat(updates.dtype) ? DType::kF64 : updates.dtype}};
+    const DType dtype = step.type.dtype;
+    SMELT_ASSIGN_OR_RETURN(const Tensor totals,
+                           Tensor::CopyOf(Tensor::Filled(
+                               dtype, shape_, EmptyReduction({.op = kind, .type = step.type}))));
+    ElementCursor origins(BroadcastView(SlicedView(totals, axis(), 0, 1, 1), updates.shape));
     ElementCursor indices(BroadcastView(operands_[1], updates.shape));
     ElementCursor terms(updates);
     for (int64_t left = updates.size(); left > 0; --left) {
-      SMELT_ASSIGN_OR_RETURN(const int64_t offset, Offset(sums, indices.Read()));
-      std::byte* const sum = origins.Next() + offset;
-      StoreScalar(ToDouble(LoadScalar(DType::kF64, sum)) + ToDouble(terms.Read()), DType::kF64,
-                  sum);
+      SMELT_ASSIGN_OR_RETURN(const int64_t offset, Offset(totals, indices.Read()));
+      std::byte* const total = origins.Next() + offset;
+      StoreScalar(EvaluateElement(step, {LoadScalar(dtype, total), terms.Read()}), dtype, total);
     }
     const Node cast{.op = ElementOp::kCast, .type = node_.type};
-    return Evaluator(cast, {&sums, 1}, shape_).Elementwise();
+    return Evaluator(cast, {&totals, 1}, shape_).Elementwise();
+  }
+
+  absl::StatusOr<Tensor> Scan() const {
+    SMELT_ASSIGN_OR_RETURN(Tensor result, Allocate());
+    EvaluateScan(node_, operands_[0], result);
+    return result;
+  }
+
+  absl::StatusOr<Tensor> Sort(const SymbolValues& symbols) const {
+    SMELT_ASSIGN_OR_RETURN(const int64_t start, symbols.Evaluate(FirstPlace(node_.attributes)));
+    SMELT_ASSIGN_OR_RETURN(Tensor result, Allocate());
+    EvaluateSort(node_, operands_[0], start, result);
+    return result;
+  }
+
+  absl::StatusOr<Tensor> Pad(const SymbolValues& symbols) const {
+    SMELT_ASSIGN_OR_RETURN(const Extents before,
+                           symbols.Evaluate(node_.attributes.Get<Shape>(Attr::kBefore)));
+    const Axes& axes = node_.attributes.Get<Axes>(Attr::kAxes);
+    const Border border = BorderOf(node_.attributes);
+    const Tensor& x = operands_[0];
+    SMELT_ASSIGN_OR_RETURN(Tensor result,
+                           border == Border::kConstant
+                               ? Tensor::CopyOf(Tensor::Filled(
+                                     x.dtype, shape_, node_.attributes.Get<Scalar>(Attr::kFill)))
+                               : Allocate());
+    if (x.size() == 0) return result;
+    Tensor known = result;
+    for (size_t i = 0; i < axes.size(); ++i)
+      known = SlicedView(known, axes[i], before[i], x.shape[axes[i]], 1);
+    CopyElements(x, known);
+    // Each axis in turn extends what is known so far.
+    for (size_t i = 0; i < axes.size() && border != Border::kConstant; ++i) {
+      const int64_t axis = axes[i];
+      known = SlicedView(known, axis, -before[i], shape_[axis], 1);
+      for (int64_t place = 0; place < shape_[axis]; ++place) {
+        const int64_t source =
+            before[i] + SourceOfPadding(place - before[i], x.shape[axis], border);
+        if (source != place)
+          CopyElements(SlicedView(known, axis, source, 1, 1), SlicedView(known, axis, place, 1, 1));
+      }
+    }
+    return result;
+  }
+
+  Tensor Window() const {
+    const Axes& axes = node_.attributes.Get<Axes>(Attr::kAxes);
+    Tensor result = operands_[0];
+    // A distance that is never gone may be too long to multiply.
+    const auto stride = [&](size_t i, Attr distance, int64_t size) {
+      return size > 1 ? operands_[0].strides[axes[i]] * node_.attributes.Get<Axes>(distance)[i] : 0;
+    };
+    for (size_t i = 0; i < axes.size(); ++i) {
+      result.strides[axes[i]] = stride(i, Attr::kSteps, shape_[axes[i]]);
+      result.strides.push_back(stride(i, Attr::kDilations, shape_[result.strides.size()]));
+    }
+    result.shape = shape_;
+    return result;
   }
 
  private:
@@ -110,9 +196,13 @@ class Evaluator {
   absl::StatusOr<int64_t> Offset(const TensorView& data, const Scalar& index) const {
     const int64_t size = data.shape[axis()];
     const int64_t position = std::get<int64_t>(Cast(index, DType::kI64));
-    if (!Fits(index, DType::kI64) || position < -size || position >= size) {
+    const int64_t lowest = node_.attributes.Holds(Attr::kNonNegative) ? 0 : -size;
+    if (!Fits(index, DType::kI64) || position < lowest || position >= size) {
+      ElementCursor indices(operands_[1]);
+      int64_t first = 0;
+      while (indices.Read() != index) ++first;
       return UserError("index ", ToString(index, operands_[1].dtype), " is out of range for axis ",
-                       axis(), " of size ", size);
+                       axis(), " of size ", size, ", at position ", first, " of the indices");
     }
     return (position < 0 ? position + size : position) * data.strides[axis()];
   }
@@ -176,8 +266,16 @@ absl::StatusOr<Tensor> EvaluateNode(const Graph& graph, const Node& node,
       return evaluator.Gather();
     case OpKind::kTakeAlongAxis:
       return evaluator.TakeAlongAxis();
-    case OpKind::kScatterAdd:
-      return evaluator.ScatterAdd();
+    case OpKind::kScatter:
+      return evaluator.Scatter();
+    case OpKind::kScan:
+      return evaluator.Scan();
+    case OpKind::kSort:
+      return evaluator.Sort(symbols);
+    case OpKind::kPad:
+      return evaluator.Pad(symbols);
+    case OpKind::kWindow:
+      return evaluator.Window();
     case OpKind::kInput:
     case OpKind::kComposite:
     case OpKind::kGrad:

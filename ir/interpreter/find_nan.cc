@@ -48,11 +48,17 @@ absl::StatusOr<Tensor> InheritedBirths(const Graph& graph, Node node,
                                                               : operands[i].value);
   if (births.empty() || node.op == OpKind::kDim)
     return Tensor::Filled(DType::kI64, shape, kNoBirth);
-  if (node.op == OpKind::kScatterAdd)
+  if (node.op.kind() == OpKind::kSort)
     return Tensor::Filled(DType::kI64, shape, EarliestOf(births[0]));
   node.type.dtype = DType::kI64;
   if (node.op.kind() == OpKind::kReduce) {
     node.op = ReduceKind::kMin;
+  } else if (node.op.kind() == OpKind::kScan) {
+    node.op = ScanKind::kMin;
+  } else if (node.op.kind() == OpKind::kScatter) {
+    node.op = ScatterKind::kMin;
+  } else if (node.attributes.Has(Attr::kFill)) {
+    node.attributes.Set(Attr::kFill, Scalar(kNoBirth));
   } else if (node.op.kind() == OpKind::kElementwise && node.op != ElementOp::kWhere) {
     if (births.size() == 1) return births[0];
     node.op = ElementOp::kMinimum;

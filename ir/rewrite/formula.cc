@@ -1,5 +1,7 @@
 #include "ir/rewrite/formula.h"
 
+#include <algorithm>
+
 namespace smelt::formula {
 
 NodeRef Constant(NodeMaker& maker, DType dtype, const Scalar& value) {
@@ -65,6 +67,70 @@ NodeRef Slice(NodeRef x, int64_t axis, const Dim& start, const Dim& length, int6
 std::optional<NodeRef> OptionalOperand(const NodeRefs& operands, int position) {
   if (position >= operands.size()) return std::nullopt;
   return operands[position];
+}
+
+NodeRef Flip(NodeRef x, int64_t axis) {
+  const Dim size = x.shape()[axis];
+  return Slice(x, axis, size - 1, size, -1);
+}
+
+NodeRef Transpose(NodeRef x, const Axes& perm) {
+  return std::ranges::is_sorted(perm)
+             ? x
+             : x.maker().Add(OpKind::kTranspose, {x}, {{Attr::kPerm, perm}});
+}
+
+NodeRef Concat(const NodeRefs& parts, int64_t axis) {
+  return parts.front().maker().Add(OpKind::kConcat, parts, {{Attr::kAxis, axis}});
+}
+
+NodeRef Pad(NodeRef x, const Axes& axes, const Shape& before, const Shape& after,
+            const Scalar& fill) {
+  return x.maker().Add(
+      OpKind::kPad, {x},
+      {{Attr::kAxes, axes}, {Attr::kBefore, before}, {Attr::kAfter, after}, {Attr::kFill, fill}});
+}
+
+NodeRef TakeAlongAxis(NodeRef data, NodeRef indices, int64_t axis) {
+  return data.maker().Add(OpKind::kTakeAlongAxis, {data, indices}, {{Attr::kAxis, axis}});
+}
+
+NodeRef Scan(ScanKind kind, NodeRef x, int64_t axis, bool reverse) {
+  return x.maker().Add(kind, {x}, {{Attr::kAxis, axis}, {Attr::kReverse, reverse}});
+}
+
+Shape Line(int rank, int64_t axis, const Dim& size) {
+  Shape shape(rank, 1);
+  shape[axis] = size;
+  return shape;
+}
+
+NodeRef Positions(NodeMaker& maker, DType dtype, int rank, int64_t axis, const Dim& size) {
+  return maker.Add(
+      OpKind::kIota, {},
+      {{Attr::kDType, dtype}, {Attr::kShape, Line(rank, axis, size)}, {Attr::kAxis, axis}});
+}
+
+NodeRef PositionsIn(NodeRef x, int64_t axis) {
+  return Positions(x.maker(), DType::kI64, x.rank(), axis, x.shape()[axis]);
+}
+
+NodeRef Scatter(ScatterKind kind, NodeRef updates, NodeRef indices, int64_t axis, const Dim& size,
+                bool non_negative) {
+  Shape shape = updates.shape();
+  shape[axis] = size;
+  Attributes attributes = {{Attr::kAxis, axis}, {Attr::kShape, shape}};
+  if (non_negative) attributes.Set(Attr::kNonNegative, true);
+  const auto scatter = [&](NodeRef reals) {
+    return reals.maker().Add(kind, {reals, indices}, attributes);
+  };
+  if (IsComplex(updates.dtype())) {
+    const NodeRef real = scatter(Apply(ElementOp::kReal, updates));
+    return Apply(ElementOp::kComplex, real, scatter(Apply(ElementOp::kImag, updates)));
+  }
+  const bool is_bool = updates.dtype() == DType::kBool;
+  const DType for_bools = kind == ScatterKind::kAdd ? DType::kI64 : DType::kU8;
+  return CastTo(scatter(is_bool ? CastTo(updates, for_bools) : Widen(updates)), updates.dtype());
 }
 
 }  // namespace smelt::formula

@@ -41,6 +41,25 @@ NodeRef Unsqueeze(NodeRef x, const Axes& axes);
 NodeRef BroadcastTo(NodeRef x, const Shape& shape);
 NodeRef Slice(NodeRef x, int64_t axis, const Dim& start, const Dim& length, int64_t step = 1);
 
+NodeRef Flip(NodeRef x, int64_t axis);
+NodeRef Transpose(NodeRef x, const Axes& perm);
+NodeRef Concat(const NodeRefs& parts, int64_t axis);
+NodeRef Pad(NodeRef x, const Axes& axes, const Shape& before, const Shape& after,
+            const Scalar& fill);
+NodeRef TakeAlongAxis(NodeRef data, NodeRef indices, int64_t axis);
+NodeRef Scan(ScanKind kind, NodeRef x, int64_t axis, bool reverse = false);
+
+// `size` along `axis`, and 1 along the others.
+Shape Line(int rank, int64_t axis, const Dim& size);
+// 0, 1, 2, ... in that shape.
+NodeRef Positions(NodeMaker& maker, DType dtype, int rank, int64_t axis, const Dim& size);
+// The i64 positions along an axis of `x`.
+NodeRef PositionsIn(NodeRef x, int64_t axis);
+
+// Of any dtype. The result has `size` along `axis`.
+NodeRef Scatter(ScatterKind kind, NodeRef updates, NodeRef indices, int64_t axis, const Dim& size,
+                bool non_negative = false);
+
 // Operand `position`, if there are that many.
 std::optional<NodeRef> OptionalOperand(const NodeRefs& operands, int position);
 

@@ -88,6 +88,34 @@ absl::StatusOr<TensorType> InferComposite(ShapeContext& node) {
     case Composite::kDot:
     case Composite::kMatmul:
       return InferProduct(node);
+    case Composite::kEinsum:
+      return InferEinsum(node);
+    case Composite::kConvolution:
+      return InferConvolution(node);
+    case Composite::kPool:
+      return InferPool(node);
+    case Composite::kGatherPoints:
+      return InferGatherPoints(node);
+    case Composite::kScatter:
+      return InferScatterInto(node);
+    case Composite::kTopK:
+    case Composite::kArgTopK:
+      return InferTopK(node);
+    case Composite::kMedian:
+    case Composite::kQuantile:
+      return InferQuantile(node);
+    case Composite::kSearchSorted:
+      return InferSearchSorted(node);
+    case Composite::kGroupSum:
+    case Composite::kGroupMean:
+    case Composite::kGroupVariance:
+    case Composite::kGroupMin:
+    case Composite::kGroupMax:
+    case Composite::kGroupCount:
+      return InferGrouped(node);
+    case Composite::kBin:
+    case Composite::kHistogram:
+      return InferBins(node);
     case Composite::kSqueeze:
       return InferSqueeze(node);
     case Composite::kUnsqueeze:

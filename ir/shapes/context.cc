@@ -76,6 +76,30 @@ absl::Status ShapeContext::Element(Attr attr, DType dtype) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> ShapeContext::Word(Attr attr,
+                                               absl::Span<const absl::string_view> words) {
+  std::string word = Default(attr, std::string(words.front()));
+  if (std::ranges::count(words, word) > 0) return word;
+  return UserError(Quoted(Name(attr)), " must be one of ", absl::StrJoin(words, " "), "; found ",
+                   Quoted(word), Suggestion(word, words));
+}
+
+absl::StatusOr<Dim> ShapeContext::SizeFrom(Attr attr, int64_t least) {
+  SMELT_ASSIGN_OR_RETURN(Dim size, Required<Dim>(attr));
+  SMELT_RETURN_IF_ERROR(CheckAtMost(least, size, [&] {
+    return absl::StrCat(Quoted(Name(attr)), " must be ", least, " or more; found ",
+                        size.ToString());
+  }));
+  return size;
+}
+
+absl::Status ShapeContext::CheckAtMost(const Dim& left, const Dim& right, Message message) {
+  if (left.is_constant() && right.is_constant() && *left.constant() > *right.constant())
+    return UserError(message());
+  RequireAtMost(left, right, message);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Shape> ShapeContext::Sizes() {
   SMELT_ASSIGN_OR_RETURN(Shape shape, Required<Shape>(Attr::kShape));
   for (const Dim& dim : shape) {

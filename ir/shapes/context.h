@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "ir/graph.h"
 #include "ir/types/status.h"
 
@@ -45,10 +46,16 @@ class ShapeContext {
   absl::StatusOr<double> FiniteNumber(Attr attr, double fallback);
   absl::StatusOr<double> NonNegativeNumber(Attr attr, double fallback);
   absl::Status Element(Attr attr, DType dtype);
+  // One of `words`, of which the first is the default.
+  absl::StatusOr<std::string> Word(Attr attr, absl::Span<const absl::string_view> words);
+  // A size that is `least` or more.
+  absl::StatusOr<Dim> SizeFrom(Attr attr, int64_t least);
   // `shape`, with no size below zero.
   absl::StatusOr<Shape> Sizes();
 
   void RequireAtMost(const Dim& left, const Dim& right, Message message);
+  // The same, but two numbers in the wrong order are an error at once.
+  absl::Status CheckAtMost(const Dim& left, const Dim& right, Message message);
   // The size that both must have. Two different numbers are an error at once.
   absl::StatusOr<Dim> Unify(const Dim& a, const Dim& b, Message message);
 

@@ -46,6 +46,7 @@ absl::StatusOr<DType> ResultDType(ShapeContext& node, DType data) {
        {kEq, kNe, kLt, kLe, kGt, kGe, kIsNan, kIsInf, kAnd, kOr, kXor, kNot}) {
     if (op == test) return DType::kBool;
   }
+
   if (op == kCast) return node.Required<DType>(Attr::kDType);
   if (op == kComplex) return data == DType::kF32 ? DType::kC64 : DType::kC128;
   return op == kAbs || op == kReal || op == kImag ? RealPart(data) : data;

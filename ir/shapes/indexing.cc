@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <string>
 #include <utility>
 
 #include "ir/shapes/axes.h"
@@ -45,7 +47,7 @@ absl::StatusOr<TensorType> InferTakeAlongAxis(ShapeContext& node) {
   return TensorType{data.dtype, std::move(shape)};
 }
 
-absl::StatusOr<TensorType> InferScatterAdd(ShapeContext& node) {
+absl::StatusOr<TensorType> InferScatter(ShapeContext& node) {
   const TensorType& updates = node.operand(0);
   TensorType type{updates.dtype};
   SMELT_ASSIGN_OR_RETURN(type.shape, node.Sizes());
@@ -62,6 +64,43 @@ absl::StatusOr<TensorType> InferScatterAdd(ShapeContext& node) {
   }
   RequireSomethingToIndex(node, type, axis, updates.shape);
   return type;
+}
+
+absl::StatusOr<TensorType> InferGatherPoints(ShapeContext& node) {
+  const TensorType& data = node.operand(0);
+  const int count = node.operand_count() - 1;
+  SMELT_ASSIGN_OR_RETURN(const int64_t axis, node.Axis(data.rank(), 0));
+  if (axis + count > data.rank())
+    return UserError("there are ", count, " arrays of indices, but ", ToString(data), " has only ",
+                     data.rank() - axis, " from axis ", axis, " on");
+  Shape points;
+  for (int i = 1; i <= count; ++i) {
+    SMELT_ASSIGN_OR_RETURN(points,
+                           node.Broadcast(points, node.operand(i).shape, std::max(i - 1, 1), i));
+  }
+  const Axes indexed = AxisRange(axis, axis + count);
+  Shape shape = ReducedShape(data.shape, indexed, false);
+  shape.insert(shape.begin() + axis, points.begin(), points.end());
+  for (int i = 0; i < count; ++i)
+    RequireSomethingToIndex(node, data, indexed[i], node.operand(i + 1).shape);
+  return TensorType{data.dtype, std::move(shape)};
+}
+
+absl::StatusOr<TensorType> InferScatterInto(ShapeContext& node) {
+  const TensorType& data = node.operand(0);
+  const TensorType& indices = node.operand(1);
+  SMELT_RETURN_IF_ERROR(CheckEqualRanks(data, indices));
+  SMELT_ASSIGN_OR_RETURN(const int64_t axis, node.Axis(data.rank(), 0));
+  SMELT_ASSIGN_OR_RETURN(const std::string reduction,
+                         node.Word(Attr::kReduction, {"set", "sum", "min", "max"}));
+  if (IsComplex(data.dtype) && reduction != "set" && reduction != "sum")
+    return UserError("complex numbers have no ", reduction);
+  Shape updated = data.shape;
+  updated[axis] = indices.shape[axis];
+  SMELT_RETURN_IF_ERROR(node.BroadcastsTo(1, "the indices", updated));
+  SMELT_RETURN_IF_ERROR(node.BroadcastsTo(2, "the updates", updated));
+  RequireSomethingToIndex(node, data, axis, updated);
+  return data;
 }
 
 }  // namespace smelt

@@ -1,6 +1,7 @@
 #include "ir/shapes/inference.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -25,11 +26,14 @@ absl::Status CheckOperandCount(const Node& node) {
                    count);
 }
 
-// Canonical forms have two attributes that files do not.
+// Canonical forms and passes add attributes that files do not have.
 bool MayHave(Op op, Attr attr) {
+  constexpr std::array kOfSorts = {Attr::kNanFirst, Attr::kLast, Attr::kStart, Attr::kLength};
   return std::ranges::count(Info(op).attributes, attr) > 0 ||
          (IsArgReduction(op) && attr == Attr::kAxes) ||
-         (op == OpKind::kSlice && attr == Attr::kLength);
+         (op == OpKind::kSlice && attr == Attr::kLength) ||
+         (op == ReduceKind::kSum && attr == Attr::kIsPrefix) ||
+         (op.kind() == OpKind::kSort && std::ranges::count(kOfSorts, attr) > 0);
 }
 
 absl::Status CheckAttributeNames(const Node& node) {
@@ -113,8 +117,16 @@ absl::StatusOr<TensorType> ApplyRule(ShapeContext& node) {
       return InferGather(node);
     case OpKind::kTakeAlongAxis:
       return InferTakeAlongAxis(node);
-    case OpKind::kScatterAdd:
-      return InferScatterAdd(node);
+    case OpKind::kScatter:
+      return InferScatter(node);
+    case OpKind::kScan:
+      return InferScan(node);
+    case OpKind::kSort:
+      return InferSort(node);
+    case OpKind::kPad:
+      return InferPad(node);
+    case OpKind::kWindow:
+      return InferWindow(node);
     case OpKind::kGrad:
       return InferGrad(node);
     case OpKind::kReduceGrad:
@@ -133,6 +145,8 @@ absl::Status InferType(const Graph& graph, Node& node, std::vector<Guard>* guard
   }
   SMELT_RETURN_IF_ERROR(CheckOperandCount(node));
   SMELT_RETURN_IF_ERROR(CheckAttributeNames(node));
+  // Older releases can then read a graph that does not use it.
+  if (!node.attributes.Holds(Attr::kSkipNan)) node.attributes.Erase(Attr::kSkipNan);
   ShapeContext context(graph, node, guards);
   SMELT_RETURN_IF_ERROR(CheckOperandDTypes(context));
   SMELT_ASSIGN_OR_RETURN(node.type, ApplyRule(context));

@@ -10,31 +10,6 @@
 namespace smelt {
 namespace {
 
-DType ResultDType(ReduceKind kind, DType data) {
-  const bool inexact = IsFloat(data) || IsComplex(data);
-  switch (kind) {
-    case ReduceKind::kSum:
-    case ReduceKind::kProd:
-      if (inexact) return data;
-      return IsUnsigned(data) ? DType::kU64 : DType::kI64;
-    case ReduceKind::kMean:
-    case ReduceKind::kVariance:
-      return inexact ? data : DType::kF64;
-    case ReduceKind::kAll:
-    case ReduceKind::kAny:
-      return DType::kBool;
-    case ReduceKind::kArgMax:
-    case ReduceKind::kArgMin:
-      return DType::kI64;
-    case ReduceKind::kMin:
-    case ReduceKind::kMax:
-    case ReduceKind::kLogSumExp:
-    case ReduceKind::kCustom:
-      break;
-  }
-  return data;
-}
-
 absl::Status CheckCombine(const Subgraph& combine, DType dtype) {
   if (combine == nullptr || combine->inputs.size() != 2 || combine->outputs.size() != 1) {
     return UserError(R"("combine" must have two inputs and one output)");
@@ -108,14 +83,47 @@ absl::StatusOr<TensorType> ReductionType(ShapeContext& node, ReduceKind kind, in
       });
     }
   }
-  return TensorType{ResultDType(kind, x.dtype),
+  return TensorType{ReducedDType(kind, x.dtype),
                     ReducedShape(x.shape, axes, node.Default(Attr::kKeepDims, false))};
 }
 
 }  // namespace
 
+DType ReducedDType(ReduceKind kind, DType data) {
+  const bool inexact = IsFloat(data) || IsComplex(data);
+  switch (kind) {
+    case ReduceKind::kSum:
+    case ReduceKind::kProd:
+      if (inexact) return data;
+      return IsUnsigned(data) ? DType::kU64 : DType::kI64;
+    case ReduceKind::kMean:
+    case ReduceKind::kVariance:
+      return inexact ? data : DType::kF64;
+    case ReduceKind::kAll:
+    case ReduceKind::kAny:
+      return DType::kBool;
+    case ReduceKind::kArgMax:
+    case ReduceKind::kArgMin:
+      return DType::kI64;
+    case ReduceKind::kMin:
+    case ReduceKind::kMax:
+    case ReduceKind::kLogSumExp:
+    case ReduceKind::kCustom:
+      break;
+  }
+  return data;
+}
+
 absl::StatusOr<TensorType> InferReduce(ShapeContext& node) {
   return ReductionType(node, node.op().reduce_kind(), 0);
+}
+
+absl::StatusOr<TensorType> InferScan(ShapeContext& node) {
+  const TensorType& x = node.operand(0);
+  SMELT_RETURN_IF_ERROR(node.Axis(x.rank(), -1).status());
+  node.Default(Attr::kExclusive, false);
+  node.Default(Attr::kReverse, false);
+  return TensorType{ReducedDType(ReductionOf(node.op()), x.dtype), x.shape};
 }
 
 absl::StatusOr<TensorType> InferReduceGrad(ShapeContext& node) {

@@ -17,7 +17,9 @@ absl::StatusOr<TensorType> InferDim(ShapeContext& node);
 absl::StatusOr<TensorType> InferElementwise(ShapeContext& node);
 
 // reductions.cc
+DType ReducedDType(ReduceKind kind, DType data);
 absl::StatusOr<TensorType> InferReduce(ShapeContext& node);
+absl::StatusOr<TensorType> InferScan(ShapeContext& node);
 absl::StatusOr<TensorType> InferReduceGrad(ShapeContext& node);
 absl::StatusOr<TensorType> InferGrad(ShapeContext& node);
 
@@ -34,7 +36,28 @@ absl::StatusOr<TensorType> InferConcat(ShapeContext& node);
 // indexing.cc
 absl::StatusOr<TensorType> InferGather(ShapeContext& node);
 absl::StatusOr<TensorType> InferTakeAlongAxis(ShapeContext& node);
-absl::StatusOr<TensorType> InferScatterAdd(ShapeContext& node);
+absl::StatusOr<TensorType> InferGatherPoints(ShapeContext& node);
+absl::StatusOr<TensorType> InferScatter(ShapeContext& node);
+absl::StatusOr<TensorType> InferScatterInto(ShapeContext& node);
+
+// groups.cc
+absl::StatusOr<TensorType> InferGrouped(ShapeContext& node);
+absl::StatusOr<TensorType> InferBins(ShapeContext& node);
+
+// order.cc
+absl::StatusOr<TensorType> InferSort(ShapeContext& node);
+absl::StatusOr<TensorType> InferTopK(ShapeContext& node);
+absl::StatusOr<TensorType> InferQuantile(ShapeContext& node);
+absl::StatusOr<TensorType> InferSearchSorted(ShapeContext& node);
+
+// windows.cc
+absl::StatusOr<TensorType> InferPad(ShapeContext& node);
+absl::StatusOr<TensorType> InferWindow(ShapeContext& node);
+absl::StatusOr<TensorType> InferPool(ShapeContext& node);
+absl::StatusOr<TensorType> InferConvolution(ShapeContext& node);
+
+// equation.cc
+absl::StatusOr<TensorType> InferEinsum(ShapeContext& node);
 
 }  // namespace smelt
 

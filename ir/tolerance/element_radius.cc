@@ -54,6 +54,7 @@ bool MayJump(const Node& node, const Ball& a, const Ball& b) {
   }
   if (IsAny(op, {kDiv, kReciprocal, kRsqrt})) return may_be_zero(b);
   if (op == kFmod) return a.radius + b.radius > 0;
+  if (op == kAtan2) return may_be_zero(a) && ToDouble(b.value) <= b.radius;
   if (op == kTan) return std::abs(std::cos(ToDouble(a.value))) < 2 * a.radius;
   if (op != kPow) return false;
   return (may_be_zero(a) && ToDouble(b.value) <= b.radius) || a.straddles_zero() ||
@@ -117,6 +118,9 @@ double ElementRadius(const Node& node, DType data, absl::Span<const Ball> operan
   if (!IsFloat(node.type.dtype)) return spread;
   // These turn, but with a slope of at most 1.13.
   if (IsAny(op, {kSin, kCos, kGelu})) spread = std::max(spread, 1.13 * a.radius);
+  // These are least at zero, which may lie between the corners.
+  if (op == kHypot) spread = std::max(spread, a.radius + b.radius);
+  if (op == kCosh && a.straddles_zero()) spread = std::max(spread, ToDouble(result) - 1);
   return spread + OwnError(node, a, b, {result, spread});
 }
 

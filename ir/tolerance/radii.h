@@ -52,6 +52,26 @@ struct ReducedGroup {
 
 double ReductionRadius(const Node& node, const ReducedGroup& group, const Scalar& result);
 
+// All that the error of most reductions depends on, gathered an element at a time.
+struct RunningErrors {
+  double count = 0;
+  double widest = 0;
+  double radii = 0;
+  // Of the finite elements.
+  double magnitudes = 0;
+  bool all_finite = true;
+  // The largest that a product of some of the elements can be.
+  double peak = 1;
+  // Of the whole product. It is a logarithm, as a running product might underflow.
+  double log_bound = 0;
+  double relative_radii = 0;
+
+  void Take(const Ball& x);
+};
+
+// For a sum, a product, an extreme or a log-sum-exp of the elements so far.
+double RunningRadius(const Node& reduction, const RunningErrors& errors, const Scalar& result);
+
 }  // namespace smelt
 
 #endif  // SMELT_IR_TOLERANCE_RADII_H_

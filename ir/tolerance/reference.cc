@@ -9,6 +9,7 @@
 #include "ir/interpreter/evaluate.h"
 #include "ir/interpreter/in_order.h"
 #include "ir/interpreter/interpreter.h"
+#include "ir/interpreter/lines.h"
 #include "ir/shapes/axes.h"
 #include "ir/tolerance/radii.h"
 #include "ir/types/status.h"
@@ -127,6 +128,50 @@ absl::StatusOr<Tensor> UpdateErrors(const Node& node, const Reference& updates) 
   });
 }
 
+absl::StatusOr<Tensor> ScanRadii(const Node& node, const Reference& x, const Tensor& value) {
+  SMELT_ASSIGN_OR_RETURN(Tensor radii, Tensor::Allocate(DType::kF64, value.shape));
+  if (value.size() == 0) return radii;
+  const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
+  const int64_t length = value.shape[axis];
+  const auto in_order = [&](const Tensor& tensor) {
+    return LinesOf(node.attributes.Holds(Attr::kReverse)
+                       ? SlicedView(tensor, axis, length - 1, length, -1)
+                       : tensor,
+                   axis);
+  };
+  BallCursor elements({in_order(x.value), in_order(x.radius)});
+  ElementCursor results(in_order(value));
+  ElementCursor out(in_order(radii));
+  const Node reduction{.op = ReductionOf(node.op), .type = node.type};
+  for (int64_t lines = value.size() / length; lines > 0; --lines) {
+    RunningErrors errors;
+    for (int64_t i = 0; i < length; ++i) {
+      errors.Take(elements.Read());
+      const Ball result{results.Read()};
+      const double radius = RunningRadius(reduction, errors, result.value);
+      out.Write(radius == 0 || result.magnitude() + radius < Precision::Of(value.dtype).largest
+                    ? radius
+                    : kUnknown);
+    }
+  }
+  return radii;
+}
+
+// No place of an order moves further than some element does. But then any index may change.
+absl::StatusOr<Tensor> SortRadii(const Graph& graph, const Node& node, const Reference& x,
+                                 const Tensor& value, const SymbolValues& symbols) {
+  const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
+  const Node widest{.op = ReduceKind::kMax,
+                    .attributes = {{Attr::kAxes, Axes{axis}}},
+                    .type = {DType::kF64, ReducedShape(node.type.shape, {axis}, true)}};
+  SMELT_ASSIGN_OR_RETURN(const Tensor of_lines, EvaluateNode(graph, widest, {x.radius}, symbols));
+  ElementCursor cursor(BroadcastView(of_lines, value.shape));
+  return RadiiOf(value, [&](const Scalar&) {
+    const double radius = std::max(0.0, ToDouble(cursor.Read()));
+    return radius > 0 && node.op == SortKind::kIndices ? kUnknown : radius;
+  });
+}
+
 // An op that moves elements moves their radii the same way.
 absl::StatusOr<Tensor> MovedRadii(const Graph& graph, Node node,
                                   const std::vector<Reference>& operands, const Tensor& value,
@@ -139,9 +184,11 @@ absl::StatusOr<Tensor> MovedRadii(const Graph& graph, Node node,
     }
     radii.push_back(indexes ? operands[i].value : operands[i].radius);
   }
-  if (node.op == OpKind::kScatterAdd) {
+  if (node.op == ScatterKind::kAdd && IsFloat(node.type.dtype)) {
     SMELT_ASSIGN_OR_RETURN(radii[0], UpdateErrors(node, operands[0]));
   }
+  if (node.op.kind() == OpKind::kScatter) node.op = ScatterKind::kAdd;
+  if (node.attributes.Has(Attr::kFill)) node.attributes.Set(Attr::kFill, Scalar(0.0));
   node.type.dtype = DType::kF64;
   return EvaluateNode(graph, node, radii, symbols);
 }
@@ -152,6 +199,8 @@ absl::StatusOr<Tensor> NodeRadii(const Graph& graph, const Node& node,
   if (operands.empty() || node.op == OpKind::kDim) return Uniform(value.shape, 0);
   if (node.op.kind() == OpKind::kElementwise) return ElementwiseRadii(node, operands, value);
   if (node.op.kind() == OpKind::kReduce) return ReductionRadii(node, operands, value);
+  if (node.op.kind() == OpKind::kScan) return ScanRadii(node, operands[0], value);
+  if (node.op.kind() == OpKind::kSort) return SortRadii(graph, node, operands[0], value, symbols);
   return MovedRadii(graph, node, operands, value, symbols);
 }
 

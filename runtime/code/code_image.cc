@@ -17,6 +17,7 @@
 #include "ir/types/text.h"
 #include "runtime/code/symbol_library.h"
 #include "runtime/files/output_files.h"
+#include "runtime/sort/sort_lines.h"
 
 namespace smelt {
 namespace {
@@ -72,6 +73,7 @@ absl::StatusOr<CodeImage> CodeImage::Map(absl::Span<const std::byte> code) {
 }
 
 KernelFunction CodeImage::function(int64_t entry) const {
+  if (entry == kSortRoutine) return SortRoutines().front();
   return reinterpret_cast<KernelFunction>(pages_.get() + entry);
 }
 

@@ -52,6 +52,7 @@ std::map<int64_t, std::string> FunctionNames(const Plan& plan) {
       const std::vector<Phase>& phases = call.variants[variant].phases;
       const std::string suffix = call.variants.size() > 1 ? absl::StrCat("_variant", variant) : "";
       for (size_t phase = 0; phase < phases.size(); ++phase) {
+        if (phases[phase].is_routine()) continue;
         names.try_emplace(phases[phase].entry, absl::StrCat(KernelSymbol(call, position), suffix,
                                                             phase > 0 ? "_merge" : ""));
       }

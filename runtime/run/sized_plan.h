@@ -53,6 +53,10 @@ class SizedPlan {
     return step.function(step.buffers, step.sizes, begin, end, scratch_ + (seat * scratch_bytes_));
   }
 
+  absl::Span<const std::byte> scratch(int seat) const {
+    return {scratch_ + (seat * scratch_bytes_), static_cast<size_t>(scratch_bytes_)};
+  }
+
   const Plan& plan() const { return plan_; }
   // In an order that one thread can run them in.
   absl::Span<const Step> steps() const { return steps_; }

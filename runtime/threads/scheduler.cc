@@ -72,7 +72,7 @@ absl::Status Scheduler::RunInline(int begin, int end) const {
       if (reason != kRunning) return Interrupted(plan_.plan().signature, reason);
       const int64_t next = unit + std::min(most, step.units - unit);
       if (const int32_t status = Execute(step, unit, next, 0))
-        return KernelFailure(plan_.plan(), step.call, status);
+        return KernelFailure(plan_.plan(), step.call, status, BadIndexIn(plan_.scratch(0)));
       unit = next;
     }
   }
@@ -104,7 +104,8 @@ absl::Status Scheduler::RunInParallel(int begin, int end) {
   if (const absl::StatusCode reason = stopped_.load(kRelaxed); reason != kRunning)
     return Interrupted(plan_.plan().signature, reason);
   if (!failed_.load(kRelaxed)) return absl::OkStatus();
-  return KernelFailure(plan_.plan(), plan_.steps()[failure_.position.first].call, failure_.status);
+  return KernelFailure(plan_.plan(), plan_.steps()[failure_.position.first].call, failure_.status,
+                       failure_.index);
 }
 
 void Scheduler::Help(int worker) {
@@ -176,7 +177,8 @@ void Scheduler::RunTask(int step, int64_t begin, int64_t end, int seat) {
   }
   if (const int32_t status = Execute(plan_.steps()[step], begin, end, seat)) {
     const std::scoped_lock lock(failure_mutex_);
-    if (!failed_.exchange(true) || position < failure_.position) failure_ = {position, status};
+    if (!failed_.exchange(true) || position < failure_.position)
+      failure_ = {position, status, BadIndexIn(plan_.scratch(seat))};
   }
 }
 

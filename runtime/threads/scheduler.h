@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -56,6 +57,7 @@ class Scheduler final : private ThreadPool::Job {
   struct Failure {
     Position position;
     int32_t status;
+    std::optional<BadIndex> index;
   };
 
   void Help(int worker) override;

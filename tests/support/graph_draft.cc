@@ -87,6 +87,16 @@ NodeId GraphDraft::Indices(const Shape& shape, const Dim& size) {
   return id;
 }
 
+NodeId GraphDraft::Labels(const Shape& shape, const Dim& size) {
+  const NodeId id = Indices(shape, size);
+  if (state_.refused) return id;
+  const Tensor& labels = state_.inputs.back();
+  for (int64_t i = 0; i < labels.size(); ++i) {
+    if (const double label = ToDouble(labels.Get(i)); label < 0) labels.Set(i, -1 - label);
+  }
+  return id;
+}
+
 NodeId GraphDraft::Number(DType dtype, const Scalar& value) {
   return Add(OpKind::kConstant, {}, {{Attr::kValue, Tensor::Filled(dtype, {}, value)}});
 }
@@ -220,9 +230,13 @@ bool GraphDraft::KeepsRowsApart(const Node& node) const {
   for (const Guard& guard : graph().guards) {
     if (guard.kind == Guard::Kind::kEqual && BatchAxes({guard.left, guard.right}) > 0) return false;
   }
-  if (node.op == OpKind::kReduceGrad) {
+  if (node.op == OpKind::kReduceGrad || node.op == OpKind::kPad) {
     return BatchAxes(SizesOf(node.type.shape, node.attributes.Get<Axes>(Attr::kAxes))) == 0;
   }
+  if (node.op == OpKind::kWindow || node.op == Composite::kPool)
+    return BatchAxes(
+               SizesOf(type(node.operands[0]).shape, node.attributes.Get<Axes>(Attr::kAxes))) == 0;
+  if (node.op == Composite::kConvolution) return BatchAxes({node.type.shape[0]}) == batch_axes;
   const auto* axis = node.attributes.Find<int64_t>(Attr::kAxis);
   if (axis == nullptr) return true;
   const Shape shape = node.operands.empty() ? node.type.shape : type(node.operands[0]).shape;

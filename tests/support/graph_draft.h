@@ -27,6 +27,8 @@ class GraphDraft {
   NodeId Input(const TensorType& type);
   // An input of valid indices into an axis of this size.
   NodeId Indices(const Shape& shape, const Dim& size);
+  // The same, with none that counts from the end.
+  NodeId Labels(const Shape& shape, const Dim& size);
   NodeId Number(DType dtype, const Scalar& value);
   NodeId Constant(const TensorType& type);
 

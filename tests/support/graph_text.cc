@@ -81,7 +81,7 @@ absl::StatusOr<Attributes> ParseAttributes(absl::string_view text, DType data) {
     const auto [name, value] = Cut(word, "=");
     auto attr = Attr::kAxes;
     for (; Name(attr) != name; attr = static_cast<Attr>(static_cast<int>(attr) + 1)) {
-      if (attr == Attr::kOf) return Bug("no attribute is called ", name);
+      if (attr == Attr::kEquation) return Bug("no attribute is called ", name);
     }
     attributes.Set(attr, ParseValue(KindOf(attr), value, data));
   }

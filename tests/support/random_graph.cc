@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "ir/printer.h"
 #include "ir/shapes/axes.h"
+#include "ir/shapes/border.h"
 #include "tests/support/graph_draft.h"
 #include "tests/support/graph_text.h"
 
@@ -30,8 +31,9 @@ class RandomNode {
         axis_(random.Chance(0.4) ? rank_ - 1 : random.Between(0, std::max(rank_ - 1, 0))) {}
 
   NodeId Make() {
-    const bool needs_axis = std::ranges::count(Info(op_).attributes, Attr::kAxis) > 0 ||
-                            op_ == Composite::kDot || op_ == Composite::kMatmul;
+    const bool needs_axis = Takes(Attr::kAxis) || Takes(Attr::kSteps) || op_ == OpKind::kPad ||
+                            op_ == Composite::kDot || op_ == Composite::kMatmul ||
+                            op_ == Composite::kEinsum || op_ == Composite::kSearchSorted;
     if (rank_ == 0 && needs_axis && !IsArgReduction(op_)) return Refuse();
     switch (op_.kind()) {
       case OpKind::kInput:
@@ -63,8 +65,16 @@ class RandomNode {
         return Gather();
       case OpKind::kTakeAlongAxis:
         return TakeAlongAxis();
-      case OpKind::kScatterAdd:
-        return ScatterAdd();
+      case OpKind::kScatter:
+        return Scatter();
+      case OpKind::kScan:
+        return Scan();
+      case OpKind::kSort:
+        return Sort();
+      case OpKind::kPad:
+        return Pad();
+      case OpKind::kWindow:
+        return Window();
       case OpKind::kGrad:
         return Grad();
       case OpKind::kReduceGrad:
@@ -76,7 +86,10 @@ class RandomNode {
   }
 
  private:
+  bool Takes(Attr attr) const { return std::ranges::count(Info(op_).attributes, attr) > 0; }
+
   NodeId Add(std::vector<NodeId> operands, Attributes attributes = {}) {
+    if (Takes(Attr::kSkipNan) && random_.Chance(0.15)) attributes.Set(Attr::kSkipNan, true);
     return draft_.Add(op_, std::move(operands), std::move(attributes));
   }
 
@@ -136,11 +149,16 @@ class RandomNode {
   }
 
   NodeId Elementwise() {
-    const bool has_domain =
-        op_ == kSqrt || op_ == kRsqrt || op_ == kLog || op_ == kLog1p || op_ == kPow;
+    const bool has_domain = op_ == kSqrt || op_ == kRsqrt || op_ == kLog || op_ == kLog1p ||
+                            op_ == kLog2 || op_ == kLog10 || op_ == kPow;
     std::vector<NodeId> operands = {has_domain ? Positive(x_) : x_};
     // A finite difference near a pole tells nothing.
     if (op_ == kTan && draft_.smooth()) operands = {draft_.Add(kTanh, {x_})};
+    const bool keeps_to_domain = draft_.smooth() || random_.Chance(0.7);
+    if ((op_ == kAsin || op_ == kAcos || op_ == kAtanh) && keeps_to_domain)
+      operands = {draft_.Add(kMul, {draft_.Add(kTanh, {x_}), draft_.Number(dtype_, 0.875)})};
+    if (op_ == kAcosh && keeps_to_domain)
+      operands = {draft_.Add(kAdd, {Positive(x_), draft_.Number(dtype_, 1.0)})};
     if (Info(op_).min_operands == 1) return Add(operands, ElementAttributes());
     // The first input's shape makes a row statistic meet its row again.
     const Shape first = draft_.type(0).shape;
@@ -210,6 +228,37 @@ class RandomNode {
         return Add({x_, Fitting()});
       case Composite::kMatmul:
         return Matmul();
+      case Composite::kEinsum:
+        return Einsum();
+      case Composite::kConvolution:
+        return Convolution();
+      case Composite::kPool:
+        return Pool();
+      case Composite::kGatherPoints:
+        return GatherPoints();
+      case Composite::kScatter:
+        return ScatterInto();
+      case Composite::kTopK:
+      case Composite::kArgTopK:
+        return TopK();
+      case Composite::kMedian:
+        return Add({x_}, ReductionAttributes(op_));
+      case Composite::kQuantile:
+        return Quantile();
+      case Composite::kSearchSorted:
+        return SearchSorted();
+      case Composite::kGroupSum:
+      case Composite::kGroupMean:
+      case Composite::kGroupVariance:
+      case Composite::kGroupMin:
+      case Composite::kGroupMax:
+      case Composite::kGroupCount:
+        return Grouped();
+      case Composite::kBin:
+      case Composite::kHistogram:
+        return Add({x_}, {{Attr::kMin, Scalar(random_.OneOf({-2.0, 0.0, -0.3}))},
+                          {Attr::kMax, Scalar(random_.OneOf({1.0, 2.0, 100.7}))},
+                          {Attr::kBins, random_.Between(1, 40)}});
       case Composite::kSqueeze:
         return Add({x_});
       case Composite::kUnsqueeze:
@@ -293,10 +342,199 @@ class RandomNode {
     return Add({x_, indices}, {{Attr::kAxis, axis_}});
   }
 
-  NodeId ScatterAdd() {
+  NodeId Scatter() {
     const Dim size = random_.Chance(0.5) ? shape_[axis_] : random_.Between(1, 17);
     return Add({x_, draft_.Indices(Thinned(shape_), size)},
                {{Attr::kAxis, axis_}, {Attr::kShape, WithSize(size)}});
+  }
+
+  NodeId Scan() {
+    // As with two reductions.
+    if (op_ == ScanKind::kProd && GraphHas(op_)) return Refuse();
+    const bool reverse = random_.Chance(0.3);
+    const auto scan = [&](Op op, NodeId x) {
+      return draft_.Add(op, {x}, {{Attr::kAxis, axis_}, {Attr::kReverse, reverse}});
+    };
+    const NodeId x = !IsComplex(dtype_) && random_.Chance(0.2) ? scan(ScanKind::kMax, x_) : x_;
+    // Its first result would be infinite.
+    const bool may_exclude = !draft_.smooth() || op_ == ScanKind::kSum || op_ == ScanKind::kProd;
+    return Add({x}, {{Attr::kAxis, axis_},
+                     {Attr::kReverse, reverse},
+                     {Attr::kExclusive, may_exclude && random_.Chance(0.2)}});
+  }
+
+  // Often only some places are used.
+  NodeId Sort() {
+    NodeId sorted = Add({x_}, {{Attr::kAxis, axis_}, {Attr::kDescending, random_.Chance(0.4)}});
+    for (int left = random_.OneOf({0, 1, 1, 2}); left > 0; --left) {
+      Attributes bounds = {{Attr::kAxis, axis_}, {Attr::kStep, random_.OneOf<int64_t>({1, 1, -1})}};
+      for (const Attr bound : {Attr::kStart, Attr::kStop}) {
+        if (random_.Chance(0.45))
+          bounds.Set(bound, Dim(random_.OneOf({1, 3, 10, 20, -1, -3, -10, -20})));
+      }
+      sorted = draft_.Add(OpKind::kSlice, {sorted}, std::move(bounds));
+    }
+    return sorted;
+  }
+
+  NodeId TopK() {
+    const Dim k = random_.Chance(0.15) ? shape_[axis_] / 2
+                                       : std::min<int64_t>(random_.OneOf({1, 2, 3, 5, 10, 16, 17}),
+                                                           draft_.ValueOf(shape_[axis_]));
+    const Attributes attributes = {
+        {Attr::kAxis, axis_}, {Attr::kK, k}, {Attr::kSmallest, random_.Chance(0.4)}};
+    if (op_ == Composite::kArgTopK && random_.Chance(0.5))
+      draft_.Add(Composite::kTopK, {x_}, attributes);
+    return Add({x_}, attributes);
+  }
+
+  NodeId Quantile() {
+    Attributes attributes = ReductionAttributes(op_);
+    attributes.Set(Attr::kQ, Scalar(random_.OneOf({0.0, 0.1, 0.25, 0.5, 0.99, 1.0})));
+    return Add({x_}, std::move(attributes));
+  }
+
+  NodeId SearchSorted() {
+    const Attributes attributes = {{Attr::kRight, random_.Chance(0.5)}};
+    Shape sought = shape_;
+    sought.back() = draft_.NewSize(33);
+    if (random_.Chance(0.4))
+      return Add({draft_.Add(SortKind::kElements, {x_}), draft_.Input({dtype_, sought})},
+                 attributes);
+    const int64_t room = 100000 / (draft_.ValueOf(ElementCount(shape_)) + 1);
+    return Add(
+        {draft_.Add(SortKind::kElements,
+                    {draft_.Input({dtype_, {draft_.NewSize(std::min<int64_t>(room, 129))}})}),
+         x_},
+        attributes);
+  }
+
+  NodeId Grouped() {
+    // An empty group has no mean to differentiate.
+    const int64_t groups = draft_.smooth() ? 1 : random_.OneOf({1, 2, 5, 17, 100});
+    const NodeId labels =
+        draft_.Labels(random_.Chance(0.6) ? Shape{shape_[axis_]} : Thinned(shape_), groups);
+    std::vector<NodeId> operands = {x_, labels};
+    const Attributes attributes = {{Attr::kAxis, axis_}, {Attr::kGroups, Dim(groups)}};
+    if (random_.Chance(0.3)) draft_.Add(Composite::kGroupSum, operands, attributes);
+    return Add(draft_.smooth() ? operands : MaybeMasked(operands), attributes);
+  }
+
+  NodeId ScatterInto() {
+    const Shape updated = WithSize(draft_.NewSize(33));
+    Shape indexed = Thinned(updated);
+    indexed[axis_] = updated[axis_];
+    return Add({x_, draft_.Indices(indexed, shape_[axis_]), draft_.Input({dtype_, updated})},
+               {{Attr::kAxis, axis_},
+                {Attr::kReduction, std::string(random_.OneOf({"set", "sum", "min", "max"}))}});
+  }
+
+  NodeId GatherPoints() {
+    const Shape points = {draft_.NewSize(9), draft_.NewSize(9)};
+    std::vector<NodeId> operands = {x_};
+    for (int64_t axis = axis_; axis < std::min<int64_t>(rank_, axis_ + 3); ++axis)
+      operands.push_back(draft_.Indices(Thinned(points), shape_[axis]));
+    return Add(operands, {{Attr::kAxis, axis_}});
+  }
+
+  // One or two.
+  Axes SlidingAxes() {
+    const int64_t other = random_.Between(0, rank_ - 1);
+    return other == axis_ || random_.Chance(0.5) ? Axes{axis_} : Axes{other, axis_};
+  }
+
+  void SetPadding(const Axes& axes, std::initializer_list<int> widths, Attributes& attributes) {
+    for (const Attr side : {Attr::kBefore, Attr::kAfter}) {
+      Shape sizes;
+      for (size_t i = 0; i < axes.size(); ++i) sizes.emplace_back(random_.OneOf(widths));
+      attributes.Set(side, sizes);
+    }
+  }
+
+  // Returns the sizes of a window.
+  Shape SetSliding(const Axes& axes, Attributes& attributes) {
+    Shape sizes;
+    Axes steps;
+    Axes dilations;
+    for (const int64_t axis : axes) {
+      const int64_t size = std::max<int64_t>(draft_.ValueOf(shape_[axis]), 1);
+      dilations.push_back(random_.OneOf({1, 1, 1, 2}));
+      steps.push_back(random_.OneOf({1, 1, 1, 2, 5}));
+      sizes.emplace_back(std::min<int64_t>(random_.OneOf({1, 2, 3, 3, 5, 18, 50}),
+                                           ((size - 1) / dilations.back()) + 1));
+      if (axes.size() == 1 && random_.Chance(0.1)) sizes.back() = (shape_[axis] + 7) / 8;
+    }
+    attributes.Set(Attr::kSteps, steps);
+    attributes.Set(Attr::kDilations, dilations);
+    return sizes;
+  }
+
+  NodeId Padded(const Axes& axes) {
+    Attributes attributes = {{Attr::kAxes, axes},
+                             {Attr::kMode, std::string(random_.Pick(kBorderNames))}};
+    if (random_.Chance(0.3)) attributes = {{Attr::kAxes, axes}, {Attr::kFill, Scalar(1.0)}};
+    SetPadding(axes, {0, 1, 1, 2, 3, 20}, attributes);
+    return draft_.Add(OpKind::kPad, {x_}, std::move(attributes));
+  }
+
+  NodeId Pad() { return Padded(SlidingAxes()); }
+
+  NodeId Window() {
+    using enum ReduceKind;
+    const Axes axes = SlidingAxes();
+    Attributes attributes = {{Attr::kAxes, axes}};
+    attributes.Set(Attr::kSizes, SetSliding(axes, attributes));
+    const NodeId windows = Add({random_.Chance(0.3) ? Padded(axes) : x_}, std::move(attributes));
+    if (random_.Chance(0.3)) return windows;
+    return draft_.Add(random_.OneOf({kSum, kMean, kMax, kMin, kVariance}), {windows},
+                      {{Attr::kAxes, Axes{-1}}, {Attr::kSkipNan, random_.Chance(0.2)}});
+  }
+
+  NodeId Pool() {
+    const Axes axes = SlidingAxes();
+    Attributes attributes = {
+        {Attr::kAxes, axes},
+        {Attr::kReduction, std::string(random_.OneOf({"max", "min", "mean", "sum"}))}};
+    attributes.Set(Attr::kSizes, SetSliding(axes, attributes));
+    // A window may then hold nothing but padding.
+    if (!draft_.smooth()) SetPadding(axes, {0, 0, 1}, attributes);
+    return Add({x_}, std::move(attributes));
+  }
+
+  NodeId Convolution() {
+    const NodeId x = rank_ >= 3 ? x_
+                                : draft_.Add(Composite::kUnsqueeze, {x_},
+                                             {{Attr::kAxes, AxisRange(0, 3 - rank_)}});
+    const Axes axes = rank_ >= 3 ? AxisRange(2, rank_) : Axes{rank_ - 1};
+    const Dim channels = rank_ == 1 ? 1 : shape_[rank_ == 2 ? 0 : 1];
+    const int64_t groups = channels.constant().value_or(1) % 2 == 0 && random_.Chance(0.4) ? 2 : 1;
+    Attributes attributes = {{Attr::kGroups, Dim(groups)}};
+    Shape weights = SetSliding(axes, attributes);
+    SetPadding(axes, {0, 1, 2}, attributes);
+    weights.insert(weights.begin(), {groups * random_.OneOf({1, 3, 17}), channels / groups});
+    // The interpreter stores every product.
+    if (draft_.ValueOf(ElementCount(shape_) * ElementCount(weights) / Max(channels, 1)) > 200000)
+      return Refuse();
+    return Add({x, draft_.Input({dtype_, weights})}, std::move(attributes));
+  }
+
+  NodeId Einsum() {
+    const std::string letters = std::string("abcdef").substr(0, rank_);
+    const std::string own(1, letters[axis_]);
+    std::string result;
+    for (const int64_t axis : random_.Permutation(rank_)) {
+      if (axis != axis_ && (shape_[axis] == BatchDim() || random_.Chance(0.8)))
+        result += letters[axis];
+    }
+    const Dim columns =
+        draft_.NewSize(std::min<int64_t>(100000 / (draft_.ValueOf(ElementCount(shape_)) + 1), 9));
+    std::vector<NodeId> operands = {x_, draft_.Input({dtype_, {shape_[axis_], columns}})};
+    std::string equation = absl::StrCat(letters, ",", own, "y->", result, "y");
+    if (random_.Chance(0.3)) {
+      operands.push_back(draft_.Input({dtype_, {columns, columns}}));
+      equation = absl::StrCat(letters, ",", own, "y,yy->", result);
+    }
+    return Add(operands, {{Attr::kEquation, equation}});
   }
 
   NodeId Grad() {
@@ -337,6 +575,7 @@ Op RandomOp(Random& random) {
   if (random.Chance(0.25)) return random.OneOf({kAdd, kSub, kMul, kMul});
   if (random.Chance(0.25)) return random.OneOf({kSum, kSum, kSum, kMean, kMax, kVariance, kArgMax});
   if (random.Chance(0.06)) return OpKind::kGrad;
+  if (random.Chance(0.08)) return random.OneOf<Op>({OpKind::kWindow, OpKind::kPad, ScanKind::kSum});
   while (true) {
     const Op op = random.Pick(OpTable()).op;
     if (op.kind() != OpKind::kElementwise || random.Chance(0.5)) return op;
@@ -357,7 +596,8 @@ SymbolValues Example::sizes() const {
 }
 
 bool Includes(GraphFamily family, Op op) {
-  const bool hides_slope = op == OpKind::kStopGradient || op == ReduceKind::kCustom;
+  const bool hides_slope = op == OpKind::kStopGradient || op == ReduceKind::kCustom ||
+                           !(Accepts(op, DType::kF64) || Accepts(op, DType::kC128));
   return op != OpKind::kInput && (family != GraphFamily::kSmooth || !hides_slope);
 }
 

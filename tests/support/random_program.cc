@@ -8,6 +8,7 @@
 
 #include "ir/rewrite/formula.h"
 #include "ir/shapes/axes.h"
+#include "ir/shapes/border.h"
 #include "tests/support/program_draft.h"
 
 namespace smelt {
@@ -39,7 +40,8 @@ class ProgramWriter {
         &W::Dense,      &W::Dense,     &W::Dense,    &W::MixRows,   &W::Correlate, &W::Correlate,
         &W::Normalise,  &W::Normalise, &W::Attend,   &W::Cluster,   &W::Describe,  &W::Describe,
         &W::Stencil,    &W::Cut,       &W::Join,     &W::Rearrange, &W::Combine,   &W::Pick,
-        &W::Accumulate, &W::Pool,      &W::Condense, &W::Attend,    &W::Score,     &W::Quantised};
+        &W::Accumulate, &W::Pool,      &W::Condense, &W::Attend,    &W::Score,     &W::Quantised,
+        &W::RunAlong,   &W::Slide,     &W::Convolve, &W::Rank,      &W::Group};
     // Bounds on errors widen with each layer, and only f64 has the room for many.
     const int64_t most_layers = draft_.dtype() == DType::kF64 ? 4 : 3;
     for (int64_t left = random_.Between(1, most_layers); left > 0; --left) {
@@ -401,6 +403,87 @@ class ProgramWriter {
     const Dim size = x_.shape()[axis];
     const Dim picked = random_.Chance(0.5) ? size : draft_.UsualSize(draft_.ValueOf(size));
     x_ = draft_.Add(OpKind::kGather, {x_, Indices({picked}, size)}, {{Attr::kAxis, axis}});
+  }
+
+  // Running totals, and how far they fall from their peak.
+  void RunAlong() {
+    const int64_t axis = AnyAxis();
+    const bool reverse = random_.Chance(0.25);
+    const NodeRef totals = Scan(ScanKind::kSum, x_, axis, reverse) * FanIn(x_.shape()[axis]);
+    const NodeRef falls = Scan(ScanKind::kMax, totals, axis, reverse) - totals;
+    if (random_.Chance(0.5))
+      return draft_.Output(random_.Chance(0.5) ? falls : Reduce(kMax, falls, {axis}));
+    x_ = totals;
+  }
+
+  // A statistic of each window, perhaps with padding.
+  void Slide() {
+    const int64_t axis = AnyAxis();
+    const int64_t width =
+        std::min({random_.OneOf<int64_t>({2, 3, 7, 50, 101}), draft_.ValueOf(x_.shape()[axis]),
+                  std::max<int64_t>(10'000'000 / count(), 2)});
+    NodeRef padded = x_;
+    if (random_.Chance(0.5))
+      padded = draft_.Add(OpKind::kPad, {x_},
+                          {{Attr::kAxes, Axes{axis}},
+                           {Attr::kBefore, Shape{width / 2}},
+                           {Attr::kAfter, Shape{(width - 1) / 2}},
+                           {Attr::kMode, std::string(random_.Pick(kBorderNames))}});
+    const NodeRef windows = draft_.Add(OpKind::kWindow, {padded},
+                                       {{Attr::kAxes, Axes{axis}},
+                                        {Attr::kSizes, Shape{width}},
+                                        {Attr::kSteps, Axes{random_.OneOf({1, 1, 1, 2})}}});
+    draft_.Output(draft_.Add(random_.OneOf({kMean, kMean, kSum, kMax, kMin, kVariance}), {windows},
+                             {{Attr::kAxes, Axes{-1}}}));
+  }
+
+  // The rows are channels, unless there is an axis before them.
+  void Convolve() {
+    const NodeRef x = x_.rank() > 3 ? x_ : Unsqueeze(x_, {0});
+    const Shape taps(x.rank() - 2, 3);
+    const Dim channels = x.shape()[1];
+    const int64_t most = std::min(kMostTerms / (count() * draft_.ValueOf(ElementCount(taps))),
+                                  2 * draft_.ValueOf(channels));
+    if (most < 2) return;
+    Shape shape = {draft_.UsualSize(std::min<int64_t>(most, 64)), channels};
+    shape.insert(shape.end(), taps.begin(), taps.end());
+    const NodeRef weights = draft_.Input(shape, FanIn(channels * ElementCount(taps)));
+    const Shape padding(taps.size(), 1);
+    draft_.Output(
+        Activated(draft_.Add(Composite::kConvolution, {x, weights},
+                             {{Attr::kBefore, padding},
+                              {Attr::kAfter, padding},
+                              {Attr::kSteps, Axes(taps.size(), random_.OneOf({1, 1, 2}))}})));
+  }
+
+  // The best scores, a whole order, or its middle.
+  void Rank() {
+    const NodeRef scores =
+        random_.Chance(0.5) ? x_ : Matmul(x_, Matrix({features(), SizeInPlaceOf(features())}));
+    const int64_t axis = AnyAxis();
+    const Dim size = scores.shape()[axis];
+    if (random_.Chance(0.4)) {
+      const NodeRef sorted = draft_.Add(SortKind::kElements, {scores}, {{Attr::kAxis, axis}});
+      return draft_.Output(random_.Chance(0.5) ? sorted : Slice(sorted, axis, size / 2, 1));
+    }
+    const Attributes best = {
+        {Attr::kAxis, axis},
+        {Attr::kK, Dim(std::min<int64_t>(random_.OneOf({1, 5, 10, 40}), draft_.ValueOf(size)))},
+        {Attr::kSmallest, random_.Chance(0.3)}};
+    for (const Composite op : {Composite::kTopK, Composite::kArgTopK})
+      draft_.Output(draft_.Add(op, {scores}, best));
+  }
+
+  void Group() {
+    using enum Composite;
+    const int64_t axis = AnyAxis();
+    const Dim groups =
+        std::min<int64_t>(random_.OneOf({2, 10, 1000}), draft_.ValueOf(x_.shape()[axis]));
+    const NodeRef labels =
+        Indices(random_.Chance(0.7) ? Shape{x_.shape()[axis]} : x_.shape(), groups);
+    for (int64_t left = random_.Between(1, 2); left > 0; --left)
+      draft_.Output(draft_.Add(random_.OneOf({kGroupSum, kGroupSum, kGroupMax, kGroupCount}),
+                               {x_, labels}, {{Attr::kAxis, axis}, {Attr::kGroups, groups}}));
   }
 
   NodeRef Losses() {

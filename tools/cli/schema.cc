@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "frontends/json/format.h"
 #include "frontends/json/node_reader.h"
+#include "ir/shapes/border.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/json_output.h"
 
@@ -94,6 +95,9 @@ JsonValue ValueSchema(Attr attr) {
                                                "axes", "shape", "string", "tensor", "graph"});
   if (attr == Attr::kAccumulate) return EitherOf(WordsInAnyCase({"native"}), Ref("dtype"));
   if (attr == Attr::kApproximate) return {{"enum", {"none", "tanh"}}};
+  if (attr == Attr::kMode)
+    return {{"enum", std::vector<std::string>(kBorderNames.begin(), kBorderNames.end())}};
+  if (attr == Attr::kReduction) return {{"enum", {"set", "sum", "min", "max", "mean"}}};
   if (attr != Attr::kOf) return Ref(kDefinitions[static_cast<int>(KindOf(attr))]);
   JsonValue names;
   for (const ReduceKind kind : kDifferentiableReductions)

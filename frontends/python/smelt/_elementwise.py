@@ -95,13 +95,8 @@ def _rounding(op: str) -> Function:
     return lambda x: x.copy() if _is_whole(x) else node(op, x)
 
 
-def _logical(op: str) -> Function:
-    def formula(*operands: Tensor) -> Tensor:
-        if operands[0].dtype.kind != "b":
-            raise TypeError(f"smelt has & | ^ ~ only for bools; found {operands[0].dtype}")
-        return node(op, *operands)
-
-    return formula
+def _bitwise(op: str) -> Function:
+    return lambda *operands: node(op if operands[0].dtype.kind == "b" else f"bit_{op}", *operands)
 
 
 def _comparison(ufunc: np.ufunc, op: str) -> Function:
@@ -192,10 +187,25 @@ square = _ufunc(np.square, lambda x: x * x)
 reciprocal = _ufunc(np.reciprocal, lambda x: node("div", asarray(1, x.dtype), x))
 isfinite = _ufunc(np.isfinite, lambda x: ~(isnan(x) | isinf(x)))
 conj = _ufunc(np.conjugate, lambda x: node("conj", x) if x.dtype.kind == "c" else x.copy())
-_ufunc(np.bitwise_and, _logical("and"))
-_ufunc(np.bitwise_or, _logical("or"))
-_ufunc(np.bitwise_xor, _logical("xor"))
-_ufunc(np.invert, _logical("not"))
+bitwise_and = _ufunc(np.bitwise_and, _bitwise("and"))
+bitwise_or = _ufunc(np.bitwise_or, _bitwise("or"))
+bitwise_xor = _ufunc(np.bitwise_xor, _bitwise("xor"))
+invert = _ufunc(np.invert, _bitwise("not"))
+left_shift = _ufunc(np.left_shift, "shift_left")
+right_shift = _ufunc(np.right_shift, "shift_right")
+bitwise_count = _ufunc(np.bitwise_count, lambda x: node("popcount", node("abs", x)))
+arcsin = _ufunc(np.arcsin, "asin")
+arccos = _ufunc(np.arccos, "acos")
+arctan = _ufunc(np.arctan, "atan")
+arctan2 = _ufunc(np.arctan2, "atan2")
+sinh = _ufunc(np.sinh, "sinh")
+cosh = _ufunc(np.cosh, "cosh")
+arcsinh = _ufunc(np.arcsinh, "asinh")
+arccosh = _ufunc(np.arccosh, "acosh")
+arctanh = _ufunc(np.arctanh, "atanh")
+hypot = _ufunc(np.hypot, "hypot")
+log2 = _ufunc(np.log2, "log2")
+log10 = _ufunc(np.log10, "log10")
 
 rsqrt = _of_floats("rsqrt")
 erf = _of_floats("erf")
@@ -254,4 +264,16 @@ def dot(a: Any, b: Any) -> Tensor:
     return multiply(a, b) if 0 in (a.ndim, b.ndim) else node("matmul", a, b)
 
 
-IMPLEMENTATIONS.update({np.round: round, np.where: where, np.clip: clip, np.dot: dot})
+def einsum(subscripts: str, /, *operands: Any, optimize: Any = None) -> Tensor:
+    """The order of the products is always chosen for the fewest multiplications."""
+    if not isinstance(subscripts, str):
+        raise TypeError("einsum takes its subscripts as one string, such as 'ij,jk->ik'")
+    factors = promote(*map(as_strong, operands))
+    if factors[0].dtype.kind == "b":
+        return node("einsum", *(asarray(x, np.int64) for x in factors), equation=subscripts) != 0
+    return node("einsum", *factors, equation=subscripts)
+
+
+IMPLEMENTATIONS.update(
+    {np.round: round, np.where: where, np.clip: clip, np.dot: dot, np.einsum: einsum}
+)

@@ -23,11 +23,27 @@ class Reduction(Protocol):
     ) -> Tensor: ...
 
 
+class Spread(Protocol):
+    def __call__(
+        self,
+        a: Any,
+        axis: Axes = None,
+        *,
+        ddof: float = 0,
+        keepdims: bool = False,
+        where: Any = None,
+    ) -> Tensor: ...
+
+
+class Position(Protocol):
+    def __call__(self, a: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor: ...
+
+
 def _masked(x: Tensor, where: Any) -> list[Tensor]:
     return [x] if where is None else [x, asarray(where, bool)]
 
 
-def _reduction(op: str) -> Reduction:
+def _reduction(op: str, **attributes: Any) -> Reduction:
     def reduce(
         a: Any,
         axis: Axes = None,
@@ -36,8 +52,9 @@ def _reduction(op: str) -> Reduction:
         keepdims: bool = False,
         where: Any = None,
     ) -> Tensor:
+        operands = _masked(asarray(a, dtype), where)
         return asarray(
-            node(op, *_masked(asarray(a, dtype), where), axes=axis, keep_dims=bool(keepdims)), dtype
+            node(op, *operands, axes=axis, keep_dims=bool(keepdims), **attributes), dtype
         )
 
     return reduce
@@ -51,38 +68,56 @@ max = _reduction("reduce_max")
 all = _reduction("reduce_all")
 any = _reduction("reduce_any")
 logsumexp = _reduction("reduce_logsumexp")
+nansum = _reduction("reduce_sum", skip_nan=True)
+nanprod = _reduction("reduce_prod", skip_nan=True)
+nanmean = _reduction("reduce_mean", skip_nan=True)
+nanmin = _reduction("reduce_min", skip_nan=True)
+nanmax = _reduction("reduce_max", skip_nan=True)
 
 
-def var(
-    a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
-) -> Tensor:
-    return node(
-        "reduce_variance",
-        *_masked(asarray(a), where),
-        axes=axis,
-        ddof=ddof,
-        keep_dims=bool(keepdims),
-    )
+def _variance(**attributes: Any) -> Spread:
+    def var(
+        a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
+    ) -> Tensor:
+        operands = _masked(asarray(a), where)
+        return node(
+            "reduce_variance",
+            *operands,
+            axes=axis,
+            ddof=ddof,
+            keep_dims=bool(keepdims),
+            **attributes,
+        )
+
+    return var
 
 
-def std(
-    a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
-) -> Tensor:
-    x = asarray(a)
-    wide = asarray(x, working_dtype(x.dtype))
-    variance = var(wide, axis, ddof=ddof, keepdims=keepdims, where=where)
-    # As in PyTorch, equal elements get a gradient of 0 and not NaN.
-    is_zero = variance == 0
-    root = _elementwise.where(is_zero, 0, sqrt(_elementwise.where(is_zero, 1, variance)))
-    return root if wide.dtype == x.dtype else root.astype(x.dtype)
+def _deviation(var: Spread) -> Spread:
+    def std(
+        a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
+    ) -> Tensor:
+        x = asarray(a)
+        wide = asarray(x, working_dtype(x.dtype))
+        variance = var(wide, axis, ddof=ddof, keepdims=keepdims, where=where)
+        # As in PyTorch, equal elements get a gradient of 0 and not NaN.
+        is_zero = variance == 0
+        root = _elementwise.where(is_zero, 0, sqrt(_elementwise.where(is_zero, 1, variance)))
+        return root if wide.dtype == x.dtype else root.astype(x.dtype)
+
+    return std
 
 
-def argmax(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
-    return node("argmax", a, axis=axis, keep_dims=bool(keepdims))
+def _position(op: str, **attributes: Any) -> Position:
+    def find(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        return node(op, a, axis=axis, keep_dims=bool(keepdims), **attributes)
+
+    return find
 
 
-def argmin(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
-    return node("argmin", a, axis=axis, keep_dims=bool(keepdims))
+var, nanvar = _variance(), _variance(skip_nan=True)
+std, nanstd = _deviation(var), _deviation(nanvar)
+argmax, nanargmax = _position("argmax"), _position("argmax", skip_nan=True)
+argmin, nanargmin = _position("argmin"), _position("argmin", skip_nan=True)
 
 
 def softmax(x: Any, axis: int = -1, *, where: Any = None) -> Tensor:
@@ -128,5 +163,14 @@ IMPLEMENTATIONS.update(
         np.argmin: argmin,
         np.amin: min,
         np.amax: max,
+        np.nansum: nansum,
+        np.nanprod: nanprod,
+        np.nanmean: nanmean,
+        np.nanmin: nanmin,
+        np.nanmax: nanmax,
+        np.nanvar: nanvar,
+        np.nanstd: nanstd,
+        np.nanargmax: nanargmax,
+        np.nanargmin: nanargmin,
     }
 )

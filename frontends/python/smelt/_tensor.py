@@ -15,7 +15,8 @@ from ._trace import TraceError, current_trace, refuse_value
 
 Axes = int | Sequence[int] | None
 
-# What each of NumPy's ufuncs and functions does with traced values. Other modules fill it.
+# What each of NumPy's ufuncs and functions does with traced values. A ufunc's method is listed as a
+# pair, such as (np.add, "accumulate"). Other modules fill it.
 IMPLEMENTATIONS: dict[object, Callable[..., Any]] = {}
 
 Binary = Callable[[Any, Any], "Tensor"]
@@ -65,6 +66,8 @@ class Traced:
     __and__, __rand__ = _operator(np.bitwise_and), _reflected(np.bitwise_and)
     __or__, __ror__ = _operator(np.bitwise_or), _reflected(np.bitwise_or)
     __xor__, __rxor__ = _operator(np.bitwise_xor), _reflected(np.bitwise_xor)
+    __lshift__, __rlshift__ = _operator(np.left_shift), _reflected(np.left_shift)
+    __rshift__, __rrshift__ = _operator(np.right_shift), _reflected(np.right_shift)
     __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
     __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
     __eq__, __ne__ = _operator(np.equal), _operator(np.not_equal)  # type: ignore[assignment]
@@ -78,6 +81,8 @@ class Traced:
     __bool__ = __int__ = __index__ = __float__ = __complex__ = __array__ = item = tolist = _refuse
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        if (ufunc, method) in IMPLEMENTATIONS:
+            return IMPLEMENTATIONS[ufunc, method](*inputs, **keywords)
         if method != "__call__" or keywords:
             raise TraceError(f"smelt can trace only plain calls of numpy.{ufunc.__name__}")
         return self.__array_function__(ufunc, (), inputs, {})
@@ -184,6 +189,9 @@ class Tensor(Traced):
     ravel = flatten = _method(np.ravel)
     clip, take, dot = _method(np.clip), _method(np.take), _method(np.dot)
     round = _method(np.round)
+    cumsum, cumprod = _method(np.cumsum), _method(np.cumprod)
+    argsort, argpartition = _method(np.argsort), _method(np.argpartition)
+    searchsorted = _method(np.searchsorted)
     __getitem__ = _method(operator.getitem)
 
     def __setitem__(self, key: object, value: object) -> NoReturn:

@@ -93,6 +93,15 @@ def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Tensor:
     return node("take_along_axis", ravel(arr) if axis is None else arr, indices, axis=axis)
 
 
+def flip(m: Any, axis: Axes = None) -> Tensor:
+    x = asarray(m)
+    for own in np.lib.array_utils.normalize_axis_tuple(
+        range(x.ndim) if axis is None else axis, x.ndim
+    ):
+        x = node("slice", x, axis=own, step=-1)
+    return x
+
+
 def _pick(x: Tensor, axis: int, index: int) -> Tensor:
     size = x.shape[axis]
     if isinstance(size, Size):
@@ -105,11 +114,13 @@ def _pick(x: Tensor, axis: int, index: int) -> Tensor:
 def _index(whole: Tensor, key: Any) -> Tensor:
     x = whole
     parts = list(key) if isinstance(key, tuple) else [key]
-    picks = [part for part in parts if not (part is None or part is ... or isinstance(part, slice))]
-    if len(picks) > 1 and not all(isinstance(part, int | np.integer) for part in picks):
-        raise TraceError(
-            "an array may be the only index beside slices; index in steps, or use take_along_axis"
-        )
+    picks = [
+        i
+        for i, part in enumerate(parts)
+        if not (part is None or part is ... or isinstance(part, slice))
+    ]
+    takes_points = len(picks) > 1 and not all(isinstance(parts[i], int | np.integer) for i in picks)
+    points: dict[int, Tensor] = {}
     used = sum(part is not None and part is not ... for part in parts)
     if used > x.ndim or sum(part is ... for part in parts) > 1:
         raise IndexError(f"there are too many indices for {x!r}")
@@ -123,13 +134,21 @@ def _index(whole: Tensor, key: Any) -> Tensor:
         elif isinstance(part, slice):
             if any(bound is not None for bound in (part.start, part.stop, part.step)):
                 x = node("slice", x, axis=axis, start=part.start, stop=part.stop, step=part.step)
-        elif isinstance(part, int | np.integer) and not isinstance(part, bool):
+        elif isinstance(part, int | np.integer) and not isinstance(part, bool) and not takes_points:
             x = _pick(x, axis, int(part))
         elif (indices := asarray(part)).dtype.kind == "b":
             raise TraceError("a mask as an index would make a shape depend on data; use `where`")
+        elif takes_points:
+            points[axis] = indices
         else:
             x = take(x, indices, axis)
         axis = x.ndim - rest
+    if points and picks[-1] - picks[0] < len(picks):
+        return node("gather_points", x, *points.values(), axis=min(points))
+    if points:
+        # As in NumPy, indices that stand apart put their axes first.
+        order = [*points, *(axis for axis in range(x.ndim) if axis not in points)]
+        return node("gather_points", transpose(x, order), *points.values())
     return x.copy() if x is whole else x
 
 
@@ -149,6 +168,7 @@ IMPLEMENTATIONS.update(
         np.expand_dims: expand_dims,
         np.concatenate: concatenate,
         np.stack: stack,
+        np.flip: flip,
         np.take: take,
         np.take_along_axis: take_along_axis,
     }

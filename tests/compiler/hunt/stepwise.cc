@@ -38,7 +38,7 @@ absl::Status RunStepwise(const Program& program, absl::Span<const TensorView> in
       const int64_t begin = end * (edge == Edge::kStart ? 2 : 1) / 5;
       const int32_t status = program.code().function(step.phase->entry)(
           step.buffers, step.sizes, begin, end, scratch.bytes().data());
-      if (status != 0) return KernelFailure(plan, step.call, status);
+      if (status != 0) return KernelFailure(plan, step.call, status, BadIndexIn(scratch.bytes()));
       end = begin;
     }
   }

@@ -104,6 +104,24 @@ std::vector<Column> PowArguments(DType dtype) {
   return columns;
 }
 
+// Pairs of any size and of like size.
+std::vector<Column> PointArguments(DType dtype) {
+  std::vector<Column> columns = PowArguments(dtype);
+  Sampler sampler(dtype);
+  for (int i = 0; i < 2 * SampleCount(); ++i) {
+    const double x = i % 2 == 0 ? sampler.AnyBits() : sampler.BetweenPowers(-4, 4);
+    columns[0].Append(x);
+    columns[1].Append(x * sampler.BetweenPowers(-3, 3));
+  }
+  return columns;
+}
+
+std::vector<Column> ArgumentsOf(const std::string& function, DType dtype) {
+  if (function == "pow") return PowArguments(dtype);
+  if (function == "atan2" || function == "hypot") return PointArguments(dtype);
+  return {Arguments(dtype)};
+}
+
 Real Sigmoid(Real x) { return 1 / (1 + std::exp(-x)); }
 Real Softplus(Real x) { return x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x)); }
 Real Gelu(Real x) { return x == -kInfinity ? -0.0 : x * std::erfc(-x / std::sqrt(2.0L)) / 2; }
@@ -171,6 +189,18 @@ std::vector<Function> Functions() {
       OfOp(kErf, erfl, -1, 1),
       OfOp(kSigmoid, Sigmoid, 0, 1),
       OfOp(kSoftplus, Softplus, 0),
+      OfOp(kAsin, asinl),
+      OfOp(kAcos, acosl, 0),
+      OfOp(kAtan, atanl),
+      OfOp(kSinh, sinhl),
+      OfOp(kCosh, coshl, 1),
+      OfOp(kAsinh, asinhl),
+      OfOp(kAcosh, acoshl, 0),
+      OfOp(kAtanh, atanhl),
+      OfOp(kLog2, log2l),
+      OfOp(kLog10, log10l),
+      {"atan2", [](const Elements& x) { return EmitElementOp(kAtan2, {}, x); }, atan2l},
+      {"hypot", [](const Elements& x) { return EmitElementOp(kHypot, {}, x); }, hypotl, 0},
       OfGelu("none", Gelu),
       OfGelu("tanh", GeluByTanh),
       {"pow", [](const Elements& x) { return EmitElementOp(kPow, {}, x); }, powl},
@@ -198,7 +228,7 @@ class Measurement {
   Measurement(const Function& function, DType dtype)
       : function_(function),
         dtype_(dtype),
-        inputs_(function.name == "pow" ? PowArguments(dtype) : std::vector{Arguments(dtype)}),
+        inputs_(ArgumentsOf(function.name, dtype)),
         x_(Numbers(inputs_.front())),
         y_(Numbers(inputs_.back())) {
     for (size_t i = 0; i < x_.size(); ++i) exact_.push_back(function.exact(x_[i], y_[i]));
@@ -257,6 +287,27 @@ TEST_P(AccuracyTest, IsWithinFourUlpInRangeAndTheSameInAnyLane) {
 
 INSTANTIATE_TEST_SUITE_P(Maths, AccuracyTest, testing::Range<int>(0, Functions().size()),
                          [](const auto& info) { return Functions()[info.param].name; });
+
+TEST(LogarithmTest, IsExactAtPowersOfItsBase) {
+  for (const auto& [op, base] :
+       {std::pair(ElementOp::kLog2, 2.0), std::pair(ElementOp::kLog10, 10.0)}) {
+    for (const DType dtype : {DType::kF32, DType::kF64}) {
+      Column powers = {dtype};
+      Column exponents = {dtype};
+      for (int exponent = -30; exponent <= 30; ++exponent) {
+        powers.Append(static_cast<double>(powl(base, exponent)));
+        exponents.Append(int64_t{exponent});
+      }
+      for (const Target& target : Targets()) {
+        const auto emit = [op = op](const Elements& x) {
+          return Elements{EmitElementOp(op, {}, x)};
+        };
+        EXPECT_TRUE(Same(Apply(target, VectorLanes(target), {powers}, emit)[0], exponents))
+            << Name(op) << " on " << target.cpu;
+      }
+    }
+  }
+}
 
 // These alone have another formula for a CPU that scales by one instruction.
 TEST(ExponentialTest, HasTheSameBitsOnEveryCpuWithFusedMultiplyAdd) {

@@ -183,7 +183,7 @@ TEST(Gradients, OfOneElementFromEachRowNeedNoScatter) {
   const auto scatters = [](const char* indices) {
     return Count(Optimised(absl::StrCat("x = f32[n,100]; i = ", indices,
                                         "; y = take_along_axis(x, i) axis=1; g = grad(y, x)")),
-                 OpKind::kScatterAdd);
+                 ScatterKind::kAdd);
   };
   EXPECT_EQ(scatters("i64[n,1]"), 0);
   EXPECT_EQ(scatters("i64[n,2]"), 1);

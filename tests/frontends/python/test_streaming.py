@@ -78,6 +78,48 @@ def test_a_gradient_step_and_outputs_that_keep_the_rows(tmp_path):
         assert_allclose(found[name], expected[name], rtol=1e-5, atol=1e-6, strict=True)
 
 
+def over_rows(x, labels):
+    values, rows = smelt.top_k(x, 3, axis=0)
+    return {
+        "values": values,
+        "rows": rows,
+        "least": np.argsort(x[:, 0])[:20],
+        "greatest": np.argsort(x[:, 1])[-5:][::-1],
+        "mean": smelt.group_mean(x, labels, 9, skip_nan=True),
+        "variance": smelt.group_var(x, labels, 9, ddof=1, where=x < 1002),
+        "peak": smelt.group_max(x, labels, 9),
+        "count": np.bincount(labels, minlength=9),
+        "histogram": np.histogram(x, 16, (998, 1002))[0],
+    }
+
+
+@pytest.mark.parametrize("rows", [4, 6000])
+def test_rankings_groups_and_histograms_stream_and_run_under_dask(rows, tmp_path):
+    x, labels = np.round(TABLE[:rows] * 2) / 2, np.arange(rows) % 8
+    x[2, 1] = np.nan
+    whole = smelt.jit(over_rows, axes={"x": {0: "rows"}, "labels": {0: "rows"}})
+    expected = whole(x, labels)
+    whole.save(tmp_path / "graph.json")
+
+    state = smelt.Stream(tmp_path / "graph.json", "rows").start()
+    for part in np.split(np.arange(rows), [1, 1, 3, 700]):
+        state.feed(x[part], labels[part])
+    inputs = {"x": da.from_array(x, (rows // 4, 12)), "labels": labels}
+    (lazily,) = dask.compute(smelt.dask.run(tmp_path / "graph.json", "rows", inputs, split_every=2))
+    for found in (state.finish(), lazily):
+        for name in expected:
+            assert_allclose(found[name], expected[name], rtol=3e-7, strict=True, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    "function", [np.cumsum, np.sort, np.median, lambda x: np.pad(x, (x.shape[0], 0))]
+)
+def test_what_needs_all_rows_in_order_is_refused(function, tmp_path):
+    smelt.jit(lambda x: function(x)).save(tmp_path / "graph.json", smelt.Spec("f4", ["rows"]))
+    with pytest.raises(ValueError, match="cannot be computed chunk by chunk"):
+        smelt.Stream(tmp_path / "graph.json", "rows")
+
+
 def test_dask_names_mistakes_before_it_computes():
     with pytest.raises(ValueError, match=r"f32\[rows,12\].*f64"):
         smelt.dask.run(DESCRIBE, "rows", {"x": da.zeros((5, 12))})

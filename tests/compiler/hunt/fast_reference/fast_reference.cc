@@ -10,6 +10,7 @@
 #include "ir/interpreter/evaluate.h"
 #include "ir/interpreter/in_order.h"
 #include "ir/interpreter/interpreter.h"
+#include "ir/shapes/ordering.h"
 #include "tests/compiler/hunt/fast_reference/dense.h"
 #include "tests/compiler/hunt/fast_reference/ops.h"
 
@@ -42,7 +43,7 @@ absl::StatusOr<Reference> Moved(const Graph& graph, Node node,
     radii.push_back(RoleOf(node.op, i) == OperandRole::kIndices ? operands[i].value
                                                                 : operands[i].radius);
   }
-  if (node.op == OpKind::kScatterAdd) {
+  if (node.op == ScatterKind::kAdd) {
     // It adds in order, in f64, and then rounds.
     const Tensor updates = Dense(values[0]);
     radii[0] = Tensor::CopyOf(radii[0]).value();
@@ -58,6 +59,8 @@ absl::StatusOr<Reference> Moved(const Graph& graph, Node node,
   }
   node.type.dtype = DType::kF64;
   SMELT_ASSIGN_OR_RETURN(Tensor value, EvaluateNode(graph, node, values, symbols));
+  if (node.op.kind() == OpKind::kScatter) node.op = ScatterKind::kAdd;
+  if (node.attributes.Has(Attr::kFill)) node.attributes.Set(Attr::kFill, Scalar(0.0));
   SMELT_ASSIGN_OR_RETURN(Tensor radius, EvaluateNode(graph, node, radii, symbols));
   return Reference{std::move(value), std::move(radius)};
 }
@@ -102,6 +105,11 @@ absl::StatusOr<std::vector<Reference>> FastReferences(const Graph& graph,
     }
     if (node.op.kind() == OpKind::kElementwise) return fast::Elementwise(node, operands, shape);
     if (node.op.kind() == OpKind::kReduce) return fast::Reduce(node, operands, shape);
+    if (node.op.kind() == OpKind::kScan) return fast::Scan(node, operands[0]);
+    if (node.op.kind() == OpKind::kSort) {
+      SMELT_ASSIGN_OR_RETURN(const int64_t start, symbols.Evaluate(FirstPlace(node.attributes)));
+      return fast::Sort(node, operands[0], start, shape);
+    }
     if (operands.empty() || node.op == OpKind::kDim) {
       SMELT_ASSIGN_OR_RETURN(const Tensor value, EvaluateNode(primitives, node, {}, symbols));
       return fast::Exact(value);

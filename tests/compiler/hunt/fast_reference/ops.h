@@ -20,6 +20,11 @@ absl::StatusOr<Reference> Reduce(const Node& node, const std::vector<Reference>&
 Reference SumOfProducts(const Node& node, const Reference& a, const Reference& b,
                         const Extents& shape);
 
+// Of a sum, a minimum or a maximum.
+Reference Scan(const Node& node, const Reference& x);
+// For elements that are not NaN.
+Reference Sort(const Node& node, const Reference& x, int64_t start, const Extents& shape);
+
 // What the promise on sums allows for so many terms, in units of eps * sum(abs(x)).
 double SumUlps(int64_t terms);
 

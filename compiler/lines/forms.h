@@ -1,0 +1,18 @@
+#pragma once
+
+#include "compiler/lines/lower.h"
+
+namespace smelt::lines {
+
+// The stage below the root.
+inline constexpr StageId kLineStage = 1;
+
+// One for each LineForm.
+LoweredLines LowerScans(Kernel kernel, const Target& target, const SizeGuess& guess, int partials);
+LoweredLines LowerScatters(Kernel kernel, const Target& target, const SizeGuess& guess,
+                           int partials);
+LoweredLines LowerSort(const Kernel& kernel, int partials);
+LoweredLines LowerRolling(Kernel kernel, const Target& target, const SizeGuess& guess);
+LoweredLines LowerBisection(Kernel kernel, const Target& target);
+
+}  // namespace smelt::lines

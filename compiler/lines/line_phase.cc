@@ -1,0 +1,110 @@
+#include "compiler/lines/line_phase.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "compiler/gpu/machine.h"
+
+namespace smelt::lines {
+
+using loops::Value;
+using loops::Values;
+
+void LinePhase::ForEachUnit(const Dim& pieces, const std::vector<bool>& needed,
+                            absl::FunctionRef<void(const Unit&)> body) {
+  const Dim tiles = layout_.Tiles(kernel_);
+  units_ = kernel_.PointCount(layout_.outer) * pieces * tiles;
+  Point start(kernel_);
+  evaluator_.Advance(needed, start);
+
+  const auto run = [&](Value number) {
+    Value rest = number;
+    const auto next_digit = [&](const Dim& count) {
+      const Value divisor = Size(Max(count, 1));
+      return std::exchange(rest, rest / divisor) % divisor;
+    };
+    const Value first_line = next_digit(tiles) * layout_.tile;
+    Unit unit{start, next_digit(pieces), {first_line, first_line + 1}, number};
+    for (size_t i = layout_.outer.size(); i-- > 0;)
+      unit.point.indices[layout_.outer[i]] =
+          i == 0 ? rest : next_digit(kernel_.extents[layout_.outer[i]]);
+    if (layout_.has_lanes_across()) {
+      unit.tile.end = Min(first_line + layout_.tile, Size(kernel_.extents[*layout_.across]));
+    } else if (layout_.across) {
+      unit.point.indices[*layout_.across] = first_line;
+    }
+    evaluator_.Advance(needed, unit.point);
+    body(unit);
+  };
+  if (frame_.target().device == Device::kCpu)
+    return builder().For(builder().FirstUnit(), builder().EndUnit(), Size(1), run);
+  const Value number = (builder().FirstUnit() * gpu::kThreadBlockSize) + builder().Thread();
+  builder().If(number < Size(units_), [&] { run(number); });
+}
+
+void LinePhase::ForEachStepAcross(const Unit& unit, const Point& point,
+                                  absl::FunctionRef<void(Point)> body) {
+  if (!layout_.has_lanes_across()) return body(point);
+  ForEachStep(frame_, point,
+              {*layout_.across, kernel_.extents[*layout_.across], layout_.step, layout_.step},
+              unit.tile, body);
+}
+
+Values LinePhase::Sweep(const Point& point, const Steps& steps, const Values& initial,
+                        StepBody body) {
+  const Value begin = steps.range.begin;
+  const Value end = steps.range.end;
+  const bool is_whole = steps.is_whole || steps.width == 1;
+  const Value tail = is_whole ? end : begin + ((end - begin) & -steps.width);
+  const auto whole_steps = [&](const Values& before) {
+    return builder().For(
+        begin, tail, Size(steps.width), before, [&](Value counter, const Values& carried) {
+          const Value index = steps.reverse ? tail - steps.width - (counter - begin) : counter;
+          return body(point.Spread(steps.axis, index, steps.width), carried);
+        });
+  };
+  const auto masked_step = [&](const Values& before) {
+    if (is_whole) return before;
+    return builder().If(
+        tail < end,
+        [&] { return body(point.Spread(steps.axis, tail, steps.width, end - tail), before); },
+        [&] { return Values(before); });
+  };
+  return steps.reverse ? whole_steps(masked_step(initial)) : masked_step(whole_steps(initial));
+}
+
+void LinePhase::Prefetch(const Point& point, int64_t ahead) {
+  if (point.lanes() == 1 || point.active_lanes) return;
+  for (const Expr& load : kernel_.exprs) {
+    const int bytes = ByteSize(load.dtype);
+    if (!load.is_plain_load() || !point.Binds(load.position) ||
+        !load.position.Uses(layout_.along) ||
+        load.position.Stride(point.pattern.sides().front().axis) != bytes)
+      continue;
+    const Value first = Locate(frame_, point, load.position).base +
+                        (Size(load.position.Stride(layout_.along)) * ahead);
+    for (int64_t offset = 0; offset < int64_t{point.lanes()} * bytes; offset += kCacheLine)
+      frame_.Prefetch({load.target}, first + offset);
+  }
+}
+
+void LinePhase::Conclude(Point point) {
+  evaluator_.Advance(NeededFor(kernel_.exprs, DirectUses(kernel_, kRoot)), point);
+  for (const Store& store : kernel_.root().stores) evaluator_.Store(store, point);
+}
+
+LoweredPhase LinePhase::Finish(const Dim& cycles) && {
+  if (frame_.target().device == Device::kCpu) return std::move(frame_).Finish(units_, cycles);
+  return std::move(frame_).FinishForGpu(CeilDiv(units_, gpu::kThreadBlockSize),
+                                        gpu::kThreadBlockSize);
+}
+
+Dim CyclesAt(const Dim& points, const Kernel& kernel, int more_cost) {
+  // A core does about so many instructions' work on single elements in a cycle.
+  constexpr int64_t kCostPerCycle = 16;
+  int cost = more_cost;
+  for (const Expr& expr : kernel.exprs) cost += Cost(expr);
+  return points * cost / kCostPerCycle;
+}
+
+}  // namespace smelt::lines

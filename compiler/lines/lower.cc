@@ -1,0 +1,24 @@
+#include "compiler/lines/lower.h"
+
+#include <utility>
+
+#include "compiler/kernel/axis_order.h"
+#include "compiler/lines/forms.h"
+
+namespace smelt::lines {
+
+LoweredLines Lower(Kernel kernel, LineForm form, const Target& target, const SizeGuess& guess,
+                   int partials) {
+  if (form == LineForm::kSort) return LowerSort(kernel, partials);
+  // Joined to another axis, the one that slides would pass the end of its line.
+  if (form == LineForm::kRolling) {
+    SortAxes(kernel, kRoot, guess);
+    return LowerRolling(std::move(kernel), target, guess);
+  }
+  OrderAxes(kernel, guess);
+  if (form == LineForm::kScan) return LowerScans(std::move(kernel), target, guess, partials);
+  if (form == LineForm::kScatter) return LowerScatters(std::move(kernel), target, guess, partials);
+  return LowerBisection(std::move(kernel), target);
+}
+
+}  // namespace smelt::lines

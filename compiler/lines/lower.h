@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "compiler/kernel/line_form.h"
+#include "compiler/kernel/size_guess.h"
+#include "compiler/lowering/frame.h"
+
+namespace smelt::lines {
+
+// A kernel with a LineForm has one way to run, and so goes to loops without a schedule's tree.
+struct LoweredLines {
+  LoweredKernel kernel;
+  // As in Variant.
+  std::string summary;
+  Dim condition = 1;
+};
+
+// `partials` is a position in Plan::buffers.
+LoweredLines Lower(Kernel kernel, LineForm form, const Target& target, const SizeGuess& guess,
+                   int partials);
+
+}  // namespace smelt::lines

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/kernel/kernel.h"
+#include "compiler/lowering/frame.h"
+#include "compiler/lowering/point.h"
+
+namespace smelt {
+
+// The expressions that keep a load within its tensor. Their operands must have been computed.
+
+loops::Value EmitCheckedIndex(Frame& frame, const Kernel& kernel, const Expr& expr,
+                              const Point& point);
+loops::Value EmitBorderIndex(Frame& frame, const Expr& expr, const Point& point);
+loops::Value EmitIsInterior(Frame& frame, const Expr& expr, const Point& point);
+
+// Whether the needed Expr::Kind::kIsInterior hold in all lanes, and all along the axes that the
+// point does not bind yet. It sets them to true there. Nothing if there is none, or no interior.
+std::optional<loops::Value> AssumeInterior(Frame& frame, const Kernel& kernel,
+                                           const std::vector<bool>& needed, Point& point);
+
+}  // namespace smelt

@@ -1,0 +1,137 @@
+#include <bit>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "compiler/reducers/kinds.h"
+#include "compiler/reducers/merges.h"
+#include "ir/shapes/ordering.h"
+
+namespace smelt {
+
+namespace {
+
+using loops::Value;
+
+// The state is the k best elements, each with its index, best first. An empty place has the worst
+// element and no index.
+class RankingReducer final : public Reducer {
+ public:
+  RankingReducer(const Reduction& reduction, const Ordering& order)
+      : Reducer(TraitsFor(reduction, order)),
+        element_dtype_(reduction.element_dtype),
+        order_(order) {}
+
+  State Update(const State& narrow, const Item& item) const override {
+    const std::vector<Entry> old = Entries(narrow);
+    const Entry x{Convert(item.element.value(), old.front().element.dtype()), *item.index};
+    const auto insert = [&] {
+      std::vector<Entry> entries;
+      for (size_t place = 0; place < old.size(); ++place) {
+        entries.push_back(Either(Before(x, old[place]), x, old[place]));
+        if (place > 0)
+          entries.back() = Either(Before(x, old[place - 1]), old[place - 1], entries.back());
+      }
+      return Parts(entries);
+    };
+    return x.element.builder().IfRarely(AnyLane(Before(x, old.back())), insert, narrow);
+  }
+
+  State Widen(const State& narrow, Value origin) const override {
+    std::vector<Entry> entries = Entries(narrow);
+    for (Entry& entry : entries) entry.index = WideIndex(entry.index, origin);
+    return Parts(entries);
+  }
+
+  // The better of a's first and b's last, and so on, are the k best. They rise and then fall, so
+  // half of a bitonic sort orders them. It counts places from before the first to reach a power of
+  // two.
+  State Merge(const State& a, const State& b) const override {
+    std::vector<Entry> entries = Entries(a);
+    const std::vector<Entry> others = Entries(b);
+    const size_t count = entries.size();
+    for (size_t place = 0; place < count; ++place) {
+      const Entry& other = others[count - 1 - place];
+      entries[place] = Either(Before(other, entries[place]), other, entries[place]);
+    }
+    const size_t padding = std::bit_ceil(count) - count;
+    for (size_t distance = std::bit_ceil(count) / 2; distance > 0; distance /= 2) {
+      for (size_t place = 0; place < count; ++place) {
+        if (((place + padding) & distance) != 0) continue;
+        const Entry first = entries[place];
+        const Entry second = entries[place + distance];
+        const Value swaps = Before(second, first);
+        entries[place] = Either(swaps, second, first);
+        entries[place + distance] = Either(swaps, first, second);
+      }
+    }
+    return Parts(entries);
+  }
+
+  Results Finish(const State& wide, Value /*count*/) const override {
+    Results results;
+    for (const auto& [element, index] : Entries(wide)) {
+      results.push_back({DType::kI64, {index}});
+      results.push_back(CastElement({element.dtype(), {element}}, element_dtype_));
+    }
+    return results;
+  }
+
+ private:
+  struct Entry {
+    Value element;
+    Value index;
+  };
+
+  static Traits TraitsFor(const Reduction& reduction, const Ordering& order) {
+    const StatePart worst{DTypeBesideIndex(reduction.element_dtype),
+                          order.Worst(reduction.element_dtype)};
+    Traits traits{.block_steps = kIndexedBlockSteps, .index_type = DType::kI32};
+    for (int64_t left = *reduction.attributes.Get<Dim>(Attr::kK).constant(); left > 0; --left) {
+      traits.narrow.insert(traits.narrow.end(), {worst, {DType::kI32, kNoIndex}});
+      traits.wide.insert(traits.wide.end(), {worst, {DType::kI64, kNoIndex}});
+    }
+    return traits;
+  }
+
+  static std::vector<Entry> Entries(const State& state) {
+    std::vector<Entry> entries;
+    for (size_t part = 0; part < state.size(); part += 2)
+      entries.push_back({state[part], state[part + 1]});
+    return entries;
+  }
+
+  static State Parts(const std::vector<Entry>& entries) {
+    State state;
+    for (const auto& [element, index] : entries) state.insert(state.end(), {element, index});
+    return state;
+  }
+
+  static Entry Either(Value condition, const Entry& a, const Entry& b) {
+    return {Select(condition, a.element, b.element), Select(condition, a.index, b.index)};
+  }
+
+  Value Beats(Value a, Value b) const {
+    return order_.nan_first ? merges::Beats(a, b, order_.descending)
+                            : merges::Beats(b, a, !order_.descending);
+  }
+
+  Value Before(const Entry& a, const Entry& b) const {
+    return Beats(a.element, b.element) |
+           (WinsTie(a.index, b.index, order_.last_first) & ~Beats(b.element, a.element));
+  }
+
+  DType element_dtype_;
+  Ordering order_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reducer> MakeRankingReducer(const Reduction& reduction) {
+  return std::make_unique<RankingReducer>(
+      reduction,
+      Ordering{reduction.kind == ReduceKind::kArgMax, reduction.attributes.Holds(Attr::kNanFirst),
+               reduction.attributes.Holds(Attr::kLast)});
+}
+
+}  // namespace smelt

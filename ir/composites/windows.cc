@@ -1,0 +1,46 @@
+#include <string>
+
+#include "ir/composites/definitions.h"
+#include "ir/interpreter/reduce.h"
+#include "ir/rewrite/formula.h"
+#include "ir/shapes/axes.h"
+
+namespace smelt::formula {
+
+NodeRef PaddedWindows(const Node& node, NodeRef x, const Axes& axes, const Shape& sizes,
+                      const Scalar& fill) {
+  const Attributes& own = node.attributes;
+  const NodeRef padded =
+      Pad(x, axes, own.Get<Shape>(Attr::kBefore), own.Get<Shape>(Attr::kAfter), fill);
+  return x.maker().Add(OpKind::kWindow, {padded},
+                       {{Attr::kAxes, axes},
+                        {Attr::kSizes, sizes},
+                        {Attr::kSteps, own.Get<Axes>(Attr::kSteps)},
+                        {Attr::kDilations, own.Get<Axes>(Attr::kDilations)}});
+}
+
+NodeRef Pool(const Node& node, NodeRef x) {
+  const Axes& axes = node.attributes.Get<Axes>(Attr::kAxes);
+  const auto reduce = [&](ReduceKind kind, NodeRef elements) {
+    const Scalar identity = EmptyReduction({.op = kind, .type = {elements.dtype()}});
+    const NodeRef windows =
+        PaddedWindows(node, elements, axes, node.attributes.Get<Shape>(Attr::kSizes), identity);
+    return x.maker().Add(kind, {windows}, {{Attr::kAxes, AxisRange(x.rank(), windows.rank())}});
+  };
+  const ReduceKind kind =
+      *FindDifferentiableReduction(node.attributes.Get<std::string>(Attr::kReduction));
+  if (kind != ReduceKind::kMean) return reduce(kind, x);
+
+  // A window's count depends only on its place.
+  Shape places(x.rank(), 1);
+  for (const int64_t axis : axes) places[axis] = x.shape()[axis];
+  const NodeRef sum = reduce(ReduceKind::kSum, CastTo(x, ComputeType(node.type.dtype)));
+  const Shape none(axes.size(), 0);
+  if (node.attributes.Get<Shape>(Attr::kBefore) == none &&
+      node.attributes.Get<Shape>(Attr::kAfter) == none)
+    return sum /
+           Size(x.maker(), ElementCount(node.attributes.Get<Shape>(Attr::kSizes)), sum.dtype());
+  return sum / reduce(ReduceKind::kSum, BroadcastTo(Number(sum, 1), places));
+}
+
+}  // namespace smelt::formula
