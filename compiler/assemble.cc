@@ -13,7 +13,6 @@
 #include "compiler/lowering/lower.h"
 #include "compiler/packer.h"
 #include "compiler/schedule/schedule.h"
-#include "ir/shapes/ordering.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 
@@ -250,9 +249,6 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   Assembler assembler(assembly, graph, fused.names, target, guess, hook);
   for (size_t i = 0; i < fused.kernels.size(); ++i) {
     const Kernel& kernel = fused.kernels[i];
-    if (target.device == Device::kCuda && LineFormOf(kernel, target) == LineForm::kSort)
-      return UserError(SubjectOf(graph, kernel), ": a GPU can find only the first ", kMostRanks,
-                       " places of an order; sort more on the CPU");
     SMELT_RETURN_IF_ERROR(assembler.AddCall(kernel, std::move(fused.dependencies[i]), offsets[i]));
     if (target.device == Device::kCuda)
       SMELT_RETURN_IF_ERROR(CheckGpuParameters(graph, kernel, assembly.plan.calls.back()));

@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_KERNEL_LINE_FORM_H_
+#define SMELT_COMPILER_KERNEL_LINE_FORM_H_
 
 #include <cstdint>
 #include <optional>
@@ -25,3 +26,5 @@ std::optional<LineForm> LineFormOf(const Kernel& kernel, const Target& target);
 std::optional<AxisId> SlidingAxis(const Kernel& kernel);
 
 }  // namespace smelt
+
+#endif  // SMELT_COMPILER_KERNEL_LINE_FORM_H_

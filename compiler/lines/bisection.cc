@@ -1,4 +1,4 @@
-#include <bit>
+
 #include <utility>
 #include <vector>
 
@@ -23,17 +23,6 @@ ExprId ReadAtProbe(Kernel& kernel, AxisId axis) {
   return probe;
 }
 
-Value BitWidth(LinePhase& phase, const Dim& size) {
-  if (size.is_constant())
-    return phase.Size(static_cast<int64_t>(std::bit_width<uint64_t>(*size.constant())));
-  const auto count = [&](Value bit, const Values& so_far) {
-    return Values{Select((phase.Size(size) >> bit) > 0, bit + 1, so_far.front())};
-  };
-  return phase.builder()
-      .For(phase.Size(0), phase.Size(63), phase.Size(1), {phase.Size(0)}, count)
-      .front();
-}
-
 }  // namespace
 
 // Each lane finds its count a bit at a time, from the highest down.
@@ -50,7 +39,7 @@ LoweredLines LowerBisection(Kernel kernel, const Target& target) {
   const std::vector<bool> needed = NeededWithin(kernel, kLineStage);
 
   LinePhase phase(kernel, layout, target);
-  const Value bits = BitWidth(phase, length);
+  const Value bits = BitWidth(phase.frame(), length);
   const auto search = [&](const Point& point, ExprId test) {
     const auto halve = [&](Value round, const Values& count) {
       const Value more =

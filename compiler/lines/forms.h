@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_LINES_FORMS_H_
+#define SMELT_COMPILER_LINES_FORMS_H_
 
 #include "compiler/lines/lower.h"
 
@@ -11,8 +12,10 @@ inline constexpr StageId kLineStage = 1;
 LoweredLines LowerScans(Kernel kernel, const Target& target, const SizeGuess& guess, int partials);
 LoweredLines LowerScatters(Kernel kernel, const Target& target, const SizeGuess& guess,
                            int partials);
-LoweredLines LowerSort(const Kernel& kernel, int partials);
+LoweredLines LowerSort(const Kernel& kernel, const Target& target, int partials);
 LoweredLines LowerRolling(Kernel kernel, const Target& target, const SizeGuess& guess);
 LoweredLines LowerBisection(Kernel kernel, const Target& target);
 
 }  // namespace smelt::lines
+
+#endif  // SMELT_COMPILER_LINES_FORMS_H_

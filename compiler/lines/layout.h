@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_LINES_LAYOUT_H_
+#define SMELT_COMPILER_LINES_LAYOUT_H_
 
 #include <cstdint>
 #include <optional>
@@ -39,3 +40,5 @@ struct LineLayout {
 };
 
 }  // namespace smelt::lines
+
+#endif  // SMELT_COMPILER_LINES_LAYOUT_H_

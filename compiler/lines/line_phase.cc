@@ -1,5 +1,6 @@
 #include "compiler/lines/line_phase.h"
 
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -105,6 +106,17 @@ Dim CyclesAt(const Dim& points, const Kernel& kernel, int more_cost) {
   int cost = more_cost;
   for (const Expr& expr : kernel.exprs) cost += Cost(expr);
   return points * cost / kCostPerCycle;
+}
+
+Value BitWidth(Frame& frame, const Dim& size) {
+  if (const std::optional<int64_t> known = size.constant())
+    return frame.Size(static_cast<int64_t>(std::bit_width<uint64_t>(*known)));
+  const auto count = [&](Value bit, const Values& so_far) {
+    return Values{Select((frame.Size(size) >> bit) > 0, bit + 1, so_far.front())};
+  };
+  return frame.builder()
+      .For(frame.Size(0), frame.Size(63), frame.Size(1), {frame.Size(0)}, count)
+      .front();
 }
 
 }  // namespace smelt::lines

@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_LINES_LINE_PHASE_H_
+#define SMELT_COMPILER_LINES_LINE_PHASE_H_
 
 #include <vector>
 
@@ -72,4 +73,9 @@ class LinePhase {
 // Roughly those of computing the expressions at so many points, with so many more instructions.
 Dim CyclesAt(const Dim& points, const Kernel& kernel, int more_cost);
 
+// The rounds of a bisection among so many elements.
+loops::Value BitWidth(Frame& frame, const Dim& size);
+
 }  // namespace smelt::lines
+
+#endif  // SMELT_COMPILER_LINES_LINE_PHASE_H_

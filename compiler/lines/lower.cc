@@ -9,7 +9,7 @@ namespace smelt::lines {
 
 LoweredLines Lower(Kernel kernel, LineForm form, const Target& target, const SizeGuess& guess,
                    int partials) {
-  if (form == LineForm::kSort) return LowerSort(kernel, partials);
+  if (form == LineForm::kSort) return LowerSort(kernel, target, partials);
   // Joined to another axis, the one that slides would pass the end of its line.
   if (form == LineForm::kRolling) {
     SortAxes(kernel, kRoot, guess);

@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_LINES_LOWER_H_
+#define SMELT_COMPILER_LINES_LOWER_H_
 
 #include <optional>
 #include <string>
@@ -23,3 +24,5 @@ LoweredLines Lower(Kernel kernel, LineForm form, const Target& target, const Siz
                    int partials);
 
 }  // namespace smelt::lines
+
+#endif  // SMELT_COMPILER_LINES_LOWER_H_

@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_LINES_RUNNING_H_
+#define SMELT_COMPILER_LINES_RUNNING_H_
 
 #include "compiler/lowering/accumulators.h"
 #include "compiler/lowering/point.h"
@@ -24,3 +25,5 @@ State TotalsOfStep(const Accumulators& accumulators, const Point& point, AxisId 
 int ScannedLanes(const Kernel& kernel, const Dim& length, const Target& target);
 
 }  // namespace smelt::lines
+
+#endif  // SMELT_COMPILER_LINES_RUNNING_H_

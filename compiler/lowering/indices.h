@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_LOWERING_INDICES_H_
+#define SMELT_COMPILER_LOWERING_INDICES_H_
 
 #include <optional>
 #include <vector>
@@ -22,3 +23,5 @@ std::optional<loops::Value> AssumeInterior(Frame& frame, const Kernel& kernel,
                                            const std::vector<bool>& needed, Point& point);
 
 }  // namespace smelt
+
+#endif  // SMELT_COMPILER_LOWERING_INDICES_H_

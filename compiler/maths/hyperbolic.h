@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_MATHS_HYPERBOLIC_H_
+#define SMELT_COMPILER_MATHS_HYPERBOLIC_H_
 
 #include "compiler/loops/value.h"
 
@@ -13,3 +14,5 @@ loops::Value Acosh(loops::Value x);
 loops::Value Atanh(loops::Value x);
 
 }  // namespace smelt::maths
+
+#endif  // SMELT_COMPILER_MATHS_HYPERBOLIC_H_

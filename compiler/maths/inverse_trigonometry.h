@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_MATHS_INVERSE_TRIGONOMETRY_H_
+#define SMELT_COMPILER_MATHS_INVERSE_TRIGONOMETRY_H_
 
 #include "compiler/loops/value.h"
 
@@ -14,3 +15,5 @@ loops::Value Atan2(loops::Value y, loops::Value x);
 loops::Value Hypot(loops::Value x, loops::Value y);
 
 }  // namespace smelt::maths
+
+#endif  // SMELT_COMPILER_MATHS_INVERSE_TRIGONOMETRY_H_

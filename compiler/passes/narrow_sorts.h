@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_COMPILER_PASSES_NARROW_SORTS_H_
+#define SMELT_COMPILER_PASSES_NARROW_SORTS_H_
 
 #include "absl/status/statusor.h"
 #include "ir/graph.h"
@@ -12,3 +13,5 @@ namespace smelt {
 absl::StatusOr<Graph> NarrowSorts(const Graph& graph);
 
 }  // namespace smelt
+
+#endif  // SMELT_COMPILER_PASSES_NARROW_SORTS_H_

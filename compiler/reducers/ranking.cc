@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/reducers/indexed_element.h"
 #include "compiler/reducers/kinds.h"
-#include "compiler/reducers/merges.h"
 #include "ir/shapes/ordering.h"
 
 namespace smelt {
@@ -78,10 +78,7 @@ class RankingReducer final : public Reducer {
   }
 
  private:
-  struct Entry {
-    Value element;
-    Value index;
-  };
+  using Entry = IndexedElement;
 
   static Traits TraitsFor(const Reduction& reduction, const Ordering& order) {
     const StatePart worst{DTypeBesideIndex(reduction.element_dtype),
@@ -111,15 +108,7 @@ class RankingReducer final : public Reducer {
     return {Select(condition, a.element, b.element), Select(condition, a.index, b.index)};
   }
 
-  Value Beats(Value a, Value b) const {
-    return order_.nan_first ? merges::Beats(a, b, order_.descending)
-                            : merges::Beats(b, a, !order_.descending);
-  }
-
-  Value Before(const Entry& a, const Entry& b) const {
-    return Beats(a.element, b.element) |
-           (WinsTie(a.index, b.index, order_.last_first) & ~Beats(b.element, a.element));
-  }
+  Value Before(const Entry& a, const Entry& b) const { return a.ComesBefore(b, order_); }
 
   DType element_dtype_;
   Ordering order_;

@@ -53,8 +53,7 @@ class Groups {
 
   NodeRef Variances(NodeRef x, double ddof) const {
     const NodeRef wide = CastTo(x, DType::kF64);
-    // Centred elements sum to zero, so no gradient flows through the means.
-    const NodeRef means = x.maker().Add(OpKind::kStopGradient, {Means(wide)});
+    const NodeRef means = Means(wide);
     const NodeRef offsets = Where(counted_, wide - TakeAlongAxis(means, labels_, axis_), 0);
     const NodeRef squares = Combined(ScatterKind::kAdd, offsets * offsets);
     const NodeRef freedom = CastTo(Sizes(), DType::kF64) - ddof;

@@ -49,7 +49,7 @@ void Members(Is<Plan> auto& plan, auto&& visit) {
         plan.constants, plan.buffers, plan.calls);
 }
 
-// They follow the plan from kGpuVersion on.
+// They follow the plan in kGpuVersion.
 void GpuMembers(Is<Plan> auto& plan, auto&& visit) {
   visit(plan.device);
   for (auto& call : plan.calls) {
@@ -75,6 +75,12 @@ class Encoder {
 
   std::string Run(const Plan& plan) && {
     Encode(plan);
+    for (const Call& call : plan.calls) {
+      for (const Variant& variant : call.variants) {
+        if (std::ranges::any_of(variant.phases, &Phase::is_routine))
+          file_.SetVersion(kRoutineVersion);
+      }
+    }
     if (plan.device != Device::kCpu) {
       file_.SetVersion(kGpuVersion);
       GpuMembers(plan, [&](const auto& member) { Encode(member); });
@@ -149,7 +155,7 @@ class Decoder {
 
   absl::StatusOr<Plan> Run() && {
     auto plan = Next<Plan>();
-    if (file_.version() >= kGpuVersion) GpuMembers(plan, [&](auto& member) { Decode(member); });
+    if (file_.version() == kGpuVersion) GpuMembers(plan, [&](auto& member) { Decode(member); });
     SMELT_RETURN_IF_ERROR(tensors_status_);
     return plan;
   }

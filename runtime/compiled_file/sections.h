@@ -18,8 +18,14 @@
 
 namespace smelt {
 
-// A file has the oldest version that can hold it. The second adds code for a GPU.
-enum FileVersion : uint8_t { kFirstVersion = 1, kGpuVersion = 2, kLatestVersion = kGpuVersion };
+// A file has the oldest version that can hold it. The second is for a GPU. In the third, for a CPU,
+// a phase may be a Routine.
+enum FileVersion : uint8_t {
+  kFirstVersion = 1,
+  kGpuVersion = 2,
+  kRoutineVersion = 3,
+  kLatestVersion = kRoutineVersion
+};
 
 // Those that every file has. Tensors' elements follow, one tensor to a section.
 enum FixedSection : uint8_t { kGraphSection, kPlanSection, kCodeSection, kFixedSectionCount };

@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_RUNTIME_SORT_SORT_KEYS_H_
+#define SMELT_RUNTIME_SORT_SORT_KEYS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -73,3 +74,5 @@ class KeyCode {
 };
 
 }  // namespace smelt
+
+#endif  // SMELT_RUNTIME_SORT_SORT_KEYS_H_

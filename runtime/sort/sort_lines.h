@@ -1,4 +1,5 @@
-#pragma once
+#ifndef SMELT_RUNTIME_SORT_SORT_LINES_H_
+#define SMELT_RUNTIME_SORT_SORT_LINES_H_
 
 #include <cstdint>
 
@@ -32,3 +33,5 @@ constexpr int SortKeyBytes(DType dtype, bool gives_indices) {
 absl::Span<const KernelFunction> SortRoutines();
 
 }  // namespace smelt
+
+#endif  // SMELT_RUNTIME_SORT_SORT_LINES_H_

@@ -109,6 +109,68 @@ Cases Reductions() {
   };
 }
 
+Cases BitsAndAngles() {
+  return {
+      {"y = bit_and(i8[2]{-1,12}, 10)", "i8[2]{10,8}"},
+      {"y = bit_or(u8[2]{128,12}, 10)", "u8[2]{138,14}"},
+      {"y = bit_xor(bool[2]{0,1}, 1)", "bool[2]{true,false}"},
+      {"y = bit_not(u8[2]{0,254})", "u8[2]{255,1}"},
+      {"y = shift_left(i8[4]{3}, i8[4]{1,7,8,-1})", "i8[4]{6,-128,0,0}"},
+      {"y = shift_right(i8[4]{-5,5,-5,5}, i8[4]{1,1,8,-1})", "i8[4]{-3,2,-1,0}"},
+      {"y = popcount(i16[3]{0,7,-1})", "i16[3]{0,3,16}"},
+      {"y = asin(f32[2]{1,2})", "f32[2]{1.5707964,nan}"},
+      {"y = acos(f32[2]{1,-1})", "f32[2]{0,3.1415927}"},
+      {"y = atan(f32[2]{1,-inf})", "f32[2]{0.7853982,-1.5707964}"},
+      {"y = atan2(f32[2]{0,-0}, -1)", "f32[2]{3.1415927,-3.1415927}"},
+      {"y = sinh(f32[2]{-0,1})", "f32[2]{-0,1.1752012}"},
+      {"y = cosh(f32[2]{0,-inf})", "f32[2]{1,inf}"},
+      {"y = asinh(f32[1]{1})", "f32[1]{0.8813736}"},
+      {"y = acosh(f32[2]{1,0})", "f32[2]{0,nan}"},
+      {"y = atanh(f32[2]{0.5,-1})", "f32[2]{0.54930615,-inf}"},
+      {"y = hypot(f32[2]{3,nan}, f32[2]{-4,-inf})", "f32[2]{5,inf}"},
+      {"y = log2(f32[2]{0.125,0})", "f32[2]{-3,-inf}"},
+      {"y = log10(f64[1]{1000})", "f64[1]{3}"},
+  };
+}
+
+Cases Lines() {
+  const std::string grouped = "(f32[4]{1,nan,3,8}, u8[4]{0,0,0,2}) groups=3 skip_nan=true";
+  return {
+      {"y = scan_sum(i8[3]{100,100,1})", "i64[3]{100,200,201}"},
+      {"y = scan_sum(f32[3]{1,nan,4}) exclusive=true reverse=true skip_nan=true", "f32[3]{4,4,0}"},
+      {"y = scan_prod(f32[2,2]{2,3,4,5}) axis=0", "f32[2,2]{2,3,8,15}"},
+      {"y = scan_min(f32[4]{2,1,nan,0})", "f32[4]{2,1,nan,nan}"},
+      {"y = scan_max(i8[3]{1,3,2}) exclusive=true", "i8[3]{-128,1,3}"},
+      {"y = scan_logsumexp(f32[3]{-inf,0,0})", "f32[3]{-inf,0,0.6931472}"},
+      {"y = sort(f32[4]{nan,2,-inf,1})", "f32[4]{-inf,1,2,nan}"},
+      {"y = argsort(f32[4]{1,nan,2,1}) descending=true", "i64[4]{1,2,0,3}"},
+      {"y = top_k(f32[4]{1,nan,2,0}) k=2 smallest=true", "f32[2]{nan,0}"},
+      {"y = arg_top_k(u8[4]{1,5,1,5}) k=3", "i64[3]{1,3,0}"},
+      {"y = median(i8[4]{7,1,2,100})", "f64[]{4.5}"},
+      {"y = median(f32[2,3]{1,nan,2,nan,nan,nan}) axes=[1] skip_nan=true", "f32[2]{1.5,nan}"},
+      {"y = quantile(f32[3]{10,0,30}) q=0.75", "f32[]{20}"},
+      {"y = searchsorted(f32[4]{1,2,2,nan}, f32[3]{0,2,nan}) right=true", "i64[3]{0,3,4}"},
+      {"y = reduce_max(f32[2,2]{nan,1,nan,nan}) axes=[1] skip_nan=true", "f32[2]{1,nan}"},
+      {"y = group_sum" + grouped, "f32[3]{4,0,8}"},
+      {"y = group_mean" + grouped, "f32[3]{2,nan,8}"},
+      {"y = group_variance" + grouped, "f32[3]{1,nan,0}"},
+      {"y = group_min" + grouped, "f32[3]{1,inf,8}"},
+      {"y = group_max" + grouped, "f32[3]{3,-inf,8}"},
+      {"y = group_count" + grouped, "i64[3]{2,0,1}"},
+      {"y = bin(f32[5]{-1,0,0.5,1,nan}) min=0 max=1 bins=2", "i64[5]{2,0,1,1,2}"},
+      {"y = histogram(i8[2,2]{0,1,1,9}) min=0 max=2 bins=2", "i64[2]{1,2}"},
+      {"y = scatter(i8[3]{1,2,3}, i8[3]{0,-1,0}, i8[3]{7,8,9})", "i8[3]{9,2,8}"},
+      {"y = scatter(i8[3]{1,2,3}, i8[3]{0,-1,0}, i8[3]{7,8,9}) reduction=sum", "i8[3]{17,2,11}"},
+      {"y = gather_points(i8[2,2]{1,2,3,4}, i8[2]{1,0}, i8[2]{0,-1})", "i8[2]{3,2}"},
+      {"y = pad(i8[2]{1,2}) before=[1] after=[2] fill=7", "i8[5]{7,1,2,7,7}"},
+      {"y = pad(i8[3]{1,2,3}) before=[5] mode=reflect", "i8[8]{2,1,2,3,2,1,2,3}"},
+      {"y = window(i8[6]{0,1,2,3,4,5}) sizes=[2] steps=[3] dilations=[2]", "i8[2,2]{0,2,3,5}"},
+      {"y = pool(f32[3]{2,4,8}) sizes=[2] before=[1] reduction=mean", "f32[3]{2,3,6}"},
+      {"y = convolution(f32[1,1,3]{1,2,3}, f32[1,1,2]{10,1}) after=[1]", "f32[1,1,3]{12,23,30}"},
+      {"y = einsum(i8[2,2]{1,2,3,4}, i8[2]{10,1}) equation=ii,i->", "i8[]{14}"},
+  };
+}
+
 Cases ViewsAndComposites() {
   return {
       {"y = constant() value=f32[]{2} shape=[3]", "f32[3]{2,2,2}"},
@@ -162,13 +224,15 @@ void ExpectValues(const Cases& cases) {
 TEST(Interpreter, Arithmetic) { ExpectValues(Arithmetic()); }
 TEST(Interpreter, Logic) { ExpectValues(Logic()); }
 TEST(Interpreter, Reductions) { ExpectValues(Reductions()); }
+TEST(Interpreter, BitsAndAngles) { ExpectValues(BitsAndAngles()); }
+TEST(Interpreter, Lines) { ExpectValues(Lines()); }
 TEST(Interpreter, ViewsAndComposites) { ExpectValues(ViewsAndComposites()); }
 TEST(Interpreter, GradientsAtKinks) { ExpectValues(GradientsAtKinks()); }
 
 TEST(Interpreter, EveryOpHasACase) {
   std::set<absl::string_view> tested;
-  for (const Cases& cases :
-       {Arithmetic(), Logic(), Reductions(), ViewsAndComposites(), GradientsAtKinks()}) {
+  for (const Cases& cases : {Arithmetic(), Logic(), Reductions(), BitsAndAngles(), Lines(),
+                             ViewsAndComposites(), GradientsAtKinks()}) {
     for (const auto& [text, value] : cases) {
       const Graph graph = ParseGraph(text).value();
       for (const Node& node : graph.nodes) tested.insert(Name(node.op));

@@ -343,7 +343,9 @@ class RandomNode {
   }
 
   NodeId Scatter() {
-    const Dim size = random_.Chance(0.5) ? shape_[axis_] : random_.Between(1, 17);
+    Dim size = random_.Chance(0.5) ? shape_[axis_] : random_.Between(1, 17);
+    // A place with no update would be infinite.
+    if (draft_.smooth() && op_ != ScatterKind::kAdd) size = 1;
     return Add({x_, draft_.Indices(Thinned(shape_), size)},
                {{Attr::kAxis, axis_}, {Attr::kShape, WithSize(size)}});
   }

@@ -1,5 +1,6 @@
 """Sorting, selecting and searching."""
 
+import math
 from typing import Any, Protocol
 
 import numpy as np
@@ -93,7 +94,7 @@ def _quantiles_by_sorting(
 ) -> Tensor:
     """With the kept axes first, and then one for all of `q`."""
     kept = [axis for axis in range(x.ndim) if axis not in axes]
-    count = np.prod([x.shape[axis] for axis in axes], dtype=object)
+    count = math.prod(x.shape[axis] for axis in axes)
     lines = reshape(transpose(x, [*kept, *axes]), [*(x.shape[axis] for axis in kept), count])
     numbers = (~isnan(lines)).sum(-1, keepdims=True)
     last = maximum(numbers - 1, 0)

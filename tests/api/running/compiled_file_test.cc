@@ -8,6 +8,16 @@ TEST(CompiledFile, Version1RunsFromAFileAndFromMemory) {
   EXPECT_TRUE(RunsRight(Program::FromMemory(ReadBytes(CentreFile()))));
 }
 
+TEST(CompiledFile, Version3CallsTheSortOfThisRuntime) {
+  Context context(Program::Load(SourcePath("tests/api/data/order.v3.smelt")));
+  std::array<float, 4> x = {2, -1, 7, 2};
+  std::array<float, 4> rising = {};
+  std::array<int64_t, 4> falling = {};
+  ASSERT_TRUE(IsOk(context.Run({{x.data(), {4}}}, {{rising.data(), {4}}, {falling.data(), {4}}})));
+  EXPECT_EQ(rising, (std::array<float, 4>{-1, 2, 2, 7}));
+  EXPECT_EQ(falling, (std::array<int64_t, 4>{2, 0, 3, 1}));
+}
+
 TEST(CompiledFile, IsNotNeededOnceLoaded) {
   const ScratchFolder folder;
   Context context(Program::Load(folder.Write("a.smelt", ReadBytes(CentreFile()))));

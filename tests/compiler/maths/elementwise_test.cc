@@ -72,8 +72,7 @@ bool IsOneOf(Op op, const std::vector<ElementOp>& ops) {
 
 bool IsApproximate(Op op, DType dtype) {
   if (IsComplex(dtype)) return IsOneOf(op, {kMul, kDiv, kAbs, kExp});
-  return IsFloat(dtype) && IsOneOf(op, {kPow, kRsqrt, kExp, kExpm1, kLog, kLog1p, kSin, kCos, kTan,
-                                        kTanh, kErf, kSigmoid, kSoftplus, kGelu});
+  return IsFloat(dtype) && Is(op, kApproximated);
 }
 
 // The attributes to try an op with.

@@ -2,7 +2,7 @@
 
 #include "ir/tolerance/reference.h"
 #include "tests/compiler/hunt/compiled_graph.h"
-#include "tests/cuda/examples.h"
+#include "tests/support/smooth_example.h"
 
 namespace smelt {
 namespace {

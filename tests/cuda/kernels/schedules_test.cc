@@ -14,7 +14,7 @@
 #include "ir/tolerance/reference.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/compiler/hunt/miscompile.h"
-#include "tests/cuda/examples.h"
+#include "tests/support/smooth_example.h"
 
 namespace smelt {
 namespace {
@@ -130,10 +130,22 @@ INSTANTIATE_TEST_SUITE_P(
                 "x = f32[n,9,40]; s = reduce_sum(x) axes=[1]; y = softmax(s)",
                 {1, 19}},
         GpuCase{"Scatter",
-                "[40] by 512 threads;",
+                "a scatter of [40]",
                 "x = f32[n]; r = f32[40,1]; i = argmax(r) axis=1; d = f32[40]; y = gather(x, i); g "
                 "= grad(y, x, d)",
                 {3, 9000}},
+        GpuCase{"ScatterInChunks",
+                "in chunks",
+                "x = f32[n,3]; y = histogram(x) min=-1 max=1 bins=7",
+                {0, 5, 1500}},
+        GpuCase{"ScanInChunks",
+                "in chunks",
+                "x = f32[n,3]; s = scan_sum(x) axis=0; y = scan_max(s) axis=0",
+                {0, 1025, 3500}},
+        GpuCase{"Sort",
+                "a merge sort",
+                "x = f16[3,n]; s = sort(x); i = argsort(x) descending=true; return s i",
+                {0, 1, 257, 700}},
         GpuCase{"Product", "lanes", "a = f32[n,70]; b = f32[70,24]; y = matmul(a, b)", {1, 35}},
         GpuCase{
             "Transpose", "x 8 lanes", "x = i16[70,n]; y = transpose(x) perm=[1,0]", {1, 100, 104}},

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "tests/compiler/hunt/compiled_graph.h"
-#include "tests/cuda/examples.h"
 #include "tests/cuda/simulator/controls.h"
+#include "tests/support/smooth_example.h"
 
 namespace smelt {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef SMELT_TESTS_CUDA_EXAMPLES_H_
-#define SMELT_TESTS_CUDA_EXAMPLES_H_
+#ifndef SMELT_TESTS_SUPPORT_SMOOTH_EXAMPLE_H_
+#define SMELT_TESTS_SUPPORT_SMOOTH_EXAMPLE_H_
 
 #include <cstdint>
 #include <string>
@@ -28,4 +28,4 @@ inline Example SmoothExample(Graph graph, int64_t n) {
 
 }  // namespace smelt
 
-#endif  // SMELT_TESTS_CUDA_EXAMPLES_H_
+#endif  // SMELT_TESTS_SUPPORT_SMOOTH_EXAMPLE_H_

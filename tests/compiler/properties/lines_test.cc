@@ -1,0 +1,103 @@
+#include <string>
+#include <vector>
+
+#include "compiler/compile.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/compiler/hunt/miscompile.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/smooth_example.h"
+
+namespace smelt {
+
+// What the kernels with a LineForm fuse with, and what they keep out of memory.
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+std::vector<std::string> SchedulesOf(const std::string& text) {
+  std::vector<std::string> schedules;
+  const Plan plan = Compile(ParseGraph(text).value(), {}).value();
+  for (const Call& call : plan.calls) schedules.push_back(call.variants.front().schedule);
+  return schedules;
+}
+
+size_t StoredValues(const std::string& text) {
+  return Explain(ParseGraph(text).value(), {}).value().stored.size();
+}
+
+TEST(Scans, FuseWithProducersConsumersAndEachOther) {
+  EXPECT_THAT(SchedulesOf("x = f64[5000,1000]; r = log1p(x); s = scan_sum(r) axis=0; p = "
+                          "scan_max(s) axis=0; d = sub(p, s); y = reduce_max(d) axes=[0]"),
+              ElementsAre(HasSubstr("a scan of [5000] in tiles")));
+  EXPECT_EQ(StoredValues("p = f32[b,n]; u = f32[b,1]; s = scan_sum(p) exclusive=true; t = gt(s, "
+                         "u); y = argmax(t) axis=1"),
+            0);
+}
+
+TEST(Scans, AreCutOnlyIfTheyAreFewAndLong) {
+  EXPECT_THAT(SchedulesOf("x = f32[1000000]; y = scan_sum(x)"),
+              ElementsAre(HasSubstr("in chunks")));
+  EXPECT_THAT(SchedulesOf("x = f32[64,1000000]; y = scan_sum(x)"),
+              ElementsAre(Not(HasSubstr("in chunks"))));
+}
+
+TEST(Rankings, StoreNoScore) {
+  const std::string scores = "x = f32[n,128]; q = f32[128]; s = matmul(x, q); ";
+  EXPECT_THAT(SchedulesOf(scores + "v = top_k(s) k=10; i = arg_top_k(s) k=10; return v i"),
+              testing::SizeIs(1));
+  // A symbolic axis may have fewer than ten, so only the ten are stored.
+  for (const char* end : {"stop=10", "start=-10", "stop=-11 step=-1"}) {
+    const Explanation explanation =
+        Explain(ParseGraph(scores + "o = argsort(s); y = slice(o) " + end).value(), {}).value();
+    ASSERT_EQ(explanation.stored.size(), 1) << end;
+    EXPECT_EQ(explanation.stored.front().bytes, 80) << end;
+  }
+}
+
+TEST(Scatters, FuseWithProducersAndShareTheirSweep) {
+  EXPECT_THAT(SchedulesOf("x = f64[n]; g = i64[n]; e = exp(x); s = group_sum(e, g) groups=9; c = "
+                          "group_count(e, g) groups=9; return s c"),
+              ElementsAre(HasSubstr("a scatter of [n], in chunks")));
+}
+
+TEST(Windows, AreNeverCopiedAndRollIfTheyAreWide) {
+  EXPECT_EQ(StoredValues("x = f32[n,99,99]; p = pad(x) before=[1,1] after=[1,1] mode=reflect; y = "
+                         "pool(p) sizes=[3,3]"),
+            0);
+  EXPECT_EQ(StoredValues("x = f32[1,32,56,56]; w = f32[64,32,3,3]; y = convolution(x, w) "
+                         "before=[1,1] after=[1,1]"),
+            0);
+  EXPECT_THAT(SchedulesOf("x = f32[n]; w = window(x) sizes=[500]; m = reduce_mean(w) axes=[1]; t = "
+                          "reduce_max(w) axes=[1]; y = div(m, t)"),
+              ElementsAre(HasSubstr("rolling")));
+}
+
+TEST(Searches, Bisect) {
+  EXPECT_THAT(SchedulesOf("a = f32[1000]; x = f32[n]; i = searchsorted(a, x); y = sub(i, 1)"),
+              ElementsAre(HasSubstr("a bisection")));
+}
+
+TEST(Lines, AreRightAroundTheSizesAtWhichTheyAreCut) {
+  for (const char* text : {
+           "x = f32[n]; s = scan_sum(x) reverse=true; p = scan_min(s) reverse=true; d = sub(s, p); "
+           "y = reduce_variance(d); return d y",
+           "x = f64[n,3]; s = scan_logsumexp(x) axis=0; y = argmax(s) axis=0; return s y",
+           "x = f32[n]; y = arg_top_k(x) k=7",
+           "x = f32[n]; y = histogram(x) min=-1 max=2 bins=300",
+       }) {
+    for (const int64_t size : {32767, 32769, 65536, 100001}) {
+      for (const bool fixes_symbols : {false, true})
+        EXPECT_EQ(FindMiscompile(SmoothExample(ParseGraph(text).value(), size),
+                                 {.fixes_symbols = fixes_symbols}),
+                  "")
+            << text << ", n = " << size;
+    }
+  }
+}
+
+}  // namespace
+
+}  // namespace smelt

@@ -1,0 +1,68 @@
+#include "runtime/sort/sort_lines.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "gtest/gtest.h"
+
+namespace smelt {
+
+namespace {
+
+template <typename Result>
+std::vector<Result> SortedBy(KernelFunction routine, std::vector<double> line, int64_t start,
+                             int64_t length, int flags) {
+  std::vector<Result> result(length);
+  std::vector<uint64_t> keys(line.size());
+  const std::array<std::byte*, kSortBufferCount> buffers = {
+      reinterpret_cast<std::byte*>(line.data()), reinterpret_cast<std::byte*>(result.data())};
+  const std::array<int64_t, kSortSizeCount> sizes = {
+      std::ssize(line), start, length, 0, static_cast<int64_t>(DType::kF64), flags};
+  EXPECT_EQ(routine(buffers.data(), sizes.data(), 0, 1, reinterpret_cast<std::byte*>(keys.data())),
+            0);
+  return result;
+}
+
+// Some differ only in their last bits, which do not fit beside an index.
+std::vector<double> NearTies(int64_t count, std::mt19937_64& random) {
+  std::vector<double> line(count);
+  for (double& x : line)
+    x = static_cast<double>(static_cast<int64_t>(random() % 200) - 100) *
+        (1 + (0x1p-52 * static_cast<double>(random() % 5)));
+  return line;
+}
+
+TEST(SortRoutines, EachGivesThePlacesOfAStableSort) {
+  std::mt19937_64 random(1);
+  for (const int64_t count : {1, 9, 300, 5000, 100000}) {
+    const std::vector<double> line = NearTies(count, random);
+    for (const int descending : {0, int{kDescending}}) {
+      std::vector<int64_t> order(count);
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, {},
+                               [&](int64_t i) { return descending != 0 ? -line[i] : line[i]; });
+      for (const auto& [start, length] : {std::pair<int64_t, int64_t>(0, count),
+                                          {count / 2, 1},
+                                          {0, count / 50},
+                                          {count - (count / 9), count / 9}}) {
+        const std::vector<int64_t> indices(order.begin() + start, order.begin() + start + length);
+        std::vector<double> elements;
+        for (const int64_t index : indices) elements.push_back(line[index]);
+        for (const KernelFunction routine : SortRoutines()) {
+          EXPECT_EQ(SortedBy<int64_t>(routine, line, start, length, descending | kGivesIndices),
+                    indices);
+          EXPECT_EQ(SortedBy<double>(routine, line, start, length, descending), elements);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+}  // namespace smelt
