@@ -38,7 +38,7 @@ struct Thresholds {
 
   // Lines.
   // From this width on, a window's reduction reuses the work of its neighbours'. At least 2.
-  int64_t rolling_width = 48;
+  int64_t rolling_width = 24;
   // More sorted elements are searched by bisection.
   int64_t counted_elements = 16;
 

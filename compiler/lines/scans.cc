@@ -14,8 +14,8 @@
 
 namespace smelt::lines {
 
-// Scans that do not depend on each other make up a *level*, and the kernel's own reductions come
-// after the last. A few long lines are cut into chunks. Then each level first has a phase that
+// Scans that do not depend on each other make up a *tier*, and the kernel's own reductions come
+// after the last. A few long lines are cut into chunks. Then each tier first has a phase that
 // finds the chunks' totals, and one that adds up what comes before each chunk.
 
 namespace {
@@ -23,14 +23,14 @@ namespace {
 using loops::Value;
 using loops::Values;
 
-struct Level {
+struct Tier {
   std::vector<ExprId> scans;
   std::vector<int> reductions;
 };
 
 // Gives each scan a reduction that combines as it does.
-std::vector<Level> AddLevels(Kernel& kernel) {
-  std::vector<Level> levels;
+std::vector<Tier> AddTiers(Kernel& kernel) {
+  std::vector<Tier> tiers;
   std::vector<size_t> depths(kernel.exprs.size());
   for (ExprId id = 0; id < std::ssize(kernel.exprs); ++id) {
     const Expr& expr = kernel.exprs[id];
@@ -45,19 +45,19 @@ std::vector<Level> AddLevels(Kernel& kernel) {
     // Some neighbours' product may pass the range of f32 where no running product does.
     if (reduction.kind == ReduceKind::kProd)
       reduction.attributes.Set(Attr::kAccumulate, DType::kF64);
-    levels.resize(std::max(levels.size(), ++depths[id]));
-    levels[depths[id] - 1].scans.push_back(id);
-    levels[depths[id] - 1].reductions.push_back(static_cast<int>(kernel.reductions.size()));
+    tiers.resize(std::max(tiers.size(), ++depths[id]));
+    tiers[depths[id] - 1].scans.push_back(id);
+    tiers[depths[id] - 1].reductions.push_back(static_cast<int>(kernel.reductions.size()));
     kernel.reductions.push_back(std::move(reduction));
   }
-  levels.push_back({{}, kernel.stages[kLineStage].reductions});
-  return levels;
+  tiers.push_back({{}, kernel.stages[kLineStage].reductions});
+  return tiers;
 }
 
 struct ScanPlan {
   Kernel kernel;
   LineLayout layout;
-  std::vector<Level> levels;
+  std::vector<Tier> tiers;
   bool reverse;
   // Along a line.
   int lanes;
@@ -66,7 +66,7 @@ struct ScanPlan {
 
   const Dim& length() const { return kernel.extents[layout.along]; }
   Dim lines() const { return kernel.PointCount(kernel.root().axes); }
-  size_t last_level() const { return levels.size() - 1; }
+  size_t last_tier() const { return tiers.size() - 1; }
 };
 
 // Chunks have a fixed length, so no result depends on the elements after it.
@@ -93,11 +93,11 @@ class ScanPhase {
  public:
   ScanPhase(const ScanPlan& plan, const Target& target, int partials)
       : plan_(plan), kernel_(plan.kernel), layout_(plan.layout), phase_(kernel_, layout_, target) {
-    for (const Level& level : plan.levels) {
+    for (const Tier& tier : plan.tiers) {
       const Accumulators& own =
-          accumulators_.emplace_back(phase_.frame(), kernel_, kLineStage, level.reductions);
+          accumulators_.emplace_back(phase_.frame(), kernel_, kLineStage, tier.reductions);
       // No chunk comes after the last, so a scan needs no total for that.
-      const Dim states = plan.lines() * (level.scans.empty() ? plan.chunks : plan.chunks - 1);
+      const Dim states = plan.lines() * (tier.scans.empty() ? plan.chunks : plan.chunks - 1);
       totals_.emplace_back(own.wide_parts(), states, partials, partial_bytes_);
       partial_bytes_ += StateArray::Bytes(own.wide_parts(), states);
     }
@@ -105,13 +105,13 @@ class ScanPhase {
 
   const Dim& partial_bytes() const { return partial_bytes_; }
 
-  // Runs the levels up to `top`. The last also makes the stores.
+  // Runs the tiers up to `top`. The last also makes the stores.
   LoweredPhase SweepChunks(size_t top) && {
     top_ = top;
-    const bool is_last = top == plan_.last_level();
+    const bool is_last = top == plan_.last_tier();
     std::vector<ExprId> uses = is_last ? DirectUses(kernel_, kLineStage) : std::vector<ExprId>();
-    for (size_t level = 0; level <= top; ++level)
-      std::ranges::copy(plan_.levels[level].scans, std::back_inserter(uses));
+    for (size_t tier = 0; tier <= top; ++tier)
+      std::ranges::copy(plan_.tiers[tier].scans, std::back_inserter(uses));
     needed_ = NeededFor(kernel_.exprs, uses);
     if (is_last) DeclareUncachedWriters();
     const Dim chunks = is_last ? plan_.chunks : plan_.chunks - 1;
@@ -123,14 +123,14 @@ class ScanPhase {
   }
 
   // Turns the total of each chunk into that of all chunks so far.
-  LoweredPhase AddUpChunks(size_t level) && {
-    const Accumulators& own = accumulators_[level];
+  LoweredPhase AddUpChunks(size_t tier) && {
+    const Accumulators& own = accumulators_[tier];
     ForEachLine(Min(Max(plan_.chunks - 2, 0), 1), [&](const Point& point) {
       phase_.builder().For(phase_.Size(1), phase_.Size(plan_.chunks - 1), phase_.Size(1),
-                           LoadTotal(level, point, phase_.Size(0)),
+                           LoadTotal(tier, point, phase_.Size(0)),
                            [&](Value chunk, const State& before) {
-                             State total = own.Merge(before, LoadTotal(level, point, chunk));
-                             StoreTotal(level, point, chunk, total);
+                             State total = own.Merge(before, LoadTotal(tier, point, chunk));
+                             StoreTotal(tier, point, chunk, total);
                              return total;
                            });
     });
@@ -138,13 +138,13 @@ class ScanPhase {
   }
 
   LoweredPhase MergeReductions() && {
-    const size_t level = plan_.last_level();
-    const Accumulators& own = accumulators_[level];
+    const size_t tier = plan_.last_tier();
+    const Accumulators& own = accumulators_[tier];
     ForEachLine(1, [&](Point point) {
       own.Finish(phase_.builder().For(phase_.Size(0), phase_.Size(plan_.chunks), phase_.Size(1),
                                       own.EmptyTotal(point.lanes()),
                                       [&](Value chunk, const State& before) {
-                                        return own.Merge(before, LoadTotal(level, point, chunk));
+                                        return own.Merge(before, LoadTotal(tier, point, chunk));
                                       }),
                  point);
       phase_.Conclude(std::move(point));
@@ -158,13 +158,13 @@ class ScanPhase {
                        [&](const Unit& unit) { phase_.ForEachStepAcross(unit, unit.point, body); });
   }
 
-  State LoadTotal(size_t level, const Point& point, Value chunk) {
-    return totals_[level].Load(phase_.frame(), point, kernel_.FlatIndex(kernel_.root().axes),
+  State LoadTotal(size_t tier, const Point& point, Value chunk) {
+    return totals_[tier].Load(phase_.frame(), point, kernel_.FlatIndex(kernel_.root().axes),
                                chunk * phase_.Size(plan_.lines()));
   }
 
-  void StoreTotal(size_t level, const Point& point, Value chunk, const State& total) {
-    totals_[level].Store(phase_.frame(), point, kernel_.FlatIndex(kernel_.root().axes),
+  void StoreTotal(size_t tier, const Point& point, Value chunk, const State& total) {
+    totals_[tier].Store(phase_.frame(), point, kernel_.FlatIndex(kernel_.root().axes),
                          chunk * phase_.Size(plan_.lines()), total);
   }
 
@@ -188,12 +188,12 @@ class ScanPhase {
     return {begin, Min(begin + phase_.Size(plan_.chunk_length), phase_.Size(plan_.length()))};
   }
 
-  // The states of all levels up to the top lie end to end.
-  std::vector<State> ByLevel(const Values& all) const {
+  // The states of all tiers up to the top lie end to end.
+  std::vector<State> ByTier(const Values& all) const {
     std::vector<State> states;
     auto next = all.begin();
-    for (size_t level = 0; level <= top_; ++level) {
-      const auto end = next + std::ssize(accumulators_[level].wide_parts());
+    for (size_t tier = 0; tier <= top_; ++tier) {
+      const auto end = next + std::ssize(accumulators_[tier].wide_parts());
       states.emplace_back(std::exchange(next, end), end);
     }
     return states;
@@ -201,11 +201,11 @@ class ScanPhase {
 
   Values Start(const Point& point, Value chunk) {
     Values all;
-    for (size_t level = 0; level <= top_; ++level) {
-      const int lanes = point.lanes() * (level == plan_.last_level() ? plan_.lanes : 1);
-      const auto empty = [&] { return accumulators_[level].EmptyTotal(lanes); };
-      const auto earlier = [&] { return LoadTotal(level, point, chunk - 1); };
-      std::ranges::copy(level == top_ ? empty() : phase_.builder().If(chunk > 0, earlier, empty),
+    for (size_t tier = 0; tier <= top_; ++tier) {
+      const int lanes = point.lanes() * (tier == plan_.last_tier() ? plan_.lanes : 1);
+      const auto empty = [&] { return accumulators_[tier].EmptyTotal(lanes); };
+      const auto earlier = [&] { return LoadTotal(tier, point, chunk - 1); };
+      std::ranges::copy(tier == top_ ? empty() : phase_.builder().If(chunk > 0, earlier, empty),
                         std::back_inserter(all));
     }
     return all;
@@ -213,23 +213,23 @@ class ScanPhase {
 
   Values Step(Point point, const Values& carried) {
     const Evaluator& evaluator = phase_.evaluator();
-    const std::vector<State> states = ByLevel(carried);
+    const std::vector<State> states = ByTier(carried);
     Values next;
-    for (size_t level = 0; level <= top_; ++level) {
-      const Accumulators& own = accumulators_[level];
+    for (size_t tier = 0; tier <= top_; ++tier) {
+      const Accumulators& own = accumulators_[tier];
       evaluator.Advance(needed_, point);
-      if (level == plan_.last_level()) {
-        std::ranges::copy(own.Merge(states[level], TotalsOfStep(own, point, layout_.along)),
+      if (tier == plan_.last_tier()) {
+        std::ranges::copy(own.Merge(states[tier], TotalsOfStep(own, point, layout_.along)),
                           std::back_inserter(next));
         for (const Store& store : kernel_.stages[kLineStage].stores)
           evaluator.Store(store, point,
                           uncached_.contains(&store) ? &uncached_.at(&store) : nullptr);
         break;
       }
-      const Running running = RunStep(own, point, layout_.along, plan_.reverse, states[level]);
+      const Running running = RunStep(own, point, layout_.along, plan_.reverse, states[tier]);
       const std::vector<Results> results = own.ResultsOf(running.totals);
       for (size_t i = 0; i < results.size(); ++i)
-        point.values[plan_.levels[level].scans[i]] = results[i].front();
+        point.values[plan_.tiers[tier].scans[i]] = results[i].front();
       std::ranges::copy(running.carry, std::back_inserter(next));
     }
     return next;
@@ -237,7 +237,7 @@ class ScanPhase {
 
   void End(Point point, Value chunk, const Values& carried) {
     const Accumulators& own = accumulators_[top_];
-    const State total = own.Fold(ByLevel(carried).back(), point.lanes());
+    const State total = own.Fold(ByTier(carried).back(), point.lanes());
     if (plan_.chunks != 1) return StoreTotal(top_, point, chunk, total);
     own.Finish(total, point);
     phase_.Conclude(std::move(point));
@@ -260,8 +260,8 @@ class ScanPhase {
   void SweepTile(const Unit& unit) {
     Frame& frame = phase_.frame();
     std::vector<StatePart> parts;
-    for (size_t level = 0; level <= top_; ++level)
-      std::ranges::copy(accumulators_[level].wide_parts(), std::back_inserter(parts));
+    for (size_t tier = 0; tier <= top_; ++tier)
+      std::ranges::copy(accumulators_[tier].wide_parts(), std::back_inserter(parts));
     const StateArray states = StateArray::InScratch(frame, parts, layout_.tile);
     const Affine line = Affine::OfAxis(*layout_.across);
     const Value shift = 0 - unit.tile.begin;
@@ -296,7 +296,7 @@ class ScanPhase {
   const Kernel& kernel_;
   const LineLayout& layout_;
   LinePhase phase_;
-  // For each level.
+  // For each tier.
   std::vector<Accumulators> accumulators_;
   std::vector<StateArray> totals_;
   Dim partial_bytes_;
@@ -312,10 +312,10 @@ LoweredLines LowerScans(Kernel kernel, const Target& target, const SizeGuess& gu
   const Affine::Term line =
       std::ranges::find(kernel.exprs, Expr::Kind::kScan, &Expr::kind)->position.axes.front();
   const LineLayout layout = LineLayout::For(kernel, line.variable, target, guess);
-  std::vector<Level> levels = AddLevels(kernel);
+  std::vector<Tier> tiers = AddTiers(kernel);
   const int lanes =
       layout.has_lanes_across() ? 1 : ScannedLanes(kernel, kernel.extents[layout.along], target);
-  ScanPlan plan{std::move(kernel), layout, std::move(levels), line.stride != 1, lanes};
+  ScanPlan plan{std::move(kernel), layout, std::move(tiers), line.stride != 1, lanes};
   ChooseScanChunks(plan, target);
 
   const auto phase = [&] { return ScanPhase(plan, target, partials); };
@@ -323,12 +323,12 @@ LoweredLines LowerScans(Kernel kernel, const Target& target, const SizeGuess& gu
   LoweredLines lowered{.summary = absl::StrCat("a scan of ", layout.Summary(plan.kernel),
                                                has_chunks ? ", in chunks" : "")};
   std::vector<LoweredPhase>& phases = lowered.kernel.phases;
-  for (size_t level = 0; has_chunks && level < plan.last_level(); ++level) {
-    phases.push_back(phase().SweepChunks(level));
-    phases.push_back(phase().AddUpChunks(level));
+  for (size_t tier = 0; has_chunks && tier < plan.last_tier(); ++tier) {
+    phases.push_back(phase().SweepChunks(tier));
+    phases.push_back(phase().AddUpChunks(tier));
   }
-  phases.push_back(phase().SweepChunks(plan.last_level()));
-  if (has_chunks && !plan.levels.back().reductions.empty())
+  phases.push_back(phase().SweepChunks(plan.last_tier()));
+  if (has_chunks && !plan.tiers.back().reductions.empty())
     phases.push_back(phase().MergeReductions());
   if (has_chunks) lowered.kernel.partial_bytes = phase().partial_bytes();
   return lowered;

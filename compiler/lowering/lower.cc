@@ -30,9 +30,9 @@ class Walker {
         slots_(slots) {}
 
   void Run(const tree::Phase& phase) {
-    Scope scope{Point(kernel_), std::vector<std::optional<Window>>(kernel_.extents.size())};
+    Scope scope{Point(kernel_), std::vector<std::optional<Stretch>>(kernel_.extents.size())};
     if (kernel_.extents[phase.axis] != 1)
-      scope.windows[phase.axis] = Window{{builder_.FirstUnit(), builder_.EndUnit()}};
+      scope.stretches[phase.axis] = Stretch{{builder_.FirstUnit(), builder_.EndUnit()}};
     for (const tree::Node* node : tree::AllOf<tree::Write>(phase.body)) {
       const tree::Write& write = *node->As<tree::Write>();
       const Store& store = kernel_.stages[node->stage].stores[write.store];
@@ -45,7 +45,7 @@ class Walker {
   }
 
  private:
-  struct Window {
+  struct Stretch {
     Range range;
     // If it is known now.
     std::optional<int64_t> length;
@@ -55,7 +55,7 @@ class Walker {
   struct Scope {
     Point point;
     // Absent for a whole axis.
-    std::vector<std::optional<Window>> windows;
+    std::vector<std::optional<Stretch>> stretches;
   };
   // Of a node and those beneath it.
   struct Effects {
@@ -121,7 +121,7 @@ class Walker {
   }
 
   Range RangeOf(const Scope& scope, AxisId axis) const {
-    if (scope.windows[axis]) return scope.windows[axis]->range;
+    if (scope.stretches[axis]) return scope.stretches[axis]->range;
     return {frame_.Size(0), frame_.Size(kernel_.extents[axis])};
   }
 
@@ -134,9 +134,9 @@ class Walker {
         point.numbered_lanes = point.lanes();
       }
       if (steps.start) point.indices[*steps.start] = point.indices[steps.axis];
-      return round({std::move(point), scope.windows}, carried);
+      return round({std::move(point), scope.stretches}, carried);
     };
-    if (scope.windows[steps.axis] && scope.windows[steps.axis]->length == 1 && steps.width == 1)
+    if (scope.stretches[steps.axis] && scope.stretches[steps.axis]->length == 1 && steps.width == 1)
       return step(scope.point.At(steps.axis, range.begin), initial);
     Dim extent = kernel_.extents[steps.axis];
     if (steps.tail == tree::Tail::kOverrun) extent = CeilDiv(extent, steps.width) * steps.width;
@@ -170,7 +170,7 @@ class Walker {
 
   void Emit(const tree::Unrolled& unrolled, const tree::Node& node, const Scope& scope) {
     const Range range = RangeOf(scope, unrolled.axis);
-    const bool is_always_full = scope.windows[unrolled.axis]->length == unrolled.count;
+    const bool is_always_full = scope.stretches[unrolled.axis]->length == unrolled.count;
     for (int number = 0; number < unrolled.count; ++number) {
       Scope inner = scope;
       const Value index = range.begin + number;
@@ -183,7 +183,7 @@ class Walker {
 
   // What both ends of each piece are multiples of.
   int64_t GranuleOf(const Scope& scope, AxisId axis, const Dim& length) const {
-    const int64_t outer = scope.windows[axis] ? scope.windows[axis]->granule
+    const int64_t outer = scope.stretches[axis] ? scope.stretches[axis]->granule
                                               : kernel_.extents[axis].constant().value_or(1);
     return std::gcd(outer, length.constant().value_or(1));
   }
@@ -196,7 +196,7 @@ class Walker {
     Carry(node, [&](const Values& initial, Round round) {
       const auto piece = [&](Value begin, bool is_full, const Values& carried) {
         Scope inner = scope;
-        inner.windows[pieces.axis] = {
+        inner.stretches[pieces.axis] = {
             {begin, is_full ? begin + length : Min(begin + length, range.end)},
             is_full ? pieces.length.constant() : std::nullopt,
             granule};
@@ -219,7 +219,7 @@ class Walker {
   void Emit(const tree::Piece& piece, const tree::Node& node, Scope scope) {
     const Value length = frame_.Size(piece.length);
     const Value begin = *scope.point.indices[piece.number] * length;
-    scope.windows[piece.axis] = Window{{begin, Min(begin + length, RangeOf(scope, piece.axis).end)},
+    scope.stretches[piece.axis] = Stretch{{begin, Min(begin + length, RangeOf(scope, piece.axis).end)},
                                        std::nullopt,
                                        GranuleOf(scope, piece.axis, piece.length)};
     EmitAll(node.body, scope);
@@ -232,8 +232,8 @@ class Walker {
       Scope inner = scope;
       for (size_t i = 0; i < digits.size(); ++i) inner.point.indices[grid.outer[i]] = digits[i];
       if (piece_count != 1) {
-        inner.windows[grid.inner] =
-            Window{{Max(units.begin - first_unit, 0) * grid.piece,
+        inner.stretches[grid.inner] =
+            Stretch{{Max(units.begin - first_unit, 0) * grid.piece,
                     Min((units.end - first_unit) * grid.piece, RangeOf(scope, grid.inner).end)}};
       }
       EmitAll(node.body, inner);

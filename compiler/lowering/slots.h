@@ -18,7 +18,7 @@ class Slots {
   // Absent if the schedule has no partial results.
   const std::optional<Dim>& partial_bytes() const { return partial_bytes_; }
 
-  // `origin` is where the window of the stage's innermost axis starts.
+  // `origin` is where the stretch of the stage's innermost axis starts.
   void Declare(int accumulator, const Point& point, loops::Value origin);
   void Retire(int accumulator) { all_[accumulator].registers.clear(); }
 

@@ -13,8 +13,13 @@ namespace smelt {
 
 namespace {
 
-// Selecting for more slices would take as long as one sort.
-constexpr int kMostSelections = 3;
+// Selecting for more slices would take as long as one sort. The longer a line is, the less of it a
+// selection sorts.
+size_t MostSelections(const Dim& length) {
+  constexpr int64_t kLengthPerSelection = 1024;
+  return length.is_constant() ? std::clamp<int64_t>(*length.constant() / kLengthPerSelection, 1, 8)
+                              : 3;
+}
 
 // A length such as min(n, 10) is found in full up to this, and then cut.
 constexpr int64_t kMostPaddedPlaces = 1 << 16;
@@ -35,7 +40,8 @@ std::vector<std::optional<int64_t>> FindSlicedAxes(const Graph& graph) {
   for (const GraphOutput& output : graph.outputs) users[output.node].clear();
 
   std::vector<std::optional<int64_t>> axes;
-  for (const std::vector<const Node*>& own : users) {
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const std::vector<const Node*>& own = users[id];
     const auto axis_of = [](const Node* slice) {
       return slice->attributes.Get<int64_t>(Attr::kAxis);
     };
@@ -44,8 +50,8 @@ std::vector<std::optional<int64_t>> FindSlicedAxes(const Graph& graph) {
              std::abs(user->attributes.Get<int64_t>(Attr::kStep)) == 1 &&
              (own.size() == 1 || SmallBound(user->type.shape[axis_of(user)]));
     };
-    const bool is_sliced =
-        !own.empty() && own.size() <= kMostSelections && std::ranges::all_of(own, takes_run);
+    const bool is_sliced = !own.empty() && std::ranges::all_of(own, takes_run) &&
+                           own.size() <= MostSelections(graph[id].type.shape[axis_of(own.front())]);
     axes.push_back(is_sliced ? std::optional(axis_of(own.front())) : std::nullopt);
   }
   return axes;

@@ -13,7 +13,7 @@ namespace smelt::tree {
 
 struct Position {
   struct Axis {
-    // The lengths of the pieces that its window was cut into.
+    // The lengths of the pieces that its stretch was cut into.
     std::vector<Dim> cuts;
     // Once a loop gives it an index: the points in a step.
     std::optional<int> width;
@@ -31,7 +31,7 @@ struct Position {
     std::optional<Dim> pieces;
   };
   // A piece or a step around the node. It starts at `scale` times the index of `origin`, if any.
-  struct Window {
+  struct Stretch {
     AxisId axis;
     Dim length;
     std::optional<AxisId> origin;
@@ -40,7 +40,7 @@ struct Position {
 
   std::vector<Axis> axes;
   std::vector<Repetition> repetitions;
-  std::vector<Window> windows;
+  std::vector<Stretch> stretches;
   std::vector<Affine> guards;
   int depth = 0;
   int lanes = 1;

@@ -1,7 +1,7 @@
 // A schedule for a CPU: a tree of loops, buffers, copies, accumulations and guards.
 //
-// At each node, each axis has a *window*: the part of it that is still to be swept. At the top that
-// is the whole axis. Pieces, Piece and Grid narrow a window, and Steps sweeps it.
+// At each node, each axis has a *stretch*: the part of it that is still to be swept. At the top that
+// is the whole axis. Pieces, Piece and Grid narrow a stretch, and Steps sweeps it.
 
 #ifndef SMELT_COMPILER_TREE_TREE_H_
 #define SMELT_COMPILER_TREE_TREE_H_
@@ -27,7 +27,7 @@ enum class Tail : uint8_t {
   kOverrun,  // A whole step. The axis has no index there, so only padded buffers can be touched.
 };
 
-// Sweeps a window, with `width` points across the lanes in each step.
+// Sweeps a stretch, with `width` points across the lanes in each step.
 struct Steps {
   AxisId axis;
   int width = 1;
@@ -39,7 +39,7 @@ struct Steps {
   std::optional<AxisId> start;
 };
 
-// Repeats its body, without a loop, for each of the `count` points of a window. `number` counts
+// Repeats its body, without a loop, for each of the `count` points of a stretch. `number` counts
 // them. If the axis ends sooner, its last point stands in for the others.
 struct Unrolled {
   AxisId axis;
@@ -47,7 +47,7 @@ struct Unrolled {
   AxisId number;
 };
 
-// Runs its body for each piece of a window, in order.
+// Runs its body for each piece of a stretch, in order.
 struct Pieces {
   Cut cut;
   AxisId axis;
@@ -66,8 +66,8 @@ struct Piece {
   AxisId number;
 };
 
-// Sweeps the window of `axis`, whose points stand for those of the `outer` axes times the pieces of
-// `inner`. The body runs once for as many neighbouring pieces as the window holds.
+// Sweeps the stretch of `axis`, whose points stand for those of the `outer` axes times the pieces of
+// `inner`. The body runs once for as many neighbouring pieces as the stretch holds.
 struct Grid {
   AxisId axis;
   std::vector<AxisId> outer;
@@ -82,7 +82,7 @@ struct Guard {
 
 // Runs its body if a test finds its condition true. The body must change no result otherwise.
 struct IfAny {
-  // It sweeps the windows of two axes.
+  // It sweeps the stretches of two axes.
   struct Test {
     ExprId condition;
     AxisId outer;
@@ -181,7 +181,7 @@ struct WriteColumn {
 };
 
 // A copy between memory, where the lanes along `across` lie far apart and `axis` is contiguous, and
-// a row buffer, where the lanes are contiguous. It takes the window of `axis`.
+// a row buffer, where the lanes are contiguous. It takes the stretch of `axis`.
 struct Transposition {
   Site in_memory;
   Site in_scratch;
@@ -270,7 +270,7 @@ struct Node {
 
 using Body = std::vector<Node>;
 
-// One function. Threads share the points of `axis`, its units: each call has a window of them.
+// One function. Threads share the points of `axis`, its units: each call has a stretch of them.
 struct Phase {
   AxisId axis;
   Body body;

@@ -1,4 +1,4 @@
-// Loops only ever cut a window into pieces, so a statement meets each of its points once if the
+// Loops only ever cut a stretch into pieces, so a statement meets each of its points once if the
 // loops around it are those of its axes and no others. The kernel's own accesses stay in their
 // buffers for all such points. What is left to bound is the memory that the schedule adds.
 
@@ -103,7 +103,7 @@ class Verifier {
     at.axes[steps.axis].stand_in = steps.start;
     if (steps.start) {
       at.axes[*steps.start].width = 1;
-      at.windows.push_back({steps.axis, steps.width, steps.start});
+      at.stretches.push_back({steps.axis, steps.width, steps.start});
     }
     at.lanes *= steps.width;
     if (steps.numbers_lanes) {
@@ -126,7 +126,7 @@ class Verifier {
     Position::Axis& axis = at.axes[unrolled.axis];
     if (axis.cuts.empty() || axis.cuts.back() != unrolled.count ||
         kernel_.extents[unrolled.number] != unrolled.count)
-      return Bug("the window of i", unrolled.axis, " is not as long as it is unrolled");
+      return Bug("the stretch of i", unrolled.axis, " is not as long as it is unrolled");
     axis.width = at.axes[unrolled.number].width = 1;
     axis.stand_in = at.repeating = unrolled.number;
     return CheckAll(node.body, at);
@@ -149,7 +149,7 @@ class Verifier {
       return Bug("the pieces of i", pieces.axis, " are empty");
     if (IsOnePiece(pieces, at)) at.repetitions.pop_back();
     at.axes[pieces.axis].cuts.push_back(pieces.length);
-    at.windows.push_back({pieces.axis, pieces.length, pieces.start});
+    at.stretches.push_back({pieces.axis, pieces.length, pieces.start});
     if (pieces.start) at.axes[*pieces.start].width = 1;
     return CheckAll(node.body, at);
   }
@@ -170,7 +170,7 @@ class Verifier {
     SMELT_RETURN_IF_ERROR(Sweep(at, piece.axis));
     at.repetitions.back().pieces = count;
     at.axes[piece.axis].cuts.push_back(piece.length);
-    at.windows.push_back({piece.axis, piece.length, piece.number, piece.length});
+    at.stretches.push_back({piece.axis, piece.length, piece.number, piece.length});
     return CheckAll(node.body, at);
   }
 
@@ -186,7 +186,7 @@ class Verifier {
     }
     SMELT_RETURN_IF_ERROR(Sweep(at, grid.inner));
     at.axes[grid.inner].cuts.emplace_back(grid.piece);
-    at.windows.push_back({grid.inner, grid.piece});
+    at.stretches.push_back({grid.inner, grid.piece});
     return CheckAll(node.body, at);
   }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "runtime/code/cpu_features.h"
 #include "runtime/sort/sort_keys.h"
@@ -25,8 +26,36 @@
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"
 #include "hwy/contrib/sort/traits-inl.h"
-#include "hwy/contrib/sort/vqsort-inl.h"
 // clang-format on
+
+// AMD's Zen 4 takes ten times as long to compress into memory as into a register, so vqsort gets
+// these in the place of Highway's own.
+HWY_BEFORE_NAMESPACE();
+namespace hwy::HWY_NAMESPACE {
+
+template <typename Vector, typename Mask, typename Tag, typename Key>
+HWY_INLINE size_t CompressAndStore(Vector keys, Mask chosen, Tag tag, Key* to) {
+  StoreU(Compress(keys, chosen), tag, to);
+  return CountTrue(tag, chosen);
+}
+
+template <typename Vector, typename Mask, typename Tag, typename Key>
+HWY_INLINE size_t CompressAndBlend(Vector keys, Mask chosen, Tag tag, Key* to) {
+  const size_t count = CountTrue(tag, chosen);
+  BlendedStore(Compress(keys, chosen), FirstN(tag, count), tag, to);
+  return count;
+}
+
+}  // namespace hwy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+// NOLINTBEGIN(readability-identifier-naming)
+#define CompressStore CompressAndStore
+#define CompressBlendedStore CompressAndBlend
+// NOLINTEND(readability-identifier-naming)
+#include "hwy/contrib/sort/vqsort-inl.h"
+#undef CompressStore
+#undef CompressBlendedStore
 
 HWY_BEFORE_NAMESPACE();
 namespace smelt::HWY_NAMESPACE {
@@ -55,64 +84,87 @@ HWY_NOINLINE void SortKeys(Key* keys, int64_t count) {
   }
 }
 
-// Moves the keys from `low` to `high` to the front.
+// Adds those of the `fresh` keys that lie from `low` to `high`.
 template <typename Key>
-void KeepBetween(Key* keys, int64_t count, Key low, Key high) {
+void KeepBetween(const Key* fresh, int64_t count, Key low, Key high, Keys<Key>& kept) {
   const hn::ScalableTag<Key> tag;
   const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
-  int64_t kept = 0;
+  Keys<Key> own = kept;
   int64_t i = 0;
   for (; i + lanes <= count; i += lanes) {
-    const auto some = hn::LoadU(tag, keys + i);
-    const auto stays = hn::Not(hn::Gt(hn::Sub(some, hn::Set(tag, low)), hn::Set(tag, high - low)));
-    hn::StoreU(hn::Compress(some, stays), tag, keys + kept);
-    kept += hn::CountTrue(tag, stays);
+    const auto some = hn::LoadU(tag, fresh + i);
+    const auto is_below = hn::Lt(some, hn::Set(tag, low));
+    own.first += hn::CountTrue(tag, is_below);
+    own.count +=
+        hn::CompressAndStore(some, hn::Not(hn::Or(is_below, hn::Gt(some, hn::Set(tag, high)))), tag,
+                             own.keys + own.count);
   }
   for (; i < count; ++i) {
-    if (keys[i] >= low && keys[i] <= high) keys[kept++] = keys[i];
+    own.first += fresh[i] < low ? 1 : 0;
+    if (fresh[i] >= low && fresh[i] <= high) own.keys[own.count++] = fresh[i];
   }
+  kept = own;
 }
 
-// After Floyd and Rivest: a sorted sample tells between which keys the places from `begin` up to
-// `end` most likely lie. Keys that differ only within `ties` stay together.
+// The places that are wanted. Keys that differ only within `ties` must stay together.
 template <typename Key>
-Keys<Key> Narrowed(const Keys<Key>& all, int64_t begin, int64_t end, Key ties) {
-  constexpr int64_t kMostSamples = 1024;
+struct Wanted {
+  int64_t begin;
+  int64_t end;
+  Key ties = 0;
+
+  bool AreFewAmong(const Keys<Key>& all) const {
+    return all.count >= std::max<int64_t>(512, 3 * (end - begin));
+  }
+  bool LieIn(const Keys<Key>& all) const {
+    return all.first <= begin && end <= all.first + all.count;
+  }
+};
+
+// After Floyd and Rivest: a sorted sample tells between which keys the places most likely lie.
+// `key_at` gives the keys of `all`, whose memory gets those that are kept.
+template <typename Key, typename KeyAt>
+Keys<Key> Narrowed(const Keys<Key>& all, const Wanted<Key>& wanted, KeyAt key_at) {
+  constexpr int64_t kBatch = 1024;
   constexpr uint64_t kScrambler = 0x9e3779b97f4a7c15;
   const auto size = static_cast<double>(all.count);
-  const int64_t count = std::min(static_cast<int64_t>(std::cbrt(size * size)), kMostSamples);
-  const int64_t spacing = all.count / count;
-  std::array<Key, kMostSamples> sample;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const int64_t count = std::min(static_cast<int64_t>(std::cbrt(size * size)), kBatch);
+  const uint64_t spacing = all.count / count;
+  std::array<Key, kBatch> batch;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   for (int64_t i = 0; i < count; ++i)
-    sample[i] = all.keys[(i * spacing) + (((i * kScrambler) >> 32) * spacing >> 32)];
-  SortKeys(sample.data(), count);
+    batch[i] = key_at((i * all.count / count) + (((i * kScrambler) >> 32) * spacing >> 32));
+  SortKeys(batch.data(), count);
 
-  // Three standard deviations.
-  const auto margin = static_cast<int64_t>(1.5 * std::sqrt(static_cast<double>(count))) + 1;
-  const int64_t below = ((begin - all.first) * count / all.count) - margin;
-  const int64_t above = ((end - all.first) * count / all.count) + margin;
-  const Key low = below < 0 ? 0 : sample[below] & ~ties;
-  const Key high = above >= count ? std::numeric_limits<Key>::max() : sample[above] | ties;
+  // Three and a half standard deviations.
+  const auto margin = static_cast<int64_t>(1.75 * std::sqrt(static_cast<double>(count))) + 1;
+  const int64_t below = ((wanted.begin - all.first) * count / all.count) - margin;
+  const int64_t above = ((wanted.end - all.first) * count / all.count) + margin;
+  const Key low = below < 0 ? 0 : batch[below] & ~wanted.ties;
+  const Key high = above >= count ? std::numeric_limits<Key>::max() : batch[above] | wanted.ties;
 
-  int64_t before = 0;
-  int64_t after = 0;
-  for (int64_t i = 0; i < all.count; ++i) {
-    before += all.keys[i] < low ? 1 : 0;
-    after += all.keys[i] > high ? 1 : 0;
+  Keys<Key> kept{all.keys, 0, all.first};
+  for (int64_t first = 0; first < all.count; first += kBatch) {
+    const int64_t length = std::min(kBatch, all.count - first);
+    for (int64_t i = 0; i < length; ++i) batch[i] = key_at(first + i);
+    KeepBetween(batch.data(), length, low, high, kept);
   }
-  if (all.first + before > begin || all.first + all.count - after < end) return all;
-  KeepBetween(all.keys, all.count, low, high);
-  return {all.keys, all.count - before - after, all.first + before};
+  return kept;
 }
 
-// Sorts no more than it takes to find the places from `begin` up to `end`.
-template <typename Key>
-Keys<Key> Selected(Keys<Key> keys, int64_t begin, int64_t end, Key ties) {
-  constexpr int64_t kFewestNarrowed = 512;
-  while (keys.count >= std::max(kFewestNarrowed, 3 * (end - begin))) {
-    const int64_t before = keys.count;
-    keys = Narrowed(keys, begin, end, ties);
-    if (4 * keys.count > 3 * before) break;
+// Sorts no more of a line's keys than it takes to find the places.
+template <typename Key, typename KeyAt>
+Keys<Key> Selected(const Keys<Key> line, const Wanted<Key>& wanted, KeyAt key_at) {
+  Keys<Key> keys = line;
+  const bool is_narrowed = wanted.AreFewAmong(line);
+  if (is_narrowed) keys = Narrowed(line, wanted, key_at);
+  for (int64_t before = line.count;
+       wanted.LieIn(keys) && wanted.AreFewAmong(keys) && 4 * keys.count <= 3 * before;) {
+    before = keys.count;
+    keys = Narrowed(keys, wanted, [memory = line.keys](int64_t i) { return memory[i]; });
+  }
+  if (!is_narrowed || !wanted.LieIn(keys)) {
+    keys = line;
+    for (int64_t i = 0; i < line.count; ++i) line.keys[i] = key_at(i);
   }
   SortKeys(keys.keys, keys.count);
   return keys;
@@ -132,15 +184,16 @@ class LineSorter {
 
   void SortElements(const std::byte* line, std::byte* memory, std::byte* result) const {
     using Key = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
-    // Copies tell the compiler that no store changes them.
+    // A copy tells the compiler that no store changes it.
     const KeyCode<Bits> code = code_;
-    const int64_t count = count_;
     const int64_t found = end_ - start_;
     Key* const keys = reinterpret_cast<Key*>(memory);
-    for (int64_t i = 0; i < count; ++i) keys[i] = code.KeyOf(LoadAt<Bits>(line, i));
     if (found > 0) {
+      const auto key_at = [code, line](int64_t i) -> Key {
+        return code.KeyOf(LoadAt<Bits>(line, i));
+      };
       const Key* const places =
-          keys + (start_ - Selected<Key>({keys, count}, start_, end_, 0).first);
+          keys + (start_ - Selected<Key>({keys, count_}, {start_, end_}, key_at).first);
       for (int64_t i = 0; i < found; ++i)
         StoreAt(result, i, code.ElementOf(static_cast<Bits>(places[i])));
     }
@@ -150,25 +203,18 @@ class LineSorter {
 
   // A key has the index in its low bits, and above them as many of the element's as fit.
   void SortIndices(const std::byte* line, std::byte* memory, std::byte* result) const {
-    const KeyCode<Bits> code = code_;
-    const int64_t count = count_;
     const int64_t found = end_ - start_;
     const uint64_t mask = index_mask();
     const uint64_t flip = index_flip_;
     auto* const keys = reinterpret_cast<uint64_t*>(memory);
-    uint64_t least = std::numeric_limits<uint64_t>::max();
-    uint64_t most = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      const uint64_t key = code.RankOf(LoadAt<Bits>(line, i));
-      keys[i] = key;
-      least = std::min(least, key);
-      most = std::max(most, key);
-    }
     if (found > 0) {
-      const int shift = std::countl_zero((most - least) | 1);
-      for (int64_t i = 0; i < count; ++i)
-        keys[i] = (((keys[i] - least) << shift) & ~mask) | (i ^ flip);
-      const Keys<uint64_t> sorted = Selected<uint64_t>({keys, count}, start_, end_, mask);
+      const auto [least, shift] = RangeOfRanks(line);
+      const auto key_at = [code = code_, line, least = least, shift = shift, mask,
+                           flip](int64_t i) -> uint64_t {
+        return (((code.RankOf(LoadAt<Bits>(line, i)) - least) << shift) & ~mask) | (i ^ flip);
+      };
+      const Keys<uint64_t> sorted =
+          Selected<uint64_t>({keys, count_}, {start_, end_, mask}, key_at);
       SettleTies(line, keys, sorted.count, least, shift);
       const uint64_t* const places = keys + (start_ - sorted.first);
       for (int64_t i = 0; i < found; ++i) StoreAt(result, i, (places[i] & mask) ^ flip);
@@ -178,6 +224,19 @@ class LineSorter {
 
  private:
   uint64_t index_mask() const { return (uint64_t{1} << index_bits_) - 1; }
+
+  // What may be taken off every rank, and how many leading bits are then zero.
+  std::pair<uint64_t, int> RangeOfRanks(const std::byte* line) const {
+    if constexpr (sizeof(Bits) < 8) return {0, 64 - (8 * sizeof(Bits))};
+    Bits least = std::numeric_limits<Bits>::max();
+    Bits most = 0;
+    for (int64_t i = 0; i < count_; ++i) {
+      const Bits rank = code_.RankOf(LoadAt<Bits>(line, i));
+      least = std::min(least, rank);
+      most = std::max(most, rank);
+    }
+    return {least, std::countl_zero(static_cast<uint64_t>(most - least) | 1)};
+  }
 
   // Sorts each run of keys that are equal so far by the bits that did not fit.
   void SettleTies(const std::byte* line, uint64_t* keys, int64_t count, uint64_t least,

@@ -51,6 +51,24 @@ TEST_F(CliStream, GoesThroughShardsOfAnySizesInTheOrderOfTheirNumbers) {
   }
 }
 
+TEST_F(CliStream, RunsTheExamplesOfGroupsAndOfASearch) {
+  Save("stations/0.npy", "i32[4]{0,2,1,0}");
+  Save("stations/1.npy", "i32[3]{2,2,1}");
+  Save("readings/0.npy", "f32[2]{10,3}");
+  Save("readings/1.npy", "f32[5]{7,14,nan,9,7}");
+  EXPECT_EQ(Output("smelt run examples/by_station.json --stream rows "
+                   "--input 'station=stations/*.npy' --input 'reading=readings/*.npy'"),
+            "count: i64[3]\n[2 2 2]\nmean: f32[3]\n[12  7  6]\nvariance: f32[3]\n[4 0 9]\n");
+
+  // The first shard has fewer rows than are asked for.
+  Save("shards/0.npy", "f32[3,1]{1,9,5}");
+  Save("shards/1.npy", "f32[9,1]{0,9,2,7,3,-1,8,4,6}");
+  Save("queries.npy", "f32[1,1]{2}");
+  Output("smelt run examples/search.json --stream rows --input 'vectors=shards/*.npy' "
+         "--input queries=queries.npy --output-dir out");
+  EXPECT_EQ(Saved("out/best_rows.npy"), "i64[1,10]{1,4,9,6,11,2,10,7,5,0}");
+}
+
 TEST_F(CliStream, NamesWhatIsWrongBeforeAnyWork) {
   const std::string run = absl::StrCat(kRun, "--output-dir out --input ");
   ExpectFailure(run + "w=s/w1.npy", 1, {R"(input "w" has 2 rows in all, but input "x" has 3)"});

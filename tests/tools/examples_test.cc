@@ -39,6 +39,8 @@ TEST_F(Examples, GiveTheirResultsCompiledAndInterpreted) {
       {"sentence_embedding", "embedding", {4, 2, 2, 3}},
       {"vector_length", "length", {3, 13, 5}},
       {"logistic_regression", "new_weights", {1.25, 0.25}},
+      {"search", "best_rows", {7, 8, 5, 2, 4, 11, 10, 0, 1, 3}},
+      {"by_station", "variance", {4, 0, 9}},
   };
   for (const auto& [name, output, expected] : examples) {
     for (const char* flags : {"", " --interpret"}) {

@@ -316,7 +316,7 @@ def test_padding_with_other_constants():
 @SEEDED
 @given(
     tables([*FLOATS, "i2"], least=1),
-    st.sampled_from([1, 3, 47, 48, 49, 65, 200]),
+    st.sampled_from([1, 3, 23, 24, 49, 65, 200]),
     st.sampled_from([np.sum, np.mean, np.min, np.max, np.var, np.nanmean, np.median]),
     st.booleans(),
 )

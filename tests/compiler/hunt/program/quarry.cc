@@ -31,7 +31,7 @@ Thresholds Shrunk(Random& random) {
   own.product_rows = tuning::kBandRows * random.OneOf({1, 2});
   own.product_columns = tuning::kWidestPanel;
   own.prefetched_runs = random.OneOf({1, 4, 24});
-  own.rolling_width = random.OneOf({2, 2, 48});
+  own.rolling_width = random.OneOf<int64_t>({2, 2, own.rolling_width});
   own.counted_elements = random.OneOf({0, 16});
   own.block_steps = random.OneOf({1, 2, 3, 8, 64});
   return own;
