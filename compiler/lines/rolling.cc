@@ -63,7 +63,7 @@ LoweredLines LowerRolling(Kernel kernel, const Target& target, const SizeGuess& 
   const int cost =
       2 * Info(ScanKind::kSum).cost * static_cast<int>(accumulators.wide_parts().size());
   LoweredLines lowered{.summary = "rolling windows over " + layout.Summary(kernel)};
-  if (!block.is_constant())
+  if (!kernel.extents[window].is_constant())
     lowered.condition = kernel.extents[window] + 1 - target.machine.thresholds.rolling_width;
   lowered.kernel.phases.push_back(
       std::move(phase).Finish(CyclesAt(kernel.PointCount(kernel.root().axes), kernel, cost)));

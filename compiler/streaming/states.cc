@@ -194,9 +194,16 @@ class GroupVarianceState final : public VarianceState {
     };
     const NodeRef count = of_groups(Composite::kGroupCount);
     const NodeRef any = Apply(kGt, count, 0);
-    const ExactSum mean = ExactSumOf(Where(any, of_groups(Composite::kGroupMean), 0));
-    return Parts(
-        {count, mean, ExactSumOf(Where(any, of_groups(Composite::kGroupVariance) * count, 0))});
+    const NodeRef squares = Where(any, of_groups(Composite::kGroupVariance) * count, 0);
+    const NodeRef mean = Where(any, of_groups(Composite::kGroupMean), 0);
+    // The mean of the offsets is what rounding took from the mean.
+    const auto axis = attributes.Get<int64_t>(Attr::kAxis);
+    NodeRef labels = operands[1];
+    if (labels.rank() == 1) labels = Reshape(labels, Line(mean.rank(), axis, labels.shape()[0]));
+    wide[0] = wide[0] - TakeAlongAxis(mean, Where(OptionalOperand(operands, 2), labels, 0), axis);
+    const NodeRef lost = Where(any, of_groups(Composite::kGroupMean), 0);
+    const NodeRef is_finite = Apply(kEq, lost - lost, 0);
+    return Parts({count, {mean, Where(is_finite, lost, 0)}, ExactSumOf(squares)});
   }
 };
 

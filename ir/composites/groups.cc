@@ -53,10 +53,15 @@ class Groups {
 
   NodeRef Variances(NodeRef x, double ddof) const {
     const NodeRef wide = CastTo(x, DType::kF64);
-    const NodeRef means = Means(wide);
-    const NodeRef offsets = Where(counted_, wide - TakeAlongAxis(means, labels_, axis_), 0);
-    const NodeRef squares = Combined(ScatterKind::kAdd, offsets * offsets);
-    const NodeRef freedom = CastTo(Sizes(), DType::kF64) - ddof;
+    const NodeRef offsets = Where(counted_, wide - TakeAlongAxis(Means(wide), labels_, axis_), 0);
+    const NodeRef count = CastTo(Sizes(), DType::kF64);
+    // What the offsets add up to is the error of the mean, which must not count as spread.
+    const NodeRef bias = Combined(ScatterKind::kAdd, offsets);
+    const NodeRef squares = Apply(kMaximum,
+                                  Combined(ScatterKind::kAdd, offsets * offsets) -
+                                      (bias * (bias / Apply(kMaximum, count, 1))),
+                                  0);
+    const NodeRef freedom = count - ddof;
     return Where(Apply(kGt, freedom, 0), squares / freedom,
                  std::numeric_limits<double>::quiet_NaN());
   }

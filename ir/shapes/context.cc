@@ -81,7 +81,7 @@ absl::StatusOr<std::string> ShapeContext::Word(Attr attr,
   std::string word = Default(attr, std::string(words.front()));
   if (std::ranges::count(words, word) > 0) return word;
   return UserError(Quoted(Name(attr)), " must be one of ", absl::StrJoin(words, " "), "; found ",
-                   Quoted(word), Suggestion(word, words));
+                   Quoted(word));
 }
 
 absl::StatusOr<Dim> ShapeContext::SizeFrom(Attr attr, int64_t least) {

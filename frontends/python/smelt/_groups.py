@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ._elementwise import as_float, where
+from ._elementwise import as_float, isfinite, where
 from ._order import searchsorted
 from ._tensor import (
     IMPLEMENTATIONS,
@@ -18,7 +18,7 @@ from ._tensor import (
     node,
 )
 from ._trace import TraceError
-from ._views import arange, ravel
+from ._views import arange, broadcast_to, ravel
 
 
 def scatter(a: Any, indices: Any, updates: Any, axis: int = 0, *, reduction: str = "set") -> Tensor:
@@ -81,8 +81,22 @@ def bincount(x: Any, weights: Any = None, minlength: int | Size = 0) -> Tensor:
     return group_sum(asarray(weights, np.float64), labels, minlength)
 
 
+def _finite_range(x: Tensor) -> tuple[Tensor, Tensor]:
+    is_finite = isfinite(x)
+    low, high = (node(op, x, is_finite) for op in ("reduce_min", "reduce_max"))
+    return where(low <= high, low, 0), where(low <= high, high, 1)
+
+
+def _check_bins(bins: Any, bounds: Any) -> None:
+    if isinstance(bins, str):
+        raise TraceError("a shape cannot depend on data, so give the number of bins or their edges")
+    if not isinstance(bins, Traced):
+        is_traced = bounds is not None and any(isinstance(bound, Traced) for bound in bounds)
+        np.histogram_bin_edges([], bins, None if is_traced else bounds)
+
+
 def _equal_edges(x: Tensor, count: int, bounds: Any) -> Tensor:
-    low, high = (x.min(), x.max()) if bounds is None else lift(bounds)
+    low, high = _finite_range(x) if bounds is None else lift(bounds)
     dtype = common_dtype([x, low, high])
     dtype = dtype if dtype.kind not in "biu" else np.dtype(np.float64)
     # NumPy spaces them in the dtype of the bounds alone.
@@ -104,8 +118,7 @@ def _are_fixed(bounds: Any) -> bool:
 def histogram(
     a: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
 ) -> tuple[Tensor, Tensor]:
-    if isinstance(bins, str):
-        raise TraceError("a shape cannot depend on data, so give the number of bins or their edges")
+    _check_bins(bins, range)
     x = ravel(a)
     x = x.astype(np.uint8) if x.dtype.kind == "b" else x
     are_equal = not isinstance(bins, Traced) and np.ndim(bins) == 0
@@ -121,7 +134,7 @@ def histogram(
     if weights is None:
         totals = group_count(labels, labels, count + 1)[:-1]
     else:
-        amounts = ravel(weights)
+        amounts = ravel(broadcast_to(weights, asarray(a).shape))
         totals = asarray(group_sum(amounts, labels, count + 1)[:-1], amounts.dtype)
     if density:
         totals = totals / (edges[1:] - edges[:-1]).astype(np.float64) / totals.sum()

@@ -130,6 +130,10 @@ def _quantile(whole: int, skips_nan: bool) -> Quantile:
             raise TraceError(
                 f"the method of a quantile must be one of {list(_NEIGHBOURS)}; found {method!r}"
             )
+        if not isinstance(q, Traced) and not np.all(
+            (np.asarray(q) >= 0) & (np.asarray(q) <= whole)
+        ):
+            raise ValueError(f"q must be from 0 to {whole}; found {q}")
         x = as_strong(a)
         axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
         shape = [
@@ -161,7 +165,8 @@ quantile, nanquantile = _quantile(1, skips_nan=False), _quantile(1, skips_nan=Tr
 percentile, nanpercentile = _quantile(100, skips_nan=False), _quantile(100, skips_nan=True)
 
 
-def searchsorted(a: Any, v: Any, side: str = "left") -> Tensor:
+def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Tensor:
+    a = a if sorter is None else take_along_axis(a, sorter, 0)
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right'; found {side!r}")
     return node("searchsorted", *promote(as_strong(a), as_strong(v)), right=side == "right")
@@ -169,8 +174,10 @@ def searchsorted(a: Any, v: Any, side: str = "left") -> Tensor:
 
 def digitize(x: Any, bins: Any, right: bool = False) -> Tensor:
     side = "left" if right else "right"
-    if not isinstance(bins, Traced) and (np.size(bins) == 0 or bins[0] <= bins[-1]):
-        return searchsorted(bins, x, side)
+    if not isinstance(bins, Traced):
+        np.digitize([], bins)  # It refuses bins that are out of order.
+        if np.size(bins) == 0 or bins[0] <= bins[-1]:
+            return searchsorted(bins, x, side)
     edges = asarray(bins)
     are_falling = (edges[:1] > edges[-1:]).any()
     found = searchsorted(where(are_falling, edges[::-1], edges), x, side)

@@ -83,7 +83,9 @@ class Traced:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         if (ufunc, method) in IMPLEMENTATIONS:
             return IMPLEMENTATIONS[ufunc, method](*inputs, **keywords)
-        if method != "__call__" or keywords:
+        if method != "__call__":
+            raise TraceError(f"smelt cannot trace numpy.{ufunc.__name__}.{method}")
+        if keywords:
             raise TraceError(f"smelt can trace only plain calls of numpy.{ufunc.__name__}")
         return self.__array_function__(ufunc, (), inputs, {})
 

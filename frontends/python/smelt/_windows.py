@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from ._elementwise import conj
 from ._tensor import IMPLEMENTATIONS, Axes, Size, Tensor, Traced, as_strong, asarray, node, promote
@@ -15,6 +16,9 @@ _MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 def _pairs(given: Any, axes: int) -> list[list[Any]]:
     """For each axis, what is given for its start and for its end."""
+    if isinstance(given, dict):
+        by_axis = {normalize_axis_index(axis, axes): pair for axis, pair in given.items()}
+        return [_pairs(by_axis.get(axis, 0), 1)[0] for axis in range(axes)]
     if isinstance(given, Traced):
         return [[given, given]] * axes
     if isinstance(given, np.ndarray) or np.isscalar(given):
@@ -28,12 +32,18 @@ def _pairs(given: Any, axes: int) -> list[list[Any]]:
     return [[pair[0], pair[-1]] for pair in given] * (axes if len(given) == 1 else 1)
 
 
+def _element(value: Any, like: Tensor) -> Any:
+    if like.dtype.kind in "iu" and not np.isfinite(value):
+        raise ValueError(f"{like.dtype} cannot hold {value}")
+    return np.asarray(value).astype(like.dtype).item()
+
+
 def _with_side(x: Tensor, axis: int, width: Any, value: Any, is_after: bool) -> Tensor:
     if isinstance(value, Traced) or x.dtype.kind == "c":
         side = broadcast_to(asarray(value, x.dtype), [*x.shape[:axis], width, *x.shape[axis + 1 :]])
         return concatenate([x, side] if is_after else [side, x], axis)
     widths = {"after" if is_after else "before": [width]}
-    return node("pad", x, axes=[axis], fill=np.asarray(value).astype(x.dtype).item(), **widths)
+    return node("pad", x, axes=[axis], fill=_element(value, x), **widths)
 
 
 def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Tensor:
@@ -45,13 +55,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: 
     if mode != "constant":
         return node("pad", x, before=before, after=after, mode=mode)
     if np.isscalar(constant_values) and x.dtype.kind != "c":
-        return node(
-            "pad",
-            x,
-            before=before,
-            after=after,
-            fill=np.asarray(constant_values).astype(x.dtype).item(),
-        )
+        return node("pad", x, before=before, after=after, fill=_element(constant_values, x))
     for axis, values in enumerate(_pairs(constant_values, x.ndim)):
         for side in (0, 1):
             x = _with_side(x, axis, widths[axis][side], values[side], is_after=side == 1)
@@ -63,7 +67,13 @@ def _listed(given: Any, count: int = 1) -> list[Any]:
 
 
 def sliding_window_view(
-    x: Any, window_shape: Shape, axis: Axes = None, *, step: Any = 1, dilation: Any = 1
+    x: Any,
+    window_shape: Shape,
+    axis: Axes = None,
+    *,
+    step: Any = 1,
+    dilation: Any = 1,
+    writeable: bool = False,
 ) -> Tensor:
     tensor, sizes = asarray(x), _listed(window_shape)
     axes = _listed(range(tensor.ndim) if axis is None else axis)
@@ -74,12 +84,16 @@ def sliding_window_view(
     for own, size, apart, within in zip(
         axes, sizes, _listed(step, len(axes)), _listed(dilation, len(axes)), strict=True
     ):
-        own = np.lib.array_utils.normalize_axis_index(own, rank)
+        own = normalize_axis_index(own, rank)
         tensor = node("window", tensor, axes=[own], sizes=[size], steps=[apart], dilations=[within])
     return tensor
 
 
 def _sliding(count: int, step: Any, padding: Any, dilation: Any) -> dict[str, Any]:
+    if isinstance(padding, str):
+        raise TypeError(
+            f"padding is a number, or a number or a pair for each axis; found {padding!r}"
+        )
     pairs = [_listed(each, 2) for each in _listed(padding, count)]
     return {
         "steps": _listed(step, count),

@@ -548,3 +548,48 @@ def test_long_lines_are_right_and_the_same_at_any_thread_count(name):
 def test_running_sums_of_weights_never_fall():
     weights = np.random.default_rng(0).random(300_000, np.float32) ** 40
     assert (np.diff(smelt.jit(lambda x: np.cumsum(x))(weights)) >= 0).all()
+
+
+@pytest.mark.parametrize("length", [3, 4, 30])
+def test_a_symbolic_width_that_is_always_tiny_stays_within_its_input(length):
+    def function(x):
+        return sliding_window_view(x[:4], 3).sum(0)
+
+    x = np.arange(40.0)[:length]
+    assert_array_equal(smelt.jit(function, axes={"x": {0: "n"}}, checked=True)(x), function(x))
+
+
+@pytest.mark.parametrize("groups", [1, 10**5])
+def test_a_large_mean_adds_nothing_to_the_variance_of_a_group(groups):
+    x = 1.7e9 + 0.1 + 1e-3 * np.random.default_rng(0).standard_normal(500_000)
+    found = smelt.jit(lambda x, labels: smelt.group_var(x, labels, groups))(
+        x, np.zeros(len(x), "i4")
+    )
+    assert_allclose(found[0], (x - 1.7e9).var(), rtol=1e-9)
+
+
+def test_a_histogram_without_a_range_spans_the_finite_elements():
+    x = np.array([1, 2, np.nan, 3, np.inf])
+    function = smelt.jit(lambda x: np.histogram(x, 4))
+    for given in (x, x[:0]):
+        for found, expected in zip(
+            function(given), np.histogram(given[np.isfinite(given)], 4), strict=True
+        ):
+            assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: np.histogram(x, [3, 1, 2]), "monotonically"),
+        (lambda x: np.histogram(x, 0), "positive"),
+        (lambda x: np.histogram(x, 4, (np.float64(1), np.float64(-1))), "max must be larger"),
+        (lambda x: np.histogram(x, 4, weights=x.T), "broadcast"),
+        (lambda x: np.digitize(x, [0, 2, 1]), "monotonically"),
+        (lambda x: np.pad(x, 1, constant_values=np.nan), "cannot hold nan"),
+        (lambda x: np.quantile(x, -0.5, method="lower"), "q must be from 0 to 1"),
+    ],
+)
+def test_what_numpy_refuses_is_refused(function, message):
+    with pytest.raises((ValueError, smelt.TraceError), match=message):
+        smelt.jit(function)(np.ones((2, 3), int))
