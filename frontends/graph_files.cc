@@ -21,7 +21,8 @@ constexpr int64_t kMostElementsAsText = 1024;
 
 // In a compiled file, a constant's "file" is the number of a section.
 absl::StatusOr<Graph> ParseCarriedGraph(const InputFile& file, FixedInputs* fixed,
-                                        const Limits& limits) {
+                                        const Limits& limits,
+                                        absl::Span<const std::string> outputs) {
   const absl::StatusOr<Sections> sections = Sections::Parse(file.bytes);
   if (!sections.ok()) return WithContext(Printable(file.name), sections.status());
   const ConstantStore store = [&](const std::string& name, DType dtype,
@@ -30,7 +31,7 @@ absl::StatusOr<Graph> ParseCarriedGraph(const InputFile& file, FixedInputs* fixe
     if (!absl::SimpleAtoi(name, &section)) return DamagedFile("a constant names no section");
     return sections->ReadTensor(section, dtype, shape);
   };
-  return ParseGraph((*sections)[kGraphSection], file.name, fixed, &store, limits);
+  return ParseGraph((*sections)[kGraphSection], file.name, fixed, &store, limits, outputs);
 }
 
 absl::Status CheckGraphFileSize(const InputFile& start, int64_t size, const Limits& limits) {
@@ -50,12 +51,12 @@ absl::StatusOr<InputFile> OpenGraphFile(const std::string& path, const Limits& l
 }
 
 absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed,
-                                     const Limits& limits) {
+                                     const Limits& limits, absl::Span<const std::string> outputs) {
   SMELT_RETURN_IF_ERROR(
       WithContext(Printable(file.name), CheckGraphFileSize(file, std::ssize(file.bytes), limits)));
-  if (HasCompiledFileMagic(file.bytes)) return ParseCarriedGraph(file, fixed, limits);
-  if (LooksLikeOnnx(file)) return ImportOnnx(file, fixed, limits);
-  return ParseGraph(file.bytes, file.name, fixed, nullptr, limits);
+  if (HasCompiledFileMagic(file.bytes)) return ParseCarriedGraph(file, fixed, limits, outputs);
+  if (LooksLikeOnnx(file)) return ImportOnnx(file, fixed, limits, outputs);
+  return ParseGraph(file.bytes, file.name, fixed, nullptr, limits, outputs);
 }
 
 absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed) {

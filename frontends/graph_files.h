@@ -17,8 +17,11 @@ namespace smelt {
 absl::StatusOr<InputFile> OpenGraphFile(const std::string& path, const Limits& limits);
 
 // The graph owns all that it holds. If `file` has no name, no other file is opened.
+// Any `outputs` replace the graph's own, and what they do not need is left out. The weights in an
+// ONNX `file` cannot be read again.
 absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed = nullptr,
-                                     const Limits& limits = {});
+                                     const Limits& limits = {},
+                                     absl::Span<const std::string> outputs = {});
 absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed = nullptr);
 
 // These write the whole file or leave the old one. A JSON graph gets its large constants beside it

@@ -22,7 +22,7 @@ struct AttrInfo {
 };
 
 // In the order of Attr.
-constexpr std::array<AttrInfo, static_cast<int>(Attr::kEquation) + 1> kAttrs = {{
+constexpr std::array<AttrInfo, static_cast<int>(Attr::kStrict) + 1> kAttrs = {{
     {"axes", AttrKind::kAxes,
      "A list of axes, where -1 is the last. By default a reduction takes all, and a window or "
      "padding the last ones"},
@@ -75,6 +75,7 @@ constexpr std::array<AttrInfo, static_cast<int>(Attr::kEquation) + 1> kAttrs = {
     {"reduction", AttrKind::kString,
      "For scatter: set (default), sum, min or max. For pool: max (default), min, mean or sum"},
     {"equation", AttrKind::kString, "Such as ij,jk->ik"},
+    {"strict", AttrKind::kBool, "Whether the run fails if a size that stays is 1. Default false"},
 }};
 
 // Larger tensors are neither compared nor printed element by element.

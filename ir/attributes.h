@@ -61,6 +61,7 @@ enum class Attr : uint8_t {
   kDilations,    // Axes
   kReduction,    // std::string
   kEquation,     // std::string
+  kStrict,       // bool
 };
 
 using Axes = std::vector<int64_t>;

@@ -1,6 +1,9 @@
 #include "ir/graph.h"
 
 #include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "ir/types/text.h"
@@ -91,6 +94,42 @@ std::vector<bool> LiveNodes(const Graph& graph) {
     for (const NodeId operand : graph[id].operands) live[operand] = true;
   }
   return live;
+}
+
+void DropUnusedInputs(Graph& graph) {
+  const std::vector<GraphInput> inputs = std::exchange(graph.inputs, {});
+  std::vector<bool> live = LiveNodes(graph);
+  std::set<std::string> lacking;
+  const auto use = [&](absl::Span<const Dim> sizes) {
+    for (const Dim& size : sizes)
+      std::ranges::copy(size.Symbols(), std::inserter(lacking, lacking.end()));
+  };
+  for (const Guard& guard : graph.guards) use({guard.left, guard.right});
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!live[id]) continue;
+    use(graph[id].type.shape);
+    for (const auto& [attr, value] : graph[id].attributes.entries()) {
+      if (const auto* size = std::get_if<Dim>(&value)) use({*size});
+      if (const auto* sizes = std::get_if<Shape>(&value)) use(*sizes);
+    }
+  }
+  const auto supplies = [&](const GraphInput& input) {
+    size_t count = 0;
+    for (const Dim& size : graph[input.node].type.shape)
+      count += lacking.erase(std::string(size.symbol().value_or("")));
+    return count > 0;
+  };
+  for (const GraphInput& input : inputs) {
+    if (live[input.node]) supplies(input);
+  }
+  for (const GraphInput& input : inputs) {
+    live[input.node] = live[input.node] || supplies(input);
+    if (live[input.node]) graph.inputs.push_back(input);
+  }
+  KeepOnly(live, graph);
+  const std::set<std::string> symbols = SymbolsOf(SignatureOf(graph));
+  std::erase_if(graph.typical_sizes,
+                [&](const auto& size) { return !symbols.contains(size.first); });
 }
 
 void RenumberPorts(const std::vector<NodeId>& new_ids, Graph& graph) {

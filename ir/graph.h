@@ -101,6 +101,9 @@ std::vector<bool> NeededNodes(const Graph& graph);
 std::vector<bool> LiveNodes(const Graph& graph);
 // Drops the other nodes, which no live one may use.
 void KeepOnly(const std::vector<bool>& live, Graph& graph);
+// One stays if it alone gives a symbol that is still used. No output may have an alias.
+void DropUnusedInputs(Graph& graph);
+
 void RenumberPorts(const std::vector<NodeId>& new_ids, Graph& graph);
 
 // Such as "model.json:14: ", or as much of that as is known.

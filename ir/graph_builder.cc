@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "ir/shapes/equalities.h"
 #include "ir/shapes/inference.h"
 #include "ir/types/checked_math.h"
 #include "ir/types/status.h"
@@ -87,6 +88,8 @@ absl::Status GraphBuilder::SetTypicalSize(const std::string& symbol, int64_t siz
     return UserError("the typical size of ", Quoted(symbol), " must be from 1 to 2^40; found ",
                      size);
   graph_.typical_sizes[symbol] = size;
+  const Equalities equalities(graph_);
+  graph_.typical_sizes.try_emplace(equalities.FirstEqual(symbol), size);
   return absl::OkStatus();
 }
 

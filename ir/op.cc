@@ -166,7 +166,7 @@ std::vector<OpInfo> MakeTable() {
       {Composite::kDot, "dot", 2, 2, kNumbers, {}, 0, "The inner product of two vectors"},
       {Composite::kMatmul, "matmul", 2, 2, kNumbers, {}, 0,
        "The product of matrices, as numpy.matmul"},
-      {Composite::kSqueeze, "squeeze", 1, 1, kEvery, {kAxes}, 0,
+      {Composite::kSqueeze, "squeeze", 1, 1, kEvery, {kAxes, kStrict}, 0,
        "x without `axes`, which have size 1"},
       {Composite::kUnsqueeze, "unsqueeze", 1, 1, kEvery, {kAxes}, 0, "x with new `axes` of size 1"},
       {Composite::kEinsum, "einsum", 1, kUnlimited, kNumbers, {kEquation}, 0, "Sums of products, as numpy.einsum"},
@@ -191,6 +191,8 @@ std::vector<OpInfo> MakeTable() {
       {Composite::kGroupCount, "group_count", 2, 3, kEvery, grouped, 0, "(x, labels, mask): the number of elements for each label", kIndexed},
       {Composite::kBin, "bin", 1, 1, kReals, {kMin, kMax, kBins}, 0, "Which of `bins` equal bins from `min` to `max` holds x. It is `bins` for none"},
       {Composite::kHistogram, "histogram", 1, 1, kReals, {kMin, kMax, kBins}, 0, "The number of elements in each such bin"},
+      {Composite::kStretch, "stretch", 1, 1, kEvery, {kShape}, 0,
+       "As broadcast_to, but a symbolic size that is 1 in some run broadcasts too"},
 
       {OpKind::kReshape, "reshape", 1, 1, kEvery, {kShape}, 0,
        "The elements of x in `shape`, of which one size may be -1", kLinear},

@@ -45,7 +45,7 @@ enum class Composite : uint8_t {
   kSoftmax, kLogSoftmax, kLayerNorm, kRmsNorm, kDot, kMatmul, kSqueeze, kUnsqueeze,
   kEinsum, kConvolution, kPool, kGatherPoints, kScatter,
   kTopK, kArgTopK, kMedian, kQuantile, kSearchSorted,
-  kGroupSum, kGroupMean, kGroupVariance, kGroupMin, kGroupMax, kGroupCount, kBin, kHistogram,
+  kGroupSum, kGroupMean, kGroupVariance, kGroupMin, kGroupMax, kGroupCount, kBin, kHistogram, kStretch,
 };
 
 enum class OpKind : uint8_t {

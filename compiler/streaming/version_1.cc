@@ -18,6 +18,16 @@ bool HasCorrectedImport(const Node& node) {
          std::ranges::count(kCorrectedOnnxOperators, node.origin.op) > 0;
 }
 
+// Its import has since learnt of sizes that are equal, or 1 in some run.
+bool HasNewSizes(const Node& node) {
+  const auto is_one_at_most = [](const Dim& size) {
+    return !size.is_constant() && (1 - size).IsNonNegative();
+  };
+  return node.op == Composite::kStretch || node.attributes.Holds(Attr::kStrict) ||
+         (node.op == OpKind::kBroadcastTo && node.origin.op == "Input") ||
+         (node.origin.op == "Slice" && std::ranges::any_of(node.type.shape, is_one_at_most));
+}
+
 // It slices or joins slices of a symbolic axis.
 bool HasFlattenedSize(const Graph& graph, const Node& node) {
   return (node.op == OpKind::kSlice || node.op == OpKind::kConcat) &&
@@ -30,7 +40,7 @@ bool HasFlattenedSize(const Graph& graph, const Node& node) {
 
 bool IsAsInVersion1(const Graph& graph) {
   return std::ranges::none_of(graph.nodes, [&](const Node& node) {
-    return HasCorrectedImport(node) || HasFlattenedSize(graph, node);
+    return HasCorrectedImport(node) || HasNewSizes(node) || HasFlattenedSize(graph, node);
   });
 }
 

@@ -8,6 +8,7 @@
 
 #include "frontends/api/graph_handle.h"
 #include "frontends/graph_files.h"
+#include "ir/shapes/equalities.h"
 #include "ir/types/text.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/handles.h"
@@ -27,6 +28,11 @@ absl::StatusOr<SymbolValues> FixedSymbols(const Graph& graph, absl::Span<const s
     }
     if (fixed.Find(name)) return UserError("the symbol ", Quoted(name), " is given twice");
     fixed.Set(name, size);
+  }
+  const Equalities equalities(graph);
+  for (const auto& [size, symbol] : sizes) {
+    const std::string first = equalities.FirstEqual(symbol);
+    if (!fixed.Find(first)) fixed.Set(first, size);
   }
   return fixed;
 }

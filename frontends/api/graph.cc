@@ -35,7 +35,11 @@ NewGraph LoadGraph(absl::FunctionRef<absl::StatusOr<InputFile>(const Limits&)> o
       return UserError("constant ", Quoted(constant.name), ": it is given twice");
     }
   }
-  SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed, limits));
+  if (options.output_count > 0) SMELT_RETURN_IF_ERROR(Require(options.outputs, "outputs"));
+  std::vector<std::string> outputs;
+  for (const char* name : absl::MakeSpan(options.outputs, options.output_count))
+    outputs.emplace_back(absl::NullSafeStringView(name));
+  SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed, limits, outputs));
   return std::make_unique<smelt_graph>(smelt_graph{NamedBuilder(std::move(graph))});
 }
 

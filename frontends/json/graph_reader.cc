@@ -59,7 +59,7 @@ class GraphReader {
         limits_(limits) {}
 
   // It goes on after a mistake, leaving out whatever depends on the part at fault.
-  absl::StatusOr<Graph> Read() {
+  absl::StatusOr<Graph> Read(absl::Span<const std::string> chosen = {}) {
     CheckKeys(json_, place_, kGraphKeys);
     const bool has_known_keys = errors_.empty();
     std::string name;
@@ -77,11 +77,18 @@ class GraphReader {
                             json_.Find("outputs") == nullptr);
     if (has_inputs && has_nodes && !lacks_list && AddInputs()) {
       AddTypicalSizes();
-      AddNodes();
-      AddOutputs();
+      const std::vector<int> kept = FindChosen(chosen);
+      AddNodes(kept);
+      if (chosen.empty()) AddOutputs();
+      for (const int entry : kept) {
+        if (entries_[entry].node)
+          Passes(json_, builder_.AddOutput({std::string(names_[entry]), *entries_[entry].node}));
+      }
     }
     SMELT_RETURN_IF_ERROR(std::move(errors_).Joined());
-    return std::move(builder_).Finish();
+    Graph graph = std::move(builder_).Finish();
+    if (!chosen.empty()) DropUnusedInputs(graph);
+    return graph;
   }
 
  private:
@@ -258,9 +265,22 @@ class GraphReader {
     return uses;
   }
 
-  void AddNodes() {
+  std::vector<int> FindChosen(absl::Span<const std::string> names) {
+    std::vector<int> chosen;
+    for (const std::string& name : names) {
+      const absl::StatusOr<int> entry = Find({Kind::kString, 0, name}, place_);
+      if (Passes(json_, entry.status()) && std::ranges::count(chosen, *entry) == 0)
+        chosen.push_back(*entry);
+    }
+    return chosen;
+  }
+
+  // All of them, or those that the `chosen` entries need.
+  void AddNodes(const std::vector<int>& chosen) {
     std::vector<bool> broken(entries_.size());
     const std::vector<std::vector<int>> uses = FindUses(broken);
+    const std::vector<bool> is_needed =
+        chosen.empty() ? std::vector(uses.size(), true) : ReachedFrom(chosen, uses);
     const NodeOrder order = OrderNodes(uses);
     for (const std::vector<int>& cycle : order.cycles)
       Passes(*entries_[cycle[0]].json, CycleError(cycle));
@@ -272,7 +292,7 @@ class GraphReader {
     const NodeScope scope = {builder_, fixed_.sizes, find, read_subgraph, store_};
     for (const int i : order.nodes) {
       if (errors_.is_closed()) return;
-      if (i < input_count_) continue;
+      if (i < input_count_ || !is_needed[i]) continue;
       const Json& json = *entries_[i].json;
       if (broken[i] || !std::ranges::all_of(
                            uses[i], [&](int used) { return entries_[used].node.has_value(); })) {
@@ -376,13 +396,14 @@ absl::StatusOr<Graph> ReadSubgraph(const Json& json, const Place& place, Limits 
 
 absl::StatusOr<Graph> ParseGraph(absl::string_view text, const std::string& path,
                                  FixedInputs* fixed, const ConstantStore* store,
-                                 const Limits& limits) {
+                                 const Limits& limits, absl::Span<const std::string> outputs) {
   const absl::string_view source = path.empty() ? "<text>" : absl::string_view(path);
   SMELT_ASSIGN_OR_RETURN(const Json json, ParseJson(text, source, limits));
   const Place place(source);
   SMELT_RETURN_IF_ERROR(CheckVersion(json, place, /*is_required=*/true));
   FixedInputs none;
-  return GraphReader(json, place, path, fixed != nullptr ? *fixed : none, store, limits).Read();
+  return GraphReader(json, place, path, fixed != nullptr ? *fixed : none, store, limits)
+      .Read(outputs);
 }
 
 }  // namespace smelt

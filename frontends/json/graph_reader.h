@@ -13,9 +13,11 @@ namespace smelt {
 
 // Reads the format of docs/graph-format.md. `path` names the text in messages, and constants' files
 // are sought in its folder. With an empty path or with a `store`, no file is ever opened.
+// Any `outputs` replace the graph's own.
 absl::StatusOr<Graph> ParseGraph(absl::string_view text, const std::string& path = "",
                                  FixedInputs* fixed = nullptr, const ConstantStore* store = nullptr,
-                                 const Limits& limits = {});
+                                 const Limits& limits = {},
+                                 absl::Span<const std::string> outputs = {});
 
 // A graph that is another's attribute.
 absl::StatusOr<Graph> ReadSubgraph(const Json& json, const Place& place, Limits limits,

@@ -37,4 +37,16 @@ NodeOrder OrderNodes(const std::vector<std::vector<int>>& uses) {
   return order;
 }
 
+std::vector<bool> ReachedFrom(std::vector<int> roots, const std::vector<std::vector<int>>& uses) {
+  std::vector<bool> is_reached(uses.size());
+  while (!roots.empty()) {
+    const int node = roots.back();
+    roots.pop_back();
+    if (is_reached[node]) continue;
+    is_reached[node] = true;
+    roots.insert(roots.end(), uses[node].begin(), uses[node].end());
+  }
+  return is_reached;
+}
+
 }  // namespace smelt

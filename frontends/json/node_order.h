@@ -15,6 +15,9 @@ struct NodeOrder {
 
 NodeOrder OrderNodes(const std::vector<std::vector<int>>& uses);
 
+// For each node, whether it is among `roots` or one of those uses it, however indirectly.
+std::vector<bool> ReachedFrom(std::vector<int> roots, const std::vector<std::vector<int>>& uses);
+
 }  // namespace smelt
 
 #endif  // SMELT_FRONTENDS_JSON_NODE_ORDER_H_

@@ -38,9 +38,14 @@ absl::Status Undefined(const std::string& name) {
 
 }  // namespace
 
+const std::optional<NodeRef>* Scope::Lookup(const std::string& name) const {
+  if (const auto found = values.find(name); found != values.end()) return &found->second;
+  return outer != nullptr ? outer->Lookup(name) : nullptr;
+}
+
 absl::StatusOr<NodeRef> Scope::Find(const std::string& name) const {
-  const auto found = values.find(name);
-  const std::optional<NodeRef> value = found == values.end() ? std::nullopt : found->second;
+  const std::optional<NodeRef>* found = Lookup(name);
+  const std::optional<NodeRef> value = found == nullptr ? std::nullopt : *found;
   if (value) return *value;
   return Undefined(name);
 }
@@ -51,14 +56,33 @@ absl::Status Scope::Define(const std::string& name, std::optional<NodeRef> value
 }
 
 int64_t StandardOpset(const OpsetImports& imports, int64_t fallback) {
-  const auto found =
-      std::ranges::find_if(imports, IsStandardDomain, &onnx::OperatorSetIdProto::domain);
-  return found == imports.end() ? fallback : found->version();
+  std::optional<int64_t> highest;
+  for (const onnx::OperatorSetIdProto& entry : imports) {
+    if (IsStandardDomain(entry.domain())) highest = std::max(highest.value_or(0), entry.version());
+  }
+  return highest.value_or(fallback);
 }
 
-absl::Status BodyImporter::Import(const Nodes& nodes, Scope& scope) {
-  for (const onnx::NodeProto& node : nodes) {
-    emitter_.Fail(ImportNode(node, scope));
+absl::Status BodyImporter::AddInitializers(const onnx::GraphProto& graph, const Needed& needed,
+                                           Scope& scope) {
+  const HashMap<std::string, std::optional<NodeRef>> fixed = scope.values;
+  const auto add = [&](const std::string& name, const auto& proto) {
+    if (!emitter_.status().ok() || !needed.names.contains(name) || fixed.contains(name)) return;
+    emitter_.SetOrigin({.name = scope.path + name, .op = "initializer"});
+    const absl::StatusOr<Tensor> value = tensors_.Read(proto);
+    emitter_.Fail(value.ok() ? scope.Define(name, emitter_.Add(OpKind::kConstant, {},
+                                                               {{Attr::kValue, *value}}))
+                             : value.status());
+  };
+  for (const onnx::TensorProto& tensor : graph.initializer()) add(tensor.name(), tensor);
+  for (const onnx::SparseTensorProto& tensor : graph.sparse_initializer())
+    add(tensor.values().name(), tensor);
+  return emitter_.status();
+}
+
+absl::Status BodyImporter::Import(const Needed& needed, Scope& scope) {
+  for (const onnx::NodeProto* node : needed.nodes) {
+    emitter_.Fail(ImportNode(*node, scope));
     SMELT_RETURN_IF_ERROR(emitter_.status());
   }
   return absl::OkStatus();
@@ -70,9 +94,9 @@ absl::Status BodyImporter::ImportNode(const onnx::NodeProto& node, Scope& scope)
   Inputs inputs(CountWithoutTrailingBlanks(node.input()));
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (node.input(i).empty()) continue;
-    const auto found = scope.values.find(node.input(i));
-    if (found == scope.values.end()) return Undefined(node.input(i));
-    inputs[i] = found->second;
+    const std::optional<NodeRef>* found = scope.Lookup(node.input(i));
+    if (found == nullptr) return Undefined(node.input(i));
+    inputs[i] = *found;
   }
   const Function* function = functions_.Find(node);
   const absl::StatusOr<NodeRefs> outputs =
@@ -89,18 +113,20 @@ absl::Status BodyImporter::ImportNode(const onnx::NodeProto& node, Scope& scope)
 
 absl::StatusOr<NodeRefs> BodyImporter::Apply(const onnx::NodeProto& node, const Scope& scope,
                                              const Inputs& inputs) {
-  if (scope.opset < kOldestOpset || scope.opset > kNewestOpset) {
+  if (IsStandardDomain(node.domain()) &&
+      (scope.opset < kOldestOpset || scope.opset > kNewestOpset)) {
     return absl::UnimplementedError(absl::StrCat("smelt reads opsets ", kOldestOpset, " to ",
                                                  kNewestOpset, "; found ", scope.opset));
   }
-  const Operator& row = *FindOperator(node.op_type());
+  if (OperatorOf(node) == "If") return TakeBranch(node, scope, inputs);
+  const Operator& row = *FindOperator(OperatorOf(node));
   for (int i = 0; i < row.min_inputs; ++i) {
     if (i >= std::ssize(inputs) || !inputs[i]) return UserError("its input ", i, " is missing");
   }
   const auto count = std::ranges::count_if(inputs, &std::optional<NodeRef>::has_value);
   if (count > row.max_inputs)
     return UserError("expected at most ", row.max_inputs, " inputs; found ", count);
-  Call call(emitter_, tensors_, scope.opset, inputs, AttributesOf(node, scope), node.output_size());
+  Call call(emitter_, tensors_, scope.opset, inputs, AttributesOf(node, scope), node.output());
   SMELT_ASSIGN_OR_RETURN(NodeRefs results, row.import(call));
   SMELT_RETURN_IF_ERROR(call.CheckAllRead());
   return results;
@@ -129,13 +155,50 @@ absl::StatusOr<NodeRefs> BodyImporter::Inline(const onnx::NodeProto& node, const
   for (int i = 0; i < proto.input_size(); ++i)
     SMELT_RETURN_IF_ERROR(
         inner.Define(proto.input(i), i < std::ssize(inputs) ? inputs[i] : std::nullopt));
-  SMELT_RETURN_IF_ERROR(Import(proto.node(), inner));
-  NodeRefs outputs;
-  for (const std::string& name : proto.output()) {
-    SMELT_ASSIGN_OR_RETURN(const NodeRef output, inner.Find(name));
-    outputs.push_back(output);
+  const std::vector<std::string> outputs(proto.output().begin(), proto.output().end());
+  SMELT_ASSIGN_OR_RETURN(const Needed needed, FindNeeded(proto.node(), outputs));
+  return Results(needed, outputs, inner);
+}
+
+absl::StatusOr<NodeRefs> BodyImporter::TakeBranch(const onnx::NodeProto& node, const Scope& scope,
+                                                  const Inputs& inputs) {
+  Call call(emitter_, tensors_, scope.opset, inputs, AttributesOf(node, scope), node.output());
+  if (inputs.size() != 1 || !inputs.front()) return UserError("expected one input");
+  const absl::StatusOr<Scalar> condition = call.Number(call.input(0));
+  if (!condition.ok())
+    return WithContext("its condition must be known before the run", condition.status());
+  const char* name = ToDouble(*condition) != 0 ? "then_branch" : "else_branch";
+  const onnx::AttributeProto* branch = call.Find(name, onnx::AttributeProto::GRAPH);
+  if (branch == nullptr) return UserError("the attribute ", Quoted(name), " is missing");
+
+  const Limits& limits = emitter_.graph().limits;
+  if (scope.depth == limits.nesting)
+    return PastLimit(limits, &Limits::nesting, "the nested branches");
+  const std::vector<std::string> outputs = OutputNames(branch->g());
+  SMELT_ASSIGN_OR_RETURN(const Needed needed, FindNeeded(branch->g().node(), outputs));
+  SMELT_RETURN_IF_ERROR(functions_.CheckSupport(needed.nodes));
+  inlined_nodes_ += branch->g().node_size();
+  SMELT_RETURN_IF_ERROR(
+      CheckLimit(limits, &Limits::added_nodes, inlined_nodes_, "expanding the branches"));
+  Scope inner = {.opset = scope.opset,
+                 .attributes = scope.attributes,
+                 .path = scope.path,
+                 .depth = scope.depth + 1,
+                 .outer = &scope};
+  SMELT_RETURN_IF_ERROR(AddInitializers(branch->g(), needed, inner));
+  return Results(needed, outputs, inner);
+}
+
+absl::StatusOr<NodeRefs> BodyImporter::Results(const Needed& needed,
+                                               absl::Span<const std::string> outputs,
+                                               Scope& scope) {
+  SMELT_RETURN_IF_ERROR(Import(needed, scope));
+  NodeRefs results;
+  for (const std::string& name : outputs) {
+    SMELT_ASSIGN_OR_RETURN(const NodeRef result, scope.Find(name));
+    results.push_back(result);
   }
-  return outputs;
+  return results;
 }
 
 }  // namespace smelt::onnx_import

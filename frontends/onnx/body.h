@@ -19,6 +19,11 @@ struct Scope {
   // The names of the calls that lead here, each with a slash after it.
   std::string path;
   int depth = 0;
+  // For a branch, that of its If.
+  const Scope* outer = nullptr;
+
+  // Null if it is not defined. An input that a call leaves out has no value.
+  const std::optional<NodeRef>* Lookup(const std::string& name) const;
 
   absl::StatusOr<NodeRef> Find(const std::string& name) const;
   absl::Status Define(const std::string& name, std::optional<NodeRef> value);
@@ -26,17 +31,19 @@ struct Scope {
 
 using OpsetImports = google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>;
 
-// The version of the standard operators.
+// The highest version of the standard operators.
 int64_t StandardOpset(const OpsetImports& imports, int64_t fallback);
 
-// Imports nodes in order, with functions inlined. Their operators must be supported.
+// Imports nodes, with functions inlined and each If replaced by the branch that it takes.
 class BodyImporter {
  public:
   BodyImporter(Emitter& emitter, TensorReader& tensors, const Functions& functions)
       : emitter_(emitter), tensors_(tensors), functions_(functions) {}
 
-  // Adds the nodes' outputs to `scope`.
-  absl::Status Import(const Nodes& nodes, Scope& scope);
+  // These add their values to `scope`, but for those initializers that are there already. The
+  // nodes' operators must be supported.
+  absl::Status AddInitializers(const onnx::GraphProto& graph, const Needed& needed, Scope& scope);
+  absl::Status Import(const Needed& needed, Scope& scope);
 
  private:
   absl::Status ImportNode(const onnx::NodeProto& node, Scope& scope);
@@ -44,6 +51,11 @@ class BodyImporter {
                                  const Inputs& inputs);
   absl::StatusOr<NodeRefs> Inline(const onnx::NodeProto& node, const Function& function,
                                   const Scope& scope, const Inputs& inputs);
+
+  absl::StatusOr<NodeRefs> TakeBranch(const onnx::NodeProto& node, const Scope& scope,
+                                      const Inputs& inputs);
+  absl::StatusOr<NodeRefs> Results(const Needed& needed, absl::Span<const std::string> outputs,
+                                   Scope& scope);
 
   Emitter& emitter_;
   TensorReader& tensors_;

@@ -1,5 +1,8 @@
 #include "frontends/onnx/call.h"
 
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
 #include "ir/shapes/axes.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
@@ -54,6 +57,36 @@ std::optional<Axes> Call::Integers(const std::string& name) {
   const AttributeProto* attribute = Find(name, AttributeProto::INTS);
   if (attribute == nullptr) return std::nullopt;
   return Axes(attribute->ints().begin(), attribute->ints().end());
+}
+
+std::vector<double> Call::Floats(const std::string& name) {
+  const AttributeProto* attribute = Find(name, AttributeProto::FLOATS);
+  if (attribute == nullptr) return {};
+  return {attribute->floats().begin(), attribute->floats().end()};
+}
+
+std::string Call::Word(const std::string& name, absl::Span<const absl::string_view> words) {
+  const AttributeProto* attribute = Find(name, AttributeProto::STRING);
+  if (attribute != nullptr && std::ranges::count(words, attribute->s()) > 0) return attribute->s();
+  if (attribute != nullptr && !attribute->s().empty())
+    emitter_.Fail(UserError(Quoted(name), " must be one of ", absl::StrJoin(words, " "), "; found ",
+                            Quoted(attribute->s())));
+  return std::string(words.front());
+}
+
+bool Call::WantsFrom(int position) const {
+  return std::any_of(outputs_.begin() + std::min(position, outputs_.size()), outputs_.end(),
+                     [](const std::string& name) { return !name.empty(); });
+}
+
+absl::StatusOr<Scalar> Call::Number(NodeRef node) const {
+  if (ElementCount(node.shape()) != 1)
+    return UserError("expected one element; found ", ToString(node.node().type));
+  SMELT_ASSIGN_OR_RETURN(const std::vector<KnownElement> elements, emitter_.Require(node));
+  if (const auto* number = std::get_if<Scalar>(&elements.front())) return *number;
+  return absl::UnimplementedError(
+      absl::StrCat("the value of ", Describe("", node.node().origin),
+                   " depends on a size that varies; fix that size in the model"));
 }
 
 absl::StatusOr<int64_t> Call::Axis(int64_t fallback) {

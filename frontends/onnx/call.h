@@ -20,23 +20,27 @@ using AttributeMap = std::map<std::string, const onnx::AttributeProto*>;
 // An input that a node leaves out has no value.
 using Inputs = std::vector<std::optional<NodeRef>>;
 
+using Names = google::protobuf::RepeatedPtrField<std::string>;
+
 // One use of an operator: what its importer may ask of the node. A getter with a fallback cannot
 // fail; an attribute of the wrong type fails the emitter instead.
 class Call {
  public:
   Call(Emitter& emitter, TensorReader& tensors, int64_t opset, Inputs inputs,
-       AttributeMap attributes, int output_count)
+       AttributeMap attributes, const Names& outputs)
       : emitter_(emitter),
         tensors_(tensors),
         opset_(opset),
         inputs_(std::move(inputs)),
         attributes_(std::move(attributes)),
-        output_count_(output_count) {}
+        outputs_(outputs) {}
 
   Emitter& emitter() const { return emitter_; }
   TensorReader& tensors() const { return tensors_; }
   int64_t opset() const { return opset_; }
-  int output_count() const { return output_count_; }
+  int output_count() const { return outputs_.size(); }
+  // Whether it names an output from this position on. A blank one is left out.
+  bool WantsFrom(int position) const;
 
   // For the inputs that the operator requires.
   NodeRef input(int position) const;
@@ -52,6 +56,10 @@ class Call {
   bool Flag(const std::string& name, bool fallback) { return Integer(name, fallback ? 1 : 0) != 0; }
   double Float(const std::string& name, float fallback);
   std::optional<Axes> Integers(const std::string& name);
+  // Empty if it is absent.
+  std::vector<double> Floats(const std::string& name);
+  // One of `words`, of which the first is the default.
+  std::string Word(const std::string& name, absl::Span<const absl::string_view> words);
   // For an attribute that cannot change the result.
   void Ignore(const std::string& name) { read_.insert(name); }
 
@@ -60,6 +68,8 @@ class Call {
 
   // The elements of an input that decides a shape.
   absl::StatusOr<Shape> Sizes(NodeRef node) const;
+  // The element of an input that says what the operator does.
+  absl::StatusOr<Scalar> Number(NodeRef node) const;
   // A list that was the attribute `name` until opset `since` made it an input.
   absl::StatusOr<std::optional<Shape>> SizeList(const std::string& name, int position,
                                                 int64_t since);
@@ -76,7 +86,7 @@ class Call {
   int64_t opset_;
   Inputs inputs_;
   AttributeMap attributes_;
-  int output_count_;
+  const Names& outputs_;
   std::set<std::string> read_;
 };
 

@@ -1,21 +1,27 @@
 #include "frontends/onnx/emitter.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 #include "ir/rewrite/formula.h"
+#include "ir/shapes/axes.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 
 namespace smelt::onnx_import {
 
 NodeRef Emitter::Add(Op op, const NodeRefs& operands, Attributes attributes) {
+  const bool broadcasts = op.kind() == OpKind::kElementwise || op == Composite::kMatmul;
   std::vector<NodeId> ids;
-  for (const NodeRef operand : operands) ids.push_back(operand.id());
+  for (const NodeRef operand :
+       broadcasts ? Aligned(operands, op == Composite::kMatmul ? 2 : 0) : operands)
+    ids.push_back(operand.id());
   Origin origin = origin_;
   if (op == OpKind::kSlice && !attributes.Has(Attr::kLength)) origin.slice = attributes;
   const absl::StatusOr<NodeId> id =
       builder_.Add(op, std::move(ids), std::move(attributes), std::move(origin));
   status_.Update(id.status());
-  if (!id.ok()) return operands.empty() ? Placeholder() : operands.front();
+  if (!id.ok()) throw Refused();
   const NodeRef node = Record(*id);
 
   // A size picked from a shape should not keep that whole shape in the graph.
@@ -26,6 +32,36 @@ NodeRef Emitter::Add(Op op, const NodeRefs& operands, Attributes attributes) {
       picks_one && node.dtype() == DType::kI64 ? AsDim(known->front()) : std::nullopt;
   if (!size || !size->IsNonNegative()) return node;
   return formula::Reshape(formula::Size(*this, *size, DType::kI64), node.shape());
+}
+
+Shape Emitter::Broadcast(const Shape& a, const Shape& b) {
+  const auto rank = static_cast<int>(std::max(a.size(), b.size()));
+  Shape shape = PadToRank(a, rank);
+  const Shape other = PadToRank(b, rank);
+  for (int axis = 0; axis < rank; ++axis)
+    shape[axis] = broadcasts_.Result(shape[axis], other[axis]);
+  builder_.AddSymbols(shape);
+  return shape;
+}
+
+NodeRef Emitter::Stretched(NodeRef x, const Shape& shape) {
+  Shape stretched = x.shape();
+  auto wanted = shape.rbegin();
+  for (auto own = stretched.rbegin(); own != stretched.rend() && wanted != shape.rend();
+       ++own, ++wanted) {
+    if (broadcasts_.MayBeOneAlone(*own, *wanted)) *own = *wanted;
+  }
+  return stretched == x.shape() ? x : Add(Composite::kStretch, {x}, {{Attr::kShape, stretched}});
+}
+
+NodeRefs Emitter::Aligned(NodeRefs operands, int kept) {
+  if (operands.size() < 2) return operands;
+  Shape shape;
+  for (const NodeRef x : operands)
+    shape = Broadcast(shape, SizesOf(x.shape(), AxisRange(0, std::max(x.rank() - kept, 0))));
+  shape.insert(shape.end(), kept, 1);
+  for (NodeRef& x : operands) x = Stretched(x, shape);
+  return operands;
 }
 
 void Emitter::Fail(const absl::Status& status) {
@@ -65,18 +101,11 @@ absl::StatusOr<Graph> Emitter::Finish(
     SetOrigin({.name = name, .op = "output"});
     if (node.op() != OpKind::kInput || node.node().origin.name != name)
       node = Add(OpKind::kReshape, {node}, {{Attr::kShape, node.shape()}});
-    SMELT_RETURN_IF_ERROR(status_);
     SMELT_RETURN_IF_ERROR(builder_.AddOutput({name, node.id()}));
   }
   Graph graph = std::move(builder_).Finish();
   KeepOnly(LiveNodes(graph), graph);
   return graph;
-}
-
-// A nameless scalar counts against no limit, so adding it cannot fail.
-NodeRef Emitter::Placeholder() {
-  return Record(*builder_.Add(OpKind::kConstant, {},
-                              {{Attr::kValue, Tensor::Filled(DType::kBool, {}, 0.0)}}, {}));
 }
 
 NodeRef Emitter::Record(NodeId id) {

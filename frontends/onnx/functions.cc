@@ -52,23 +52,20 @@ const Function* Functions::Find(const onnx::NodeProto& node) const {
   return found == functions_.end() ? nullptr : &found->second;
 }
 
-absl::Status Functions::CheckSupport(const Nodes& nodes) const {
+absl::Status Functions::CheckSupport(std::vector<const onnx::NodeProto*> nodes) const {
   std::map<std::string, Uses> unsupported;
   std::set<const Function*> seen;
-  std::vector<const Nodes*> bodies = {&nodes};
-  for (size_t next = 0; next < bodies.size(); ++next) {
-    for (const onnx::NodeProto& node : *bodies[next]) {
-      for (const onnx::AttributeProto& attribute : node.attribute()) {
-        if (attribute.has_g()) bodies.push_back(&attribute.g().node());
-      }
-      const bool is_standard = IsStandardDomain(node.domain());
-      if (const Function* function = Find(node)) {
-        if (seen.insert(function).second) bodies.push_back(&function->proto->node());
-      } else if (!is_standard || FindOperator(node.op_type()) == nullptr) {
-        const std::string name =
-            is_standard ? node.op_type() : absl::StrCat(node.domain(), ".", node.op_type());
-        ++unsupported.try_emplace(name, Uses{NameOf(node)}).first->second.count;
-      }
+  const auto add = [&](const Nodes& body) {
+    for (const onnx::NodeProto& node : body) nodes.push_back(&node);
+  };
+  for (size_t next = 0; next < nodes.size(); ++next) {
+    const onnx::NodeProto& node = *nodes[next];
+    const std::string name = OperatorOf(node);
+    if (const Function* function = Find(node)) {
+      if (seen.insert(function).second) add(function->proto->node());
+    } else if (name != "If" && FindOperator(name) == nullptr) {
+      ++unsupported.try_emplace(name, Uses{NameOf(node)}).first->second.count;
+      for (const onnx::AttributeProto& attribute : node.attribute()) add(attribute.g().node());
     }
   }
   return unsupported.empty() ? absl::OkStatus() : Refusal(unsupported);
@@ -76,9 +73,9 @@ absl::Status Functions::CheckSupport(const Nodes& nodes) const {
 
 bool IsStandardDomain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
-std::string NameOf(const onnx::NodeProto& node) {
-  if (!node.name().empty()) return node.name();
-  return node.output().empty() || node.output(0).empty() ? node.op_type() : node.output(0);
+std::string OperatorOf(const onnx::NodeProto& node) {
+  return IsStandardDomain(node.domain()) ? node.op_type()
+                                         : absl::StrCat(node.domain(), ".", node.op_type());
 }
 
 }  // namespace smelt::onnx_import

@@ -6,12 +6,11 @@
 #include <tuple>
 
 #include "absl/status/status.h"
+#include "frontends/onnx/needed_nodes.h"
 #include "newer_fields.pb.h"
 #include "onnx/onnx.pb.h"
 
 namespace smelt::onnx_import {
-
-using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
 // An operator that the model defines by others.
 struct Function {
@@ -28,8 +27,9 @@ class Functions {
   // Null if the node calls none.
   const Function* Find(const onnx::NodeProto& node) const;
 
-  // Fails with a list of every operator that `nodes` need and smelt lacks.
-  absl::Status CheckSupport(const Nodes& nodes) const;
+  // Fails with a list of every operator that `nodes` need and smelt lacks. It does not look
+  // into the branches of an If.
+  absl::Status CheckSupport(std::vector<const onnx::NodeProto*> nodes) const;
 
  private:
   // By domain, name and overload.
@@ -38,8 +38,8 @@ class Functions {
 
 bool IsStandardDomain(const std::string& domain);
 
-// A node need have no name, and then goes by its first output.
-std::string NameOf(const onnx::NodeProto& node);
+// Such as "Add", or "ai.onnx.ml.Scaler" outside the standard domain.
+std::string OperatorOf(const onnx::NodeProto& node);
 
 }  // namespace smelt::onnx_import
 

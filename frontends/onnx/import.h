@@ -15,9 +15,10 @@ bool LooksLikeOnnx(const InputFile& file);
 absl::Status CheckOnnxSize(int64_t bytes);
 
 // The graph that an ONNX model means; see docs/onnx.md. Nodes that come from one ONNX node share
-// its name.
+// its name. Any `outputs` replace its own. It releases the weights in `file`.
 absl::StatusOr<Graph> ImportOnnx(const InputFile& file, FixedInputs* fixed = nullptr,
-                                 const Limits& limits = {});
+                                 const Limits& limits = {},
+                                 absl::Span<const std::string> outputs = {});
 
 }  // namespace smelt
 

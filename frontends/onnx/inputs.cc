@@ -1,6 +1,7 @@
 #include "frontends/onnx/inputs.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <string>
@@ -14,6 +15,8 @@ namespace smelt::onnx_import {
 namespace {
 
 using Dimension = onnx::TensorShapeProto::Dimension;
+
+constexpr std::array<absl::string_view, 3> kPlaceholders = {"None", "-1", "*"};
 
 std::string AsIdentifier(std::string text) {
   std::ranges::replace_if(text, [](char letter) { return !absl::ascii_isalnum(letter); }, '_');
@@ -38,6 +41,10 @@ class SymbolNames {
     if (dim.has_dim_value() && dim.dim_value() >= 0) return dim.dim_value();
     if (dim.dim_param().empty() || dim.dim_param() == "?")
       return Dim::Symbol(Unused(absl::StrCat(input, "_", axis)));
+    // These name no size either. The first axis that has one takes it as its own name.
+    if (std::ranges::count(kPlaceholders, dim.dim_param()) > 0 &&
+        !placeholders_.insert(dim.dim_param()).second)
+      return Dim::Symbol(Unused(absl::StrCat(input, "_", axis)));
     std::string& name = by_param_[dim.dim_param()];
     if (name.empty()) name = Unused(dim.dim_param());
     return Dim::Symbol(name);
@@ -52,6 +59,7 @@ class SymbolNames {
   }
 
   std::set<std::string> used_;
+  std::set<std::string> placeholders_;
   std::map<std::string, std::string> by_param_;
 };
 
@@ -71,11 +79,13 @@ absl::StatusOr<TensorType> ReadType(const onnx::ValueInfoProto& input, SymbolNam
 
 }  // namespace
 
-absl::StatusOr<std::vector<Port>> ReadInputs(const onnx::GraphProto& graph) {
+absl::StatusOr<std::vector<Port>> ReadInputs(
+    const onnx::GraphProto& graph, absl::FunctionRef<bool(const std::string&)> is_wanted) {
   SymbolNames symbols(graph);
   std::vector<Port> ports;
   for (const onnx::ValueInfoProto& input : graph.input()) {
     const absl::StatusOr<TensorType> type = ReadType(input, symbols);
+    if (!is_wanted(input.name())) continue;
     if (!type.ok()) return WithContext("input " + Quoted(input.name()), type.status());
     ports.push_back({input.name(), *type});
   }

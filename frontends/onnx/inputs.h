@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "ir/types/signature.h"
 #include "onnx/onnx.pb.h"
@@ -10,7 +11,8 @@
 namespace smelt::onnx_import {
 
 // The graph's inputs, with a symbol for each `dim_param` and for each size that is left open.
-absl::StatusOr<std::vector<Port>> ReadInputs(const onnx::GraphProto& graph);
+absl::StatusOr<std::vector<Port>> ReadInputs(const onnx::GraphProto& graph,
+                                             absl::FunctionRef<bool(const std::string&)> is_wanted);
 
 }  // namespace smelt::onnx_import
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "frontends/onnx/known_reals.h"
 #include "ir/interpreter/element.h"
 #include "ir/interpreter/evaluate.h"
 
@@ -30,6 +31,15 @@ KnownElement ElementOf(const Dim& dim, DType dtype) {
 Dim Below(const Dim& a, const Dim& b) { return Min(Max(b - a, 0), 1); }
 Dim Differs(const Dim& a, const Dim& b) { return Below(a, b) + Below(b, a); }
 
+std::optional<Dim> WholePower(const Dim& base, const Dim& exponent) {
+  constexpr int64_t kHighestExponent = 8;
+  const int64_t count = exponent.constant().value_or(-1);
+  if (count < 0 || count > kHighestExponent) return std::nullopt;
+  Dim power = 1;
+  for (int64_t i = 0; i < count; ++i) power *= base;
+  return power;
+}
+
 // Nothing if Dim cannot say it. A bool is 0 or 1.
 std::optional<Dim> ApplyToDims(const Node& node, absl::Span<const Dim> operands) {
   using enum ElementOp;
@@ -47,6 +57,11 @@ std::optional<Dim> ApplyToDims(const Node& node, absl::Span<const Dim> operands)
   if (op == kDiv && IsInteger(dtype) && b.IsNonNegative())
     return (Max(a, 0) / b) - (Max(0 - a, 0) / b);
   if (op == kFmod && b.IsNonNegative()) return a - (b * ((Max(a, 0) / b) - (Max(0 - a, 0) / b)));
+  if (op == kDiv && IsInteger(dtype) && (0 - b).IsNonNegative())
+    return (Max(0 - a, 0) / (0 - b)) - (Max(a, 0) / (0 - b));
+  if (op == kFmod && (0 - b).IsNonNegative()) return ApplyToDims(node, {a, 0 - b});
+  if (op == kPow) return WholePower(a, b);
+  if (op == kSign) return Below(0, a) - Below(a, 0);
   if (op == kNeg) return 0 - a;
   if (op == kAbs) return Max(a, 0 - a);
   if (op == kMinimum) return Min(a, b);
@@ -94,7 +109,8 @@ std::optional<KnownElement> ApplyToElements(const Node& node, const Elements& op
   if (numbers.size() == operands.size()) return EvaluateElement(node, numbers);
   const std::optional<Dim> result =
       dims.size() == operands.size() ? ApplyToDims(node, dims) : std::nullopt;
-  if (!result || !result->valid()) return std::nullopt;
+  if (!result) return ApplyToReals(node, operands, dtype);
+  if (!result->valid()) return std::nullopt;
   return ElementOf(*result, node.type.dtype);
 }
 
@@ -260,8 +276,8 @@ KnownValue WorkOut(const Graph& graph, NodeId id, absl::Span<const KnownValue> k
 
 std::optional<Dim> AsDim(const KnownElement& element) {
   const auto* number = std::get_if<Scalar>(&element);
-  if (number == nullptr) return std::get<Dim>(element);
-  if (!Fits(*number, DType::kI64)) return std::nullopt;
+  if (const auto* whole = std::get_if<Dim>(&element)) return *whole;
+  if (number == nullptr || !Fits(*number, DType::kI64)) return std::nullopt;
   return std::get<int64_t>(Cast(*number, DType::kI64));
 }
 

@@ -4,16 +4,26 @@
 #define SMELT_FRONTENDS_ONNX_KNOWN_VALUES_H_
 
 #include <optional>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "absl/types/span.h"
 #include "ir/graph.h"
+#include "ir/types/real_dim.h"
 
 namespace smelt::onnx_import {
 
-// A number, or a whole number that depends on the symbols.
-using KnownElement = std::variant<Scalar, Dim>;
+// A float that depends on the symbols, and need not be whole.
+struct KnownReal {
+  RealDim value;
+  // A dividend and a positive divisor whose quotient lies between the same whole numbers, if there
+  // are such. More can be proved of those.
+  std::optional<std::pair<Dim, Dim>> fraction;
+};
+
+// A Dim is a whole number, in any dtype.
+using KnownElement = std::variant<Scalar, Dim, KnownReal>;
 // In row-major order.
 using KnownValue = std::optional<std::vector<KnownElement>>;
 

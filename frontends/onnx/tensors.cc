@@ -86,13 +86,18 @@ absl::StatusOr<DType> DTypeOf(int64_t data_type) {
 }
 
 absl::StatusOr<Tensor> TensorReader::Read(const onnx::TensorProto& proto) {
+  if (const auto known = read_.find(&proto); known != read_.end()) return known->second;
   SMELT_ASSIGN_OR_RETURN(const DType dtype, DTypeOf(proto.data_type()));
   SMELT_ASSIGN_OR_RETURN(const Extents shape, ReadShape(dtype, proto.dims()));
   Slots slots =
       proto.has_raw_data() ? Slots{proto.raw_data(), ByteSize(dtype)} : TypedSlots(proto, dtype);
+  InputFile source;
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    SMELT_ASSIGN_OR_RETURN(slots.bytes, ExternalBytes(proto));
-    slots.stride = ByteSize(dtype);
+    SMELT_ASSIGN_OR_RETURN(source, ExternalBytes(proto, DenseBytes(dtype, shape).value_or(0)));
+    slots = {source.bytes, ByteSize(dtype)};
+  } else if (const auto weight = model_.weights.find(&proto); weight != model_.weights.end()) {
+    source = file_;
+    slots.bytes = weight->second;
   }
   const TensorView declared = {dtype, shape};
   const int64_t found = std::ssize(slots.bytes) / slots.stride;
@@ -102,20 +107,28 @@ absl::StatusOr<Tensor> TensorReader::Read(const onnx::TensorProto& proto) {
   }
   SMELT_RETURN_IF_ERROR(constants_.Spend(found * ByteSize(dtype), "the constants"));
   SMELT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
-  CopyElements({dtype,
-                {found},
-                {slots.stride},
-                reinterpret_cast<std::byte*>(const_cast<char*>(slots.bytes.data()))},
-               {dtype, {found}, {ByteSize(dtype)}, tensor.data});
+  // In pieces, so that a large tensor is never in memory twice.
+  constexpr int64_t kPieceElements = 1 << 20;
+  for (int64_t first = 0; first < found; first += kPieceElements) {
+    const int64_t count = std::min(kPieceElements, found - first);
+    const absl::string_view piece = slots.bytes.substr(first * slots.stride, count * slots.stride);
+    CopyElements({dtype,
+                  {count},
+                  {slots.stride},
+                  reinterpret_cast<std::byte*>(const_cast<char*>(piece.data()))},
+                 {dtype, {count}, {ByteSize(dtype)}, tensor.data + (first * ByteSize(dtype))});
+    source.Release(piece);
+  }
   if (dtype == DType::kBool) {
     std::replace_if(
         tensor.data, tensor.data + found, [](std::byte flag) { return flag != std::byte{0}; },
         std::byte{1});
   }
-  return tensor;
+  return read_[&proto] = std::move(tensor);
 }
 
 absl::StatusOr<Tensor> TensorReader::Read(const onnx::SparseTensorProto& proto) {
+  if (const auto known = read_.find(&proto); known != read_.end()) return known->second;
   SMELT_ASSIGN_OR_RETURN(const Tensor values, Read(proto.values()));
   SMELT_ASSIGN_OR_RETURN(const Tensor indices, Read(proto.indices()));
   SMELT_ASSIGN_OR_RETURN(const Extents shape, ReadShape(values.dtype, proto.dims()));
@@ -138,10 +151,11 @@ absl::StatusOr<Tensor> TensorReader::Read(const onnx::SparseTensorProto& proto) 
     }
     dense.Set(position, values.Get(value));
   }
-  return dense;
+  return read_[&proto] = std::move(dense);
 }
 
-absl::StatusOr<absl::string_view> TensorReader::ExternalBytes(const onnx::TensorProto& proto) {
+absl::StatusOr<InputFile> TensorReader::ExternalBytes(const onnx::TensorProto& proto,
+                                                      uint64_t size) {
   std::string location;
   std::map<std::string, uint64_t> numbers;
   for (const onnx::StringStringEntryProto& entry : proto.external_data()) {
@@ -152,20 +166,20 @@ absl::StatusOr<absl::string_view> TensorReader::ExternalBytes(const onnx::Tensor
                        Quoted(entry.value()));
     }
   }
-  if (model_path_.empty()) {
+  if (file_.name.empty()) {
     return UserError("its data is in the file ", Quoted(location),
                      ", and a model in memory may open none");
   }
   if (!files_.contains(location)) {
-    SMELT_ASSIGN_OR_RETURN(files_[location], InputFile::OpenBeside(model_path_, location));
+    SMELT_ASSIGN_OR_RETURN(files_[location], InputFile::OpenBeside(file_.name, location));
   }
   const absl::string_view bytes = files_[location].bytes;
   const uint64_t offset = numbers["offset"];
-  const uint64_t length = numbers.try_emplace("length", bytes.size() - offset).first->second;
+  const uint64_t length = numbers["length"] > 0 ? numbers["length"] : size;
   if (offset > bytes.size() || length > bytes.size() - offset) {
     return UserError(Quoted(location), " is truncated: it ends at byte ", bytes.size());
   }
-  return bytes.substr(offset, length);
+  return InputFile{location, bytes.substr(offset, length), files_[location].owner};
 }
 
 }  // namespace smelt::onnx_import

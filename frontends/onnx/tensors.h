@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "frontends/onnx/parsed_model.h"
 #include "ir/types/limits.h"
 #include "ir/types/tensor.h"
 #include "onnx/onnx.pb.h"
@@ -17,12 +18,14 @@ namespace smelt::onnx_import {
 // The dtype of one of TensorProto's data types.
 absl::StatusOr<DType> DTypeOf(int64_t data_type);
 
-// Copies a model's tensors into memory of their own.
+// Copies a model's tensors into memory of their own, each once, and releases what they took in the
+// file.
 class TensorReader {
  public:
-  // External data must lie in or below the folder of `model_path`. If that is empty, it is refused.
-  TensorReader(std::string model_path, const Limits& limits)
-      : model_path_(std::move(model_path)),
+  // External data must lie beside the file. If that has no name, it is refused.
+  TensorReader(const InputFile& file, const ParsedModel& model, const Limits& limits)
+      : file_(file),
+        model_(model),
         constants_(limits, &Limits::constant_bytes),
         unpacked_(limits, &Limits::unpacked_bytes) {}
 
@@ -30,9 +33,12 @@ class TensorReader {
   absl::StatusOr<Tensor> Read(const onnx::SparseTensorProto& proto);
 
  private:
-  absl::StatusOr<absl::string_view> ExternalBytes(const onnx::TensorProto& proto);
+  // The part of a file that holds it. Unless the model gives its length, it has `size` bytes.
+  absl::StatusOr<InputFile> ExternalBytes(const onnx::TensorProto& proto, uint64_t size);
 
-  std::string model_path_;
+  const InputFile& file_;
+  const ParsedModel& model_;
+  std::map<const void*, Tensor> read_;
   Allowance constants_;
   Allowance unpacked_;
   std::map<std::string, InputFile> files_;

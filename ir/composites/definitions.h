@@ -16,6 +16,7 @@ NodeRef Einsum(const Node& node, const NodeRefs& operands);
 NodeRef Convolution(const Node& node, const NodeRefs& operands);
 
 // windows.cc
+NodeRef Stretch(NodeRef x, const Shape& shape);
 NodeRef Pool(const Node& node, NodeRef x);
 // Those of `x`, after it has been padded as the node's attributes say.
 NodeRef PaddedWindows(const Node& node, NodeRef x, const Axes& axes, const Shape& sizes,

@@ -83,6 +83,8 @@ NodeRef Define(const Node& node, const NodeRefs& operands) {
       return Bin(node, operands[0]);
     case Composite::kHistogram:
       return Histogram(node, operands[0]);
+    case Composite::kStretch:
+      return Stretch(operands[0], node.type.shape);
     case Composite::kSqueeze:
     case Composite::kUnsqueeze:
       break;

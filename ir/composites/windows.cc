@@ -43,4 +43,19 @@ NodeRef Pool(const Node& node, NodeRef x) {
   return sum / reduce(ReduceKind::kSum, BroadcastTo(Number(sum, 1), places));
 }
 
+// An axis of one element is padded with its edge.
+NodeRef Stretch(NodeRef x, const Shape& shape) {
+  x = Reshape(x, PadToRank(x.shape(), static_cast<int>(shape.size())));
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Dim size = x.shape()[axis];
+    if (size.is_constant() || size == shape[axis]) continue;
+    const NodeRef padded = x.maker().Add(OpKind::kPad, {x},
+                                         {{Attr::kAxes, Axes{axis}},
+                                          {Attr::kAfter, Shape{Max(shape[axis] - size, 0)}},
+                                          {Attr::kMode, std::string("edge")}});
+    x = Slice(padded, axis, 0, shape[axis]);
+  }
+  return x;
+}
+
 }  // namespace smelt::formula

@@ -62,7 +62,30 @@ absl::StatusOr<TensorType> InferSqueeze(ShapeContext& node) {
     };
     SMELT_RETURN_IF_ERROR(node.Unify(x.shape[axis], 1, message).status());
   }
-  return TensorType{x.dtype, ReducedShape(x.shape, axes, false)};
+  TensorType type{x.dtype, ReducedShape(x.shape, axes, false)};
+  if (!node.attributes().Holds(Attr::kStrict)) return type;
+  for (const Dim& size : type.shape) {
+    node.RequireAtMost(IsOne(size), 0, [&] {
+      return absl::StrCat("the size ", size.ToString(), " of ", ToString(x),
+                          " is 1, and removing it would change the rank; name the axes to remove");
+    });
+  }
+  return type;
+}
+
+absl::StatusOr<TensorType> InferStretch(ShapeContext& node) {
+  const TensorType& x = node.operand(0);
+  SMELT_ASSIGN_OR_RETURN(Shape shape, node.Sizes());
+  const auto message = [&] {
+    return absl::StrCat(ToString(x), " does not broadcast to ", ShapeText(shape));
+  };
+  if (x.shape.size() > shape.size()) return UserError(message(), ": it has more axes");
+  const Shape own = PadToRank(x.shape, static_cast<int>(shape.size()));
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const Dim stretched = own[axis] + (IsOne(own[axis]) * (shape[axis] - own[axis]));
+    SMELT_RETURN_IF_ERROR(node.Unify(stretched, shape[axis], message).status());
+  }
+  return TensorType{x.dtype, std::move(shape)};
 }
 
 absl::StatusOr<TensorType> InferUnsqueeze(ShapeContext& node) {
@@ -116,6 +139,8 @@ absl::StatusOr<TensorType> InferComposite(ShapeContext& node) {
     case Composite::kBin:
     case Composite::kHistogram:
       return InferBins(node);
+    case Composite::kStretch:
+      return InferStretch(node);
     case Composite::kSqueeze:
       return InferSqueeze(node);
     case Composite::kUnsqueeze:

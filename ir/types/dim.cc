@@ -63,33 +63,19 @@ CheckedInt EvaluateAtom(const Atom& atom, Dim::Lookup lookup) {
   const CheckedInt left = atom.left.Evaluate(lookup);
   const CheckedInt right = atom.right.Evaluate(lookup);
   if (!left || !right) return std::nullopt;
-  switch (atom.kind) {
-    case Atom::Kind::kSymbol:
-      return lookup(atom.text);
-    case Atom::Kind::kDivide:
-      return CheckedDivide(left, right);
-    case Atom::Kind::kMin:
-      return std::min(left, right);
-    case Atom::Kind::kMax:
-      return std::max(left, right);
-  }
-  return std::nullopt;
+  if (atom.kind == Atom::Kind::kSymbol) return lookup(atom.text);
+  if (atom.kind == Atom::Kind::kDivide) return CheckedDivide(left, right);
+  if (atom.is_real_function()) return DimAlgebra::EvaluateReal(atom.kind, *left, *right);
+  return atom.kind == Atom::Kind::kMin ? std::min(left, right) : std::max(left, right);
 }
 
 Dim ReplaceInAtom(const Atom& atom, Dim::Replacement replacement) {
   const Dim left = atom.left.Replace(replacement);
   const Dim right = atom.right.Replace(replacement);
-  switch (atom.kind) {
-    case Atom::Kind::kSymbol:
-      return replacement(atom.text);
-    case Atom::Kind::kDivide:
-      return left / right;
-    case Atom::Kind::kMin:
-      return Min(left, right);
-    case Atom::Kind::kMax:
-      break;
-  }
-  return Max(left, right);
+  if (atom.kind == Atom::Kind::kSymbol) return replacement(atom.text);
+  if (atom.kind == Atom::Kind::kDivide) return left / right;
+  if (atom.is_real_function()) return DimAlgebra::RealFunction(atom.kind, left, right);
+  return atom.kind == Atom::Kind::kMin ? Min(left, right) : Max(left, right);
 }
 
 }  // namespace

@@ -23,7 +23,22 @@ struct DimAlgebra {
 
   // A variable of the polynomial. Its text identifies it.
   struct Atom {
-    enum class Kind : uint8_t { kSymbol, kDivide, kMin, kMax };
+    // Those from kFloat on are the functions of real_dim.h.
+    enum class Kind : uint8_t {
+      kSymbol,
+      kDivide,
+      kMin,
+      kMax,
+      kFloat,
+      kFloor,
+      kNarrow,
+      kRealAdd,
+      kRealMultiply,
+      kRealDivide,
+      kRealPower
+    };
+
+    bool is_real_function() const { return kind >= Kind::kFloat; }
 
     Kind kind;
     std::string text;
@@ -58,6 +73,11 @@ struct DimAlgebra {
   // The operation as it stands, not simplified.
   static Dim Opaque(Atom::Kind kind, const Dim& left, const Dim& right);
   static Dim Invalid(Fault fault);
+
+  // A function of real numbers, folded if its operands are numbers. Nothing if the value is not
+  // finite, or no i64.
+  static Dim RealFunction(Atom::Kind kind, const Dim& left, const Dim& right = 0);
+  static std::optional<int64_t> EvaluateReal(Atom::Kind kind, int64_t left, int64_t right);
 
   static std::string TermsText(absl::Span<const Term> terms);
   static std::string OperationText(Atom::Kind kind, const Dim& left, const Dim& right);

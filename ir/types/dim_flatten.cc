@@ -92,7 +92,7 @@ class BaseReader {
 
  private:
   std::optional<OfBase> Read(const Atom& atom) const {
-    if (atom.kind == Atom::Kind::kSymbol) return std::nullopt;
+    if (atom.kind == Atom::Kind::kSymbol || atom.is_real_function()) return std::nullopt;
     const std::optional<OfBase> left = Read(atom.left);
     if (!left || !left->stairs.empty()) return std::nullopt;
     if (!IsExtreme(atom)) return Quotient(left->lines, atom.right.constant().value_or(0));
@@ -129,7 +129,7 @@ std::vector<Dim> Bases(const Dim& dim) {
     if (term.atom() != nullptr && term.atom()->depth > (deepest != nullptr ? deepest->depth : 0))
       deepest = term.atom();
   }
-  if (deepest == nullptr) return {};
+  if (deepest == nullptr || deepest->is_real_function()) return {};
   const Dim inner = deepest->left - deepest->right;
   std::vector<Term> terms(DimAlgebra::Terms(inner).begin(), DimAlgebra::Terms(inner).end());
   int64_t common = 0;

@@ -45,12 +45,14 @@ class Prover {
   }
 
   bool NonNegativeAtom(const Atom& atom) {
+    if (atom.is_real_function()) return false;
     if (atom.kind == Atom::Kind::kMax) return NonNegative(atom.right) || NonNegative(atom.left);
     return atom.kind == Atom::Kind::kSymbol || (NonNegative(atom.right) && NonNegative(atom.left));
   }
 
   // Proves rest + scale*atom >= 0 by putting bounds in the atom's place.
   bool NonNegativeSum(const Dim& rest, int64_t scale, const Atom& atom) {
+    if (atom.is_real_function()) return false;
     if (atom.kind == Atom::Kind::kDivide) {
       if (!atom.right.is_constant()) return false;
       // x - slack <= d*(x/d) <= x, and a multiple of d that is at least -slack is at least 0.

@@ -1,5 +1,9 @@
 // Printing and parsing of Dims. Precedence is Python's: -n/2 is (-n)/2.
 
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
 #include <limits>
 
 #include "absl/strings/ascii.h"
@@ -21,6 +25,19 @@ using Term = DimAlgebra::Term;
 constexpr int kMaxNesting = 4 * DimAlgebra::kMaxDepth;
 // So much of a long expression is quoted in a message.
 constexpr int kMaxQuoted = 80;
+
+// By their kinds, from kFloat on.
+constexpr auto kRealFunctions =
+    std::to_array<absl::string_view>({"float", "floor", "f32", "fadd", "fmul", "fdiv", "fpow"});
+
+bool TakesTwoReals(Atom::Kind kind) { return kind >= Atom::Kind::kRealAdd; }
+
+std::string RealText(const Dim& bits) {
+  if (!bits.is_constant()) return bits.ToString();
+  std::array<char, 32> text = {};
+  return {text.data(),
+          std::to_chars(text.begin(), text.end(), std::bit_cast<double>(*bits.constant())).ptr};
+}
 
 void AppendTerm(const Term& term, std::string& text) {
   const bool first = text.empty();
@@ -113,12 +130,39 @@ class Parser {
     const absl::string_view name = TakeWhile(IsWordCharacter);
     if (name.empty()) return Expected("a number, a symbol or \"(\"");
     if (!Accept("(")) return Dim::Symbol(name);
-    if (name != "min" && name != "max") {
-      return UserError("unknown function ", Quoted(name), Suggestion(name, {"min", "max"}));
-    }
+    if (name == "floor") return ParseRealCall(name, depth);
+    if (name != "min" && name != "max")
+      return UserError("unknown function ", Quoted(name),
+                       Suggestion(name, {"min", "max", "floor"}));
     SMELT_ASSIGN_OR_RETURN(const Dim left, ParseUpTo(",", depth));
     SMELT_ASSIGN_OR_RETURN(const Dim right, ParseUpTo(")", depth));
     return name == "min" ? Min(left, right) : Max(left, right);
+  }
+
+  // From after its opening bracket.
+  absl::StatusOr<Dim> ParseRealCall(absl::string_view name, int depth) {
+    const auto kind =
+        static_cast<Atom::Kind>(static_cast<int>(Atom::Kind::kFloat) +
+                                (std::ranges::find(kRealFunctions, name) - kRealFunctions.begin()));
+    SMELT_ASSIGN_OR_RETURN(const Dim left,
+                           kind == Atom::Kind::kFloat ? ParseSum(depth + 1) : ParseReal(depth + 1));
+    if (TakesTwoReals(kind) && !Accept(",")) return Expected(R"(",")");
+    SMELT_ASSIGN_OR_RETURN(const Dim right, TakesTwoReals(kind) ? ParseReal(depth + 1) : Dim(0));
+    if (!Accept(")")) return Expected(Quoted(")"));
+    return DimAlgebra::RealFunction(kind, left, right);
+  }
+
+  absl::StatusOr<Dim> ParseReal(int depth) {
+    if (depth > kMaxNesting) return UserError("it is nested more than ", kMaxNesting, " deep");
+    for (const absl::string_view name : kRealFunctions) {
+      if (name != "floor" && Accept(absl::StrCat(name, "("))) return ParseRealCall(name, depth);
+    }
+    double value = 0;
+    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value);
+    if (error != std::errc() || !std::isfinite(value))
+      return Expected("a real number, or a function such as float(n)");
+    rest_.remove_prefix(end - rest_.begin());
+    return Dim(std::bit_cast<int64_t>(value));
   }
 
   absl::StatusOr<Dim> ParseUpTo(absl::string_view closer, int depth) {
@@ -158,6 +202,12 @@ std::string DimAlgebra::TermsText(absl::Span<const Term> terms) {
 
 std::string DimAlgebra::OperationText(Atom::Kind kind, const Dim& left, const Dim& right) {
   if (kind == Atom::Kind::kDivide) return absl::StrCat(OperandText(left), "/", OperandText(right));
+  if (kind >= Atom::Kind::kFloat) {
+    return absl::StrCat(
+        kRealFunctions[static_cast<int>(kind) - static_cast<int>(Atom::Kind::kFloat)], "(",
+        kind == Atom::Kind::kFloat ? left.ToString() : RealText(left),
+        TakesTwoReals(kind) ? ", " + RealText(right) : "", ")");
+  }
   return absl::StrCat(kind == Atom::Kind::kMin ? "min(" : "max(", left.ToString(), ", ",
                       right.ToString(), ")");
 }

@@ -64,7 +64,7 @@ constexpr DType Last(DType /*tag*/) { return kDTypes.back().dtype; }
 constexpr Layout Last(Layout /*tag*/) { return Layout::kStrided; }
 constexpr Guard::Kind Last(Guard::Kind /*tag*/) { return Guard::Kind::kAtMost; }
 constexpr Buffer::Kind Last(Buffer::Kind /*tag*/) { return Buffer::Kind::kTemporary; }
-constexpr Atom::Kind Last(Atom::Kind /*tag*/) { return Atom::Kind::kMax; }
+constexpr Atom::Kind Last(Atom::Kind /*tag*/) { return Atom::Kind::kRealPower; }
 
 // A Dim is a list of terms, each a coefficient and a list of atoms. An atom is numbered, and
 // spelled out only the first time. Unlike text, that loads with no simplifying, so it is quick and

@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <new>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
@@ -26,22 +27,51 @@ absl::Status CheckFileSize(absl::string_view /*start*/, int64_t size) {
   return CheckLimit({}, &Limits::file_bytes, size, "the file");
 }
 
+// Memory of its own, which grows without a copy.
+struct Pages {
+  Pages() = default;
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
+  ~Pages() {
+    if (capacity > 0) munmap(data, capacity);
+  }
+
+  void Reserve(size_t wanted) {
+    void* const grown = capacity == 0 ? mmap(nullptr, wanted, PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                                      : mremap(data, capacity, wanted, MREMAP_MAYMOVE);
+    if (grown == MAP_FAILED) throw std::bad_alloc();
+    data = static_cast<char*>(grown);
+    capacity = wanted;
+    madvise(data, capacity, MADV_HUGEPAGE);
+  }
+
+  char* data = nullptr;
+  size_t capacity = 0;
+};
+
 absl::StatusOr<InputFile> ReadToEnd(const std::string& path, int descriptor, size_t expected,
                                     const InputFile::SizeCheck& check) {
-  auto text = std::make_shared<std::string>();
-  std::array<char, 16384> block;
-  while (const ssize_t count = read(descriptor, block.data(), block.size())) {
-    if (count > 0) {
-      text->append(block.data(), count);
-      const auto size = static_cast<int64_t>(std::max(expected, text->size()));
-      if (const absl::Status status = check(*text, size); !status.ok())
-        return WithContext(Printable(path), status);
-      if (text->capacity() < expected) text->reserve(expected);
-    } else if (errno != EINTR) {
-      return FileError("read", path);
-    }
+  constexpr size_t kFirstBytes = 16384;
+  constexpr size_t kMostUnchecked = 1 << 20;
+  const auto pages = std::make_shared<Pages>();
+  for (size_t size = 0;;) {
+    if (size == pages->capacity)
+      pages->Reserve(size == 0 ? kFirstBytes : std::max(expected + 1, 2 * size));
+    const ssize_t count =
+        read(descriptor, pages->data + size, std::min(pages->capacity - size, kMostUnchecked));
+    if (count == 0) return InputFile{path, {pages->data, size}, pages};
+    if (count < 0 && errno != EINTR) return FileError("read", path);
+    size += std::max<ssize_t>(count, 0);
+    SMELT_RETURN_IF_ERROR(
+        WithContext(Printable(path),
+                    check({pages->data, size}, static_cast<int64_t>(std::max(expected, size)))));
   }
-  return InputFile{path, *text, text};
+}
+
+bool IsBelow(const fs::path& folder, const fs::path& path) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
 }
 
 }  // namespace
@@ -83,9 +113,11 @@ absl::StatusOr<InputFile> InputFile::OpenBeside(const std::string& anchor,
   const fs::path path = fs::weakly_canonical(folder / relative, error);
   if (error) return FileError("read", name, error);
 
-  const bool is_below =
-      std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
-  if (!is_below || relative.find('\0') != std::string::npos) {
+  // In a cache such as Hugging Face's, the anchor and its neighbours are links into one folder.
+  std::error_code no_anchor;
+  const bool is_linked_alike = IsBelow(folder, (folder / relative).lexically_normal()) &&
+                               path.parent_path() == fs::canonical(anchor, no_anchor).parent_path();
+  if (!(IsBelow(folder, path) || is_linked_alike) || relative.find('\0') != std::string::npos) {
     return UserError("the file ", Quoted(relative), " is outside the graph's folder: it leads to ",
                      Quoted(path.string()));
   }
@@ -96,6 +128,14 @@ absl::StatusOr<InputFile> InputFile::OpenBeside(const std::string& anchor,
   SMELT_ASSIGN_OR_RETURN(InputFile file, Open(path));
   file.name = name;
   return file;
+}
+
+void InputFile::Release(absl::string_view part) const {
+  const auto page = static_cast<uintptr_t>(getpagesize());
+  const uintptr_t skipped = -reinterpret_cast<uintptr_t>(part.data()) % page;
+  if (owner != nullptr && part.size() >= skipped + page)
+    madvise(const_cast<char*>(part.data()) + skipped, (part.size() - skipped) / page * page,
+            MADV_DONTNEED);
 }
 
 }  // namespace smelt

@@ -30,9 +30,14 @@ struct InputFile {
                                         const SizeCheck& check = nullptr);
 
   // Opens `relative`, which must lead to a regular file in or below the folder of the file
-  // `anchor`, once `..` and symbolic links are followed.
+  // `anchor`, once `..` and symbolic links are followed. If `anchor` is a link, a link beside it
+  // may also lead to the folder that it leads to.
   static absl::StatusOr<InputFile> OpenBeside(const std::string& anchor,
                                               const std::string& relative);
+
+  // Gives back the memory of some of the bytes, if it has an owner. Unless the file is mapped, they
+  // are then lost.
+  void Release(absl::string_view part) const;
 };
 
 }  // namespace smelt

@@ -259,12 +259,22 @@ class RandomNode {
         return Add({x_}, {{Attr::kMin, Scalar(random_.OneOf({-2.0, 0.0, -0.3}))},
                           {Attr::kMax, Scalar(random_.OneOf({1.0, 2.0, 100.7}))},
                           {Attr::kBins, random_.Between(1, 40)}});
+      case Composite::kStretch:
+        return Stretch();
       case Composite::kSqueeze:
         return Add({x_});
       case Composite::kUnsqueeze:
         break;
     }
     return Add({x_}, {{Attr::kAxes, Axes{random_.Between(0, rank_)}}});
+  }
+
+  // A slice makes a symbolic size that is 1 in this run.
+  NodeId Stretch() {
+    if (rank_ == 0 || random_.Chance(0.3)) return Add({x_}, {{Attr::kShape, Wider()}});
+    const NodeId first =
+        draft_.Add(OpKind::kSlice, {x_}, {{Attr::kAxis, axis_}, {Attr::kStop, Dim(1)}});
+    return Add({first}, {{Attr::kShape, Wider()}});
   }
 
   NodeId Matmul() {

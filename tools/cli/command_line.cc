@@ -181,6 +181,8 @@ class Parser {
     command->add_flag("--json", options_.json, "Print the result as one JSON object");
     AddPairs(command, "--constant", constants_, "NAME=FILE",
              "Fix an input at compile time to an .npy file");
+    AddPairs(command, "--keep", options_.outputs, "NAME",
+             "Give this value, and no output that is not kept");
     AddPairs(command, "--limit", limits_, "NAME=N",
              "Change a limit on files and graphs, such as nodes");
     if ((flags & kTakesData) != 0) AddDataFlags(command);

@@ -11,6 +11,7 @@
 #include "frontends/npy/header.h"
 #include "frontends/npy/npy.h"
 #include "frontends/npy/npz.h"
+#include "ir/shapes/equalities.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
@@ -187,7 +188,8 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
   }
   // Not smelt_graph_load, whose messages could not name the constants' files.
   SMELT_ASSIGN_OR_RETURN(const InputFile file, OpenGraphFile(options.graph, options.limits));
-  SMELT_ASSIGN_OR_RETURN(Graph graph, ParseGraphFile(file, &fixed, options.limits));
+  SMELT_ASSIGN_OR_RETURN(Graph graph,
+                         ParseGraphFile(file, &fixed, options.limits, options.outputs));
   Job job = {.signature = SignatureOf(graph), .sizes = std::move(fixed.sizes)};
   job.graph_handle.reset(new smelt_graph{NamedBuilder(std::move(graph))});
   for (const auto& [symbol, size] : options.typical_sizes) {
@@ -199,11 +201,13 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
   const bool changes_code = job.device != of_file || options.interpret || options.specialize ||
                             options.checked || !options.cpu.empty() || !fixed.values.empty() ||
                             options.fusing == Fusing::kOff || options.compare_unfused ||
-                            options.streamed || !options.typical_sizes.empty();
+                            options.streamed || !options.typical_sizes.empty() ||
+                            !options.outputs.empty();
   if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
     SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
   }
   SMELT_RETURN_IF_ERROR(InputLoader(options, job).Load());
+  DeduceSizes(job.graph(), job.sizes);
   return job;
 }
 
@@ -216,9 +220,16 @@ std::optional<int> AxisAlong(const Port& port, const std::string& symbol) {
 
 std::vector<std::string> UnknownSymbols(const Job& job) {
   std::vector<std::string> unknown;
-  for (const std::string& symbol : SymbolsOf(job.signature)) {
-    if (!job.sizes.Find(symbol)) unknown.push_back(symbol);
+  SymbolValues sizes = job.sizes;
+  for (const std::string& symbol : OrderedSymbols(job.graph())) {
+    if (sizes.Find(symbol)) continue;
+    unknown.push_back(symbol);
+    // Any size shows which others would follow. Later ones are larger, as a total is than its
+    // parts.
+    sizes.Set(symbol, std::ssize(unknown) + 1);
+    DeduceSizes(job.graph(), sizes);
   }
+  std::ranges::sort(unknown);
   return unknown;
 }
 

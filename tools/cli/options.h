@@ -20,6 +20,8 @@ struct Options {
   std::map<std::string, std::string> input_files;
   std::map<std::string, std::string> constant_files;
   std::optional<std::string> inputs_file;
+  // In place of the graph's own.
+  std::vector<std::string> outputs;
   std::map<std::string, int64_t> dims;
   std::map<std::string, int64_t> typical_sizes;
   Limits limits;

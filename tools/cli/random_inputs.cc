@@ -18,11 +18,11 @@ constexpr int64_t kLargestPlainInteger = 99;
 bool PassesValuesOn(Op op, size_t operand) {
   if (op == ElementOp::kWhere) return operand > 0;
   if (op == OpKind::kConcat || op == ElementOp::kMinimum || op == ElementOp::kMaximum) return true;
-  constexpr std::array<Op, 15> kFromFirst = {
-      OpKind::kReshape, OpKind::kTranspose,     OpKind::kBroadcastTo, OpKind::kSlice,
-      OpKind::kGather,  OpKind::kTakeAlongAxis, Composite::kSqueeze,  Composite::kUnsqueeze,
-      ElementOp::kCast, ElementOp::kAbs,        ElementOp::kClamp,    ElementOp::kRelu,
-      ReduceKind::kMin, ReduceKind::kMax,       OpKind::kStopGradient};
+  constexpr std::array<Op, 16> kFromFirst = {
+      OpKind::kReshape,      OpKind::kTranspose,     OpKind::kBroadcastTo, OpKind::kSlice,
+      OpKind::kGather,       OpKind::kTakeAlongAxis, Composite::kSqueeze,  Composite::kStretch,
+      Composite::kUnsqueeze, ElementOp::kCast,       ElementOp::kAbs,      ElementOp::kClamp,
+      ElementOp::kRelu,      ReduceKind::kMin,       ReduceKind::kMax,     OpKind::kStopGradient};
   return operand == 0 && std::ranges::find(kFromFirst, op) != kFromFirst.end();
 }
 

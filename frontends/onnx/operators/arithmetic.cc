@@ -5,6 +5,7 @@
 
 #include "frontends/onnx/operators/operators.h"
 #include "frontends/onnx/operators/power.h"
+#include "frontends/onnx/operators/quantisation.h"
 #include "ir/rewrite/formula.h"
 #include "ir/types/status.h"
 
@@ -79,6 +80,28 @@ Outputs IsInf(Call& call) {
   return One(found);
 }
 
+Outputs BitShift(Call& call) {
+  if (call.Find("direction", onnx::AttributeProto::STRING) == nullptr)
+    return UserError(R"(the attribute "direction" is missing)");
+  return One(call.emitter().Add(
+      call.Word("direction", {"LEFT", "RIGHT"}) == "LEFT" ? kShiftLeft : kShiftRight,
+      call.inputs()));
+}
+
+Outputs Einsum(Call& call) {
+  Attributes attributes;
+  if (const auto* equation = call.Find("equation", onnx::AttributeProto::STRING))
+    attributes.Set(Attr::kEquation, equation->s());
+  return One(call.emitter().Add(Composite::kEinsum, call.inputs(), attributes));
+}
+
+NodeRef MatrixProduct(NodeRef a, NodeRef b) {
+  const std::optional<NodeRef> quantised = QuantisedMatmul(a, b);
+  return quantised ? *quantised : a.maker().Add(Composite::kMatmul, {a, b});
+}
+
+Outputs MatMul(Call& call) { return One(MatrixProduct(call.input(0), call.input(1))); }
+
 Outputs Convert(Call& call, DType dtype) {
   // These are for 8-bit floats alone.
   call.Ignore("saturate");
@@ -140,8 +163,8 @@ Outputs Gemm(Call& call) {
     x = scales ? AsFullFloat(x) : Widen(x);
     return factor == 1 ? x : x * factor;
   };
-  NodeRef y = scaled(call.emitter().Add(Composite::kMatmul, factors), alpha);
-  if (c) y = y + BroadcastTo(scaled(*c, beta), y.shape());
+  NodeRef y = scaled(MatrixProduct(factors[0], factors[1]), alpha);
+  if (c) y = y + Spread(call.emitter(), scaled(*c, beta), y.shape());
   return One(CastTo(y, call.input(0).dtype()));
 }
 
@@ -177,7 +200,22 @@ std::vector<Operator> ArithmeticOperators() {
       {"Greater", 2, 2, Same<kGt>},
       {"GreaterOrEqual", 2, 2, Same<kGe>},
       {"Where", 3, 3, Same<kWhere>},
-      {"MatMul", 2, 2, Same<Composite::kMatmul>},
+      {"MatMul", 2, 2, MatMul},
+      {"Einsum", 1, Operator::kAnyNumber, Einsum},
+      {"BitShift", 2, 2, BitShift},
+      {"BitwiseNot", 1, 1, Same<kBitNot>},
+      {"BitwiseAnd", 2, 2, Same<kBitAnd>},
+      {"BitwiseOr", 2, 2, Same<kBitOr>},
+      {"BitwiseXor", 2, 2, Same<kBitXor>},
+      {"Asin", 1, 1, Same<kAsin>},
+      {"Acos", 1, 1, Same<kAcos>},
+      {"Atan", 1, 1, Same<kAtan>},
+      {"Sinh", 1, 1, Same<kSinh>},
+      {"Cosh", 1, 1, Same<kCosh>},
+      {"Asinh", 1, 1, Same<kAsinh>},
+      {"Acosh", 1, 1, Same<kAcosh>},
+      {"Atanh", 1, 1, Same<kAtanh>},
+
       {"Min", 1, Operator::kAnyNumber, Variadic<kMinimum>},
       {"Max", 1, Operator::kAnyNumber, Variadic<kMaximum>},
       {"Sum", 1, Operator::kAnyNumber, Sum},

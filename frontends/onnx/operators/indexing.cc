@@ -12,19 +12,9 @@ namespace {
 
 using namespace formula;  // NOLINT(google-build-using-namespace): these files are formulae.
 
-// The bounds are as in Python.
-NodeRef Between(NodeRef x, int64_t axis, const Dim& start, const Dim& stop, int64_t step = 1) {
-  return x.maker().Add(
-      OpKind::kSlice, {x},
-      {{Attr::kAxis, axis}, {Attr::kStart, start}, {Attr::kStop, stop}, {Attr::kStep, step}});
-}
-
-// Unlike a slice, it fails the run if the axis is too short.
-NodeRef Exactly(NodeRef x, int64_t axis, const Dim& start, const Dim& length) {
-  Shape shape = x.shape();
-  shape[axis] = length;
-  const NodeRef part = Between(x, axis, start, start + length);
-  return length == 1 ? Reshape(part, shape) : BroadcastTo(part, shape);
+// For each element of a matrix, how far above the main diagonal it lies.
+NodeRef Diagonals(Emitter& emitter, const Shape& matrix) {
+  return Positions(emitter, matrix, 1) - Positions(emitter, matrix, 0);
 }
 
 Outputs SliceAxes(Call& call) {
@@ -49,13 +39,6 @@ Outputs SliceAxes(Call& call) {
     if (steps[i] < 0 && start.constant().value_or(0) < -1)
       start = Max(Max(start, -std::numeric_limits<int64_t>::max() / 2) + x.shape()[axis], 0);
     x = Between(x, axis, start, (*ends)[i], steps[i]);
-    // Models broadcast the first or the last element of an axis, and only a fixed 1 can do that.
-    Shape shape = x.shape();
-    const bool takes_one = steps[i] > 0 && (start == -1 ? (*ends)[i].constant().value_or(0) >=
-                                                              std::numeric_limits<int32_t>::max()
-                                                        : (*ends)[i] - start == 1);
-    if (takes_one && !shape[axis].is_constant()) shape[axis] = 1;
-    x = Reshape(x, shape);
   }
   return One(x);
 }
@@ -104,7 +87,56 @@ Outputs Gather(Call& call) {
     if (start.IsNonNegative() && (size - start - 1).IsNonNegative())
       return One(Reshape(Exactly(x, axis, start, 1), ReducedShape(x.shape(), {axis}, false)));
   }
-  return One(call.emitter().Add(OpKind::kGather, {x, indices}, {{Attr::kAxis, axis}}));
+  return One(Take(x, indices, axis));
+}
+
+Outputs GatherPoints(Call& call) {
+  const NodeRef x = call.input(0);
+  const NodeRef indices = call.input(1);
+  const int64_t shared = call.Integer("batch_dims", 0);
+  const int last = indices.rank() - 1;
+  const int64_t count = last < 0 ? 0 : indices.shape()[last].constant().value_or(0);
+  if (shared < 0 || shared > last || count < 1 || count > x.rank() - shared)
+    return UserError("the indices ", ToString(indices.node().type), " do not suit ",
+                     ToString(x.node().type),
+                     "; their last size must be a fixed number of its axes");
+  NodeRefs operands = {x};
+  for (int64_t axis = 0; axis < shared; ++axis)
+    operands.push_back(
+        formula::Positions(call.emitter(), DType::kI64, last, axis, x.shape()[axis]));
+  for (int64_t i = 0; i < count; ++i) operands.push_back(Picked(indices, last, i));
+  return One(call.emitter().Add(Composite::kGatherPoints, operands));
+}
+
+Outputs OneHot(Call& call) {
+  const NodeRef values = call.input(2);
+  if (values.shape() != Shape{2})
+    return UserError("expected two values; found ", ToString(values.node().type));
+  SMELT_ASSIGN_OR_RETURN(const int64_t axis,
+                         WrapAxis(call.Integer("axis", -1), call.input(0).rank() + 1));
+  const NodeRef depth = Reshape(CastTo(call.input(1), DType::kI64), {});
+  SMELT_ASSIGN_OR_RETURN(const Shape size, call.Sizes(depth));
+  const NodeRef given = Unsqueeze(CastTo(call.input(0), DType::kI64), {axis});
+  const NodeRef is_negative = Apply(ElementOp::kLt, given, 0);
+  const NodeRef index = Where(is_negative, given + depth, given);
+  const NodeRef is_hot =
+      Apply(ElementOp::kEq, index,
+            formula::Positions(call.emitter(), DType::kI64, index.rank(), axis, size.front()));
+  const NodeRef on = Picked(values, 0, 1);
+  return One(Where(is_hot, on, Picked(values, 0, 0)));
+}
+
+Outputs EyeLike(Call& call) {
+  const NodeRef x = call.input(0);
+  if (x.rank() != 2) return UserError("expected a matrix; found ", ToString(x.node().type));
+  DType dtype = x.dtype();
+  if (const int64_t data_type = call.Integer("dtype", 0); data_type != 0) {
+    SMELT_ASSIGN_OR_RETURN(dtype, DTypeOf(data_type));
+  }
+  const NodeRef diagonal = Diagonals(call.emitter(), x.shape());
+  return One(CastTo(
+      Apply(ElementOp::kEq, diagonal, Constant(call.emitter(), DType::kI64, call.Integer("k", 0))),
+      dtype));
 }
 
 // On the other axes the indices may be shorter than the data, and do not broadcast.
@@ -123,8 +155,7 @@ Outputs Trilu(Call& call) {
   const NodeRef x = call.input(0);
   SMELT_RETURN_IF_ERROR(RequireRank(x, 2));
   const Shape matrix = SizesOf(x.shape(), AxisRange(x.rank() - 2, x.rank()));
-  const NodeRef diagonal =
-      Positions(call.emitter(), matrix, 1) - Positions(call.emitter(), matrix, 0);
+  const NodeRef diagonal = Diagonals(call.emitter(), matrix);
   const NodeRef k = Reshape(call.optional_input(1).value_or(Number(diagonal, 0)), {});
   return One(
       Where(Apply(call.Flag("upper", true) ? ElementOp::kGe : ElementOp::kLe, diagonal, k), x, 0));
@@ -136,7 +167,8 @@ std::vector<Operator> IndexingOperators() {
   return {
       {"Slice", 1, 5, SliceAxes}, {"Split", 1, 2, Split},
       {"Gather", 2, 2, Gather},   {"GatherElements", 2, 2, GatherElements},
-      {"Trilu", 1, 2, Trilu},
+      {"Trilu", 1, 2, Trilu},     {"GatherND", 2, 2, GatherPoints},
+      {"OneHot", 3, 3, OneHot},   {"EyeLike", 1, 1, EyeLike},
   };
 }
 

@@ -72,12 +72,6 @@ Outputs RmsNormalization(Call& call) {
   return One(Normalised(call, Composite::kRmsNorm, call.inputs(), call.Integer("axis", -1), stash));
 }
 
-// `parameter` with `sizes` from axis 1 of a tensor of this rank.
-NodeRef FromChannels(NodeRef parameter, Shape sizes, int rank) {
-  sizes.resize(std::max<size_t>(rank - 1, sizes.size()), 1);
-  return Reshape(parameter, sizes);
-}
-
 // Normalises `x` over its axes from 2 on.
 NodeRef NormalisedGroups(Call& call, NodeRef x, const Shape& parameters, DType stash) {
   return Normalised(call, Composite::kLayerNorm,
@@ -121,8 +115,7 @@ Outputs BatchNormalization(Call& call) {
     return FromChannels(CastTo(call.input(position), x.dtype()), SizesOf(x.shape(), channels),
                         x.rank());
   };
-  const bool trains =
-      call.opset() >= 14 ? call.Flag("training_mode", false) : call.output_count() > 1;
+  const bool trains = call.opset() >= 14 ? call.Flag("training_mode", false) : call.WantsFrom(1);
   const Axes others = OtherAxes(channels, x.rank());
   const NodeRef mean = trains ? Reduce(kMean, x, others) : parameter(3);
   const NodeRef variance = trains ? Reduce(kVariance, x, others) : parameter(4);
@@ -150,6 +143,20 @@ Outputs MeanVarianceNormalization(Call& call) {
   return One(CastTo((x - Reduce(kMean, x, axes)) / spread, call.input(0).dtype()));
 }
 
+Outputs LocalResponseNormalization(Call& call) {
+  const NodeRef x = Widen(call.input(0));
+  SMELT_ASSIGN_OR_RETURN(const int64_t size, call.Integer("size"));
+  const NodeRef squares = call.emitter().Add(Composite::kPool, {x * x},
+                                             {{Attr::kAxes, Axes{1}},
+                                              {Attr::kSizes, Shape{size}},
+                                              {Attr::kBefore, Shape{(Dim(size) - 1) / 2}},
+                                              {Attr::kAfter, Shape{size / 2}},
+                                              {Attr::kReduction, std::string("sum")}});
+  const NodeRef base =
+      (squares * (call.Float("alpha", 1e-4F) / static_cast<double>(size))) + call.Float("bias", 1);
+  return One(CastTo(x / Apply(kPow, base, call.Float("beta", 0.75F)), call.input(0).dtype()));
+}
+
 Outputs LpNormalization(Call& call) {
   const NodeRef x = Widen(call.input(0));
   const Axes axes = {call.Integer("axis", -1)};
@@ -174,6 +181,7 @@ std::vector<Operator> NormalisationOperators() {
       {"BatchNormalization", 5, 5, BatchNormalization},
       {"MeanVarianceNormalization", 1, 1, MeanVarianceNormalization},
       {"LpNormalization", 1, 1, LpNormalization},
+      {"LRN", 1, 1, LocalResponseNormalization},
   };
 }
 

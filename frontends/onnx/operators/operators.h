@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "frontends/onnx/call.h"
+#include "ir/types/status.h"
 
 namespace smelt::onnx_import {
 
@@ -38,6 +39,14 @@ std::vector<Operator> NormalisationOperators();
 std::vector<Operator> ReductionOperators();
 std::vector<Operator> ShapeOperators();
 std::vector<Operator> SourceOperators();
+std::vector<Operator> AttentionOperators();
+std::vector<Operator> ConvolutionOperators();
+std::vector<Operator> LossOperators();
+std::vector<Operator> MachineLearningOperators();
+std::vector<Operator> PoolOperators();
+std::vector<Operator> QuantisationOperators();
+std::vector<Operator> ResizeOperators();
+std::vector<Operator> ScatterOperators();
 
 inline Outputs One(NodeRef output) { return NodeRefs{output}; }
 
@@ -61,6 +70,29 @@ NodeRef Positions(Emitter& emitter, const Shape& shape, int64_t axis);
 
 // As a matrix, whose rows are the axes before `axis`.
 NodeRef Flattened(NodeRef x, int64_t axis);
+
+// The bounds are as in Python.
+NodeRef Between(NodeRef x, int64_t axis, const Dim& start, const Dim& stop, int64_t step = 1);
+// Unlike a slice, it fails the run if the axis is too short.
+NodeRef Exactly(NodeRef x, int64_t axis, const Dim& start, const Dim& length);
+// The element at a fixed index, without that axis.
+NodeRef Picked(NodeRef x, int64_t axis, int64_t index);
+NodeRef Take(NodeRef x, NodeRef indices, int64_t axis);
+
+// With `sizes` in the place of the axes from `first` up to `end`.
+NodeRef Regrouped(NodeRef x, int64_t first, int64_t end, const Shape& sizes);
+// `parameter` with `sizes` from axis 1 of a tensor of this rank.
+NodeRef FromChannels(NodeRef parameter, Shape sizes, int rank);
+
+// As ONNX broadcasts in one direction.
+NodeRef Spread(Emitter& emitter, NodeRef x, const Shape& shape);
+
+template <typename List>
+absl::StatusOr<Tensor> TensorOf(DType dtype, const List& numbers) {
+  SMELT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, {std::ssize(numbers)}));
+  for (int i = 0; i < std::ssize(numbers); ++i) tensor.Set(i, numbers[i]);
+  return tensor;
+}
 
 absl::Status RequireRank(NodeRef x, int least);
 

@@ -81,6 +81,33 @@ Outputs ArgExtreme(Call& call) {
                                  {Attr::kLast, call.Flag("select_last_index", false)}}));
 }
 
+template <ScanKind kKind>
+Outputs Cumulative(Call& call) {
+  SMELT_ASSIGN_OR_RETURN(const std::optional<Axes> axis, call.NumberList("axis", 1, 0));
+  if (!axis || axis->size() != 1) return UserError("expected one axis");
+  const NodeRef totals = call.emitter().Add(kKind, {call.input(0)},
+                                            {{Attr::kAxis, axis->front()},
+                                             {Attr::kExclusive, call.Flag("exclusive", false)},
+                                             {Attr::kReverse, call.Flag("reverse", false)}});
+  return One(CastTo(totals, call.input(0).dtype()));
+}
+
+Outputs TopK(Call& call) {
+  Shape k;
+  if (const std::optional<NodeRef> given = call.optional_input(1)) {
+    SMELT_ASSIGN_OR_RETURN(k, call.Sizes(*given));
+  } else {
+    SMELT_ASSIGN_OR_RETURN(k.emplace_back(), call.Integer("k"));
+  }
+  if (k.size() != 1) return UserError("expected one k; found ", k.size());
+  call.Ignore("sorted");
+  const Attributes attributes = {{Attr::kAxis, call.Integer("axis", -1)},
+                                 {Attr::kK, k.front()},
+                                 {Attr::kSmallest, !call.Flag("largest", true)}};
+  return NodeRefs{call.emitter().Add(Composite::kTopK, {call.input(0)}, attributes),
+                  call.emitter().Add(Composite::kArgTopK, {call.input(0)}, attributes)};
+}
+
 }  // namespace
 
 std::vector<Operator> ReductionOperators() {
@@ -99,6 +126,9 @@ std::vector<Operator> ReductionOperators() {
       {"GlobalMaxPool", 1, 1, GlobalPool<Extreme<kMax>>},
       {"ArgMax", 1, 1, ArgExtreme<kArgMax>},
       {"ArgMin", 1, 1, ArgExtreme<kArgMin>},
+      {"CumSum", 2, 2, Cumulative<ScanKind::kSum>},
+      {"CumProd", 2, 2, Cumulative<ScanKind::kProd>},
+      {"TopK", 1, 2, TopK},
   };
 }
 

@@ -13,13 +13,6 @@ namespace {
 using namespace formula;  // NOLINT(google-build-using-namespace): these files are formulae.
 using onnx::AttributeProto;
 
-template <typename List>
-absl::StatusOr<Tensor> TensorOf(DType dtype, const List& numbers) {
-  SMELT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, {numbers.size()}));
-  for (int i = 0; i < numbers.size(); ++i) tensor.Set(i, numbers[i]);
-  return tensor;
-}
-
 absl::StatusOr<Tensor> ConstantValue(Call& call) {
   if (const auto* value = call.Find("value", AttributeProto::TENSOR))
     return call.tensors().Read(value->t());
@@ -99,8 +92,19 @@ absl::StatusOr<Dim> WholeRangeLength(const std::vector<KnownElement>& known) {
     if (stride->IsNonNegative()) return CeilDiv(Max(*last - *first, 0), *stride);
     if ((0 - *stride).IsNonNegative()) return CeilDiv(Max(*first - *last, 0), 0 - *stride);
   }
-  return absl::UnimplementedError(
-      "where its length varies, it needs whole numbers and a step of one sign");
+  return absl::UnimplementedError("its length depends on the sign of its step");
+}
+
+// For any bounds and step that depend on the symbols.
+absl::StatusOr<Dim> RealRangeLength(Call& call, DType working) {
+  const auto scalar = [&](int position) {
+    return CastTo(Reshape(call.input(position), {}), IsFloat(working) ? working : DType::kF64);
+  };
+  const NodeRef limit = scalar(1);
+  const NodeRef span = CastTo(limit - scalar(0), DType::kF64);
+  const NodeRef steps = Apply(ElementOp::kCeil, span / CastTo(scalar(2), DType::kF64));
+  SMELT_ASSIGN_OR_RETURN(const Shape length, call.Sizes(CastTo(steps, DType::kI64)));
+  return Max(length.front(), 0);
 }
 
 Outputs Range(Call& call) {
@@ -127,6 +131,8 @@ Outputs Range(Call& call) {
     const double span = numbers[1] - numbers[0];
     if (working == DType::kF32 && std::isinf(ToDouble(Cast(span, working)))) working = DType::kF64;
     length = FloatRangeLength(IsFloat(dtype) ? ToDouble(Cast(span, working)) : span, numbers[2]);
+  } else if (absl::IsUnimplemented(length.status())) {
+    length = RealRangeLength(call, working);
   }
   SMELT_RETURN_IF_ERROR(length.status());
   const auto scalar = [&](int position) {

@@ -28,7 +28,7 @@ smelt_tensor Named(const std::string& name, nb::handle value, ArrayView& view) {
 }
 
 Graph LoadGraph(const nb::bytes& source, bool is_path, const nb::dict& constants,
-                const nb::dict& limits) {
+                const nb::dict& limits, const std::vector<std::string>& outputs) {
   std::deque<std::string> names;
   std::deque<ArrayView> views;
   std::vector<smelt_tensor> tensors;
@@ -39,8 +39,11 @@ Graph LoadGraph(const nb::bytes& source, bool is_path, const nb::dict& constants
   for (const auto [name, value] : limits)
     changed.push_back(
         {Whole(names.emplace_back(nb::cast<std::string>(name))), nb::cast<int64_t>(value)});
+  std::vector<const char*> chosen;
+  for (const std::string& name : outputs) chosen.push_back(Whole(name));
   const smelt_load_options options = {sizeof(options), tensors.data(), tensors.size(),
-                                      changed.data(), changed.size()};
+                                      changed.data(),  changed.size(), chosen.data(),
+                                      chosen.size()};
   const char* bytes = is_path ? Whole(source) : source.c_str();
   const size_t size = source.size();
   smelt_graph* graph = nullptr;
@@ -83,7 +86,8 @@ void DefineGraph(nb::module_& module) {
              Check(smelt_graph_create(&graph));
              new (self) Graph(graph);
            })
-      .def_static("load", LoadGraph)
+      .def_static("load", LoadGraph, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+                  nb::arg("outputs") = std::vector<std::string>())
       .def("add_input", AddInput)
       .def("add_node", AddNode)
       .def("add_constant",

@@ -3,7 +3,7 @@
 import operator
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -112,6 +112,7 @@ def load(
     limits: Mapping[str, int] | None = None,
     checked: bool = False,
     typical_sizes: Mapping[str, int] | None = None,
+    outputs: str | Iterable[str] = (),
 ) -> Program:
     """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
 
@@ -121,11 +122,13 @@ def load(
     a compiled file keeps its own, and a graph gets the CPU. With `checked`, the code tests each
     load and store against its buffer, and raises RuntimeError rather than stray from one.
     `typical_sizes` tunes the code for these sizes of its symbols, as in {"batch": 1}.
+    `outputs` names any values to give in place of the graph's own outputs.
     """
     gpu = None if device is None else gpu_of(device)
     if gpu is not None and cpu and device != "auto":
         raise ValueError(f"`cpu` is for the CPU, and excludes the device {device!r}")
-    changes_code = bool(constants or checked or typical_sizes)
+    chosen = [outputs] if isinstance(outputs, str) else list(outputs)
+    changes_code = bool(constants or checked or typical_sizes or chosen)
     if is_compiled_file(path) and not cpu:
         try:
             saved = Program(Path(path).read_bytes(), threads, gpu=gpu)
@@ -138,7 +141,7 @@ def load(
             if not changes_code and saved._gpu() == gpu:
                 return saved
     changed = {name: operator.index(value) for name, value in (limits or {}).items()}
-    graph = _core.Graph.load(os.fsencode(path), True, dict(constants or {}), changed)
+    graph = _core.Graph.load(os.fsencode(path), True, dict(constants or {}), changed, chosen)
     for symbol, size in (typical_sizes or {}).items():
         graph.set_typical_size(symbol, operator.index(size))
     return Program(graph, threads, cpu, gpu, checked)

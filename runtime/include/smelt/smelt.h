@@ -229,6 +229,10 @@ typedef struct smelt_load_options {
   /* The graph keeps them. */
   const smelt_limit* limits;
   size_t limit_count;
+  /* The names of any values, to give in place of the graph's own outputs. Nodes and inputs that
+   * they do not need are left out. */
+  const char* const* outputs;
+  size_t output_count;
 } smelt_load_options;
 
 /* Reads JSON, ONNX, or the graph that a .smelt file carries. From memory, no file is opened. */

@@ -299,14 +299,17 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
  public:
   Graph() : Handle({}, smelt_graph_create) {}
 
-  static Graph Load(Text path, List<Tensor> constants = {}, List<smelt_limit> limits = {}) {
-    return {constants, limits, [&](const smelt_load_options* options, smelt_graph** graph) {
+  static Graph Load(Text path, List<Tensor> constants = {}, List<smelt_limit> limits = {},
+                    List<const char*> outputs = {}) {
+    return {constants, limits, outputs,
+            [&](const smelt_load_options* options, smelt_graph** graph) {
               return smelt_graph_load(path.c_str(), options, graph);
             }};
   }
   static Graph FromMemory(std::string_view bytes, List<Tensor> constants = {},
-                          List<smelt_limit> limits = {}) {
-    return {constants, limits, [&](const smelt_load_options* options, smelt_graph** graph) {
+                          List<smelt_limit> limits = {}, List<const char*> outputs = {}) {
+    return {constants, limits, outputs,
+            [&](const smelt_load_options* options, smelt_graph** graph) {
               return smelt_graph_load_memory(bytes.data(), bytes.size(), options, graph);
             }};
   }
@@ -357,12 +360,14 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
 
  private:
   template <typename Read>
-  Graph(List<Tensor> constants, List<smelt_limit> limits, Read read)
+  Graph(List<Tensor> constants, List<smelt_limit> limits, List<const char*> outputs, Read read)
       : Handle({}, [&](smelt_graph** graph) {
           detail::Array<smelt_tensor> array;
-          const smelt_load_options options = {sizeof(options),
-                                              array.Fill(constants, detail::TensorToC),
-                                              constants.size(), limits.begin(), limits.size()};
+          const smelt_load_options options = {
+              sizeof(options),  array.Fill(constants, detail::TensorToC),
+              constants.size(), limits.begin(),
+              limits.size(),    outputs.begin(),
+              outputs.size()};
           return options.constants != nullptr ? read(&options, graph) : detail::OutOfMemory();
         }) {}
 };

@@ -203,7 +203,7 @@ def test_composites_match_their_definitions():
         (lambda x: [row for row in x], smelt.TraceError, "symbolic size n"),
         (lambda x: float(x.sum()), smelt.TraceError, "no value yet"),
         (lambda x: x[x > 0], smelt.TraceError, "depend on data"),
-        (lambda x: np.sort(x), smelt.TraceError, "cannot trace numpy.sort"),
+        (lambda x: np.unique(x), smelt.TraceError, "cannot trace numpy.unique"),
         (lambda x: x.squeeze(), smelt.TraceError, "needs an axis"),
         (lambda x: {"x": -x}, smelt.TraceError, "rename 'x'"),
         (lambda x: smelt.leaky_relu(x, x.sum()), smelt.TraceError, "must be fixed"),

@@ -571,9 +571,9 @@ def test_a_large_mean_adds_nothing_to_the_variance_of_a_group(groups):
 def test_a_histogram_without_a_range_spans_the_finite_elements():
     x = np.array([1, 2, np.nan, 3, np.inf])
     function = smelt.jit(lambda x: np.histogram(x, 4))
-    for given in (x, x[:0]):
+    for part in (x, x[:0]):
         for found, expected in zip(
-            function(given), np.histogram(given[np.isfinite(given)], 4), strict=True
+            function(part), np.histogram(part[np.isfinite(part)], 4), strict=True
         ):
             assert_array_equal(found, expected)
 
