@@ -9,6 +9,7 @@
 #include "compiler/fusion/explain.h"
 #include "compiler/fusion/fusion.h"
 #include "compiler/jit/jit.h"
+#include "compiler/passes/channels_last.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/precompute.h"
 #include "ir/printer.h"
@@ -98,7 +99,8 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
     phases.push_back({name, std::exchange(stopwatch, {}).microseconds() / 1e3});
   };
   Compilation made;
-  SMELT_ASSIGN_OR_RETURN(made.simplified, RunGraphPasses(graph, options.fixed_symbols));
+  SMELT_ASSIGN_OR_RETURN(made.simplified, WithChannelsLast(graph));
+  SMELT_ASSIGN_OR_RETURN(made.simplified, RunGraphPasses(made.simplified, options.fixed_symbols));
   SMELT_ASSIGN_OR_RETURN(made.target, TargetFor(options));
   SMELT_ASSIGN_OR_RETURN(
       made.simplified, Precompute(std::move(made.simplified), [&](Graph constants) {

@@ -227,6 +227,12 @@ inline constexpr double kHugeRow = 1 << 14;
 // A product with two sizes this long is large, however short the third is.
 inline constexpr double kLongSide = 1024;
 
+// Convolutions.
+// From so many on, channels are worth making contiguous.
+inline constexpr int64_t kManyChannels = 8;
+// Each run of terms ends a bundle.
+inline constexpr int64_t kLeastRun = 48;
+
 // Lanes. Times are in cycles, of a core with about three vector instructions a cycle.
 inline constexpr double kCyclesPerInstruction = 0.35;
 inline constexpr double kUpdateLatency = 4;

@@ -353,8 +353,8 @@ class HomeChooser {
                  tuning::kMaxBroadcastCost * evaluations;
     }
     const Shape& shape = graph_[operand].type.shape;
-    const bool repeats_operands =
-        node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
+    const bool repeats_operands = node.op.kind() == OpKind::kElementwise ||
+                                  node.op == OpKind::kBroadcastTo || node.op == OpKind::kGather;
     // A scalar is computed once, ahead of all loops.
     return repeats_operands && cones_[operand].cost > MostBroadcastCost(operand) &&
            !IsScalarWork(operand) && ElementCount(shape) != ElementCount(node.type.shape);

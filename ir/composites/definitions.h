@@ -11,6 +11,8 @@ namespace smelt::formula {
 // node's dtype, and may have to be broadcast to its shape.
 
 // products.cc
+// In the dtype that a product multiplies in.
+NodeRef AsFactor(NodeRef x);
 NodeRef Product(const NodeRefs& operands);
 NodeRef Einsum(const Node& node, const NodeRefs& operands);
 NodeRef Convolution(const Node& node, const NodeRefs& operands);

@@ -12,9 +12,6 @@
 namespace smelt::formula {
 namespace {
 
-// The result wraps all the same, and a CPU multiplies bytes no faster than it does words.
-NodeRef AsFactor(NodeRef x) { return ByteSize(x.dtype()) == 1 ? CastTo(x, DType::kI32) : Widen(x); }
-
 NodeRef SumOver(NodeRef x, const Axes& axes) {
   return axes.empty() ? x : x.maker().Add(ReduceKind::kSum, {x}, {{Attr::kAxes, axes}});
 }
@@ -128,6 +125,9 @@ class Contractor {
 };
 
 }  // namespace
+
+// The result wraps all the same, and a CPU multiplies bytes no faster than it does words.
+NodeRef AsFactor(NodeRef x) { return ByteSize(x.dtype()) == 1 ? CastTo(x, DType::kI32) : Widen(x); }
 
 // [.., m, k, 1] times [.., 1, k, n], summed over k. A vector has no m, or no n.
 NodeRef Product(const NodeRefs& operands) {
