@@ -123,7 +123,7 @@ class Assembler {
     return absl::OkStatus();
   }
 
-  absl::Status Finish() && { return std::move(packer_).Finish(); }
+  absl::StatusOr<std::vector<PackingJob>> Finish() && { return std::move(packer_).Finish(); }
 
  private:
   absl::StatusOr<LoweredPattern> LowerPattern(const KernelPattern& pattern) {
@@ -253,7 +253,7 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
     if (target.device == Device::kCuda)
       SMELT_RETURN_IF_ERROR(CheckGpuParameters(graph, kernel, assembly.plan.calls.back()));
   }
-  SMELT_RETURN_IF_ERROR(std::move(assembler).Finish());
+  SMELT_ASSIGN_OR_RETURN(assembly.packings, std::move(assembler).Finish());
   // Few programs have a use for VNNI, and the others should not ask for it.
   if (std::ranges::none_of(assembly.functions, [](const loops::Function& function) {
         return std::ranges::count(function, loops::Opcode::kAddPairs, &loops::Instruction::opcode) >

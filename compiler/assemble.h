@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "compiler/fusion/fusion.h"
 #include "compiler/loops/function.h"
+#include "compiler/packer.h"
 #include "compiler/schedule_hook.h"
 #include "compiler/target.h"
 #include "compiler/tree/tree.h"
@@ -15,10 +16,11 @@
 
 namespace smelt {
 
-// A plan that still lacks its machine code.
+// A plan that still lacks its machine code and its packed constants.
 struct Assembly {
   // Each phase's entry is a position in `functions`.
   Plan plan;
+  std::vector<PackingJob> packings;
   // No two are equal.
   std::vector<loops::Function> functions;
   // For a CPU, the variants of each pattern, by the first call that has it.

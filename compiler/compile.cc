@@ -11,6 +11,7 @@
 #include "compiler/jit/jit.h"
 #include "compiler/passes/channels_last.h"
 #include "compiler/passes/pipeline.h"
+#include "compiler/passes/unmerge_rows.h"
 #include "compiler/precompute.h"
 #include "ir/printer.h"
 #include "ir/types/status.h"
@@ -80,13 +81,24 @@ absl::Status Continue(Level level, const CompileOptions& options, EndPhase end_p
   return absl::OkStatus();
 }
 
+absl::StatusOr<Plan> FinishPlan(Compilation made, int threads, PackedGraph& graph) {
+  Plan plan = std::move(made.assembly.plan);
+  std::vector<PackingJob> jobs = std::move(made.assembly.packings);
+  // It holds the constants too.
+  made = {};
+  SMELT_RETURN_IF_ERROR(
+      PackConstants(std::move(jobs), threads > 0 ? threads : DefaultThreadCount(), plan, graph));
+  return plan;
+}
+
 // For the oldest CPU that gives the target's bits, which this machine can most likely run.
 absl::StatusOr<Plan> CompileConstants(Graph simplified, const Target& target, int threads) {
   Compilation made{.simplified = std::move(simplified)};
   SMELT_ASSIGN_OR_RETURN(made.target, FindTarget(target.has_fma ? "x86-64-v3" : "x86-64-v2"));
   SMELT_RETURN_IF_ERROR(
       Continue(Level::kMachineCode, {.threads = threads}, [](absl::string_view) {}, made, nullptr));
-  return std::move(made.assembly.plan);
+  PackedGraph none;
+  return FinishPlan(std::move(made), threads, none);
 }
 
 // The pipeline.
@@ -100,6 +112,7 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
   };
   Compilation made;
   SMELT_ASSIGN_OR_RETURN(made.simplified, WithChannelsLast(graph));
+  SMELT_ASSIGN_OR_RETURN(made.simplified, UnmergeRows(made.simplified));
   SMELT_ASSIGN_OR_RETURN(made.simplified, RunGraphPasses(made.simplified, options.fixed_symbols));
   SMELT_ASSIGN_OR_RETURN(made.target, TargetFor(options));
   SMELT_ASSIGN_OR_RETURN(
@@ -137,11 +150,22 @@ absl::StatusOr<std::string> FunctionsToText(const Compilation& made, CompileStag
 
 }  // namespace
 
-absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
-                             Explanation* explanation) {
+absl::StatusOr<PlanWithGraph> CompileAndKeep(Graph graph, const CompileOptions& options,
+                                             Explanation* explanation) {
   SMELT_ASSIGN_OR_RETURN(Compilation made,
                          CompileTo(Level::kMachineCode, graph, options, explanation));
-  return std::move(made.assembly.plan);
+  const Stopwatch stopwatch;
+  PlanWithGraph result{.graph = PackedGraph(std::move(graph))};
+  SMELT_ASSIGN_OR_RETURN(result.plan, FinishPlan(std::move(made), options.threads, result.graph));
+  if (explanation != nullptr)
+    explanation->phases.push_back({"packing", stopwatch.microseconds() / 1e3});
+  return result;
+}
+
+absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
+                             Explanation* explanation) {
+  SMELT_ASSIGN_OR_RETURN(PlanWithGraph result, CompileAndKeep(graph, options, explanation));
+  return std::move(result.plan);
 }
 
 absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options) {

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "compiler/explanation.h"
 #include "compiler/fusing.h"
+#include "compiler/packed_graph.h"
 #include "compiler/passes/fix_strides.h"
 #include "compiler/schedule_hook.h"
 #include "compiler/target.h"
@@ -40,6 +41,15 @@ struct CompileOptions {
 // Thread-safe. Program::Load makes the result runnable.
 absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options = {},
                              Explanation* explanation = nullptr);
+
+// For a program that may be saved. If nothing else holds the graph's constants, each is freed as it
+// is packed.
+struct PlanWithGraph {
+  Plan plan;
+  PackedGraph graph;
+};
+absl::StatusOr<PlanWithGraph> CompileAndKeep(Graph graph, const CompileOptions& options,
+                                             Explanation* explanation = nullptr);
 
 // The explanation alone, without phases, for code that was compiled earlier.
 absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options);

@@ -2,8 +2,11 @@
 #define SMELT_COMPILER_PACKER_H_
 
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "compiler/packed_graph.h"
 #include "compiler/tree/pattern_buffers.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/limits.h"
@@ -11,7 +14,24 @@
 
 namespace smelt {
 
-// Rearranges a plan's constants to suit the schedules that read them.
+// A packed copy that is still to be made.
+struct PackingJob {
+  Tensor constant;
+  Packing packing;
+  // A position in Plan::constants.
+  int index;
+};
+
+// Makes the copies one by one, and lets go of each original that neither the plan nor the graph
+// then needs. So the weights are not in memory twice.
+absl::Status PackConstants(std::vector<PackingJob> jobs, int threads, Plan& plan,
+                           PackedGraph& graph);
+
+// The elements of one panel: where they lie in the constant, and where in its packed copy.
+std::pair<TensorView, TensorView> ViewsOfPanel(const TensorView& constant, const Packing& packing,
+                                               const TensorView& packed, int64_t panel);
+
+// Gives a plan buffers for the packed constants that its schedules read.
 class Packer {
  public:
   Packer(Plan& plan, const Limits& limits)
@@ -21,12 +41,13 @@ class Packer {
   absl::StatusOr<int> Pack(const Packing& packing);
 
   // Empties the constants that no call reads.
-  absl::Status Finish() &&;
+  absl::StatusOr<std::vector<PackingJob>> Finish() &&;
 
  private:
   Plan& plan_;
   Allowance allowance_;
   HashMap<Packing, int> packed_;
+  std::vector<PackingJob> jobs_;
 };
 
 }  // namespace smelt

@@ -55,6 +55,8 @@ struct Cone {
   // Whether it has an anchor at all, and one with as many elements as the node.
   bool has_load = false;
   bool has_full_load = false;
+  // The anchors of its own shape that elementwise work reads.
+  int whole_loads = 0;
   // Whether only elementwise work lies between the node and a reduction of its shape.
   bool follows_reduction = false;
   // The same for a large product.
@@ -130,6 +132,7 @@ class HomeChooser {
     cones_[id] = {.load_cost = 1,
                   .has_load = true,
                   .has_full_load = true,
+                  .whole_loads = 1,
                   .follows_reduction = reduces,
                   .follows_product = reduces && factors_.is_packed[graph_[id].operands.front()]};
   }
@@ -227,6 +230,7 @@ class HomeChooser {
       cone.has_load |= below.has_load;
       cone.has_full_load |=
           below.has_full_load && (is_full || (!is_elementwise && node.op != OpKind::kBroadcastTo));
+      cone.whole_loads += is_full && is_elementwise ? below.whole_loads : 0;
       cone.follows_reduction |= below.follows_reduction && is_full && is_elementwise;
       cone.follows_product |= below.follows_product && is_full && is_elementwise;
       if (below.scans && (!cone.scans || below.scans->depth > cone.scans->depth))
@@ -250,6 +254,18 @@ class HomeChooser {
     if (cones_[id].follows_reduction && !IsScalarWork(id)) return Anchor(id);
     for (NodeId operand : DataOperands(graph_[id])) AnchorEpilogues(operand);
     cones_[id] = ConeOf(graph_[id]);
+  }
+
+  // Quantised values are best stored as bytes, which also shows that their products are small.
+  void AnchorBytes(NodeId id) {
+    const Node& node = graph_[id];
+    if (homes_.of_node[id] || !IsInteger(node.type.dtype) ||
+        cones_[id].cost <= tuning::kMaxBroadcastCost)
+      return;
+    if (ByteSize(node.type.dtype) == 1) return Anchor(id);
+    if (node.op != ElementOp::kCast && node.op != ElementOp::kSub && !IsView(node.op)) return;
+    for (NodeId operand : DataOperands(node)) AnchorBytes(operand);
+    cones_[id] = ConeOf(node);
   }
 
   // A scan stays in the nest of a user that takes its elements in step with it.
@@ -297,6 +313,7 @@ class HomeChooser {
     if (node.op.kind() == OpKind::kSort && !IsRanking(node)) PlaceSorted(id);
     for (NodeId operand : DataOperands(node)) {
       if (factors_.is_packed[id] && fusing_ == Fusing::kOn) {
+        AnchorBytes(operand);
         AnchorEpilogues(operand);
         if (cones_[operand].cost > tuning::kMaxPackedCost) Anchor(operand);
       } else if (MustAnchorOperand(node, operand)) {
@@ -308,7 +325,9 @@ class HomeChooser {
     // A loss that picks from each row of logits can then join their kernel, whatever sums it later.
     const bool picks_from_product =
         node.op == OpKind::kTakeAlongAxis && cones_[node.operands.front()].follows_product;
-    if (Is(node.op, kCombining) || picks_from_product || IsWrittenInParts(node) ||
+    // Otherwise each layer of a residual network would read the results of all before it.
+    const bool sums_layers = users_[id] > 1 && cone.follows_product && cone.whole_loads > 1;
+    if (Is(node.op, kCombining) || picks_from_product || sums_layers || IsWrittenInParts(node) ||
         std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost) || IsRecomputedTooOften(id)) {
       Anchor(id);
@@ -343,6 +362,10 @@ class HomeChooser {
                                 operand == node.operands.front();
     // A bad index must fail the run even where nothing picks its element.
     if (picks_elements) return cones_[operand].checks_indices;
+    // Stored, the indices of whole rows lie densely, and so let their axes act as one.
+    if (node.op == OpKind::kGather)
+      return graph_[operand].type.rank() > 1 && graph_[node.operands.front()].type.rank() > 1 &&
+             cones_[operand].cost > tuning::kMaxBroadcastCost;
     if (node.op == OpKind::kConcat && !IsWrittenInParts(node)) {
       const double evaluations = guess_(ElementCount(node.type.shape));
       const double elements = guess_(ElementCount(graph_[operand].type.shape));
@@ -353,8 +376,8 @@ class HomeChooser {
                  tuning::kMaxBroadcastCost * evaluations;
     }
     const Shape& shape = graph_[operand].type.shape;
-    const bool repeats_operands = node.op.kind() == OpKind::kElementwise ||
-                                  node.op == OpKind::kBroadcastTo || node.op == OpKind::kGather;
+    const bool repeats_operands =
+        node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
     // A scalar is computed once, ahead of all loops.
     return repeats_operands && cones_[operand].cost > MostBroadcastCost(operand) &&
            !IsScalarWork(operand) && ElementCount(shape) != ElementCount(node.type.shape);

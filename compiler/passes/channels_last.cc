@@ -27,10 +27,24 @@ NodeRef ChannelsFirst(NodeRef x) {
   return Transpose(x, InversePermutation(ToChannelsLast(x.rank())));
 }
 
+// Whether it is a byte, or the difference of two with one dtype, in a wider integer.
+bool IsQuantised(const Graph& graph, NodeId id) {
+  const auto source = [&](NodeId own) { return graph[graph[own].operands.front()].type.dtype; };
+  const auto is_widened = [&](NodeId own) {
+    return graph[own].op == ElementOp::kCast && ByteSize(source(own)) == 1;
+  };
+  const Node& node = graph[id];
+  return node.type.dtype == DType::kI32 &&
+         (is_widened(id) ||
+          (node.op == ElementOp::kSub && std::ranges::all_of(node.operands, is_widened) &&
+           source(node.operands.front()) == source(node.operands.back())));
+}
+
 class ConvolutionByRows {
  public:
-  ConvolutionByRows(const Node& node, const NodeRefs& operands)
+  ConvolutionByRows(const Node& node, const NodeRefs& operands, bool is_quantised)
       : node_(node),
+        is_quantised_(is_quantised),
         rank_(node.type.rank()),
         places_(AxisRange(1, rank_ - 1)),
         x_(ChannelsLast(AsFactor(operands[0]), rank_)),
@@ -110,8 +124,8 @@ class ConvolutionByRows {
   // product gathers those as it copies its rows into cache.
   NodeRef Product() const {
     const Shape& before = node_.attributes.Get<Shape>(Attr::kBefore);
-    const NodeRef padded =
-        Pad(x_, places_, before, node_.attributes.Get<Shape>(Attr::kAfter), int64_t{0});
+    const NodeRef padded = Pad(is_quantised_ ? CastTo(x_, DType::kI16) : x_, places_, before,
+                               node_.attributes.Get<Shape>(Attr::kAfter), int64_t{0});
     const bool joins_taps =
         groups_ == 1 && node_.attributes.Get<Axes>(Attr::kDilations).back() == 1;
     Shape outer_taps = taps_;
@@ -134,12 +148,17 @@ class ConvolutionByRows {
     rows = Transpose(WithInner(rows, {runs, groups_, run}), perm);
     // Runs too short for a block are first stored end to end.
     if (*run.constant() < tuning::kLeastRun) run *= std::exchange(runs, 1);
-    return Sum(
-        WithInner(rows, {groups_, 1, runs, run}) * Reshape(weights_, {groups_, outs_, runs, run}),
-        2);
+    rows = CastTo(WithInner(rows, {groups_, 1, runs, run}), x_.dtype());
+    // This changes nothing, but tells the product that its terms are small.
+    if (is_quantised_)
+      rows = x_.maker().Add(
+          ElementOp::kClamp, {rows},
+          {{Attr::kMin, Scalar(int64_t{-UINT8_MAX})}, {Attr::kMax, Scalar(int64_t{UINT8_MAX})}});
+    return Sum(rows * Reshape(weights_, {groups_, outs_, runs, run}), 2);
   }
 
   const Node& node_;
+  bool is_quantised_;
   int rank_;
   Axes places_;
   NodeRef x_;
@@ -191,7 +210,9 @@ absl::StatusOr<Graph> WithChannelsLast(const Graph& graph) {
     };
     std::optional<NodeRef> result;
     if (node.op == Composite::kConvolution) {
-      result = formula::ConvolutionByRows(node, operands).Run();
+      result = formula::ConvolutionByRows(node, operands,
+                                          formula::IsQuantised(graph, node.operands.front()))
+                   .Run();
     } else if (std::ranges::any_of(node.operands, leads) &&
                formula::CommutesWithTransposes(node, operands)) {
       result = formula::OnChannelsLast(node, operands);

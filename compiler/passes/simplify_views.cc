@@ -33,6 +33,24 @@ std::optional<Shape> ThinReshaped(NodeRef x, const Shape& shape) {
   return reshaped;
 }
 
+// For a transpose of a reshape that only joins axes: the same transpose of the axes themselves.
+std::optional<Axes> PermBeforeJoining(NodeRef x) {
+  if (x.op() != OpKind::kTranspose || x.operand(0).op() != OpKind::kReshape) return std::nullopt;
+  const Shape from = x.operand(0).operand(0).shape();
+  std::vector<Axes> groups;
+  int64_t next = 0;
+  for (const Dim& size : x.operand(0).shape()) {
+    Axes& group = groups.emplace_back();
+    while (next < std::ssize(from) && ElementCount(SizesOf(from, group)) != size)
+      group.push_back(next++);
+    if (ElementCount(SizesOf(from, group)) != size) return std::nullopt;
+  }
+  Axes perm;
+  for (const int64_t axis : x.attribute<Axes>(Attr::kPerm))
+    perm.insert(perm.end(), groups[axis].begin(), groups[axis].end());
+  return perm.size() == from.size() ? std::optional(perm) : std::nullopt;
+}
+
 }  // namespace
 
 NodeRef Unbroadcast(NodeRef x) { return IsBroadcast(x) ? x.operand(0) : x; }
@@ -55,6 +73,10 @@ NodeRef SimplestReshape(NodeRef x, const Shape& shape) {
     }
   }
   if (x.op() == OpKind::kReshape) x = x.operand(0);
+  if (const std::optional<Axes> perm = PermBeforeJoining(x)) {
+    const NodeRef source = x.operand(0).operand(0);
+    if (SizesOf(source.shape(), *perm) == shape) return SimplestTranspose(source, *perm);
+  }
   return x.shape() == shape ? x : Folded(Reshape(x, shape));
 }
 

@@ -60,14 +60,20 @@ std::vector<ProductVariant> Pruned(const std::vector<ProductVariant>& all) {
 std::vector<ProductVariant> ChooseVariants(const ProductKernel& form, int64_t bundle, int64_t tile,
                                            bool has_packed_constants) {
   std::vector<ProductVariant> by_chunks;
-  if (form.IsAlone()) by_chunks = ChunkedVariants(form, bundle, tile);
+  // Packed panels cost nothing to share among the threads, and each variant takes time to compile.
+  const Product& first = form.products.front();
+  const bool shares_panels = has_packed_constants && !form.Reduces(first) &&
+                             form.kernel.extents[first.columns].constant() >=
+                                 int64_t{tuning::kFewestUnits} * tuning::kWidestPanel;
+  if (form.IsAlone() && !shares_panels) by_chunks = ChunkedVariants(form, bundle, tile);
   by_chunks.emplace_back();
 
   std::vector<ProductVariant> all;
   const auto add_few_rows = [&](int64_t likely, int64_t most) {
     const Dim& rows = form.kernel.extents[form.rows()];
     const bool has_chunks = by_chunks.front().chunks == Chunks::kOfColumns;
-    if (!rows.is_constant())
+    const bool may_be_few = rows.Evaluate([](absl::string_view) { return 1; }).value_or(0) <= most;
+    if (!rows.is_constant() && may_be_few)
       all.push_back({{most + 1 - rows}, has_chunks ? Chunks::kOfColumns : Chunks::kNone, likely});
   };
   // In a constant's narrow panels, one row takes as long as a few.

@@ -44,13 +44,15 @@ absl::StatusOr<Device> ChooseDevice(int64_t type) {
   return UserError("expected a device such as SMELT_DEVICE_CUDA, found ", type);
 }
 
-absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(const smelt_graph* handle,
-                                                            const smelt_compile_options* given) {
+absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(
+    const smelt_graph* handle, const smelt_compile_options* given,
+    std::unique_ptr<smelt_graph> owner = nullptr) {
   const DefaultFloatEnvironment float_environment;
   SMELT_RETURN_IF_ERROR(RequireOutputs(handle));
-  const Graph& graph = handle->builder.graph();
+  Graph graph = handle->builder.graph();
+  owner.reset();
   SMELT_ASSIGN_OR_RETURN(const CompileOptions own, ReadCompileOptions(graph, given));
-  return CompileProgram(graph, own);
+  return CompileProgram(std::move(graph), own);
 }
 
 }  // namespace
@@ -76,13 +78,14 @@ absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
   return own;
 }
 
-absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(const Graph& graph,
+absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(Graph graph,
                                                               const CompileOptions& options,
                                                               Explanation* explanation) {
-  SMELT_ASSIGN_OR_RETURN(Plan plan, Compile(graph, options, explanation));
-  SMELT_ASSIGN_OR_RETURN(auto loaded, Program::Load(std::move(plan)));
+  SMELT_ASSIGN_OR_RETURN(PlanWithGraph made,
+                         CompileAndKeep(std::move(graph), options, explanation));
+  SMELT_ASSIGN_OR_RETURN(auto loaded, Program::Load(std::move(made.plan)));
   auto program = std::make_unique<smelt_program>(std::move(loaded));
-  program->graph = std::make_shared<const Graph>(graph);
+  program->graph = std::make_shared<const PackedGraph>(std::move(made.graph));
   return program;
 }
 
@@ -95,6 +98,13 @@ smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_option
   return api::GuardedCreate(program, [&] { return api::CompileGraph(graph, options); });
 }
 
+smelt_status* smelt_compile_and_free(smelt_graph* graph, const smelt_compile_options* options,
+                                     smelt_program** program) {
+  std::unique_ptr<smelt_graph> owner(graph);
+  return api::GuardedCreate(program,
+                            [&] { return api::CompileGraph(graph, options, std::move(owner)); });
+}
+
 smelt_status* smelt_program_save(const smelt_program* program, const char* path) {
   return api::Guarded([&] {
     const api::DefaultFloatEnvironment float_environment;
@@ -103,6 +113,7 @@ smelt_status* smelt_program_save(const smelt_program* program, const char* path)
     if (program->graph == nullptr) {
       return smelt::UserError("this program came from a compiled file; copy that instead");
     }
-    return smelt::SaveCompiledFile(*program->graph, program->program->plan(), path);
+    SMELT_ASSIGN_OR_RETURN(const smelt::Graph graph, program->graph->Unpacked());
+    return smelt::SaveCompiledFile(graph, program->program->plan(), path);
   });
 }

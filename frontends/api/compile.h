@@ -13,7 +13,7 @@ absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
                                                   const smelt_compile_options* given);
 
 // What smelt_compile does once it has read its options. The command line's reports start here.
-absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(const Graph& graph,
+absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(Graph graph,
                                                               const CompileOptions& options,
                                                               Explanation* explanation = nullptr);
 

@@ -16,7 +16,7 @@
 #include "smelt/smelt.h"
 
 namespace smelt {
-struct Graph;
+class PackedGraph;
 }  // namespace smelt
 
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
@@ -26,7 +26,7 @@ struct smelt_program {
 
   std::shared_ptr<const smelt::Program> program;
   // What it was compiled from, to be saved with it. Null if it came from a file.
-  std::shared_ptr<const smelt::Graph> graph;
+  std::shared_ptr<const smelt::PackedGraph> graph;
   std::vector<smelt_port> inputs;
   std::vector<smelt_port> outputs;
 

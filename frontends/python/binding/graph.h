@@ -13,6 +13,8 @@ struct Graph {
   explicit Graph(smelt_graph* graph) : handle(graph, smelt_graph_free) {}
 
   std::unique_ptr<smelt_graph, void (*)(smelt_graph*)> handle;
+  // Whether compiling it frees it.
+  bool is_last_use = false;
 };
 
 // C would cut the text short at a zero.

@@ -104,6 +104,7 @@ void DefineGraph(nb::module_& module) {
            [](Graph& graph, const std::string& symbol, int64_t size) {
              Check(smelt_graph_set_typical_size(graph.handle.get(), Whole(symbol), size));
            })
+      .def_rw("is_last_use", &Graph::is_last_use)
       .def("describe",
            [](Graph& graph, const char* name) {
              smelt_port port = {.struct_size = sizeof(port)};
@@ -116,7 +117,7 @@ void DefineGraph(nb::module_& module) {
       });
 }
 
-void CompileRunner(Runner* self, const Graph& graph, const std::string& cpu, int64_t threads,
+void CompileRunner(Runner* self, Graph& graph, const std::string& cpu, int64_t threads,
                    std::optional<int32_t> gpu, bool checked,
                    const std::vector<std::tuple<std::string, int64_t, Size>>& fixed_strides) {
   std::vector<smelt_stride> strides;
@@ -130,7 +131,10 @@ void CompileRunner(Runner* self, const Graph& graph, const std::string& cpu, int
                                          .strides = strides.data(),
                                          .stride_count = strides.size()};
   smelt_program* program = nullptr;
-  CheckWithoutGil([&] { return smelt_compile(graph.handle.get(), &options, &program); });
+  CheckWithoutGil([&] {
+    return graph.is_last_use ? smelt_compile_and_free(graph.handle.release(), &options, &program)
+                             : smelt_compile(graph.handle.get(), &options, &program);
+  });
   new (self) Runner(program, threads, gpu.value_or(0));
 }
 

@@ -11,6 +11,7 @@ def describe_array(value: object, /) -> tuple[int, tuple[int, ...], int, tuple[i
 def check_gpu(index: int, /) -> None: ...
 
 class Graph:
+    is_last_use: bool
     def __init__(self) -> None: ...
     @staticmethod
     def load(

@@ -144,4 +144,5 @@ def load(
     graph = _core.Graph.load(os.fsencode(path), True, dict(constants or {}), changed, chosen)
     for symbol, size in (typical_sizes or {}).items():
         graph.set_typical_size(symbol, operator.index(size))
+    graph.is_last_use = True
     return Program(graph, threads, cpu, gpu, checked)

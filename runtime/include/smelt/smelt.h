@@ -304,6 +304,11 @@ typedef struct smelt_compile_options {
 smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,
                             smelt_program** program);
 
+/* The same, but it frees the graph, even if it fails. A model's weights are then never in memory
+ * twice. */
+smelt_status* smelt_compile_and_free(smelt_graph* graph, const smelt_compile_options* options,
+                                     smelt_program** program);
+
 /* Writes a program that smelt_compile made, with its graph, as a .smelt file. */
 smelt_status* smelt_program_save(const smelt_program* program, const char* path);
 

@@ -213,6 +213,8 @@ class Handle {
     handle_.reset(made);
   }
 
+  T* release() { return handle_.release(); }
+
   // Calls `change` unless there has been a failure, and keeps the first.
   template <typename Change>
   void Apply(Change change) {
@@ -359,6 +361,8 @@ class Graph : public detail::Handle<smelt_graph, smelt_graph_free> {
   }
 
  private:
+  friend class Program;
+
   template <typename Read>
   Graph(List<Tensor> constants, List<smelt_limit> limits, List<const char*> outputs, Read read)
       : Handle({}, [&](smelt_graph** graph) {
@@ -413,6 +417,14 @@ class Program : public detail::Handle<smelt_program, smelt_program_free> {
     return {graph.status(), [&](smelt_program** program) {
               return detail::WithOptions(options, sizes, [&](const smelt_compile_options* all) {
                 return smelt_compile(graph.get(), all, program);
+              });
+            }};
+  }
+  // With a graph that is not needed again, the weights are never in memory twice.
+  static Program Compile(Graph&& graph, const CompileOptions& options = {}, List<Dim> sizes = {}) {
+    return {graph.status(), [&](smelt_program** program) {
+              return detail::WithOptions(options, sizes, [&](const smelt_compile_options* all) {
+                return smelt_compile_and_free(graph.release(), all, program);
               });
             }};
   }
