@@ -256,8 +256,10 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   SMELT_ASSIGN_OR_RETURN(assembly.packings, std::move(assembler).Finish());
   // Few programs have a use for VNNI, and the others should not ask for it.
   if (std::ranges::none_of(assembly.functions, [](const loops::Function& function) {
-        return std::ranges::count(function, loops::Opcode::kAddPairs, &loops::Instruction::opcode) >
-               0;
+        return std::ranges::any_of(function, [](const loops::Instruction& instruction) {
+          return instruction.opcode == loops::Opcode::kAddPairs ||
+                 instruction.opcode == loops::Opcode::kAddQuads;
+        });
       }))
     std::erase_if(assembly.plan.cpu_features,
                   [](const std::string& feature) { return feature.ends_with("vnni"); });

@@ -12,6 +12,7 @@
 #include "compiler/passes/channels_last.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/passes/unmerge_rows.h"
+#include "compiler/passes/zero_points.h"
 #include "compiler/precompute.h"
 #include "ir/printer.h"
 #include "ir/types/status.h"
@@ -111,8 +112,10 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
     phases.push_back({name, std::exchange(stopwatch, {}).microseconds() / 1e3});
   };
   Compilation made;
-  SMELT_ASSIGN_OR_RETURN(made.simplified, WithChannelsLast(graph));
-  SMELT_ASSIGN_OR_RETURN(made.simplified, UnmergeRows(made.simplified));
+  made.simplified = graph;
+  for (const auto rewrite_products : {WithChannelsLast, MoveZeroPoints, UnmergeRows}) {
+    SMELT_ASSIGN_OR_RETURN(made.simplified, rewrite_products(made.simplified));
+  }
   SMELT_ASSIGN_OR_RETURN(made.simplified, RunGraphPasses(made.simplified, options.fixed_symbols));
   SMELT_ASSIGN_OR_RETURN(made.target, TargetFor(options));
   SMELT_ASSIGN_OR_RETURN(

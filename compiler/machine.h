@@ -85,6 +85,8 @@ struct Machine {
   int vector_registers = 16;
   // Vector instructions in an unrolled step. More would only lengthen code generation.
   int unrolled_cost = 200;
+  // Whether one instruction multiplies and adds four pairs of bytes in each lane.
+  bool adds_quads = false;
   Thresholds thresholds;
 };
 
@@ -220,6 +222,8 @@ inline constexpr double kTransposingCopyCycles = 4;
 inline constexpr double kScatterCycles = 16;
 // Computing a side this costly as it is copied beats a trip through memory.
 inline constexpr int kMaxPackedCost = 10;
+// With more columns of weights, a side is better computed once than for each tile.
+inline constexpr double kMostRecopiedColumns = 512;
 // A product whose columns and terms both pass the first is too slow to notice a trip through
 // memory. But rows as long as the second would take too much of that.
 inline constexpr double kMostFusedSide = 256;

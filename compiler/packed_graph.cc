@@ -11,8 +11,9 @@ namespace {
 
 bool ReachesEachOnce(const Packing& packing, const Tensor& constant) {
   std::map<int64_t, int64_t> sizes_by_stride;
-  for (size_t axis = 0; axis < packing.shape.size(); ++axis) {
-    if (packing.shape[axis] > 1) sizes_by_stride[packing.strides[axis]] = packing.shape[axis];
+  const TensorView part = PackedPart(constant, packing);
+  for (int axis = 0; axis < part.rank(); ++axis) {
+    if (part.shape[axis] > 1) sizes_by_stride[part.strides[axis]] = part.shape[axis];
   }
   int64_t reached = ByteSize(constant.dtype);
   for (const auto& [stride, size] : sizes_by_stride) {

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/kernel/small_integers.h"
 #include "ir/types/status.h"
 
 namespace smelt {
@@ -14,6 +15,7 @@ Extents PackedShape(const Packing& packing) {
   Extents shape = packing.shape;
   shape.front() = (shape.front() + packing.width - 1) / packing.width;
   shape.push_back(packing.width);
+  shape.push_back(packing.quad_stride != 0 ? kQuadBytes : 1);
   return shape;
 }
 
@@ -40,16 +42,23 @@ absl::StatusOr<Tensor> InPanels(const PackingJob& job, int threads) {
 
 }  // namespace
 
+TensorView PackedPart(const TensorView& constant, const Packing& packing) {
+  TensorView part = {constant.dtype, packing.shape, packing.strides,
+                     constant.data + packing.offset};
+  part.shape.push_back(PackedShape(packing).back());
+  part.strides.push_back(packing.quad_stride);
+  return part;
+}
+
 std::pair<TensorView, TensorView> ViewsOfPanel(const TensorView& constant, const Packing& packing,
                                                const TensorView& packed, int64_t panel) {
-  TensorView plain = {
-      constant.dtype, packing.shape, packing.strides,
-      constant.data + packing.offset + (panel * packing.width * packing.strides.front())};
+  TensorView plain = PackedPart(constant, packing);
+  plain.data += panel * packing.width * packing.strides.front();
   plain.shape.front() = std::min(packing.width, packing.shape.front() - (panel * packing.width));
   TensorView in_panel = {packed.dtype, plain.shape, packed.strides,
                          packed.data + (panel * packed.strides.front())};
-  in_panel.strides.front() = in_panel.strides.back();
-  in_panel.strides.pop_back();
+  in_panel.strides.front() = in_panel.strides.end()[-2];
+  in_panel.strides.erase(in_panel.strides.end() - 2);
   return {plain, in_panel};
 }
 
@@ -70,8 +79,7 @@ absl::StatusOr<int> Packer::Pack(const Packing& packing) {
   const auto [entry, is_new] = packed_.try_emplace(packing, std::ssize(plan_.buffers));
   if (!is_new) return entry->second;
   const Tensor& whole = plan_.constants[plan_.buffers[packing.buffer].index];
-  const TensorView source = {whole.dtype, packing.shape, packing.strides,
-                             whole.data + packing.offset};
+  const TensorView source = PackedPart(whole, packing);
   SMELT_RETURN_IF_ERROR(
       WithSource(plan_.signature,
                  allowance_.Spend(source.size() * ByteSize(source.dtype), "the packed constants")));

@@ -27,6 +27,9 @@ struct PackingJob {
 absl::Status PackConstants(std::vector<PackingJob> jobs, int threads, Plan& plan,
                            PackedGraph& graph);
 
+// What a packing takes of a constant. A last axis has the elements of a quad, or just one.
+TensorView PackedPart(const TensorView& constant, const Packing& packing);
+
 // The elements of one panel: where they lie in the constant, and where in its packed copy.
 std::pair<TensorView, TensorView> ViewsOfPanel(const TensorView& constant, const Packing& packing,
                                                const TensorView& packed, int64_t panel);

@@ -57,6 +57,7 @@ class CpuBackend final : public Backend {
     if (in.opcode == Opcode::kEndUnit) return kernel_->getArg(kEnd);
     if (in.opcode == Opcode::kScale) return Scale(operands[0], operands[1], in.type);
     if (in.opcode == Opcode::kAddPairs) return AddPairs(operands, in.type);
+    if (in.opcode == Opcode::kAddQuads) return AddQuads(operands, in.type);
     if (in.opcode == Opcode::kAddress) return ir().CreatePtrToInt(Buffer(in), type);
     if (in.opcode == Opcode::kLoad) return memory_.Load(type, pointer(), operands[1]);
     if (in.opcode == Opcode::kStore) memory_.Store(operands[1], pointer(), operands[2]);
@@ -157,6 +158,20 @@ class CpuBackend final : public Backend {
           return ir().CreateAdd(own[2], ir().CreateIntrinsic(intrinsic, {},
                                                              {ir().CreateBitCast(own[0], halves),
                                                               ir().CreateBitCast(own[1], halves)}));
+        });
+  }
+
+  llvm::Value* AddQuads(llvm::ArrayRef<llvm::Value*> operands, loops::Type type) {
+    const bool is_wide = type.lanes > 8 && std::ranges::count(target_.features, "avx512vnni") > 0;
+    const llvm::Intrinsic::ID intrinsic = is_wide ? llvm::Intrinsic::x86_avx512_vpdpbusd_512
+                                                  : llvm::Intrinsic::x86_avx512_vpdpbusd_256;
+    // Its type depends on LLVM's version.
+    llvm::Type* bytes = llvm::Intrinsic::getType(kernel_->getContext(), intrinsic)->getParamType(1);
+    return ByRegisters(
+        operands, type.lanes, is_wide ? 16 : 8, [&](llvm::ArrayRef<llvm::Value*> own) {
+          return ir().CreateIntrinsic(
+              intrinsic, {},
+              {own[2], ir().CreateBitCast(own[0], bytes), ir().CreateBitCast(own[1], bytes)});
         });
   }
 

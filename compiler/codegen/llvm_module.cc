@@ -250,6 +250,7 @@ class Translator {
       case Opcode::kThread:
       case Opcode::kScale:
       case Opcode::kAddPairs:
+      case Opcode::kAddQuads:
       case Opcode::kLoad:
       case Opcode::kStore:
       case Opcode::kUncachedStore:

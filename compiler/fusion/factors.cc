@@ -39,7 +39,13 @@ void AddIfStrided(const Graph& graph, NodeId id, std::vector<NodeId>& inputs) {
 }  // namespace
 
 Factors FindFactors(const Graph& graph, const SizeGuess& guess, const Target& target) {
-  Factors factors{std::vector<bool>(graph.size())};
+  const std::vector<bool> none(graph.size());
+  Factors factors{none, std::vector<double>(graph.size()), none, none};
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    factors.is_fixed[id] =
+        graph[id].op != OpKind::kInput &&
+        std::ranges::all_of(graph[id].operands, [&](NodeId own) { return factors.is_fixed[own]; });
+  }
   if (target.device != Device::kCpu) return factors;
   const std::vector<int> users = CountUsers(graph);
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -49,12 +55,22 @@ Factors FindFactors(const Graph& graph, const SizeGuess& guess, const Target& ta
     if (graph[multiply].op != ElementOp::kMul || users[multiply] > 1) continue;
     const ProductSizes sizes = SizesOf(graph, sum, guess);
     factors.is_packed[multiply] = sizes.IsLarge(target.machine.thresholds);
+    if (factors.is_packed[multiply] && factors.is_fixed[graph[multiply].operands.back()])
+      factors.weight_columns[multiply] = sizes.columns;
     if (std::min(sizes.rows, sizes.columns) > 1 || sizes.terms < tuning::kMinTerms ||
         std::max(sizes.rows, sizes.columns) < tuning::kWideSide)
       continue;
     AddIfStrided(
         graph, sizes.rows > 1 ? graph[multiply].operands.back() : graph[multiply].operands.front(),
         factors.reread_inputs);
+  }
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    const Op op = graph[id].op;
+    if (!factors.is_packed[id] &&
+        !(factors.is_near_side[id] &&
+          (op == ElementOp::kCast || op == ElementOp::kSub || IsView(op))))
+      continue;
+    for (const NodeId operand : graph[id].operands) factors.is_near_side[operand] = true;
   }
   return factors;
 }

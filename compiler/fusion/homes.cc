@@ -61,6 +61,8 @@ struct Cone {
   bool follows_reduction = false;
   // The same for a large product.
   bool follows_product = false;
+  // The same for one with constant weights.
+  bool follows_weights = false;
   std::optional<Scans> scans;
 };
 
@@ -129,12 +131,14 @@ class HomeChooser {
   void Settle(NodeId id, int buffer, Layout layout = Layout::kRowMajor) {
     homes_.of_node[id] = Home{buffer, DenseStrides(graph_[id].type, layout)};
     const bool reduces = graph_[id].op.kind() == OpKind::kReduce;
-    cones_[id] = {.load_cost = 1,
-                  .has_load = true,
-                  .has_full_load = true,
-                  .whole_loads = 1,
-                  .follows_reduction = reduces,
-                  .follows_product = reduces && factors_.is_packed[graph_[id].operands.front()]};
+    cones_[id] = {
+        .load_cost = 1,
+        .has_load = true,
+        .has_full_load = true,
+        .whole_loads = 1,
+        .follows_reduction = reduces,
+        .follows_product = reduces && factors_.is_packed[graph_[id].operands.front()],
+        .follows_weights = reduces && factors_.weight_columns[graph_[id].operands.front()] > 0};
   }
 
   void Anchor(NodeId id) {
@@ -233,6 +237,7 @@ class HomeChooser {
       cone.whole_loads += is_full && is_elementwise ? below.whole_loads : 0;
       cone.follows_reduction |= below.follows_reduction && is_full && is_elementwise;
       cone.follows_product |= below.follows_product && is_full && is_elementwise;
+      cone.follows_weights |= below.follows_weights && is_full && is_elementwise;
       if (below.scans && (!cone.scans || below.scans->depth > cone.scans->depth))
         cone.scans = below.scans;
     }
@@ -256,16 +261,41 @@ class HomeChooser {
     cones_[id] = ConeOf(graph_[id]);
   }
 
-  // Quantised values are best stored as bytes, which also shows that their products are small.
-  void AnchorBytes(NodeId id) {
+  // A value between two layers of a model is stored once. Recomputed, it would be copied anew for
+  // each tile of weights, and its gathers and broadcasts would keep the rows' axes apart.
+  void AnchorActivation(NodeId id, bool is_reread) {
+    for (; !homes_.of_node[id] && IsView(graph_[id].op); id = graph_[id].operands.front())
+      is_reread |= users_[id] > 1;
+    if ((is_reread || users_[id] > 1) && !factors_.is_fixed[id] && IsFloat(graph_[id].type.dtype) &&
+        (graph_[id].op.kind() == OpKind::kElementwise || graph_[id].op == OpKind::kConcat) &&
+        !homes_.of_node[id])
+      Anchor(id);
+  }
+
+  // Views add no work, so after an anchor below them they have its cone.
+  void RenewViews(NodeId id) {
+    if (homes_.of_node[id] || !IsView(graph_[id].op)) return;
+    RenewViews(graph_[id].operands.front());
+    cones_[id] = ConeOf(graph_[id]);
+  }
+
+  void AnchorActivations(NodeId id) {
     const Node& node = graph_[id];
-    if (homes_.of_node[id] || !IsInteger(node.type.dtype) ||
-        cones_[id].cost <= tuning::kMaxBroadcastCost)
-      return;
-    if (ByteSize(node.type.dtype) == 1) return Anchor(id);
-    if (node.op != ElementOp::kCast && node.op != ElementOp::kSub && !IsView(node.op)) return;
-    for (NodeId operand : DataOperands(node)) AnchorBytes(operand);
-    cones_[id] = ConeOf(node);
+    const auto is_whole = [&](NodeId operand) {
+      return graph_[operand].type.shape == node.type.shape;
+    };
+    const bool is_epilogue = node.op.kind() == OpKind::kElementwise &&
+                             std::ranges::any_of(node.operands, [&](NodeId operand) {
+                               return cones_[operand].follows_weights && is_whole(operand);
+                             });
+    for (NodeId operand : DataOperands(node)) {
+      if (factors_.weight_columns[id] > 0) {
+        AnchorActivation(operand, factors_.weight_columns[id] > tuning::kMostRecopiedColumns);
+      } else if (is_epilogue && is_whole(operand) && !cones_[operand].follows_weights) {
+        AnchorActivation(operand, /*is_reread=*/false);
+      }
+      RenewViews(operand);
+    }
   }
 
   // A scan stays in the nest of a user that takes its elements in step with it.
@@ -306,6 +336,7 @@ class HomeChooser {
     const Node& node = graph_[id];
     if (node.op == OpKind::kConstant) return PlaceConstant(id);
     AnchorScansOutOfStep(id);
+    if (fusing_ == Fusing::kOn) AnchorActivations(id);
     if (node.op == OpKind::kWindow &&
         guess_(ElementCount(node.type.shape)) >
             guess_(ElementCount(graph_[node.operands.front()].type.shape)))
@@ -313,7 +344,6 @@ class HomeChooser {
     if (node.op.kind() == OpKind::kSort && !IsRanking(node)) PlaceSorted(id);
     for (NodeId operand : DataOperands(node)) {
       if (factors_.is_packed[id] && fusing_ == Fusing::kOn) {
-        AnchorBytes(operand);
         AnchorEpilogues(operand);
         if (cones_[operand].cost > tuning::kMaxPackedCost) Anchor(operand);
       } else if (MustAnchorOperand(node, operand)) {
@@ -326,9 +356,13 @@ class HomeChooser {
     const bool picks_from_product =
         node.op == OpKind::kTakeAlongAxis && cones_[node.operands.front()].follows_product;
     // Otherwise each layer of a residual network would read the results of all before it.
-    const bool sums_layers = users_[id] > 1 && cone.follows_product && cone.whole_loads > 1;
-    if (Is(node.op, kCombining) || picks_from_product || sums_layers || IsWrittenInParts(node) ||
-        std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
+    const bool sums_layers = users_[id] > 1 && cone.follows_weights && cone.whole_loads > 1;
+    // Quantised values are best stored as bytes, which also shows that their products are small.
+    const bool is_quantised = factors_.is_near_side[id] && IsInteger(node.type.dtype) &&
+                              ByteSize(node.type.dtype) == 1 && !IsView(node.op) &&
+                              cone.cost > tuning::kMaxBroadcastCost && !factors_.is_fixed[id];
+    if (Is(node.op, kCombining) || picks_from_product || sums_layers || is_quantised ||
+        IsWrittenInParts(node) || std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost) || IsRecomputedTooOften(id)) {
       Anchor(id);
     }

@@ -58,6 +58,8 @@ absl::StatusOr<Target> FindTarget(const std::string& cpu) {
     target.machine.vector_bytes = 64;
     target.machine.vector_registers = 32;
   }
+  target.machine.adds_quads =
+      has_avx512 ? available.lookup("avx512vnni") : available.lookup("avxvnni");
   target.has_fma = available.lookup("fma");
   target.has_scale = has_avx512;
   target.has_f16_conversion = available.lookup("f16c");

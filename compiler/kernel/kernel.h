@@ -47,6 +47,7 @@ struct Contraction {
     kFused,    // It may fuse into the sum.
     kSmall,    // Of integers. Each side fits in 16 bits, and each product is below 2^16.
     kPairs,    // Each side holds two such integers in an i32. A term is the sum of two products.
+    kQuads,    // The same for four: unsigned bytes of the value, and signed ones of the factor.
   };
 
   ExprId factor;

@@ -81,7 +81,7 @@ std::string ToString(const Reduction& reduction) {
           : "",
       reduction.column ? " over rows " : " ", Ref(reduction.value),
       reduction.contraction ? " * " + Ref(reduction.contraction->factor) : "",
-      reduction.contraction && reduction.contraction->terms == Contraction::Terms::kPairs
+      reduction.contraction && reduction.contraction->terms >= Contraction::Terms::kPairs
           ? " in pairs"
           : "",
       reduction.mask ? " where " + Ref(*reduction.mask) : "");

@@ -89,4 +89,39 @@ void PairTerms(Kernel& kernel, const Product& product) {
   RemoveUnusedExprs(kernel);
 }
 
+bool QuadrupleTerms(Kernel& kernel, Product& product,
+                    absl::FunctionRef<bool(ExprId load)> can_pack) {
+  const auto bytes_of = [&](ExprId side, DType dtype) -> std::optional<ExprId> {
+    const Expr& cast = kernel.exprs[side];
+    if (cast.kind != Expr::Kind::kElement || cast.op != ElementOp::kCast) return std::nullopt;
+    const Expr& load = kernel.exprs[cast.operands.front()];
+    return load.kind == Expr::Kind::kLoad && load.is_plain_load() && load.dtype == dtype
+               ? std::optional(cast.operands.front())
+               : std::nullopt;
+  };
+  const std::optional<ExprId> left = bytes_of(product.left(kernel), DType::kU8);
+  const std::optional<ExprId> right = bytes_of(product.right(kernel), DType::kI8);
+  if (!left || !right || !IsMultiple(kernel.extents[product.terms], kQuadBytes) ||
+      kernel.exprs[*left].position.Stride(product.terms) != 1 ||
+      kernel.exprs[*right].position.Stride(product.terms) == 0 || !can_pack(*right))
+    return false;
+
+  const auto quads = [&](ExprId id) {
+    Expr load = kernel.exprs[id];
+    load.dtype = DType::kI32;
+    load.position =
+        load.position +
+        Affine::OfAxis(product.terms, load.position.Stride(product.terms) * (kQuadBytes - 1));
+    return kernel.Add(std::move(load));
+  };
+  product.factor_is_right = true;
+  const ExprId unsigned_quads = quads(*left);
+  product.SetSides(kernel, unsigned_quads, quads(*right));
+  kernel.extents[product.terms] = kernel.extents[product.terms] / kQuadBytes;
+  kernel.reductions[kernel.stages[product.sum].reductions.front()].contraction->terms =
+      Contraction::Terms::kQuads;
+  RemoveUnusedExprs(kernel);
+  return true;
+}
+
 }  // namespace smelt

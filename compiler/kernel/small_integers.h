@@ -1,6 +1,7 @@
 #ifndef SMELT_COMPILER_KERNEL_SMALL_INTEGERS_H_
 #define SMELT_COMPILER_KERNEL_SMALL_INTEGERS_H_
 
+#include "absl/functional/function_ref.h"
 #include "compiler/kernel/products.h"
 
 namespace smelt {
@@ -15,6 +16,14 @@ bool HaveSmallProducts(const ExprList& exprs, ExprId a, ExprId b);
 //
 // Where the length may be odd, the second of each pair is zero.
 void PairTerms(Kernel& kernel, const Product& product);
+
+inline constexpr int64_t kQuadBytes = 4;
+
+// Makes the terms fours instead, if the left side is unsigned bytes that lie along the terms, and
+// the right one signed bytes. Each side becomes a load of i32. The right one's bytes still lie a
+// quarter of its stride apart, so it must then be packed. `can_pack` says whether it could be.
+bool QuadrupleTerms(Kernel& kernel, Product& product,
+                    absl::FunctionRef<bool(ExprId load)> can_pack);
 
 }  // namespace smelt
 

@@ -41,6 +41,8 @@ enum class Opcode : uint8_t {
   kFma,
   kScale,     // a * 2^b, for a whole b. Only if Target::has_scale.
   kAddPairs,  // On i32: the third operand, plus the products of the first two's i16 halves.
+  kAddQuads,  // The same for the u8 quarters of the first and the i8 ones of the second. It needs
+              // VNNI.
   kFloor,
   kCeil,
   kRoundEven,

@@ -43,6 +43,8 @@ absl::string_view Name(Opcode opcode) {
       return "scale";
     case Opcode::kAddPairs:
       return "add_pairs";
+    case Opcode::kAddQuads:
+      return "add_quads";
     case Opcode::kFloor:
       return "floor";
     case Opcode::kCeil:

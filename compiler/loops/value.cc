@@ -89,6 +89,10 @@ Value MulAddPairs(Value a, Value b, Value c) {
   return Lanewise(Opcode::kAddPairs, DType::kI32, {a, b, c});
 }
 
+Value MulAddQuads(Value a, Value b, Value c) {
+  return Lanewise(Opcode::kAddQuads, DType::kI32, {a, b, c});
+}
+
 Value Abs(Value a) { return Unary(Opcode::kAbs, a); }
 Value Sqrt(Value a) { return Unary(Opcode::kSqrt, a); }
 Value Floor(Value a) { return Unary(Opcode::kFloor, a); }

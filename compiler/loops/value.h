@@ -94,6 +94,8 @@ Value MulAdd(const Operand& a, const Operand& b, const Operand& c);
 
 // On i32, for a CPU: c plus the products of the low and of the high i16 halves of a and b.
 Value MulAddPairs(Value a, Value b, Value c);
+// The same for the u8 quarters of a and the i8 ones of b.
+Value MulAddQuads(Value a, Value b, Value c);
 
 // On floats.
 Value Abs(Value a);

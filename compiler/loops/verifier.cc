@@ -58,6 +58,7 @@ bool HasValidTypes(const Instruction& instruction, const std::vector<Type>& oper
     case Opcode::kRoundEven:
       return all_are(type) && IsFloat(type.dtype);
     case Opcode::kAddPairs:
+    case Opcode::kAddQuads:
       return all_are(type) && type.dtype == DType::kI32;
     case Opcode::kRem:
     case Opcode::kAnd:

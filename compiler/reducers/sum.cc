@@ -17,10 +17,12 @@ class SumReducer final : public Reducer {
         dtype_(reduction.dtype),
         sums_(IsComplex(dtype_) ? 2 : 1),
         divides_(reduction.kind == ReduceKind::kMean),
-        takes_pairs_(HasTerms(reduction, Contraction::Terms::kPairs)) {}
+        takes_pairs_(HasTerms(reduction, Contraction::Terms::kPairs)),
+        takes_quads_(HasTerms(reduction, Contraction::Terms::kQuads)) {}
 
   State Update(const State& narrow, const Item& item) const override {
     if (takes_pairs_) return {MulAddPairs(item.element.value(), *item.factor, narrow.front())};
+    if (takes_quads_) return {MulAddQuads(item.element.value(), *item.factor, narrow.front())};
     State next = narrow;
     for (size_t part = 0; part < sums_; ++part) {
       const Value term = Convert(item.element.parts[part], accumulator());
@@ -69,8 +71,8 @@ class SumReducer final : public Reducer {
     const DType element = reduction.element_dtype;
     if (IsFloat(element) || IsComplex(element)) return FloatAccumulator(reduction);
     // A block has fewer than 2^15 elements, all lanes together.
-    if (ByteSize(element) <= 2 || HasTerms(reduction, Contraction::Terms::kSmall) ||
-        HasTerms(reduction, Contraction::Terms::kPairs))
+    if (ByteSize(element) <= 2 ||
+        (reduction.contraction && reduction.contraction->terms >= Contraction::Terms::kSmall))
       return DType::kI32;
     return reduction.kind == ReduceKind::kMean && ByteSize(element) == 8 ? DType::kF64
                                                                          : DType::kI64;
@@ -93,6 +95,7 @@ class SumReducer final : public Reducer {
   size_t sums_;
   bool divides_;
   bool takes_pairs_;
+  bool takes_quads_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "compiler/kernel/small_integers.h"
 #include "compiler/schedule/product_sides.h"
 #include "compiler/schedule/stage_work.h"
+#include "compiler/tree/products.h"
 
 namespace smelt {
 namespace {
@@ -38,9 +39,14 @@ double CyclesPerTerm(const Kernel& kernel, const Product& way, const SizeGuess& 
   return cycles / (sizes.rows * sizes.columns);
 }
 
-ProductKernel WithPairs(ProductKernel form) {
-  for (const Product& product : form.products) {
-    if (product.reduction(form.kernel).contraction->terms == Contraction::Terms::kSmall)
+ProductKernel WithJoinedTerms(ProductKernel form, const Machine& machine,
+                              const PatternBuffers& buffers) {
+  for (Product& product : form.products) {
+    if (product.reduction(form.kernel).contraction->terms != Contraction::Terms::kSmall) continue;
+    const auto can_pack = [&](ExprId load) {
+      return tree::CanPack(form.kernel, product, load, buffers);
+    };
+    if (!machine.adds_quads || !QuadrupleTerms(form.kernel, product, can_pack))
       PairTerms(form.kernel, product);
   }
   return form;
@@ -69,19 +75,19 @@ std::optional<ProductForms> AsProducts(const Kernel& kernel, const SizeGuess& gu
   if (ways.empty()) {
     const std::vector<Product> products = ProductsWithinRows(kernel, guess, machine.thresholds);
     if (products.empty()) return std::nullopt;
-    return ProductForms{WithPairs(WithRowStages(kernel, products))};
+    return ProductForms{WithJoinedTerms(WithRowStages(kernel, products), machine, buffers)};
   }
   const Product best = std::ranges::min(ways, {}, [&](const Product& way) {
     const bool is_sure = (kernel.extents[way.rows] * kernel.extents[way.columns]).is_constant();
     return CyclesPerTerm(kernel, way, guess, machine, buffers) *
            (is_sure ? 1 : tuning::kSymbolicSideRisk);
   });
-  ProductForms forms{WithPairs(WithRowStage(kernel, best))};
+  ProductForms forms{WithJoinedTerms(WithRowStage(kernel, best), machine, buffers)};
   const Product mirrored{best.sum, best.columns, best.rows, best.terms, !best.factor_is_right};
   // A constant would be held twice, once packed.
   if (!kernel.extents[best.columns].is_constant() &&
       !RightSide(kernel, mirrored, guess, buffers).has_constants)
-    forms.mirrored = WithPairs(WithRowStage(kernel, mirrored));
+    forms.mirrored = WithJoinedTerms(WithRowStage(kernel, mirrored), machine, buffers);
   return forms;
 }
 

@@ -68,7 +68,12 @@ class ProductScheduler {
   }
 
   StageOrder OrderOfColumns(const Product& product, const Choices& on_common) const {
-    const int widest = std::max(4, on_common.work.stages[form_.ColumnStage(product)].widest_bytes);
+    // A sum of small integers counts as i64, but what follows it is mostly narrower.
+    const bool is_small =
+        product.reduction(kernel_).contraction->terms >= Contraction::Terms::kSmall &&
+        !form_.Reduces(product);
+    const int widest =
+        is_small ? 4 : std::max(4, on_common.work.stages[form_.ColumnStage(product)].widest_bytes);
     const int64_t lanes =
         std::min<int64_t>(on_common.machine.vector_bytes / widest,
                           kernel_.extents[product.columns].constant().value_or(INT64_MAX));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/kernel/small_integers.h"
 #include "compiler/tree/editing.h"
 #include "compiler/tree/products.h"
 #include "compiler/tree/search.h"
@@ -136,6 +137,8 @@ void PackConstants(Schedule& schedule, const Product& product, PatternBuffers& b
     };
     add_axis(product.columns);
     std::ranges::for_each(within, add_axis);
+    if (product.reduction(kernel).contraction->terms == Contraction::Terms::kQuads)
+      packing.quad_stride = *load.position.Stride(product.terms).constant() / kQuadBytes;
     load.target = buffers.Add(std::move(packing));
     load.position = (Affine::OfAxis(*steps.start, kernel.PointCount(within)) +
                      kernel.FlatIndex(within) * steps.width + Affine::OfAxis(schedule.lane_axis)) *

@@ -18,12 +18,14 @@ struct Packing {
   Extents shape;
   Extents strides;
   int64_t width;
+  // If it is not 0, each element comes with the three that follow it this far apart.
+  int64_t quad_stride = 0;
 
   friend bool operator==(const Packing&, const Packing&) = default;
   template <typename H>
   friend H AbslHashValue(H state, const Packing& packing) {
     return H::combine(std::move(state), packing.buffer, packing.offset, packing.shape,
-                      packing.strides, packing.width);
+                      packing.strides, packing.width, packing.quad_stride);
   }
 };
 
