@@ -226,7 +226,8 @@ class HomeChooser {
       const Cone& below = cones_[operand];
       const bool is_full =
           ElementCount(graph_[operand].type.shape) == ElementCount(node.type.shape);
-      cone.cost += below.cost;
+      // A scalar is computed once, ahead of all loops.
+      cone.cost += IsScalarWork(operand) && ElementCount(node.type.shape) != 1 ? 0 : below.cost;
       cone.nodes += below.nodes;
       cone.load_cost +=
           below.load_cost + (node.op == OpKind::kConcat ? tuning::kConcatPartCost : 0);
@@ -412,7 +413,6 @@ class HomeChooser {
     const Shape& shape = graph_[operand].type.shape;
     const bool repeats_operands =
         node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
-    // A scalar is computed once, ahead of all loops.
     return repeats_operands && cones_[operand].cost > MostBroadcastCost(operand) &&
            !IsScalarWork(operand) && ElementCount(shape) != ElementCount(node.type.shape);
   }

@@ -14,6 +14,8 @@ struct ProductChoice {
   // Of a tile.
   int64_t most_rows;
   int64_t most_columns;
+  // In a band, at the likely number of rows.
+  int64_t patches;
   tree::ProductCuts cuts;
   Side left;
   Side right;

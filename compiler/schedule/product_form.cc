@@ -36,6 +36,10 @@ double CyclesPerTerm(const Kernel& kernel, const Product& way, const SizeGuess& 
     if (guess(store.site.position.Stride(way.columns)) != ByteSize(kernel.exprs[store.value].dtype))
       cycles += sizes.rows * sizes.columns / lanes * tuning::kScatterCycles / sizes.terms;
   }
+  // Only packed weights go in quads, which take half the time.
+  if (machine.adds_quads && right.has_constants &&
+      way.reduction(kernel).contraction->terms == Contraction::Terms::kSmall)
+    cycles /= 2;
   return cycles / (sizes.rows * sizes.columns);
 }
 

@@ -117,6 +117,8 @@ class ProductScheduler {
       patch = ChoosePatch(kernel, product, sizes, machine_,
                           choice.right.has_constants ? std::optional(patch.panel) : std::nullopt);
     }
+    choice.patches = static_cast<int64_t>(
+        std::ceil(std::min<double>(sizes.rows, tuning::kBandRows) / patch.rows));
     choice.packs_left = PacksLeft(choice.left, sizes.columns / patch.panel);
     choice.packs_right =
         PacksRight(choice.right, std::min(sizes.rows, static_cast<double>(most_rows_)), patch.rows);
@@ -155,6 +157,8 @@ class ProductScheduler {
     MultiplyInPatches(schedule, product, choice.cuts);
     if (choice.right.has_constants) PackConstants(schedule, product, buffers_);
     AddProductPrefetches(choice, guess_, thresholds_, schedule);
+    if (choice.right.has_constants && !choice.packs_right)
+      PrefetchPanels(schedule, product, choice.patches);
     if (choice.packs_right) PackRight(schedule, product, {choice.right.goes_along_terms, lanes});
     if (choice.packs_left) PackLeft(schedule, product, {choice.left.goes_along_terms, lanes});
     if (mask) SkipHiddenResults(schedule, product, *mask, lanes);

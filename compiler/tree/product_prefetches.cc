@@ -116,4 +116,28 @@ void PrefetchInPatches(Schedule& schedule, const Product& product, const Site& s
         AllOf<Pieces>(in_block).back()->body);
 }
 
+void PrefetchPanels(Schedule& schedule, const Product& product, int64_t patches) {
+  const Expr& load = schedule.kernel.exprs[product.right(schedule.kernel)];
+  if (!load.is_plain_load()) return;
+  const Stretch band = StretchOf(schedule, product.sum, Cut::kBand);
+  const Stretch block = StretchOf(schedule, product.sum, Cut::kBlock);
+  const Stretch patch = StretchOf(schedule, product.sum, Cut::kPatch);
+  const int64_t term_bytes = *load.position.Stride(product.terms).constant();
+  const int64_t lines = Count(Count(term_bytes, kCacheLine), patches);
+  const Affine corner = load.position.Without(schedule.lane_axis) +
+                        Affine{block.length * term_bytes} +
+                        Within(patch.start, band.start) * Count(lines * kCacheLine, patch.length);
+  for (Node* steps : AllOf<Steps>(PiecesOf(schedule, product.sum, Cut::kBlock).body)) {
+    if (steps->As<Steps>()->axis != product.terms) continue;
+    steps->body.push_back({PrefetchShare{.buffer = load.target,
+                                         .corner = corner,
+                                         .rows = 1,
+                                         .lines_in_share = lines,
+                                         .rows_in_share = 1,
+                                         .shares_in_row = 1,
+                                         .scale = 1},
+                           product.sum});
+  }
+}
+
 }  // namespace smelt::tree

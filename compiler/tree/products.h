@@ -57,6 +57,11 @@ enum class Ahead : uint8_t {
 void PrefetchInPatches(Schedule& schedule, const Product& product, const Site& site, DType dtype,
                        Ahead ahead, const SizeGuess& guess);
 
+// With each term, a patch asks for some lines of the next block of a packed constant. So memory
+// stays busy while later patches find the present block in cache. It is tuned for so many
+// `patches`.
+void PrefetchPanels(Schedule& schedule, const Product& product, int64_t patches);
+
 // How a side is read as it is copied.
 struct Reading {
   // It is read along the terms where this is positive, and else along its kept axis.
