@@ -157,11 +157,9 @@ absl::StatusOr<PlanWithGraph> CompileAndKeep(Graph graph, const CompileOptions& 
                                              Explanation* explanation) {
   SMELT_ASSIGN_OR_RETURN(Compilation made,
                          CompileTo(Level::kMachineCode, graph, options, explanation));
-  const Stopwatch stopwatch;
   PlanWithGraph result{.graph = PackedGraph(std::move(graph))};
   SMELT_ASSIGN_OR_RETURN(result.plan, FinishPlan(std::move(made), options.threads, result.graph));
-  if (explanation != nullptr)
-    explanation->phases.push_back({"packing", stopwatch.microseconds() / 1e3});
+
   return result;
 }
 

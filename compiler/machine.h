@@ -163,6 +163,9 @@ inline constexpr size_t kFewestLookalikes = 8;
 // Symbolic sizes.
 // Long enough to fill vectors and occupy threads, short enough for two such axes to fit in cache.
 inline constexpr int64_t kTypicalSize = 256;
+// That is doubled, up to the first, until each fraction of it that is a size reaches the second.
+inline constexpr int64_t kMostTypicalSize = 1 << 20;
+inline constexpr int64_t kLeastShrunkSize = 16;
 // Symbolic rows up to the second length may have a variant that is tuned for the first.
 inline constexpr int64_t kTypicalShortRow = 12;
 inline constexpr int64_t kLongestShortRow = 72;

@@ -360,8 +360,8 @@ class HomeChooser {
     const bool sums_layers = users_[id] > 1 && cone.follows_weights && cone.whole_loads > 1;
     // Quantised values are best stored as bytes, which also shows that their products are small.
     const bool is_quantised = factors_.is_near_side[id] && IsInteger(node.type.dtype) &&
-                              ByteSize(node.type.dtype) == 1 && !IsView(node.op) &&
-                              cone.cost > tuning::kMaxBroadcastCost && !factors_.is_fixed[id];
+                              ByteSize(node.type.dtype) == 1 && !IsView(node.op) && cone.cost > 0 &&
+                              !IsScalarWork(id) && !factors_.is_fixed[id];
     if (Is(node.op, kCombining) || picks_from_product || sums_layers || is_quantised ||
         IsWrittenInParts(node) || std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost) || IsRecomputedTooOften(id)) {
@@ -397,10 +397,9 @@ class HomeChooser {
                                 operand == node.operands.front();
     // A bad index must fail the run even where nothing picks its element.
     if (picks_elements) return cones_[operand].checks_indices;
-    // Stored, the indices of whole rows lie densely, and so let their axes act as one.
+    // Stored, the indices of a convolution's rows lie densely, and so let their axes act as one.
     if (node.op == OpKind::kGather)
-      return graph_[operand].type.rank() > 1 && graph_[node.operands.front()].type.rank() > 1 &&
-             cones_[operand].cost > tuning::kMaxBroadcastCost;
+      return graph_[node.operands.front()].op == OpKind::kWindow && !IsScalarWork(operand);
     if (node.op == OpKind::kConcat && !IsWrittenInParts(node)) {
       const double evaluations = guess_(ElementCount(node.type.shape));
       const double elements = guess_(ElementCount(graph_[operand].type.shape));

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "compiler/machine.h"
+#include "ir/types/hash_tables.h"
 
 namespace smelt {
 namespace {
@@ -17,6 +18,26 @@ int64_t Evaluate(const Dim& dim, const SymbolValues& known) {
     return known.Find(name).value_or(tuning::kTypicalSize);
   };
   return dim.Evaluate(lookup).value_or(kBeyondMemory);
+}
+
+// A model that shrinks an axis many times over, as one for speech does, is meant for long ones.
+void GuessLongAxes(const Graph& graph, SymbolValues& likely) {
+  HashSet<Dim> seen;
+  for (const Node& node : graph.nodes) {
+    for (const Dim& size : node.type.shape) {
+      if (size.is_constant() || size.symbol() || !seen.insert(size).second) continue;
+      const std::vector<std::string> symbols = size.Symbols();
+      const auto at = [&](int64_t value) {
+        return size.Evaluate([&](absl::string_view) { return value; }).value_or(0);
+      };
+      if (symbols.size() != 1 || graph.typical_sizes.contains(symbols.front()) ||
+          at(tuning::kMostTypicalSize) < tuning::kLeastShrunkSize)
+        continue;
+      int64_t value = likely.Find(symbols.front()).value_or(tuning::kTypicalSize);
+      while (value < tuning::kMostTypicalSize && at(value) < tuning::kLeastShrunkSize) value *= 2;
+      likely.Set(symbols.front(), value);
+    }
+  }
 }
 
 void GuessStrides(const Graph& graph, int input, SymbolValues& likely) {
@@ -40,6 +61,7 @@ void GuessStrides(const Graph& graph, int input, SymbolValues& likely) {
 SizeGuess::SizeGuess(const Graph& graph) {
   auto likely = std::make_shared<SymbolValues>();
   for (const auto& [symbol, size] : graph.typical_sizes) likely->Set(symbol, size);
+  GuessLongAxes(graph, *likely);
   for (int input = 0; input < std::ssize(graph.inputs); ++input) {
     if (graph.inputs[input].layout == Layout::kStrided) GuessStrides(graph, input, *likely);
   }

@@ -13,8 +13,8 @@ namespace smelt {
 // Likely values for symbolic sizes and strides. Heuristics rest on them; legality never does.
 class SizeGuess {
  public:
-  // A symbol has the graph's typical size, or else tuning::kTypicalSize. The axes whose strides are
-  // open are taken to lie in row-major order, outside the others.
+  // A symbol has the graph's typical size, or else at least tuning::kTypicalSize. The axes whose
+  // strides are open are taken to lie in row-major order, outside the others.
   explicit SizeGuess(const Graph& graph);
 
   // The same, for code that runs only if exactly this size is at most `most`.

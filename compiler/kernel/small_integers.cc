@@ -36,12 +36,6 @@ Bounds BoundsOf(const ExprList& exprs, ExprId id, int depth = 4) {
   const Bounds b = BoundsOf(exprs, expr.operands.back(), depth - 1);
   Bounds exact = any;
   if (expr.op == ElementOp::kCast) exact = a;
-  if (expr.op == ElementOp::kClamp && expr.attributes.Has(Attr::kMin) &&
-      expr.attributes.Has(Attr::kMax)) {
-    const auto [lowest, highest] = std::minmax({ToDouble(expr.attributes.Get<Scalar>(Attr::kMin)),
-                                                ToDouble(expr.attributes.Get<Scalar>(Attr::kMax))});
-    exact = {lowest, highest};
-  }
   if (expr.op == ElementOp::kAdd) exact = {a.lowest + b.lowest, a.highest + b.highest};
   if (expr.op == ElementOp::kSub) exact = {a.lowest - b.highest, a.highest - b.lowest};
   return exact.lowest >= any.lowest && exact.highest <= any.highest ? exact : any;

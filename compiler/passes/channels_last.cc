@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "compiler/machine.h"
 #include "ir/composites/definitions.h"
@@ -27,24 +28,45 @@ NodeRef ChannelsFirst(NodeRef x) {
   return Transpose(x, InversePermutation(ToChannelsLast(x.rank())));
 }
 
-// Whether it is a byte, or the difference of two with one dtype, in a wider integer.
-bool IsQuantised(const Graph& graph, NodeId id) {
-  const auto source = [&](NodeId own) { return graph[graph[own].operands.front()].type.dtype; };
-  const auto is_widened = [&](NodeId own) {
-    return graph[own].op == ElementOp::kCast && ByteSize(source(own)) == 1;
+// An i32 operand that is made from bytes, perhaps less a zero point.
+struct Widened {
+  NodeRef bytes;
+  std::optional<NodeRef> zero;
+
+  // The same for other bytes. A zero point that is no scalar takes `shape`.
+  NodeRef Like(NodeRef other, const Shape& shape) const {
+    const NodeRef wide = CastTo(other, DType::kI32);
+    return zero ? wide - CastTo(Reshape(*zero, ElementCount(zero->shape()) == 1 ? Shape() : shape),
+                                DType::kI32)
+                : wide;
+  }
+};
+
+// For a node of the rewriter's source. Its zero point may vary along the first axis at most.
+std::optional<Widened> AsWidened(const Graph& graph, NodeId id, Rewriter& rewriter) {
+  const auto bytes_of = [&](NodeId own) -> std::optional<NodeRef> {
+    if (graph[own].op != ElementOp::kCast || graph[own].type.dtype != DType::kI32)
+      return std::nullopt;
+    const NodeRef bytes = rewriter.Image(graph[own].operands.front());
+    return bytes.dtype() == DType::kU8 || bytes.dtype() == DType::kI8 ? std::optional(bytes)
+                                                                      : std::nullopt;
   };
   const Node& node = graph[id];
-  return node.type.dtype == DType::kI32 &&
-         (is_widened(id) ||
-          (node.op == ElementOp::kSub && std::ranges::all_of(node.operands, is_widened) &&
-           source(node.operands.front()) == source(node.operands.back())));
+  const std::optional<NodeRef> bytes =
+      bytes_of(node.op == ElementOp::kSub ? node.operands.front() : id);
+  if (!bytes || bytes->shape() != node.type.shape) return std::nullopt;
+  if (node.op != ElementOp::kSub) return Widened{*bytes};
+  const std::optional<NodeRef> zero = bytes_of(node.operands.back());
+  if (!zero || zero->dtype() != bytes->dtype() ||
+      PadToRank(zero->shape(), node.type.rank()).front() != ElementCount(zero->shape()))
+    return std::nullopt;
+  return Widened{*bytes, zero};
 }
 
 class ConvolutionByRows {
  public:
-  ConvolutionByRows(const Node& node, const NodeRefs& operands, bool is_quantised)
+  ConvolutionByRows(const Node& node, const NodeRefs& operands)
       : node_(node),
-        is_quantised_(is_quantised),
         rank_(node.type.rank()),
         places_(AxisRange(1, rank_ - 1)),
         x_(ChannelsLast(AsFactor(operands[0]), rank_)),
@@ -55,17 +77,23 @@ class ConvolutionByRows {
         outs_(weights_.shape().front() / groups_) {}
 
   // Nothing if it has too few channels to fill a vector.
-  std::optional<NodeRef> Run() const {
+  std::optional<NodeRef> Run(const std::optional<Widened>& x,
+                             const std::optional<Widened>& weights) const {
     const auto are_many = [](const Dim& size) {
       return size.constant().value_or(0) >= tuning::kManyChannels;
     };
-    if (!ElementCount(weights_.shape()).is_constant() || ElementCount(weights_.shape()) == 0)
+    if (!ElementCount(weights_.shape()).is_constant() || !groups_.is_constant() ||
+        ElementCount(weights_.shape()) == 0)
       return std::nullopt;
     const bool is_product = are_many(outs_) || are_many(channels_);
     if (!is_product && !are_many(groups_)) return std::nullopt;
-    const NodeRef sums = is_product ? Product() : ByChannels();
+    const bool is_of_bytes =
+        groups_ == 1 && x && weights && (!x->zero || ElementCount(x->zero->shape()) == 1);
+    std::optional<NodeRef> sums;
+    if (is_of_bytes) sums = ProductOfBytes(*x, *weights);
+    if (!sums) sums = is_product ? Product() : ByChannels();
     return ChannelsFirst(
-        CastTo(Reshape(sums, SizesOf(node_.type.shape, ToChannelsLast(rank_))), node_.type.dtype));
+        CastTo(Reshape(*sums, SizesOf(node_.type.shape, ToChannelsLast(rank_))), node_.type.dtype));
   }
 
  private:
@@ -120,45 +148,62 @@ class ConvolutionByRows {
     return WithInner(sources, {ElementCount(taps)});
   }
 
-  // The terms of a row are a few *runs* of memory, each with the channels of one or more taps. The
-  // product gathers those as it copies its rows into cache.
-  NodeRef Product() const {
-    const Shape& before = node_.attributes.Get<Shape>(Attr::kBefore);
-    const NodeRef padded = Pad(is_quantised_ ? CastTo(x_, DType::kI16) : x_, places_, before,
-                               node_.attributes.Get<Shape>(Attr::kAfter), int64_t{0});
+  NodeRef Padded(NodeRef x) const {
+    return Pad(x, places_, node_.attributes.Get<Shape>(Attr::kBefore),
+               node_.attributes.Get<Shape>(Attr::kAfter), int64_t{0});
+  }
+
+  // The terms at each place are a few *runs* of memory, each with the channels of one or more taps.
+  // The result's last axes are the groups, the runs and their elements.
+  NodeRef Runs(NodeRef padded) const {
     const bool joins_taps =
         groups_ == 1 && node_.attributes.Get<Axes>(Attr::kDilations).back() == 1;
     Shape outer_taps = taps_;
-    Dim run = channels_ * (joins_taps ? std::exchange(outer_taps.back(), 1) : 1);
-    Dim runs = ElementCount(outer_taps);
-
-    NodeRef rows = padded;
+    const Dim run = channels_ * (joins_taps ? std::exchange(outer_taps.back(), 1) : 1);
+    NodeRef runs = padded;
     if (SizesOf(padded.shape(), places_) != SizesOf(node_.type.shape, AxisRange(2, rank_)) ||
-        ElementCount(taps_) != 1) {
-      const Dim all_channels = groups_ * channels_;
+        ElementCount(taps_) != 1 ||
+        std::ranges::max(node_.attributes.Get<Axes>(Attr::kSteps)) > 1) {
       const NodeRef flat = Reshape(padded, {ElementCount(padded.shape())});
-      const NodeRef from_each_place = x_.maker().Add(
-          OpKind::kWindow, {flat},
-          {{Attr::kSizes, Shape{groups_ * run}}, {Attr::kSteps, Axes{*all_channels.constant()}}});
-      rows =
+      const NodeRef from_each_place =
+          x_.maker().Add(OpKind::kWindow, {flat},
+                         {{Attr::kSizes, Shape{groups_ * run}},
+                          {Attr::kSteps, Axes{*(groups_ * channels_).constant()}}});
+      runs =
           x_.maker().Add(OpKind::kGather, {from_each_place, Sources(padded.shape(), outer_taps)});
     }
     Axes perm = AxisRange(0, rank_ + 2);
     std::swap(perm[rank_ - 1], perm[rank_]);
-    rows = Transpose(WithInner(rows, {runs, groups_, run}), perm);
+    return Transpose(WithInner(runs, {ElementCount(outer_taps), groups_, run}), perm);
+  }
+
+  // The product gathers the runs as it copies its rows into cache.
+  NodeRef Product() const {
+    const NodeRef rows = Runs(Padded(x_));
+    Dim runs = rows.shape()[rank_];
+    Dim run = rows.shape().back();
     // Runs too short for a block are first stored end to end.
     if (*run.constant() < tuning::kLeastRun) run *= std::exchange(runs, 1);
-    rows = CastTo(WithInner(rows, {groups_, 1, runs, run}), x_.dtype());
-    // This changes nothing, but tells the product that its terms are small.
-    if (is_quantised_)
-      rows = x_.maker().Add(
-          ElementOp::kClamp, {rows},
-          {{Attr::kMin, Scalar(int64_t{-UINT8_MAX})}, {Attr::kMax, Scalar(int64_t{UINT8_MAX})}});
-    return Sum(rows * Reshape(weights_, {groups_, outs_, runs, run}), 2);
+    const NodeRef left = WithInner(rows, {groups_, 1, runs, run});
+    return Sum(left * Reshape(weights_, {groups_, outs_, runs, run}), 2);
+  }
+
+  // Bytes are cheap to store, and a product then reads them in place.
+  NodeRef ProductOfBytes(const Widened& x, const Widened& weights) const {
+    NodeRef bytes = ChannelsLast(x.bytes, rank_);
+    // They wrap, so this pads them with the zero point.
+    const std::optional<NodeRef> zero = x.zero ? std::optional(Reshape(*x.zero, {})) : std::nullopt;
+    const bool is_padded = Padded(bytes).shape() != bytes.shape();
+    if (is_padded) bytes = zero ? Padded(bytes - *zero) + *zero : Padded(bytes);
+    const Dim terms = channels_ * ElementCount(taps_);
+    const NodeRef left = x.Like(WithInner(Runs(bytes), {terms}), {});
+    const NodeRef right = weights.Like(
+        Transpose(Reshape(ChannelsLast(weights.bytes, rank_), {outs_, terms}), {1, 0}), {1, outs_});
+    return x_.maker().Add(Composite::kMatmul, {left, right});
   }
 
   const Node& node_;
-  bool is_quantised_;
+
   int rank_;
   Axes places_;
   NodeRef x_;
@@ -210,9 +255,9 @@ absl::StatusOr<Graph> WithChannelsLast(const Graph& graph) {
     };
     std::optional<NodeRef> result;
     if (node.op == Composite::kConvolution) {
-      result = formula::ConvolutionByRows(node, operands,
-                                          formula::IsQuantised(graph, node.operands.front()))
-                   .Run();
+      result = formula::ConvolutionByRows(node, operands)
+                   .Run(formula::AsWidened(graph, node.operands[0], rewriter),
+                        formula::AsWidened(graph, node.operands[1], rewriter));
     } else if (std::ranges::any_of(node.operands, leads) &&
                formula::CommutesWithTransposes(node, operands)) {
       result = formula::OnChannelsLast(node, operands);

@@ -81,10 +81,18 @@ std::optional<ProductForms> AsProducts(const Kernel& kernel, const SizeGuess& gu
     if (products.empty()) return std::nullopt;
     return ProductForms{WithJoinedTerms(WithRowStages(kernel, products), machine, buffers)};
   }
+  const std::vector<double> distances = MemoryDistances(kernel, guess);
   const Product best = std::ranges::min(ways, {}, [&](const Product& way) {
     const bool is_sure = (kernel.extents[way.rows] * kernel.extents[way.columns]).is_constant();
+    // Of two symbolic axes, the outer one is the likelier to be a batch.
+    const bool is_outer = !kernel.extents[way.rows].is_constant() &&
+                          std::ranges::any_of(ways, [&](const Product& other) {
+                            return other.columns == way.columns &&
+                                   !kernel.extents[other.rows].is_constant() &&
+                                   distances[other.rows] < distances[way.rows];
+                          });
     return CyclesPerTerm(kernel, way, guess, machine, buffers) *
-           (is_sure ? 1 : tuning::kSymbolicSideRisk);
+           (is_sure ? 1 : tuning::kSymbolicSideRisk) * (is_outer ? tuning::kSymbolicSideRisk : 1);
   });
   ProductForms forms{WithJoinedTerms(WithRowStage(kernel, best), machine, buffers)};
   const Product mirrored{best.sum, best.columns, best.rows, best.terms, !best.factor_is_right};

@@ -1,4 +1,4 @@
-foreach(source first.cc first_in_c.c build_in_code.cc train_logistic_regression.cc scoring_service.cc)
+foreach(source first.cc first_in_c.c build_in_code.cc embed.cc train_logistic_regression.cc scoring_service.cc)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE smelt::smelt)

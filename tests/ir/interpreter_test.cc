@@ -183,6 +183,7 @@ Cases ViewsAndComposites() {
       {"y = gather(i8[2,2]{1,2,3,4}, i32[3]{1,-2,1}) axis=1", "i8[2,3]{2,1,2,4,3,4}"},
       {"y = take_along_axis(i8[2,2]{1,2,3,4}, i32[2,1]{1,0}) axis=1", "i8[2,1]{2,3}"},
       {"u = unsqueeze(i8[1,2]{1,2}) axes=[2]; y = squeeze(u) axes=[0]", "i8[2,1]{1,2}"},
+      {"y = stretch(i8[2,1]{1,2}) shape=[2,2]", "i8[2,2]{1,1,2,2}"},
       {"y = softmax(f32[2,2]{1000,1000,-inf,-inf})", "f32[2,2]{0.5,0.5,nan,nan}"},
       {"y = softmax(f32[2,2]{1,nan,3,4}, bool[2,2]{1,0,0,0})", "f32[2,2]{1,0,0,0}"},
       {"y = log_softmax(f32[2]{7,8}, bool[2]{1,0})", "f32[2]{0,-inf}"},

@@ -95,6 +95,28 @@ TEST_F(Examples, OfTheApiPrintTheirResults) {
   EXPECT_EQ(Output(Built("build_in_code")), "12.5 50\n");
 }
 
+// In this stand-in for a model, token i is the unit vector i.
+TEST_F(Examples, EmbedSplitsWordsAndComparesSentences) {
+  folder().Write("vocab.txt", "[UNK]\n[CLS]\n[SEP]\nplay\n##ing\ncats\n");
+  folder().Write("model.json", R"({"smelt": 1, "outputs": ["last_hidden_state"],
+      "inputs": [{"name": "input_ids", "dtype": "i64", "shape": ["b", "t"]},
+                 {"name": "attention_mask", "dtype": "i64", "shape": ["b", "t"]},
+                 {"name": "token_type_ids", "dtype": "i64", "shape": ["b", "t"]}],
+      "nodes": [{"name": "places", "op": "iota", "shape": [384]},
+                {"name": "ids", "op": "unsqueeze", "inputs": ["input_ids"], "axes": [2]},
+                {"name": "hot", "op": "eq", "inputs": ["ids", "places"]},
+                {"name": "last_hidden_state", "op": "cast", "inputs": ["hot"], "dtype": "f32"}]})");
+  EXPECT_EQ(Output(Built("embed") + " model.json vocab.txt Playing 'cats play' 'dogs cats'"),
+            "1.000 Playing\n0.750 cats play\n0.500 dogs cats\n");
+}
+
+TEST_F(Examples, KeepGivesInnerValuesAndDropsTheInputsThatTheyDoNotNeed) {
+  folder().Write("in.json", R"({"points": [[1, 2]], "target": [3, 1]})");
+  EXPECT_EQ(Output("smelt run examples/nearest.json --inputs in.json --keep offset"),
+            "offset: f32[1,2]\n[[-2  1]]\n");
+  ExpectFailure("smelt check examples/nearest.json --keep ofset", 1, {R"(did you mean "offset")"});
+}
+
 std::string WithoutSpaces(const std::string& text) {
   return absl::StrReplaceAll(text, {{" ", ""}, {"\n", ""}});
 }

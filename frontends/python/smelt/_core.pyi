@@ -15,7 +15,12 @@ class Graph:
     def __init__(self) -> None: ...
     @staticmethod
     def load(
-        source: bytes, is_path: bool, constants: dict[str, Any], limits: dict[str, int], /, outputs: Sequence[str] = ()
+        source: bytes,
+        is_path: bool,
+        constants: dict[str, Any],
+        limits: dict[str, int],
+        /,
+        outputs: Sequence[str] = (),
     ) -> Graph: ...
     def add_input(
         self, name: str, dtype: int, shape: Sequence[int | str], layout: int, /

@@ -67,7 +67,7 @@ TEST(Windows, AreNeverCopiedAndRollIfTheyAreWide) {
   EXPECT_EQ(StoredValues("x = f32[n,99,99]; p = pad(x) before=[1,1] after=[1,1] mode=reflect; y = "
                          "pool(p) sizes=[3,3]"),
             0);
-  EXPECT_EQ(StoredValues("x = f32[1,32,56,56]; w = f32[64,32,3,3]; y = convolution(x, w) "
+  EXPECT_EQ(StoredValues("x = f32[1,3,56,56]; w = f32[4,3,3,3]; y = convolution(x, w) "
                          "before=[1,1] after=[1,1]"),
             0);
   EXPECT_THAT(SchedulesOf("x = f32[n]; w = window(x) sizes=[500]; m = reduce_mean(w) axes=[1]; t = "

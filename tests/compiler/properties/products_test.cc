@@ -129,6 +129,36 @@ TEST(ProductsOfBytes, UseVnniWhereThereIsOneAndNothingElseAsksForIt) {
   }
 }
 
+TEST(ProductsOfBytes, GoInQuadsWithConstantWeightsAndVnni) {
+  const Graph graph = WithWeights(
+      "a = i8[n,256]; p = i8[]; w = u8[256,64]; x = cast(a) dtype=i32; q = cast(p) dtype=i32; c = "
+      "sub(x, q); "
+      "z = cast(w) dtype=i32; y = matmul(c, z)");
+  for (const char* cpu : {"cascadelake", "alderlake"})
+    EXPECT_THAT(CompileToText(graph, {.cpu = cpu}, CompileStage::kAssembly).value(),
+                HasSubstr("vpdpbusd"));
+}
+
+TEST(Weights, AreFreedAsTheyArePackedAndComeBackForSaving) {
+  Graph graph = WithWeights("x = f32[n,256]; w = f32[250,256]; t = transpose(w); y = matmul(x, t)");
+  const Tensor original = Tensor::CopyOf(graph[1].attributes.Get<Tensor>(Attr::kValue)).value();
+  const std::weak_ptr<void> memory = graph[1].attributes.Get<Tensor>(Attr::kValue).owner;
+  const PlanWithGraph made = CompileAndKeep(std::move(graph), {}).value();
+  EXPECT_TRUE(memory.expired());
+  EXPECT_EQ(TensorText(made.graph.Unpacked().value()[1].attributes.Get<Tensor>(Attr::kValue)),
+            TensorText(original));
+}
+
+TEST(Convolutions, StoreNoCopyOfEachWindow) {
+  const Graph graph = WithWeights(
+      "x = f32[1,64,50,50]; w = f32[64,64,3,3]; c = convolution(x, w) before=[1,1] after=[1,1]; r "
+      "= relu(c); "
+      "y = convolution(r, w) before=[1,1] after=[1,1]");
+  constexpr int64_t kImageBytes = int64_t{64} * 52 * 52 * sizeof(float);
+  const Plan plan = Compile(graph).value();
+  for (const Buffer& buffer : plan.buffers) EXPECT_LE(buffer.bytes.constant(), kImageBytes);
+}
+
 // Their sizes take each variant: few rows, chunks, one bundle and several.
 TEST(Products, ARowHasTheSameBitsInEveryVariant) {
   for (const char* rest : {"", "; l = reduce_logsumexp(y) axes=[1] keep_dims=true"}) {

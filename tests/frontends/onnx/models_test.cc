@@ -5,6 +5,7 @@
 #include "frontends/graph_files.h"
 #include "frontends/onnx/import.h"
 #include "gmock/gmock.h"
+#include "ir/shapes/equalities.h"
 #include "newer_fields.pb.h"
 #include "tests/frontends/onnx/text/model_text.h"
 #include "tests/frontends/test_files.h"
@@ -42,10 +43,94 @@ onnx::ModelProto WithExternalData(const std::string& location, const std::string
 TEST(OnnxModels, OpenSizesBecomeSymbolsThatAreCheckedAtRunTime) {
   const auto graph =
       Import(ParseModel(18, "a = f32[batch size,?]; b = f32[batch_size,?]; y = Add(a, b)"));
-  EXPECT_EQ(PortTypes(graph), "f32[batch_size_2,a_1] f32[batch_size,b_1] -> f32[batch_size_2,a_1]");
+  EXPECT_THAT(PortTypes(graph),
+              testing::StartsWith("f32[batch_size_2,a_1] f32[batch_size,b_1] -> "));
+  EXPECT_EQ(Results(graph, {"f32[1,2]{1,2}", "f32[2,1]{3,5}"}), "f32[2,2]{4,5,6,7}");
   EXPECT_EQ(Results(graph, {"f32[1,2]{1,2}", "f32[1,2]{3,4}"}), "f32[1,2]{4,6}");
   EXPECT_THAT(Results(graph, {"f32[1,2]{0}", "f32[1,3]{0}"}),
-              HasSubstr(R"(m.onnx: node "y" (Add): shapes)"));
+              testing::ContainsRegex(R"(m.onnx: node "y" \(Add\): .* does not broadcast)"));
+}
+
+TEST(OnnxModels, PlaceholdersNameNoSymbol) {
+  for (const std::string name : {"None", "-1", "*"}) {
+    const auto graph =
+        Import(ParseModel(18, absl::StrCat("x = f32[", name, ",", name, "]; y = Neg(x)")));
+    EXPECT_EQ(Results(graph, {"f32[1,2]{1,2}"}), "f32[1,2]{-1,-2}");
+  }
+}
+
+TEST(OnnxModels, SizesThatMustBeEqualBecomeOneAndDoNotBroadcast) {
+  const auto graph = Import(
+      ParseModel(18, "a = f32[n,2]; b = f32[m,2]; s = Add(a, b); y = Concat(s, a, b) axis=1"));
+  EXPECT_EQ(PortTypes(graph), "f32[n,2] f32[m,2] -> f32[n,6]");
+  EXPECT_EQ(std::ranges::count(graph->nodes, Op(Composite::kStretch), &Node::op), 0);
+  EXPECT_THAT(Results(graph, {"f32[2,2]{0}", "f32[1,2]{0}"}), HasSubstr("found 1 against 2"));
+  SymbolValues sizes;
+  sizes.Set("m", 7);
+  DeduceSizes(*graph, sizes);
+  EXPECT_EQ(sizes.Find("n"), 7);
+}
+
+TEST(OnnxModels, AMaskThatMayBeOneIsTakenToBeAsLongAsWhatItMasks) {
+  const auto graph = Import(ParseModel(
+      18, "a = f32[past]; b = f32[t]; m = f32[all]; c = Concat(a, b) axis=0; y = Mul(c, m)"));
+  EXPECT_EQ(Results(graph, {"f32[1]{1}", "f32[1]{2}", "f32[1]{3}"}), "f32[2]{3,6}");
+  SymbolValues sizes;
+  sizes.Set("past", 7);
+  sizes.Set("t", 2);
+  DeduceSizes(*graph, sizes);
+  EXPECT_EQ(sizes.Find("all"), 9);
+}
+
+TEST(OnnxModels, SqueezeWithoutAxesFailsARunInWhichASymbolIsOne) {
+  const auto graph = Import(
+      ParseModel(9, "x = f32[n,t,1]; l = Slice(x) starts=[0] ends=[1] axes=[1]; y = Squeeze(l)"));
+  EXPECT_EQ(Results(graph, {"f32[2,2,1]{1,2,3,4}"}), "f32[2]{1,3}");
+  EXPECT_TRUE(Mentions(Results(graph, {"f32[1,2,1]{0}"}), {"(Squeeze)", "the size n", "is 1"}));
+}
+
+TEST(OnnxModels, ASliceOfOneElementMayBeEmpty) {
+  const auto graph =
+      Import(ParseModel(9, "x = f32[n]; y = Slice(x) starts=[-1] ends=[9223372036854775807]"));
+  EXPECT_EQ(Results(graph, {"f32[0]{}"}), "f32[0]{}");
+}
+
+TEST(OnnxModels, ARangeMayHaveFractionsOfASymbol) {
+  const auto graph = Import(ParseModel(18, R"(
+    x = f32[n]; zero = f32[]{0}; one = f32[]{1}; size = Size(x); real = Cast(size) to=1
+    step = Div(one, real); y = Range(zero, one, step))"));
+  EXPECT_EQ(Results(graph, {"f32[4]{0}"}), "f32[4]{0,0.25,0.5,0.75}");
+}
+
+TEST(OnnxModels, NodesMayBeUnsortedAndUnusedOnesDoNotMatter) {
+  onnx::ModelProto model = ParseModel(
+      18, "x = f32[]{2}; bad = f32[1]{0}; y = Neg(z); u = LSTM(bad, none); z = Abs(x); return y");
+  model.mutable_graph()->mutable_initializer(1)->set_data_type(onnx::TensorProto::STRING);
+  EXPECT_EQ(Results(Import(model)), "f32[]{-2}");
+}
+
+TEST(OnnxModels, TheHighestOpsetCounts) {
+  onnx::ModelProto model = ParseModel(11, "x = f32[1,2,1]{0}; y = Softmax(x)");
+  EXPECT_EQ(Results(Import(model)), "f32[1,2,1]{0.5,0.5}");
+  model.add_opset_import()->set_version(13);
+  EXPECT_EQ(Results(Import(model)), "f32[1,2,1]{1,1}");
+}
+
+TEST(OnnxModels, AnIfTakesTheBranchThatIsKnown) {
+  const auto with_condition = [](const std::string& condition) {
+    onnx::ModelProto model = ParseModel(18, "x = f32[]{3}; c = " + condition + "; y = If(c)");
+    for (const auto& [name, body] : {std::pair("then_branch", "w = f32[]{2}; r = Mul(x, w)"),
+                                     std::pair("else_branch", "r = LSTM(x)")}) {
+      onnx::AttributeProto& branch = *model.mutable_graph()->mutable_node(0)->add_attribute();
+      branch.set_name(name);
+      branch.set_type(onnx::AttributeProto::GRAPH);
+      *branch.mutable_g() = ParseModel(18, body).graph();
+    }
+    return Results(Import(model));
+  };
+  EXPECT_EQ(with_condition("bool[]{1}"), "f32[]{6}");
+  EXPECT_THAT(with_condition("bool[]{0}"), HasSubstr("LSTM"));
+  EXPECT_THAT(with_condition("bool[]"), HasSubstr("--constant c=FILE"));
 }
 
 TEST(OnnxModels, ShapeArithmeticKeepsABatchDynamic) {
@@ -118,6 +203,7 @@ TEST(OnnxModels, TensorsMayBeTypedOrSparse) {
   for (const int size : {2, 2}) sparse.add_dims(size);
   EXPECT_EQ(Results(Import(model)), "f16[1]{-2} i8[2,2]{6,0,0,-5}");
   graph.mutable_initializer(1)->add_int32_data(7);
+  graph.add_output()->set_name("v");
   EXPECT_EQ(Results(Import(model)),
             R"(m.onnx: node "v" (initializer): expected the 2 elements of i8[2]; found 3)");
 }
@@ -186,14 +272,31 @@ TEST(OnnxModels, ExternalDataComesOnlyFromTheModelsFolder) {
         << outside;
 }
 
+TEST(OnnxModels, ExternalDataMayLackALengthAndLieInACacheOfLinks) {
+  const ScratchFolder folder;
+  folder.Write("snapshot/readme", "");
+  const auto link = [&](const std::string& target, const std::string& name) {
+    std::filesystem::create_symlink(folder.Write(target, "abcd"), folder.Path("snapshot/" + name));
+    return folder.Path("snapshot/" + name);
+  };
+  const std::string path = link("blobs/1", "m.onnx");
+  link("blobs/2", "data");
+  link("secret", "other");
+  onnx::ModelProto model = WithExternalData("data", "1");
+  model.mutable_graph()->mutable_initializer(0)->mutable_external_data()->DeleteSubrange(0, 1);
+  EXPECT_EQ(Results(Import(model, path)), "u8[2]{98,99}");
+  for (const char* outside : {"other", "../blobs/2"})
+    EXPECT_THAT(Results(Import(WithExternalData(outside, "0"), path)), HasSubstr("is outside"));
+}
+
 TEST(OnnxModels, OneMessageListsEveryUnsupportedOperator) {
   onnx::ModelProto model =
-      ParseModel(18, "x = f32[1]; a = Conv(x); b = Conv(a); c = other.Add(b); d = my.F(c)");
-  AddFunction(model, "F", "v = f32[]; inner = TopK(v)");
+      ParseModel(18, "x = f32[1]; a = GRU(x); b = GRU(a); c = other.Add(b); d = my.F(c)");
+  AddFunction(model, "F", "v = f32[]; inner = Det(v)");
   AddFunction(model, "Unused", "v = f32[]; r = LSTM(v)");
   EXPECT_EQ(Results(Import(model)),
-            "m.onnx: 3 operators are not supported:\n  Conv, in node \"a\" and 1 more\n"
-            "  TopK, in node \"inner\"\n  other.Add, in node \"c\"");
+            "m.onnx: 3 operators are not supported:\n  Det, in node \"inner\"\n"
+            "  GRU, in node \"a\" and 1 more\n  other.Add, in node \"c\"");
 }
 
 TEST(OnnxModels, MistakesNameTheirNodeAndCause) {
@@ -206,7 +309,8 @@ TEST(OnnxModels, MistakesNameTheirNodeAndCause) {
   EXPECT_THAT(error(18, "y = Elu(x) alpha=1"), HasSubstr("must be of type FLOAT; found INT"));
   EXPECT_THAT(error(18, "y = Add(x)"), HasSubstr("its input 1 is missing"));
   EXPECT_THAT(error(18, "y = Neg(z)"), HasSubstr(R"(gives the value "z")"));
-  EXPECT_THAT(error(18, "x = Neg(x)"), HasSubstr("defined twice"));
+  EXPECT_THAT(error(18, "y = Neg(x); y = Abs(x)"), HasSubstr("defined twice"));
+  EXPECT_THAT(error(18, "x = Neg(x)"), HasSubstr("uses its own result"));
   EXPECT_THAT(error(18, "y = Cast(x) to=8"), HasSubstr("data type string is not supported"));
   EXPECT_THAT(error(18, "y = Softmax(x) axis=2"), HasSubstr("axis 2 is out of range"));
   EXPECT_THAT(error(13, "a,b = Split(x) axis=1"), HasSubstr("its parts add up to 4"));

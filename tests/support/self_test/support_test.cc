@@ -41,7 +41,7 @@ TEST(References, LeaveOpenOnlyTheComparisonsThatARoundingCouldTip) {
 }
 
 TEST(References, OfRandomGraphsAreMostlyTight) {
-  constexpr int kGraphs = 100;
+  constexpr int kGraphs = 600;
   double tight_share = 0;
   for (int seed = 0; seed < kGraphs; ++seed) {
     const Example example = RandomExample(GraphFamily::kAny, seed);
