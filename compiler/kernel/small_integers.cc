@@ -89,9 +89,8 @@ bool QuadrupleTerms(Kernel& kernel, Product& product,
     const Expr& cast = kernel.exprs[side];
     if (cast.kind != Expr::Kind::kElement || cast.op != ElementOp::kCast) return std::nullopt;
     const Expr& load = kernel.exprs[cast.operands.front()];
-    return load.kind == Expr::Kind::kLoad && load.is_plain_load() && load.dtype == dtype
-               ? std::optional(cast.operands.front())
-               : std::nullopt;
+    return load.is_plain_load() && load.dtype == dtype ? std::optional(cast.operands.front())
+                                                       : std::nullopt;
   };
   const std::optional<ExprId> left = bytes_of(product.left(kernel), DType::kU8);
   const std::optional<ExprId> right = bytes_of(product.right(kernel), DType::kI8);

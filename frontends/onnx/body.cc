@@ -33,7 +33,7 @@ int CountWithoutTrailingBlanks(const google::protobuf::RepeatedPtrField<std::str
 }
 
 absl::Status Undefined(const std::string& name) {
-  return UserError("no input, initializer or earlier node gives the value ", Quoted(name));
+  return UserError("no input, initializer or node gives the value ", Quoted(name));
 }
 
 }  // namespace

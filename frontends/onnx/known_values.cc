@@ -31,6 +31,14 @@ KnownElement ElementOf(const Dim& dim, DType dtype) {
 Dim Below(const Dim& a, const Dim& b) { return Min(Max(b - a, 0), 1); }
 Dim Differs(const Dim& a, const Dim& b) { return Below(a, b) + Below(b, a); }
 
+// Rounded towards zero.
+Dim Quotient(const Dim& a, const Dim& b) {
+  if (b.IsNonNegative()) return (Max(a, 0) / b) - (Max(0 - a, 0) / b);
+  if ((0 - b).IsNonNegative()) return 0 - Quotient(a, 0 - b);
+  const Dim magnitude = Max(b, 0 - b);
+  return ((Max(a, 0) / magnitude) - (Max(0 - a, 0) / magnitude)) * (1 - (2 * Below(b, 0)));
+}
+
 std::optional<Dim> WholePower(const Dim& base, const Dim& exponent) {
   constexpr int64_t kHighestExponent = 8;
   const int64_t count = exponent.constant().value_or(-1);
@@ -54,12 +62,8 @@ std::optional<Dim> ApplyToDims(const Node& node, absl::Span<const Dim> operands)
   if (op == kAdd) return a + b;
   if (op == kSub) return a - b;
   if (op == kMul || op == kAnd) return a * b;
-  if (op == kDiv && IsInteger(dtype) && b.IsNonNegative())
-    return (Max(a, 0) / b) - (Max(0 - a, 0) / b);
-  if (op == kFmod && b.IsNonNegative()) return a - (b * ((Max(a, 0) / b) - (Max(0 - a, 0) / b)));
-  if (op == kDiv && IsInteger(dtype) && (0 - b).IsNonNegative())
-    return (Max(0 - a, 0) / (0 - b)) - (Max(a, 0) / (0 - b));
-  if (op == kFmod && (0 - b).IsNonNegative()) return ApplyToDims(node, {a, 0 - b});
+  if (op == kDiv && IsInteger(dtype)) return Quotient(a, b);
+  if (op == kFmod) return a - (b * Quotient(a, b));
   if (op == kPow) return WholePower(a, b);
   if (op == kSign) return Below(0, a) - Below(a, 0);
   if (op == kNeg) return 0 - a;

@@ -39,9 +39,19 @@ class Prover {
 
  private:
   bool NonNegativeTerm(const Term& term) {
-    return term.coefficient > 0 && std::ranges::all_of(term.factors, [&](const auto& atom) {
-             return NonNegativeAtom(*atom);
-           });
+    bool is_positive = term.coefficient > 0;
+    // One such factor alone is left to NonNegativeSum.
+    const bool may_change_sign = term.factors.size() > 1;
+    if (!is_positive && !may_change_sign) return false;
+    for (const auto& atom : term.factors) {
+      if (NonNegativeAtom(*atom)) continue;
+      // Rounding up is often written -((-n)/4).
+      if (!may_change_sign || atom->kind != Atom::Kind::kDivide || !NonNegative(atom->right) ||
+          !NonNegative(0 - atom->left))
+        return false;
+      is_positive = !is_positive;
+    }
+    return is_positive;
   }
 
   bool NonNegativeAtom(const Atom& atom) {

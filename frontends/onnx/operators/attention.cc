@@ -60,12 +60,17 @@ std::optional<NodeRef> ApplyMasks(Call& call, NodeRef& scores, const Dim& past) 
     if (!is_bool) scores = scores + BroadcastTo(*mask, shape);
   }
   const NodeRef keys = Positions(emitter, shape, 3);
-  if (call.Flag("is_causal", false)) {
-    const NodeRef queries = Positions(emitter, shape, 2);
-    require(Apply(kLe, keys, queries + Size(emitter, past, DType::kI64)));
+  std::optional<NodeRef> lengths = call.optional_input(6);
+  if (lengths) {
+    lengths = Reshape(*lengths, Line(4, 0, shape[0]));
+    require(Apply(kLt, keys, *lengths));
   }
-  if (const std::optional<NodeRef> lengths = call.optional_input(6))
-    require(Apply(kLt, keys, Reshape(*lengths, Line(4, 0, shape[0]))));
+  if (call.Flag("is_causal", false)) {
+    // In a cache that is kept outside, the queries are the last of the keys that count.
+    const NodeRef first = lengths ? *lengths - Size(emitter, shape[2], DType::kI64)
+                                  : Size(emitter, past, DType::kI64);
+    require(Apply(kLe, keys, Positions(emitter, shape, 2) + first));
+  }
   return is_seen;
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "frontends/onnx/operators/operators.h"
 #include "frontends/onnx/operators/quantisation.h"
 #include "frontends/onnx/operators/sliding.h"
@@ -80,9 +82,11 @@ Outputs ConvTranspose(Call& call) {
   const int64_t groups = call.Integer("group", 1);
   const Axes extra = call.Integers("output_padding").value_or(Axes(count, 0));
   const Axes wanted = call.Integers("output_shape").value_or(Axes());
-  if (groups < 1) return UserError(R"("group" must be positive; found )", groups);
+
   if (std::ssize(extra) != count || (!wanted.empty() && std::ssize(wanted) < count))
     return UserError(R"("output_padding" and "output_shape" must have )", count, " numbers");
+
+  if (std::ranges::min(extra) < 0) return UserError(R"("output_padding" must not be negative)");
 
   NodeRef y = AllPhases(x, weights, sliding, groups);
   for (int64_t i = 0; i < count; ++i) {

@@ -12,6 +12,16 @@ namespace {
 using namespace formula;  // NOLINT(google-build-using-namespace): these files are formulae.
 using enum ElementOp;
 
+absl::StatusOr<NodeRef> Updates(Call& call, const Shape& shape) {
+  const NodeRef updates = call.input(2);
+  const auto may_equal = [](const Dim& a, const Dim& b) {
+    return a == b || !a.is_constant() || !b.is_constant();
+  };
+  if (std::ranges::equal(updates.shape(), shape, may_equal)) return BroadcastTo(updates, shape);
+  return UserError("expected updates of ", ToString(TensorType{updates.dtype(), shape}), "; found ",
+                   ToString(updates.node().type));
+}
+
 // The indices have the rank of the data, and broadcast to the updates.
 NodeRef Scattered(Call& call, NodeRef data, NodeRef indices, NodeRef updates, int64_t axis) {
   const std::string reduction = call.Word("reduction", {"none", "add", "mul", "min", "max"});
@@ -43,8 +53,8 @@ Outputs ScatterElements(Call& call) {
     cut.push_back(other);
     parts.push_back(Exactly(parts.back(), other, 0, indices.shape()[other]));
   }
-  NodeRef result =
-      Scattered(call, parts.back(), indices, BroadcastTo(call.input(2), indices.shape()), axis);
+  SMELT_ASSIGN_OR_RETURN(const NodeRef updates, Updates(call, indices.shape()));
+  NodeRef result = Scattered(call, parts.back(), indices, updates, axis);
   for (int64_t i = std::ssize(cut) - 1; i >= 0; --i) {
     const NodeRef rest = Between(parts[i], cut[i], indices.shape()[cut[i]], data.shape()[cut[i]]);
     result = Reshape(formula::Concat({result, rest}, cut[i]), parts[i].shape());
@@ -70,11 +80,14 @@ Outputs ScatterPoints(Call& call) {
     const NodeRef index = Take(positions, Picked(indices, last, i), 0);
     flat = flat ? (*flat * Size(call.emitter(), indexed[i], DType::kI64)) + index : index;
   }
+  Shape given = flat->shape();
+  for (const Dim& size : SizesOf(data.shape(), AxisRange(count, data.rank())))
+    given.push_back(size);
+  SMELT_ASSIGN_OR_RETURN(const NodeRef updates, Updates(call, given));
   Shape updated = lines.shape();
   updated[0] = ElementCount(flat->shape());
   const NodeRef places = Reshape(*flat, Line(lines.rank(), 0, updated[0]));
-  return One(
-      Reshape(Scattered(call, lines, places, Reshape(call.input(2), updated), 0), data.shape()));
+  return One(Reshape(Scattered(call, lines, places, Reshape(updates, updated), 0), data.shape()));
 }
 
 Outputs TensorScatter(Call& call) {

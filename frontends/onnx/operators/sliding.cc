@@ -24,6 +24,9 @@ absl::StatusOr<Sliding> Sliding::Read(Call& call, const Shape& data, const Shape
       .sizes = sizes,
       .auto_pad = call.Word("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"})};
   const Axes kernel = call.Integers("kernel_shape").value_or(Axes());
+  if (!kernel.empty()) SMELT_RETURN_IF_ERROR(list("kernel_shape", count, 1).status());
+  if (!sizes.empty() && call.Integer("group", 1) < 1)
+    return UserError(R"("group" must be positive)");
   if (sizes.empty()) sliding.sizes.assign(kernel.begin(), kernel.end());
   const auto may_equal = [](int64_t given, const Dim& size) {
     return size.constant().value_or(given) == given;

@@ -102,6 +102,14 @@ TEST(OnnxModels, ARangeMayHaveFractionsOfASymbol) {
   EXPECT_EQ(Results(graph, {"f32[4]{0}"}), "f32[4]{0,0.25,0.5,0.75}");
 }
 
+TEST(OnnxModels, ADivisorOfAnySignMayDecideAShape) {
+  const auto graph = Import(ParseModel(18, R"(
+    x = i8[h,w]; three = i64[1]{3}; zero = i64[1]{0}; h = Shape(x) end=1; w = Shape(x) start=1
+    less = Sub(w, three); end = Div(h, less); y = Slice(x, zero, end))"));
+  EXPECT_EQ(Results(graph, {"i8[3,5]{0}"}), "i8[1,5]{0,0,0,0,0}");
+  EXPECT_EQ(Results(graph, {"i8[3,1]{1,2,3}"}), "i8[2,1]{1,2}");
+}
+
 TEST(OnnxModels, NodesMayBeUnsortedAndUnusedOnesDoNotMatter) {
   onnx::ModelProto model = ParseModel(
       18, "x = f32[]{2}; bad = f32[1]{0}; y = Neg(z); u = LSTM(bad, none); z = Abs(x); return y");
@@ -314,6 +322,8 @@ TEST(OnnxModels, MistakesNameTheirNodeAndCause) {
   EXPECT_THAT(error(18, "y = Cast(x) to=8"), HasSubstr("data type string is not supported"));
   EXPECT_THAT(error(18, "y = Softmax(x) axis=2"), HasSubstr("axis 2 is out of range"));
   EXPECT_THAT(error(13, "a,b = Split(x) axis=1"), HasSubstr("its parts add up to 4"));
+  EXPECT_THAT(error(18, "i = i64[2,1]{0}; u = f32[3,2]; y = ScatterND(x, i, u)"),
+              HasSubstr("expected updates of f32[2,3]"));
   EXPECT_THAT(error(28, "y = Neg(x)"), HasSubstr("opsets 7 to 27; found 28"));
 }
 

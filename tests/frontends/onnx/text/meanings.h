@@ -254,6 +254,10 @@ inline constexpr auto kMeanings = std::to_array<Meaning>({
     {11, "x = f32[2]{0}; a,b,c = DynamicQuantizeLinear(x)", "u8[2]{0,0} f32[]{1} u8[]{0}"},
     {13, "x = f32[1,3,1]{1,2,2}; y = LRN(x) size=3 alpha=3.0 beta=1.0 bias=0.0",
      "f32[1,3,1]{0.2,0.22222222,0.25}"},
+    {24,
+     "q = f32[1,1,1,1]{0}; v = f32[1,1,3,1]{2,4,9}; n = i64[1]{2}; y = Attention(q, v, v, _, _, _, "
+     "n) is_causal=1",
+     "f32[1,1,1,1]{3}"},
 });
 
 }  // namespace smelt
