@@ -160,12 +160,12 @@ class ScanPhase {
 
   State LoadTotal(size_t tier, const Point& point, Value chunk) {
     return totals_[tier].Load(phase_.frame(), point, kernel_.FlatIndex(kernel_.root().axes),
-                               chunk * phase_.Size(plan_.lines()));
+                              chunk * phase_.Size(plan_.lines()));
   }
 
   void StoreTotal(size_t tier, const Point& point, Value chunk, const State& total) {
     totals_[tier].Store(phase_.frame(), point, kernel_.FlatIndex(kernel_.root().axes),
-                         chunk * phase_.Size(plan_.lines()), total);
+                        chunk * phase_.Size(plan_.lines()), total);
   }
 
   void DeclareUncachedWriters() {

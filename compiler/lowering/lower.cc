@@ -184,7 +184,7 @@ class Walker {
   // What both ends of each piece are multiples of.
   int64_t GranuleOf(const Scope& scope, AxisId axis, const Dim& length) const {
     const int64_t outer = scope.stretches[axis] ? scope.stretches[axis]->granule
-                                              : kernel_.extents[axis].constant().value_or(1);
+                                                : kernel_.extents[axis].constant().value_or(1);
     return std::gcd(outer, length.constant().value_or(1));
   }
 
@@ -219,9 +219,10 @@ class Walker {
   void Emit(const tree::Piece& piece, const tree::Node& node, Scope scope) {
     const Value length = frame_.Size(piece.length);
     const Value begin = *scope.point.indices[piece.number] * length;
-    scope.stretches[piece.axis] = Stretch{{begin, Min(begin + length, RangeOf(scope, piece.axis).end)},
-                                       std::nullopt,
-                                       GranuleOf(scope, piece.axis, piece.length)};
+    scope.stretches[piece.axis] =
+        Stretch{{begin, Min(begin + length, RangeOf(scope, piece.axis).end)},
+                std::nullopt,
+                GranuleOf(scope, piece.axis, piece.length)};
     EmitAll(node.body, scope);
   }
 
@@ -234,7 +235,7 @@ class Walker {
       if (piece_count != 1) {
         inner.stretches[grid.inner] =
             Stretch{{Max(units.begin - first_unit, 0) * grid.piece,
-                    Min((units.end - first_unit) * grid.piece, RangeOf(scope, grid.inner).end)}};
+                     Min((units.end - first_unit) * grid.piece, RangeOf(scope, grid.inner).end)}};
       }
       EmitAll(node.body, inner);
     };

@@ -24,7 +24,7 @@ Dim MostPoints(const Schedule& schedule, const Position& at, const Position::Str
 // If `affine` counts `axis` from the start of a stretch, takes the axis and the starts of its
 // stretches out of it, and widens the span by what they add. Each stretch lies in the one before.
 void SpanStretches(const Schedule& schedule, const Position& at, AxisId axis, Dim step,
-                 Affine& affine, Span& span) {
+                   Affine& affine, Span& span) {
   const Dim& extent = schedule.kernel.extents[axis];
   Affine rest = affine.Without(axis);
   Span wider = span;

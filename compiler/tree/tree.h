@@ -1,7 +1,7 @@
 // A schedule for a CPU: a tree of loops, buffers, copies, accumulations and guards.
 //
-// At each node, each axis has a *stretch*: the part of it that is still to be swept. At the top that
-// is the whole axis. Pieces, Piece and Grid narrow a stretch, and Steps sweeps it.
+// At each node, each axis has a *stretch*: the part of it that is still to be swept. At the top
+// that is the whole axis. Pieces, Piece and Grid narrow a stretch, and Steps sweeps it.
 
 #ifndef SMELT_COMPILER_TREE_TREE_H_
 #define SMELT_COMPILER_TREE_TREE_H_
@@ -66,8 +66,8 @@ struct Piece {
   AxisId number;
 };
 
-// Sweeps the stretch of `axis`, whose points stand for those of the `outer` axes times the pieces of
-// `inner`. The body runs once for as many neighbouring pieces as the stretch holds.
+// Sweeps the stretch of `axis`, whose points stand for those of the `outer` axes times the pieces
+// of `inner`. The body runs once for as many neighbouring pieces as the stretch holds.
 struct Grid {
   AxisId axis;
   std::vector<AxisId> outer;

@@ -64,8 +64,9 @@ TEST_F(CliStream, RunsTheExamplesOfGroupsAndOfASearch) {
   Save("shards/0.npy", "f32[3,1]{1,9,5}");
   Save("shards/1.npy", "f32[9,1]{0,9,2,7,3,-1,8,4,6}");
   Save("queries.npy", "f32[1,1]{2}");
-  Output("smelt run examples/search.json --stream rows --input 'vectors=shards/*.npy' "
-         "--input queries=queries.npy --output-dir out");
+  Output(
+      "smelt run examples/search.json --stream rows --input 'vectors=shards/*.npy' "
+      "--input queries=queries.npy --output-dir out");
   EXPECT_EQ(Saved("out/best_rows.npy"), "i64[1,10]{1,4,9,6,11,2,10,7,5,0}");
 }
 
