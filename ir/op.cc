@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <limits>
 
 #include "absl/strings/strip.h"
@@ -22,14 +23,9 @@ constexpr DTypeKinds kEvery = kOrdered | kComplexes;
 
 constexpr int kUnlimited = std::numeric_limits<int>::max();
 
-std::vector<OpInfo> MakeTable() {
+std::vector<OpInfo> SourcesAndElementwiseOps() {
   using enum Attr;
   using E = ElementOp;
-  using R = ReduceKind;
-  const std::vector<Attr> reduction = {kAxes, kKeepDims, kAccumulate, kSkipNan};
-  const std::vector<Attr> scan = {kAxis, kExclusive, kReverse, kSkipNan};
-  const std::vector<Attr> scatter = {kAxis, kShape, kNonNegative};
-  const std::vector<Attr> grouped = {kAxis, kGroups, kSkipNan};
   // clang-format off
   return {
       {OpKind::kInput, "input", 0, 0, kEvery, {}, 0, "Data that each run supplies"},
@@ -114,7 +110,19 @@ std::vector<OpInfo> MakeTable() {
       {E::kShiftLeft, "shift_left", 2, 2, kIntegers, {}, 2, "x << y. A negative y, or one of the width or more, shifts all bits out"},
       {E::kShiftRight, "shift_right", 2, 2, kIntegers, {}, 2, "x >> y, which keeps the sign of x"},
       {E::kPopcount, "popcount", 1, 1, kIntegers, {}, 14, "The number of bits that are set in x"},
+  };
+  // clang-format on
+}
 
+std::vector<OpInfo> OtherOps() {
+  using enum Attr;
+  using R = ReduceKind;
+  const std::vector<Attr> reduction = {kAxes, kKeepDims, kAccumulate, kSkipNan};
+  const std::vector<Attr> scan = {kAxis, kExclusive, kReverse, kSkipNan};
+  const std::vector<Attr> scatter = {kAxis, kShape, kNonNegative};
+  const std::vector<Attr> grouped = {kAxis, kGroups, kSkipNan};
+  // clang-format off
+  return {
       {R::kSum, "reduce_sum", 1, 2, kEvery, reduction, 1, "(x, mask): the sum over `axes`",
        kCombining | kChaining | kLinear | kPaddable},
       {R::kProd, "reduce_prod", 1, 2, kEvery, reduction, 1, "(x, mask): the product over `axes`",
@@ -218,6 +226,12 @@ std::vector<OpInfo> MakeTable() {
        "x, which grad treats as a constant"},
   };
   // clang-format on
+}
+
+std::vector<OpInfo> MakeTable() {
+  std::vector<OpInfo> table = SourcesAndElementwiseOps();
+  std::ranges::move(OtherOps(), std::back_inserter(table));
+  return table;
 }
 
 // Each kind's rows, which lie together in the order of their enum.

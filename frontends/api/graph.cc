@@ -35,7 +35,8 @@ NewGraph LoadGraph(absl::FunctionRef<absl::StatusOr<InputFile>(const Limits&)> o
       return UserError("constant ", Quoted(constant.name), ": it is given twice");
     }
   }
-  if (options.output_count > 0) SMELT_RETURN_IF_ERROR(Require(options.outputs, "outputs"));
+  if (options.output_count > 0)
+    SMELT_RETURN_IF_ERROR(Require(static_cast<const void*>(options.outputs), "outputs"));
   std::vector<std::string> outputs;
   for (const char* name : absl::MakeSpan(options.outputs, options.output_count))
     outputs.emplace_back(absl::NullSafeStringView(name));

@@ -58,8 +58,9 @@ absl::Status Functions::CheckSupport(std::vector<const onnx::NodeProto*> nodes) 
   const auto add = [&](const Nodes& body) {
     for (const onnx::NodeProto& node : body) nodes.push_back(&node);
   };
-  for (size_t next = 0; next < nodes.size(); ++next) {
-    const onnx::NodeProto& node = *nodes[next];
+  // The list grows on the way.
+  for (size_t next = 0; next < nodes.size();) {
+    const onnx::NodeProto& node = *nodes[next++];
     const std::string name = OperatorOf(node);
     if (const Function* function = Find(node)) {
       if (seen.insert(function).second) add(function->proto->node());

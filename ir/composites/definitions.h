@@ -30,7 +30,7 @@ NodeRef ScatterInto(const Node& node, const NodeRefs& operands);
 
 // order.cc
 NodeRef TopK(const Node& node, NodeRef x);
-NodeRef Quantile(const Node& node, NodeRef x);
+NodeRef Quantile(const Node& node, NodeRef operand);
 NodeRef SearchSorted(const Node& node, const NodeRefs& operands);
 
 // groups.cc

@@ -36,7 +36,7 @@ class Groups {
   NodeRef Sizes() const {
     NodeRef ones = BroadcastTo(Constant(labels_.maker(), DType::kI64, int64_t{1}),
                                Line(labels_.rank(), axis_, shape_[axis_]));
-    if (counted_) ones = Where(*counted_, ones, 0);
+    ones = Where(counted_, ones, 0);
     Shape shape = ones.shape();
     for (int axis = 0; axis < ones.rank(); ++axis) {
       if (shape[axis] == 1) shape[axis] = labels_.shape()[axis];

@@ -27,6 +27,7 @@ Equalities::Equalities(const Graph& graph) : symbols_(OrderedSymbols(graph)) {
 void Equalities::Learn(const Dim& left, const Dim& right) {
   const Dim difference = Canonical(left - right);
   const std::vector<std::string> used = difference.Symbols();
+  if (used.empty()) return;
   for (const std::string& symbol : std::views::reverse(symbols_)) {
     if (!std::ranges::binary_search(used, symbol)) continue;
     const auto with = [&](const Dim& dim, const Dim& value) {
@@ -66,7 +67,7 @@ Dim Equalities::Canonical(const Dim& size) const {
   });
 }
 
-const std::string& Equalities::FirstEqual(const std::string& symbol) const {
+std::string Equalities::FirstEqual(const std::string& symbol) const {
   const auto own = values_.find(symbol);
   if (own == values_.end()) return symbol;
   const auto first = std::ranges::find_if(symbols_, [&](const std::string& other) {
@@ -77,17 +78,21 @@ const std::string& Equalities::FirstEqual(const std::string& symbol) const {
 }
 
 void DeduceSizes(const Graph& graph, SymbolValues& sizes) {
+  if (graph.guards.empty()) return;
   Equalities equalities(OrderedSymbols(graph));
-  for (const std::string& symbol : equalities.symbols()) {
-    if (const std::optional<int64_t> size = sizes.Find(symbol))
-      equalities.Learn(Dim::Symbol(symbol), *size);
-  }
-  equalities.LearnAll(graph.guards);
+  const auto known = [&](const Dim& size) {
+    return size.Substitute([&](absl::string_view name) { return sizes.Find(name); });
+  };
+  std::vector<Guard> guards;
+  guards.reserve(graph.guards.size());
+  for (const Guard& guard : graph.guards)
+    guards.push_back({guard.kind, known(guard.left), known(guard.right)});
+  equalities.LearnAll(guards);
   for (const Node& node : graph.nodes) {
     if (node.op != Composite::kStretch) continue;
     const Shape own = PadToRank(graph[node.operands.front()].type.shape, node.type.rank());
     for (int axis = 0; axis < node.type.rank(); ++axis) {
-      if (own[axis].symbol()) equalities.Learn(own[axis], node.type.shape[axis]);
+      if (own[axis].symbol()) equalities.Learn(known(own[axis]), known(node.type.shape[axis]));
     }
   }
   for (const std::string& symbol : equalities.symbols()) {

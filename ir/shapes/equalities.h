@@ -24,7 +24,7 @@ class Equalities {
   // Equal for sizes that are known to be equal.
   Dim Canonical(const Dim& size) const;
   // The first symbol that is known to equal this one.
-  const std::string& FirstEqual(const std::string& symbol) const;
+  std::string FirstEqual(const std::string& symbol) const;
 
   const std::vector<std::string>& symbols() const { return symbols_; }
 

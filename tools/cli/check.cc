@@ -15,7 +15,7 @@ namespace {
 void PrintOtherNames(const Equalities& equalities, std::ostream& out) {
   std::map<std::string, std::vector<std::string>> others;
   for (const std::string& symbol : equalities.symbols()) {
-    if (const std::string& first = equalities.FirstEqual(symbol); first != symbol)
+    if (const std::string first = equalities.FirstEqual(symbol); first != symbol)
       others[first].push_back(Printable(symbol));
   }
   if (!others.empty()) out << "other names of a size:\n";

@@ -46,9 +46,12 @@ Outputs ScatterElements(Call& call) {
   const NodeRef data = call.input(0);
   const NodeRef indices = call.input(1);
   SMELT_ASSIGN_OR_RETURN(const int64_t axis, call.Axis(0));
+  if (indices.rank() != data.rank())
+    return UserError("the indices must have the rank of ", ToString(data.node().type), "; found ",
+                     ToString(indices.node().type));
   NodeRefs parts = {data};
   Axes cut;
-  for (const int64_t other : OtherAxes({axis}, std::min(data.rank(), indices.rank()))) {
+  for (const int64_t other : OtherAxes({axis}, data.rank())) {
     if (data.shape()[other] == indices.shape()[other]) continue;
     cut.push_back(other);
     parts.push_back(Exactly(parts.back(), other, 0, indices.shape()[other]));

@@ -324,6 +324,9 @@ TEST(OnnxModels, MistakesNameTheirNodeAndCause) {
   EXPECT_THAT(error(13, "a,b = Split(x) axis=1"), HasSubstr("its parts add up to 4"));
   EXPECT_THAT(error(18, "i = i64[2,1]{0}; u = f32[3,2]; y = ScatterND(x, i, u)"),
               HasSubstr("expected updates of f32[2,3]"));
+  EXPECT_THAT(
+      error(18, "i = i64[]{0}; u = f32[]; y = ScatterElements(x, i, u) axis=1 reduction=mul"),
+      HasSubstr("must have the rank"));
   EXPECT_THAT(error(28, "y = Neg(x)"), HasSubstr("opsets 7 to 27; found 28"));
 }
 
