@@ -5,13 +5,6 @@
 #include "ir/shapes/axes.h"
 
 namespace smelt::formula {
-namespace {
-
-NodeRef Gather(NodeRef data, NodeRef indices, int64_t axis) {
-  return data.maker().Add(OpKind::kGather, {data, indices}, {{Attr::kAxis, axis}});
-}
-
-}  // namespace
 
 NodeRef GatherPoints(const Node& node, const NodeRefs& operands) {
   const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
@@ -22,13 +15,13 @@ NodeRef GatherPoints(const Node& node, const NodeRefs& operands) {
   for (size_t i = 1; i < operands.size(); ++i) {
     const Dim size = shape[axis];
     // This wraps a negative index, and reports a bad one.
-    const NodeRef index = Gather(Positions(maker, DType::kI64, 1, 0, size), operands[i], 0);
+    const NodeRef index = Take(Positions(maker, DType::kI64, 1, 0, size), operands[i], 0);
     flat = flat ? (*flat * Size(maker, size, DType::kI64)) + index : index;
     count *= size;
     shape.erase(shape.begin() + axis);
   }
   shape.insert(shape.begin() + axis, count);
-  return Gather(Reshape(operands[0], shape), *flat, axis);
+  return Take(Reshape(operands[0], shape), *flat, axis);
 }
 
 NodeRef ScatterInto(const Node& node, const NodeRefs& operands) {

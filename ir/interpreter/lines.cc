@@ -60,14 +60,8 @@ void EvaluateScan(const Node& node, const Tensor& x, const Tensor& result) {
   if (result.size() == 0) return;
   const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
   const int64_t length = x.shape[axis];
-  const auto in_order = [&](const Tensor& tensor) {
-    return LinesOf(node.attributes.Holds(Attr::kReverse)
-                       ? SlicedView(tensor, axis, length - 1, length, -1)
-                       : tensor,
-                   axis);
-  };
-  ElementCursor in(in_order(x));
-  ElementCursor out(in_order(result));
+  ElementCursor in(ScannedLines(node, x));
+  ElementCursor out(ScannedLines(node, result));
   for (int64_t lines = result.size() / length; lines > 0; --lines) {
     RunningValue running(node);
     for (int64_t i = 0; i < length; ++i) out.Write(running.Take(in.Read()));
@@ -103,6 +97,13 @@ Tensor LinesOf(const Tensor& tensor, int64_t axis) {
   Axes order = OtherAxes({axis}, tensor.rank());
   order.push_back(axis);
   return TransposedView(tensor, order);
+}
+
+Tensor ScannedLines(const Node& scan, const Tensor& tensor) {
+  const auto axis = scan.attributes.Get<int64_t>(Attr::kAxis);
+  if (!scan.attributes.Holds(Attr::kReverse)) return LinesOf(tensor, axis);
+  const int64_t length = tensor.shape[axis];
+  return LinesOf(SlicedView(tensor, axis, length - 1, length, -1), axis);
 }
 
 }  // namespace smelt

@@ -16,6 +16,8 @@ void EvaluateSort(const Node& node, const Tensor& x, int64_t start, const Tensor
 
 // The same elements with `axis` last, so that a cursor takes them line by line.
 Tensor LinesOf(const Tensor& tensor, int64_t axis);
+// The same, with each line in the order of the scan.
+Tensor ScannedLines(const Node& scan, const Tensor& tensor);
 
 }  // namespace smelt
 

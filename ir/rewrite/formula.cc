@@ -91,6 +91,10 @@ NodeRef Pad(NodeRef x, const Axes& axes, const Shape& before, const Shape& after
       {{Attr::kAxes, axes}, {Attr::kBefore, before}, {Attr::kAfter, after}, {Attr::kFill, fill}});
 }
 
+NodeRef Take(NodeRef data, NodeRef indices, int64_t axis) {
+  return data.maker().Add(OpKind::kGather, {data, indices}, {{Attr::kAxis, axis}});
+}
+
 NodeRef TakeAlongAxis(NodeRef data, NodeRef indices, int64_t axis) {
   return data.maker().Add(OpKind::kTakeAlongAxis, {data, indices}, {{Attr::kAxis, axis}});
 }

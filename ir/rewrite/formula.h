@@ -46,6 +46,7 @@ NodeRef Transpose(NodeRef x, const Axes& perm);
 NodeRef Concat(const NodeRefs& parts, int64_t axis);
 NodeRef Pad(NodeRef x, const Axes& axes, const Shape& before, const Shape& after,
             const Scalar& fill);
+NodeRef Take(NodeRef data, NodeRef indices, int64_t axis);
 NodeRef TakeAlongAxis(NodeRef data, NodeRef indices, int64_t axis);
 NodeRef Scan(ScanKind kind, NodeRef x, int64_t axis, bool reverse = false);
 

@@ -133,15 +133,9 @@ absl::StatusOr<Tensor> ScanRadii(const Node& node, const Reference& x, const Ten
   if (value.size() == 0) return radii;
   const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
   const int64_t length = value.shape[axis];
-  const auto in_order = [&](const Tensor& tensor) {
-    return LinesOf(node.attributes.Holds(Attr::kReverse)
-                       ? SlicedView(tensor, axis, length - 1, length, -1)
-                       : tensor,
-                   axis);
-  };
-  BallCursor elements({in_order(x.value), in_order(x.radius)});
-  ElementCursor results(in_order(value));
-  ElementCursor out(in_order(radii));
+  BallCursor elements({ScannedLines(node, x.value), ScannedLines(node, x.radius)});
+  ElementCursor results(ScannedLines(node, value));
+  ElementCursor out(ScannedLines(node, radii));
   const Node reduction{.op = ReductionOf(node.op), .type = node.type};
   for (int64_t lines = value.size() / length; lines > 0; --lines) {
     RunningErrors errors;

@@ -62,10 +62,6 @@ NodeRef Picked(NodeRef x, int64_t axis, int64_t index) {
   return formula::Reshape(Exactly(x, axis, index, 1), ReducedShape(x.shape(), {axis}, false));
 }
 
-NodeRef Take(NodeRef x, NodeRef indices, int64_t axis) {
-  return x.maker().Add(OpKind::kGather, {x, indices}, {{Attr::kAxis, axis}});
-}
-
 NodeRef Regrouped(NodeRef x, int64_t first, int64_t end, const Shape& sizes) {
   Shape shape = x.shape();
   shape.insert(shape.erase(shape.begin() + first, shape.begin() + end), sizes.begin(), sizes.end());

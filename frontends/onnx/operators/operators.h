@@ -77,7 +77,6 @@ NodeRef Between(NodeRef x, int64_t axis, const Dim& start, const Dim& stop, int6
 NodeRef Exactly(NodeRef x, int64_t axis, const Dim& start, const Dim& length);
 // The element at a fixed index, without that axis.
 NodeRef Picked(NodeRef x, int64_t axis, int64_t index);
-NodeRef Take(NodeRef x, NodeRef indices, int64_t axis);
 
 // With `sizes` in the place of the axes from `first` up to `end`.
 NodeRef Regrouped(NodeRef x, int64_t first, int64_t end, const Shape& sizes);
