@@ -10,6 +10,8 @@ cmake_dependent_option(SMELT_BUILD_TESTS "Build the tests, examples and benchmar
 option(SMELT_BUILD_PYTHON "Build the Python extension; pip turns it on" OFF)
 option(SMELT_SANITIZE "With Clang: use AddressSanitizer and UBSan, and build the fuzzer" OFF)
 option(SMELT_WERROR "Treat warnings as errors" OFF)
+set(SMELT_PRIVATE_LIBRARIES "" CACHE PATH "The folder that tools/private-libraries has filled")
+set(SMELT_SYSROOT "" CACHE PATH "An older system's root, for what is installed to link against")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -23,6 +25,11 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+if(SMELT_PRIVATE_LIBRARIES)
+  set(absl_DIR ${SMELT_PRIVATE_LIBRARIES}/lib/cmake/absl)
+else()
+  message(STATUS "smelt's libraries will load the system's Abseil and protobuf; see docs/building.md")
+endif()
 find_package(absl REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -35,6 +42,7 @@ target_compile_features(smelt_options INTERFACE cxx_std_20)
 # Contraction would make the interpreter's bits depend on the host compiler.
 target_compile_options(smelt_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -ffp-contract=off
+  -ffunction-sections -fdata-sections
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized> # False alarms in GCC 12.
   $<$<BOOL:${SMELT_WERROR}>:-Werror>)
 

@@ -1,12 +1,15 @@
 #include "compiler/assemble.h"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_join.h"
 #include "compiler/checked_calls.h"
 #include "compiler/copied_inputs.h"
 #include "compiler/gpu/lower.h"
+#include "compiler/kernel/packed_lookups.h"
 #include "compiler/kernel/pattern.h"
 #include "compiler/kernel/traffic.h"
 #include "compiler/lines/lower.h"
@@ -99,34 +102,43 @@ class Assembler {
         hook_(hook),
         packer_(assembly.plan, graph.limits) {}
 
-  absl::Status AddCall(const Kernel& kernel, std::vector<int> dependencies,
+  absl::Status SetCall(size_t position, Kernel& kernel, std::vector<int> dependencies,
                        const SymbolValues& offsets) {
+    for (const int table : LookedUpBuffers(kernel)) {
+      if (const auto copy = packer_.WholeCopyOf(table))
+        LookUpInPanels(table, copy->first, copy->second, kernel);
+    }
+    for (const Expr& expr : kernel.exprs) {
+      if (expr.kind == Expr::Kind::kLoad && expr.position.loaded.empty())
+        swept_.insert(expr.target);
+    }
     const std::vector<Buffer>& buffers = assembly_.plan.buffers;
     auto [pattern, used] = PatternOf(kernel, buffers);
     auto known = patterns_.find(pattern);
     if (known == patterns_.end()) {
       SMELT_RETURN_IF_ERROR(Verify(kernel));
-      SMELT_ASSIGN_OR_RETURN(LoweredPattern lowered, LowerPattern(pattern));
+      SMELT_ASSIGN_OR_RETURN(LoweredPattern lowered, LowerPattern(pattern, position));
       known = patterns_.emplace(pattern, std::move(lowered)).first;
     }
     Call call = {kernel.nodes, std::move(dependencies), known->second.variants, kernel.failures,
                  BytesRead(kernel, buffers) + BytesWritten(kernel, buffers)};
     SMELT_RETURN_IF_ERROR(MakeRequestedBuffers(known->second.buffers, call, used));
     if (target_.is_checked) {
-      BindAccessChecks(
-          assembly_.plan, used, names_,
-          absl::StrCat(SubjectOf(graph_, kernel), ": kernel ", assembly_.plan.calls.size()), call);
+      BindAccessChecks(assembly_.plan, used, names_,
+                       absl::StrCat(SubjectOf(graph_, kernel), ": kernel ", position), call);
     }
     BindBuffers(used, call);
     BindOffsets(offsets, call);
-    assembly_.plan.calls.push_back(std::move(call));
+    if (target_.device == Device::kCuda)
+      SMELT_RETURN_IF_ERROR(CheckGpuParameters(graph_, kernel, call));
+    assembly_.plan.calls[position] = std::move(call);
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<PackingJob>> Finish() && { return std::move(packer_).Finish(); }
+  absl::StatusOr<std::vector<PackingJob>> Finish() && { return std::move(packer_).Finish(swept_); }
 
  private:
-  absl::StatusOr<LoweredPattern> LowerPattern(const KernelPattern& pattern) {
+  absl::StatusOr<LoweredPattern> LowerPattern(const KernelPattern& pattern, size_t position) {
     LoweredPattern result = {PatternBuffers(pattern.is_constant)};
     const auto add = [&](const auto& schedule, const Dim& condition, std::string summary) {
       result.variants.push_back(
@@ -153,7 +165,7 @@ class Assembler {
     if (hook_) hook_(schedules);
     for (const tree::Schedule& schedule : schedules)
       add(schedule, schedule.condition(), Summary(schedule));
-    assembly_.trees[assembly_.plan.calls.size()] = std::move(schedules);
+    assembly_.trees[position] = std::move(schedules);
     SMELT_RETURN_IF_ERROR(AddCopyingVariants(cases, result));
     return result;
   }
@@ -229,6 +241,8 @@ class Assembler {
   const SizeGuess& guess_;
   const ScheduleHook& hook_;
   Packer packer_;
+  // The buffers that a kernel reads without a loaded index.
+  std::set<int> swept_;
   HashMap<KernelPattern, LoweredPattern> patterns_;
   // Different patterns may still come to the same loops.
   HashMap<loops::Function, int64_t> functions_;
@@ -237,7 +251,8 @@ class Assembler {
 }  // namespace
 
 absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Target& target,
-                                  const SizeGuess& guess, const ScheduleHook& hook) {
+                                  const SizeGuess& guess, const ScheduleHook& hook,
+                                  const Interrupter& interrupter) {
   Assembly assembly{{.signature = SignatureOf(graph),
                      .cpu_features = target.features,
                      .constants = std::move(fused.constants),
@@ -247,11 +262,16 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   SMELT_ASSIGN_OR_RETURN(const std::vector<SymbolValues> offsets,
                          ShareCodeAmongLookalikes(fused.kernels, assembly.plan));
   Assembler assembler(assembly, graph, fused.names, target, guess, hook);
-  for (size_t i = 0; i < fused.kernels.size(); ++i) {
-    const Kernel& kernel = fused.kernels[i];
-    SMELT_RETURN_IF_ERROR(assembler.AddCall(kernel, std::move(fused.dependencies[i]), offsets[i]));
-    if (target.device == Device::kCuda)
-      SMELT_RETURN_IF_ERROR(CheckGpuParameters(graph, kernel, assembly.plan.calls.back()));
+  assembly.plan.calls.resize(fused.kernels.size());
+  // Lookups come last, when it is known which tables the products have packed.
+  std::vector<size_t> order(fused.kernels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(
+      order, [&](size_t i) { return LookedUpBuffers(fused.kernels[i]).empty(); });
+  for (const size_t i : order) {
+    SMELT_RETURN_IF_ERROR(interrupter.Check());
+    SMELT_RETURN_IF_ERROR(
+        assembler.SetCall(i, fused.kernels[i], std::move(fused.dependencies[i]), offsets[i]));
   }
   SMELT_ASSIGN_OR_RETURN(assembly.packings, std::move(assembler).Finish());
   // Few programs have a use for VNNI, and the others should not ask for it.

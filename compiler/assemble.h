@@ -29,7 +29,8 @@ struct Assembly {
 
 // Schedules each kernel and lowers it to loops.
 absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Target& target,
-                                  const SizeGuess& guess, const ScheduleHook& hook);
+                                  const SizeGuess& guess, const ScheduleHook& hook,
+                                  const Interrupter& interrupter);
 
 // Each pattern's trees. A later kernel with the same pattern, or a GPU's, gets one line.
 std::string SchedulesToText(const Assembly& assembly);

@@ -1,9 +1,12 @@
 #include "compiler/compile.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "compiler/arena.h"
 #include "compiler/assemble.h"
 #include "compiler/fusion/explain.h"
@@ -16,18 +19,21 @@
 #include "compiler/precompute.h"
 #include "ir/printer.h"
 #include "ir/types/status.h"
+#include "ir/types/text.h"
+#include "runtime/code/cpu_features.h"
 #include "runtime/stopwatch.h"
 #include "runtime/threads/thread_count.h"
 
 namespace smelt {
 namespace {
 
-absl::StatusOr<Target> TargetFor(const CompileOptions& options) {
-  SMELT_ASSIGN_OR_RETURN(Target target,
-                         options.device == Device::kCuda ? GpuTarget() : FindTarget(options.cpu));
-  target.is_checked = options.checked;
-  if (options.adjust_target) options.adjust_target(target);
-  return target;
+bool RunsHere(const std::vector<std::string>& features) {
+  return std::ranges::all_of(features, HostHasFeature);
+}
+
+absl::StatusOr<Target> ChosenTarget(const CompileOptions& options) {
+  SMELT_ASSIGN_OR_RETURN(const std::vector<Target> targets, TargetsFor(options));
+  return *std::ranges::find_if(targets.begin(), targets.end() - 1, RunsHere, &Target::features);
 }
 
 // How far a compilation goes.
@@ -37,16 +43,18 @@ enum class Level : uint8_t { kGraph, kKernels, kLoops, kMachineCode };
 struct Compilation {
   Target target;
   Graph simplified;
+  std::vector<Reordering> reorderings;
   // Assembling takes it over.
   FusedGraph fused;
   Assembly assembly;
 };
 
-absl::Status AddMachineCode(Assembly& assembly, Target target, int threads) {
+absl::Status AddMachineCode(Assembly& assembly, Target target, int threads,
+                            const Interrupter& interrupter) {
   target.features = assembly.plan.cpu_features;
-  SMELT_ASSIGN_OR_RETURN(
-      MachineCode code,
-      GenerateCode(assembly.functions, target, threads > 0 ? threads : DefaultThreadCount()));
+  SMELT_ASSIGN_OR_RETURN(MachineCode code,
+                         GenerateCode(assembly.functions, target,
+                                      threads > 0 ? threads : DefaultThreadCount(), interrupter));
   assembly.plan.code = std::move(code.image);
   for (Call& call : assembly.plan.calls) {
     for (Variant& variant : call.variants) {
@@ -62,66 +70,78 @@ absl::Status AddMachineCode(Assembly& assembly, Target target, int threads) {
 using EndPhase = absl::FunctionRef<void(absl::string_view name)>;
 
 // The pipeline from the simplified graph on.
-absl::Status Continue(Level level, const CompileOptions& options, EndPhase end_phase,
-                      Compilation& made, Explanation* explanation) {
+absl::Status Continue(Level level, const CompileOptions& options, const Interrupter& interrupter,
+                      EndPhase end_phase, Compilation& made, Explanation* explanation) {
   const SizeGuess guess(made.simplified);
-  made.fused = Fuse(made.simplified, guess, options.fusing, made.target);
+  made.fused = Fuse(made.simplified, guess, options.fusing, made.target, interrupter);
+  SMELT_RETURN_IF_ERROR(interrupter.Check());
   if (explanation != nullptr) *explanation = Explain(made.simplified, made.fused);
   end_phase("fusion");
   if (level == Level::kKernels) return absl::OkStatus();
 
-  SMELT_ASSIGN_OR_RETURN(made.assembly, Assemble(made.simplified, std::move(made.fused),
-                                                 made.target, guess, options.adjust_schedules));
+  SMELT_ASSIGN_OR_RETURN(made.assembly,
+                         Assemble(made.simplified, std::move(made.fused), made.target, guess,
+                                  options.adjust_schedules, interrupter));
   // After lowering, which adds the temporaries for partial results.
   PlanArena(made.assembly.plan, guess);
   end_phase("loops");
   if (level == Level::kLoops) return absl::OkStatus();
 
-  SMELT_RETURN_IF_ERROR(AddMachineCode(made.assembly, made.target, options.threads));
+  SMELT_RETURN_IF_ERROR(AddMachineCode(made.assembly, made.target, options.threads, interrupter));
   end_phase("llvm");
   return absl::OkStatus();
 }
 
-absl::StatusOr<Plan> FinishPlan(Compilation made, int threads, PackedGraph& graph) {
+absl::StatusOr<Plan> FinishPlan(Compilation made, int threads, const Interrupter& interrupter,
+                                PackedGraph& graph) {
   Plan plan = std::move(made.assembly.plan);
   std::vector<PackingJob> jobs = std::move(made.assembly.packings);
+  for (const auto& [source, steps, result] : made.reorderings) graph.Replace(source, steps, result);
   // It holds the constants too.
   made = {};
-  SMELT_RETURN_IF_ERROR(
-      PackConstants(std::move(jobs), threads > 0 ? threads : DefaultThreadCount(), plan, graph));
+  SMELT_RETURN_IF_ERROR(MakePackedCopies(
+      std::move(jobs), threads > 0 ? threads : DefaultThreadCount(), interrupter, plan, graph));
   return plan;
 }
 
 // For the oldest CPU that gives the target's bits, which this machine can most likely run.
-absl::StatusOr<Plan> CompileConstants(Graph simplified, const Target& target, int threads) {
+absl::StatusOr<Plan> CompileConstants(Graph simplified, const Target& target, int threads,
+                                      const Interrupter& interrupter) {
+  const char* const oldest_with_fma =
+      kHostArchitecture == Architecture::kArm ? "armv8-a" : "x86-64-v3";
   Compilation made{.simplified = std::move(simplified)};
-  SMELT_ASSIGN_OR_RETURN(made.target, FindTarget(target.has_fma ? "x86-64-v3" : "x86-64-v2"));
-  SMELT_RETURN_IF_ERROR(
-      Continue(Level::kMachineCode, {.threads = threads}, [](absl::string_view) {}, made, nullptr));
+  SMELT_ASSIGN_OR_RETURN(made.target, FindTarget(target.has_fma ? oldest_with_fma : "x86-64-v2"));
+  SMELT_RETURN_IF_ERROR(Continue(
+      Level::kMachineCode, {.threads = threads}, interrupter, [](absl::string_view) {}, made,
+      nullptr));
   PackedGraph none;
-  return FinishPlan(std::move(made), threads, none);
+  return FinishPlan(std::move(made), threads, interrupter, none);
 }
 
 // The pipeline.
-absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
+absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph, const Target& target,
                                       const CompileOptions& options,
                                       Explanation* explanation = nullptr) {
+  const Interrupter interrupter(options.interruption);
   std::vector<CompilePhase> phases;
   Stopwatch stopwatch;
   const auto end_phase = [&](absl::string_view name) {
     phases.push_back({name, std::exchange(stopwatch, {}).microseconds() / 1e3});
   };
-  Compilation made;
-  made.simplified = graph;
+  Compilation made = {target, graph};
   for (const auto rewrite_products : {WithChannelsLast, MoveZeroPoints, UnmergeRows}) {
-    SMELT_ASSIGN_OR_RETURN(made.simplified, rewrite_products(made.simplified));
+    SMELT_RETURN_IF_ERROR(interrupter.Check());
+    SMELT_ASSIGN_OR_RETURN(made.simplified, rewrite_products(std::move(made.simplified)));
   }
-  SMELT_ASSIGN_OR_RETURN(made.simplified, RunGraphPasses(made.simplified, options.fixed_symbols));
-  SMELT_ASSIGN_OR_RETURN(made.target, TargetFor(options));
-  SMELT_ASSIGN_OR_RETURN(
-      made.simplified, Precompute(std::move(made.simplified), [&](Graph constants) {
-        return CompileConstants(std::move(constants), made.target, options.threads);
-      }));
+  SMELT_ASSIGN_OR_RETURN(made.simplified,
+                         RunGraphPasses(made.simplified, options.fixed_symbols, {}, interrupter));
+  const auto compile_constants = [&](Graph constants) {
+    return CompileConstants(std::move(constants), target, options.threads, interrupter);
+  };
+  SMELT_ASSIGN_OR_RETURN(Precomputed precomputed,
+                         Precompute(std::move(made.simplified), compile_constants, interrupter));
+  made.simplified = std::move(precomputed.graph);
+  made.reorderings = std::move(precomputed.reorderings);
   if (options.device == Device::kCpu) {
     SMELT_RETURN_IF_ERROR(
         FixStrides(options.fixed_strides, options.fixed_symbols, made.simplified));
@@ -129,7 +149,7 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph,
   end_phase("passes");
   if (level == Level::kGraph) return made;
 
-  SMELT_RETURN_IF_ERROR(Continue(level, options, end_phase, made, explanation));
+  SMELT_RETURN_IF_ERROR(Continue(level, options, interrupter, end_phase, made, explanation));
   if (explanation != nullptr && level == Level::kMachineCode)
     explanation->phases = std::move(phases);
   return made;
@@ -153,25 +173,63 @@ absl::StatusOr<std::string> FunctionsToText(const Compilation& made, CompileStag
 
 }  // namespace
 
-absl::StatusOr<PlanWithGraph> CompileAndKeep(Graph graph, const CompileOptions& options,
-                                             Explanation* explanation) {
-  SMELT_ASSIGN_OR_RETURN(Compilation made,
-                         CompileTo(Level::kMachineCode, graph, options, explanation));
-  PlanWithGraph result{.graph = PackedGraph(std::move(graph))};
-  SMELT_ASSIGN_OR_RETURN(result.plan, FinishPlan(std::move(made), options.threads, result.graph));
+absl::StatusOr<std::vector<Target>> TargetsFor(const CompileOptions& options) {
+  std::vector<Target> targets;
+  const std::vector<absl::string_view> names = absl::StrSplit(options.cpu, ',');
+  for (const absl::string_view written : names) {
+    const std::string name(absl::StripAsciiWhitespace(written));
+    if (name.empty() && names.size() > 1)
+      return UserError("the list of CPUs ", Quoted(options.cpu), " has an empty name");
+    SMELT_ASSIGN_OR_RETURN(Target target,
+                           options.device == Device::kCuda ? GpuTarget() : FindTarget(name));
+    // A second with the same features could never be picked.
+    if (std::ranges::count(targets, target.features, &Target::features) == 0)
+      targets.push_back(std::move(target));
+  }
+  std::ranges::stable_sort(targets, std::greater(),
+                           [](const Target& target) { return target.features.size(); });
+  for (Target& target : targets) {
+    target.is_checked = options.checked;
+    target.machine.has_common_panels = targets.size() > 1;
+    if (options.adjust_target) options.adjust_target(target);
+  }
+  return targets;
+}
 
+absl::StatusOr<PlansWithGraph> CompileAndKeep(Graph graph, const CompileOptions& options,
+                                              Explanation* explanation) {
+  SMELT_ASSIGN_OR_RETURN(const std::vector<Target> targets, TargetsFor(options));
+  std::vector<Compilation> all;
+  PlansWithGraph result;
+  for (bool has_chosen = false; const Target& target : targets) {
+    if (!has_chosen) result.chosen = all.size();
+    SMELT_ASSIGN_OR_RETURN(
+        all.emplace_back(),
+        CompileTo(Level::kMachineCode, graph, target, options, has_chosen ? nullptr : explanation));
+    has_chosen = has_chosen || RunsHere(all.back().assembly.plan.cpu_features);
+  }
+  result.graph = PackedGraph(std::move(graph));
+  const Interrupter interrupter(options.interruption);
+  for (Compilation& made : all) {
+    SMELT_ASSIGN_OR_RETURN(result.plans.emplace_back(),
+                           FinishPlan(std::move(made), options.threads, interrupter, result.graph));
+  }
   return result;
 }
 
 absl::StatusOr<Plan> Compile(const Graph& graph, const CompileOptions& options,
                              Explanation* explanation) {
-  SMELT_ASSIGN_OR_RETURN(PlanWithGraph result, CompileAndKeep(graph, options, explanation));
-  return std::move(result.plan);
+  SMELT_ASSIGN_OR_RETURN(const Target target, ChosenTarget(options));
+  SMELT_ASSIGN_OR_RETURN(Compilation made,
+                         CompileTo(Level::kMachineCode, graph, target, options, explanation));
+  PackedGraph none;
+  return FinishPlan(std::move(made), options.threads, Interrupter(options.interruption), none);
 }
 
 absl::StatusOr<Explanation> Explain(const Graph& graph, const CompileOptions& options) {
+  SMELT_ASSIGN_OR_RETURN(const Target target, ChosenTarget(options));
   Explanation explanation;
-  SMELT_RETURN_IF_ERROR(CompileTo(Level::kKernels, graph, options, &explanation).status());
+  SMELT_RETURN_IF_ERROR(CompileTo(Level::kKernels, graph, target, options, &explanation).status());
   return explanation;
 }
 
@@ -179,7 +237,8 @@ absl::StatusOr<std::string> CompileToText(const Graph& graph, const CompileOptio
                                           CompileStage stage) {
   Level level = stage == CompileStage::kGraph ? Level::kGraph : Level::kLoops;
   if (stage == CompileStage::kKernels || stage == CompileStage::kDot) level = Level::kKernels;
-  SMELT_ASSIGN_OR_RETURN(const Compilation made, CompileTo(level, graph, options));
+  SMELT_ASSIGN_OR_RETURN(const Target target, ChosenTarget(options));
+  SMELT_ASSIGN_OR_RETURN(const Compilation made, CompileTo(level, graph, target, options));
   if (stage == CompileStage::kGraph) return ToString(made.simplified);
   if (stage == CompileStage::kKernels) return ToString(made.fused);
   if (stage == CompileStage::kDot) return ToDot(made.fused, SignatureOf(made.simplified));

@@ -87,6 +87,9 @@ struct Machine {
   int unrolled_cost = 200;
   // Whether one instruction multiplies and adds four pairs of bytes in each lane.
   bool adds_quads = false;
+  // Whether a panel of weights is one cache line of sums wide. That suits every CPU fairly well,
+  // and so lets the code for several share one packed copy.
+  bool has_common_panels = false;
   Thresholds thresholds;
 };
 
@@ -106,6 +109,9 @@ inline constexpr double kPrecomputedElements = 1 << 30;
 inline constexpr double kPrecomputedPerConstant = 1 << 12;
 // A costly value, such as a table of sines, may be this large however small its sources are.
 inline constexpr double kMostTableBytes = 16 << 20;
+// A constant this large, whose rows are looked up and which a product also reads, is kept only
+// packed.
+inline constexpr int64_t kSharedTableBytes = 1 << 20;
 
 // The calls that use a temporary this large share their work among threads, so they lose little by
 // waiting for a slot in the arena.

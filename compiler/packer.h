@@ -2,37 +2,35 @@
 #define SMELT_COMPILER_PACKER_H_
 
 #include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "compiler/packed_graph.h"
+#include "compiler/interrupter.h"
 #include "compiler/tree/pattern_buffers.h"
+#include "ir/packed_graph.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/limits.h"
 #include "runtime/plan.h"
 
 namespace smelt {
 
-// A packed copy that is still to be made.
+// A copy of a constant that is still to be made.
 struct PackingJob {
   Tensor constant;
-  Packing packing;
+  // Nothing for a plain copy, which only aligns it.
+  std::optional<Panels> panels;
   // A position in Plan::constants.
   int index;
 };
 
 // Makes the copies one by one, and lets go of each original that neither the plan nor the graph
 // then needs. So the weights are not in memory twice.
-absl::Status PackConstants(std::vector<PackingJob> jobs, int threads, Plan& plan,
-                           PackedGraph& graph);
-
-// What a packing takes of a constant. A last axis has the elements of a quad, or just one.
-TensorView PackedPart(const TensorView& constant, const Packing& packing);
-
-// The elements of one panel: where they lie in the constant, and where in its packed copy.
-std::pair<TensorView, TensorView> ViewsOfPanel(const TensorView& constant, const Packing& packing,
-                                               const TensorView& packed, int64_t panel);
+absl::Status MakePackedCopies(std::vector<PackingJob> jobs, int threads,
+                              const Interrupter& interrupter, Plan& plan, PackedGraph& graph);
 
 // Gives a plan buffers for the packed constants that its schedules read.
 class Packer {
@@ -43,13 +41,18 @@ class Packer {
   // Gives the buffer of the packed copy. Both are positions in Plan::buffers.
   absl::StatusOr<int> Pack(const Packing& packing);
 
-  // Empties the constants that no call reads.
-  absl::StatusOr<std::vector<PackingJob>> Finish() &&;
+  // The first packed copy that has all of a buffer, with the buffer of that copy.
+  std::optional<std::pair<Panels, int>> WholeCopyOf(int buffer) const;
+
+  // Empties the constants that no call reads. Those that are not `swept` are only looked up in, and
+  // stay where they lie however they are aligned.
+  absl::StatusOr<std::vector<PackingJob>> Finish(const std::set<int>& swept) &&;
 
  private:
   Plan& plan_;
   Allowance allowance_;
   HashMap<Packing, int> packed_;
+  std::map<int, std::pair<Panels, int>> whole_copies_;
   std::vector<PackingJob> jobs_;
 };
 

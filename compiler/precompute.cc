@@ -10,6 +10,7 @@
 #include "compiler/machine.h"
 #include "ir/rewrite/rewriter.h"
 #include "runtime/context.h"
+#include "runtime/equal_constants.h"
 #include "runtime/program.h"
 
 namespace smelt {
@@ -96,6 +97,24 @@ std::vector<NodeId> ChooseNodes(const Graph& graph) {
   return chosen;
 }
 
+// If only reshapes and transposes lie between the node and a constant.
+std::optional<Reordering> AsReordering(const Graph& graph, NodeId id, const Tensor& value) {
+  std::vector<Panels> steps;
+  for (; graph[id].op != OpKind::kConstant; id = graph[id].operands.front()) {
+    if (graph[id].op == OpKind::kReshape) continue;
+    if (graph[id].op != OpKind::kTranspose) return std::nullopt;
+    const TensorType& type = graph[graph[id].operands.front()].type;
+    const Extents shape = SymbolValues().Evaluate(type.shape).value();
+    const Extents strides = DenseStrides(type.dtype, shape);
+    Panels& step = *steps.emplace(steps.begin());
+    for (const int64_t axis : graph[id].attributes.Get<Axes>(Attr::kPerm)) {
+      step.shape.push_back(shape[axis]);
+      step.strides.push_back(strides[axis]);
+    }
+  }
+  return Reordering{graph[id].attributes.Get<Tensor>(Attr::kValue), std::move(steps), value};
+}
+
 Graph WithOutputs(Graph graph, const std::vector<NodeId>& nodes) {
   graph.inputs.clear();
   graph.guards.clear();
@@ -107,37 +126,53 @@ Graph WithOutputs(Graph graph, const std::vector<NodeId>& nodes) {
 
 }  // namespace
 
-absl::StatusOr<Graph> Precompute(Graph graph,
-                                 absl::FunctionRef<absl::StatusOr<Plan>(Graph)> compile) {
+absl::StatusOr<Precomputed> Precompute(Graph graph,
+                                       absl::FunctionRef<absl::StatusOr<Plan>(Graph)> compile,
+                                       const Interrupter& interrupter) {
   const std::vector<NodeId> nodes = ChooseNodes(graph);
-  if (nodes.empty()) return graph;
+  if (nodes.empty()) return Precomputed{std::move(graph)};
   Allowance allowance(graph.limits, &Limits::constant_bytes);
   for (NodeId id : nodes) {
-    if (!allowance.Spend(*ByteSize(graph[id].type).constant(), "").ok()) return graph;
+    if (!allowance.Spend(*ByteSize(graph[id].type).constant(), "").ok())
+      return Precomputed{std::move(graph)};
   }
   SMELT_ASSIGN_OR_RETURN(Plan plan, compile(WithOutputs(graph, nodes)));
   SMELT_ASSIGN_OR_RETURN(const int64_t temporary_bytes, TempBytes(plan, {}, 1));
   SMELT_ASSIGN_OR_RETURN(const std::shared_ptr<const Program> program,
                          Program::Load(std::move(plan)));
-  if (!allowance.Spend(temporary_bytes, "").ok() || !program->CheckCpu().ok()) return graph;
+  if (!allowance.Spend(temporary_bytes, "").ok() || !program->CheckCpu().ok())
+    return Precomputed{std::move(graph)};
   SMELT_ASSIGN_OR_RETURN(const std::unique_ptr<Context> context,
                          Context::Create(program, {.threads = 1}));
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> values, program->AllocateOutputs({}));
+  RunOptions options;
+  options.interruption = {
+      .is_cancelled =
+          [](void* own) { return static_cast<Interrupter*>(own)->Check().ok() ? 0 : 1; },
+      .cancel_state = const_cast<Interrupter*>(&interrupter)};
   const absl::Status status =
-      context->Run({}, std::vector<TensorView>(values.begin(), values.end()));
+      context->Run({}, std::vector<TensorView>(values.begin(), values.end()), options);
+  SMELT_RETURN_IF_ERROR(interrupter.Check());
   // A bad index is for the run to report.
-  if (absl::IsInvalidArgument(status)) return graph;
+  if (absl::IsInvalidArgument(status)) return Precomputed{std::move(graph)};
   SMELT_RETURN_IF_ERROR(status);
 
   std::map<NodeId, Tensor> known;
-  for (size_t i = 0; i < nodes.size(); ++i) known.emplace(nodes[i], values[i]);
+  Precomputed result;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Tensor& value = known[nodes[i]] = ShareIfEqual(values[i]);
+    if (auto reordering = AsReordering(graph, nodes[i], value))
+      result.reorderings.push_back(*std::move(reordering));
+  }
   Rewriter rewriter(graph);
-  return rewriter.Run([&](NodeId id, const NodeRefs& operands) {
+  const auto replace = [&](NodeId id, const NodeRefs& operands) {
     const auto value = known.find(id);
     return value == known.end()
                ? rewriter.Copy(operands)
                : rewriter.Add(OpKind::kConstant, {}, {{Attr::kValue, value->second}});
-  });
+  };
+  SMELT_ASSIGN_OR_RETURN(result.graph, rewriter.Run(replace));
+  return result;
 }
 
 }  // namespace smelt

@@ -6,6 +6,7 @@
 
 #include "compiler/machine.h"
 #include "ir/types/device.h"
+#include "runtime/code/host.h"
 
 namespace smelt {
 
@@ -25,6 +26,8 @@ struct Target {
   // Masked loads and stores of every element size, as cheap as plain ones.
   bool has_mask_registers = false;
   Device device = Device::kCpu;
+  // Of a CPU.
+  Architecture architecture = Architecture::kX86;
   // Whether the code tests each load and store against its buffer.
   bool is_checked = false;
   // Tests that run code only once turn it off. That changes no result.

@@ -1,16 +1,15 @@
 #include "frontends/graph_files.h"
 
 #include <filesystem>
-#include <sstream>
 
-#include "absl/strings/numbers.h"
+#include "frontends/carried_graph.h"
 #include "frontends/json/graph_reader.h"
 #include "frontends/json/graph_writer.h"
 #include "frontends/npy/npy.h"
 #include "frontends/onnx/import.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/compiled_file/plan_sections.h"
+#include "runtime/compiled_file/sections.h"
 #include "runtime/files/output_files.h"
 
 namespace smelt {
@@ -18,21 +17,6 @@ namespace {
 
 // A larger constant is slow to read as text, and buries the nodes.
 constexpr int64_t kMostElementsAsText = 1024;
-
-// In a compiled file, a constant's "file" is the number of a section.
-absl::StatusOr<Graph> ParseCarriedGraph(const InputFile& file, FixedInputs* fixed,
-                                        const Limits& limits,
-                                        absl::Span<const std::string> outputs) {
-  const absl::StatusOr<Sections> sections = Sections::Parse(file.bytes);
-  if (!sections.ok()) return WithContext(Printable(file.name), sections.status());
-  const ConstantStore store = [&](const std::string& name, DType dtype,
-                                  const Extents& shape) -> absl::StatusOr<Tensor> {
-    size_t section = 0;
-    if (!absl::SimpleAtoi(name, &section)) return DamagedFile("a constant names no section");
-    return sections->ReadTensor(section, dtype, shape);
-  };
-  return ParseGraph((*sections)[kGraphSection], file.name, fixed, &store, limits, outputs);
-}
 
 absl::Status CheckGraphFileSize(const InputFile& start, int64_t size, const Limits& limits) {
   SMELT_RETURN_IF_ERROR(CheckLimit(limits, &Limits::file_bytes, size, "the file"));
@@ -44,7 +28,7 @@ absl::Status CheckGraphFileSize(const InputFile& start, int64_t size, const Limi
 }  // namespace
 
 absl::StatusOr<InputFile> OpenGraphFile(const std::string& path, const Limits& limits) {
-  return InputFile::Open(path, InputFile::Access::kRead,
+  return InputFile::Open(path, InputFile::Access::kShareOrRead,
                          [&](absl::string_view start, int64_t size) {
                            return CheckGraphFileSize({path, start}, size, limits);
                          });
@@ -83,19 +67,6 @@ absl::Status SaveGraph(const Graph& graph, const std::string& path) {
     WriteGraph(graph, out, beside);
     return status;
   }));
-  return files.Commit();
-}
-
-absl::Status SaveCompiledFile(const Graph& graph, const Plan& plan, const std::string& path) {
-  SectionWriter sections;
-  std::ostringstream text;
-  text.exceptions(std::ios::badbit);  // Otherwise a failed allocation would cut the text short.
-  WriteGraph(graph, text,
-             [&](const Tensor& value) { return absl::StrCat(sections.AddTensor(value)); });
-  sections.Set(kGraphSection, std::move(text).str());
-  WritePlan(plan, sections);
-  OutputFiles files;
-  SMELT_RETURN_IF_ERROR(files.Add(path, [&](std::ostream& out) { return sections.Write(out); }));
   return files.Commit();
 }
 

@@ -9,7 +9,6 @@
 #include "frontends/fixed_inputs.h"
 #include "ir/graph.h"
 #include "runtime/files/input_file.h"
-#include "runtime/plan.h"
 
 namespace smelt {
 
@@ -24,10 +23,9 @@ absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed =
                                      absl::Span<const std::string> outputs = {});
 absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed = nullptr);
 
-// These write the whole file or leave the old one. A JSON graph gets its large constants beside it
+// Writes the whole file or leaves the old one. The graph gets its large constants beside it
 // as .npy files, unless `path` is a pipe, a device or a link.
 absl::Status SaveGraph(const Graph& graph, const std::string& path);
-absl::Status SaveCompiledFile(const Graph& graph, const Plan& plan, const std::string& path);
 
 }  // namespace smelt
 

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 smelt_library(smelt_cli FOLDERS cli cli/profile cli/stream
-  USES smelt_compiling_api nlohmann_json::nlohmann_json
+  USES smelt_compiling_api smelt_data_files nlohmann_json::nlohmann_json
   USES_PRIVATELY CLI11::CLI11 absl::cleanup absl::random_distributions)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
 set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
@@ -9,7 +9,7 @@ set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(cli/profile/floor.cc PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(smelt smelt.cc)
-target_link_libraries(smelt PRIVATE smelt_cli)
+target_link_libraries(smelt PRIVATE smelt_cli smelt_shipped)
 set_target_properties(smelt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS smelt)
 

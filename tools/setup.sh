@@ -2,25 +2,7 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build=${SMELT_BUILD_DIR:-build}
-
-# Installs those of the Debian packages that are missing.
-install_packages() {
-  if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian. Install the equivalents of these, if the build fails: $*" >&2
-    return
-  fi
-  local package missing=() as_root=()
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
-      missing+=("$package")
-  done
-  ((${#missing[@]} > 0)) || return 0
-  ((EUID == 0)) || as_root=(sudo)
-  echo "Installing ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}"
-}
+source tools/debian.sh
 
 install_build_packages() {
   install_packages g++ cmake ninja-build mold pkgconf llvm-22-dev libzstd-dev zlib1g-dev \
@@ -29,13 +11,22 @@ install_build_packages() {
     libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev python3-jsonschema graphviz
 }
 
+# Sets `private_libraries` to their folder. Without Debian's sources there are none.
+build_private_libraries() {
+  private_libraries=
+  command -v apt-get >/dev/null || return 0
+  private_libraries=$(realpath -m "${SMELT_BUILD_DIR:-build}/private")
+  tools/private-libraries "$private_libraries"
+}
+
 # Installs what the build needs and configures an optimised one. Arguments go to CMake.
 set_up() {
   install_build_packages
+  build_private_libraries
   # A folder that plain CMake has configured keeps its generator and its linker.
   CMAKE_GENERATOR=Ninja LDFLAGS="-fuse-ld=mold ${LDFLAGS:-}" \
     cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON \
-    --log-level=WARNING "$@"
+    -DSMELT_PRIVATE_LIBRARIES="$private_libraries" -DSMELT_SYSROOT= --log-level=WARNING "$@"
 }
 
 # The same under AddressSanitizer and UBSan, in a folder of its own.

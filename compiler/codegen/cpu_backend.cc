@@ -56,14 +56,17 @@ class CpuBackend final : public Backend {
     if (in.opcode == Opcode::kFirstUnit) return kernel_->getArg(kBegin);
     if (in.opcode == Opcode::kEndUnit) return kernel_->getArg(kEnd);
     if (in.opcode == Opcode::kScale) return Scale(operands[0], operands[1], in.type);
-    if (in.opcode == Opcode::kAddPairs) return AddPairs(operands, in.type);
+    if (in.opcode == Opcode::kAddPairs)
+      return target_.architecture == Architecture::kX86 ? AddPairs(operands, in.type)
+                                                        : AddPairsPlainly(operands);
     if (in.opcode == Opcode::kAddQuads) return AddQuads(operands, in.type);
     if (in.opcode == Opcode::kAddress) return ir().CreatePtrToInt(Buffer(in), type);
     if (in.opcode == Opcode::kLoad) return memory_.Load(type, pointer(), operands[1]);
     if (in.opcode == Opcode::kStore) memory_.Store(operands[1], pointer(), operands[2]);
     if (in.opcode == Opcode::kUncachedStore) UncachedStore(operands[1], pointer());
     if (in.opcode == Opcode::kPrefetch) Prefetch(pointer());
-    if (in.opcode == Opcode::kStoreFence)
+    // Elsewhere, the fence that ends a task orders these stores too.
+    if (in.opcode == Opcode::kStoreFence && target_.architecture == Architecture::kX86)
       ir().CreateIntrinsic(ir().getVoidTy(), llvm::Intrinsic::x86_sse_sfence, {});
     if (in.opcode == Opcode::kFail) {
       ir().CreateRet(ir().getInt32(static_cast<uint32_t>(in.immediates.front())));
@@ -140,6 +143,14 @@ class CpuBackend final : public Backend {
           {own[0], own[1], own[0], llvm::Constant::getAllOnesValue(ir().getIntNTy(width)),
            ir().getInt32(kCurrentRounding)});
     });
+  }
+
+  llvm::Value* AddPairsPlainly(llvm::ArrayRef<llvm::Value*> operands) {
+    const auto high = [&](llvm::Value* pair) { return ir().CreateAShr(pair, 16); };
+    const auto low = [&](llvm::Value* pair) { return high(ir().CreateShl(pair, 16)); };
+    llvm::Value* lows = ir().CreateMul(low(operands[0]), low(operands[1]));
+    llvm::Value* highs = ir().CreateMul(high(operands[0]), high(operands[1]));
+    return ir().CreateAdd(ir().CreateAdd(operands[2], lows), highs);
   }
 
   // With VNNI, LLVM makes one instruction of these two.

@@ -35,10 +35,12 @@ void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
 
 }  // namespace
 
-FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target) {
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target,
+                const Interrupter& interrupter) {
   Homes homes = ChooseHomes(graph, guess, fusing, target);
   const std::vector<Nest> nests = BuildNests(graph, homes);
-  Grouping grouping = GroupNests(nests, homes.buffers, guess, fusing, target);
+  Grouping grouping = GroupNests(nests, homes.buffers, guess, fusing, target, interrupter);
+  if (!interrupter.Check().ok()) return {};
 
   FusedGraph fused{std::move(homes.buffers), std::move(homes.constants)};
   for (NodeId id = 0; id < graph.size(); ++id) {

@@ -7,6 +7,7 @@
 
 #include "compiler/fusing.h"
 #include "compiler/fusion/refusals.h"
+#include "compiler/interrupter.h"
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
 #include "compiler/target.h"
@@ -40,7 +41,9 @@ struct FusedGraph {
 //   m = reduce_max(x, [1]); e = exp(x - m); s = reduce_sum(e, [1]); y = e / s
 //
 // becomes one kernel: for each row, a stage for m, a stage for s, and a stage that stores y.
-FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target);
+// If it is interrupted, the result has no kernels.
+FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target,
+                const Interrupter& interrupter = {});
 
 std::string ToString(const FusedGraph& fused);
 

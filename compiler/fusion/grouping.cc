@@ -53,10 +53,16 @@ class Grouper {
     }
   }
 
-  void JoinAll() {
+  void JoinAll(const Interrupter& interrupter) {
     for (Round round : {Round::kKeepingRows, Round::kProducts, Round::kAny}) {
-      for (int nest = 0; nest < std::ssize(nests_); ++nest) JoinWriters(nest, round);
-      for (const std::vector<int>& readers : readers_) JoinSiblings(readers, round);
+      for (int nest = 0; nest < std::ssize(nests_); ++nest) {
+        if (!interrupter.Check().ok()) return;
+        JoinWriters(nest, round);
+      }
+      for (const std::vector<int>& readers : readers_) {
+        if (!interrupter.Check().ok()) return;
+        JoinSiblings(readers, round);
+      }
     }
   }
 
@@ -151,6 +157,7 @@ class Grouper {
       const std::optional<LineForm> form = FormOf(groups_[group]);
       if (form == LineForm::kScan || form == LineForm::kSort) return refusals::kLine;
       if (writers_[nest.site.buffer].size() > 1) return refusals::kManyParts;
+      if (nest.looks_up_shared_table) return refusals::kSharedTable;
     }
     if (groups_[a].size() + groups_[b].size() > tuning::kMaxMembers) return refusals::kTooLarge;
     if (!dag_.CanMerge(a, b)) return refusals::kKernelBetween;
@@ -303,9 +310,10 @@ class Grouper {
 }  // namespace
 
 Grouping GroupNests(absl::Span<const Nest> nests, absl::Span<const Buffer> buffers,
-                    const SizeGuess& guess, Fusing fusing, const Target& target) {
+                    const SizeGuess& guess, Fusing fusing, const Target& target,
+                    const Interrupter& interrupter) {
   Grouper grouper(nests, buffers, guess, target);
-  if (fusing == Fusing::kOn) grouper.JoinAll();
+  if (fusing == Fusing::kOn) grouper.JoinAll(interrupter);
   return std::move(grouper).Finish();
 }
 

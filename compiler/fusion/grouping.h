@@ -7,6 +7,7 @@
 #include "absl/types/span.h"
 #include "compiler/fusion/group.h"
 #include "compiler/fusion/refusals.h"
+#include "compiler/interrupter.h"
 #include "compiler/kernel/size_guess.h"
 #include "compiler/target.h"
 #include "runtime/plan.h"
@@ -22,7 +23,8 @@ struct Grouping {
 
 // Greedily joins writers with their readers, and readers of one buffer with each other.
 Grouping GroupNests(absl::Span<const Nest> nests, absl::Span<const Buffer> buffers,
-                    const SizeGuess& guess, Fusing fusing, const Target& target);
+                    const SizeGuess& guess, Fusing fusing, const Target& target,
+                    const Interrupter& interrupter);
 
 }  // namespace smelt
 

@@ -336,6 +336,7 @@ class HomeChooser {
   void AnchorByCost(NodeId id) {
     const Node& node = graph_[id];
     if (node.op == OpKind::kConstant) return PlaceConstant(id);
+    if (IsLookupInSharedTable(node)) homes_.lookups.insert(id);
     AnchorScansOutOfStep(id);
     if (fusing_ == Fusing::kOn) AnchorActivations(id);
     if (node.op == OpKind::kWindow &&
@@ -363,10 +364,19 @@ class HomeChooser {
                               ByteSize(node.type.dtype) == 1 && !IsView(node.op) && cone.cost > 0 &&
                               !IsScalarWork(id) && !factors_.is_fixed[id];
     if (Is(node.op, kCombining) || picks_from_product || sums_layers || is_quantised ||
-        IsWrittenInParts(node) || std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
+        homes_.lookups.contains(id) || IsWrittenInParts(node) ||
+        std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (users_[id] > 1 && cone.cost > tuning::kMaxRepeatedCost) || IsRecomputedTooOften(id)) {
       Anchor(id);
     }
+  }
+
+  // As in a language model whose embeddings are also the weights of its last layer.
+  bool IsLookupInSharedTable(const Node& node) const {
+    if (node.op != OpKind::kGather || node.attributes.Get<int64_t>(Attr::kAxis) != 0) return false;
+    const NodeId table = node.operands.front();
+    return factors_.is_near_side[table] && graph_[table].op == OpKind::kConstant &&
+           ByteSize(graph_[table].type).constant() >= tuning::kSharedTableBytes;
   }
 
   // As in a stencil, whose shifted views share no work.

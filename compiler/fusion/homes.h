@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "compiler/fusing.h"
@@ -30,6 +31,9 @@ struct Homes {
   std::map<NodeId, Home> originals;
   // By the sort that is no ranking, where it finds its operand: in that one's home, or in a copy.
   std::map<NodeId, Home> unsorted;
+  // The gathers of rows from a constant that a product reads too. Each gets a kernel of its own,
+  // which can then read the packed copy without any effect on the order of a reduction.
+  std::set<NodeId> lookups;
   // The inputs come first and the outputs next, each in the graph's order.
   std::vector<Buffer> buffers;
   std::vector<Tensor> constants;

@@ -17,6 +17,7 @@ class NestBuilder {
     nest_.site.buffer = home.buffer;
     nest_.dtype = node_.type.dtype;
     nest_.name = node_.origin.name;
+    nest_.looks_up_shared_table = homes.lookups.contains(id);
   }
 
   Nest Map() && {

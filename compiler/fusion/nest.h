@@ -43,6 +43,9 @@ struct Nest {
   // How the results come to `site`, if not one for each point of the kept axes.
   std::variant<std::monostate, Scatter, Ranks, Sort> delivery;
 
+  // As in Homes::lookups.
+  bool looks_up_shared_table = false;
+
   // What it computes, for reports.
   std::string name;
   std::vector<NodeId> computed;

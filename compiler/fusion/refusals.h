@@ -25,6 +25,8 @@ inline constexpr Refusal kLine = {
 inline constexpr Refusal kManyParts = {
     "a concat of many parts is written part by part",
     "apply its users to each part instead, or concatenate at most 4 parts"};
+inline constexpr Refusal kSharedTable = {
+    "it is looked up in weights that a product reads in another order", ""};
 inline constexpr Refusal kTooLarge = {"the kernel would be too large", ""};
 inline constexpr Refusal kKernelBetween = {
     "another kernel must run between it and its users",

@@ -2,12 +2,14 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "compiler/jit/jit.h"
 #include "compiler/jit/out_of_memory.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 #include "runtime/code/cpu_features.h"
@@ -15,11 +17,30 @@
 namespace smelt {
 namespace {
 
+// Stands for every AArch64 CPU.
+constexpr absl::string_view kAnyArm = "armv8-a";
+
+bool IsArm(const std::string& cpu) {
+  if (cpu.empty()) return kHostArchitecture == Architecture::kArm;
+  return cpu == kAnyArm || (cpu != "generic" && llvm::AArch64::parseCpu(cpu));
+}
+
+// All get the same instructions, those of NEON.
+Target ArmTarget(const std::string& cpu) {
+  return {.cpu = cpu == kAnyArm ? "generic" : cpu,
+          .features = {"neon"},
+          .machine = {.vector_registers = 32},
+          .has_fma = true,
+          .has_f16_conversion = true,
+          .architecture = Architecture::kArm};
+}
+
 absl::StatusOr<llvm::StringMap<bool>> FeaturesOf(const std::string& cpu) {
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
     llvm::SmallVector<llvm::StringRef> names;
     llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
-    std::vector<absl::string_view> known;
+    llvm::AArch64::fillValidCPUArchList(names);
+    std::vector<absl::string_view> known = {kAnyArm};
     for (llvm::StringRef name : names) known.emplace_back(name.data(), name.size());
     return UserError("unknown CPU ", Quoted(cpu), Suggestion(cpu, known));
   }
@@ -37,10 +58,11 @@ absl::StatusOr<llvm::StringMap<bool>> FeaturesOf(const std::string& cpu) {
 
 absl::StatusOr<Target> FindTarget(const std::string& cpu) {
   MakeLlvmThrowWhenOutOfMemory();
+  const std::string name = cpu.empty() ? llvm::sys::getHostCPUName().str() : cpu;
+  if (IsArm(cpu)) return ArmTarget(name);
   SMELT_ASSIGN_OR_RETURN(const llvm::StringMap<bool> available,
                          cpu.empty() ? llvm::sys::getHostCPUFeatures() : FeaturesOf(cpu));
-  Target target;
-  target.cpu = cpu.empty() ? llvm::sys::getHostCPUName().str() : cpu;
+  Target target = {.cpu = name};
   // Without these, rounding and 64-bit comparisons would be library calls.
   if (!available.lookup("sse4.2")) {
     return UserError("CPU ", Quoted(target.cpu), " lacks SSE4.2; smelt needs x86-64-v2 or later");
@@ -48,8 +70,8 @@ absl::StatusOr<Target> FindTarget(const std::string& cpu) {
   const bool has_avx512 =
       available.lookup("avx512vl") && available.lookup("avx512bw") && available.lookup("avx512dq");
   for (absl::string_view feature : kCpuFeatures) {
-    const llvm::StringRef name(feature.data(), feature.size());
-    if (available.lookup(name) && (has_avx512 || !name.starts_with("avx512"))) {
+    if (available.lookup({feature.data(), feature.size()}) &&
+        (has_avx512 || !absl::StartsWith(feature, "avx512"))) {
       target.features.emplace_back(feature);
     }
   }

@@ -32,8 +32,10 @@ enum class Output : uint8_t { kLlvm, kAssembly, kObject };
 using LlvmMachine = std::unique_ptr<llvm::TargetMachine>;
 
 absl::StatusOr<LlvmMachine> CreateCpuMachine(const Target& target) {
-  llvm::orc::JITTargetMachineBuilder builder(llvm::Triple("x86_64-unknown-linux-gnu"));
-  builder.setCPU("x86-64").addFeatures(target.features);
+  const bool is_arm = target.architecture == Architecture::kArm;
+  llvm::orc::JITTargetMachineBuilder builder(
+      llvm::Triple(is_arm ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu"));
+  builder.setCPU(is_arm ? "generic" : "x86-64").addFeatures(target.features);
   builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
   if (!target.is_optimised) builder.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
   builder.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
@@ -66,6 +68,10 @@ absl::StatusOr<LlvmMachine> CreateMachine(const Target& target) {
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -134,7 +140,8 @@ MachineCode JoinModules(const std::vector<ObjectFile>& modules) {
 }  // namespace
 
 absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> functions,
-                                         const Target& target, int threads) {
+                                         const Target& target, int threads,
+                                         const Interrupter& interrupter) {
   const bool is_gpu = target.device == Device::kCuda;
   std::vector<ObjectFile> objects(functions.size());
   std::atomic<size_t> next = 0;
@@ -142,6 +149,7 @@ absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> funct
     SMELT_ASSIGN_OR_RETURN(LlvmMachine created, CreateMachine(target));
     const LeakedOnThrow machine(std::move(created));
     for (size_t i = next++; i < functions.size(); i = next++) {
+      SMELT_RETURN_IF_ERROR(interrupter.Check());
       objects[i].symbol = absl::StrCat("kernel", i);
       SMELT_ASSIGN_OR_RETURN(objects[i].bytes,
                              Translate(functions[i], objects[i].symbol, target, *machine,

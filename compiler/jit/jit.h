@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "compiler/interrupter.h"
 #include "compiler/loops/function.h"
 #include "compiler/target.h"
 
@@ -27,7 +28,8 @@ struct MachineCode {
 // Compiles the functions, on up to `threads` threads, and links them into one image that runs at
 // any page-aligned address. For a GPU, the image is as Plan::code says.
 absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> functions,
-                                         const Target& target, int threads);
+                                         const Target& target, int threads,
+                                         const Interrupter& interrupter = {});
 
 // The optimised LLVM IR and the assembly of one function.
 absl::StatusOr<std::string> PrintLlvm(const loops::Function& function, const std::string& name,

@@ -3,6 +3,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "compiler/kernel/products.h"
+#include "ir/types/panels.h"
 
 namespace smelt {
 
@@ -16,8 +17,6 @@ bool HaveSmallProducts(const ExprList& exprs, ExprId a, ExprId b);
 //
 // Where the length may be odd, the second of each pair is zero.
 void PairTerms(Kernel& kernel, const Product& product);
-
-inline constexpr int64_t kQuadBytes = 4;
 
 // Makes the terms fours instead, if the left side is unsigned bytes that lie along the terms, and
 // the right one signed bytes. Each side becomes a load of i32. The right one's bytes still lie a

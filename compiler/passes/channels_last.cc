@@ -243,7 +243,7 @@ NodeRef OnChannelsLast(const Node& node, NodeRefs operands) {
 }  // namespace
 }  // namespace formula
 
-absl::StatusOr<Graph> WithChannelsLast(const Graph& graph) {
+absl::StatusOr<Graph> WithChannelsLast(Graph graph) {
   const auto has = [&](Op op) { return std::ranges::count(graph.nodes, op, &Node::op) > 0; };
   if (!has(Composite::kConvolution) || has(OpKind::kGrad)) return graph;
   std::vector<bool> has_channels_last(graph.size());

@@ -11,7 +11,7 @@ namespace smelt {
 //
 // It takes a graph with composites. One with a gradient stays as it is, since that of a gather is
 // slower than that of a window.
-absl::StatusOr<Graph> WithChannelsLast(const Graph& graph);
+absl::StatusOr<Graph> WithChannelsLast(Graph graph);
 
 }  // namespace smelt
 

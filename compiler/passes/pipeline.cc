@@ -42,10 +42,12 @@ absl::StatusOr<Graph> Verified(absl::string_view pass, absl::StatusOr<Graph> gra
 }  // namespace
 
 absl::StatusOr<Graph> RunGraphPasses(const Graph& graph, const SymbolValues& fixed_symbols,
-                                     absl::Span<const Composite> kept) {
+                                     absl::Span<const Composite> kept,
+                                     const Interrupter& interrupter) {
   SMELT_ASSIGN_OR_RETURN(Graph result, Verified("fix symbols", FixSymbols(graph, fixed_symbols)));
   SMELT_ASSIGN_OR_RETURN(result, Verified("expand composites", ExpandComposites(result, kept)));
   for (const Pass& pass : kPasses) {
+    SMELT_RETURN_IF_ERROR(interrupter.Check());
     SMELT_ASSIGN_OR_RETURN(result, Verified(pass.name, pass.run(result)));
   }
   return result;

@@ -2,6 +2,7 @@
 #define SMELT_COMPILER_PASSES_PIPELINE_H_
 
 #include "absl/status/statusor.h"
+#include "compiler/interrupter.h"
 #include "ir/graph.h"
 
 namespace smelt {
@@ -13,7 +14,8 @@ namespace smelt {
 //   - a computed node with a static size of zero is a broadcast scalar constant;
 //   - no elementwise node has a broadcast_to as an operand: the broadcast comes after it.
 absl::StatusOr<Graph> RunGraphPasses(const Graph& graph, const SymbolValues& fixed_symbols,
-                                     absl::Span<const Composite> kept = {});
+                                     absl::Span<const Composite> kept = {},
+                                     const Interrupter& interrupter = {});
 
 }  // namespace smelt
 

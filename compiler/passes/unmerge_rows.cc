@@ -23,7 +23,7 @@ bool IsOneRow(NodeRef x) { return x.rank() < 2 || (x.rank() == 2 && x.shape().fr
 
 }  // namespace
 
-absl::StatusOr<Graph> UnmergeRows(const Graph& graph) {
+absl::StatusOr<Graph> UnmergeRows(Graph graph) {
   const auto is_merged_product = [&](const Node& node) {
     return node.op == Composite::kMatmul && node.type.rank() == 2 &&
            graph[node.operands.front()].op == OpKind::kReshape &&

@@ -10,7 +10,7 @@ namespace smelt {
 // That would keep the product from fusing with its neighbours. It takes a graph with composites.
 //
 //   reshape(matmul(reshape(x, [b*t, k]), w) + bias, [b, t, n])   =>   matmul(x, w) + bias
-absl::StatusOr<Graph> UnmergeRows(const Graph& graph);
+absl::StatusOr<Graph> UnmergeRows(Graph graph);
 
 }  // namespace smelt
 

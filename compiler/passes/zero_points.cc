@@ -81,7 +81,7 @@ std::optional<NodeRef> ProductOfBytes(NodeRef left, NodeRef right) {
 }  // namespace
 }  // namespace formula
 
-absl::StatusOr<Graph> MoveZeroPoints(const Graph& graph) {
+absl::StatusOr<Graph> MoveZeroPoints(Graph graph) {
   const auto is_candidate = [](const Node& node) {
     return node.op == Composite::kMatmul && node.type.dtype == DType::kI32;
   };

@@ -11,7 +11,7 @@ namespace smelt {
 // graph with composites.
 //
 //   (a - p) @ (w - q)   =>   a @ w - p * sum(w, rows) - q * sum(a - p, columns)
-absl::StatusOr<Graph> MoveZeroPoints(const Graph& graph);
+absl::StatusOr<Graph> MoveZeroPoints(Graph graph);
 
 }  // namespace smelt
 

@@ -110,7 +110,10 @@ class ProductScheduler {
                          .left = LeftSide(kernel, product, guess_),
                          .right = RightSide(kernel, product, guess_, buffers_)};
     ProductSizes sizes = product.Sizes(kernel, guess_);
-    Patch patch = ChoosePatch(kernel, product, sizes, machine_);
+    std::optional<int> common_panel;
+    if (machine_.has_common_panels && choice.right.has_constants)
+      common_panel = VectorLanes(kernel, product, machine_) * kCacheLine / machine_.vector_bytes;
+    Patch patch = ChoosePatch(kernel, product, sizes, machine_, common_panel);
     if (variant.rows) {
       sizes.rows = static_cast<double>(*variant.rows);
       // All variants share one packed copy.

@@ -129,17 +129,16 @@ void PackConstants(Schedule& schedule, const Product& product, PatternBuffers& b
     std::vector<AxisId> within = kernel.root().axes;
     std::ranges::copy(kernel.stages[product.sum].axes, std::back_inserter(within));
     std::erase_if(within, [&](AxisId axis) { return !load.position.Uses(axis); });
-    Packing packing{
-        .buffer = load.target, .offset = *load.position.offset.constant(), .width = steps.width};
+    Panels panels{.offset = *load.position.offset.constant(), .width = steps.width};
     const auto add_axis = [&](AxisId axis) {
-      packing.shape.push_back(*kernel.extents[axis].constant());
-      packing.strides.push_back(*load.position.Stride(axis).constant());
+      panels.shape.push_back(*kernel.extents[axis].constant());
+      panels.strides.push_back(*load.position.Stride(axis).constant());
     };
     add_axis(product.columns);
     std::ranges::for_each(within, add_axis);
     if (product.reduction(kernel).contraction->terms == Contraction::Terms::kQuads)
-      packing.quad_stride = *load.position.Stride(product.terms).constant() / kQuadBytes;
-    load.target = buffers.Add(std::move(packing));
+      panels.quad_stride = *load.position.Stride(product.terms).constant() / kQuadBytes;
+    load.target = buffers.Add(Packing{load.target, std::move(panels)});
     load.position = (Affine::OfAxis(*steps.start, kernel.PointCount(within)) +
                      kernel.FlatIndex(within) * steps.width + Affine::OfAxis(schedule.lane_axis)) *
                     ByteSize(load.dtype);

@@ -6,26 +6,19 @@
 #include <variant>
 #include <vector>
 
-#include "ir/types/tensor.h"
+#include "ir/types/panels.h"
 
 namespace smelt {
 
-// The elements of a constant that `shape` and `strides` reach from `offset`. Their first axis is
-// cut into panels of `width`, and within a panel it is the innermost. The last panel is padded.
+// A copy of a constant, in the order in which a product reads it.
 struct Packing {
   int buffer;
-  int64_t offset;
-  Extents shape;
-  Extents strides;
-  int64_t width;
-  // If it is not 0, each element comes with the three that follow it this far apart.
-  int64_t quad_stride = 0;
+  Panels panels;
 
   friend bool operator==(const Packing&, const Packing&) = default;
   template <typename H>
   friend H AbslHashValue(H state, const Packing& packing) {
-    return H::combine(std::move(state), packing.buffer, packing.offset, packing.shape,
-                      packing.strides, packing.width, packing.quad_stride);
+    return H::combine(std::move(state), packing.buffer, packing.panels);
   }
 };
 

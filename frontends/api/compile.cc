@@ -2,16 +2,19 @@
 
 #include "frontends/api/compile.h"
 
+#include <cstdlib>
 #include <memory>
 #include <set>
 #include <utility>
 
+#include "compiler/interrupter.h"
 #include "frontends/api/graph_handle.h"
-#include "frontends/graph_files.h"
+#include "frontends/carried_graph.h"
 #include "ir/shapes/equalities.h"
 #include "ir/types/text.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/handles.h"
+#include "runtime/api/options.h"
 #include "runtime/cuda/gpu.h"
 
 namespace smelt::api {
@@ -44,6 +47,32 @@ absl::StatusOr<Device> ChooseDevice(int64_t type) {
   return UserError("expected a device such as SMELT_DEVICE_CUDA, found ", type);
 }
 
+absl::StatusOr<smelt_compile_options> ReadOptionsStruct(const smelt_compile_options* given) {
+  smelt_compile_options options;
+  SMELT_RETURN_IF_ERROR(
+      ReadStruct(given, "smelt_compile_options", options, offsetof(smelt_compile_options, device)));
+  return options;
+}
+
+absl::StatusOr<std::unique_ptr<smelt_program>> CompileAnew(Graph graph,
+                                                           const CompileOptions& options,
+                                                           Explanation* explanation) {
+  SMELT_ASSIGN_OR_RETURN(PlansWithGraph made,
+                         CompileAndKeep(std::move(graph), options, explanation));
+  std::vector<std::shared_ptr<const Program>> programs;
+  for (Plan& plan : made.plans) {
+    SMELT_ASSIGN_OR_RETURN(programs.emplace_back(), Program::Load(std::move(plan)));
+  }
+  return std::make_unique<smelt_program>(
+      programs[made.chosen], [programs, graph = std::move(made.graph)](std::ostream& out) {
+        const DefaultFloatEnvironment float_environment;
+        std::vector<const Plan*> plans;
+        plans.reserve(programs.size());
+        for (const auto& program : programs) plans.push_back(&program->plan());
+        return WriteCompiledFile(graph, plans, out);
+      });
+}
+
 absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(
     const smelt_graph* handle, const smelt_compile_options* given,
     std::unique_ptr<smelt_graph> owner = nullptr) {
@@ -52,19 +81,22 @@ absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(
   Graph graph = handle->builder.graph();
   owner.reset();
   SMELT_ASSIGN_OR_RETURN(const CompileOptions own, ReadCompileOptions(graph, given));
-  return CompileProgram(std::move(graph), own);
+  SMELT_ASSIGN_OR_RETURN(const smelt_compile_options options, ReadOptionsStruct(given));
+  SMELT_ASSIGN_OR_RETURN(const CacheOptions cache,
+                         ReadCacheOptions(options.cache, options.cache_bytes));
+  return CompileProgram(std::move(graph), own, cache);
 }
 
 }  // namespace
 
 absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
                                                   const smelt_compile_options* given) {
-  smelt_compile_options options;
-  SMELT_RETURN_IF_ERROR(
-      ReadStruct(given, "smelt_compile_options", options, offsetof(smelt_compile_options, device)));
+  SMELT_ASSIGN_OR_RETURN(const smelt_compile_options options, ReadOptionsStruct(given));
   if (options.size_count > 0) SMELT_RETURN_IF_ERROR(Require(options.sizes, "sizes"));
   CompileOptions own = {.cpu = std::string(absl::NullSafeStringView(options.cpu)),
-                        .checked = options.checked != 0};
+                        .checked = options.checked != 0,
+                        .interruption = InterruptionFromC(options.deadline_ns, options.is_cancelled,
+                                                          options.cancel_state)};
   SMELT_ASSIGN_OR_RETURN(own.threads, ResolveThreadCount(options.threads));
   SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
                          FixedSymbols(graph, {options.sizes, options.size_count}));
@@ -78,14 +110,27 @@ absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
   return own;
 }
 
+absl::StatusOr<CacheOptions> ReadCacheOptions(const char* folder, int64_t most_bytes) {
+  if (most_bytes < 0) return UserError("expected a cache's size from 0 up, found ", most_bytes);
+  CacheOptions cache = {std::string(
+      absl::NullSafeStringView(folder != nullptr ? folder : secure_getenv("SMELT_CACHE")))};
+  if (most_bytes > 0) cache.most_bytes = most_bytes;
+  return cache;
+}
+
 absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(Graph graph,
                                                               const CompileOptions& options,
+                                                              const CacheOptions& cache,
                                                               Explanation* explanation) {
-  SMELT_ASSIGN_OR_RETURN(PlanWithGraph made,
-                         CompileAndKeep(std::move(graph), options, explanation));
-  SMELT_ASSIGN_OR_RETURN(auto loaded, Program::Load(std::move(made.plan)));
-  auto program = std::make_unique<smelt_program>(std::move(loaded));
-  program->graph = std::make_shared<const PackedGraph>(std::move(made.graph));
+  if (cache.folder.empty()) return CompileAnew(std::move(graph), options, explanation);
+  SMELT_RETURN_IF_ERROR(Interrupter(options.interruption).Check());
+  SMELT_ASSIGN_OR_RETURN(const CacheEntry entry, CacheEntry::For(cache, graph, options));
+  if (explanation == nullptr) {
+    if (std::unique_ptr<smelt_program> known = entry.Load()) return known;
+  }
+  SMELT_ASSIGN_OR_RETURN(std::unique_ptr<smelt_program> program,
+                         CompileAnew(std::move(graph), options, explanation));
+  entry.Store(*program);
   return program;
 }
 
@@ -103,17 +148,4 @@ smelt_status* smelt_compile_and_free(smelt_graph* graph, const smelt_compile_opt
   std::unique_ptr<smelt_graph> owner(graph);
   return api::GuardedCreate(program,
                             [&] { return api::CompileGraph(graph, options, std::move(owner)); });
-}
-
-smelt_status* smelt_program_save(const smelt_program* program, const char* path) {
-  return api::Guarded([&] {
-    const api::DefaultFloatEnvironment float_environment;
-    SMELT_RETURN_IF_ERROR(api::Require(program, "program"));
-    SMELT_RETURN_IF_ERROR(api::Require(path, "path"));
-    if (program->graph == nullptr) {
-      return smelt::UserError("this program came from a compiled file; copy that instead");
-    }
-    SMELT_ASSIGN_OR_RETURN(const smelt::Graph graph, program->graph->Unpacked());
-    return smelt::SaveCompiledFile(graph, program->program->plan(), path);
-  });
 }

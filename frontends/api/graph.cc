@@ -8,6 +8,7 @@
 #include "ir/types/text.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/tensors.h"
+#include "runtime/equal_constants.h"
 
 namespace smelt::api {
 namespace {
@@ -153,7 +154,7 @@ smelt_status* smelt_graph_add_constant(smelt_graph* graph, const smelt_tensor* n
     smelt_tensor constant;
     SMELT_RETURN_IF_ERROR(api::ReadTensor(named_value, 0, constant));
     SMELT_ASSIGN_OR_RETURN(smelt::Tensor value, api::CopyConstant(constant));
-    return builder.AddConstant(constant.name, std::move(value));
+    return builder.AddConstant(constant.name, smelt::ShareIfEqual(std::move(value)));
   });
 }
 

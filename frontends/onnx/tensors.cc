@@ -75,6 +75,16 @@ absl::StatusOr<Extents> ReadShape(DType dtype,
   return UserError("its shape has a negative size, too many elements or over ", kMaxRank, " axes");
 }
 
+// Smaller tensors would keep a whole file open for little gain.
+constexpr size_t kLeastBytesInPlace = 1 << 16;
+
+// Its pages leave the process when it is no longer used, as after packing.
+Tensor InPlace(const InputFile& file, absl::string_view bytes, DType dtype, const Extents& shape) {
+  auto* const data = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data()));
+  return {{dtype, shape, DenseStrides(dtype, shape), data},
+          {data, [file, bytes](void*) { file.Release(bytes); }}};
+}
+
 }  // namespace
 
 absl::StatusOr<DType> DTypeOf(int64_t data_type) {
@@ -106,6 +116,8 @@ absl::StatusOr<Tensor> TensorReader::Read(const onnx::TensorProto& proto) {
                      "; found ", found);
   }
   SMELT_RETURN_IF_ERROR(constants_.Spend(found * ByteSize(dtype), "the constants"));
+  if (source.is_shared && dtype != DType::kBool && slots.bytes.size() >= kLeastBytesInPlace)
+    return read_[&proto] = InPlace(source, slots.bytes, dtype, shape);
   SMELT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
   // In pieces, so that a large tensor is never in memory twice.
   constexpr int64_t kPieceElements = 1 << 20;
@@ -171,7 +183,8 @@ absl::StatusOr<InputFile> TensorReader::ExternalBytes(const onnx::TensorProto& p
                      ", and a model in memory may open none");
   }
   if (!files_.contains(location)) {
-    SMELT_ASSIGN_OR_RETURN(files_[location], InputFile::OpenBeside(file_.name, location));
+    SMELT_ASSIGN_OR_RETURN(files_[location], InputFile::OpenBeside(file_.name, location,
+                                                                   InputFile::Access::kShareOrMap));
   }
   const absl::string_view bytes = files_[location].bytes;
   const uint64_t offset = numbers["offset"];
@@ -179,7 +192,9 @@ absl::StatusOr<InputFile> TensorReader::ExternalBytes(const onnx::TensorProto& p
   if (offset > bytes.size() || length > bytes.size() - offset) {
     return UserError(Quoted(location), " is truncated: it ends at byte ", bytes.size());
   }
-  return InputFile{location, bytes.substr(offset, length), files_[location].owner};
+  InputFile part = files_[location];
+  part.bytes = bytes.substr(offset, length);
+  return part;
 }
 
 }  // namespace smelt::onnx_import

@@ -18,8 +18,8 @@ namespace smelt::onnx_import {
 // The dtype of one of TensorProto's data types.
 absl::StatusOr<DType> DTypeOf(int64_t data_type);
 
-// Copies a model's tensors into memory of their own, each once, and releases what they took in the
-// file.
+// Reads a model's tensors, each once. Large ones stay in a shared file. It copies the others, and
+// releases what they took in the file.
 class TensorReader {
  public:
   // External data must lie beside the file. If that has no name, it is refused.

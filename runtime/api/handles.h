@@ -4,6 +4,8 @@
 #define SMELT_RUNTIME_API_HANDLES_H_
 
 #include <atomic>
+#include <functional>
+#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -15,18 +17,16 @@
 #include "runtime/program.h"
 #include "smelt/smelt.h"
 
-namespace smelt {
-class PackedGraph;
-}  // namespace smelt
-
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
 
 struct smelt_program {
-  explicit smelt_program(std::shared_ptr<const smelt::Program> loaded);
+  using FileWriter = std::function<absl::Status(std::ostream&)>;
+
+  smelt_program(std::shared_ptr<const smelt::Program> loaded, FileWriter writer);
 
   std::shared_ptr<const smelt::Program> program;
-  // What it was compiled from, to be saved with it. Null if it came from a file.
-  std::shared_ptr<const smelt::PackedGraph> graph;
+  // Writes it as a compiled file.
+  FileWriter write;
   std::vector<smelt_port> inputs;
   std::vector<smelt_port> outputs;
 

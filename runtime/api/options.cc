@@ -20,17 +20,22 @@ absl::StatusOr<ContextOptions> ReadContextOptions(const smelt_context_options* g
   return own;
 }
 
+Interruption InterruptionFromC(int64_t deadline_ns, int (*is_cancelled)(void*),
+                               void* cancel_state) {
+  Interruption interruption = {std::nullopt, is_cancelled, cancel_state};
+  // On Linux, steady_clock is CLOCK_MONOTONIC.
+  if (deadline_ns != 0) interruption.deadline.emplace(std::chrono::nanoseconds(deadline_ns));
+  return interruption;
+}
+
 absl::Status ReadRunOptions(const smelt_run_options* given, RunOptions& options) {
   smelt_run_options copy;
   SMELT_RETURN_IF_ERROR(
       ReadStruct(given, "smelt_run_options", copy, offsetof(smelt_run_options, stream)));
   options.workspace = {static_cast<std::byte*>(copy.workspace), copy.workspace_size};
-  options.interruption = {std::nullopt, copy.is_cancelled, copy.cancel_state};
+  options.interruption = InterruptionFromC(copy.deadline_ns, copy.is_cancelled, copy.cancel_state);
   options.stream = copy.stream;
   options.is_asynchronous = copy.asynchronous != 0;
-  // On Linux, steady_clock is CLOCK_MONOTONIC.
-  if (copy.deadline_ns != 0)
-    options.interruption.deadline.emplace(std::chrono::nanoseconds(copy.deadline_ns));
   return absl::OkStatus();
 }
 

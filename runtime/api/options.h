@@ -16,6 +16,7 @@ namespace smelt::api {
 // `pool` receives the host's executor, if there is one.
 absl::StatusOr<ContextOptions> ReadContextOptions(const smelt_context_options* given,
                                                   std::optional<HostPool>& pool);
+Interruption InterruptionFromC(int64_t deadline_ns, int (*is_cancelled)(void*), void* cancel_state);
 absl::Status ReadRunOptions(const smelt_run_options* given, RunOptions& options);
 
 absl::Status CheckOutputPosition(size_t position, size_t count);

@@ -2,28 +2,18 @@
 
 #include <utility>
 
-#include "ir/types/text.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/handles.h"
-#include "runtime/compiled_file/plan_sections.h"
-#include "runtime/files/input_file.h"
+#include "runtime/api/load_program.h"
+#include "runtime/files/output_files.h"
 
 namespace smelt::api {
 namespace {
 
-absl::StatusOr<std::shared_ptr<const Program>> ParseProgram(const InputFile& file) {
-  SMELT_ASSIGN_OR_RETURN(const Sections sections, Sections::Parse(file.bytes));
-  SMELT_ASSIGN_OR_RETURN(Plan plan, ReadPlan(sections));
-  plan.signature.source = file.name;
-  absl::StatusOr<std::shared_ptr<const Program>> program = Program::Load(std::move(plan));
-  return absl::IsInternal(program.status()) ? DamagedFile("its plan contradicts itself") : program;
-}
-
-absl::StatusOr<std::unique_ptr<smelt_program>> LoadProgram(const InputFile& file) {
-  absl::StatusOr<std::shared_ptr<const Program>> program = ParseProgram(file);
-  if (!program.ok()) return WithContext(Printable(file.name), program.status());
-  SMELT_RETURN_IF_ERROR((*program)->CheckCpu());
-  return std::make_unique<smelt_program>(*std::move(program));
+absl::StatusOr<std::unique_ptr<smelt_program>> LoadForThisCpu(const InputFile& file) {
+  SMELT_ASSIGN_OR_RETURN(std::unique_ptr<smelt_program> loaded, LoadProgram(file));
+  SMELT_RETURN_IF_ERROR(loaded->program->CheckCpu());
+  return loaded;
 }
 
 smelt_status* CopyPort(const smelt_program* program,
@@ -43,8 +33,8 @@ smelt_status* CopyPort(const smelt_program* program,
 
 namespace api = smelt::api;
 
-smelt_program::smelt_program(std::shared_ptr<const smelt::Program> loaded)
-    : program(std::move(loaded)) {
+smelt_program::smelt_program(std::shared_ptr<const smelt::Program> loaded, FileWriter writer)
+    : program(std::move(loaded)), write(std::move(writer)) {
   for (const smelt::Port& port : program->signature().inputs)
     inputs.push_back(ports_.Describe(port));
   for (const smelt::Port& port : program->signature().outputs) {
@@ -55,20 +45,30 @@ smelt_program::smelt_program(std::shared_ptr<const smelt::Program> loaded)
 
 smelt_status* smelt_program_load(const char* path, smelt_program** program) {
   return api::GuardedCreate(program, [&]() -> absl::StatusOr<std::unique_ptr<smelt_program>> {
-    using smelt::InputFile;
     SMELT_RETURN_IF_ERROR(api::Require(path, "path"));
-    // Code is trusted, so its size is too.
-    const auto any_size = [](absl::string_view, int64_t) { return absl::OkStatus(); };
-    SMELT_ASSIGN_OR_RETURN(const InputFile file,
-                           InputFile::Open(path, InputFile::Access::kRead, any_size));
-    return api::LoadProgram(file);
+    SMELT_ASSIGN_OR_RETURN(const smelt::InputFile file, api::OpenCompiledFile(path));
+    return api::LoadForThisCpu(file);
   });
 }
 
 smelt_status* smelt_program_load_memory(const void* bytes, size_t size, smelt_program** program) {
   return api::GuardedCreate(program, [&]() -> absl::StatusOr<std::unique_ptr<smelt_program>> {
     if (size > 0) SMELT_RETURN_IF_ERROR(api::Require(bytes, "bytes"));
-    return api::LoadProgram({.bytes = {static_cast<const char*>(bytes), size}});
+    SMELT_ASSIGN_OR_RETURN(const std::shared_ptr<void> copy,
+                           smelt::AllocateBytes(static_cast<int64_t>(size)));
+    char* const own = static_cast<char*>(copy.get());
+    std::copy_n(static_cast<const char*>(bytes), size, own);
+    return api::LoadForThisCpu({.bytes = {own, size}, .owner = copy});
+  });
+}
+
+smelt_status* smelt_program_save(const smelt_program* program, const char* path) {
+  return api::Guarded([&] {
+    SMELT_RETURN_IF_ERROR(api::Require(program, "program"));
+    SMELT_RETURN_IF_ERROR(api::Require(path, "path"));
+    smelt::OutputFiles files;
+    SMELT_RETURN_IF_ERROR(files.Add(path, program->write));
+    return files.Commit();
   });
 }
 

@@ -66,6 +66,7 @@ absl::StatusOr<CodeImage> CodeImage::Map(absl::Span<const std::byte> code) {
   image.pages_.reset(static_cast<std::byte*>(pages),
                      [length](std::byte* start) { munmap(start, length); });
   std::memcpy(pages, code.data(), length);
+  __builtin___clear_cache(static_cast<char*>(pages), static_cast<char*>(pages) + length);
   if (mprotect(pages, length, PROT_READ | PROT_EXEC) != 0) {
     return absl::PermissionDeniedError(Refusal("make compiled code executable"));
   }

@@ -7,12 +7,12 @@
 
 namespace smelt {
 
-// The only x86-64 extensions that generated code may use, in LLVM's spelling. A closed list lets
+// The only extensions that generated code may use, in LLVM's spelling. A closed list lets
 // the runtime check a program against the CPU without LLVM.
-inline constexpr std::array<absl::string_view, 18> kCpuFeatures = {
-    "sse3",     "ssse3",    "sse4.1",   "sse4.2",     "popcnt",     "avx",
-    "avx2",     "fma",      "f16c",     "bmi",        "bmi2",       "avx512f",
-    "avx512vl", "avx512bw", "avx512dq", "avx512vbmi", "avx512vnni", "avxvnni"};
+inline constexpr std::array<absl::string_view, 19> kCpuFeatures = {
+    "sse3",     "ssse3",      "sse4.1",     "sse4.2",  "popcnt",  "avx",      "avx2",
+    "fma",      "f16c",       "bmi",        "bmi2",    "avx512f", "avx512vl", "avx512bw",
+    "avx512dq", "avx512vbmi", "avx512vnni", "avxvnni", "neon"};
 
 // False for a name that is not in the list.
 bool HostHasFeature(absl::string_view feature);

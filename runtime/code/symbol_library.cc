@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "ir/types/text.h"
+#include "runtime/code/host.h"
 
 namespace smelt {
 namespace {
@@ -101,7 +102,7 @@ std::string SymbolLibrary(const Plan& plan) {
   LibraryHead head = {};
   head.file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                .e_type = ET_DYN,
-               .e_machine = EM_X86_64,
+               .e_machine = kHostElfMachine,
                .e_version = EV_CURRENT,
                .e_phoff = offsetof(LibraryHead, segments),
                .e_shoff = offsetof(LibraryHead, sections),

@@ -14,6 +14,7 @@
 
 #include "ir/types/dim_algebra.h"
 #include "ir/types/status.h"
+#include "runtime/code/cpu_features.h"
 
 namespace smelt {
 namespace {
@@ -49,7 +50,7 @@ void Members(Is<Plan> auto& plan, auto&& visit) {
         plan.constants, plan.buffers, plan.calls);
 }
 
-// They follow the plan in kGpuVersion.
+// They follow the plan in kGpuVersion, and from kAlignedVersion on.
 void GpuMembers(Is<Plan> auto& plan, auto&& visit) {
   visit(plan.device);
   for (auto& call : plan.calls) {
@@ -73,17 +74,13 @@ class Encoder {
  public:
   explicit Encoder(SectionWriter& file) : file_(file) {}
 
-  std::string Run(const Plan& plan) && {
-    Encode(plan);
-    for (const Call& call : plan.calls) {
-      for (const Variant& variant : call.variants) {
-        if (std::ranges::any_of(variant.phases, &Phase::is_routine))
-          file_.SetVersion(kRoutineVersion);
-      }
-    }
-    if (plan.device != Device::kCpu) {
-      file_.SetVersion(kGpuVersion);
-      GpuMembers(plan, [&](const auto& member) { Encode(member); });
+  std::string Run(absl::Span<const Plan* const> plans) && {
+    Encode(plans.front()->device);
+    Encode(plans.size());
+    for (const Plan* plan : plans) {
+      Encode(*plan);
+      GpuMembers(*plan, [&](const auto& member) { Encode(member); });
+      Encode(plan->code.size());
     }
     return std::move(bytes_);
   }
@@ -154,10 +151,26 @@ class Decoder {
   explicit Decoder(const Sections& file) : file_(file), rest_(file[kPlanSection]) {}
 
   absl::StatusOr<Plan> Run() && {
-    auto plan = Next<Plan>();
-    if (file_.version() == kGpuVersion) GpuMembers(plan, [&](auto& member) { Decode(member); });
-    SMELT_RETURN_IF_ERROR(tensors_status_);
-    return plan;
+    const bool has_several = file_.version() >= kAlignedVersion;
+    if (has_several) Next<Device>();
+    absl::string_view code = file_[kCodeSection];
+    std::optional<Plan> nearest;
+    for (int64_t left = has_several ? Next() : 1; left > 0; --left) {
+      auto plan = Next<Plan>();
+      if (has_several || file_.version() == kGpuVersion)
+        GpuMembers(plan, [&](auto& member) { Decode(member); });
+      SMELT_RETURN_IF_ERROR(tensors_status_);
+      const size_t code_size = has_several ? Next() : code.size();
+      Expect(code_size <= code.size());
+      const auto* own = reinterpret_cast<const std::byte*>(code.data());
+      plan.code.assign(own, own + code_size);
+      code.remove_prefix(code_size);
+      if (std::ranges::all_of(plan.cpu_features, HostHasFeature)) return plan;
+      if (!nearest || std::ranges::any_of(plan.cpu_features, HostHasFeature))
+        nearest = std::move(plan);
+    }
+    if (nearest) return *std::move(nearest);
+    return DamagedFile("it has no plan");
   }
 
  private:
@@ -243,17 +256,25 @@ class Decoder {
 
 }  // namespace
 
-void WritePlan(const Plan& plan, SectionWriter& file) {
-  file.Set(kPlanSection, Encoder(file).Run(plan));
-  file.Set(kCodeSection, {reinterpret_cast<const char*>(plan.code.data()), plan.code.size()});
+void WritePlans(absl::Span<const Plan* const> plans, SectionWriter& file) {
+  file.Set(kPlanSection, Encoder(file).Run(plans));
+  std::string code;
+  for (const Plan* plan : plans)
+    code.append(reinterpret_cast<const char*>(plan->code.data()), plan->code.size());
+  file.Set(kCodeSection, std::move(code));
+}
+
+Device DeviceOf(const Sections& file) {
+  const absl::string_view plans = file[kPlanSection];
+  const bool is_gpu = file.version() >= kAlignedVersion
+                          ? !plans.empty() && plans.front() == static_cast<char>(Device::kCuda)
+                          : file.version() == kGpuVersion;
+  return is_gpu ? Device::kCuda : Device::kCpu;
 }
 
 absl::StatusOr<Plan> ReadPlan(const Sections& file) {
   try {
-    SMELT_ASSIGN_OR_RETURN(Plan plan, Decoder(file).Run());
-    const auto* code = reinterpret_cast<const std::byte*>(file[kCodeSection].data());
-    plan.code.assign(code, code + file[kCodeSection].size());
-    return plan;
+    return Decoder(file).Run();
   } catch (const std::out_of_range&) {
     return DamagedFile("its plan is malformed");
   }

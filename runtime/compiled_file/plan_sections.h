@@ -7,11 +7,15 @@
 
 namespace smelt {
 
-// Sets the plan's and the code's sections, and adds the constants.
-void WritePlan(const Plan& plan, SectionWriter& file);
+// Sets the sections of the plans and their code, and adds the constants. The plans are for one
+// graph and one device, and the best comes first.
+void WritePlans(absl::Span<const Plan* const> plans, SectionWriter& file);
 
-// The plan owns all that it holds. Its signature has no source.
+// The first that this CPU can run, or else the one that it comes nearest to. It outlives the
+// sections, and its signature has no source.
 absl::StatusOr<Plan> ReadPlan(const Sections& file);
+
+Device DeviceOf(const Sections& file);
 
 }  // namespace smelt
 

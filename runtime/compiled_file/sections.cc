@@ -36,6 +36,12 @@ absl::string_view BytesOf(const Number& number) {
 
 size_t ByteCount(const Tensor& tensor) { return tensor.size() * ByteSize(tensor.dtype); }
 
+absl::string_view ElementBytes(const Tensor& dense) {
+  return {reinterpret_cast<const char*>(dense.data), ByteCount(dense)};
+}
+
+size_t PaddingAfter(size_t offset) { return -offset % kCacheLine; }
+
 absl::Status CutShort(size_t size) {
   return DamagedFile(absl::StrCat("it ends after ", size, " bytes, before its contents do"));
 }
@@ -48,12 +54,16 @@ absl::Status DamagedFile(absl::string_view reason) {
 
 bool HasCompiledFileMagic(absl::string_view bytes) { return absl::StartsWith(bytes, kMagic); }
 
-bool IsCompiledForGpu(absl::string_view bytes) {
-  return HasCompiledFileMagic(bytes) && bytes.size() >= kCountOffset &&
-         NumberAt<uint32_t>(bytes, kVersionOffset) == kGpuVersion;
+absl::StatusOr<Sections> Sections::Parse(const InputFile& file) {
+  SMELT_ASSIGN_OR_RETURN(Sections sections, Locate(file));
+  const size_t checked = file.bytes.size() - kChecksumBytes;
+  if (Checksum(file.bytes.substr(0, checked)) == NumberAt<uint64_t>(file.bytes, checked))
+    return sections;
+  return DamagedFile("its checksum does not match its contents");
 }
 
-absl::StatusOr<Sections> Sections::Parse(absl::string_view bytes) {
+absl::StatusOr<Sections> Sections::Locate(const InputFile& file) {
+  const absl::string_view bytes = file.bytes;
   if (absl::StartsWith(kMagic, bytes)) return CutShort(bytes.size());
   if (!HasCompiledFileMagic(bytes)) {
     return UserError("this is not a compiled file; \"smelt compile -o\" makes one from a graph");
@@ -73,14 +83,13 @@ absl::StatusOr<Sections> Sections::Parse(absl::string_view bytes) {
   if (offset > checked.size()) return CutShort(bytes.size());
   Sections result;
   result.version_ = static_cast<FileVersion>(version);
+  result.owner_ = file.owner;
   for (size_t section = 0; section < count; ++section) {
     const auto size = NumberAt<uint64_t>(bytes, kSizesOffset + (section * sizeof(uint64_t)));
-    if (size > checked.size() - offset) return CutShort(bytes.size());
+    if (version >= kAlignedVersion) offset += PaddingAfter(offset);
+    if (offset > checked.size() || size > checked.size() - offset) return CutShort(bytes.size());
     result.sections_.push_back(checked.substr(offset, size));
     offset += size;
-  }
-  if (Checksum(checked) != NumberAt<uint64_t>(bytes, checked.size())) {
-    return DamagedFile("its checksum does not match its contents");
   }
   if (count < kFixedSectionCount) return DamagedFile("it lacks a section");
   return result;
@@ -92,9 +101,12 @@ absl::StatusOr<Tensor> Sections::ReadTensor(size_t section, DType dtype,
     return DamagedFile(
         absl::StrCat("section ", section, " does not hold the tensor that it should"));
   }
-  SMELT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
-  sections_[section].copy(reinterpret_cast<char*>(tensor.data), sections_[section].size());
-  return tensor;
+  const TensorView view = {
+      dtype, shape, DenseStrides(dtype, shape),
+      reinterpret_cast<std::byte*>(const_cast<char*>(sections_[section].data()))};
+  if (owner_ == nullptr || reinterpret_cast<uintptr_t>(view.data) % kCacheLine != 0)
+    return Tensor::CopyOf(view);
+  return Tensor{view, owner_};
 }
 
 void SectionWriter::Set(FixedSection section, std::string bytes) {
@@ -102,31 +114,40 @@ void SectionWriter::Set(FixedSection section, std::string bytes) {
 }
 
 size_t SectionWriter::AddTensor(const Tensor& tensor) {
-  const size_t next = fixed_.size() + tensors_.size();
   if (tensor.HasLayout(Layout::kRowMajor)) {
-    const auto [known, is_new] = known_.try_emplace({tensor.data, ByteCount(tensor)}, next);
-    if (!is_new) return known->second;
+    const uint64_t checksum = Checksum(ElementBytes(tensor));
+    for (auto [known, end] = known_.equal_range(checksum); known != end; ++known) {
+      if (ElementBytes(tensors_[known->second]) == ElementBytes(tensor))
+        return fixed_.size() + known->second;
+    }
+    known_.emplace(checksum, tensors_.size());
   }
   tensors_.push_back(tensor);
-  return next;
+  return fixed_.size() + tensors_.size() - 1;
 }
 
 absl::Status SectionWriter::Write(std::ostream& out) const {
   XXH3_state_t checksum = {};
   XXH3_64bits_reset(&checksum);
+  size_t written = 0;
   const auto write = [&](absl::string_view bytes) {
+    written += bytes.size();
     XXH3_64bits_update(&checksum, bytes.data(), bytes.size());
     out.write(bytes.data(), std::ssize(bytes));
   };
+  const auto write_section = [&](absl::string_view bytes) {
+    write(std::string(PaddingAfter(written), '\0'));
+    write(bytes);
+  };
   write(kMagic);
-  write(BytesOf<uint32_t>(version_));
+  write(BytesOf<uint32_t>(kLatestVersion));
   write(BytesOf<uint32_t>(fixed_.size() + tensors_.size()));
   for (const std::string& bytes : fixed_) write(BytesOf<uint64_t>(bytes.size()));
   for (const Tensor& tensor : tensors_) write(BytesOf<uint64_t>(ByteCount(tensor)));
-  for (const std::string& bytes : fixed_) write(bytes);
+  for (const std::string& bytes : fixed_) write_section(bytes);
   for (const Tensor& tensor : tensors_) {
     SMELT_ASSIGN_OR_RETURN(const Tensor dense, Tensor::WithLayout(tensor, Layout::kRowMajor));
-    write({reinterpret_cast<const char*>(dense.data), ByteCount(dense)});
+    write_section(ElementBytes(dense));
   }
   write(BytesOf<uint64_t>(XXH3_64bits_digest(&checksum)));
   return absl::OkStatus();

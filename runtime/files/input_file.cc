@@ -17,11 +17,15 @@
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/files/file_error.h"
+#include "runtime/files/lasting_mapping.h"
 
 namespace smelt {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A smaller file is not worth the thread that sharing takes.
+constexpr size_t kLeastSharedBytes = 4 << 20;
 
 absl::Status CheckFileSize(absl::string_view /*start*/, int64_t size) {
   return CheckLimit({}, &Limits::file_bytes, size, "the file");
@@ -88,8 +92,10 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path, Access access
     return UserError(Printable(path), ": expected a file or a pipe, found a device");
   }
   const size_t size = S_ISREG(info.st_mode) ? info.st_size : 0;
-  if (size == 0 || access == Access::kRead)
+  const auto read_whole = [&] {
     return ReadToEnd(path, descriptor, size, check ? check : CheckFileSize);
+  };
+  if (size == 0) return read_whole();
 
   if (check) {
     std::array<char, 16> start = {};
@@ -97,6 +103,11 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path, Access access
     SMELT_RETURN_IF_ERROR(
         WithContext(Printable(path), check({start.data(), start.size()}, info.st_size)));
   }
+  if (access != Access::kMap && size >= kLeastSharedBytes) {
+    if (const std::shared_ptr<void> shared = MapLastingly(descriptor, size))
+      return InputFile{path, {static_cast<const char*>(shared.get()), size}, shared, true};
+  }
+  if (access == Access::kShareOrRead) return read_whole();
   void* pages = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (pages == MAP_FAILED) return FileError("read", path);
   const auto unmap = [size](void* address) { munmap(address, size); };
@@ -104,7 +115,7 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path, Access access
 }
 
 absl::StatusOr<InputFile> InputFile::OpenBeside(const std::string& anchor,
-                                                const std::string& relative) {
+                                                const std::string& relative, Access access) {
   const fs::path written_folder = fs::path(anchor).parent_path();
   const std::string name = written_folder / relative;
   std::error_code error;
@@ -125,7 +136,7 @@ absl::StatusOr<InputFile> InputFile::OpenBeside(const std::string& anchor,
     return error ? FileError("read", name, error)
                  : UserError(Printable(name), ": not a regular file");
   }
-  SMELT_ASSIGN_OR_RETURN(InputFile file, Open(path));
+  SMELT_ASSIGN_OR_RETURN(InputFile file, Open(path, access));
   file.name = name;
   return file;
 }

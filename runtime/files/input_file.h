@@ -17,9 +17,12 @@ struct InputFile {
   std::string name;
   absl::string_view bytes;
   std::shared_ptr<void> owner;
+  // Whether it is a mapping that stays as it is, whatever is done to the file.
+  bool is_shared = false;
 
   // A mapping costs no copy, but ends the process if the file is cut short while it is in use.
-  enum class Access : uint8_t { kMap, kRead };
+  // Sharing is safe from that. It is tried first for a large file, where the system allows it.
+  enum class Access : uint8_t { kMap, kShareOrMap, kShareOrRead };
 
   // Is asked as a file is read into memory, with the start of it and the size that it is known to
   // have at least.
@@ -33,7 +36,8 @@ struct InputFile {
   // `anchor`, once `..` and symbolic links are followed. If `anchor` is a link, a link beside it
   // may also lead to the folder that it leads to.
   static absl::StatusOr<InputFile> OpenBeside(const std::string& anchor,
-                                              const std::string& relative);
+                                              const std::string& relative,
+                                              Access access = Access::kMap);
 
   // Gives back the memory of some of the bytes, if it has an owner. Unless the file is mapped, they
   // are then lost.

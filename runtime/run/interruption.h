@@ -9,7 +9,7 @@
 
 namespace smelt {
 
-// What may stop a run early. Any of its threads may poll it.
+// What may stop a run or a compilation early. Any of its threads may poll it.
 struct Interruption {
   std::optional<std::chrono::steady_clock::time_point> deadline;
   int (*is_cancelled)(void* state) = nullptr;

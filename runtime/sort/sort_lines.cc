@@ -16,7 +16,11 @@
 // used, under a name that cannot clash with a host's own copy: its library would ask the system
 // for a random seed at each line.
 #define hwy smelt_highway  // NOLINT(readability-identifier-naming)
+#ifdef __x86_64__
 #define HWY_COMPILE_ALL_ATTAINABLE
+#else
+#define HWY_COMPILE_ONLY_STATIC
+#endif
 #define HWY_DISABLE_PCLMUL_AES
 #define HWY_BROKEN_EMU128 1
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
@@ -309,6 +313,7 @@ void hwy::Sorter::Fill24Bytes(const void* seed_heap, size_t seed_num, void* byte
 namespace smelt {
 
 absl::Span<const KernelFunction> SortRoutines() {
+#ifdef __x86_64__
   static constexpr std::array<KernelFunction, 3> kRoutines = {N_AVX3::SortLines, N_AVX2::SortLines,
                                                               N_SCALAR::SortLines};
   static const size_t first = [] {
@@ -319,6 +324,10 @@ absl::Span<const KernelFunction> SortRoutines() {
     return has({"avx512f", "avx512vl", "avx512dq", "avx512bw"}) ? 0 : 1;
   }();
   return absl::MakeConstSpan(kRoutines).subspan(first);
+#else
+  static constexpr KernelFunction kRoutine = HWY_STATIC_DISPATCH(SortLines);
+  return {&kRoutine, 1};
+#endif
 }
 
 }  // namespace smelt

@@ -4,10 +4,11 @@
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 #include <chrono>
 #include <limits>
+
+#include "runtime/code/host.h"
 
 namespace smelt {
 namespace {
@@ -25,7 +26,7 @@ bool SpinUntil(absl::FunctionRef<bool()> condition) {
   while (true) {
     for (int poll = 0; poll < kPollsPerClockReading; ++poll) {
       if (condition()) return true;
-      _mm_pause();
+      PauseWhileSpinning();
     }
     const auto waited = std::chrono::steady_clock::now() - start;
     if (waited > kSpinInAll) return false;

@@ -1,7 +1,7 @@
 #ifndef SMELT_RUNTIME_THREADS_FLOAT_MODE_H_
 #define SMELT_RUNTIME_THREADS_FLOAT_MODE_H_
 
-#include <xmmintrin.h>
+#include "runtime/code/host.h"
 
 namespace smelt {
 
@@ -10,20 +10,18 @@ namespace smelt {
 class DefaultFloatMode {
  public:
   // Writing the register costs more than reading it, so it is written only if it must change.
-  DefaultFloatMode() : saved_(_mm_getcsr()) {
-    if ((saved_ & ~kExceptionFlags) != kDefault) _mm_setcsr(kDefault);
+  DefaultFloatMode() : saved_(ReadFloatState()) {
+    if (saved_.mode != kDefaultFloatMode) WriteFloatState({kDefaultFloatMode, 0});
   }
   ~DefaultFloatMode() {
-    if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
+    const FloatState now = ReadFloatState();
+    if (now.mode != saved_.mode || now.flags != saved_.flags) WriteFloatState(saved_);
   }
   DefaultFloatMode(const DefaultFloatMode&) = delete;
   DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
 
  private:
-  static constexpr unsigned kDefault = _MM_MASK_MASK;
-  static constexpr unsigned kExceptionFlags = _MM_EXCEPT_MASK;
-
-  unsigned saved_;
+  FloatState saved_;
 };
 
 }  // namespace smelt

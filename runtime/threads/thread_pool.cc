@@ -5,7 +5,6 @@
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <csignal>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -13,6 +12,7 @@
 
 #include "ir/types/tensor.h"
 #include "runtime/threads/doorbell.h"
+#include "runtime/threads/start_thread.h"
 #include "runtime/threads/thread_count.h"
 
 namespace smelt {
@@ -29,22 +29,12 @@ class alignas(kCacheLine) Worker {
   explicit Worker(int index) : index_(index) {}
 
   bool Start() {
-    // A new thread inherits this mask. Faults stay open, for the host's crash handlers.
-    sigset_t blocked;
-    sigset_t saved;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) {
-      sigdelset(&blocked, fault);
-    }
-    pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-    pthread_t thread{};
     const auto serve = [](void* worker) -> void* { static_cast<Worker*>(worker)->Serve(); };
-    const bool started = pthread_create(&thread, nullptr, serve, this) == 0;
-    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
-    if (!started) return false;
+    const std::optional<pthread_t> thread = StartThread(serve, this);
+    if (!thread) return false;
     if (const std::optional<CpuMask> mask = ProcessAffinity())
-      pthread_setaffinity_np(thread, sizeof(CpuMask), mask->data());
-    pthread_detach(thread);
+      pthread_setaffinity_np(*thread, sizeof(CpuMask), mask->data());
+    pthread_detach(*thread);
     return true;
   }
 

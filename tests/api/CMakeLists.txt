@@ -19,4 +19,4 @@ if(SMELT_SANITIZE)
 endif()
 smelt_test(process_test FOLDERS process USES api_test_options smelt::smelt)
 add_test(NAME Packaging.ConsumersUseTheInstalledLibraries
-  COMMAND ${PROJECT_SOURCE_DIR}/tests/api/consumer/installed ${PROJECT_BINARY_DIR})
+  COMMAND ${PROJECT_SOURCE_DIR}/tests/api/consumer/installed ${PROJECT_BINARY_DIR} ${SMELT_PRIVATE_LIBRARIES})

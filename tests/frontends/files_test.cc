@@ -2,9 +2,9 @@
 #include <sstream>
 
 #include "absl/strings/str_replace.h"
+#include "frontends/data/npz.h"
 #include "frontends/json/tensor_writer.h"
 #include "frontends/npy/npy.h"
-#include "frontends/npy/npz.h"
 #include "ir/types/status.h"
 #include "runtime/files/output_files.h"
 #include "tests/frontends/test_files.h"

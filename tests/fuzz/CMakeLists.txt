@@ -1,5 +1,5 @@
 smelt_library(smelt_fuzz FOLDERS targets
-  USES smelt_running_api USES_PRIVATELY smelt_hunt smelt_onnx_text)
+  USES smelt_running_api USES_PRIVATELY smelt_hunt smelt_onnx_text smelt_data_files)
 target_compile_definitions(smelt_fuzz PRIVATE SMELT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(smelt_fuzz PRIVATE -O0)
 

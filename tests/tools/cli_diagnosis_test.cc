@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "compiler/compile.h"
+#include "frontends/carried_graph.h"
 #include "frontends/graph_files.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/tolerance/compare.h"
@@ -13,6 +14,13 @@ namespace {
 
 using CliDiagnosis = ShellTest;
 
+std::string WithCodeOf(const Graph& other, const Graph& graph) {
+  const Plan plan = Compile(other).value();
+  std::ostringstream file;
+  EXPECT_TRUE(WriteCompiledFile(PackedGraph(graph), {&plan}, file).ok());
+  return file.str();
+}
+
 TEST_F(CliDiagnosis, VerifyPassesRightCodeAndCatchesWrongCode) {
   const Outcome right = Shell("smelt run sum.json --input x=data/f32.npy --verify");
   EXPECT_EQ(right.out, "y: f32[2]\n[14 77]\n");
@@ -21,7 +29,7 @@ TEST_F(CliDiagnosis, VerifyPassesRightCodeAndCatchesWrongCode) {
   const Graph graph = ReadGraph(folder().Path("sum.json")).value();
   Graph other = graph;
   other.nodes[1].op = ElementOp::kAdd;
-  ASSERT_TRUE(SaveCompiledFile(graph, Compile(other).value(), folder().Path("wrong.smelt")).ok());
+  folder().Write("wrong.smelt", WithCodeOf(other, graph));
   ExpectFailure("smelt run wrong.smelt --input x=data/f32.npy --verify", 1,
                 {R"(node "y")", "element [0] of f32[2] is 12", "of 14"});
 }
@@ -80,7 +88,7 @@ TEST_F(CliDiagnosis, FindNanSeesANanThatOnlyCompiledCodeMakes) {
   const Graph graph = ReadGraph(folder().Path("sum.json")).value();
   const Graph other =
       ParseGraph("x = f32[n,3]; a = neg(x); b = log(a); y = reduce_sum(b) axes=[1]").value();
-  ASSERT_TRUE(SaveCompiledFile(graph, Compile(other).value(), folder().Path("other.smelt")).ok());
+  folder().Write("other.smelt", WithCodeOf(other, graph));
   ExpectFailure("smelt run other.smelt --inputs i.json --find-nan", 1,
                 {R"(output "y" has a NaN at [0])", "the interpreter"});
 }

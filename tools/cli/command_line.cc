@@ -214,8 +214,14 @@ class Parser {
     command->add_flag("--checked", options_.checked, "Test each load and store against its buffer");
     command->add_option("--threads", threads_, "Default: the cores that this process may use")
         ->type_name("N");
-    command->add_option("--cpu", options_.cpu, "Such as x86-64-v3 (default: this machine's)")
-        ->type_name("NAME");
+    command
+        ->add_option("--cpu", options_.cpu,
+                     "Such as x86-64-v3, or several between commas (default: this machine's)")
+        ->type_name("NAME")
+        ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+        ->delimiter(',');
+    command->add_option("--cache", options_.cache, "Keep compiled programs in DIR, and reuse them")
+        ->type_name("DIR");
     command
         ->add_option("--device", device_,
                      "Where to run; auto takes a GPU if there is one (default: cpu)")

@@ -10,12 +10,12 @@
 namespace smelt::cli {
 
 absl::StatusOr<Compiled> CompileGraph(const Graph& graph, const CompileOptions& options,
-                                      Explained explained) {
+                                      Explained explained, const api::CacheOptions& cache) {
   Compiled compiled;
   const Stopwatch stopwatch;
   SMELT_ASSIGN_OR_RETURN(
       compiled.handle,
-      api::CompileProgram(graph, options,
+      api::CompileProgram(graph, options, cache,
                           explained == Explained::kYes ? &compiled.explanation : nullptr));
   compiled.milliseconds = stopwatch.microseconds() / 1e3;
   return compiled;
@@ -23,7 +23,10 @@ absl::StatusOr<Compiled> CompileGraph(const Graph& graph, const CompileOptions& 
 
 absl::StatusOr<Compiled> CompileJob(const Job& job, const Options& options, Explained explained) {
   SMELT_ASSIGN_OR_RETURN(const CompileOptions wanted, CompileOptionsFor(job, options));
-  if (!job.saved) return CompileGraph(job.graph(), wanted, explained);
+  SMELT_ASSIGN_OR_RETURN(
+      const api::CacheOptions cache,
+      api::ReadCacheOptions(options.cache ? options.cache->c_str() : nullptr, 0));
+  if (!job.saved) return CompileGraph(job.graph(), wanted, explained, cache);
   Compiled compiled = {job.saved};
   if (explained == Explained::kNo) return compiled;
   SMELT_ASSIGN_OR_RETURN(Explanation explanation, Explain(job.graph(), wanted));

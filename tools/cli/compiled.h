@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/compile.h"
+#include "frontends/api/compile_cache.h"
 #include "runtime/api/handles.h"
 #include "tools/cli/job.h"
 #include "tools/cli/options.h"
@@ -27,7 +28,8 @@ struct Compiled {
 enum class Explained : uint8_t { kNo, kYes };
 
 absl::StatusOr<Compiled> CompileGraph(const Graph& graph, const CompileOptions& options,
-                                      Explained explained = Explained::kNo);
+                                      Explained explained = Explained::kNo,
+                                      const api::CacheOptions& cache = {});
 // Gives the job's saved code, if it has any.
 absl::StatusOr<Compiled> CompileJob(const Job& job, const Options& options, Explained explained);
 

@@ -6,17 +6,17 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "frontends/data/npz.h"
 #include "frontends/graph_files.h"
 #include "frontends/json/tensor_reader.h"
 #include "frontends/npy/header.h"
 #include "frontends/npy/npy.h"
-#include "frontends/npy/npz.h"
 #include "ir/shapes/equalities.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/api/handles.h"
-#include "runtime/compiled_file/sections.h"
+#include "runtime/compiled_file/plan_sections.h"
 #include "runtime/files/input_file.h"
 #include "tools/cli/random_inputs.h"
 
@@ -196,7 +196,8 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
     const absl::Status status = job.graph_handle->builder.SetTypicalSize(symbol, size);
     if (!status.ok()) return UsageError(absl::StrCat("--typical: ", status.message()));
   }
-  const Device of_file = IsCompiledForGpu(file.bytes) ? Device::kCuda : Device::kCpu;
+  const absl::StatusOr<Sections> sections = Sections::Locate(file);
+  const Device of_file = sections.ok() ? DeviceOf(*sections) : Device::kCpu;
   job.device = options.device.value_or(of_file);
   const bool changes_code = job.device != of_file || options.interpret || options.specialize ||
                             options.checked || !options.cpu.empty() || !fixed.values.empty() ||

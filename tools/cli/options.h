@@ -33,6 +33,7 @@ struct Options {
   // 0 means the default.
   int threads = 0;
   std::string cpu;
+  std::optional<std::string> cache;
   // Nothing means a compiled file's own, or else the CPU.
   std::optional<Device> device;
   std::optional<std::string> output_file;

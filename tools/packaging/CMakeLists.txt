@@ -2,6 +2,18 @@
 
 include(CMakePackageConfigHelpers)
 
+# How everything that is installed is linked.
+add_library(smelt_shipped INTERFACE)
+target_link_options(smelt_shipped INTERFACE LINKER:--as-needed,--gc-sections)
+add_library(smelt_old_glibc OBJECT EXCLUDE_FROM_ALL old_glibc.c)
+if(SMELT_SYSROOT)
+  # An old system's C++ runtime is too old, so that goes in too.
+  target_link_options(smelt_shipped INTERFACE --sysroot=${SMELT_SYSROOT} -B${SMELT_SYSROOT}/usr/lib64
+    -L${SMELT_SYSROOT}/usr/lib64 -L${SMELT_SYSROOT}/lib64 -static-libstdc++ -pthread)
+  target_link_libraries(smelt_shipped INTERFACE $<TARGET_OBJECTS:smelt_old_glibc> dl rt)
+  add_dependencies(smelt_shipped smelt_old_glibc)
+endif()
+
 # smelt_shared_library(FILE_NAME EXPORT_NAME api...) holds all of the static libraries `api`.
 function(smelt_shared_library file_name export_name)
   set(target lib${file_name})
@@ -9,12 +21,13 @@ function(smelt_shared_library file_name export_name)
   list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
   add_library(${target} SHARED ${objects})
   add_library(smelt::${export_name} ALIAS ${target})
-  target_link_libraries(${target} PRIVATE ${ARGN})
+  target_link_libraries(${target} PRIVATE ${ARGN} smelt_shipped)
   target_include_directories(${target} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
   # The pool's threads never end, so dlclose must leave their code in place.
   target_link_options(${target} PRIVATE
-    LINKER:--version-script=${exports},--as-needed,--gc-sections,-z,nodelete)
+    LINKER:--version-script=${exports},-z,nodelete
+    $<$<BOOL:${SMELT_SYSROOT}>:LINKER:-z,defs>)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${file_name} EXPORT_NAME ${export_name} VERSION ${PROJECT_VERSION} SOVERSION 0
     LINKER_LANGUAGE CXX LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

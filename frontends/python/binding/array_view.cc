@@ -49,6 +49,29 @@ bool IsOnGpu(nb::handle value) {
          IsGpu(nb::cast<int>(nb::int_(value.attr("__dlpack_device__")()[0])));
 }
 
+// Asking here lets the owner's own refusal reach the caller.
+nb::object AskForCapsule(nb::handle value, ArrayView::Stream stream) {
+  const nb::dict options;
+  // Given a stream, the owner makes it wait until the array is ready.
+  if (stream && IsOnGpu(value)) options["stream"] = *stream;
+  try {
+    // Only from version 1 on can an owner give an array that is read-only.
+    return value.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0), **options);
+  } catch (const nb::python_error& error) {
+    // The standard's way to meet an owner that is older.
+    if (!error.matches(PyExc_TypeError)) throw;
+  }
+  return value.attr("__dlpack__")(**options);
+}
+
+bool IsPlainArray(nb::handle value) {
+  // The GIL guards it. A static's own lock could deadlock with that.
+  static PyObject* type = nullptr;
+  if (type == nullptr)
+    type = nb::object(nb::module_::import_("numpy").attr("ndarray")).release().ptr();
+  return value.type().ptr() == type;
+}
+
 }  // namespace
 
 nb::dlpack::dtype DlpackDType(smelt_dtype dtype) {
@@ -65,8 +88,8 @@ nb::dlpack::dtype DlpackDType(smelt_dtype dtype) {
 bool ArrayView::TryOpen(nb::handle value, Access access, Stream stream) {
   // DLPack cannot always say that memory is read-only, so a refusal by the other protocol is final.
   if (PyObject_CheckBuffer(value.ptr()) != 0)
-    return TryOpenBuffer(value, access) || (IsOnGpu(value) && TryOpenDlpack(value, stream));
-  return nb::hasattr(value, "__dlpack__") && TryOpenDlpack(value, stream);
+    return TryOpenBuffer(value, access) || (IsOnGpu(value) && TryOpenDlpack(value, access, stream));
+  return nb::hasattr(value, "__dlpack__") && TryOpenDlpack(value, access, stream);
 }
 
 void ArrayView::OpenAs(nb::handle array, smelt_dtype dtype, Access access) {
@@ -89,13 +112,16 @@ bool ArrayView::TryOpenBuffer(nb::handle value, Access access) {
   return dtype.has_value();
 }
 
-bool ArrayView::TryOpenDlpack(nb::handle value, Stream stream) {
-  // Asking for the capsule here lets the owner's own refusal reach the caller.
-  // Given a stream, the owner makes it wait until the array is ready.
-  const nb::object capsule = stream && IsOnGpu(value)
-                                 ? value.attr("__dlpack__")(nb::arg("stream") = *stream)
-                                 : value.attr("__dlpack__")();
-  if (!nb::try_cast(capsule, shared_, /*convert=*/false)) return false;
+bool ArrayView::TryOpenDlpack(nb::handle value, Access access, Stream stream) {
+  const nb::object capsule = AskForCapsule(value, stream);
+  if (access == Access::kWrite) {
+    nb::ndarray<> writable;
+    if (!nb::try_cast(capsule, writable, /*convert=*/false))
+      throw nb::type_error("`out` must hold arrays that can be written; found a read-only one");
+    shared_ = nb::ndarray<nb::ro>(writable);
+  } else if (!nb::try_cast(capsule, shared_, /*convert=*/false)) {
+    return false;
+  }
   const bool is_on_gpu = IsGpu(shared_.device_type());
   if (!is_on_gpu && shared_.device_type() != nb::device::cpu::value &&
       shared_.device_type() != nb::device::cuda_host::value)
@@ -126,9 +152,11 @@ void ArrayView::DescribeBuffer(smelt_dtype dtype) {
 
 void Open(ArrayView& view, nb::handle value, ArrayView::Access access, smelt_dtype wanted,
           ArrayView::Stream stream) {
-  // The check is a call into Python, which a plain array is spared.
-  if (std::strcmp(Py_TYPE(value.ptr())->tp_name, "numpy.ndarray") != 0)
-    DTypesModule().attr("refuse_hidden_state")(value);
+  // That is a call into Python, which a plain array is spared.
+  nb::object readable;
+  if (!IsPlainArray(value))
+    value = readable =
+        DTypesModule().attr("as_readable")(value, access == ArrayView::Access::kWrite);
   if (view.TryOpen(value, access, stream)) return;
   const nb::object converted =
       DTypesModule().attr("as_array")(value, wanted, access == ArrayView::Access::kWrite);

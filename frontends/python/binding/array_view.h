@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "frontends/python/binding/buffer_protocol.h"
 #include "frontends/python/binding/errors.h"
 #include "smelt/smelt.h"
 
@@ -39,7 +40,7 @@ class ArrayView {
 
  private:
   bool TryOpenBuffer(nb::handle value, Access access);
-  bool TryOpenDlpack(nb::handle value, Stream stream);
+  bool TryOpenDlpack(nb::handle value, Access access, Stream stream);
   void DescribeBuffer(smelt_dtype dtype);
 
   smelt_tensor tensor_;

@@ -12,6 +12,7 @@ PyObject* ExceptionFor(smelt_code code) {
   if (code == SMELT_FILE_ERROR) return PyExc_OSError;
   if (code == SMELT_UNSUPPORTED) return PyExc_NotImplementedError;
   if (code == SMELT_OUT_OF_MEMORY) return PyExc_MemoryError;
+  if (code == SMELT_DEADLINE_EXCEEDED) return PyExc_TimeoutError;
   return PyExc_RuntimeError;
 }
 

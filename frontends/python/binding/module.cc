@@ -15,6 +15,7 @@
 
 #include "frontends/python/binding/graph.h"
 #include "frontends/python/binding/runner.h"
+#include "frontends/python/binding/signals.h"
 #include "frontends/python/binding/streams.h"
 
 namespace smelt::python {
@@ -119,29 +120,35 @@ void DefineGraph(nb::module_& module) {
 
 void CompileRunner(Runner* self, Graph& graph, const std::string& cpu, int64_t threads,
                    std::optional<int32_t> gpu, bool checked,
-                   const std::vector<std::tuple<std::string, int64_t, Size>>& fixed_strides) {
+                   const std::vector<std::tuple<std::string, int64_t, Size>>& fixed_strides,
+                   const std::optional<nb::bytes>& cache, int64_t deadline_ns) {
   std::vector<smelt_stride> strides;
   for (const auto& [input, axis, bytes] : fixed_strides)
     strides.push_back({Whole(input), axis, DimOf(bytes)});
-  const smelt_compile_options options = {.struct_size = sizeof(options),
-                                         .cpu = Whole(cpu),
-                                         .threads = threads,
-                                         .device = gpu ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU,
-                                         .checked = checked ? 1 : 0,
-                                         .strides = strides.data(),
-                                         .stride_count = strides.size()};
+  smelt_compile_options options = {.struct_size = sizeof(options),
+                                   .cpu = Whole(cpu),
+                                   .threads = threads,
+                                   .device = gpu ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU,
+                                   .checked = checked ? 1 : 0,
+                                   .strides = strides.data(),
+                                   .stride_count = strides.size(),
+                                   .deadline_ns = deadline_ns,
+                                   .cache = cache ? Whole(*cache) : nullptr};
+  Signals signals;
+  signals.Watch(options);
   smelt_program* program = nullptr;
-  CheckWithoutGil([&] {
+  signals.Run([&] {
     return graph.is_last_use ? smelt_compile_and_free(graph.handle.release(), &options, &program)
                              : smelt_compile(graph.handle.get(), &options, &program);
   });
   new (self) Runner(program, threads, gpu.value_or(0));
 }
 
-void LoadRunner(Runner* self, const nb::bytes& file, int64_t threads, int32_t gpu) {
+void LoadRunner(Runner* self, const nb::bytes& source, bool is_path, int64_t threads, int32_t gpu) {
   smelt_program* program = nullptr;
-  CheckWithoutGil([&, bytes = file.data(), size = file.size()] {
-    return smelt_program_load_memory(bytes, size, &program);
+  CheckWithoutGil([&, bytes = is_path ? Whole(source) : source.c_str(), size = source.size()] {
+    return is_path ? smelt_program_load(bytes, &program)
+                   : smelt_program_load_memory(bytes, size, &program);
   });
   new (self) Runner(program, threads, gpu);
 }
@@ -155,7 +162,7 @@ nb::list PortTuples(const std::vector<smelt_port>& ports) {
 void DefineRunner(nb::module_& module) {
   nb::class_<Runner>(module, "Runner")
       .def("__init__", CompileRunner, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-           nb::arg())
+           nb::arg(), nb::arg().none(), nb::arg())
       .def("__init__", LoadRunner)
       .def("__call__", &Runner::Call)
       .def("_gpu", &Runner::gpu)

@@ -8,6 +8,7 @@
 
 #include "frontends/python/binding/aligned_arrays.h"
 #include "frontends/python/binding/gpu_array.h"
+#include "frontends/python/binding/signals.h"
 
 namespace smelt::python {
 namespace {
@@ -116,10 +117,11 @@ nb::object Runner::Call(const nb::args& arguments, const nb::kwargs& keywords) {
     tensors[first_output + output] = view.tensor();
     results.append(array);
   }
-  CheckWithoutGil([&] {
+  Signals signals;
+  signals.Watch(options);
+  signals.Run([&] {
     return smelt_context_run(context.get(), tensors.data(), first_output,
-                             tensors.data() + first_output, outputs_.size(),
-                             stream ? &options : nullptr);
+                             tensors.data() + first_output, outputs_.size(), &options);
   });
   idle_.push_back(std::move(context));
   return outputs_.size() == 1 ? nb::object(results[0]) : nb::tuple(results);

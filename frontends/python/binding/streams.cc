@@ -9,6 +9,7 @@
 
 #include "frontends/python/binding/graph.h"
 #include "frontends/python/binding/runner.h"
+#include "frontends/python/binding/signals.h"
 
 namespace smelt::python {
 namespace {
@@ -51,9 +52,11 @@ class RoleArrays {
 
 void CompileStreamHandle(StreamHandle* self, const Graph& graph, const std::string& dim,
                          const std::string& cpu, int64_t threads) {
-  const smelt_compile_options options = {sizeof(options), Whole(cpu), threads};
+  smelt_compile_options options = {sizeof(options), Whole(cpu), threads};
+  Signals signals;
+  signals.Watch(options);
   smelt_stream* stream = nullptr;
-  CheckWithoutGil([&, name = Whole(dim)] {
+  signals.Run([&, name = Whole(dim)] {
     return smelt_stream_compile(graph.handle.get(), name, &options, &stream);
   });
   new (self) StreamHandle{{stream, smelt_stream_free}};
@@ -91,9 +94,12 @@ nb::list ShapesOfRole(const StateHandle& state, smelt_stream_role role, const nb
 void FeedState(const StateHandle& state, const nb::list& inputs, const nb::list& outputs) {
   const RoleArrays in(state, SMELT_CHUNK_INPUT, inputs);
   const RoleArrays out(state, SMELT_CHUNK_OUTPUT, outputs);
-  CheckWithoutGil([&] {
+  smelt_run_options options = {.struct_size = sizeof(options)};
+  Signals signals;
+  signals.Watch(options);
+  signals.Run([&] {
     return smelt_state_feed(state.handle.get(), in.data(), in.size(), out.data(), out.size(),
-                            nullptr);
+                            &options);
   });
 }
 

@@ -42,10 +42,12 @@ class Runner:
         gpu: int | None,
         checked: bool,
         strides: Sequence[tuple[str, int, int | str]],
+        cache: bytes | None,
+        deadline_ns: int,
         /,
     ) -> None: ...
     @overload
-    def __init__(self, file: bytes, threads: int, gpu: int, /) -> None: ...
+    def __init__(self, source: bytes, is_path: bool, threads: int, gpu: int, /) -> None: ...
     def __call__(
         self, *inputs: Any, out: Any = None, stream: Any = None, **named_inputs: Any
     ) -> Any: ...

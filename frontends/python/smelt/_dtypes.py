@@ -37,14 +37,18 @@ def working_dtype(dtype: DType) -> DType:
     return np.dtype(np.float32) if dtype in (np.float16, BFLOAT16) else dtype
 
 
-def refuse_hidden_state(value: Any) -> None:
+def as_readable(value: Any, is_output: bool = False) -> Any:
     """Some arrays mean more than their memory holds, and neither protocol passes that on."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        raise TypeError(f"smelt has no dtype for {value.dtype}; use its .astype(np.int64)")
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         raise TypeError(
             "the array has masked elements; use its .filled(value), or give the mask as an input"
         )
     if hasattr(value, "is_neg") and value.is_neg():
         raise TypeError("the tensor's negation is not in its memory yet; use its .resolve_neg()")
+    # A PyTorch parameter shares its memory only once it is detached.
+    return value.detach() if getattr(value, "requires_grad", False) and not is_output else value
 
 
 def as_array(value: Any, wanted: int, is_output: bool) -> tuple[NDArray[Any], int]:

@@ -3,6 +3,7 @@
 import operator
 import os
 import tempfile
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,18 +36,20 @@ class Program(_core.Runner):
 
     def __init__(
         self,
-        source: _core.Graph | bytes,
+        source: _core.Graph | bytes | PathLike,
         threads: int = 0,
         cpu: str = "",
         gpu: int | None = None,
         checked: bool = False,
         strides: Sequence[FixedStride] = (),
+    cache: PathLike | None = None,
+        deadline_ns: int = 0,
     ) -> None:
-        if isinstance(source, bytes):
-            super().__init__(source, threads, gpu or 0)
+        if isinstance(source, _core.Graph):
+            folder = None if cache is None else os.fsencode(cache)
+            super().__init__(source, cpu, threads, gpu, bool(checked), strides, folder, deadline_ns)
         else:
-            super().__init__(source, cpu, threads, gpu, bool(checked), strides)
-        self._file = source if isinstance(source, bytes) else None
+            super().__init__(os.fsencode(source), not isinstance(source, bytes), threads, gpu or 0)
         self._threads = threads
 
     @property
@@ -64,16 +67,12 @@ class Program(_core.Runner):
 
     def save(self, path: PathLike) -> None:
         """Writes a compiled file if `path` ends in .smelt, and otherwise the graph as JSON."""
-        if not is_compiled_file(path):
-            _core.Graph.load(self._as_file(), False, {}, {}).save(os.fsencode(path))
-        elif self._file is None:
+        if is_compiled_file(path):
             self._save(os.fsencode(path))
         else:
-            raise ValueError("this program came from a compiled file; copy that instead")
+            _core.Graph.load(self._as_file(), False, {}, {}).save(os.fsencode(path))
 
     def _as_file(self) -> bytes:
-        if self._file is not None:
-            return self._file
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "program.smelt")
             self._save(os.fsencode(path))
@@ -107,35 +106,43 @@ def load(
     *,
     constants: Mapping[str, Any] | None = None,
     threads: int = 0,
-    cpu: str = "",
+    cpu: str | Iterable[str] = "",
     device: str | None = None,
     limits: Mapping[str, int] | None = None,
     checked: bool = False,
     typical_sizes: Mapping[str, int] | None = None,
     outputs: str | Iterable[str] = (),
+    cache: PathLike | None = None,
+    timeout: float | None = None,
 ) -> Program:
     """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
 
     `constants` fixes inputs. `threads` is the most that a call uses; 0 means every core that the
-    process may use. `cpu` names a CPU to compile for, such as "x86-64-v3". `limits` changes those
-    on a graph, as in {"nodes": 1000}. `device` is "cpu", "cuda", "cuda:N" or "auto"; without it,
+    process may use. `cpu` names one or more CPUs to compile for, such as "x86-64-v3".
+    `limits` changes those on a graph, as in {"nodes": 1000}. `device` is "cpu", "cuda", "cuda:N" or "auto"; without it,
     a compiled file keeps its own, and a graph gets the CPU. With `checked`, the code tests each
     load and store against its buffer, and raises RuntimeError rather than stray from one.
     `typical_sizes` tunes the code for these sizes of its symbols, as in {"batch": 1}.
-    `outputs` names any values to give in place of the graph's own outputs.
+    `outputs` names any values to give in place of the graph's own outputs. `cache` is a folder
+    that keeps compiled programs for the next load. After `timeout` seconds, compiling gives up with
+    TimeoutError.
     """
+    deadline_ns = 0 if timeout is None else max(1, time.monotonic_ns() + int(min(timeout, 1e9) * 1e9))
+    cpu = cpu if isinstance(cpu, str) else ",".join(cpu)
     gpu = None if device is None else gpu_of(device)
     if gpu is not None and cpu and device != "auto":
         raise ValueError(f"`cpu` is for the CPU, and excludes the device {device!r}")
     chosen = [outputs] if isinstance(outputs, str) else list(outputs)
     changes_code = bool(constants or checked or typical_sizes or chosen)
     if is_compiled_file(path) and not cpu:
+        # A missing file raises FileNotFoundError.
+        os.stat(path)
         try:
-            saved = Program(Path(path).read_bytes(), threads, gpu=gpu)
-        except (ValueError, NotImplementedError) as error:
+            saved = Program(path, threads, gpu=gpu)
+        except NotImplementedError:
             # Code for another CPU is no obstacle if only its graph is wanted.
-            if isinstance(error, ValueError) or (not changes_code and gpu is None):
-                raise type(error)(f"{path}: {error}") from None
+            if not changes_code and gpu is None:
+                raise
         else:
             gpu = saved._gpu() if device is None else gpu
             if not changes_code and saved._gpu() == gpu:
@@ -145,4 +152,4 @@ def load(
     for symbol, size in (typical_sizes or {}).items():
         graph.set_typical_size(symbol, operator.index(size))
     graph.is_last_use = True
-    return Program(graph, threads, cpu, gpu, checked)
+    return Program(graph, threads, cpu, gpu, checked, (), cache, deadline_ns)

@@ -136,9 +136,12 @@ typedef struct smelt_port {
 
 typedef struct smelt_program smelt_program;
 
-/* Loads a .smelt file. It is machine code: trust it as you would a shared library. */
+/* Loads a .smelt file. It is machine code: trust it as you would a shared library. The file may be
+ * replaced or removed afterwards, and bytes in memory are copied. */
 smelt_status* smelt_program_load(const char* path, smelt_program** program);
 smelt_status* smelt_program_load_memory(const void* bytes, size_t size, smelt_program** program);
+/* Writes it, with its graph, as a .smelt file. */
+smelt_status* smelt_program_save(const smelt_program* program, const char* path);
 void smelt_program_free(smelt_program* program);
 
 /* SMELT_DEVICE_CPU or SMELT_DEVICE_CUDA. */
@@ -283,8 +286,8 @@ typedef struct smelt_stride {
 
 typedef struct smelt_compile_options {
   size_t struct_size;
-  /* Such as "x86-64-v3". Null means this machine's. Code that this machine cannot run can still be
-   * saved. */
+  /* Such as "x86-64-v3", or several between commas: "x86-64-v3,x86-64-v4,armv8-a". Null means this
+   * machine's. Code that this machine cannot run can still be saved. */
   const char* cpu;
   /* The most threads that generate code, as for a context. It never changes the code. */
   int64_t threads;
@@ -299,6 +302,15 @@ typedef struct smelt_compile_options {
   /* Strides to fix, in a program for the CPU. It is then tuned for them, and refuses others. */
   const smelt_stride* strides;
   size_t stride_count;
+  /* As in smelt_run_options. Any thread of the compilation may ask. */
+  int64_t deadline_ns;
+  int (*is_cancelled)(void* cancel_state);
+  void* cancel_state;
+  /* A folder that keeps compiled programs, so that the next compilation of the same graph only
+   * loads one. Null means the variable SMELT_CACHE, and an empty text no cache. */
+  const char* cache;
+  /* Past so many bytes, the programs that were used longest ago are removed. 0 means 4 GiB. */
+  int64_t cache_bytes;
 } smelt_compile_options;
 
 smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,
@@ -308,9 +320,6 @@ smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_option
  * twice. */
 smelt_status* smelt_compile_and_free(smelt_graph* graph, const smelt_compile_options* options,
                                      smelt_program** program);
-
-/* Writes a program that smelt_compile made, with its graph, as a .smelt file. */
-smelt_status* smelt_program_save(const smelt_program* program, const char* path);
 
 /* ---- Streams: graphs that take their data in chunks. docs/streaming.md is the guide. ---- */
 

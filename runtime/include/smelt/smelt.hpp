@@ -18,6 +18,7 @@
 #include <iterator>
 #include <memory>
 #include <new>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -147,6 +148,10 @@ class Tensor {
   template <typename T>
   Tensor(Text name, T* data, List<int64_t> shape, List<int64_t> strides = {})
       : Tensor(name, DTypeOf<std::remove_const_t<T>>(), data, shape, strides) {}
+  // An array of int64_t could otherwise be the shape, and the name the data.
+  template <typename Char, typename T, size_t N,
+            typename = std::enable_if_t<std::is_same_v<const Char, const char>>>
+  Tensor(Char* name, T (&data)[N], List<int64_t> shape) : Tensor(Text(name), +data, shape) {}
   template <typename T>
   Tensor(Text name, smelt_dtype dtype, T* data, List<int64_t> shape, List<int64_t> strides = {})
       : name_(name),
@@ -204,6 +209,16 @@ class Handle {
   // For the C API.
   T* get() const { return handle_.get(); }
 
+  Handle(Handle&& other) noexcept
+      : handle_(std::move(other.handle_)), status_(std::exchange(other.status_, MovedFrom())) {}
+  Handle& operator=(Handle&& other) noexcept {
+    if (this != &other) {
+      handle_ = std::move(other.handle_);
+      status_ = std::exchange(other.status_, MovedFrom());
+    }
+    return *this;
+  }
+
  protected:
   // `make` is not called if `earlier` is a failure.
   template <typename Make>
@@ -213,7 +228,10 @@ class Handle {
     handle_.reset(made);
   }
 
-  T* release() { return handle_.release(); }
+  T* release() {
+    status_ = MovedFrom();
+    return handle_.release();
+  }
 
   // Calls `change` unless there has been a failure, and keeps the first.
   template <typename Change>
@@ -222,6 +240,8 @@ class Handle {
   }
 
  private:
+  static Status MovedFrom() { return {SMELT_INVALID_ARGUMENT, "the object has been moved from"}; }
+
   struct Deleter {
     void operator()(T* handle) const { Free(handle); }
   };
@@ -388,9 +408,21 @@ struct CompileOptions {
   bool checked = false;
   // Such as {{"x", 0, {4, nullptr}}}. The names must outlive the compilation.
   std::vector<smelt_stride> strides = {};
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+  // Set it from any thread to stop the compilation.
+  const std::atomic<bool>* cancel = nullptr;
+  // As in smelt_compile_options, where having none is null.
+  std::optional<std::string> cache = {};
+  int64_t cache_bytes = 0;
 };
 
 namespace detail {
+
+inline int IsCancelled(void* flag) { return static_cast<std::atomic<bool>*>(flag)->load() ? 1 : 0; }
+inline int64_t Nanoseconds(std::chrono::steady_clock::time_point deadline) {
+  if (deadline == std::chrono::steady_clock::time_point::max()) return 0;
+  return std::max<int64_t>(1, std::chrono::nanoseconds(deadline.time_since_epoch()).count());
+}
 
 template <typename Compile>
 smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compile compile) {
@@ -403,7 +435,12 @@ smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compil
                                      options.device,
                                      options.checked ? 1 : 0,
                                      options.strides.data(),
-                                     options.strides.size()};
+                                     options.strides.size(),
+                                     Nanoseconds(options.deadline),
+                                     options.cancel != nullptr ? IsCancelled : nullptr,
+                                     const_cast<std::atomic<bool>*>(options.cancel),
+                                     options.cache ? options.cache->c_str() : nullptr,
+                                     options.cache_bytes};
   return all.sizes != nullptr ? compile(&all) : OutOfMemory();
 }
 
@@ -490,11 +527,6 @@ namespace detail {
 
 inline int Schedule(void* executor, void (*task)(void*), void* argument) {
   return static_cast<Executor*>(executor)->Schedule(task, argument) ? 0 : 1;
-}
-inline int IsCancelled(void* flag) { return static_cast<std::atomic<bool>*>(flag)->load() ? 1 : 0; }
-inline int64_t Nanoseconds(std::chrono::steady_clock::time_point deadline) {
-  if (deadline == std::chrono::steady_clock::time_point::max()) return 0;
-  return std::max<int64_t>(1, std::chrono::nanoseconds(deadline.time_since_epoch()).count());
 }
 
 inline smelt_context_options ToC(const ContextOptions& options) {

@@ -19,3 +19,17 @@ expect_results() {
     [[ $output == "-1.225 0.000 1.225" ]] || fail "$program printed: $output"
   done
 }
+
+# The two libraries in this folder load only the C and C++ runtimes, and the small one is small.
+expect_self_contained() {
+  local library needed size
+  for library in "$1"/libsmelt{,_runtime}.so; do
+    needed=$(objdump --private-headers "$library" | awk '$1 == "NEEDED" { print $2 }')
+    grep -q '^libc\.' <<<"$needed" || fail "cannot tell what $library needs"
+    if grep -Ev '^(lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.|ld-linux)' <<<"$needed"; then
+      fail "$library needs more than the C and C++ runtimes"
+    fi
+  done
+  size=$(stat --dereference --format %s "$1/libsmelt_runtime.so")
+  ((size < 1500000)) || fail "libsmelt_runtime.so has $size bytes"
+}

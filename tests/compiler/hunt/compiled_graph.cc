@@ -102,11 +102,11 @@ absl::StatusOr<std::shared_ptr<const Program>> CompileAndLoad(const Graph& graph
   SMELT_ASSIGN_OR_RETURN(const Plan plan, Compile(graph, options));
   // By way of a compiled file, so that every kind of plan is shown to survive one.
   SectionWriter writer;
-  WritePlan(plan, writer);
+  WritePlans({&plan}, writer);
   std::ostringstream file;
   SMELT_RETURN_IF_ERROR(writer.Write(file));
   const std::string bytes = file.str();
-  SMELT_ASSIGN_OR_RETURN(const Sections sections, Sections::Parse(bytes));
+  SMELT_ASSIGN_OR_RETURN(const Sections sections, Sections::Parse({.bytes = bytes}));
   SMELT_ASSIGN_OR_RETURN(Plan loaded, ReadPlan(sections));
   return Program::Load(std::move(loaded));
 }

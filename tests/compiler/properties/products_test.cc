@@ -6,11 +6,14 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <set>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "frontends/carried_graph.h"
 #include "ir/interpreter/cursor.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/support/graph_text.h"
@@ -139,14 +142,62 @@ TEST(ProductsOfBytes, GoInQuadsWithConstantWeightsAndVnni) {
                 HasSubstr("vpdpbusd"));
 }
 
-TEST(Weights, AreFreedAsTheyArePackedAndComeBackForSaving) {
+std::string AsCompiledFile(const PlansWithGraph& made) {
+  std::vector<const Plan*> plans;
+  for (const Plan& plan : made.plans) plans.push_back(&plan);
+  std::ostringstream file;
+  EXPECT_TRUE(WriteCompiledFile(made.graph, plans, file).ok());
+  return file.str();
+}
+
+std::multiset<std::string> ConstantsOf(const Graph& graph) {
+  std::multiset<std::string> all;
+  for (const Node& node : graph.nodes) {
+    if (node.op != OpKind::kConstant) continue;
+    const Tensor dense = Tensor::CopyOf(node.attributes.Get<Tensor>(Attr::kValue)).value();
+    all.insert(ToString(node.type) + std::string(reinterpret_cast<const char*>(dense.data),
+                                                 dense.size() * ByteSize(dense.dtype)));
+  }
+  return all;
+}
+
+TEST(Weights, AreFreedAsTheyArePacked) {
   Graph graph = WithWeights("x = f32[n,256]; w = f32[250,256]; t = transpose(w); y = matmul(x, t)");
-  const Tensor original = Tensor::CopyOf(graph[1].attributes.Get<Tensor>(Attr::kValue)).value();
   const std::weak_ptr<void> memory = graph[1].attributes.Get<Tensor>(Attr::kValue).owner;
-  const PlanWithGraph made = CompileAndKeep(std::move(graph), {}).value();
+  const PlansWithGraph made = CompileAndKeep(std::move(graph), {}).value();
   EXPECT_TRUE(memory.expired());
-  EXPECT_EQ(TensorText(made.graph.Unpacked().value()[1].attributes.Get<Tensor>(Attr::kValue)),
-            TensorText(original));
+}
+
+constexpr const char* kTiedTable =
+    "i = i64[n]; w = f32[2001,160]; e = gather(w, i); s = reduce_sum(e) axes=[1] keep_dims=true; "
+    "x = mul(e, s); t = transpose(w); y = matmul(x, t)";
+
+TEST(Weights, StandOnceInACompiledFileAndComeBackFromIt) {
+  for (const char* text :
+       {"x = f32[n,1024]; w = f32[250,1024]; t = transpose(w); y = matmul(x, t)", kTiedTable,
+        "x = f32[n,192,9,9]; w = f32[192,192,3,3]; y = convolution(x, w)"}) {
+    for (const char* cpu : {"x86-64-v4", "x86-64-v2,armv8-a,x86-64-v3,x86-64-v4"}) {
+      const Graph graph = WithWeights(text);
+      const std::string file = AsCompiledFile(CompileAndKeep(graph, {.cpu = cpu}).value());
+      const std::multiset<std::string> constants = ConstantsOf(graph);
+      EXPECT_LT(file.size(), constants.begin()->size() * 3 / 2) << text << " for " << cpu;
+      EXPECT_TRUE(ConstantsOf(ParseCarriedGraph({.bytes = file}, nullptr, {}, {}).value()) ==
+                  constants)
+          << text << " for " << cpu;
+    }
+  }
+}
+
+TEST(Weights, AreLookedUpInTheirPackedCopy) {
+  Example example = {WithWeights(kTiedTable), {Tensor::Allocate(DType::kI64, {5}).value()}};
+  for (int i = 0; const int64_t row : {0, 17, 1999, -1, 63}) example.inputs[0].Set(i++, row);
+  for (const char* cpu : {"", "x86-64-v2", "x86-64-v2,x86-64-v3"})
+    EXPECT_EQ(
+        FindMiscompile(example, {.cpu = cpu, .is_checked = true, .judge = Judge::kFastReference}),
+        "")
+        << cpu;
+  example.inputs[0].Set(0, int64_t{2001});
+  EXPECT_THAT(FindMiscompile(example, {}), HasSubstr("out of range for an axis of size 2001"));
 }
 
 TEST(Convolutions, StoreNoCopyOfEachWindow) {

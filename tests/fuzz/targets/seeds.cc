@@ -106,7 +106,7 @@ std::vector<std::string> CompiledFileSeeds() {
     sections.Set(kGraphSection, GraphText(graph, [&](const Tensor& value) {
                    return std::to_string(sections.AddTensor(value));
                  }));
-    WritePlan(plan, sections);
+    WritePlans({&plan}, sections);
     std::ostringstream file;
     if (sections.Write(file).ok()) seeds.push_back(file.str());
   }

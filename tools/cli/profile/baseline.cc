@@ -57,7 +57,8 @@ absl::Status ReadSweep(const Json& sweep, const Place& place, Baseline& baseline
 }  // namespace
 
 absl::StatusOr<Baseline> ReadBaseline(const std::string& path) {
-  SMELT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path, InputFile::Access::kRead));
+  SMELT_ASSIGN_OR_RETURN(const InputFile file,
+                         InputFile::Open(path, InputFile::Access::kShareOrRead));
   SMELT_ASSIGN_OR_RETURN(const Json result, ParseJson(file.bytes, path));
   const Place place(path);
   Baseline baseline = {path};

@@ -117,7 +117,8 @@ absl::StatusOr<std::string> RunDot(const std::string& source) {
   int status = 0;
   if (waitpid(process, &status, 0) < 0 || status != 0)
     return UserError("Graphviz's \"dot\" failed");
-  SMELT_ASSIGN_OR_RETURN(const InputFile svg, InputFile::Open(out, InputFile::Access::kRead));
+  SMELT_ASSIGN_OR_RETURN(const InputFile svg,
+                         InputFile::Open(out, InputFile::Access::kShareOrRead));
   return std::string(svg.bytes.substr(std::min(svg.bytes.find("<svg"), svg.bytes.size())));
 }
 

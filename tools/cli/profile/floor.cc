@@ -18,9 +18,10 @@ using Block = uint64_t __attribute__((vector_size(32)));
 constexpr size_t kBlocksPerLine = 2;
 constexpr size_t kBlocksAhead = (16 << 10) / sizeof(Block);
 
-__attribute__((target_clones("avx2", "default"))) uint64_t Stream(const Block* input, size_t reads,
-                                                                  Block* output, size_t writes,
-                                                                  size_t streams) {
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+uint64_t Stream(const Block* input, size_t reads, Block* output, size_t writes, size_t streams) {
   const size_t read_length = reads / kBlocksPerLine / streams * kBlocksPerLine;
   const size_t write_length = writes / kBlocksPerLine / streams * kBlocksPerLine;
   const size_t ahead = kBlocksAhead / streams;

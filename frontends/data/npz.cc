@@ -1,4 +1,4 @@
-#include "frontends/npy/npz.h"
+#include "frontends/data/npz.h"
 
 #include <zip.h>
 

@@ -1,5 +1,5 @@
-#ifndef SMELT_FRONTENDS_NPY_NPZ_H_
-#define SMELT_FRONTENDS_NPY_NPZ_H_
+#ifndef SMELT_FRONTENDS_DATA_NPZ_H_
+#define SMELT_FRONTENDS_DATA_NPZ_H_
 
 #include <string>
 #include <vector>
@@ -22,4 +22,4 @@ absl::StatusOr<std::vector<NpzEntry>> ParseNpz(const InputFile& file, const Limi
 
 }  // namespace smelt
 
-#endif  // SMELT_FRONTENDS_NPY_NPZ_H_
+#endif  // SMELT_FRONTENDS_DATA_NPZ_H_
