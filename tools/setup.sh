@@ -8,7 +8,7 @@ install_build_packages() {
   install_packages g++ cmake ninja-build mold pkgconf llvm-22-dev libzstd-dev zlib1g-dev \
     libabsl-dev libcli11-dev libzip-dev nlohmann-json3-dev libxxhash-dev libhwy-dev \
     libonnx-dev libprotobuf-dev protobuf-compiler \
-    libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev python3-jsonschema graphviz
+    libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev python3-jsonschema graphviz qemu-user
 }
 
 # Sets `private_libraries` to their folder. Without Debian's sources there are none.

@@ -20,3 +20,8 @@ endif()
 smelt_test(process_test FOLDERS process USES api_test_options smelt::smelt)
 add_test(NAME Packaging.ConsumersUseTheInstalledLibraries
   COMMAND ${PROJECT_SOURCE_DIR}/tests/api/consumer/installed ${PROJECT_BINARY_DIR} ${SMELT_PRIVATE_LIBRARIES})
+find_program(SMELT_QEMU qemu-x86_64)
+if(SMELT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_test(NAME Packaging.EachCpuPicksItsCode
+    COMMAND ${PROJECT_SOURCE_DIR}/tests/api/consumer/emulated $<TARGET_FILE:smelt>)
+endif()

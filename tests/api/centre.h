@@ -74,6 +74,23 @@ inline testing::AssertionResult RunsRight(const Program& program, int64_t rows =
   return RunsRight(context, rows);
 }
 
+inline std::string LayerFile() { return SourcePath("tests/api/data/layer.v4.smelt"); }
+
+// As data/layer.json, whose weights count up from 0.
+inline testing::AssertionResult RunsAsLayer(const Program& program) {
+  std::array<float, 32> x = {};
+  x[3] = 2;
+  std::array<float, 20> y = {};
+  if (const Status status = Context(program).Run({{x.data(), {1, 32}}}, {{y.data(), {1, 20}}});
+      !status.ok())
+    return IsOk(status);
+  for (int column = 0; column < 20; ++column) {
+    if (y[column] != static_cast<float>(2 * (60 + column)))
+      return testing::AssertionFailure() << "wrong values";
+  }
+  return testing::AssertionSuccess();
+}
+
 // The wait status of a child process, which is 0 if `body` returns true.
 inline int InChild(const std::function<bool()>& body) {
   const pid_t child = fork();

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 #include <algorithm>
 #include <atomic>
@@ -17,6 +16,7 @@
 #include <set>
 #include <thread>
 
+#include "runtime/code/host.h"
 #include "tests/runtime/test_plan.h"
 
 namespace smelt {
@@ -230,18 +230,20 @@ TEST(SchedulerTest, ReportsTheFirstFailureAtAnyThreadCount) {
 }
 
 TEST(SchedulerTest, KernelsSeeTheDefaultFloatModeAndTheCallerItsOwn) {
-  const unsigned original = _mm_getcsr();
-  const unsigned odd = _MM_FLUSH_ZERO_ON | _MM_ROUND_UP | _MM_MASK_INEXACT;
-  _mm_setcsr(odd);
+  const FloatState original = ReadFloatState();
+  // It rounds up and flushes denormals, and on x86 traps all but inexact results.
+  const uint64_t odd = kHostArchitecture == Architecture::kX86 ? 0xD000 : 0x1400000;
+  WriteFloatState({odd, 0});
   for (const int threads : {1, 3}) {
     EXPECT_TRUE(ThreadsMeet(threads, false, [](const Task&) {
-      EXPECT_EQ(_mm_getcsr() & ~_MM_EXCEPT_MASK, _MM_MASK_MASK);
-      _MM_SET_EXCEPTION_STATE(_MM_EXCEPT_OVERFLOW);
+      EXPECT_EQ(ReadFloatState().mode, kDefaultFloatMode);
+      WriteFloatState({kDefaultFloatMode, /*flags=*/0x8});
       return 0;
     }));
-    EXPECT_EQ(_mm_getcsr(), odd);
+    EXPECT_EQ(ReadFloatState().mode, odd);
+    EXPECT_EQ(ReadFloatState().flags, 0);
   }
-  _mm_setcsr(original);
+  WriteFloatState(original);
 }
 
 TEST(ThreadPoolTest, WorkersBlockSignalsAndSleepWhenIdle) {

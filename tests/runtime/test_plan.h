@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/code/host.h"
 #include "runtime/context.h"
 
 namespace smelt {
@@ -34,11 +35,19 @@ class TestPlan : public Plan {
   using Kernel = std::function<int32_t(const Task&)>;
 
   TestPlan() {
-    // movabs rax, Dispatch; jmp rax
-    const auto address = std::bit_cast<std::array<std::byte, 8>>(&Dispatch);
-    code = {std::byte{0x48}, std::byte{0xB8}};
-    for (const std::byte byte : address) code.push_back(byte);
-    for (const int byte : {0xFF, 0xE0}) code.push_back(static_cast<std::byte>(byte));
+    const auto append = [this](auto number) {
+      for (const std::byte byte : std::bit_cast<std::array<std::byte, sizeof(number)>>(number))
+        code.push_back(byte);
+    };
+    if constexpr (kHostArchitecture == Architecture::kX86) {
+      append(uint16_t{0xB848});  // movabs rax, Dispatch
+      append(&Dispatch);
+      append(uint16_t{0xE0FF});  // jmp rax
+    } else {
+      append(uint32_t{0x58000050});  // ldr x16, the address that follows
+      append(uint32_t{0xD61F0200});  // br x16
+      append(&Dispatch);
+    }
   }
 
   // The kernel's address travels as a first size, which the kernel does not see.

@@ -9,7 +9,7 @@ add_library(smelt_old_glibc OBJECT EXCLUDE_FROM_ALL old_glibc.c)
 if(SMELT_SYSROOT)
   # An old system's C++ runtime is too old, so that goes in too.
   target_link_options(smelt_shipped INTERFACE --sysroot=${SMELT_SYSROOT} -B${SMELT_SYSROOT}/usr/lib64
-    -L${SMELT_SYSROOT}/usr/lib64 -L${SMELT_SYSROOT}/lib64 -static-libstdc++ -pthread)
+    -L${SMELT_SYSROOT}/usr/lib64 -L${SMELT_SYSROOT}/lib64 -static-libstdc++ -pthread LINKER:--icf=all)
   target_link_libraries(smelt_shipped INTERFACE $<TARGET_OBJECTS:smelt_old_glibc> dl rt)
   add_dependencies(smelt_shipped smelt_old_glibc)
 endif()

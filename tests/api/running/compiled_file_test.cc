@@ -18,6 +18,41 @@ TEST(CompiledFile, Version3CallsTheSortOfThisRuntime) {
   EXPECT_EQ(falling, (std::array<int64_t, 4>{2, 0, 3, 1}));
 }
 
+TEST(CompiledFile, Version4RunsOnItsPackedWeights) {
+  EXPECT_TRUE(RunsAsLayer(Program::Load(LayerFile())));
+  EXPECT_TRUE(RunsAsLayer(Program::FromMemory(ReadBytes(LayerFile()))));
+}
+
+TEST(CompiledFile, IsSavedAgainAsItWas) {
+  const ScratchFolder folder;
+  for (const std::string& path : {CentreFile(), LayerFile()}) {
+    ASSERT_TRUE(IsOk(Program::Load(path).Save(folder.Path("a.smelt"))));
+    ASSERT_TRUE(
+        IsOk(Program::FromMemory(ReadBytes(folder.Path("a.smelt"))).Save(folder.Path("b.smelt"))));
+    EXPECT_EQ(ReadBytes(folder.Path("b.smelt")), ReadBytes(path));
+  }
+}
+
+TEST(Handles, SayThatTheyWereMovedFrom) {
+  Program first = Program::Load(CentreFile());
+  Program second = std::move(first);
+  // NOLINTBEGIN(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  EXPECT_TRUE(Fails(Context(first).status(), SMELT_INVALID_ARGUMENT, "moved from"));
+  first = std::move(second);
+  EXPECT_FALSE(second.ok());
+  // NOLINTEND(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  EXPECT_TRUE(RunsRight(first));
+}
+
+TEST(Tensors, TakeANamedArrayOfInt64) {
+  int64_t ids[] = {7, 8};  // NOLINT(modernize-avoid-c-arrays)
+  const Tensor named = {"ids", ids, {1, 2}};
+  EXPECT_STREQ(named.c_tensor().name, "ids");
+  EXPECT_EQ(named.c_tensor().data, ids);
+  EXPECT_EQ(named.c_tensor().dtype, SMELT_I64);
+  EXPECT_EQ(named.c_tensor().shape[1], 2);
+}
+
 TEST(CompiledFile, IsNotNeededOnceLoaded) {
   const ScratchFolder folder;
   Context context(Program::Load(folder.Write("a.smelt", ReadBytes(CentreFile()))));

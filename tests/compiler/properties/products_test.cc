@@ -189,7 +189,8 @@ TEST(Weights, StandOnceInACompiledFileAndComeBackFromIt) {
 }
 
 TEST(Weights, AreLookedUpInTheirPackedCopy) {
-  Example example = {WithWeights(kTiedTable), {Tensor::Allocate(DType::kI64, {5}).value()}};
+  Example example = {.graph = WithWeights(kTiedTable),
+                     .inputs = {Tensor::Allocate(DType::kI64, {5}).value()}};
   for (int i = 0; const int64_t row : {0, 17, 1999, -1, 63}) example.inputs[0].Set(i++, row);
   for (const char* cpu : {"", "x86-64-v2", "x86-64-v2,x86-64-v3"})
     EXPECT_EQ(

@@ -56,7 +56,8 @@ Example Quarry::ExampleOf(uint64_t seed) const {
 
 Setting Quarry::SettingOf(uint64_t seed) const {
   Random random(~seed);
-  std::vector<std::string> cpus = {"", "x86-64-v2"};
+  std::vector<std::string> cpus = {""};
+  if (HostHasFeature("sse4.2")) cpus.emplace_back("x86-64-v2");
   if (HostHasFeature("avx2")) cpus.insert(cpus.end(), {"x86-64-v3", "x86-64-v4"});
   Setting setting = {.cpu = cpu.value_or(random.Pick(cpus)),
                      .fixes_symbols = random.Chance(0.2),
