@@ -82,10 +82,15 @@ void BindBuffers(const std::vector<int>& in_plan, Call& call) {
 }
 
 void BindOffsets(const SymbolValues& offsets, Call& call) {
+  const auto find = [&](absl::string_view name) { return offsets.Find(name); };
   for (Variant& variant : call.variants) {
     for (Phase& phase : variant.phases) {
-      for (Dim& size : phase.sizes)
-        size = size.Substitute([&](absl::string_view name) { return offsets.Find(name); });
+      for (Dim& size : phase.sizes) {
+        // Substituting simplifies anew, which takes long.
+        if (std::ranges::any_of(size.Symbols(),
+                                [&](const std::string& name) { return find(name).has_value(); }))
+          size = size.Substitute(find);
+      }
     }
   }
 }

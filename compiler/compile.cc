@@ -27,6 +27,8 @@
 namespace smelt {
 namespace {
 
+int ThreadCount(int asked) { return asked > 0 ? asked : DefaultThreadCount(); }
+
 bool RunsHere(const std::vector<std::string>& features) {
   return std::ranges::all_of(features, HostHasFeature);
 }
@@ -52,9 +54,8 @@ struct Compilation {
 absl::Status AddMachineCode(Assembly& assembly, Target target, int threads,
                             const Interrupter& interrupter) {
   target.features = assembly.plan.cpu_features;
-  SMELT_ASSIGN_OR_RETURN(MachineCode code,
-                         GenerateCode(assembly.functions, target,
-                                      threads > 0 ? threads : DefaultThreadCount(), interrupter));
+  SMELT_ASSIGN_OR_RETURN(MachineCode code, GenerateCode(assembly.functions, target,
+                                                        ThreadCount(threads), interrupter));
   assembly.plan.code = std::move(code.image);
   for (Call& call : assembly.plan.calls) {
     for (Variant& variant : call.variants) {
@@ -99,8 +100,8 @@ absl::StatusOr<Plan> FinishPlan(Compilation made, int threads, const Interrupter
   for (const auto& [source, steps, result] : made.reorderings) graph.Replace(source, steps, result);
   // It holds the constants too.
   made = {};
-  SMELT_RETURN_IF_ERROR(MakePackedCopies(
-      std::move(jobs), threads > 0 ? threads : DefaultThreadCount(), interrupter, plan, graph));
+  SMELT_RETURN_IF_ERROR(
+      MakePackedCopies(std::move(jobs), ThreadCount(threads), interrupter, plan, graph));
   return plan;
 }
 
@@ -139,7 +140,8 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph, const Tar
     return CompileConstants(std::move(constants), target, options.threads, interrupter);
   };
   SMELT_ASSIGN_OR_RETURN(Precomputed precomputed,
-                         Precompute(std::move(made.simplified), compile_constants, interrupter));
+                         Precompute(std::move(made.simplified), compile_constants,
+                                    ThreadCount(options.threads), interrupter));
   made.simplified = std::move(precomputed.graph);
   made.reorderings = std::move(precomputed.reorderings);
   if (options.device == Device::kCpu) {

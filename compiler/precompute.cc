@@ -97,13 +97,14 @@ std::vector<NodeId> ChooseNodes(const Graph& graph) {
   return chosen;
 }
 
-// If only reshapes and transposes lie between the node and a constant.
-std::optional<Reordering> AsReordering(const Graph& graph, NodeId id, const Tensor& value) {
+// If only reshapes and transposes lie between the node and a constant. It has no result yet.
+std::optional<Reordering> AsReordering(const Graph& graph, NodeId id) {
   std::vector<Panels> steps;
   for (; graph[id].op != OpKind::kConstant; id = graph[id].operands.front()) {
     if (graph[id].op == OpKind::kReshape) continue;
     if (graph[id].op != OpKind::kTranspose) return std::nullopt;
     const TensorType& type = graph[graph[id].operands.front()].type;
+    if (type.rank() == 0) continue;
     const Extents shape = SymbolValues().Evaluate(type.shape).value();
     const Extents strides = DenseStrides(type.dtype, shape);
     Panels& step = *steps.emplace(steps.begin());
@@ -112,7 +113,7 @@ std::optional<Reordering> AsReordering(const Graph& graph, NodeId id, const Tens
       step.strides.push_back(strides[axis]);
     }
   }
-  return Reordering{graph[id].attributes.Get<Tensor>(Attr::kValue), std::move(steps), value};
+  return Reordering{graph[id].attributes.Get<Tensor>(Attr::kValue), std::move(steps)};
 }
 
 Graph WithOutputs(Graph graph, const std::vector<NodeId>& nodes) {
@@ -124,27 +125,29 @@ Graph WithOutputs(Graph graph, const std::vector<NodeId>& nodes) {
   return graph;
 }
 
-}  // namespace
-
-absl::StatusOr<Precomputed> Precompute(Graph graph,
-                                       absl::FunctionRef<absl::StatusOr<Plan>(Graph)> compile,
-                                       const Interrupter& interrupter) {
-  const std::vector<NodeId> nodes = ChooseNodes(graph);
-  if (nodes.empty()) return Precomputed{std::move(graph)};
-  Allowance allowance(graph.limits, &Limits::constant_bytes);
-  for (NodeId id : nodes) {
-    if (!allowance.Spend(*ByteSize(graph[id].type).constant(), "").ok())
-      return Precomputed{std::move(graph)};
+// That needs no compiled code.
+absl::StatusOr<Tensor> Reordered(const Reordering& reordering, const TensorType& type,
+                                 int threads) {
+  Tensor value = reordering.source;
+  for (const Panels& step : reordering.steps) {
+    SMELT_ASSIGN_OR_RETURN(value, Pack(value, step, threads));
   }
-  SMELT_ASSIGN_OR_RETURN(Plan plan, compile(WithOutputs(graph, nodes)));
+  SMELT_ASSIGN_OR_RETURN(value.shape, SymbolValues().Evaluate(type.shape));
+  SetDenseStrides(Layout::kRowMajor, value);
+  return value;
+}
+
+// No tensors if they are better left to the run.
+absl::StatusOr<std::vector<Tensor>> ComputeOutputs(Plan plan, Allowance& allowance,
+                                                   const Interrupter& interrupter) {
   SMELT_ASSIGN_OR_RETURN(const int64_t temporary_bytes, TempBytes(plan, {}, 1));
   SMELT_ASSIGN_OR_RETURN(const std::shared_ptr<const Program> program,
                          Program::Load(std::move(plan)));
   if (!allowance.Spend(temporary_bytes, "").ok() || !program->CheckCpu().ok())
-    return Precomputed{std::move(graph)};
+    return std::vector<Tensor>();
   SMELT_ASSIGN_OR_RETURN(const std::unique_ptr<Context> context,
                          Context::Create(program, {.threads = 1}));
-  SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> values, program->AllocateOutputs({}));
+  SMELT_ASSIGN_OR_RETURN(std::vector<Tensor> values, program->AllocateOutputs({}));
   RunOptions options;
   options.interruption = {
       .is_cancelled =
@@ -154,16 +157,44 @@ absl::StatusOr<Precomputed> Precompute(Graph graph,
       context->Run({}, std::vector<TensorView>(values.begin(), values.end()), options);
   SMELT_RETURN_IF_ERROR(interrupter.Check());
   // A bad index is for the run to report.
-  if (absl::IsInvalidArgument(status)) return Precomputed{std::move(graph)};
+  if (absl::IsInvalidArgument(status)) return std::vector<Tensor>();
   SMELT_RETURN_IF_ERROR(status);
+  return values;
+}
 
-  std::map<NodeId, Tensor> known;
-  Precomputed result;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const Tensor& value = known[nodes[i]] = ShareIfEqual(values[i]);
-    if (auto reordering = AsReordering(graph, nodes[i], value))
-      result.reorderings.push_back(*std::move(reordering));
+}  // namespace
+
+absl::StatusOr<Precomputed> Precompute(Graph graph,
+                                       absl::FunctionRef<absl::StatusOr<Plan>(Graph)> compile,
+                                       int threads, const Interrupter& interrupter) {
+  const std::vector<NodeId> nodes = ChooseNodes(graph);
+  Allowance allowance(graph.limits, &Limits::constant_bytes);
+  for (NodeId id : nodes) {
+    if (!allowance.Spend(*ByteSize(graph[id].type).constant(), "").ok())
+      return Precomputed{std::move(graph)};
   }
+
+  Precomputed result;
+  std::map<NodeId, Tensor> known;
+  std::vector<NodeId> to_compute;
+  for (const NodeId id : nodes) {
+    std::optional<Reordering> reordering = AsReordering(graph, id);
+    if (!reordering) {
+      to_compute.push_back(id);
+      continue;
+    }
+    SMELT_ASSIGN_OR_RETURN(const Tensor value, Reordered(*reordering, graph[id].type, threads));
+    reordering->result = known[id] = ShareIfEqual(value);
+    result.reorderings.push_back(*std::move(reordering));
+  }
+  if (!to_compute.empty()) {
+    SMELT_ASSIGN_OR_RETURN(Plan plan, compile(WithOutputs(graph, to_compute)));
+    SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> values,
+                           ComputeOutputs(std::move(plan), allowance, interrupter));
+    for (size_t i = 0; i < values.size(); ++i) known[to_compute[i]] = ShareIfEqual(values[i]);
+  }
+  if (known.empty()) return Precomputed{std::move(graph)};
+
   Rewriter rewriter(graph);
   const auto replace = [&](NodeId id, const NodeRefs& operands) {
     const auto value = known.find(id);

@@ -31,7 +31,7 @@ struct Precomputed {
 // widening f16 or int8 weights. `compile` must not call this again.
 absl::StatusOr<Precomputed> Precompute(Graph graph,
                                        absl::FunctionRef<absl::StatusOr<Plan>(Graph)> compile,
-                                       const Interrupter& interrupter);
+                                       int threads, const Interrupter& interrupter);
 
 }  // namespace smelt
 

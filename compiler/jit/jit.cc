@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <numeric>
 
 #include "compiler/codegen/llvm_module.h"
 #include "compiler/jit/image_linker.h"
@@ -144,11 +145,16 @@ absl::StatusOr<MachineCode> GenerateCode(absl::Span<const loops::Function> funct
                                          const Interrupter& interrupter) {
   const bool is_gpu = target.device == Device::kCuda;
   std::vector<ObjectFile> objects(functions.size());
+  // The longest go first, so that the threads end together.
+  std::vector<size_t> order(functions.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](size_t i) { return functions[i].size(); });
   std::atomic<size_t> next = 0;
   const auto compile_share = [&]() -> absl::Status {
     SMELT_ASSIGN_OR_RETURN(LlvmMachine created, CreateMachine(target));
     const LeakedOnThrow machine(std::move(created));
-    for (size_t i = next++; i < functions.size(); i = next++) {
+    for (size_t turn = next++; turn < order.size(); turn = next++) {
+      const size_t i = order[turn];
       SMELT_RETURN_IF_ERROR(interrupter.Check());
       objects[i].symbol = absl::StrCat("kernel", i);
       SMELT_ASSIGN_OR_RETURN(objects[i].bytes,
