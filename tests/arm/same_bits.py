@@ -1,4 +1,4 @@
-"""Compiles each graph here for x86-64-v3 and Arm, runs that one file on both, and compares the bits.
+"""Compiles each graph here for x86-64-v3 and Arm, runs that file on both, and compares the bits.
 
 A source is a folder that `hunt --write` made, or a .jsonl file of conformance cases.
 """

@@ -1,11 +1,13 @@
-"""Elementwise functions and products, with NumPy's rules for dtypes."""
+"""Elementwise functions that are ops of the graph, with NumPy's rules for dtypes."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ._dtypes import DType, working_dtype
+from ._refusals import refuse_function
 from ._tensor import (
     IMPLEMENTATIONS,
     Size,
@@ -21,12 +23,32 @@ from ._tensor import (
     promotion_type,
 )
 
+__all__ = [
+    "absolute", "add", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
+    "bitwise_and", "bitwise_count", "bitwise_or", "bitwise_xor", "ceil", "clip", "conj", "cos",
+    "cosh", "divide", "equal", "erf", "exp", "expm1", "floor", "floor_divide", "fmod", "gelu",
+    "greater", "greater_equal", "hypot", "invert", "isfinite", "isinf", "isnan", "leaky_relu",
+    "left_shift", "less", "less_equal", "log", "log10", "log1p", "log2", "logical_and",
+    "logical_not", "logical_or", "logical_xor", "matmul", "maximum", "minimum", "multiply",
+    "negative", "not_equal", "positive", "power", "reciprocal", "relu", "remainder",
+    "right_shift", "rint", "round", "rsqrt", "sigmoid", "sign", "sin", "sinh", "softplus",
+    "sqrt", "square", "subtract", "tan", "tanh", "where",
+]  # fmt: skip
+
 Function = Callable[..., Tensor]
+
+# What serves for complex operands, where the graph's op takes none.
+ON_COMPLEX: dict[np.ufunc, Function] = {}
 
 _ON_BOOLS = {"add": "or", "mul": "and"}
 _ON_SIZES = {"add": "+", "subtract": "-", "multiply": "*", "floor_divide": "/"}
 # Their integer results are the same whether an operand wraps first or only the result does.
 _MODULAR = (np.add, np.subtract, np.multiply)
+_COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
+
+
+def _fits(number: int, dtype: DType) -> bool:
+    return np.iinfo(dtype).min <= number <= np.iinfo(dtype).max
 
 
 def _dtypes_for(ufunc: np.ufunc, operands: list[Any]) -> tuple[DType, ...]:
@@ -40,6 +62,14 @@ def _dtypes_for(ufunc: np.ufunc, operands: list[Any]) -> tuple[DType, ...]:
         np.dtype(int) if each is int and isinstance(operand, Traced) else each
         for operand, each in zip(operands, types, strict=True)
     ]
+    if ufunc in _COMPARISONS and dtypes[0].kind in "iu":
+        # A comparison takes any Python integer.
+        whole_types = [
+            np.dtype(np.uint64 if operand >= 2**63 else np.int64)
+            if type(operand) is int and not _fits(operand, dtypes[0])
+            else each
+            for operand, each in zip(operands, whole_types, strict=True)
+        ]
     if ufunc not in _MODULAR and dtypes[0].kind in "iu":
         wide = ufunc.resolve_dtypes((*whole_types, None))
         if wide[0].kind in "iu":
@@ -47,10 +77,12 @@ def _dtypes_for(ufunc: np.ufunc, operands: list[Any]) -> tuple[DType, ...]:
     return dtypes
 
 
-def _ufunc(ufunc: np.ufunc, formula: str | Function) -> Function:
+def elementwise(ufunc: np.ufunc, formula: str | Function) -> Function:
     """`formula` is a graph op, or a function of operands that already have their dtype."""
 
-    def call(*operands: Any) -> Any:
+    def call(*operands: Any, dtype: DTypeLike | None = None) -> Any:
+        if dtype is not None:
+            return call(*(asarray(operand, dtype) for operand in operands))
         if len(operands) != ufunc.nin:
             raise TypeError(f"{ufunc.__name__} takes {ufunc.nin} operands; found {len(operands)}")
         if (
@@ -61,7 +93,9 @@ def _ufunc(ufunc: np.ufunc, formula: str | Function) -> Function:
         lifted = lift(operands)
         dtypes = _dtypes_for(ufunc, lifted)
         tensors = [asarray(*pair) for pair in zip(lifted, dtypes, strict=False)]
-        if callable(formula):
+        if dtypes[0].kind == "c" and ufunc in ON_COMPLEX:
+            result = ON_COMPLEX[ufunc](*tensors)
+        elif callable(formula):
             result = formula(*tensors)
         else:
             result = node(
@@ -70,6 +104,7 @@ def _ufunc(ufunc: np.ufunc, formula: str | Function) -> Function:
         return as_weak_as(asarray(result, dtypes[-1]), *lifted)
 
     call.__name__ = ufunc.__name__
+    call.ufunc = ufunc  # type: ignore[attr-defined]
     call.__doc__ = f"As numpy.{ufunc.__name__}."
     IMPLEMENTATIONS[ufunc] = call
     return call
@@ -87,12 +122,12 @@ def _size(sign: str, operands: tuple[Any, ...]) -> Size | None:
     )
 
 
-def _is_whole(x: Tensor) -> bool:
+def is_whole(x: Tensor) -> bool:
     return x.dtype.kind in "biu"
 
 
 def _rounding(op: str) -> Function:
-    return lambda x: x.copy() if _is_whole(x) else node(op, x)
+    return lambda x: x.copy() if is_whole(x) else node(op, x)
 
 
 def _bitwise(op: str) -> Function:
@@ -107,7 +142,7 @@ def _comparison(ufunc: np.ufunc, op: str) -> Function:
         signed, if_negative = (a, ufunc(-1, 0)) if a.dtype.kind == "i" else (b, ufunc(0, -1))
         return where(signed < 0, if_negative, node(op, asarray(a, "u8"), asarray(b, "u8")))
 
-    return _ufunc(ufunc, formula)
+    return elementwise(ufunc, formula)
 
 
 def _opposes(rest: Tensor, b: Tensor) -> Tensor:
@@ -119,11 +154,11 @@ def _remainder(a: Tensor, b: Tensor) -> Tensor:
     rest = node("fmod", a, b)
     rest = rest + where(_opposes(rest, b), b, 0)
     # A zero is +0 by now, and must get the sign of b. Choosing a constant would lose its gradient.
-    return rest if _is_whole(a) else where(b < 0, -(0 - rest), rest)
+    return rest if is_whole(a) else where(b < 0, -(0 - rest), rest)
 
 
 def _floor_divide(a: Tensor, b: Tensor) -> Tensor:
-    if _is_whole(a):
+    if is_whole(a):
         truncated = node("div", a, b)
         return truncated - _opposes(where(b == 0, b, a - truncated * b), b)
     # The result is a step function, but the a / b below would give it a slope.
@@ -141,71 +176,71 @@ def _of_floats(op: str, **attributes: Any) -> Callable[[Any], Tensor]:
 
 def as_float(x: Any) -> Tensor:
     tensor = asarray(x)
-    return tensor.astype(np.float64) if _is_whole(tensor) else tensor
+    return tensor.astype(np.float64) if is_whole(tensor) else tensor
 
 
-add = _ufunc(np.add, "add")
-subtract = _ufunc(np.subtract, "sub")
-multiply = _ufunc(np.multiply, "mul")
-divide = _ufunc(np.divide, "div")
-power = _ufunc(np.power, "pow")
-fmod = _ufunc(np.fmod, "fmod")
-minimum = _ufunc(np.minimum, "minimum")
-maximum = _ufunc(np.maximum, "maximum")
+add = elementwise(np.add, "add")
+subtract = elementwise(np.subtract, "sub")
+multiply = elementwise(np.multiply, "mul")
+divide = elementwise(np.divide, "div")
+power = elementwise(np.power, "pow")
+fmod = elementwise(np.fmod, "fmod")
+minimum = elementwise(np.minimum, "minimum")
+maximum = elementwise(np.maximum, "maximum")
 equal = _comparison(np.equal, "eq")
 not_equal = _comparison(np.not_equal, "ne")
 less = _comparison(np.less, "lt")
 less_equal = _comparison(np.less_equal, "le")
 greater = _comparison(np.greater, "gt")
 greater_equal = _comparison(np.greater_equal, "ge")
-logical_and = _ufunc(np.logical_and, "and")
-logical_or = _ufunc(np.logical_or, "or")
-logical_xor = _ufunc(np.logical_xor, "xor")
-matmul = _ufunc(np.matmul, "matmul")
-negative = _ufunc(np.negative, "neg")
-absolute = _ufunc(np.absolute, "abs")
-sign = _ufunc(np.sign, "sign")
-sqrt = _ufunc(np.sqrt, "sqrt")
-exp = _ufunc(np.exp, "exp")
-expm1 = _ufunc(np.expm1, "expm1")
-log = _ufunc(np.log, "log")
-log1p = _ufunc(np.log1p, "log1p")
-sin = _ufunc(np.sin, "sin")
-cos = _ufunc(np.cos, "cos")
-tan = _ufunc(np.tan, "tan")
-tanh = _ufunc(np.tanh, "tanh")
-isnan = _ufunc(np.isnan, "is_nan")
-isinf = _ufunc(np.isinf, "is_inf")
-logical_not = _ufunc(np.logical_not, "not")
-floor = _ufunc(np.floor, _rounding("floor"))
-ceil = _ufunc(np.ceil, _rounding("ceil"))
-rint = _ufunc(np.rint, "round")
-remainder = _ufunc(np.remainder, _remainder)
-floor_divide = _ufunc(np.floor_divide, _floor_divide)
-positive = _ufunc(np.positive, Tensor.copy)
-square = _ufunc(np.square, lambda x: x * x)
-reciprocal = _ufunc(np.reciprocal, lambda x: node("div", asarray(1, x.dtype), x))
-isfinite = _ufunc(np.isfinite, lambda x: ~(isnan(x) | isinf(x)))
-conj = _ufunc(np.conjugate, lambda x: node("conj", x) if x.dtype.kind == "c" else x.copy())
-bitwise_and = _ufunc(np.bitwise_and, _bitwise("and"))
-bitwise_or = _ufunc(np.bitwise_or, _bitwise("or"))
-bitwise_xor = _ufunc(np.bitwise_xor, _bitwise("xor"))
-invert = _ufunc(np.invert, _bitwise("not"))
-left_shift = _ufunc(np.left_shift, "shift_left")
-right_shift = _ufunc(np.right_shift, "shift_right")
-bitwise_count = _ufunc(np.bitwise_count, lambda x: node("popcount", node("abs", x)))
-arcsin = _ufunc(np.arcsin, "asin")
-arccos = _ufunc(np.arccos, "acos")
-arctan = _ufunc(np.arctan, "atan")
-arctan2 = _ufunc(np.arctan2, "atan2")
-sinh = _ufunc(np.sinh, "sinh")
-cosh = _ufunc(np.cosh, "cosh")
-arcsinh = _ufunc(np.arcsinh, "asinh")
-arccosh = _ufunc(np.arccosh, "acosh")
-arctanh = _ufunc(np.arctanh, "atanh")
-hypot = _ufunc(np.hypot, "hypot")
-log2 = _ufunc(np.log2, "log2")
-log10 = _ufunc(np.log10, "log10")
+logical_and = elementwise(np.logical_and, "and")
+logical_or = elementwise(np.logical_or, "or")
+logical_xor = elementwise(np.logical_xor, "xor")
+matmul = elementwise(np.matmul, "matmul")
+negative = elementwise(np.negative, "neg")
+absolute = elementwise(np.absolute, lambda x: x.copy() if x.dtype == bool else node("abs", x))
+sign = elementwise(np.sign, "sign")
+sqrt = elementwise(np.sqrt, "sqrt")
+exp = elementwise(np.exp, "exp")
+expm1 = elementwise(np.expm1, "expm1")
+log = elementwise(np.log, "log")
+log1p = elementwise(np.log1p, "log1p")
+sin = elementwise(np.sin, "sin")
+cos = elementwise(np.cos, "cos")
+tan = elementwise(np.tan, "tan")
+tanh = elementwise(np.tanh, "tanh")
+isnan = elementwise(np.isnan, "is_nan")
+isinf = elementwise(np.isinf, "is_inf")
+logical_not = elementwise(np.logical_not, "not")
+floor = elementwise(np.floor, _rounding("floor"))
+ceil = elementwise(np.ceil, _rounding("ceil"))
+rint = elementwise(np.rint, "round")
+remainder = elementwise(np.remainder, _remainder)
+floor_divide = elementwise(np.floor_divide, _floor_divide)
+positive = elementwise(np.positive, Tensor.copy)
+square = elementwise(np.square, lambda x: x * x)
+reciprocal = elementwise(np.reciprocal, lambda x: node("div", asarray(1, x.dtype), x))
+isfinite = elementwise(np.isfinite, lambda x: ~(isnan(x) | isinf(x)))
+conj = elementwise(np.conjugate, lambda x: node("conj", x) if x.dtype.kind == "c" else x.copy())
+bitwise_and = elementwise(np.bitwise_and, _bitwise("and"))
+bitwise_or = elementwise(np.bitwise_or, _bitwise("or"))
+bitwise_xor = elementwise(np.bitwise_xor, _bitwise("xor"))
+invert = elementwise(np.invert, _bitwise("not"))
+left_shift = elementwise(np.left_shift, "shift_left")
+right_shift = elementwise(np.right_shift, "shift_right")
+bitwise_count = elementwise(np.bitwise_count, lambda x: node("popcount", node("abs", x)))
+arcsin = elementwise(np.arcsin, "asin")
+arccos = elementwise(np.arccos, "acos")
+arctan = elementwise(np.arctan, "atan")
+arctan2 = elementwise(np.arctan2, "atan2")
+sinh = elementwise(np.sinh, "sinh")
+cosh = elementwise(np.cosh, "cosh")
+arcsinh = elementwise(np.arcsinh, "asinh")
+arccosh = elementwise(np.arccosh, "acosh")
+arctanh = elementwise(np.arctanh, "atanh")
+hypot = elementwise(np.hypot, "hypot")
+log2 = elementwise(np.log2, "log2")
+log10 = elementwise(np.log10, "log10")
 
 rsqrt = _of_floats("rsqrt")
 erf = _of_floats("erf")
@@ -225,12 +260,17 @@ def gelu(x: Any, approximate: str = "none") -> Tensor:
     return _of_floats("gelu", approximate=approximate)(x)
 
 
-def round(a: Any) -> Tensor:
+def round(a: Any, decimals: int = 0) -> Tensor:
     x = asarray(a)
-    return rint(x) if x.dtype.kind == "b" else _rounding("round")(x)
+    if decimals == 0 or (decimals > 0 and is_whole(x)):
+        return rint(x) if x.dtype.kind in "bc" else _rounding("round")(x)
+    scale = 10.0 ** abs(decimals)
+    return asarray(rint(x * scale) / scale if decimals > 0 else rint(x / scale) * scale, x.dtype)
 
 
-def where(condition: Any, x: Any, y: Any) -> Tensor:
+def where(condition: Any, x: Any = None, y: Any = None) -> Tensor:
+    if x is None and y is None:
+        refuse_function("numpy.nonzero")
     return node("where", asarray(condition, bool), *promote(x, y))
 
 
@@ -238,11 +278,14 @@ def _bounded(x: Tensor, bound: Any, is_beyond: Function) -> Tensor:
     # Unlike `maximum` and `minimum`, this passes a whole gradient at a bound.
     limit = asarray(bound, x.dtype)
     # A size may have wrapped in `limit`, but compares exactly.
-    is_replaced = is_beyond(x, bound) if _is_whole(x) else is_beyond(x, limit) | isnan(limit)
+    is_replaced = is_beyond(x, bound) if is_whole(x) else is_beyond(x, limit) | isnan(limit)
     return where(is_replaced, limit, x)
 
 
-def clip(a: Any, min: Any = None, max: Any = None) -> Tensor:
+def clip(
+    a: Any, min: Any = None, max: Any = None, *, a_min: Any = None, a_max: Any = None
+) -> Tensor:
+    min, max = (a_min if min is None else min), (a_max if max is None else max)
     x = as_strong(a)
     min, max = (None if bound is None else lift([bound])[0] for bound in (min, max))
     bounds = [bound for bound in (min, max) if bound is not None]
@@ -255,25 +298,3 @@ def clip(a: Any, min: Any = None, max: Any = None) -> Tensor:
         if bound is not None:
             x = _bounded(x, bound, is_beyond)
     return as_weak_as(x if bounds else x.copy(), a, *bounds)
-
-
-def dot(a: Any, b: Any) -> Tensor:
-    a, b = promote(as_strong(a), as_strong(b))
-    if b.ndim > 2:
-        raise ValueError("dot takes at most a matrix as its second operand; use matmul")
-    return multiply(a, b) if 0 in (a.ndim, b.ndim) else node("matmul", a, b)
-
-
-def einsum(subscripts: str, /, *operands: Any, optimize: Any = None) -> Tensor:
-    """The order of the products is always chosen for the fewest multiplications."""
-    if not isinstance(subscripts, str):
-        raise TypeError("einsum takes its subscripts as one string, such as 'ij,jk->ik'")
-    factors = promote(*map(as_strong, operands))
-    if factors[0].dtype.kind == "b":
-        return node("einsum", *(asarray(x, np.int64) for x in factors), equation=subscripts) != 0
-    return node("einsum", *factors, equation=subscripts)
-
-
-IMPLEMENTATIONS.update(
-    {np.round: round, np.where: where, np.clip: clip, np.dot: dot, np.einsum: einsum}
-)

@@ -4,23 +4,17 @@ The graph's `grad` goes by node, and gives zeros for one that y was not computed
 expression that is written twice makes two nodes, so those zeros would often be a silent mistake.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
+from ._arguments import signature_of
 from ._footprint import Footprint
+from ._jit import Function, derived
 from ._tensor import Tensor, as_weak_as, asarray, node
-from ._trace import Trace, TraceError, current_trace
+from ._trace import Trace, TraceError, current_trace, is_tracing
+from ._trees import Tree, flatten_values, is_container, name_of_leaf
 
-
-def _sources(trace: Trace, name: str) -> set[str]:
-    """The value, and all that it was computed from."""
-    found, pending = {name}, [name]
-    while pending:
-        if (step := trace.steps.get(pending.pop())) is not None:
-            new = set(step.operands) - found
-            found |= new
-            pending += new
-    return found
+__all__ = ["stop_gradient"]
 
 
 def _position(trace: Trace, name: str) -> int:
@@ -46,7 +40,7 @@ def _is_tied(trace: Trace, x: str, used: set[str], footprint: Footprint) -> bool
     is a[1] if y reads only a[0], or a parameter that a gradient has updated.
     """
     tied, free = set(used), set[str]()
-    for name in sorted(_sources(trace, x) - used, key=lambda name: _position(trace, name)):
+    for name in sorted(trace.sources_of(x) - used, key=lambda name: _position(trace, name)):
         if (step := trace.steps.get(name)) is None:
             if name not in trace.arrays and _is_float(name) and Tensor(name).ndim > 0:
                 free.add(name)
@@ -88,29 +82,106 @@ def _checked(variables: Sequence[Any], y: Tensor) -> Sequence[Tensor]:
     # Parameters need no search, and a Jacobian asks for many gradients by them.
     if not any(variable.name in trace.steps for variable in variables):
         return variables
-    used = _sources(trace, y.name)
+    used = trace.sources_of(y.name)
     footprint = Footprint(trace, y.name, used)
     return [_variable(trace, asarray(variable), y, used, footprint) for variable in variables]
+
+
+def _gradients(y: Any, x: Any, dy: Any) -> Any:
+    y = asarray(y)
+    seed = [] if dy is None else [asarray(dy, y.dtype)]
+    tree = flatten_values(tuple(x) if type(x) is list and not any(map(is_container, x)) else x)
+    return tree.rebuilt([node("grad", y, each, *seed) for each in _checked(tree.leaves, y)])
+
+
+def _new_variables(argument: Any, name: str) -> Tree:
+    """Copies, so that the function's other ways to the same values do not count."""
+    tree = flatten_values(argument)
+    variables = [asarray(leaf).copy() for leaf in tree.leaves]
+    for path, variable in zip(tree.paths(), variables, strict=True):
+        if variable.dtype.kind in "biuc":
+            raise TypeError(
+                f"a gradient is by real floats, and {name_of_leaf(name, path)} is {variable.dtype}"
+            )
+    return Tree(variables, tree.structure)
+
+
+def _differentiated(
+    function: Callable[..., Any], argnums: int | Sequence[int], has_aux: bool
+) -> Callable[..., tuple[Any, Any]]:
+    def differentiated(*arguments: Any, **keywords: Any) -> tuple[Any, Any]:
+        bound = signature_of(function).bind(*arguments, **keywords)
+        bound.apply_defaults()
+        values, names = list(bound.args), [*bound.arguments, *["*args"] * len(arguments)]
+        trees = []
+        for position in [argnums] if isinstance(argnums, int) else argnums:
+            if not -len(values) <= position < len(values):
+                raise TypeError(f"`argnums` has {position}, but there are {len(values)} arguments")
+            trees.append(_new_variables(values[position], names[position % len(values)]))
+            values[position] = trees[-1].rebuilt(
+                [each.with_own_memory() for each in trees[-1].leaves]
+            )
+        result = function(*values, **bound.kwargs)
+        y = result[0] if has_aux else result
+        if is_container(y) or asarray(y).shape != ():
+            raise TypeError(
+                f"the function must return one number; found {y!r}. Take its sum or its mean, "
+                "or return (loss, others) with has_aux=True"
+            )
+        gradients = [
+            tree.rebuilt([node("grad", y, each) for each in tree.leaves]) for tree in trees
+        ]
+        return result, gradients[0] if isinstance(argnums, int) else tuple(gradients)
+
+    return differentiated
+
+
+def value_and_grad(
+    function: Callable[..., Any], argnums: int | Sequence[int] = 0, *, has_aux: bool = False
+) -> Function:
+    """A function that gives the value of this one, and its gradient by the arguments `argnums`.
+
+    With `has_aux`, the value is a pair, of which only the first is differentiated.
+    """
+    return derived(function, _differentiated(function, argnums, has_aux))
 
 
 @overload
 def grad(y: Tensor, x: Tensor, dy: Any = None) -> Tensor: ...
 @overload
-def grad(y: Tensor, x: Sequence[Tensor], dy: Any = None) -> tuple[Tensor, ...]: ...
-def grad(y: Tensor, x: Tensor | Sequence[Tensor], dy: Any = None) -> Tensor | tuple[Tensor, ...]:
-    """The gradient of sum(y * dy) by x, or by several, which share one backward pass.
+def grad(y: Tensor, x: Any, dy: Any = None) -> Any: ...
+@overload
+def grad(
+    y: Callable[..., Any], x: Any = None, *, argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Function: ...
+def grad(
+    y: Any,
+    x: Any = None,
+    dy: Any = None,
+    *,
+    argnums: int | Sequence[int] = 0,
+    has_aux: bool = False,
+) -> Any:
+    """Of a function: the function that gives its gradient, as `value_and_grad` does.
 
-    x is a parameter, or a value that y was computed from.
+    Of a traced value: the gradient of sum(y * dy) by x, which is a parameter, a value that y was
+    computed from, or a container of those. They share one backward pass.
     """
-    if callable(y):
-        raise TypeError(
-            "grad takes a traced value and not a function: write grad(f(x), x) under smelt.jit"
-        )
-    y = asarray(y)
-    seed = [] if dy is None else [asarray(dy, y.dtype)]
-    variables = x if isinstance(x, list | tuple) else [x]
-    gradients = tuple(node("grad", y, variable, *seed) for variable in _checked(variables, y))
-    return gradients[0] if isinstance(x, Tensor) else gradients
+    if not callable(y):
+        if x is None:
+            raise TypeError("grad takes a function, or a traced value and its variable")
+        if not is_tracing():
+            raise TraceError("grad(y, x) works only under smelt.jit; elsewhere, write grad(f)(x)")
+        return _gradients(y, x, dy)
+    if not isinstance(x, int | tuple | None):
+        raise TypeError("write grad(f)(x) for a function, or grad(f(x), x) under smelt.jit")
+    both = _differentiated(y, argnums if x is None else x, has_aux)
+
+    def gradient(*arguments: Any, **keywords: Any) -> Any:
+        result, gradients = both(*arguments, **keywords)
+        return (gradients, result[1]) if has_aux else gradients
+
+    return derived(y, gradient)
 
 
 def stop_gradient(x: Any) -> Tensor:

@@ -6,8 +6,8 @@ import numpy as np
 
 from ._elementwise import as_float, isfinite, where
 from ._order import searchsorted
+from ._sources import arange
 from ._tensor import (
-    IMPLEMENTATIONS,
     Size,
     Tensor,
     Traced,
@@ -18,7 +18,12 @@ from ._tensor import (
     node,
 )
 from ._trace import TraceError
-from ._views import arange, broadcast_to, ravel
+from ._views import broadcast_to, ravel
+
+__all__ = [
+    "bincount", "group_count", "group_max", "group_mean", "group_min", "group_sum", "group_var",
+    "histogram", "scatter",
+]  # fmt: skip
 
 
 def scatter(a: Any, indices: Any, updates: Any, axis: int = 0, *, reduction: str = "set") -> Tensor:
@@ -139,6 +144,3 @@ def histogram(
     if density:
         totals = totals / (edges[1:] - edges[:-1]).astype(np.float64) / totals.sum()
     return totals, edges
-
-
-IMPLEMENTATIONS.update({np.bincount: bincount, np.histogram: histogram})

@@ -2,124 +2,50 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import inspect
 import operator
-import os
 import sys
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import threading
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, overload
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from . import _core
+from ._arguments import Input, Kind, holds_inputs, kind_of, signature_of, way_to_one_trace
 from ._devices import gpu_of, name_of
-from ._dtypes import DTYPES, number_of
-from ._program import PathLike, Program, is_compiled_file
-from ._strides import FixedStride, fixed_strides
-from ._tensor import Tensor, asarray
-from ._trace import Trace, TraceError, is_tracing, tracing
+from ._program import PathLike, Program
+from ._recording import Recording
+from ._trace import is_tracing, users_frame
+from ._trees import Tree, flatten, name_of_leaf
 
 # For each parameter, the symbols of its axes.
 SymbolicAxes = Mapping[str, Mapping[int, str]]
 
-_ROW_MAJOR = 0
+MAX_TRACES = 128
+# How often one argument may cause a new trace before that is worth a warning.
+_QUIET_TRACES = 16
+
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
-class Spec(NamedTuple):
-    """Stands for an array in `Function.save`. A size may be a symbol."""
-
-    dtype: DTypeLike
-    shape: Sequence[int | str]
+class RecompileWarning(UserWarning):
+    """A function is traced and compiled again and again."""
 
 
-class _Input(NamedTuple):
-    dtype: int
-    shape: tuple[int | str, ...]
-    layout: int = _ROW_MAJOR
-    strides: tuple[int | str | None, ...] = ()
-    is_weak: bool = False
+class _Arguments(NamedTuple):
+    """Those of one call. Its kinds and its structures decide which recording serves it."""
+
+    trees: list[Tree]
+    kinds: dict[str, Kind]
+    inputs: list[Any]
 
 
-class _Fixed(NamedTuple):
-    """An argument that is part of the graph. Its text tells 1 from True, inside a tuple too."""
-
-    value: Hashable
-    text: str
-
-
-class _Recording:
-    """The graph for one kind of arguments."""
-
-    def __init__(
-        self,
-        graph: _core.Graph,
-        strides: Sequence[FixedStride],
-        result: Any,
-        compiler: Callable[..., Program],
-    ) -> None:
-        self.graph = graph
-        self._strides = strides
-        self._compiler = compiler
-        self._make_tuple = getattr(type(result), "_make", tuple)
-        self._keys = list(result) if isinstance(result, Mapping) else None
-        self._count = len(result) if isinstance(result, Mapping | tuple | list) else None
-
-    @functools.cached_property
-    def program(self) -> Program:
-        return self._compiler(self.graph, strides=self._strides)
-
-    def save(self, path: PathLike) -> None:
-        """The file takes any strides."""
-        if not is_compiled_file(path):
-            self.graph.save(os.fsencode(path))
-        else:
-            (self._compiler(self.graph) if self._strides else self.program).save(path)
-
-    @functools.cached_property
-    def call(self) -> Callable[..., Any]:
-        """`run` without `out` and `stream`. A lone result needs no packing."""
-        if self._count is None:
-            return self.program
-        return lambda *inputs: self.run(inputs, None, None)
-
-    def run(self, inputs: Sequence[Any], out: Any, stream: Any) -> Any:
-        if self._keys is not None and isinstance(out, Mapping):
-            if unknown := [key for key in out if key not in self._keys]:
-                raise TypeError(f"there is no output {unknown[0]!r}; the outputs are {self._keys}")
-            out = [out.get(key) for key in self._keys]
-        results = self.program(*inputs, out=out, stream=stream)
-        if self._count == 1:
-            results = (results,)
-        if self._keys is not None:
-            return dict(zip(self._keys, results, strict=True))
-        return results if self._count is None else self._make_tuple(results)
-
-
-def _holds_arrays(container: tuple[Any, ...] | list[Any] | dict[Any, Any]) -> bool:
-    return isinstance(container, dict) or any(getattr(item, "ndim", 0) for item in container)
-
-
-def _add_outputs(trace: Trace, result: Any, parameters: list[str]) -> None:
-    stem = "result" if any(name.startswith("output") for name in parameters) else "output"
-    if isinstance(result, Mapping):
-        named = dict(result)
-    elif isinstance(result, tuple | list):
-        named = {f"{stem}_{position}": value for position, value in enumerate(result)}
-    else:
-        named = {stem: result}
-    for name, value in named.items():
-        if not isinstance(name, str) or value is None or isinstance(value, Mapping | tuple | list):
-            raise TraceError(
-                "a traced function must return a value, or a flat tuple or dict of them"
-            )
-        tensor = asarray(value)
-        if trace.original_of(tensor.name) != name:
-            if name in parameters:
-                raise TraceError(f"an output cannot have a parameter's name; rename {name!r}")
-            trace.add_node(name, "reshape", [tensor.name], {"shape": tensor.shape})
-        trace.graph.add_output(name)
+@functools.lru_cache(maxsize=256)
+def _leaf_names(parameter: str, structure: Any) -> list[str]:
+    return [name_of_leaf(parameter, path) for path in Tree([], structure).paths()]
 
 
 class Function:
@@ -135,10 +61,11 @@ class Function:
         device: str = "cpu",
         checked: bool = False,
         typical_sizes: Mapping[str, int] | None = None,
+        max_traces: int = MAX_TRACES,
     ) -> None:
         functools.update_wrapper(self, function)
         self._function = function
-        self._signature = inspect.signature(function)
+        self._signature = signature_of(function)
         self._axes = {name: dict(symbols) for name, symbols in (axes or {}).items()}
         gpu = gpu_of(device)
         self._typical_sizes = {
@@ -147,48 +74,54 @@ class Function:
         symbols = {symbol for own in self._axes.values() for symbol in own.values()}
         if unknown := self._typical_sizes.keys() - symbols:
             raise ValueError(f"`typical_sizes` names {min(unknown)!r}, which `axes` does not")
-        self._options = (self._axes, threads, name_of(gpu), checked, self._typical_sizes)
+        if max_traces < 1:
+            raise ValueError(f"`max_traces` must be 1 or more; found {max_traces}")
+        self._max_traces = max_traces
+        self._options = (
+            self._axes, threads, name_of(gpu), checked, self._typical_sizes, max_traces
+        )  # fmt: skip
         self._compiler = functools.partial(Program, threads=threads, gpu=gpu, checked=checked)
-        self._recordings: dict[tuple[Any, ...], _Recording] = {}
-        self._latest: _Recording | None = None
+        # The one used longest ago comes first.
+        self._recordings: collections.OrderedDict[Any, Recording] = collections.OrderedDict()
+        self._lock = threading.Lock()
+        self._latest: Recording | None = None
+        self._latest_traced: dict[str, Kind] = {}
+        # By argument, the traces that it caused. None once that has been warned of.
+        self._retraces: collections.Counter[str] | None = collections.Counter()
         # For the latest call with only NumPy arrays: their dtypes, shapes and strides.
-        self._repeatable: tuple[list[Any], _Recording | None] = [], None
+        self._repeatable: tuple[list[Any], Recording | None] = [], None
         parameters = self._signature.parameters
         for name in self._axes:
-            if name not in parameters:
+            if name.partition("[")[0] not in parameters:
                 raise TypeError(f"`axes` names {name!r}, but the parameters are {list(parameters)}")
-        kinds = {parameter.kind for parameter in parameters.values()}
-        if kinds & {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD}:
-            raise TypeError(
-                "a graph's inputs need names, so the function may have no *args or **kwargs"
-            )
         self._names = list(parameters)
-        self._is_positional = inspect.Parameter.KEYWORD_ONLY not in kinds
+        self._variadic = {name for name, own in parameters.items() if own.kind in _VARIADIC}
+        self._is_positional = not self._variadic and all(
+            own.kind != inspect.Parameter.KEYWORD_ONLY for own in parameters.values()
+        )
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if is_tracing():
             return self._function(*arguments, **keywords)
         if keywords:
-            return self._call(arguments, keywords)
-        # Most calls are like the one before, and a small graph takes less time than `_call`.
-        geometry = [type(a) is np.ndarray and (a.dtype, a.shape, a.strides) for a in arguments]
+            out = None if "out" in self._names else keywords.pop("out", None)
+            stream = None if "stream" in self._names else keywords.pop("stream", None)
+            given = self._take_apart(arguments, keywords)
+            return self._recording(given).run(given.inputs, out, stream)
+        # Most calls are like the one before, and a small graph takes less time than `_take_apart`.
+        geometry = [
+            (a.dtype, a.shape, a.strides) if type(a) is np.ndarray else type(a) is float
+            for a in arguments
+        ]
         known, recording = self._repeatable
         if geometry == known and recording is not None:
             self._latest = recording
             return recording.call(*arguments)
-        if not all(geometry) or not self._is_positional or len(arguments) != len(self._names):
-            return self._call(arguments, keywords)
-        recording = self._recording(tuple(map(self._kind_of, self._names, arguments)))
-        self._repeatable = geometry, recording
-        return recording.call(*arguments)
-
-    def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        out = None if "out" in self._names else keywords.pop("out", None)
-        stream = None if "stream" in self._names else keywords.pop("stream", None)
-        values = self._bind(arguments, keywords)
-        kinds = tuple(map(self._kind_of, self._names, values))
-        inputs = [value for value, kind in zip(values, kinds, strict=True) if type(kind) is _Input]
-        return self._recording(kinds).run(inputs, out, stream)
+        given = self._take_apart(arguments, keywords)
+        recording = self._recording(given)
+        if all(geometry) and self._is_positional and len(arguments) == len(self._names):
+            self._repeatable = geometry, recording
+        return recording.call(*given.inputs)
 
     def save(self, path: PathLike, /, *arguments: Any, **keywords: Any) -> None:
         """Writes the graph as JSON, or compiled if `path` ends in .smelt.
@@ -196,82 +129,83 @@ class Function:
         It is the graph for these arguments, where a `Spec` may stand for an array. With none, it is
         that of the latest call.
         """
+        self._recording_or_latest(arguments, keywords).save(path)
+
+    def _recording_or_latest(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Recording:
         if arguments or keywords or not self._names:
-            recording = self._recording(
-                tuple(map(self._kind_of, self._names, self._bind(arguments, keywords)))
-            )
-        elif self._latest is not None:
-            recording = self._latest
-        else:
-            raise TypeError(
-                "no shapes are known yet: call the function, or give save its arguments"
-            )
-        recording.save(path)
+            return self._recording(self._take_apart(arguments, keywords))
+        if self._latest is None:
+            raise TypeError("no shapes are known yet: call the function, or give its arguments")
+        return self._latest
 
-    def _bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Sequence[Any]:
-        if self._is_positional and not keywords and len(arguments) == len(self._names):
-            return arguments
-        bound = self._signature.bind(*arguments, **keywords)
-        bound.apply_defaults()
-        return list(bound.arguments.values())
-
-    def _kind_of(self, name: str, value: Any) -> _Input | _Fixed:
-        if isinstance(value, Spec):
-            kind = _Input(number_of(value.dtype), tuple(value.shape))
-        elif isinstance(value, tuple | list | dict) and _holds_arrays(value):
-            raise TypeError(f"{name!r} is a container of arrays; give each a parameter of its own")
-        elif (
-            value is None
-            or isinstance(value, int | str | tuple | type | np.dtype)
-            or callable(value)
-        ):
-            return _Fixed(value, repr(value))
-        else:
-            dtype, sizes, layout, strides = _core.describe_array(value)
-            kind = _Input(dtype, sizes, layout, strides, type(value) in (float, complex))
-        if name not in self._axes and not kind.strides:
-            return kind
-        shape = list(kind.shape)
-        for axis, symbol in self._axes.get(name, {}).items():
-            if not -len(shape) <= axis < len(shape):
-                raise ValueError(
-                    f"`axes` names axis {axis} of {name!r}, whose shape is {kind.shape}"
+    def _take_apart(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> _Arguments:
+        if not self._is_positional or keywords or len(arguments) != len(self._names):
+            bound = self._signature.bind(*arguments, **keywords)
+            bound.apply_defaults()
+            arguments = list(bound.arguments.values())
+        given = _Arguments([], {}, [])
+        for parameter, value in zip(self._names, arguments, strict=True):
+            if parameter in self._variadic:
+                tree = flatten(value, lambda part, top=value: part is top or holds_inputs(part))  # type: ignore[misc]
+            else:
+                tree = flatten(value, holds_inputs) if holds_inputs(value) else Tree([value], None)
+            given.trees.append(tree)
+            names = (
+                [parameter] if tree.structure is None else _leaf_names(parameter, tree.structure)
+            )
+            of_all = self._axes.get(parameter)
+            for name, leaf in zip(names, tree.leaves, strict=True):
+                # In a container, the parameter's axes are for each array that has any.
+                symbols = self._axes.get(
+                    name, of_all if of_all and len(getattr(leaf, "shape", ())) else None
                 )
-            shape[axis] = symbol
-        if not kind.strides:
-            return _Input(kind.dtype, tuple(shape), kind.layout)
-        fixed = fixed_strides(shape, sizes, strides, DTYPES[kind.dtype].itemsize)
-        return _Input(kind.dtype, tuple(shape), kind.layout, fixed)
+                kind = given.kinds[name] = kind_of(name, leaf, symbols)
+                if type(kind) is Input:
+                    given.inputs.append(leaf)
+        return given
 
-    def _recording(self, kinds: tuple[_Input | _Fixed, ...]) -> _Recording:
-        recording = self._recordings.get(kinds)
+    def _recording(self, given: _Arguments) -> Recording:
+        key = (*given.kinds.values(), *[tree.structure for tree in given.trees])
+        with self._lock:
+            if (recording := self._recordings.get(key)) is not None:
+                self._recordings.move_to_end(key)
         if recording is None:
-            recording = self._recordings[kinds] = self._record(kinds)
+            self._note_new_trace(given.kinds)
+            recording = self._record(given)
+            with self._lock:
+                self._recordings[key] = recording
+                if len(self._recordings) > self._max_traces:
+                    self._recordings.popitem(last=False)
         self._latest = recording
         return recording
 
-    def _record(self, kinds: tuple[_Input | _Fixed, ...]) -> _Recording:
-        strides: list[FixedStride] = []
-        with tracing() as trace:
-            bound = self._signature.bind_partial()
-            for name, kind in zip(self._names, kinds, strict=True):
-                if isinstance(kind, _Fixed):
-                    bound.arguments[name] = kind.value
-                else:
-                    trace.graph.add_input(name, kind.dtype, kind.shape, kind.layout)
-                    bound.arguments[name] = Tensor(name, kind.is_weak)
-                    strides += [
-                        (name, axis, stride)
-                        for axis, stride in enumerate(kind.strides)
-                        if stride is not None
-                    ]
-            for symbol, size in self._typical_sizes.items():
-                # An argument that would bring the symbol may be None in this call.
-                if any(isinstance(kind, _Input) and symbol in kind.shape for kind in kinds):
-                    trace.graph.set_typical_size(symbol, size)
-            result = self._function(*bound.args, **bound.kwargs)
-            _add_outputs(trace, result, self._names)
-        return _Recording(trace.graph, strides, result, self._compiler)
+    def _note_new_trace(self, kinds: dict[str, Kind]) -> None:
+        earlier, self._latest_traced = self._latest_traced, kinds
+        if (retraces := self._retraces) is None:
+            return
+        for name, kind in kinds.items():
+            retraces[name] += earlier.get(name, kind) != kind
+            if retraces[name] > _QUIET_TRACES:
+                self._retraces = None
+                warnings.warn(
+                    f"{getattr(self, '__name__', 'a function')} has been compiled "
+                    f"{retraces[name]} times because {way_to_one_trace(name, earlier[name], kind)}",
+                    RecompileWarning,
+                    stacklevel=users_frame()[1],
+                )
+                return
+
+    def _record(self, given: _Arguments) -> Recording:
+        for name in self._axes.keys() - given.kinds.keys() - set(self._names):
+            raise TypeError(f"`axes` names {name!r}, but the inputs are {list(given.kinds)}")
+
+        def call(leaves: list[Any]) -> Any:
+            bound, rest = self._signature.bind_partial(), iter(leaves)
+            for name, tree in zip(self._names, given.trees, strict=True):
+                bound.arguments[name] = tree.rebuilt([next(rest) for _ in tree.leaves])
+            return self._function(*bound.args, **bound.kwargs)
+
+        return Recording(call, given.kinds, self._typical_sizes, self._compiler)
 
     def __get__(self, instance: object, _: type | None = None) -> Any:
         if instance is None:
@@ -292,6 +226,12 @@ class Function:
         return Function, (self._function, *self._options)
 
 
+def derived(original: Callable[..., Any], function: Callable[..., Any]) -> Function:
+    """`function` under `jit`, with the parameters of `original` and any options that it has."""
+    functools.update_wrapper(function, original, updated=())
+    return Function(function, *(original._options if isinstance(original, Function) else ()))
+
+
 @overload
 def jit(
     function: Callable[..., Any],
@@ -302,6 +242,7 @@ def jit(
     device: str = "cpu",
     checked: bool = False,
     typical_sizes: Mapping[str, int] | None = None,
+    max_traces: int = MAX_TRACES,
 ) -> Function: ...
 @overload
 def jit(
@@ -311,6 +252,7 @@ def jit(
     device: str = "cpu",
     checked: bool = False,
     typical_sizes: Mapping[str, int] | None = None,
+    max_traces: int = MAX_TRACES,
 ) -> Callable[[Callable[..., Any]], Function]: ...
 def jit(
     function: Callable[..., Any] | None = None,
@@ -321,11 +263,13 @@ def jit(
     device: str = "cpu",
     checked: bool = False,
     typical_sizes: Mapping[str, int] | None = None,
+    max_traces: int = MAX_TRACES,
 ) -> Any:
     """Traces a function of arrays into a graph, and compiles that.
 
     `axes={"x": {0: "batch"}}` makes axis 0 of `x` symbolic, so one graph serves every size.
-    `device`, `checked` and `typical_sizes` are as for `load`.
+    `device`, `checked` and `typical_sizes` are as for `load`. It keeps the code for the
+    `max_traces` kinds of arguments that it saw last.
     """
     if function is None:
         return functools.partial(
@@ -335,5 +279,6 @@ def jit(
             device=device,
             checked=checked,
             typical_sizes=typical_sizes,
+            max_traces=max_traces,
         )
-    return Function(function, axes, threads, device, checked, typical_sizes)
+    return Function(function, axes, threads, device, checked, typical_sizes, max_traces)

@@ -9,7 +9,6 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from ._dtypes import DType
 from ._elementwise import as_float, ceil, floor, isnan, maximum, minimum, rint, where
 from ._tensor import (
-    IMPLEMENTATIONS,
     Axes,
     Tensor,
     Traced,
@@ -22,6 +21,11 @@ from ._tensor import (
 )
 from ._trace import TraceError
 from ._views import ravel, reshape, stack, take_along_axis, transpose
+
+__all__ = [
+    "argpartition", "argsort", "digitize", "isin", "median", "nanmedian", "nanpercentile",
+    "nanquantile", "partition", "percentile", "quantile", "searchsorted", "sort", "top_k",
+]  # fmt: skip
 
 
 class Sort(Protocol):
@@ -184,19 +188,12 @@ def digitize(x: Any, bins: Any, right: bool = False) -> Tensor:
     return where(are_falling, edges.shape[0] - found, found)
 
 
-IMPLEMENTATIONS.update(
-    {
-        np.sort: sort,
-        np.argsort: argsort,
-        np.partition: partition,
-        np.argpartition: argpartition,
-        np.median: median,
-        np.nanmedian: nanmedian,
-        np.quantile: quantile,
-        np.nanquantile: nanquantile,
-        np.percentile: percentile,
-        np.nanpercentile: nanpercentile,
-        np.searchsorted: searchsorted,
-        np.digitize: digitize,
-    }
-)
+def isin(element: Any, test_elements: Any, *, invert: bool = False) -> Tensor:
+    x, tests = promote(as_strong(element), ravel(test_elements))
+    if tests.dtype.kind == "c" or (isinstance(tests.size, int) and tests.size <= 16):
+        found = (x[..., None] == tests).any(-1)
+    else:
+        ordered = sort(tests)
+        # Equal elements lie between the two places. NaN equals nothing.
+        found = (searchsorted(ordered, x) < searchsorted(ordered, x, "right")) & (x == x)
+    return ~found if invert else found

@@ -42,7 +42,7 @@ class Program(_core.Runner):
         gpu: int | None = None,
         checked: bool = False,
         strides: Sequence[FixedStride] = (),
-    cache: PathLike | None = None,
+        cache: PathLike | None = None,
         deadline_ns: int = 0,
     ) -> None:
         if isinstance(source, _core.Graph):
@@ -118,16 +118,18 @@ def load(
     """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
 
     `constants` fixes inputs. `threads` is the most that a call uses; 0 means every core that the
-    process may use. `cpu` names one or more CPUs to compile for, such as "x86-64-v3".
-    `limits` changes those on a graph, as in {"nodes": 1000}. `device` is "cpu", "cuda", "cuda:N" or "auto"; without it,
-    a compiled file keeps its own, and a graph gets the CPU. With `checked`, the code tests each
-    load and store against its buffer, and raises RuntimeError rather than stray from one.
-    `typical_sizes` tunes the code for these sizes of its symbols, as in {"batch": 1}.
-    `outputs` names any values to give in place of the graph's own outputs. `cache` is a folder
-    that keeps compiled programs for the next load. After `timeout` seconds, compiling gives up with
+    process may use. `cpu` names one or more CPUs to compile for, such as "x86-64-v3". `limits`
+    changes those on a graph, as in {"nodes": 1000}. `device` is "cpu", "cuda", "cuda:N" or "auto";
+    without it, a compiled file keeps its own, and a graph gets the CPU. With `checked`, the code
+    tests each load and store against its buffer, and raises RuntimeError rather than stray from
+    one. `typical_sizes` tunes the code for these sizes of its symbols, as in {"batch": 1}.
+    `outputs` names any values to give in place of the graph's own outputs. `cache` is a folder that
+    keeps compiled programs for the next load. After `timeout` seconds, compiling gives up with
     TimeoutError.
     """
-    deadline_ns = 0 if timeout is None else max(1, time.monotonic_ns() + int(min(timeout, 1e9) * 1e9))
+    deadline_ns = (
+        0 if timeout is None else max(1, time.monotonic_ns() + int(min(timeout, 1e9) * 1e9))
+    )
     cpu = cpu if isinstance(cpu, str) else ",".join(cpu)
     gpu = None if device is None else gpu_of(device)
     if gpu is not None and cpu and device != "auto":

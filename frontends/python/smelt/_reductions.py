@@ -9,6 +9,13 @@ from . import _elementwise
 from ._dtypes import working_dtype
 from ._elementwise import as_float, sqrt
 from ._tensor import IMPLEMENTATIONS, Axes, Tensor, asarray, common_dtype, lift, node
+from ._trace import TraceError
+
+__all__ = [
+    "all", "amax", "amin", "any", "argmax", "argmin", "layer_norm", "log_softmax", "logsumexp",
+    "max", "mean", "min", "nanargmax", "nanargmin", "nanmax", "nanmean", "nanmin", "nanprod",
+    "nanstd", "nansum", "nanvar", "prod", "rms_norm", "softmax", "std", "sum", "var",
+]  # fmt: skip
 
 
 class Reduction(Protocol):
@@ -20,6 +27,7 @@ class Reduction(Protocol):
         *,
         keepdims: bool = False,
         where: Any = None,
+        initial: Any = None,
     ) -> Tensor: ...
 
 
@@ -28,10 +36,12 @@ class Spread(Protocol):
         self,
         a: Any,
         axis: Axes = None,
+        dtype: DTypeLike | None = None,
         *,
         ddof: float = 0,
         keepdims: bool = False,
         where: Any = None,
+        correction: float | None = None,
     ) -> Tensor: ...
 
 
@@ -43,7 +53,9 @@ def _masked(x: Tensor, where: Any) -> list[Tensor]:
     return [x] if where is None else [x, asarray(where, bool)]
 
 
-def _reduction(op: str, **attributes: Any) -> Reduction:
+def _reduction(op: str, join: Any = None, **attributes: Any) -> Reduction:
+    """`join` is the ufunc that takes in an initial value."""
+
     def reduce(
         a: Any,
         axis: Axes = None,
@@ -51,7 +63,14 @@ def _reduction(op: str, **attributes: Any) -> Reduction:
         *,
         keepdims: bool = False,
         where: Any = None,
+        initial: Any = None,
     ) -> Tensor:
+        if initial is not None:
+            if join is None:
+                raise TraceError("this reduction takes no `initial`")
+            # Under a mask, an extreme of nothing is no error.
+            rest = reduce(a, axis, dtype, keepdims=keepdims, where=True if where is None else where)
+            return IMPLEMENTATIONS[join](rest, asarray(initial, rest.dtype))  # type: ignore[no-any-return]
         operands = _masked(asarray(a, dtype), where)
         return asarray(
             node(op, *operands, axes=axis, keep_dims=bool(keepdims), **attributes), dtype
@@ -60,26 +79,41 @@ def _reduction(op: str, **attributes: Any) -> Reduction:
     return reduce
 
 
-sum = _reduction("reduce_sum")
-prod = _reduction("reduce_prod")
+sum = _reduction("reduce_sum", np.add)
+prod = _reduction("reduce_prod", np.multiply)
 mean = _reduction("reduce_mean")
-min = _reduction("reduce_min")
-max = _reduction("reduce_max")
-all = _reduction("reduce_all")
-any = _reduction("reduce_any")
-logsumexp = _reduction("reduce_logsumexp")
-nansum = _reduction("reduce_sum", skip_nan=True)
-nanprod = _reduction("reduce_prod", skip_nan=True)
+min = _reduction("reduce_min", np.minimum)
+max = _reduction("reduce_max", np.maximum)
+amin, amax = min, max
+all = _reduction("reduce_all", np.logical_and)
+any = _reduction("reduce_any", np.logical_or)
+logsumexp = _reduction("reduce_logsumexp", np.logaddexp)
+nansum = _reduction("reduce_sum", np.add, skip_nan=True)
+nanprod = _reduction("reduce_prod", np.multiply, skip_nan=True)
 nanmean = _reduction("reduce_mean", skip_nan=True)
-nanmin = _reduction("reduce_min", skip_nan=True)
-nanmax = _reduction("reduce_max", skip_nan=True)
+nanmin = _reduction("reduce_min", np.fmin, skip_nan=True)
+nanmax = _reduction("reduce_max", np.fmax, skip_nan=True)
 
 
 def _variance(**attributes: Any) -> Spread:
     def var(
-        a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
+        a: Any,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        *,
+        ddof: float = 0,
+        keepdims: bool = False,
+        where: Any = None,
+        correction: float | None = None,
     ) -> Tensor:
-        operands = _masked(asarray(a), where)
+        x, ddof = asarray(a, dtype), ddof if correction is None else correction
+        if x.dtype.kind == "c":
+            parts = (
+                var(part, axis, ddof=ddof, keepdims=keepdims, where=where)
+                for part in (x.real, x.imag)
+            )
+            return _elementwise.add(*parts)
+        operands = _masked(x, where)
         return node(
             "reduce_variance",
             *operands,
@@ -94,11 +128,18 @@ def _variance(**attributes: Any) -> Spread:
 
 def _deviation(var: Spread) -> Spread:
     def std(
-        a: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False, where: Any = None
+        a: Any,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        *,
+        ddof: float = 0,
+        keepdims: bool = False,
+        where: Any = None,
+        correction: float | None = None,
     ) -> Tensor:
-        x = asarray(a)
+        x = asarray(a, dtype)
         wide = asarray(x, working_dtype(x.dtype))
-        variance = var(wide, axis, ddof=ddof, keepdims=keepdims, where=where)
+        variance = var(wide, axis, ddof=ddof, keepdims=keepdims, where=where, correction=correction)
         # As in PyTorch, equal elements get a gradient of 0 and not NaN.
         is_zero = variance == 0
         root = _elementwise.where(is_zero, 0, sqrt(_elementwise.where(is_zero, 1, variance)))
@@ -146,31 +187,3 @@ def layer_norm(
 def rms_norm(x: Any, scale: Any = 1, axis: int = -1, epsilon: float = 1e-5) -> Tensor:
     """Over the axes from `axis` on."""
     return _norm("rms_norm", x, scale, axis=axis, epsilon=epsilon)
-
-
-IMPLEMENTATIONS.update(
-    {
-        np.sum: sum,
-        np.prod: prod,
-        np.mean: mean,
-        np.min: min,
-        np.max: max,
-        np.all: all,
-        np.any: any,
-        np.var: var,
-        np.std: std,
-        np.argmax: argmax,
-        np.argmin: argmin,
-        np.amin: min,
-        np.amax: max,
-        np.nansum: nansum,
-        np.nanprod: nanprod,
-        np.nanmean: nanmean,
-        np.nanmin: nanmin,
-        np.nanmax: nanmax,
-        np.nanvar: nanvar,
-        np.nanstd: nanstd,
-        np.nanargmax: nanargmax,
-        np.nanargmin: nanargmin,
-    }
-)

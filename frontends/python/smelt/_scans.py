@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from ._elementwise import as_float
-from ._tensor import IMPLEMENTATIONS, Tensor, asarray, node
+from ._tensor import Tensor, asarray, node
 from ._views import ravel
+
+__all__ = [
+    "cummax", "cummin", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum",
+    "logcumsumexp", "nancumprod", "nancumsum",
+]  # fmt: skip
 
 
 class Scan(Protocol):
@@ -50,22 +54,22 @@ cummax = _scan("scan_max")
 logcumsumexp = _scan("scan_logsumexp")
 
 
-def _accumulate(scan: Scan, operand_dtype: DTypeLike | None = None) -> Callable[..., Tensor]:
-    return lambda array, axis=0, dtype=None: scan(asarray(array, operand_dtype), axis, dtype)
+def _cumulative(scan: Scan, identity: int) -> Callable[..., Tensor]:
+    def cumulative(
+        x: Any,
+        *,
+        axis: int | None = None,
+        dtype: DTypeLike | None = None,
+        include_initial: bool = False,
+    ) -> Tensor:
+        if axis is None and asarray(x).ndim > 1:
+            raise ValueError("an array of several axes needs `axis`")
+        totals = scan(x, axis, dtype)
+        if not include_initial:
+            return totals
+        return node("pad", totals, axes=[axis or 0], before=[1], fill=identity)
+
+    return cumulative
 
 
-IMPLEMENTATIONS.update(
-    {
-        np.cumsum: cumsum,
-        np.cumprod: cumprod,
-        np.nancumsum: nancumsum,
-        np.nancumprod: nancumprod,
-        (np.add, "accumulate"): _accumulate(cumsum),
-        (np.multiply, "accumulate"): _accumulate(cumprod),
-        (np.minimum, "accumulate"): _accumulate(cummin),
-        (np.maximum, "accumulate"): _accumulate(cummax),
-        (np.logaddexp, "accumulate"): _accumulate(logcumsumexp),
-        (np.logical_and, "accumulate"): _accumulate(cummin, bool),
-        (np.logical_or, "accumulate"): _accumulate(cummax, bool),
-    }
-)
+cumulative_sum, cumulative_prod = _cumulative(cumsum, 0), _cumulative(cumprod, 1)

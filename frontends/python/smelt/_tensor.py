@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import copy
+import inspect
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ._aliases import Region, Write, warn_in_place
 from ._dtypes import BFLOAT16, DType, name_of, working_dtype
-from ._trace import TraceError, current_trace, refuse_value
+from ._refusals import refuse_function, refuse_value, truth_of
+from ._trace import TraceError, current_trace, users_place
 
 Axes = int | Sequence[int] | None
 
 # What each of NumPy's ufuncs and functions does with traced values. A ufunc's method is listed as a
-# pair, such as (np.add, "accumulate"). Other modules fill it.
+# pair, such as (np.add, "accumulate"), and one of SciPy's ufuncs by name. Other modules fill it.
 IMPLEMENTATIONS: dict[object, Callable[..., Any]] = {}
+# The implementations whose results may be views in NumPy, each with NumPy's own function.
+VIEWS: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+# Options of NumPy's functions that change no value when they are as here.
+_IDLE_OPTIONS = {"out": (None,), "order": (None, "C", "K"), "subok": (False, True)}
 
 Binary = Callable[[Any, Any], "Tensor"]
 
@@ -48,8 +58,87 @@ def _reflected(ufunc: np.ufunc) -> Binary:
     return lambda a, b: _apply_operator(ufunc, b, a)
 
 
-def _method(function: object) -> Callable[..., Tensor]:
-    return lambda *arguments, **keywords: IMPLEMENTATIONS[function](*arguments, **keywords)
+def _method(function: Any) -> Callable[..., Tensor]:
+    return lambda *arguments, **keywords: call(
+        IMPLEMENTATIONS[function], function.__name__, arguments, keywords
+    )
+
+
+def _in_place(ufunc: np.ufunc) -> Binary:
+    def update(x: Tensor, y: Any) -> Tensor:
+        result = _apply_operator(ufunc, x, y)
+        # NumPy's scalars never change either.
+        if x.ndim > 0:
+            if parameter := x.region.changed_parameter():
+                warn_in_place(f"the caller's {parameter!r} stays as it is, unlike in NumPy")
+            else:
+                result.made_by = Write(x.region, users_place(), is_assignment=False)
+                x.region.writes.append(result.made_by)
+        return result  # type: ignore[no-any-return]
+
+    return update
+
+
+def _refusal(use: str) -> Callable[..., NoReturn]:
+    return lambda value, *_, **__: refuse_value(value, use)
+
+
+def call(
+    function: Callable[..., Any], name: str, arguments: Sequence[Any], keywords: dict[str, Any]
+) -> Any:
+    """Calls an implementation for the user, who knows it by `name`."""
+    keywords = {
+        key: value
+        for key, value in keywords.items()
+        if key != "device" and not any(value is idle for idle in _IDLE_OPTIONS.get(key, ()))
+    }
+    if "out" in keywords:
+        return _call_into(function, name, arguments, keywords)
+    try:
+        result = function(*arguments, **keywords)
+    except TypeError:
+        try:
+            inspect.signature(function).bind(*arguments, **keywords)
+        except TypeError as error:
+            raise TraceError(f"{name} in a traced function: {error}") from None
+        raise
+    if function is asarray_with_options:
+        return result
+    if function not in VIEWS or not arguments or not isinstance(base := arguments[0], Tensor):
+        return _with_own_memory(result)
+
+    def view(stand_in: Any) -> Any:
+        return VIEWS[function](stand_in, *arguments[1:], **keywords)
+
+    if isinstance(result, Tensor):
+        return result.as_view_of(base, view)
+    return type(result)(
+        part.as_view_of(base, lambda stand_in, i=i: view(stand_in)[i])
+        for i, part in enumerate(result)
+    )
+
+
+def _with_own_memory(result: Any) -> Any:
+    """A composition may end in a view, or in its operand itself, where NumPy makes a copy."""
+    if type(result) in (tuple, list):
+        return type(result)(map(_with_own_memory, result))
+    return result.with_own_memory() if isinstance(result, Tensor) else result
+
+
+def _call_into(
+    function: Callable[..., Any], name: str, arguments: Sequence[Any], keywords: dict[str, Any]
+) -> Tensor:
+    out = keywords.pop("out")
+    out = out[0] if isinstance(out, tuple) else out
+    if not isinstance(out, Tensor):
+        raise TraceError(
+            f"{name} cannot write a traced value into a NumPy array, as `out=` and `a += x` would. "
+            "Write a = a + x, or make the array with smelt.zeros"
+        )
+    mask = keywords.pop("where", None) if hasattr(function, "ufunc") else None
+    result = call(function, name, arguments, keywords)
+    out[...] = result if mask is None else IMPLEMENTATIONS[np.where](mask, result, out)
+    return out
 
 
 class Traced:
@@ -75,24 +164,31 @@ class Traced:
     __abs__, __invert__ = _operator(np.absolute), _method(np.invert)
     __hash__ = object.__hash__
 
-    def _refuse(self, *_: object, **__: object) -> NoReturn:
-        refuse_value(repr(self))
+    __divmod__, __rdivmod__ = _operator(np.divmod), _reflected(np.divmod)
 
-    __bool__ = __int__ = __index__ = __float__ = __complex__ = __array__ = item = tolist = _refuse
+    __bool__, __index__, __array__ = truth_of, _refusal("index"), _refusal("array")
+    __int__ = __float__ = __complex__ = item = tolist = _refusal("number")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-        if (ufunc, method) in IMPLEMENTATIONS:
-            return IMPLEMENTATIONS[ufunc, method](*inputs, **keywords)
+        is_numpys = getattr(np, ufunc.__name__, None) is ufunc
+        name = f"{'numpy' if is_numpys else 'scipy.special'}.{ufunc.__name__}"
+        key: object = ufunc if is_numpys else ufunc.__name__
         if method != "__call__":
-            raise TraceError(f"smelt cannot trace numpy.{ufunc.__name__}.{method}")
-        if keywords:
-            raise TraceError(f"smelt can trace only plain calls of numpy.{ufunc.__name__}")
-        return self.__array_function__(ufunc, (), inputs, {})
+            name, key = f"{name}.{method}", (key, method)
+        if key not in IMPLEMENTATIONS:
+            refuse_function(name)
+        return call(IMPLEMENTATIONS[key], name, inputs, keywords)
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
+        name = f"{function.__module__}.{function.__name__}"
         if function not in IMPLEMENTATIONS:
-            raise TraceError(f"smelt cannot trace numpy.{function.__name__}")
-        return IMPLEMENTATIONS[function](*arguments, **keywords)
+            refuse_function(name)
+        return call(IMPLEMENTATIONS[function], name, arguments, keywords)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, *_: Any, **__: Any) -> NoReturn:
+        # An operator takes this TypeError as its cue to try the reflected one.
+        refuse_function(f"torch.{function.__name__}")
 
 
 class Size(Traced):
@@ -138,6 +234,40 @@ class Tensor(Traced):
         self.shape: tuple[Any, ...] = tuple(
             Size(size) if isinstance(size, str) else size for size in sizes
         )
+        #: Its memory in NumPy's terms, and how many of the writes there it has taken account of.
+        self.region = Region.new(self.shape)
+        self.writes_seen = 0
+        #: If it is the result of an operator such as +=, the write that NumPy would have made.
+        self.made_by: Write | None = None
+
+    def with_own_memory(self) -> Tensor:
+        twin = copy.copy(asarray(self))
+        twin.region, twin.writes_seen, twin.made_by = Region.new(self.shape), 0, None
+        return twin
+
+    def as_view_of(self, base: Tensor, view: Callable[[Any], Any]) -> Tensor:
+        twin = self.with_own_memory()
+        if self.ndim > 0:
+            twin.region, twin.writes_seen = base.region.view(view), len(base.region.writes)
+        return twin
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
+        return sys.modules["smelt"]
+
+    def to_device(self, device: Any, /, *, stream: Any = None) -> Tensor:
+        return self
+
+    # `jit` decides where all of a graph runs.
+    device = None
+
+    @property
+    def at(self) -> Any:
+        """`x.at[key].set(v)` is a copy of x with that part set. So are `add`, `min` and `max`."""
+        return IMPLEMENTATIONS["at"](self)
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
 
     @property
     def ndim(self) -> int:
@@ -176,8 +306,11 @@ class Tensor(Traced):
             return self.copy() if copy else self
         return node("cast", self, dtype=name_of(dtype))
 
-    def reshape(self, *shape: Any) -> Tensor:
-        return _method(np.reshape)(self, shape[0] if len(shape) == 1 else shape)
+    def reshape(self, *shape: Any, **options: Any) -> Tensor:
+        return _method(np.reshape)(self, shape[0] if len(shape) == 1 else shape, **options)
+
+    def flatten(self, order: str = "C") -> Tensor:
+        return self.ravel(order).with_own_memory()
 
     def transpose(self, *axes: Any) -> Tensor:
         return _method(np.transpose)(self, axes[0] if len(axes) == 1 else axes or None)
@@ -188,7 +321,9 @@ class Tensor(Traced):
     all, any = _method(np.all), _method(np.any)
     argmin, argmax = _method(np.argmin), _method(np.argmax)
     squeeze, swapaxes = _method(np.squeeze), _method(np.swapaxes)
-    ravel = flatten = _method(np.ravel)
+    ravel, repeat = _method(np.ravel), _method(np.repeat)
+    diagonal, trace, nonzero = _method(np.diagonal), _method(np.trace), np.nonzero
+    conjugate = conj
     clip, take, dot = _method(np.clip), _method(np.take), _method(np.dot)
     round = _method(np.round)
     cumsum, cumprod = _method(np.cumsum), _method(np.cumprod)
@@ -196,15 +331,43 @@ class Tensor(Traced):
     searchsorted = _method(np.searchsorted)
     __getitem__ = _method(operator.getitem)
 
-    def __setitem__(self, key: object, value: object) -> NoReturn:
-        raise TraceError(
-            "a traced value cannot be changed in place; build a new one with smelt.where"
-        )
+    __iadd__, __isub__ = _in_place(np.add), _in_place(np.subtract)
+    __imul__, __itruediv__ = _in_place(np.multiply), _in_place(np.divide)
+    __ifloordiv__, __imod__ = _in_place(np.floor_divide), _in_place(np.remainder)
+    __ipow__, __imatmul__ = _in_place(np.power), _in_place(np.matmul)
+    __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
+    __ixor__ = _in_place(np.bitwise_xor)
+    __ilshift__, __irshift__ = _in_place(np.left_shift), _in_place(np.right_shift)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        """From here on, this object stands for the changed array."""
+        if parameter := self.region.changed_parameter():
+            raise TraceError(
+                f"the argument {parameter!r} cannot be changed in place. Write "
+                "x = x.at[i].set(v), or first x = x.copy(), and return the result"
+            )
+        writes = self.region.writes
+        # x[i] += v has just updated a view, and this completes that.
+        if writes and writes[-1] is getattr(value, "made_by", None):
+            if self.writes_seen < len(writes):
+                writes.pop()
+        changed = self.at[key].set(value)
+        self.name, self.is_weak = changed.name, False
+        writes.append(Write(self.region, users_place(), is_assignment=True))
+        self.writes_seen = len(writes)
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def sort(self, axis: int = -1, **options: Any) -> None:
+        self[...] = _method(np.sort)(self, axis, **options)
 
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("a scalar has no length")
-        return operator.index(self.shape[0])
+        if isinstance(self.shape[0], Size):
+            refuse_value(self.shape[0], "length")
+        return int(self.shape[0])
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[index] for index in range(len(self)))
@@ -234,15 +397,33 @@ def _value_of(expression: str) -> Tensor:
 
 
 def asarray(value: Any, dtype: DTypeLike | None = None) -> Tensor:
-    """`value` as a traced value. An array or a number becomes a constant of the graph."""
     trace = current_trace()
     if isinstance(value, Size):
         value = _value_of(value.expression)
     if isinstance(value, Tensor):
         if value._trace is not trace:
             raise TraceError(f"{value!r} belongs to another trace")
+        if (seen := value.writes_seen) < len(value.region.writes):
+            value.writes_seen = len(value.region.writes)
+            value.region.check_reading(seen, value)
         return value if dtype is None else value.astype(dtype, copy=False)
+    if holds_traced(value):
+        return asarray(IMPLEMENTATIONS[np.stack]([as_strong(part) for part in value]), dtype)
     return asarray(Tensor(trace.add_constant(value, dtype)), dtype)
+
+
+def holds_traced(value: Any) -> bool:
+    return isinstance(value, list | tuple) and any(
+        isinstance(part, Traced) or holds_traced(part) for part in value
+    )
+
+
+def asarray_with_options(
+    value: Any, dtype: DTypeLike | None = None, *, copy: bool | None = None
+) -> Tensor:
+    """`value` as a traced value. An array or a number becomes a constant of the graph."""
+    tensor = asarray(value, dtype)
+    return tensor.copy() if copy else tensor
 
 
 def as_strong(value: Any) -> Tensor:

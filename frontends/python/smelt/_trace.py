@@ -7,8 +7,11 @@ import contextvars
 import itertools
 import json
 import math
+import os
+import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple, NoReturn
+from types import FrameType
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,12 +23,20 @@ class TraceError(TypeError):
     """A traced function did something that a graph cannot record."""
 
 
-def refuse_value(what: str) -> NoReturn:
-    raise TraceError(
-        f"{what} has no value yet, so Python cannot branch on it, loop over it or convert it. "
-        "smelt.jit runs the function only once, to record a graph that serves every later call. "
-        "Choose between values with smelt.where, and make arrays with smelt.zeros and the like."
-    )
+_LIBRARIES = ("smelt", "numpy", "scipy", "optree", "functools")
+
+
+def users_frame() -> tuple[FrameType, int]:
+    """The innermost frame of the user's own code, and the `stacklevel` for its caller to warn."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+        frame, level = frame.f_back, level + 1
+    return frame, level
+
+
+def users_place() -> str:
+    frame, _ = users_frame()
+    return f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
 
 
 class Step(NamedTuple):
@@ -44,6 +55,7 @@ class Trace:
         # By name. A parameter has no step.
         self.steps: dict[str, Step] = {}
         self.copies: set[str] = set()
+        self.places: dict[str, str] = {}
         # The arrays that constants were made of. While they are held here, no id is reused.
         self.arrays: dict[str, object] = {}
 
@@ -55,6 +67,7 @@ class Trace:
         given = {key: _plain(value) for key, value in attributes.items() if value is not None}
         self.graph.add_node(name, op, inputs, json.dumps(given))
         self.steps[name] = Step(len(self.steps), op, inputs, given)
+        self.places[name] = users_place()
 
     def add_copy(self, original: str, dtype: str) -> str:
         # Copies are counted apart, since saved states of version 1 hold the other nodes' names.
@@ -74,6 +87,16 @@ class Trace:
         self.steps[name] = Step(len(self.steps), "constant", list(arrays), {})
         return name
 
+    def sources_of(self, *names: str) -> set[str]:
+        """The values, and all that they were computed from."""
+        found, pending = set(names), list(names)
+        while pending:
+            if (step := self.steps.get(pending.pop())) is not None:
+                new = set(step.operands) - found
+                found |= new
+                pending += new
+        return found
+
     def original_of(self, name: str) -> str:
         while name in self.copies:
             (name,) = self.steps[name].operands
@@ -84,7 +107,9 @@ def _plain(value: Any) -> Any:
     """As JSON holds an attribute. A symbolic size goes as its text."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
-    if isinstance(value, tuple | list):
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, tuple | list | range):
         return [_plain(item) for item in value]
     if hasattr(value, "expression"):
         return value.expression
@@ -107,9 +132,7 @@ def is_tracing() -> bool:
 
 def current_trace() -> Trace:
     if (trace := _current.get(None)) is None:
-        raise TraceError(
-            "smelt's functions and traced values work only inside a function under smelt.jit"
-        )
+        raise TraceError("a traced value works only inside a function under smelt.jit")
     return trace
 
 

@@ -11,6 +11,10 @@ from ._tensor import IMPLEMENTATIONS, Axes, Size, Tensor, Traced, as_strong, asa
 from ._trace import TraceError
 from ._views import Shape, broadcast_to, concatenate, ravel
 
+__all__ = [
+    "convolution", "convolve", "correlate", "pad", "pool", "sliding_window_view",
+]  # fmt: skip
+
 _MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 
@@ -189,11 +193,4 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Tensor:
     return _slide(x, taps, mode)
 
 
-IMPLEMENTATIONS.update(
-    {
-        np.pad: pad,
-        np.lib.stride_tricks.sliding_window_view: sliding_window_view,
-        np.convolve: convolve,
-        np.correlate: correlate,
-    }
-)
+IMPLEMENTATIONS[np.lib.stride_tricks.sliding_window_view] = sliding_window_view

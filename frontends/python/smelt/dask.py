@@ -8,8 +8,11 @@ import numpy as np
 from dask import delayed
 from dask.base import tokenize
 
+from ._arguments import Spec, holds_inputs
+from ._jit import Function
 from ._program import PathLike, Port, Program
 from ._stream import CHUNK_OUTPUT, FINISH_OUTPUT, Arrays, Stream, arrange, shared_stream
+from ._trees import flatten
 
 __all__ = ["run"]
 
@@ -64,8 +67,29 @@ def _blocks(array: da.Array, axis: int | None, rows: tuple[int, ...]) -> list[An
     return blocks * len(rows) if axis is None else blocks
 
 
+class _Deferred(Spec):
+    """An array for tracing, which must not compute it."""
+
+    array: Any
+
+
+def _inputs_of(stream: Stream, arguments: Mapping[str, Any]) -> list[Any]:
+    """For a function, whose arguments may be containers."""
+
+    def deferred(leaf: Any) -> Any:
+        if not isinstance(leaf, da.Array):
+            return leaf
+        spec = _Deferred(leaf.dtype, _as_array(leaf, Port("an input", leaf.dtype, ())).shape)
+        spec.array = leaf
+        return spec
+
+    tree = flatten(dict(arguments), holds_inputs)
+    inputs = stream._inputs_of((), tree.rebuilt(list(map(deferred, tree.leaves))))
+    return [each.array if isinstance(each, _Deferred) else each for each in inputs]
+
+
 def run(
-    graph: PathLike | Program,
+    graph: PathLike | Program | Function,
     dim: str,
     inputs: Mapping[str, Any],
     *,
@@ -80,7 +104,11 @@ def run(
     if split_every < 2:
         raise ValueError(f"split_every must be 2 or more; found {split_every}")
     stream = Stream(graph, dim, threads=threads)
-    values = arrange(stream.inputs, (), inputs)
+    values = (
+        _inputs_of(stream, inputs)
+        if isinstance(graph, Function)
+        else arrange(stream.inputs, (), inputs)
+    )
     arrays = [_as_array(value, port) for value, port in zip(values, stream.inputs, strict=True)]
     axes = [port.shape.index(dim) if dim in port.shape else None for port in stream.inputs]
 

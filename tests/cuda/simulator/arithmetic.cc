@@ -10,12 +10,18 @@ namespace {
 using Wide = __int128;
 
 // A GPU's NaN has every bit of its fraction set, where a CPU's has only the first.
-uint64_t BitsOf(_Float16 x) { return x != x ? 0x7fff : std::bit_cast<uint16_t>(x); }  // NOLINT
+#ifdef __aarch64__
+using Half = __fp16;  // GCC 12 has no _Float16 there.
+#else
+using Half = _Float16;
+#endif
+
+uint64_t BitsOf(Half x) { return x != x ? 0x7fff : std::bit_cast<uint16_t>(x); }  // NOLINT
 uint64_t BitsOf(float x) { return std::isnan(x) ? 0x7fffffff : std::bit_cast<uint32_t>(x); }
 uint64_t BitsOf(double x) { return std::bit_cast<uint64_t>(x); }
 
 double AsDouble(uint64_t bits, Type type) {
-  if (type.bits == 16) return std::bit_cast<_Float16>(static_cast<uint16_t>(bits));
+  if (type.bits == 16) return std::bit_cast<Half>(static_cast<uint16_t>(bits));
   if (type.bits == 32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
   return std::bit_cast<double>(bits);
 }
@@ -27,7 +33,7 @@ Wide AsInteger(uint64_t bits, Type type) {
 
 template <typename Number>
 uint64_t Rounded(Number x, Type type) {
-  if (type.bits == 16) return BitsOf(static_cast<_Float16>(static_cast<double>(x)));
+  if (type.bits == 16) return BitsOf(static_cast<Half>(static_cast<double>(x)));
   return type.bits == 32 ? BitsOf(static_cast<float>(x)) : BitsOf(static_cast<double>(x));
 }
 

@@ -172,10 +172,9 @@ def test_gradients_at_kinks_are_pytorchs():
     assert_array_equal(smelt.jit(lambda x: smelt.grad(x.std(), x))(ends * 0), [0, 0])
 
 
-def test_parameters_may_be_called_output_but_hold_no_container():
+def test_parameters_may_be_called_output_and_outputs_as_parameters():
     assert smelt.jit(lambda output: output.sum())(X) == 276
-    with pytest.raises(TypeError, match="'x' is a container"):
-        double([X, X])
+    assert_array_equal(smelt.jit(lambda x: {"x": -x})(X)["x"], -X)
 
 
 def test_a_function_can_be_pickled():
@@ -205,7 +204,6 @@ def test_composites_match_their_definitions():
         (lambda x: x[x > 0], smelt.TraceError, "depend on data"),
         (lambda x: np.unique(x), smelt.TraceError, "cannot trace numpy.unique"),
         (lambda x: x.squeeze(), smelt.TraceError, "needs an axis"),
-        (lambda x: {"x": -x}, smelt.TraceError, "rename 'x'"),
         (lambda x: smelt.leaky_relu(x, x.sum()), smelt.TraceError, "must be fixed"),
         (lambda x: None, smelt.TraceError, "must return"),
         (lambda x: x[:, 3], IndexError, "out of range"),

@@ -117,7 +117,6 @@ def test_mistakes_raise_ordinary_exceptions(scale, tmp_path):
         (TypeError, "'x' is given twice", lambda: scale(X, x=X)),
         (TypeError, "no input 'bye'", lambda: scale(X, bye=1)),
         (TypeError, "no dtype for", lambda: scale(X, "one")),
-        (BufferError, "detach", lambda: scale(torch.tensor(X, requires_grad=True), 1)),
         (OSError, "missing.json: cannot read it", lambda: smelt.load(tmp_path / "missing.json")),
         (ValueError, "zero byte", lambda: smelt.load("a\0b")),
     ]:
