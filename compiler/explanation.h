@@ -41,6 +41,9 @@ struct KernelFacts {
   std::vector<std::string> nodes;
   Dim bytes_read;
   Dim bytes_written;
+  // In its products of floats, and whether any of those is in f64.
+  Dim multiply_adds;
+  bool multiplies_f64 = false;
 };
 
 struct CompilePhase {

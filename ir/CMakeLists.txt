@@ -4,3 +4,4 @@ smelt_library(smelt_types FOLDERS types
 
 smelt_library(smelt_ir FOLDERS . shapes rewrite composites derivatives interpreter tolerance
   USES smelt_types)
+target_compile_options(smelt_ir PRIVATE -fopenmp-simd)

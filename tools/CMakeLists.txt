@@ -5,8 +5,6 @@ smelt_library(smelt_cli FOLDERS cli cli/profile cli/stream
   USES_PRIVATELY CLI11::CLI11 absl::cleanup absl::random_distributions)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
 set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
-# An unoptimised floor would flatter everything.
-set_source_files_properties(cli/profile/floor.cc PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(smelt smelt.cc)
 target_link_libraries(smelt PRIVATE smelt_cli smelt_shipped)
@@ -18,11 +16,11 @@ if(NOT SMELT_BUILD_TESTS)
 endif()
 
 add_executable(sweep bench/sweep.cc bench/problems.cc)
-target_link_libraries(sweep PRIVATE smelt_cli CLI11::CLI11 absl::str_format)
+target_link_libraries(sweep PRIVATE smelt_compiling_api CLI11::CLI11 absl::str_format)
 set_source_files_properties(bench/sweep.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(peak bench/peak.cc)
-target_link_libraries(peak PRIVATE smelt_jit smelt_runtime absl::str_format)
+target_link_libraries(peak PRIVATE smelt_compiling_api absl::str_format)
 target_compile_options(peak PRIVATE -O0)
 
 add_executable(start_up bench/start_up.cc)

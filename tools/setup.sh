@@ -7,7 +7,7 @@ source tools/debian.sh
 install_build_packages() {
   install_packages g++ cmake ninja-build mold pkgconf llvm-22-dev libzstd-dev zlib1g-dev \
     libabsl-dev libcli11-dev libzip-dev nlohmann-json3-dev libxxhash-dev libhwy-dev \
-    libonnx-dev libprotobuf-dev protobuf-compiler \
+    libonnx-dev libprotobuf-dev protobuf-compiler libfccp-dev \
     libgtest-dev libgmock-dev libtbb-dev libcpp-httplib-dev python3-jsonschema graphviz qemu-user
 }
 

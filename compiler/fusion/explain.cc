@@ -19,6 +19,28 @@ Dim OperationsOf(const Graph& graph, const Node& node) {
   return ElementCount(swept.shape) * (int64_t{Info(node.op).cost} * width);
 }
 
+KernelFacts FactsOf(const Kernel& kernel, const std::vector<Buffer>& buffers) {
+  KernelFacts facts = {kernel.nodes, BytesRead(kernel, buffers), BytesWritten(kernel, buffers)};
+  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
+    for (const int position : kernel.stages[stage].reductions) {
+      const Reduction& reduction = kernel.reductions[position];
+      if (!reduction.contraction || !IsFloat(reduction.element_dtype)) continue;
+      Dim points = kernel.PointCount(kernel.stages[stage].axes);
+      for (const StageId outer : StagesAround(kernel, stage))
+        points = points * kernel.PointCount(kernel.stages[outer].axes);
+      facts.multiply_adds += points;
+      facts.multiplies_f64 = facts.multiplies_f64 || reduction.element_dtype == DType::kF64;
+    }
+  }
+  return facts;
+}
+
+// A value that is stored in the form that its reader wants has that reader's name.
+const std::string& NameByWriter(const std::string& name, const Kernel& writer) {
+  return writer.nodes.empty() || std::ranges::count(writer.nodes, name) > 0 ? name
+                                                                            : writer.nodes.back();
+}
+
 class FlowBuilder {
  public:
   explicit FlowBuilder(const Graph& graph) : graph_(graph), latest_(graph.size(), kNowhere) {
@@ -91,15 +113,17 @@ Explanation Explain(const Graph& graph, const FusedGraph& fused) {
   std::vector<std::vector<int>> readers(fused.buffers.size());
   for (int position = 0; position < std::ssize(fused.kernels); ++position) {
     const Kernel& kernel = fused.kernels[position];
-    explanation.kernels.push_back(
-        {kernel.nodes, BytesRead(kernel, fused.buffers), BytesWritten(kernel, fused.buffers)});
+    explanation.kernels.push_back(FactsOf(kernel, fused.buffers));
     flow.AddKernel(position, kernel);
     for (const int buffer : BuffersWritten(kernel)) writers[buffer].push_back(position);
     for (const int buffer : BuffersRead(kernel)) readers[buffer].push_back(position);
   }
   explanation.flow = std::move(flow).Finish();
-  for (const auto& [buffer, name, refusal] : fused.crossings) {
+  for (const auto& [buffer, own_name, refusal] : fused.crossings) {
     if (readers[buffer].empty()) continue;
+    const std::string& name = writers[buffer].size() == 1
+                                  ? NameByWriter(own_name, fused.kernels[writers[buffer][0]])
+                                  : own_name;
     // One of the user's nodes may stand for several values, such as a softmax's maximum and sum.
     if (StoredValue* last = explanation.stored.empty() ? nullptr : &explanation.stored.back();
         last != nullptr && last->name == name && last->writers == writers[buffer] &&

@@ -70,20 +70,27 @@ absl::StatusOr<std::vector<zip_stat_t>> ListMembers(zip_t* archive, const Limits
 
 }  // namespace
 
-absl::StatusOr<std::vector<NpzEntry>> ParseNpz(const InputFile& file, const Limits& limits) {
+absl::StatusOr<std::vector<NamedArray>> ParseNpz(const InputFile& file, const Limits& limits,
+                                                 IsWanted is_wanted) {
   SMELT_ASSIGN_OR_RETURN(const Archive archive, OpenArchive(file));
   const absl::StatusOr<std::vector<zip_stat_t>> members = ListMembers(archive.get(), limits);
   SMELT_RETURN_IF_ERROR(WithContext(Printable(file.name), members.status()));
-  std::vector<NpzEntry> entries;
+  std::vector<NamedArray> entries;
   for (const zip_stat_t& entry : *members) {
+    std::string keyword(absl::StripSuffix(entry.name, ".npy"));
+    if (!is_wanted(keyword)) continue;
     const std::string name = absl::StrCat(file.name, ": ", entry.name);
     absl::StatusOr<InputFile> member = Unpack(archive.get(), entry);
     if (!member.ok()) return WithContext(Printable(name), member.status());
     member->name = name;
     SMELT_ASSIGN_OR_RETURN(Tensor tensor, ParseNpy(*member));
-    entries.push_back({std::string(absl::StripSuffix(entry.name, ".npy")), std::move(tensor)});
+    entries.push_back({std::move(keyword), std::move(tensor)});
   }
   return entries;
+}
+
+absl::StatusOr<std::vector<NamedArray>> ParseNpz(const InputFile& file, const Limits& limits) {
+  return ParseNpz(file, limits, [](const std::string&) { return true; });
 }
 
 }  // namespace smelt

@@ -5,20 +5,17 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "frontends/data/named_array.h"
 #include "ir/types/limits.h"
-#include "ir/types/tensor.h"
 #include "runtime/files/input_file.h"
 
 namespace smelt {
 
-struct NpzEntry {
-  // The keyword given to numpy.savez.
-  std::string name;
-  Tensor tensor;
-};
-
-// Unpacks every array of an archive, stored or compressed, in the archive's order.
-absl::StatusOr<std::vector<NpzEntry>> ParseNpz(const InputFile& file, const Limits& limits = {});
+// Unpacks the arrays of an archive, stored or compressed, in the archive's order. Their names are
+// the keywords given to numpy.savez.
+absl::StatusOr<std::vector<NamedArray>> ParseNpz(const InputFile& file, const Limits& limits,
+                                                 IsWanted is_wanted);
+absl::StatusOr<std::vector<NamedArray>> ParseNpz(const InputFile& file, const Limits& limits = {});
 
 }  // namespace smelt
 

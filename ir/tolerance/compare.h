@@ -2,6 +2,8 @@
 #define SMELT_IR_TOLERANCE_COMPARE_H_
 
 #include <cstdint>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -22,9 +24,13 @@ using GraphRunner = absl::FunctionRef<absl::StatusOr<std::vector<Tensor>>(const 
 
 // Fails if `outputs` are further from the interpreter's than the numerical promises allow. To name
 // the first node that differs, it then has `run` compute every named node.
+//
+// `stored` names the nodes that pass between kernels. `run` computes those too, so that each kernel
+// is checked on its own real inputs. They count among the elements.
 absl::StatusOr<Agreement> CompareWithInterpreter(const Graph& graph,
                                                  absl::Span<const TensorView> inputs,
-                                                 absl::Span<const Tensor> outputs, GraphRunner run);
+                                                 absl::Span<const Tensor> outputs, GraphRunner run,
+                                                 const std::set<std::string>& stored = {});
 
 }  // namespace smelt
 

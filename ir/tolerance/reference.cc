@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -11,6 +12,8 @@
 #include "ir/interpreter/interpreter.h"
 #include "ir/interpreter/lines.h"
 #include "ir/shapes/axes.h"
+#include "ir/tolerance/dense.h"
+#include "ir/tolerance/product.h"
 #include "ir/tolerance/radii.h"
 #include "ir/types/status.h"
 
@@ -208,6 +211,48 @@ absl::StatusOr<Reference> Evaluate(const Graph& graph, const Node& node,
   return Reference{value, radii};
 }
 
+// With fewer terms the interpreter is quick, and its radii are tighter.
+constexpr int64_t kManyTerms = 1 << 16;
+
+absl::StatusOr<Reference> EvaluateProduct(const Graph& graph, const Node& sum,
+                                          const std::vector<Reference>& factors,
+                                          const SymbolValues& symbols) {
+  const Node& product = graph[sum.operands.front()];
+  SMELT_ASSIGN_OR_RETURN(const Extents all, symbols.Evaluate(product.type.shape));
+  SMELT_ASSIGN_OR_RETURN(const Extents shape, symbols.Evaluate(sum.type.shape));
+  const Reference a = Broadcast(factors[0], all);
+  if (a.value.size() < kManyTerms) {
+    SMELT_ASSIGN_OR_RETURN(const Reference terms, Evaluate(graph, product, factors, symbols));
+    return Evaluate(graph, sum, {terms}, symbols);
+  }
+  const Reference wide = fast::SumOfProducts(sum, a, Broadcast(factors[1], all), shape);
+  SMELT_ASSIGN_OR_RETURN(const Tensor value, Tensor::Allocate(sum.type.dtype, shape));
+  ElementCursor out(value);
+  for (int64_t i = 0, size = value.size(); i < size; ++i)
+    out.Write(Cast(fast::Elements(wide.value)[i], value.dtype));
+  // Rounding has just moved the value too.
+  const Precision precision = Precision::Of(value.dtype);
+  const double* next = fast::Elements(wide.radius);
+  SMELT_ASSIGN_OR_RETURN(const Tensor radii, RadiiOf(value, [&](const Scalar& result) {
+                           return *next++ + precision.Ulps(1, Ball{result}.magnitude());
+                         }));
+  return Reference{value, radii};
+}
+
+// A kernel that also computes the value may use it unrounded, so an inexact one keeps a last place
+// of doubt.
+absl::StatusOr<Reference> Afresh(const Reference& own, const Tensor& found) {
+  const DType part = RealPart(found.dtype);
+  if (!IsFloat(part)) return Reference{found, Uniform(found.shape, 0)};
+  const Precision precision = Precision::Of(found.dtype);
+  ElementCursor radii(own.radius);
+  SMELT_ASSIGN_OR_RETURN(const Tensor radius, RadiiOf(found, [&](const Scalar& value) {
+                           return std::min(ToDouble(radii.Read()),
+                                           precision.Ulps(1, Ball{value}.magnitude()));
+                         }));
+  return Reference{found, radius};
+}
+
 bool Agree(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
 bool IsWithin(const Ball& expected, const Scalar& actual) {
@@ -264,6 +309,46 @@ absl::StatusOr<std::vector<Reference>> References(const Graph& graph,
       }));
   std::vector<Reference> outputs;
   for (const GraphOutput& output : primitives.outputs) outputs.push_back(references[output.node]);
+  return outputs;
+}
+
+absl::StatusOr<std::vector<Reference>> ReferencesBetweenCuts(const Graph& graph,
+                                                             absl::Span<const TensorView> inputs,
+                                                             absl::Span<const Tensor> found,
+                                                             size_t first_cut) {
+  SymbolValues symbols;
+  SMELT_RETURN_IF_ERROR(symbols.Bind(SignatureOf(graph), inputs));
+  SMELT_ASSIGN_OR_RETURN(const Graph primitives, ToPrimitives(graph));
+  Graph joined = primitives;
+  const std::vector<bool> has_factors = fast::JoinProductsToSums(joined);
+  std::map<NodeId, size_t> cuts;
+  for (size_t i = first_cut; i < found.size(); ++i) cuts[joined.outputs[i].node] = i;
+  std::map<NodeId, Reference> at_cuts;
+  const auto evaluate = [&](NodeId id,
+                            const std::vector<Reference>& operands) -> absl::StatusOr<Reference> {
+    const Node& node = primitives[id];
+    if (node.op == OpKind::kReshape && !cuts.contains(id)) {
+      SMELT_ASSIGN_OR_RETURN(const Extents shape, symbols.Evaluate(node.type.shape));
+      const std::optional<Tensor> value = fast::WithUnitAxes(operands[0].value, shape);
+      const std::optional<Tensor> radius = fast::WithUnitAxes(operands[0].radius, shape);
+      if (value && radius) return Reference{*value, *radius};
+    }
+    SMELT_ASSIGN_OR_RETURN(const Reference own,
+                           has_factors[id] ? EvaluateProduct(primitives, node, operands, symbols)
+                                           : Evaluate(primitives, node, operands, symbols));
+    const auto cut = cuts.find(id);
+    if (cut == cuts.end()) return own;
+    return Afresh(at_cuts[id] = own, found[cut->second]);
+  };
+  std::vector<Reference> references(joined.size());
+  for (size_t i = 0; i < inputs.size(); ++i)
+    references[joined.inputs[i].node] = {{inputs[i]}, Uniform(inputs[i].shape, 0)};
+  SMELT_RETURN_IF_ERROR(EvaluateInOrder(joined, references, evaluate));
+  std::vector<Reference> outputs;
+  for (const GraphOutput& output : joined.outputs) {
+    const auto cut = at_cuts.find(output.node);
+    outputs.push_back(cut != at_cuts.end() ? cut->second : references[output.node]);
+  }
   return outputs;
 }
 

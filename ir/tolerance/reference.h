@@ -25,6 +25,14 @@ struct Reference {
 absl::StatusOr<std::vector<Reference>> References(const Graph& graph,
                                                   absl::Span<const TensorView> inputs);
 
+// The same for a graph of any size. Large products are summed in plain f64. Each output from
+// `first_cut` on is a *cut*: its users start afresh from its value in `found`, so that radii do not
+// grow from layer to layer.
+absl::StatusOr<std::vector<Reference>> ReferencesBetweenCuts(const Graph& graph,
+                                                             absl::Span<const TensorView> inputs,
+                                                             absl::Span<const Tensor> found,
+                                                             size_t first_cut);
+
 // The elements whose radius is infinite.
 int64_t CountUnbounded(const Reference& reference);
 

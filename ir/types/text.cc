@@ -102,12 +102,21 @@ std::string Suggestion(absl::string_view word, absl::Span<const absl::string_vie
     size_t cost = 2 * EditDistance(typed, name);
     // "sum" is nearer to "reduce_sum" than to "sub", though not by the count of edits.
     if (absl::EndsWith(name, absl::StrCat("_", typed))) cost = 1;
-    if (cost < least) {
+    const size_t longer = std::max(typed.size(), name.size());
+    const size_t most_edits =
+        std::min(longer - std::min<size_t>(longer, 1), std::max<size_t>(1, longer / 3));
+    if (cost < least && cost <= 2 * most_edits) {
       least = cost;
       nearest = candidate;
     }
   }
-  return absl::StrCat("; did you mean ", Quoted(nearest), "?");
+  if (!nearest.empty()) return absl::StrCat("; did you mean ", Quoted(nearest), "?");
+  constexpr size_t kMostListed = 8;
+  if (known.size() > kMostListed) return "";
+  std::string list;
+  for (const absl::string_view name : known)
+    absl::StrAppend(&list, list.empty() ? "" : ", ", Quoted(name.substr(0, kMaxComparedLength)));
+  return absl::StrCat("; expected ", known.size() > 1 ? "one of " : "", list);
 }
 
 }  // namespace smelt

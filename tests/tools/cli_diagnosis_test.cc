@@ -1,5 +1,7 @@
 // `run --verify` and `run --find-nan`.
 
+#include <cmath>
+
 #include "absl/strings/str_replace.h"
 #include "compiler/compile.h"
 #include "frontends/carried_graph.h"
@@ -45,6 +47,58 @@ TEST(Verify, NamesTheFirstNodeThatDiffers) {
   const absl::Status status =
       CompareWithInterpreter(graph, {x}, run_wrongly(graph).value(), run_wrongly).status();
   EXPECT_TRUE(Mentions(status.ToString(), {R"(node "b" (sin): it differs)"}));
+}
+
+// Carried through so many layers, a bound would allow anything.
+TEST(Verify, ChecksEachKernelOnItsOwnInputs) {
+  std::string text = "a0 = f32[40,64]; w = f32[64,64]";
+  std::set<std::string> stored;
+  for (int i = 1; i <= 12; ++i) {
+    absl::StrAppend(&text, "; p", i, " = matmul(a", i - 1, ", w); a", i, " = sin(p", i, ")");
+    if (i < 12) stored.insert(absl::StrCat("a", i));
+  }
+  const Graph graph = ParseGraph(text).value();
+  std::vector<Tensor> inputs = {Tensor::Allocate(DType::kF32, {40, 64}).value(),
+                                Tensor::Allocate(DType::kF32, {64, 64}).value()};
+  for (const Tensor& input : inputs) {
+    for (int64_t i = 0; i < input.size(); ++i)
+      input.Set(i, Cast(std::sin(static_cast<double>(i * i)), DType::kF32));
+  }
+  const std::vector<TensorView> views(inputs.begin(), inputs.end());
+  const auto verify = [&](ElementOp in_layer_9, const std::set<std::string>& cuts) {
+    const auto run = [&](Graph changed) {
+      for (Node& node : changed.nodes) {
+        if (node.origin.name == "a9") node.op = in_layer_9;
+      }
+      return Interpret(changed, views);
+    };
+    return CompareWithInterpreter(graph, views, run(graph).value(), run, cuts);
+  };
+  EXPECT_TRUE(verify(ElementOp::kTanh, {}).ok());
+  EXPECT_TRUE(Mentions(verify(ElementOp::kTanh, stored).status().ToString(),
+                       {R"(node "a9" (sin): it differs)"}));
+  const Agreement agreement = verify(ElementOp::kSin, stored).value();
+  EXPECT_EQ(agreement.elements, 12 * 40 * 64);
+  EXPECT_EQ(agreement.unbounded, 0);
+}
+
+TEST_F(CliDiagnosis, VerifyFailsIfItCouldCheckNothing) {
+  folder().Write(
+      "g.json",
+      R"({"smelt": 1, "inputs": [{"name": "x", "dtype": "f32", "shape": [3]}], "outputs": ["y"],
+    "nodes": [{"name": "e", "op": "exp", "inputs": ["x"]}, {"name": "back", "op": "log", "inputs": ["e"]},
+              {"name": "y", "op": "lt", "inputs": ["back", "x"]}]})");
+  ExpectFailure("smelt run g.json --random --verify", 1, {"not verified: 3 elements"});
+}
+
+TEST_F(CliDiagnosis, MadeUpMasksAreOnesAndTheirNanGetsAWarning) {
+  folder().Write("g.json", R"({"smelt": 1, "outputs": ["attention_mask", "y"],
+    "inputs": [{"name": "attention_mask", "dtype": "i64", "shape": [3]}, {"name": "x", "dtype": "f32", "shape": [50]}],
+    "nodes": [{"name": "y", "op": "log", "inputs": ["x"]}]})");
+  EXPECT_TRUE(Mentions(Shell("smelt run g.json --random").out, {"[1 1 1]"}));
+  for (const char* command : {"smelt run g.json --random", "smelt profile g.json --seconds 0.01"})
+    EXPECT_TRUE(
+        Mentions(Shell(command).error, {R"(warning: output "y" has a NaN on made-up inputs)"}));
 }
 
 TEST_F(CliDiagnosis, FindNanNamesTheSourceOfTheNanThatMatters) {

@@ -1,5 +1,6 @@
 // What `profile` and `compile` explain. No test depends on how long anything takes.
 
+#include <algorithm>
 #include <set>
 
 #include "absl/strings/str_replace.h"
@@ -47,7 +48,7 @@ TEST_F(CliProfile, RowsAddUpToTheRunAndPhasesToTheCompileTime) {
     phases += Number(report, {"compile_phases_ms", phase});
   EXPECT_NEAR(phases, Number(report, {"compile_ms"}), 1e-6);
   EXPECT_TRUE(Mentions(Output("smelt profile g.json --seconds 0.01 --dim n=1000"),
-                       {"at n=1000", "of best", "centred, y\n", "overhead", "\n* Kernel "}));
+                       {"at n=1000", "of limit", "centred, y\n", "overhead", "\n* Kernel "}));
 }
 
 TEST_F(CliProfile, OnlyTheElementsThatAreLoadedCountAsMoved) {
@@ -78,6 +79,53 @@ TEST_F(CliProfile, LayersThatShareWeightsKeepTheirOwnNames) {
     "nodes": [{"name": "first", "op": "matmul", "inputs": ["x", "w"]}, {"name": "second", "op": "matmul", "inputs": ["first", "w"]}]})");
   EXPECT_TRUE(
       Mentions(Output("smelt compile g.json"), {"kernel 0: first\n", "kernel 1: second\n"}));
+}
+
+// A chain of like products, and `unlike` other kernels that each have a size of their own.
+std::string Layers(int count, int unlike) {
+  std::string nodes;
+  std::string last = "x";
+  std::string outputs;
+  for (int i = 0; i < count; ++i) {
+    const std::string name = absl::StrCat("/model/encoder/layer.", i, "/dense/MatMul");
+    absl::StrAppend(&nodes, R"({"name": ")", name, R"(", "op": "matmul", "inputs": [")", last,
+                    R"(", "w"]},)");
+    last = name;
+  }
+  for (int i = 0; i < unlike; ++i) {
+    absl::StrAppend(&nodes, R"({"name": "ramp)", i,
+                    R"(", "op": "iota", "dtype": "f32", "axis": 0, "shape": [)", 1000 + i, "]},");
+    absl::StrAppend(&outputs, R"("ramp)", i, R"(", )");
+  }
+  nodes.pop_back();
+  return absl::StrCat(R"({"smelt": 1, "inputs": [{"name": "x", "dtype": "f32", "shape": [512, 64]},
+    {"name": "w", "dtype": "f32", "shape": [64, 64]}], "nodes": [)",
+                      nodes, R"(], "outputs": [)", outputs, "\"", last, "\"]}");
+}
+
+TEST_F(CliProfile, LikeKernelsShareARowAndTheQuickestAreFolded) {
+  folder().Write("g.json", Layers(12, 30));
+  const std::string text = Output(absl::StrCat(kProfile, "--html r.html"));
+  EXPECT_TRUE(
+      Mentions(text, {"GFLOP/s", "peak: ", "/model/encoder/layer.*/dense/MatMul\n", "others"}));
+  EXPECT_LE(std::ranges::count(text, '\n'), 35);
+  EXPECT_TRUE(Mentions(File("r.html"), {" × 12", R"(id="filter")", "ramp29"}));
+  const std::string all = Output(absl::StrCat(kProfile, "--all"));
+  EXPECT_TRUE(Mentions(all, {"ramp0\n", "ramp29\n"}));
+  EXPECT_FALSE(Mentions(all, {"others"}));
+
+  const Json kernels = Member(JsonOutput(kProfile), {"kernels"});
+  for (const Json& kernel : kernels.items) {
+    const bool is_product = Mentions(ToString(Member(kernel, {"nodes"})), {"MatMul"});
+    EXPECT_NEAR(Number(kernel, {"gflop_per_s"}) * Number(kernel, {"median_us"}) * 1e3,
+                is_product ? 2 * 512 * 64 * 64 : 0, 1e-3);
+  }
+}
+
+TEST_F(CliProfile, FewRunsGiveNoPercentileAndNoAdvice) {
+  const std::string text = Output("smelt profile g.json --seconds 0 --dim n=100000");
+  EXPECT_TRUE(Mentions(text, {"over 3 runs", "too few runs for advice"}));
+  EXPECT_FALSE(Mentions(text, {"p99"}));
 }
 
 TEST_F(CliProfile, SweepsSizesAndThreadsAndComparesWithFusionOff) {
@@ -154,7 +202,7 @@ TEST_F(CliProfile, ThePageHasItsPartsAndLoadsNothing) {
   const std::string page = File("r.html");
   EXPECT_TRUE(Mentions(page, {R"(<tr id="kernel1">)", R"(class="cluster")", ">centred</text>",
                               R"(aria-label="Timeline")", R"(aria-label="Roofline plot")"}));
-  for (const char* part : {"<script", "src=", "href=\"http", "nan", "inf"})
+  for (const char* part : {"src=", "href=\"http", "nan", "inf"})
     EXPECT_FALSE(Mentions(page, {part}));
 
   const Outcome undrawn =

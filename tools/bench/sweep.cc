@@ -9,11 +9,11 @@
 
 #include "absl/strings/str_format.h"
 #include "compiler/compile.h"
+#include "frontends/report/floor.h"
+#include "frontends/report/timing.h"
 #include "ir/types/status.h"
 #include "runtime/context.h"
 #include "tools/bench/problems.h"
-#include "tools/cli/profile/floor.h"
-#include "tools/cli/profile/timing.h"
 
 namespace smelt::bench {
 namespace {
@@ -45,7 +45,8 @@ absl::Span<std::byte> Bytes(const TensorView& view) {
 }
 
 absl::StatusOr<double> MedianUs(const std::function<absl::Status()>& run) {
-  SMELT_ASSIGN_OR_RETURN(const cli::Times times, cli::TimeRuns(cli::Sampler(run), kBudgetUs));
+  SMELT_ASSIGN_OR_RETURN(const report::Times times,
+                         report::TimeRuns(report::Sampler(run), kBudgetUs));
   return times.median;
 }
 
@@ -69,8 +70,8 @@ absl::StatusOr<Timing> Time(const Problem& problem, std::byte* data, const Setti
     absl::StrAppend(&timing.schedules, " | ", call.variants.back().schedule);
   SMELT_ASSIGN_OR_RETURN(timing.us,
                          MedianUs([&] { return context->Run({&input, 1}, {&output, 1}); }));
-  SMELT_ASSIGN_OR_RETURN(timing.floor_us, cli::FloorMicroseconds(Bytes(input), Bytes(output),
-                                                                 settings.threads, kBudgetUs));
+  SMELT_ASSIGN_OR_RETURN(timing.floor_us, report::FloorMicroseconds(Bytes(input), Bytes(output),
+                                                                    settings.threads, kBudgetUs));
   return timing;
 }
 

@@ -49,7 +49,7 @@ void PrintPorts(absl::string_view heading, std::vector<Port> ports, const Equali
 
 absl::Status CheckCommand(const Options& options, Console& console) {
   console.Doing("reading");
-  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
+  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options, console));
   // With every size at hand, what would be left to a run can be checked too.
   if (UnknownSymbols(job).empty()) SMELT_RETURN_IF_ERROR(SymbolsOfRun(job).status());
   std::ostream& out = console.out();

@@ -124,8 +124,11 @@ class Parser {
   void AddProfile() {
     CLI::App* profile = AddGraphCommand("profile", ProfileCommand, kTakesData | kCompiles | kRuns,
                                         "Say where a graph's time goes, and what to change");
-    profile->add_option("--seconds", options_.seconds, "About how long to time runs (default: 0.5)")
+    profile
+        ->add_option("--seconds", options_.seconds,
+                     "About how long to time runs (default: 0.5, or up to 10 for slow ones)")
         ->type_name("S");
+    profile->add_flag("--all", options_.all_rows, "Show every row of the table, with longer names");
     profile->add_flag_callback(
         "--no-advice", [this] { options_.advice = false; },
         "Skip the advice, and the trials behind it");
@@ -198,8 +201,11 @@ class Parser {
   }
 
   void AddDataFlags(CLI::App* command) {
-    AddPairs(command, "--input", inputs_, "NAME=FILE", "An input from an .npy file");
-    command->add_option("--inputs", options_.inputs_file, "Inputs from a JSON or .npz file")
+    AddPairs(command, "--input", inputs_, "NAME=FILE",
+             "An input from an .npy, .npz, .safetensors or .csv file");
+    command
+        ->add_option("--inputs", options_.inputs_file,
+                     "Inputs from a JSON, .npz, .safetensors or .csv file")
         ->type_name("FILE");
     command->add_flag("--random", options_.random, "Seeded random values for inputs not given");
     AddPairs(command, "--dim", dims_, "NAME=N", "A symbol's size, for inputs that are made up");
@@ -310,9 +316,9 @@ class Parser {
       return UsageError(absl::StrCat("--threads: expected a whole number from 1 to ", kMaxThreads,
                                      ", found ", Quoted(*threads_)));
     }
-    if (options_.seconds >= 0 && options_.seconds <= kMaxSeconds) return absl::OkStatus();
-    return UsageError(
-        absl::StrCat("--seconds: expected 0 to ", kMaxSeconds, ", found ", options_.seconds));
+    const double seconds = options_.seconds.value_or(0);
+    if (seconds >= 0 && seconds <= kMaxSeconds) return absl::OkStatus();
+    return UsageError(absl::StrCat("--seconds: expected 0 to ", kMaxSeconds, ", found ", seconds));
   }
 
   absl::Status ParseStage(const std::string& name) {

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
@@ -34,12 +33,6 @@ Console::~Console() { Doing(""); }
 std::ostream& Console::out() {
   Doing("");
   return std::cout;
-}
-
-std::string Console::Styled(Style style, absl::string_view text) const {
-  constexpr std::array<absl::string_view, 4> kCodes = {"", "1", "32", "31"};
-  if (!has_colour_ || style == Style::kPlain) return std::string(text);
-  return absl::StrCat("\x1b[", kCodes[static_cast<int>(style)], "m", text, "\x1b[0m");
 }
 
 void Console::Note(absl::string_view text) {

@@ -8,11 +8,10 @@
 #include <thread>
 
 #include "absl/strings/string_view.h"
+#include "frontends/report/table.h"
 #include "runtime/stopwatch.h"
 
 namespace smelt::cli {
-
-enum class Style : uint8_t { kPlain, kHeading, kGood, kBad };
 
 // Standard output and standard error. Colour and progress go only to a terminal.
 class Console {
@@ -24,8 +23,8 @@ class Console {
 
   // Ends the progress line, which the result would run into.
   std::ostream& out();
-  // `text` as it is to go to out().
-  std::string Styled(Style style, absl::string_view text) const;
+  // Whether what goes to out() may have colour.
+  report::Colour colour() const { return has_colour_ ? report::Colour::kOn : report::Colour::kOff; }
 
   // A line on standard error.
   void Note(absl::string_view text);

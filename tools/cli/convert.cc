@@ -9,7 +9,7 @@ namespace smelt::cli {
 
 absl::Status ConvertCommand(const Options& options, Console& console) {
   console.Doing("converting");
-  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options));
+  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options, console));
   SMELT_RETURN_IF_ERROR(
       api::FromC(smelt_graph_save(job.graph_handle.get(), options.output_file->c_str())));
   if (options.json) console.out() << R"({"file": )" << JsonString(*options.output_file) << "}\n";

@@ -6,152 +6,29 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "frontends/data/npz.h"
+#include "frontends/api/compile.h"
 #include "frontends/graph_files.h"
-#include "frontends/json/tensor_reader.h"
-#include "frontends/npy/header.h"
 #include "frontends/npy/npy.h"
+#include "ir/interpreter/find_nan.h"
 #include "ir/shapes/equalities.h"
-#include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/api/handles.h"
 #include "runtime/compiled_file/plan_sections.h"
 #include "runtime/files/input_file.h"
+#include "tools/cli/given_inputs.h"
 #include "tools/cli/random_inputs.h"
 
 namespace smelt::cli {
 namespace {
 
-// Fills in a job's given inputs and sizes. Errors name the file that the data came from.
-class InputLoader {
- public:
-  InputLoader(const Options& options, Job& job) : options_(options), job_(job) {
-    for (const Port& port : job.signature.inputs) {
-      positions_.emplace(port.name, names_.size());
-      names_.emplace_back(port.name);
-    }
-    job.given.resize(names_.size());
-  }
-
-  absl::Status Load() {
-    SMELT_RETURN_IF_ERROR(LoadDims());
-    if (options_.streamed) SMELT_RETURN_IF_ERROR(CheckSymbol("--stream", *options_.streamed));
-    for (const auto& [name, path] : options_.input_files) {
-      SMELT_ASSIGN_OR_RETURN(const size_t input, Find(name, Printable(options_.graph)));
-      if (options_.streamed && AxisAlong(job_.signature.inputs[input], *options_.streamed))
-        continue;
-      SMELT_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
-      SMELT_RETURN_IF_ERROR(Give(input, std::move(tensor), Printable(path)));
-    }
-    if (!options_.inputs_file) return absl::OkStatus();
-    const auto check_size = [&](absl::string_view start, int64_t size) {
-      return CheckLimit(options_.limits,
-                        HasZipMagic(start) ? &Limits::file_bytes : &Limits::json_bytes, size,
-                        "the file");
-    };
-    SMELT_ASSIGN_OR_RETURN(
-        const InputFile file,
-        InputFile::Open(*options_.inputs_file, InputFile::Access::kMap, check_size));
-    return HasZipMagic(file.bytes) ? LoadNpz(file) : LoadJson(file);
-  }
-
- private:
-  absl::Status CheckSymbol(absl::string_view flag, const std::string& name) const {
-    const std::set<std::string> symbols = SymbolsOf(job_.signature);
-    if (symbols.contains(name)) return absl::OkStatus();
-    const std::vector<absl::string_view> known(symbols.begin(), symbols.end());
-    return UsageError(absl::StrCat(flag, ": ", Printable(options_.graph), " has no symbol ",
-                                   Quoted(name), Suggestion(name, known)));
-  }
-
-  absl::Status LoadDims() {
-    for (const auto& [name, size] : options_.dims) {
-      if (!job_.sizes.Find(name)) SMELT_RETURN_IF_ERROR(CheckSymbol("--dim", name));
-      SMELT_RETURN_IF_ERROR(SetSize(name, size, "--dim"));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status LoadNpz(const InputFile& file) {
-    SMELT_ASSIGN_OR_RETURN(std::vector<NpzEntry> entries, ParseNpz(file, options_.limits));
-    for (NpzEntry& entry : entries) {
-      if (IsOverridden(entry.name)) continue;
-      SMELT_ASSIGN_OR_RETURN(const size_t input, Find(entry.name, Printable(file.name)));
-      SMELT_RETURN_IF_ERROR(Give(input, std::move(entry.tensor), Printable(file.name)));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status LoadJson(const InputFile& file) {
-    SMELT_ASSIGN_OR_RETURN(const Json json, ParseJson(file.bytes, file.name, options_.limits));
-    const Place place(file.name);
-    if (!json.is(Json::Kind::kObject)) return place.Expected("an object of name to tensor", json);
-    for (size_t i = 0; i < json.member_count(); ++i) {
-      const Json& name = json.key(i);
-      if (IsOverridden(name.text)) continue;
-      const std::string where = absl::StrCat(Printable(file.name), ":", name.line);
-      SMELT_ASSIGN_OR_RETURN(const size_t input, Find(name.text, where));
-      SMELT_ASSIGN_OR_RETURN(Tensor tensor,
-                             ReadInputTensor(json.value(i), job_.signature.inputs[input].type,
-                                             place.Inside("input " + Quoted(name.text))));
-      SMELT_RETURN_IF_ERROR(Give(input, std::move(tensor), where));
-    }
-    return absl::OkStatus();
-  }
-
-  bool IsOverridden(const std::string& name) const {
-    return options_.input_files.contains(name) || options_.constant_files.contains(name);
-  }
-
-  absl::StatusOr<size_t> Find(const std::string& name, absl::string_view where) const {
-    if (const auto found = positions_.find(name); found != positions_.end()) return found->second;
-    return UserError(where, ": the graph has no input ", Quoted(name), Suggestion(name, names_));
-  }
-
-  absl::Status Give(size_t input, Tensor tensor, const std::string& where) {
-    const Port& port = job_.signature.inputs[input];
-    SMELT_RETURN_IF_ERROR(WithContext(where, SymbolValues().Bind({.inputs = {port}}, {tensor})));
-    for (int axis = 0; axis < tensor.rank(); ++axis) {
-      if (const auto symbol = port.type.shape[axis].symbol()) {
-        const std::string giver = "input " + Quoted(port.name);
-        SMELT_RETURN_IF_ERROR(
-            WithContext(where, SetSize(std::string(*symbol), tensor.shape[axis], giver)));
-      }
-    }
-    job_.given[input] = std::move(tensor);
-    return absl::OkStatus();
-  }
-
-  absl::Status SetSize(const std::string& symbol, int64_t size, const std::string& giver) {
-    const std::optional<int64_t> earlier = job_.sizes.Find(symbol);
-    if (!earlier) {
-      job_.sizes.Set(symbol, size);
-      givers_[symbol] = giver;
-    } else if (*earlier != size) {
-      return UserError(giver, " makes ", Quoted(symbol), " ", size, ", but ",
-                       givers_.try_emplace(symbol, job_.saved ? "the compiled file" : "--constant")
-                           .first->second,
-                       " makes it ", *earlier);
-    }
-    return absl::OkStatus();
-  }
-
-  const Options& options_;
-  Job& job_;
-  std::vector<absl::string_view> names_;
-  HashMap<absl::string_view, size_t> positions_;
-  // What gave each symbol its size.
-  HashMap<std::string, std::string> givers_;
-};
-
 absl::Status UseSavedCode(const InputFile& file, Job& job) {
   // A pipe cannot be read twice, but only a load by path gives messages that name the file.
   SMELT_ASSIGN_OR_RETURN(
-      job.saved,
-      std::filesystem::is_regular_file(file.name)
-          ? Create<smelt_program>(smelt_program_load, file.name.c_str())
-          : Create<smelt_program>(smelt_program_load_memory, file.bytes.data(), file.bytes.size()));
+      job.saved, std::filesystem::is_regular_file(file.name)
+                     ? report::Create<smelt_program>(smelt_program_load, file.name.c_str())
+                     : report::Create<smelt_program>(smelt_program_load_memory, file.bytes.data(),
+                                                     file.bytes.size()));
   // The code may be for fixed sizes where its graph has symbols.
   const Signature& saved = job.saved->program->signature();
   const auto rank_of = [](const Port& port) { return port.type.rank(); };
@@ -180,7 +57,7 @@ absl::Status RequireSizes(const Job& job) {
 
 }  // namespace
 
-absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
+absl::StatusOr<Job> LoadJob(const Options& options, Console& console, CompiledFileUse use) {
   FixedInputs fixed;
   for (const auto& [name, path] : options.constant_files) {
     SMELT_ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
@@ -207,7 +84,7 @@ absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use) {
   if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
     SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
   }
-  SMELT_RETURN_IF_ERROR(InputLoader(options, job).Load());
+  SMELT_RETURN_IF_ERROR(LoadGivenInputs(options, job, console));
   DeduceSizes(job.graph(), job.sizes);
   return job;
 }
@@ -284,6 +161,34 @@ absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& 
     if (size && !open.contains(symbol)) result.fixed_symbols.Set(symbol, *size);
   }
   return result;
+}
+
+absl::StatusOr<report::Compiled> CompileJob(const Job& job, const Options& options,
+                                            report::Explained explained) {
+  SMELT_ASSIGN_OR_RETURN(const CompileOptions wanted, CompileOptionsFor(job, options));
+  SMELT_ASSIGN_OR_RETURN(
+      const api::CacheOptions cache,
+      api::ReadCacheOptions(options.cache ? options.cache->c_str() : nullptr, 0));
+  if (!job.saved) return report::CompileGraph(job.graph(), wanted, explained, cache);
+  report::Compiled compiled = {job.saved};
+  if (explained == report::Explained::kNo) return compiled;
+  SMELT_ASSIGN_OR_RETURN(Explanation explanation, Explain(job.graph(), wanted));
+  if (std::ranges::equal(explanation.kernels, compiled.program().plan().calls, {},
+                         &KernelFacts::nodes, &Call::nodes)) {
+    compiled.explanation = std::move(explanation);
+  }
+  return compiled;
+}
+
+void NoteNanOfMadeUpInputs(const Job& job, const std::vector<Tensor>& outputs, Console& console) {
+  if (std::ranges::all_of(job.given, [](const auto& given) { return given.has_value(); })) return;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].gpu || !FirstNan(outputs[i])) continue;
+    console.Note(
+        absl::StrCat("warning: output ", Quoted(job.signature.outputs[i].name),
+                     " has a NaN on made-up inputs; give real ones with --input or --inputs"));
+    return;
+  }
 }
 
 }  // namespace smelt::cli

@@ -10,8 +10,9 @@
 #include "absl/status/statusor.h"
 #include "compiler/compile.h"
 #include "frontends/api/graph_handle.h"
+#include "frontends/report/compiled.h"
 #include "ir/graph.h"
-#include "tools/cli/api.h"
+#include "tools/cli/console.h"
 #include "tools/cli/options.h"
 
 namespace smelt::cli {
@@ -20,7 +21,7 @@ namespace smelt::cli {
 struct Job {
   const Graph& graph() const { return graph_handle->builder.graph(); }
 
-  Handle<smelt_graph> graph_handle;
+  report::Handle<smelt_graph> graph_handle;
   // The code in a compiled file, if it is to be used as it is.
   std::shared_ptr<smelt_program> saved;
   Device device = Device::kCpu;
@@ -36,7 +37,8 @@ struct Job {
 // anyway.
 enum class CompiledFileUse : uint8_t { kGraph, kCode };
 
-absl::StatusOr<Job> LoadJob(const Options& options, CompiledFileUse use = CompiledFileUse::kGraph);
+absl::StatusOr<Job> LoadJob(const Options& options, Console& console,
+                            CompiledFileUse use = CompiledFileUse::kGraph);
 
 // The first axis whose size depends on the symbol.
 std::optional<int> AxisAlong(const Port& port, const std::string& symbol);
@@ -53,9 +55,12 @@ absl::StatusOr<std::vector<Tensor>> CompleteInputs(const Job& job, bool random);
 // They also fix what saved code has fixed.
 absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& options);
 
-inline std::vector<TensorView> ViewsOf(const std::vector<Tensor>& tensors) {
-  return {tensors.begin(), tensors.end()};
-}
+// Gives the job's saved code, if it has any.
+absl::StatusOr<report::Compiled> CompileJob(const Job& job, const Options& options,
+                                            report::Explained explained);
+
+// Warns if an output has a NaN that made-up inputs may have caused.
+void NoteNanOfMadeUpInputs(const Job& job, const std::vector<Tensor>& outputs, Console& console);
 
 }  // namespace smelt::cli
 

@@ -5,11 +5,11 @@
 
 #include "absl/strings/str_join.h"
 #include "frontends/json/node_reader.h"
+#include "frontends/report/json_output.h"
+#include "frontends/report/table.h"
 #include "ir/op.h"
 #include "ir/types/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/json_output.h"
-#include "tools/cli/table.h"
 
 namespace smelt::cli {
 namespace {
@@ -59,10 +59,10 @@ void PrintMarkdown(const std::vector<OpInfo>& ops, std::ostream& out) {
   }
 }
 
-JsonValue OpsJson(const std::vector<OpInfo>& ops) {
-  JsonValue json;
+report::JsonValue OpsJson(const std::vector<OpInfo>& ops) {
+  report::JsonValue json;
   for (const OpInfo& info : ops) {
-    JsonValue attributes = JsonValue::object();
+    report::JsonValue attributes = report::JsonValue::object();
     for (const Attr attr : info.attributes)
       attributes[std::string(Name(attr))] = std::string(Summary(attr));
     json[std::string(info.name)] = {{"summary", std::string(info.summary)},
@@ -74,11 +74,11 @@ JsonValue OpsJson(const std::vector<OpInfo>& ops) {
 }
 
 void PrintOp(const OpInfo& info, Console& console) {
-  console.out() << console.Styled(Style::kHeading, info.name) << "\n"
+  console.out() << report::Styled(console.colour(), report::Style::kHeading, info.name) << "\n"
                 << info.summary << "\n\noperands: " << OperandCount(info)
                 << "\ndtypes: " << absl::StrJoin(DTypesOf(info), " ") << '\n';
   if (info.attributes.empty()) return;
-  Table table = {{"attribute", "meaning"}};
+  report::Table table = {{"attribute", "meaning"}};
   for (const Attr attr : info.attributes)
     table.rows.push_back({{std::string(Name(attr))}, {std::string(Summary(attr))}});
   const std::vector<absl::string_view> keys = KeysOf(info);
@@ -86,7 +86,7 @@ void PrintOp(const OpInfo& info, Console& console) {
     table.rows.push_back(
         {{"axes_mask"}, {"Instead of axes: 1 for each axis to reduce, and 0 for each to keep"}});
   console.out() << '\n';
-  Print(table, console);
+  console.out() << report::TableText(table, console.colour());
 }
 
 }  // namespace
@@ -101,17 +101,17 @@ absl::Status OpsCommand(const Options& options, Console& console) {
     return UsageError(absl::StrCat("unknown op ", Quoted(name), Suggestion(name, OpNames())));
   }
   if (options.json) {
-    console.out() << JsonText(OpsJson(ops));
+    console.out() << report::JsonText(OpsJson(ops));
   } else if (options.markdown) {
     PrintMarkdown(ops, console.out());
   } else if (options.op) {
     PrintOp(ops.front(), console);
   } else {
-    Table table = {{"op", "operands", "result"}};
+    report::Table table = {{"op", "operands", "result"}};
     for (const OpInfo& info : ops)
       table.rows.push_back(
           {{std::string(info.name)}, {OperandCount(info)}, {std::string(info.summary)}});
-    Print(table, console);
+    console.out() << report::TableText(table, console.colour());
   }
   return absl::OkStatus();
 }

@@ -45,7 +45,8 @@ struct Options {
   bool verify = false;
   bool find_nan = false;
 
-  double seconds = 0.5;
+  std::optional<double> seconds;
+  bool all_rows = false;
   bool advice = true;
   bool compare_unfused = false;
   // A symbol or "threads", and the values to give it. None if there is no sweep.

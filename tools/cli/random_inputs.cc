@@ -7,6 +7,8 @@
 
 #include "absl/random/gaussian_distribution.h"
 #include "absl/random/uniform_int_distribution.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "ir/types/status.h"
 
 namespace smelt::cli {
@@ -93,6 +95,9 @@ absl::StatusOr<Tensor> RandomInputs::Make(int input) const {
   std::mt19937_64 bits(seed);
   if (dtype == DType::kBool) {
     FillUniform(*tensor, 1, bits);
+  } else if (IsInteger(dtype) && !largest_[id] &&
+             absl::StrContains(absl::AsciiStrToLower(node.origin.name), "mask")) {
+    CopyElements(Tensor::Filled(dtype, shape, Cast(int64_t{1}, dtype)), *tensor);
   } else if (IsInteger(dtype)) {
     FillUniform(*tensor, largest_[id].value_or(kLargestPlainInteger), bits);
   } else {

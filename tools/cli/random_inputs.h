@@ -11,7 +11,8 @@
 namespace smelt::cli {
 
 // Makes up inputs: floats standard normal, bools fair, integers from 0 to 99 or within the axes
-// that they index. The values depend on the input's name and type, and not on its layout.
+// that they index. Integers with "mask" in their name are all 1. The values depend on the input's
+// name and type, and not on its layout.
 class RandomInputs {
  public:
   // Both must outlive it.

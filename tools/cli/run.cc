@@ -1,10 +1,14 @@
+#include <algorithm>
 #include <ostream>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_join.h"
 #include "frontends/json/json.h"
 #include "frontends/json/tensor_writer.h"
 #include "frontends/npy/npy.h"
+#include "frontends/report/compiled.h"
+#include "frontends/report/words.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/interpreter/find_nan.h"
 #include "ir/interpreter/interpreter.h"
@@ -13,11 +17,9 @@
 #include "ir/types/text.h"
 #include "runtime/files/output_files.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/compiled.h"
 #include "tools/cli/job.h"
 #include "tools/cli/stream/sweep.h"
 #include "tools/cli/tensor_text.h"
-#include "tools/cli/words.h"
 
 namespace smelt::cli {
 namespace {
@@ -25,10 +27,23 @@ namespace {
 absl::StatusOr<std::vector<Tensor>> Compute(const Job& job, const Options& options,
                                             const std::vector<Tensor>& inputs, Console& console) {
   console.Doing(options.interpret ? "interpreting" : "compiling");
-  if (options.interpret) return Interpret(job.graph(), ViewsOf(inputs));
-  SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileJob(job, options, Explained::kNo));
+  if (options.interpret) return Interpret(job.graph(), report::ViewsOf(inputs));
+  SMELT_ASSIGN_OR_RETURN(const report::Compiled compiled,
+                         CompileJob(job, options, report::Explained::kNo));
   console.Doing("running");
-  return RunOnce(compiled, inputs, options.threads);
+  return report::RunOnce(compiled, inputs, options.threads);
+}
+
+// The nodes whose whole value one kernel writes and others only read.
+std::set<std::string> StoredNodes(const Explanation& explanation) {
+  std::set<std::string> names;
+  for (const StoredValue& value : explanation.stored) {
+    const auto computes_it = [&](int kernel) {
+      return std::ranges::count(explanation.kernels[kernel].nodes, value.name) > 0;
+    };
+    if (std::ranges::none_of(value.readers, computes_it)) names.insert(value.name);
+  }
+  return names;
 }
 
 absl::Status VerifyRun(const Job& job, const Options& options, const std::vector<Tensor>& inputs,
@@ -36,20 +51,26 @@ absl::Status VerifyRun(const Job& job, const Options& options, const std::vector
   console.Doing("verifying");
   SMELT_ASSIGN_OR_RETURN(const CompileOptions compile_options, CompileOptionsFor(job, options));
   const auto run = [&](const Graph& graph) -> absl::StatusOr<std::vector<Tensor>> {
-    SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileGraph(graph, compile_options));
-    return RunOnce(compiled, inputs, options.threads);
+    SMELT_ASSIGN_OR_RETURN(const report::Compiled compiled,
+                           report::CompileGraph(graph, compile_options));
+    return report::RunOnce(compiled, inputs, options.threads);
   };
+  SMELT_ASSIGN_OR_RETURN(const Explanation explanation, Explain(job.graph(), compile_options));
   SMELT_ASSIGN_OR_RETURN(const Agreement agreement,
-                         CompareWithInterpreter(job.graph(), ViewsOf(inputs), outputs, run));
+                         CompareWithInterpreter(job.graph(), report::ViewsOf(inputs), outputs, run,
+                                                StoredNodes(explanation)));
   const int64_t checked = agreement.elements - agreement.unbounded;
   std::vector<std::string> parts;
   if (checked > 0 || agreement.unbounded == 0)
     parts.push_back(absl::StrCat("verified: ", checked, " of ",
-                                 CountText(agreement.elements, "element"),
+                                 report::CountText(agreement.elements, "element"),
                                  " agree with the interpreter"));
   if (agreement.unbounded > 0)
-    parts.push_back(absl::StrCat("not verified: ", CountText(agreement.unbounded, "element"),
-                                 ", for which rounding allows any value"));
+    parts.push_back(
+        absl::StrCat("not verified: ", report::CountText(agreement.unbounded, "element"),
+                     ", for which rounding allows any value"));
+  if (checked == 0 && agreement.unbounded > 0)
+    return WithSource(job.signature, UserError(parts.back()));
   console.Note(absl::StrJoin(parts, "; "));
   return absl::OkStatus();
 }
@@ -58,7 +79,7 @@ absl::Status RefuseNan(const Job& job, const std::vector<Tensor>& inputs,
                        const std::vector<Tensor>& outputs, Console& console) {
   console.Doing("looking for NaN");
   SMELT_ASSIGN_OR_RETURN(const std::optional<NanSource> source,
-                         FindNan(job.graph(), ViewsOf(inputs)));
+                         FindNan(job.graph(), report::ViewsOf(inputs)));
   if (source && source->reaches_output) return UserError(source->message);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::optional<int64_t> position = FirstNan(outputs[i]);
@@ -77,6 +98,7 @@ absl::StatusOr<Results> RunWhole(const Job& job, const Options& options, Console
   SMELT_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, CompleteInputs(job, options.random));
   SMELT_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, Compute(job, options, inputs, console));
   if (options.find_nan) SMELT_RETURN_IF_ERROR(RefuseNan(job, inputs, outputs, console));
+  NoteNanOfMadeUpInputs(job, outputs, console);
   if (options.verify) SMELT_RETURN_IF_ERROR(VerifyRun(job, options, inputs, outputs, console));
   return Results{job.signature.outputs, std::move(outputs)};
 }
@@ -114,7 +136,7 @@ void PrintText(const std::vector<Port>& ports, const std::vector<Tensor>& output
 
 absl::Status RunCommand(const Options& options, Console& console) {
   console.Doing("reading");
-  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options, CompiledFileUse::kCode));
+  SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options, console, CompiledFileUse::kCode));
   OutputFiles files;
   SMELT_ASSIGN_OR_RETURN(const Results results, options.streamed
                                                     ? SweepInChunks(job, options, files, console)

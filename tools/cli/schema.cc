@@ -10,12 +10,14 @@
 #include "absl/strings/str_join.h"
 #include "frontends/json/format.h"
 #include "frontends/json/node_reader.h"
+#include "frontends/report/json_output.h"
 #include "ir/shapes/border.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/json_output.h"
 
 namespace smelt::cli {
 namespace {
+
+using report::JsonValue;
 
 // What does not come from a table. Null stands for an option left out.
 constexpr const char* kFixedDefinitions = R"({
@@ -155,11 +157,11 @@ absl::Status SchemaCommand(const Options& /*options*/, Console& console) {
   JsonValue node = NodeSchema(definitions);
   definitions["node"] = std::move(node);
 
-  console.out() << JsonText({{"$schema", "http://json-schema.org/draft-07/schema#"},
-                             {"title", "smelt graph"},
-                             {"required", {"smelt"}},
-                             {"allOf", JsonValue::array({Ref("graph")})},
-                             {"definitions", definitions}});
+  console.out() << report::JsonText({{"$schema", "http://json-schema.org/draft-07/schema#"},
+                                     {"title", "smelt graph"},
+                                     {"required", {"smelt"}},
+                                     {"allOf", JsonValue::array({Ref("graph")})},
+                                     {"definitions", definitions}});
   return absl::OkStatus();
 }
 

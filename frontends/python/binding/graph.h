@@ -3,6 +3,10 @@
 
 #include <cstring>
 #include <memory>
+#include <string>
+#include <tuple>
+#include <variant>
+#include <vector>
 
 #include "frontends/python/binding/errors.h"
 #include "smelt/smelt.h"
@@ -27,6 +31,24 @@ inline const char* Whole(const char* text, size_t size) {
 template <typename Text>
 const char* Whole(const Text& text) {
   return Whole(text.c_str(), text.size());
+}
+
+using Size = std::variant<int64_t, std::string>;
+
+inline smelt_dim DimOf(const Size& size) {
+  const auto* symbol = std::get_if<std::string>(&size);
+  return symbol != nullptr ? smelt_dim{-1, Whole(*symbol)} : smelt_dim{std::get<int64_t>(size)};
+}
+
+// An input's name, an axis, and the stride along it.
+using FixedStrides = std::vector<std::tuple<std::string, int64_t, Size>>;
+
+// It points into `fixed`.
+inline std::vector<smelt_stride> StridesOf(const FixedStrides& fixed) {
+  std::vector<smelt_stride> strides;
+  for (const auto& [input, axis, bytes] : fixed)
+    strides.push_back({Whole(input), axis, DimOf(bytes)});
+  return strides;
 }
 
 }  // namespace smelt::python

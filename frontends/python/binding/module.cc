@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "frontends/python/binding/graph.h"
+#include "frontends/python/binding/reports.h"
 #include "frontends/python/binding/runner.h"
 #include "frontends/python/binding/signals.h"
 #include "frontends/python/binding/streams.h"
@@ -53,13 +54,6 @@ Graph LoadGraph(const nb::bytes& source, bool is_path, const nb::dict& constants
                    : smelt_graph_load_memory(bytes, size, &options, &graph);
   });
   return Graph(graph);
-}
-
-using Size = std::variant<int64_t, std::string>;
-
-smelt_dim DimOf(const Size& size) {
-  const auto* symbol = std::get_if<std::string>(&size);
-  return symbol != nullptr ? smelt_dim{-1, Whole(*symbol)} : smelt_dim{std::get<int64_t>(size)};
 }
 
 void AddInput(Graph& graph, const std::string& name, smelt_dtype dtype,
@@ -119,12 +113,9 @@ void DefineGraph(nb::module_& module) {
 }
 
 void CompileRunner(Runner* self, Graph& graph, const std::string& cpu, int64_t threads,
-                   std::optional<int32_t> gpu, bool checked,
-                   const std::vector<std::tuple<std::string, int64_t, Size>>& fixed_strides,
+                   std::optional<int32_t> gpu, bool checked, const FixedStrides& fixed_strides,
                    const std::optional<nb::bytes>& cache, int64_t deadline_ns) {
-  std::vector<smelt_stride> strides;
-  for (const auto& [input, axis, bytes] : fixed_strides)
-    strides.push_back({Whole(input), axis, DimOf(bytes)});
+  const std::vector<smelt_stride> strides = StridesOf(fixed_strides);
   smelt_compile_options options = {.struct_size = sizeof(options),
                                    .cpu = Whole(cpu),
                                    .threads = threads,
@@ -216,4 +207,5 @@ NB_MODULE(_core, module) {
   smelt::python::DefineGraph(module);
   smelt::python::DefineRunner(module);
   smelt::python::DefineStreams(module);
+  smelt::python::DefineReports(module);
 }

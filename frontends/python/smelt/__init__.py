@@ -45,6 +45,7 @@ from ._program import Port, Program, load
 from ._public import public as _make_public
 from ._public import publish as _publish
 from ._reductions import *
+from ._report import Report
 from ._scans import *
 from ._sources import *
 from ._standard import *
@@ -59,7 +60,8 @@ from ._vmap import apply_along_axis, vmap
 from ._windows import *
 
 __all__ = [
-    "Function", "GpuArray", "InPlaceWarning", "Port", "Program", "RecompileWarning", "Size", "Spec",
+    "Function", "GpuArray", "InPlaceWarning", "Port", "Program", "RecompileWarning", "Report",
+    "Size", "Spec",
     "State", "Stream", "Tensor", "TraceError", "__version__", "grad", "jit", "linalg", "load",
     "node", "special", "value_and_grad", "vmap",
 ]  # fmt: skip

@@ -9,6 +9,28 @@ version: str
 
 def describe_array(value: object, /) -> tuple[int, tuple[int, ...], int, tuple[int, ...]]: ...
 def check_gpu(index: int, /) -> None: ...
+def explain(
+    graph: Graph,
+    threads: int,
+    on_gpu: bool,
+    checked: bool,
+    strides: Sequence[tuple[str, int, int | str]],
+    inputs: list[Any],
+    title: str,
+    labels: list[tuple[str, str]],
+    /,
+) -> tuple[str, str, str]: ...
+def profile(
+    graph: Graph,
+    threads: int,
+    on_gpu: bool,
+    checked: bool,
+    strides: Sequence[tuple[str, int, int | str]],
+    inputs: list[Any],
+    title: str,
+    labels: list[tuple[str, str]],
+    /,
+) -> tuple[str, str, str]: ...
 
 class Graph:
     is_last_use: bool

@@ -6,6 +6,7 @@ import collections
 import functools
 import inspect
 import operator
+import os
 import sys
 import threading
 import warnings
@@ -14,10 +15,12 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from ._arguments import Input, Kind, holds_inputs, kind_of, signature_of, way_to_one_trace
+from . import _core
+from ._arguments import Input, Kind, Spec, holds_inputs, kind_of, signature_of, way_to_one_trace
 from ._devices import gpu_of, name_of
 from ._program import PathLike, Program
 from ._recording import Recording
+from ._report import Report
 from ._trace import is_tracing, users_frame
 from ._trees import Tree, flatten, name_of_leaf
 
@@ -130,6 +133,36 @@ class Function:
         that of the latest call.
         """
         self._recording_or_latest(arguments, keywords).save(path)
+
+    def explain(self, /, *arguments: Any, **keywords: Any) -> Report:
+        """The kernels that serve these arguments, and why values pass between them."""
+        return self._report(_core.explain, arguments, keywords)
+
+    def profile(self, /, *arguments: Any, **keywords: Any) -> Report:
+        """Times a call and each of its kernels, on these arguments as they lie in memory."""
+        return self._report(_core.profile, arguments, keywords)
+
+    def _report(
+        self,
+        make: Callable[..., tuple[str, str, str]],
+        arguments: Sequence[Any],
+        keywords: dict[str, Any],
+    ) -> Report:
+        given = self._take_apart(arguments, keywords)
+        recording = self._recording(given)
+        options = self._compiler.keywords
+        texts = make(
+            recording.graph,
+            options["threads"],
+            options["gpu"] is not None,
+            bool(options["checked"]),
+            recording.strides,
+            # A `Spec` has no strides to give.
+            [] if any(isinstance(value, Spec) for value in given.inputs) else given.inputs,
+            getattr(self, "__name__", "a function"),
+            [(node, os.path.basename(place)) for node, place in recording.places.items()],
+        )
+        return Report(*texts)
 
     def _recording_or_latest(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Recording:
         if arguments or keywords or not self._names:

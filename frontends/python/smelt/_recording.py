@@ -62,7 +62,7 @@ class Recording:
         """`function` takes a value for each of `kinds`."""
         self._compiler = compiler
         inputs = {name: kind for name, kind in kinds.items() if isinstance(kind, Input)}
-        self._strides: list[FixedStride] = [
+        self.strides: list[FixedStride] = [
             (name, axis, stride)
             for name, kind in inputs.items()
             for axis, stride in enumerate(kind.strides)
@@ -93,14 +93,14 @@ class Recording:
 
     @functools.cached_property
     def program(self) -> Program:
-        return self._compiler(self.graph, strides=self._strides)
+        return self._compiler(self.graph, strides=self.strides)
 
     def save(self, path: PathLike) -> None:
         """The file takes any strides."""
         if not is_compiled_file(path):
             self.graph.save(os.fsencode(path))
         else:
-            (self._compiler(self.graph) if self._strides else self.program).save(path)
+            (self._compiler(self.graph) if self.strides else self.program).save(path)
 
     @functools.cached_property
     def call(self) -> Callable[..., Any]:

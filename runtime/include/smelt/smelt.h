@@ -321,6 +321,48 @@ smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_option
 smelt_status* smelt_compile_and_free(smelt_graph* graph, const smelt_compile_options* options,
                                      smelt_program** program);
 
+/* ---- Reports: what `smelt compile` and `smelt profile` print. docs/profiling.md is the guide.
+ * ---- */
+
+typedef struct smelt_report smelt_report;
+
+/* What a report calls a node, such as the line of source that made it. */
+typedef struct smelt_label {
+  const char* node;
+  const char* label;
+} smelt_label;
+
+typedef struct smelt_report_options {
+  size_t struct_size;
+  /* What it calls the graph. */
+  const char* title;
+  const smelt_label* labels;
+  size_t label_count;
+  /* About how long to time runs. 0 means half a second, or up to 10 for slow runs. */
+  double seconds;
+  /* The most rows in a table of times. 0 means 20. */
+  size_t rows;
+} smelt_report_options;
+
+/* Compiles the graph, and tells which kernels it became and why. The inputs give only sizes and
+ * strides; with none, the figures that need them are left out. */
+smelt_status* smelt_explain(const smelt_graph* graph, const smelt_compile_options* compile_options,
+                            const smelt_tensor* inputs, size_t input_count,
+                            const smelt_report_options* options, smelt_report** report);
+/* Compiles the graph, and times whole runs and each kernel on as many threads as compiled it. The
+ * inputs are in the host's memory, and stay as they are. */
+smelt_status* smelt_profile(const smelt_graph* graph, const smelt_compile_options* compile_options,
+                            const smelt_tensor* inputs, size_t input_count,
+                            const smelt_report_options* options, smelt_report** report);
+void smelt_report_free(smelt_report* report);
+
+/* JSON has the keys of the command line's --json. HTML is a part for a page or a notebook. */
+typedef int32_t smelt_report_format;
+enum { SMELT_REPORT_TEXT = 0, SMELT_REPORT_JSON = 1, SMELT_REPORT_HTML = 2 };
+
+/* Lasts as long as the report. Null for an unknown format. */
+const char* smelt_report_text(const smelt_report* report, smelt_report_format format);
+
 /* ---- Streams: graphs that take their data in chunks. docs/streaming.md is the guide. ---- */
 
 /* Immutable, like a program. */

@@ -124,8 +124,8 @@ absl::Status FuzzNpy(absl::string_view bytes) {
 }
 
 absl::Status FuzzNpz(absl::string_view bytes) {
-  SMELT_ASSIGN_OR_RETURN(const std::vector<NpzEntry> entries, ParseNpz({"", bytes}, kFuzzLimits));
-  for (const NpzEntry& entry : entries) SMELT_RETURN_IF_ERROR(UseTensor(entry.tensor));
+  SMELT_ASSIGN_OR_RETURN(const std::vector<NamedArray> entries, ParseNpz({"", bytes}, kFuzzLimits));
+  for (const NamedArray& entry : entries) SMELT_RETURN_IF_ERROR(UseTensor(entry.tensor));
   return absl::OkStatus();
 }
 

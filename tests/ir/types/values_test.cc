@@ -199,6 +199,7 @@ TEST(TextTest, EscapesAllThatCanDriveATerminal) {
 TEST(TextTest, SuggestsTheNearestWord) {
   const std::vector<absl::string_view> known = {"sub", "reduce_sum", "axes", "keep_dims"};
   EXPECT_EQ(Suggestion("KeepDims", known), "; did you mean \"keep_dims\"?");
+  EXPECT_EQ(Suggestion("topk", {"iota"}), "; expected \"iota\"");
   EXPECT_EQ(Suggestion("axse", known), "; did you mean \"axes\"?");
   EXPECT_EQ(Suggestion("sum", known), "; did you mean \"reduce_sum\"?");
   EXPECT_EQ(Suggestion("sum", {}), "");

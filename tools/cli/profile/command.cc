@@ -5,18 +5,18 @@
 #include <utility>
 
 #include "frontends/npy/npy.h"
+#include "frontends/report/advice.h"
+#include "frontends/report/baseline.h"
+#include "frontends/report/measure.h"
+#include "frontends/report/page/drawing.h"
+#include "frontends/report/page/page.h"
+#include "frontends/report/profile_json.h"
+#include "frontends/report/summary.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/files/output_files.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/profile/advice.h"
-#include "tools/cli/profile/baseline.h"
-#include "tools/cli/profile/drawing.h"
-#include "tools/cli/profile/json.h"
-#include "tools/cli/profile/measure.h"
-#include "tools/cli/profile/page.h"
-#include "tools/cli/profile/summary.h"
 #include "tools/cli/profile/trials.h"
 
 namespace smelt::cli {
@@ -32,11 +32,11 @@ class Profiler {
         console_(console),
         machine_(options_.cpu) {}
 
-  absl::Status Run(Profile& profile) {
+  absl::Status Run(report::Profile& profile) {
     profile.swept = options_.swept;
     for (const int64_t value : options_.sweep_values) {
       SMELT_RETURN_IF_ERROR(SetSwept(value));
-      SMELT_ASSIGN_OR_RETURN(Measurement point, MeasureNow());
+      SMELT_ASSIGN_OR_RETURN(report::Measurement point, MeasureNow());
       profile.sweep.push_back({value, std::move(point)});
     }
     SMELT_ASSIGN_OR_RETURN(profile.main,
@@ -55,7 +55,8 @@ class Profiler {
   }
 
  private:
-  double budget_us() const { return options_.seconds * 1e6; }
+  report::Budget budget() const { return report::Budget::Of(options_.seconds); }
+  double budget_us() const { return budget().usual_us; }
 
   absl::Status SetSwept(int64_t value) {
     const std::string& name = options_.swept;
@@ -102,54 +103,60 @@ class Profiler {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Measurement> MeasureNow() {
+  absl::StatusOr<report::Measurement> MeasureNow() {
     SMELT_RETURN_IF_ERROR(MakeInputs());
-    SMELT_ASSIGN_OR_RETURN(Measurement measurement,
+    SMELT_ASSIGN_OR_RETURN(report::Measurement measurement,
                            options_.interpret ? MeasureInterpreter() : MeasureCompiled());
     for (const std::string& symbol : SymbolsOf(job_.signature))
       measurement.sizes[symbol] = job_.sizes.Find(symbol).value_or(0);
     return measurement;
   }
 
-  absl::StatusOr<Measurement> MeasureInterpreter() {
+  absl::StatusOr<report::Measurement> MeasureInterpreter() {
     console_.Doing("measuring");
-    const std::vector<TensorView> views = ViewsOf(inputs_);
-    const Sampler sampler([&] { return Interpret(job_.graph(), views).status(); });
-    SMELT_ASSIGN_OR_RETURN(const Times times, TimeRuns(sampler, budget_us()));
-    return Measurement{.run_us = times};
+    const std::vector<TensorView> views = report::ViewsOf(inputs_);
+    const report::Sampler sampler([&] { return Interpret(job_.graph(), views).status(); });
+    SMELT_ASSIGN_OR_RETURN(const report::Times times, report::TimeRuns(sampler, budget_us()));
+    return report::Measurement{.run_us = times};
   }
 
-  absl::StatusOr<Measurement> MeasureCompiled() {
+  absl::StatusOr<report::Measurement> MeasureCompiled() {
     if (compiled_.handle == nullptr) {
       console_.Doing("compiling");
-      SMELT_ASSIGN_OR_RETURN(compiled_, CompileJob(job_, options_, Explained::kYes));
+      SMELT_ASSIGN_OR_RETURN(compiled_, CompileJob(job_, options_, report::Explained::kYes));
     }
     console_.Doing("measuring");
-    SMELT_ASSIGN_OR_RETURN(workload_, Workload::Make(compiled_, inputs_, options_.threads));
-    return Measure(compiled_, *workload_, budget_us(), machine_);
+    SMELT_ASSIGN_OR_RETURN(workload_, report::Workload::Make(compiled_, inputs_, options_.threads));
+    SMELT_ASSIGN_OR_RETURN(report::Measurement measurement,
+                           report::Measure(compiled_, *workload_, budget(), machine_));
+    NoteNanOfMadeUpInputs(job_, workload_->outputs(), console_);
+    return measurement;
   }
 
-  absl::StatusOr<Unfused> MeasureUnfused() {
+  absl::StatusOr<report::Unfused> MeasureUnfused() {
     console_.Doing("measuring with fusion off");
     SMELT_ASSIGN_OR_RETURN(CompileOptions options, CompileOptionsFor(job_, options_));
     options.fusing = Fusing::kOff;
-    SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileGraph(job_.graph(), options));
-    SMELT_ASSIGN_OR_RETURN(const auto unfused, Workload::Make(compiled, inputs_, options_.threads));
+    SMELT_ASSIGN_OR_RETURN(const report::Compiled compiled,
+                           report::CompileGraph(job_.graph(), options));
+    SMELT_ASSIGN_OR_RETURN(const auto unfused,
+                           report::Workload::Make(compiled, inputs_, options_.threads));
     const absl::StatusOr<double> slowdown =
-        TimeRatio(unfused->MakeSampler(), workload_->MakeSampler(), budget_us());
+        report::TimeRatio(unfused->MakeSampler(), workload_->MakeSampler(), budget_us());
     SMELT_RETURN_IF_ERROR(WithContext("with fusion off", slowdown.status()));
-    const PlanReport report = ReportOn(compiled, unfused->threads(), unfused->symbols());
-    return Unfused{*slowdown, report.kernels.size(), report.temp_bytes};
+    const report::PlanReport report =
+        report::ReportOn(compiled, unfused->threads(), unfused->symbols());
+    return report::Unfused{*slowdown, report.kernels.size(), report.temp_bytes};
   }
 
-  absl::StatusOr<std::vector<std::string>> AllAdvice(const Measurement& measurement) {
+  absl::StatusOr<std::vector<std::string>> AllAdvice(const report::Measurement& measurement) {
     console_.Doing("trying changes");
-    std::vector<std::string> advice = Advise(measurement);
+    std::vector<std::string> advice = report::Advise(measurement);
     SMELT_ASSIGN_OR_RETURN(const std::vector<std::string> copies,
                            TimeLayoutCopies(job_, budget_us()));
     advice.insert(advice.end(), copies.begin(), copies.end());
     // Saved code may be for another CPU, and a change would get the credit for that.
-    if (job_.saved) return advice;
+    if (job_.saved || measurement.run_us.runs < report::kEnoughRuns) return advice;
     SMELT_ASSIGN_OR_RETURN(const CompileOptions options, CompileOptionsFor(job_, options_));
     const std::vector<std::string> gains =
         TryChanges(job_, options, inputs_, *workload_, measurement, budget_us());
@@ -160,10 +167,10 @@ class Profiler {
   Job job_;
   Options options_;
   Console& console_;
-  Machine machine_;
-  Compiled compiled_;
+  report::Machine machine_;
+  report::Compiled compiled_;
   std::vector<Tensor> inputs_;
-  std::unique_ptr<Workload> workload_;
+  std::unique_ptr<report::Workload> workload_;
 };
 
 // A slip of the hand must not cost the graph.
@@ -189,14 +196,15 @@ absl::Status CheckReportPaths(const Options& options) {
   return absl::OkStatus();
 }
 
-absl::Status WriteReports(const Profile& profile, const Options& options, Console& console) {
+absl::Status WriteReports(const report::Profile& profile, const Options& options,
+                          Console& console) {
   OutputFiles files;
   if (options.trace_file)
-    SMELT_RETURN_IF_ERROR(files.Add(*options.trace_file, ChromeTrace(profile)));
+    SMELT_RETURN_IF_ERROR(files.Add(*options.trace_file, report::ChromeTrace(profile)));
   if (options.html_file) {
     console.Doing("drawing the graph");
-    const absl::StatusOr<std::string> drawing = DrawGraph(profile.main);
-    SMELT_RETURN_IF_ERROR(files.Add(*options.html_file, HtmlPage(profile, drawing)));
+    const absl::StatusOr<std::string> drawing = report::DrawGraph(profile.main);
+    SMELT_RETURN_IF_ERROR(files.Add(*options.html_file, report::HtmlPage(profile, drawing)));
     if (!drawing.ok())
       console.Note(absl::StrCat(Printable(*options.html_file),
                                 ": the graph is not drawn: ", drawing.status().message()));
@@ -209,20 +217,21 @@ absl::Status WriteReports(const Profile& profile, const Options& options, Consol
 absl::Status ProfileCommand(const Options& options, Console& console) {
   console.Doing("reading");
   SMELT_RETURN_IF_ERROR(CheckReportPaths(options));
-  Profile profile = {options.graph};
+  report::Profile profile = {options.graph};
   if (options.baseline_file) {
-    SMELT_ASSIGN_OR_RETURN(profile.baseline, ReadBaseline(*options.baseline_file));
+    SMELT_ASSIGN_OR_RETURN(profile.baseline, report::ReadBaseline(*options.baseline_file));
   }
-  SMELT_ASSIGN_OR_RETURN(Job job, LoadJob(options, CompiledFileUse::kCode));
+  SMELT_ASSIGN_OR_RETURN(Job job, LoadJob(options, console, CompiledFileUse::kCode));
   SMELT_RETURN_IF_ERROR(Profiler(std::move(job), options, console).Run(profile));
   SMELT_RETURN_IF_ERROR(WriteReports(profile, options, console));
   if (options.json) {
-    console.out() << ProfileJson(profile);
+    console.out() << report::ProfileJson(profile);
   } else {
-    Print(profile, console);
+    console.out() << report::ProfileText(
+        profile, options.all_rows ? report::kEveryRow : report::Detail(), console.colour());
   }
   if (!profile.baseline || !options.max_slowdown) return absl::OkStatus();
-  return CheckSlowdown(profile, *profile.baseline, *options.max_slowdown);
+  return report::CheckSlowdown(profile, *profile.baseline, *options.max_slowdown);
 }
 
 }  // namespace smelt::cli

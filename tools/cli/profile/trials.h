@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "frontends/report/profile.h"
 #include "tools/cli/job.h"
-#include "tools/cli/profile/profile.h"
 
 namespace smelt::cli {
 
@@ -18,8 +18,9 @@ absl::StatusOr<std::vector<std::string>> TimeLayoutCopies(const Job& job, double
 // Tries fixed sizes and other layouts, if the kernels leave room for a gain, and gives those that
 // are clearly faster, the best first. `budget_us` is that of the measurement.
 std::vector<std::string> TryChanges(const Job& job, const CompileOptions& options,
-                                    const std::vector<Tensor>& inputs, const Workload& workload,
-                                    const Measurement& measurement, double budget_us);
+                                    const std::vector<Tensor>& inputs,
+                                    const report::Workload& workload,
+                                    const report::Measurement& measurement, double budget_us);
 
 }  // namespace smelt::cli
 

@@ -4,12 +4,12 @@
 #include <map>
 
 #include "compiler/compile_stream.h"
+#include "frontends/report/words.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/stream/state.h"
 #include "tools/cli/stream/chunked_npy.h"
 #include "tools/cli/stream/shards.h"
-#include "tools/cli/words.h"
 
 namespace smelt::cli {
 namespace {
@@ -30,10 +30,10 @@ class Sweep {
     int64_t done = 0;
     // Even with no rows, one chunk tells the other sizes.
     do {
-      console.Doing(absl::StrCat(
-          "streaming: ",
-          PercentText(static_cast<double>(done) / std::max(1.0, static_cast<double>(rows_))),
-          " of ", CountText(rows_, "row")));
+      console.Doing(absl::StrCat("streaming: ",
+                                 report::PercentText(static_cast<double>(done) /
+                                                     std::max(1.0, static_cast<double>(rows_))),
+                                 " of ", report::CountText(rows_, "row")));
       SMELT_ASSIGN_OR_RETURN(const int64_t count, FeedChunk());
       done += count;
     } while (done < rows_);
@@ -59,10 +59,10 @@ class Sweep {
       const auto& [first, of_first] = *shards_.begin();
       rows_ = of_first.rows();
       if (shards_[i].rows() == rows_) continue;
-      return WithSource(
-          job_.signature,
-          UserError("input ", Quoted(ports[i].name), " has ", CountText(shards_[i].rows(), "row"),
-                    " in all, but input ", Quoted(ports[first].name), " has ", rows_));
+      return WithSource(job_.signature, UserError("input ", Quoted(ports[i].name), " has ",
+                                                  report::CountText(shards_[i].rows(), "row"),
+                                                  " in all, but input ", Quoted(ports[first].name),
+                                                  " has ", rows_));
     }
     return absl::OkStatus();
   }
@@ -139,10 +139,12 @@ class Sweep {
       SMELT_ASSIGN_OR_RETURN(buffers_[i], Tensor::Allocate(port.type.dtype, shape, port.layout));
     }
     const int64_t first = state_->rows();
-    if (const absl::Status status = state_->Feed(ViewsOf(inputs_), ViewsOf(buffers_)); !status.ok())
+    if (const absl::Status status =
+            state_->Feed(report::ViewsOf(inputs_), report::ViewsOf(buffers_));
+        !status.ok())
       return absl::Status(status.code(),
-                          absl::StrCat(status.message(), " (in the ", CountText(count, "row"),
-                                       " from row ", first, ")"));
+                          absl::StrCat(status.message(), " (in the ",
+                                       report::CountText(count, "row"), " from row ", first, ")"));
     for (size_t i = 0; i < buffers_.size(); ++i)
       SMELT_RETURN_IF_ERROR(writers_[i].Append(buffers_[i]));
     return count;
@@ -161,7 +163,7 @@ class Sweep {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       if (!shards_.contains(i)) parameters.push_back(inputs_[i]);
     }
-    SMELT_RETURN_IF_ERROR(state_->Finish(parameters, ViewsOf(results.tensors)));
+    SMELT_RETURN_IF_ERROR(state_->Finish(parameters, report::ViewsOf(results.tensors)));
     return results;
   }
 

@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "ir/interpreter/cursor.h"
+#include "ir/tolerance/dense.h"
 #include "ir/types/status.h"
-#include "tests/compiler/hunt/fast_reference/dense.h"
 #include "tests/compiler/hunt/fast_reference/ops.h"
 
 namespace smelt::fast {

@@ -11,26 +11,12 @@
 #include "ir/interpreter/in_order.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/shapes/ordering.h"
-#include "tests/compiler/hunt/fast_reference/dense.h"
+#include "ir/tolerance/dense.h"
 #include "tests/compiler/hunt/fast_reference/ops.h"
 
 namespace smelt {
 namespace fast {
 namespace {
-
-// Makes each plain sum of a product take the two factors itself, and says which sums those are.
-std::vector<bool> JoinProductsToSums(Graph& graph) {
-  std::vector<bool> has_factors(graph.size());
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    Node& sum = graph.nodes[id];
-    if (sum.op != ReduceKind::kSum || sum.operands.size() > 1) continue;
-    const Node& product = graph[sum.operands.front()];
-    has_factors[id] =
-        product.op == ElementOp::kMul && IsFloat(product.type.dtype) && !IsHalf(product.type.dtype);
-    if (has_factors[id]) sum.operands = product.operands;
-  }
-  return has_factors;
-}
 
 // The interpreter moves elements quickly enough, and radii move in the same way.
 absl::StatusOr<Reference> Moved(const Graph& graph, Node node,
@@ -63,20 +49,6 @@ absl::StatusOr<Reference> Moved(const Graph& graph, Node node,
   if (node.attributes.Has(Attr::kFill)) node.attributes.Set(Attr::kFill, Scalar(0.0));
   SMELT_ASSIGN_OR_RETURN(Tensor radius, EvaluateNode(graph, node, radii, symbols));
   return Reference{std::move(value), std::move(radius)};
-}
-
-// A reshape that only adds or drops axes of size 1 would copy a broadcast, as large as a product.
-std::optional<Tensor> WithUnitAxes(Tensor tensor, const Extents& shape) {
-  Extents strides;
-  int from = 0;
-  for (const int64_t size : shape) {
-    while (size != 1 && from < tensor.rank() && tensor.shape[from] == 1) ++from;
-    if (size != 1 && (from == tensor.rank() || tensor.shape[from] != size)) return std::nullopt;
-    strides.push_back(size == 1 ? 0 : tensor.strides[from++]);
-  }
-  tensor.shape = shape;
-  tensor.strides = strides;
-  return tensor;
 }
 
 Reference Broadcast(const Reference& reference, const Extents& shape) {

@@ -7,7 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "ir/shapes/ordering.h"
-#include "tests/compiler/hunt/fast_reference/dense.h"
+#include "ir/tolerance/dense.h"
 #include "tests/compiler/hunt/fast_reference/ops.h"
 
 namespace smelt::fast {

@@ -4,8 +4,8 @@
 
 #include "ir/interpreter/cursor.h"
 #include "ir/shapes/axes.h"
+#include "ir/tolerance/dense.h"
 #include "ir/types/status.h"
-#include "tests/compiler/hunt/fast_reference/dense.h"
 #include "tests/compiler/hunt/fast_reference/ops.h"
 
 namespace smelt::fast {
@@ -117,11 +117,6 @@ class GroupReducer {
 };
 
 }  // namespace
-
-double SumUlps(int64_t terms) {
-  const auto count = static_cast<double>(std::max<int64_t>(terms, 1));
-  return 32 + std::log2(count);
-}
 
 absl::StatusOr<Reference> Reduce(const Node& node, const std::vector<Reference>& operands,
                                  const Extents& shape) {

@@ -1,0 +1,18 @@
+#ifndef SMELT_FRONTENDS_DATA_PYTHON_JSON_H_
+#define SMELT_FRONTENDS_DATA_PYTHON_JSON_H_
+
+#include "frontends/json/json.h"
+
+namespace smelt {
+
+// As ParseJson, but it also takes the NaN, Infinity and -Infinity that Python writes. They become
+// the strings "nan", "inf" and "-inf".
+absl::StatusOr<Json> ParsePythonJson(absl::string_view text, absl::string_view source,
+                                     const Limits& limits);
+
+// pandas and JavaScript write a NaN in a list as null.
+void ReplaceNullElementsByNan(Json& json);
+
+}  // namespace smelt
+
+#endif  // SMELT_FRONTENDS_DATA_PYTHON_JSON_H_
