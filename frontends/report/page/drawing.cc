@@ -146,8 +146,11 @@ absl::StatusOr<std::string> RunDot(const std::string& source) {
 
 absl::StatusOr<std::string> DrawGraph(const Measurement& measurement) {
   const size_t vertices = measurement.plan.flow.size();
-  return RunDot(vertices > 0 && vertices <= kMostVertices ? NodesDot(measurement)
-                                                          : KernelsDot(measurement));
+  const bool repeats =
+      std::ranges::any_of(GroupLikeKernels(measurement.plan),
+                          [](const LikeKernels& group) { return group.size() > 3; });
+  return RunDot(vertices > 0 && vertices <= kMostVertices && !repeats ? NodesDot(measurement)
+                                                                      : KernelsDot(measurement));
 }
 
 }  // namespace smelt::report

@@ -96,7 +96,8 @@ TEST(GraphTest, SurvivesSavingInBothForms) {
   EXPECT_TRUE(RunsRight(loaded, kManyRows));
   ASSERT_TRUE(IsOk(Graph::Load(folder.Path("a.smelt")).Save(folder.Path("b.json"))));
   EXPECT_EQ(ReadBytes(folder.Path("a.json")), ReadBytes(folder.Path("b.json")));
-  EXPECT_TRUE(Fails(loaded.Save(folder.Path("b.smelt")), SMELT_INVALID_ARGUMENT, "copy that"));
+  ASSERT_TRUE(IsOk(loaded.Save(folder.Path("b.smelt"))));
+  EXPECT_EQ(ReadBytes(folder.Path("a.smelt")), ReadBytes(folder.Path("b.smelt")));
   EXPECT_TRUE(
       Fails(BuildCentre().Save(folder.Path("no/a.json")), SMELT_FILE_ERROR, "cannot write"));
 }
