@@ -66,8 +66,7 @@ std::string OnKernels(const Measurement& measurement, const LikeKernels& group) 
       return "runs at the speed of memory, so only fewer bytes help: a narrower dtype, or fewer "
              "outputs.";
     case Bound::kArithmetic:
-      return time.is_mostly_products() ? OnProduct(measurement, group)
-                                                   : OnArithmetic(plan, kernel);
+      return time.is_mostly_products() ? OnProduct(measurement, group) : OnArithmetic(plan, kernel);
     case Bound::kStartUp:
       return "is too short to reach full speed. Only more work in each run would help.";
     case Bound::kNeither:

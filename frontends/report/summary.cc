@@ -111,8 +111,8 @@ class KernelRows {
       row.of_limit = ShareCell(main_.TimeOf(group).of_limit(), StyleOf(bound));
       row.bound = {std::string(Name(bound)), StyleOf(bound)};
       // A sum of squares is a product too, but its rate tells nothing.
- if (!main_.TimeOf(group).is_mostly_products()) row.gigaflops = Figure("", 0);
- row.nodes = NodesCell(group, main_.plan, detail.names_length);
+      if (!main_.TimeOf(group).is_mostly_products()) row.gigaflops = Figure("", 0);
+      row.nodes = NodesCell(group, main_.plan, detail.names_length);
       table.rows.push_back(Shown(row));
       table.kernels.push_back(group.front());
     }

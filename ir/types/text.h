@@ -17,7 +17,8 @@ std::string Quoted(absl::string_view text);
 // Printable text for the inside of a double-quoted Graphviz label.
 std::string DotText(absl::string_view text);
 
-// `; did you mean "keep_dims"?` for the known word nearest to `word`. Empty if none is known.
+// `; did you mean "keep_dims"?` if a known word is close to `word`. Otherwise
+// `; expected one of ...` if few words are known, and nothing if many are.
 std::string Suggestion(absl::string_view word, absl::Span<const absl::string_view> known);
 
 }  // namespace smelt

@@ -140,6 +140,8 @@ class Function:
 
     def profile(self, /, *arguments: Any, **keywords: Any) -> Report:
         """Times a call and each of its kernels, on these arguments as they lie in memory."""
+        if any(isinstance(value, Spec) for value in self._take_apart(arguments, keywords).inputs):
+            raise TypeError("`profile` needs arrays to run on; only `explain` takes a `Spec`")
         return self._report(_core.profile, arguments, keywords)
 
     def _report(

@@ -48,6 +48,7 @@ def _add_outputs(trace: Trace, names: list[str], values: list[Any], inputs: set[
                     name = f"new_{name}"
                 taken.add(name)
             trace.add_node(name, "reshape", [tensor.name], {"shape": tensor.shape})
+            trace.places[name] = trace.places.get(tensor.name, trace.places[name])
         trace.graph.add_output(name)
 
 

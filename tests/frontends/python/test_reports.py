@@ -26,7 +26,7 @@ def test_explain_names_nodes_by_their_lines():
 def test_explain_needs_no_data():
     report = centred.explain(smelt.Spec("float32", ["rows", 64]))
     assert report.data["kernels"][0]["bytes_moved"] is None
-    with pytest.raises(ValueError, match="expected 1 input"):
+    with pytest.raises(TypeError, match="needs arrays"):
         centred.profile(smelt.Spec("float32", ["rows", 64]))
 
 
