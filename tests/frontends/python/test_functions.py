@@ -188,3 +188,11 @@ def test_functions_work_on_plain_arrays_too():
 def test_scipys_functions_trace_through_the_standard():
     script = Path(__file__).with_name("with_scipy.py")
     subprocess.run([sys.executable, script], check=True, env=os.environ | {"SCIPY_ARRAY_API": "1"})
+
+
+def test_the_example_in_the_docs_runs():
+    page = (Path(__file__).parents[3] / "docs/numpy.md").read_text()
+    names = {}
+    exec(page.partition("```python\n")[2].partition("```")[0], names)
+    # Three of five labels are 1, where the model expects half.
+    np.testing.assert_allclose(names["gradient"]["out"][0], np.tanh(3) * np.array([0.1, -0.1]))
