@@ -6,16 +6,14 @@ from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-
-# The peers' times for these are mostly those of a call from Python.
-TOO_SHORT = {"small_request", "sum_cached"}
+from peers import CALL_BOUND
 
 
 def speedups(figures: Path) -> list[tuple[float, str, str]]:
     bars = []
     for workload, row in json.loads(figures.read_text()).items():
         times = row["us"]
-        if workload in TOO_SHORT or "smelt" not in times:
+        if workload in CALL_BOUND or "smelt" not in times:
             continue
         best = min(times.keys() - {"smelt", "floor"}, key=times.get)
         bars.append((times[best] / times["smelt"], workload, best))

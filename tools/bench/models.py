@@ -1,163 +1,153 @@
-"""Exports three PyTorch models to ONNX, checks smelt against ONNX Runtime on them, and times both.
+"""Times the models that export_models.py wrote in smelt, ONNX Runtime and OpenVINO.
 
-Usage: models.py SMELT [--threads N] [--keep FOLDER]
+Each engine runs from Python in a process of its own, in f32 and with dynamic sizes. A time is the
+lowest of the rounds' medians. smelt's results are checked against ONNX Runtime's.
 """
 
 import argparse
-import contextlib
-import io
+import functools
 import json
-import logging
+import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnxruntime
-import torch
-from torch import nn
+from timing import median_seconds, print_heading, print_row, summary
 
-BATCHES = (1, 256)
-ROUNDS = 5
-SECONDS = 0.4
-TOLERANCE = 1e-4
-VOCABULARY = 30_000
+PEERS = ["onnxruntime", "openvino"]
+ENGINES = [*PEERS, "smelt"]
+# As a share of an output's largest magnitude.
+TOLERANCE = 1e-3
+# A rounding that tips moves a quantised value by a whole step.
+QUANTISED_TOLERANCE = 0.1
 
-Inputs = dict[str, torch.Tensor]
-
-
-def classifier() -> nn.Module:
-    layers: list[nn.Module] = []
-    for width in (256, 512):
-        layers += [nn.Linear(width, 512), nn.LayerNorm(512), nn.GELU()]
-    return nn.Sequential(*layers, nn.Linear(512, 10), nn.Softmax(-1))
+Arrays = dict[str, Any]
+# The times by their inputs' label under "ms", and "first_s" and "peak_mb" for the first result.
+Figures = dict[str, Any]
 
 
-class Pooling(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.table = nn.Embedding(VOCABULARY, 384)
+def make_inputs(kinds: dict[str, tuple[str, list[int]]]) -> Arrays:
+    random = np.random.default_rng(0)
+    arrays: Arrays = {}
+    for name, (kind, shape) in kinds.items():
+        if kind == "normal":
+            arrays[name] = random.standard_normal(shape, np.float32)
+        elif kind == "tokens":
+            arrays[name] = random.integers(1000, 9000, shape)
+        else:
+            arrays[name] = np.full(shape, kind != "zeros", np.int64)
+            if kind == "mask":
+                arrays[name][1::2, shape[1] * 3 // 4 :] = 0
+    return arrays
 
-    def forward(self, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        weights = mask.unsqueeze(-1).float()
-        mean = (self.table(tokens) * weights).sum(1) / weights.sum(1).clamp(min=1e-9)
-        return nn.functional.normalize(mean)
+
+def load(engine: str, path: Path, threads: int) -> Callable[[Arrays], Any]:
+    """A function that gives a sequence of outputs. Importing the engine is part of loading."""
+    if engine == "smelt":
+        import smelt
+
+        program = smelt.load(path, threads=threads)
+        return lambda arrays: out if isinstance(out := program(**arrays), tuple) else [out]
+    if engine == "onnxruntime":
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = threads, 3
+        return functools.partial(onnxruntime.InferenceSession(path, options).run, None)
+    # It then reports to nobody.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    settings = {
+        "INFERENCE_NUM_THREADS": threads,
+        "INFERENCE_PRECISION_HINT": "f32",
+        "ENABLE_HYPER_THREADING": True,
+    }
+    request = openvino.Core().compile_model(path, "CPU", settings).create_infer_request()
+    return lambda arrays: request.infer(arrays, share_inputs=True, share_outputs=True).to_tuple()
 
 
-def encoder() -> nn.Module:
-    # On its own, the older exporter would turn its optional flags into inputs.
-    return nn.Sequential(
-        nn.TransformerEncoderLayer(256, 4, 1024, activation="gelu", batch_first=True)
+def peak_megabytes() -> float:
+    """getrusage would count the parent's memory before the exec too."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def time_engine(engine: str, path: Path, threads: int, folder: str) -> Figures:
+    start = time.perf_counter()
+    run = load(engine, path, threads)
+    figures: Figures = {"ms": {}}
+    for label, kinds in json.loads(path.with_suffix(".json").read_text()).items():
+        call = functools.partial(run, make_inputs(kinds))
+        outputs = call()
+        figures.setdefault("first_s", time.perf_counter() - start)
+        figures.setdefault("peak_mb", peak_megabytes())
+        np.savez(f"{folder}/{engine} {label}.npz", *outputs)
+        figures["ms"][label] = median_seconds(call, budget=1) * 1e3
+    return figures
+
+
+def agrees(folder: str, label: str, tolerance: float) -> bool:
+    got, expected = (np.load(f"{folder}/{engine} {label}.npz") for engine in ("smelt", PEERS[0]))
+    return got.files == expected.files and all(
+        got[name].shape == values.shape
+        and np.abs(got[name] - values).max() <= tolerance * np.abs(values).max()
+        for name, values in expected.items()
     )
 
 
-def sentences(batch: int) -> Inputs:
-    lengths = torch.randint(1, 65, (batch, 1))
-    tokens = torch.randint(VOCABULARY, (batch, 64))
-    return {"tokens": tokens, "mask": (torch.arange(64) < lengths).long()}
+def measure(path: Path, threads: int, rounds: int) -> dict[str, Figures]:
+    row: dict[str, Figures] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for engine in ENGINES * rounds:
+            command = [sys.executable, __file__, str(path), "--threads", str(threads)]
+            printed = subprocess.check_output([*command, "--worker", engine, folder])
+            new = json.loads(printed.splitlines()[-1])
+            best = row.setdefault(engine, new)
+            best["ms"] = {label: min(ms, new["ms"][label]) for label, ms in best["ms"].items()}
+            best["first_s"] = min(best["first_s"], new["first_s"])
+        tolerance = QUANTISED_TOLERANCE if "int8" in path.stem else TOLERANCE
+        if not all(agrees(folder, label, tolerance) for label in row["smelt"]["ms"]):
+            sys.exit(f"smelt differs from ONNX Runtime on {path}")
+    return row
 
 
-MODELS: dict[str, tuple[Callable[[], nn.Module], Callable[[int], Inputs]]] = {
-    "classifier": (classifier, lambda batch: {"x": torch.randn(batch, 256)}),
-    "pooling": (Pooling, sentences),
-    "encoder": (encoder, lambda batch: {"x": torch.randn(batch, 32, 256)}),
-}
-
-
-def export(model: nn.Module, inputs: Inputs, dynamo: bool, path: Path) -> None:
-    shapes = (
-        {"dynamic_shapes": [{0: "batch"} for _ in inputs]}
-        if dynamo
-        else {"dynamic_axes": {name: {0: "batch"} for name in [*inputs, "y"]}}
-    )
-    with contextlib.redirect_stdout(io.StringIO()):
-        torch.onnx.export(
-            model.eval(),
-            tuple(inputs.values()),
-            path,
-            dynamo=dynamo,
-            input_names=list(inputs),
-            output_names=["y"],
-            **shapes,
-        )
-
-
-def median_microseconds(run: Callable[[], object]) -> float:
-    times: list[float] = []
-    while sum(times) < SECONDS or len(times) < 5:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e6
-
-
-def compare(smelt: str, path: Path, inputs: Inputs, threads: int) -> tuple[float, float, float]:
-    """Gives the largest difference between the results, and the times of smelt and ONNX Runtime."""
-    arrays = {name: tensor.numpy() for name, tensor in inputs.items()}
-    np.savez(path.with_suffix(".npz"), **arrays)
-    arguments = [str(path), "--inputs", str(path.with_suffix(".npz")), "--threads", str(threads)]
-    subprocess.run(
-        [smelt, "run", *arguments, "--output-dir", path.parent],
-        check=True,
-        stdout=subprocess.DEVNULL,
-    )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(path, options)
-    (expected,) = session.run(None, arrays)
-    difference = float(np.abs(np.load(path.with_name("y.npy")) - expected).max())
-
-    # With its buffers bound, little of ONNX Runtime's time is Python's.
-    binding = session.io_binding()
-    for name, array in arrays.items():
-        binding.bind_cpu_input(name, array)
-    binding.bind_ortvalue_output("y", onnxruntime.OrtValue.ortvalue_from_numpy(expected))
-    ours, theirs = [], []
-    for _ in range(ROUNDS):
-        theirs.append(median_microseconds(lambda: session.run_with_iobinding(binding)))
-        time.sleep(0.2)  # Its workers spin for a while after a run.
-        report = subprocess.check_output(
-            [smelt, "profile", *arguments, "--json", "--seconds", str(SECONDS)]
-        )
-        ours.append(json.loads(report)["run_us"]["median"])
-    return difference, min(ours), min(theirs)
+def report(rows: dict[str, dict[str, Figures]]) -> None:
+    print_heading("model", "inputs", *(f"{name}, ms" for name in ENGINES), "better peer / smelt")
+    ratios = []
+    for name, row in rows.items():
+        for label in row["smelt"]["ms"]:
+            times = [row[engine]["ms"][label] for engine in ENGINES]
+            ratios.append(min(times[:-1]) / times[-1])
+            print_row(name, label, *(f"{ms:,.1f}" for ms in times), f"{ratios[-1]:.2f}")
+    print(f"\nbetter peer / smelt: {summary(ratios)}\n")
+    print_heading("time to the first result, and peak memory", *ENGINES)
+    for name, row in rows.items():
+        cells = (f"{row[e]['first_s']:.2f} s, {row[e]['peak_mb']:,.0f} MB" for e in ENGINES)
+        print_row(name, *cells)
+    print()
+    for key, meaning in (("first_s", "time to the first result"), ("peak_mb", "peak memory")):
+        mean = statistics.geometric_mean(r["smelt"][key] / r[PEERS[0]][key] for r in rows.values())
+        print(f"smelt / ONNX Runtime, {meaning}: geometric mean {mean:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("smelt")
-    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-    parser.add_argument("--keep", type=Path, help="where to leave the models")
-    options = parser.parse_args()
-    warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    torch.manual_seed(0)
-
-    print(
-        "| model | exporter | batch | smelt, µs | ONNX Runtime, µs | ratio | largest difference |"
-    )
-    print("|---|---|---|---|---|---|---|")
-    all_match = True
-    with tempfile.TemporaryDirectory() as temporary:
-        for name, (make_model, make_inputs) in MODELS.items():
-            for exporter in ("torchscript", "dynamo"):
-                path = (options.keep or Path(temporary)) / f"{name}_{exporter}.onnx"
-                export(make_model(), make_inputs(3), exporter == "dynamo", path)
-                for batch in BATCHES:
-                    difference, ours, theirs = compare(
-                        options.smelt, path, make_inputs(batch), options.threads
-                    )
-                    all_match &= difference <= TOLERANCE
-                    figures = (
-                        f"{ours:,.1f} | {theirs:,.1f} | {theirs / ours:.2f} | {difference:.0e}"
-                    )
-                    print(f"| {name} | {exporter} | {batch} | {figures} |", flush=True)
-    sys.exit(0 if all_match else f"Some results differ by more than {TOLERANCE}.")
+    parser.add_argument("models", nargs="+", type=Path, help=".onnx files")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--worker", nargs=2, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.worker:
+        engine, folder = args.worker
+        return print(json.dumps(time_engine(engine, args.models[0], args.threads, folder)))
+    report({path.stem: measure(path, args.threads, args.rounds) for path in args.models})
 
 
 if __name__ == "__main__":

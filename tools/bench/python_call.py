@@ -1,6 +1,6 @@
 """Times a workload called from Python, in smelt and in each peer.
 
-Usage: PYTHONPATH=SUITE python_call.py SUITE/workloads/NAME.json
+Usage: python_call.py workloads/NAME.json
 """
 
 import statistics
@@ -9,7 +9,7 @@ import timeit
 import warnings
 from collections.abc import Callable
 
-import compare
+import memory_bound
 import peers
 import smelt
 
@@ -19,11 +19,11 @@ CALLS = 500
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    graph, dims = compare.load(sys.argv[1])
+    graph, dims = peers.load(sys.argv[1])
     program = smelt.load(sys.argv[1], threads=1)
     inputs = list(peers.random_inputs(graph, dims).values())
     calls: dict[str, Callable[[], object]] = {"smelt": lambda: program(*inputs)}
-    calls |= {name: compare.prepare(name, graph, dims, 1) for name in compare.PEERS}
+    calls |= {name: memory_bound.prepare(name, graph, dims, 1) for name in memory_bound.PEERS}
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(ROUNDS):
         for name, call in calls.items():
