@@ -1,8 +1,8 @@
 add_subdirectory(onnx)
 
-smelt_library(smelt_frontends FOLDERS . json npy onnx onnx/operators
+smelt_library(smelt_frontends FOLDERS . inputs json npy onnx onnx/operators text
   USES smelt_ir smelt_runtime
-  USES_PRIVATELY absl::cleanup nlohmann_json::nlohmann_json smelt_onnx_messages)
+  USES_PRIVATELY absl::cleanup absl::random_distributions nlohmann_json::nlohmann_json smelt_onnx_messages)
 
 smelt_library(smelt_compiling_api FOLDERS api report report/page
   USES smelt_frontends smelt_compiler smelt_running_api

@@ -9,7 +9,7 @@
 #include "frontends/onnx/import.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/compiled_file/sections.h"
+#include "runtime/compiled_file/plan_sections.h"
 #include "runtime/files/output_files.h"
 
 namespace smelt {
@@ -41,6 +41,11 @@ absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed,
   if (HasCompiledFileMagic(file.bytes)) return ParseCarriedGraph(file, fixed, limits, outputs);
   if (LooksLikeOnnx(file)) return ImportOnnx(file, fixed, limits, outputs);
   return ParseGraph(file.bytes, file.name, fixed, nullptr, limits, outputs);
+}
+
+std::optional<Device> DeviceOfCode(const InputFile& file) {
+  const absl::StatusOr<Sections> sections = Sections::Locate(file);
+  return sections.ok() ? std::optional(DeviceOf(*sections)) : std::nullopt;
 }
 
 absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed) {

@@ -3,11 +3,13 @@
 #ifndef SMELT_FRONTENDS_GRAPH_FILES_H_
 #define SMELT_FRONTENDS_GRAPH_FILES_H_
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "frontends/fixed_inputs.h"
 #include "ir/graph.h"
+#include "ir/types/device.h"
 #include "runtime/files/input_file.h"
 
 namespace smelt {
@@ -21,6 +23,9 @@ absl::StatusOr<InputFile> OpenGraphFile(const std::string& path, const Limits& l
 absl::StatusOr<Graph> ParseGraphFile(const InputFile& file, FixedInputs* fixed = nullptr,
                                      const Limits& limits = {},
                                      absl::Span<const std::string> outputs = {});
+// What the code in a compiled file is for. Nothing for any other file.
+std::optional<Device> DeviceOfCode(const InputFile& file);
+
 absl::StatusOr<Graph> ReadGraph(const std::string& path, FixedInputs* fixed = nullptr);
 
 // Writes the whole file or leaves the old one. The graph gets its large constants beside it

@@ -14,11 +14,6 @@
 namespace smelt {
 namespace {
 
-absl::StatusOr<Tensor> AllocateOutput(const Port& port, const SymbolValues& symbols) {
-  SMELT_ASSIGN_OR_RETURN(const Extents shape, symbols.Evaluate(port.type.shape));
-  return Tensor::Allocate(port.type.dtype, shape, port.layout);
-}
-
 // Strides that are not known yet are taken to be row-major.
 absl::StatusOr<SymbolValues> WithStrides(const Signature& signature, SymbolValues symbols) {
   for (int input = 0; input < signature.inputs.size(); ++input) {
@@ -64,21 +59,6 @@ absl::Status Program::CheckCpu() const {
                     absl::FailedPreconditionError(absl::StrCat(
                         "the code was compiled for a CPU with ", absl::StrJoin(missing, ", "),
                         ", which this one lacks; compile it again for this one")));
-}
-
-absl::StatusOr<std::vector<Tensor>> Program::AllocateOutputs(
-    absl::Span<const TensorView> inputs) const {
-  SymbolValues symbols;
-  SMELT_RETURN_IF_ERROR(symbols.Bind(signature(), inputs));
-  std::vector<Tensor> outputs;
-  for (const Port& port : signature().outputs) {
-    absl::StatusOr<Tensor> output = AllocateOutput(port, symbols);
-    if (!output.ok()) {
-      return WithSource(signature(), WithContext("output " + Quoted(port.name), output.status()));
-    }
-    outputs.push_back(*std::move(output));
-  }
-  return outputs;
 }
 
 absl::StatusOr<int64_t> TempBytes(const Plan& plan, const SymbolValues& symbols, int threads) {

@@ -31,7 +31,9 @@ class Program {
   absl::StatusOr<std::shared_ptr<cuda::Residence>> ResidenceOn(int gpu) const;
 
   // New tensors with the shapes and layouts that a run on `inputs` writes.
-  absl::StatusOr<std::vector<Tensor>> AllocateOutputs(absl::Span<const TensorView> inputs) const;
+  absl::StatusOr<std::vector<Tensor>> AllocateOutputs(absl::Span<const TensorView> inputs) const {
+ return smelt::AllocateOutputs(signature(), inputs);
+}
 
  private:
   Plan plan_;

@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 
-smelt_library(smelt_cli FOLDERS cli cli/profile cli/stream
+smelt_library(smelt_cli FOLDERS cli cli/stream
   USES smelt_compiling_api smelt_data_files nlohmann_json::nlohmann_json
-  USES_PRIVATELY CLI11::CLI11 absl::cleanup absl::random_distributions)
+  USES_PRIVATELY CLI11::CLI11 absl::cleanup)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
 set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -20,25 +20,7 @@
 namespace smelt::api {
 namespace {
 
-absl::StatusOr<SymbolValues> FixedSymbols(const Graph& graph, absl::Span<const smelt_dim> sizes) {
-  const std::set<std::string> symbols = SymbolsOf(SignatureOf(graph));
-  SymbolValues fixed;
-  for (const auto& [size, symbol] : sizes) {
-    const std::string name(absl::NullSafeStringView(symbol));
-    if (!symbols.contains(name)) {
-      const std::vector<absl::string_view> known(symbols.begin(), symbols.end());
-      return UserError("the graph has no symbol ", Quoted(name), Suggestion(name, known));
-    }
-    if (fixed.Find(name)) return UserError("the symbol ", Quoted(name), " is given twice");
-    fixed.Set(name, size);
-  }
-  const Equalities equalities(graph);
-  for (const auto& [size, symbol] : sizes) {
-    const std::string first = equalities.FirstEqual(symbol);
-    if (!fixed.Find(first)) fixed.Set(first, size);
-  }
-  return fixed;
-}
+static_assert(kMaxThreads == SMELT_MAX_THREADS);
 
 absl::StatusOr<Device> ChooseDevice(int64_t type) {
   if (type == SMELT_DEVICE_CPU) return Device::kCpu;
@@ -81,25 +63,45 @@ absl::StatusOr<std::unique_ptr<smelt_program>> CompileGraph(
   Graph graph = handle->builder.graph();
   owner.reset();
   SMELT_ASSIGN_OR_RETURN(const CompileOptions own, ReadCompileOptions(graph, given));
-  SMELT_ASSIGN_OR_RETURN(const smelt_compile_options options, ReadOptionsStruct(given));
-  SMELT_ASSIGN_OR_RETURN(const CacheOptions cache,
-                         ReadCacheOptions(options.cache, options.cache_bytes));
+  SMELT_ASSIGN_OR_RETURN(const CacheOptions cache, ReadCacheOptions(given));
   return CompileProgram(std::move(graph), own, cache);
 }
 
 }  // namespace
 
+absl::StatusOr<SymbolValues> ReadSizes(const Graph& graph, const smelt_dim* given, size_t count) {
+  if (count > 0) SMELT_RETURN_IF_ERROR(Require(given, "sizes"));
+  const absl::Span<const smelt_dim> sizes(given, count);
+  const std::set<std::string> symbols = SymbolsOf(SignatureOf(graph));
+  SymbolValues values;
+  for (const auto& [size, symbol] : sizes) {
+    const std::string name(absl::NullSafeStringView(symbol));
+    if (!symbols.contains(name)) {
+      const std::vector<absl::string_view> known(symbols.begin(), symbols.end());
+      return UserError("the graph has no symbol ", Quoted(name), Suggestion(name, known));
+    }
+    if (values.Find(name)) return UserError("the symbol ", Quoted(name), " is given twice");
+    values.Set(name, size);
+  }
+  const Equalities equalities(graph);
+  for (const auto& [size, symbol] : sizes) {
+    const std::string first = equalities.FirstEqual(symbol);
+    if (!values.Find(first)) values.Set(first, size);
+  }
+  return values;
+}
+
 absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
                                                   const smelt_compile_options* given) {
   SMELT_ASSIGN_OR_RETURN(const smelt_compile_options options, ReadOptionsStruct(given));
-  if (options.size_count > 0) SMELT_RETURN_IF_ERROR(Require(options.sizes, "sizes"));
   CompileOptions own = {.cpu = std::string(absl::NullSafeStringView(options.cpu)),
+.fusing = options.unfused != 0 ? Fusing::kOff : Fusing::kOn,
                         .checked = options.checked != 0,
                         .interruption = InterruptionFromC(options.deadline_ns, options.is_cancelled,
                                                           options.cancel_state)};
   SMELT_ASSIGN_OR_RETURN(own.threads, ResolveThreadCount(options.threads));
   SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
-                         FixedSymbols(graph, {options.sizes, options.size_count}));
+                         ReadSizes(graph, options.sizes, options.size_count));
   SMELT_ASSIGN_OR_RETURN(own.device, ChooseDevice(options.device));
   if (options.stride_count > 0) SMELT_RETURN_IF_ERROR(Require(options.strides, "strides"));
   for (const auto& [input, axis, bytes] : absl::MakeSpan(options.strides, options.stride_count)) {
@@ -110,7 +112,10 @@ absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
   return own;
 }
 
-absl::StatusOr<CacheOptions> ReadCacheOptions(const char* folder, int64_t most_bytes) {
+absl::StatusOr<CacheOptions> ReadCacheOptions(const smelt_compile_options* given) {
+  SMELT_ASSIGN_OR_RETURN(const smelt_compile_options options, ReadOptionsStruct(given));
+  const char* const folder = options.cache;
+  const int64_t most_bytes = options.cache_bytes;
   if (most_bytes < 0) return UserError("expected a cache's size from 0 up, found ", most_bytes);
   CacheOptions cache = {std::string(
       absl::NullSafeStringView(folder != nullptr ? folder : secure_getenv("SMELT_CACHE")))};

@@ -10,13 +10,13 @@
 
 namespace smelt::api {
 
+// They must be symbols of the graph.
+absl::StatusOr<SymbolValues> ReadSizes(const Graph& graph, const smelt_dim* given, size_t count);
 absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
                                                   const smelt_compile_options* given);
+absl::StatusOr<CacheOptions> ReadCacheOptions(const smelt_compile_options* given);
 
-// `folder` and `most_bytes` are as in smelt_compile_options.
-absl::StatusOr<CacheOptions> ReadCacheOptions(const char* folder, int64_t most_bytes);
-
-// What smelt_compile does once it has read its options. The command line's reports start here.
+// What smelt_compile does once it has read its options. Reports start here.
 absl::StatusOr<std::unique_ptr<smelt_program>> CompileProgram(Graph graph,
                                                               const CompileOptions& options,
                                                               const CacheOptions& cache = {},

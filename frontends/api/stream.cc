@@ -8,6 +8,7 @@
 #include "compiler/compile_stream.h"
 #include "frontends/api/compile.h"
 #include "frontends/api/graph_handle.h"
+#include "ir/types/checked_math.h"
 #include "runtime/api/options.h"
 #include "runtime/api/tensors.h"
 #include "runtime/stream/saved_state.h"
@@ -21,6 +22,22 @@ constexpr size_t kRoleCount = 4;
 std::array<Stream::Ports, kRoleCount> PortsByRole(const Stream& stream) {
   return {stream.chunk_inputs(), stream.chunk_outputs(), stream.finish_inputs(),
           stream.finish_outputs()};
+}
+
+absl::StatusOr<int64_t> ChunkBytes(const Stream& stream, int64_t rows) {
+  if (rows < 0) return UserError("expected rows from 0 up, found ", rows);
+  if (stream.symbols.size() > 1)
+    return UserError("a chunk's size is known only if every other symbol is fixed");
+  const SymbolValues sizes = stream.ValuesOf({rows});
+  SMELT_ASSIGN_OR_RETURN(CheckedInt bytes, TempBytes(stream.fold->plan(), sizes, 1));
+  for (const Stream::Ports ports : {stream.chunk_inputs(), stream.chunk_outputs()}) {
+    for (const Port& port : ports) {
+      SMELT_ASSIGN_OR_RETURN(const int64_t own, sizes.Evaluate(ByteSize(port.type)));
+      bytes = CheckedAdd(bytes, own);
+    }
+  }
+  if (!bytes) return UserError("a chunk of ", rows, " rows is too large");
+  return *bytes;
 }
 
 }  // namespace
@@ -105,6 +122,15 @@ smelt_status* smelt_stream_port(const smelt_stream* stream, smelt_stream_role ro
     if (position >= count)
       return smelt::UserError("expected a position below ", count, ", found ", position);
     return api::WritePort(stream->ports[role][position], port);
+  });
+}
+
+smelt_status* smelt_stream_chunk_size(const smelt_stream* stream, int64_t rows, size_t* bytes) {
+  return api::Guarded([&] {
+    SMELT_RETURN_IF_ERROR(api::Require(stream, "stream"));
+    SMELT_RETURN_IF_ERROR(api::Require(bytes, "bytes"));
+    SMELT_ASSIGN_OR_RETURN(*bytes, api::ChunkBytes(*stream->stream, rows));
+    return absl::OkStatus();
   });
 }
 

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "frontends/report/words.h"
+#include "frontends/text/words.h"
 #include "ir/types/text.h"
 
 namespace smelt::report {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "frontends/json/place.h"
-#include "frontends/report/words.h"
+#include "frontends/text/words.h"
 #include "ir/types/text.h"
 #include "runtime/files/input_file.h"
 

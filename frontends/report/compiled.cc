@@ -21,18 +21,15 @@ absl::StatusOr<Compiled> CompileGraph(const Graph& graph, const CompileOptions& 
   return compiled;
 }
 
-absl::StatusOr<Handle<smelt_context>> CreateContext(const Compiled& compiled, int threads) {
-  const smelt_context_options all = {sizeof(all), threads};
-  return Create<smelt_context>(smelt_context_create, compiled.handle.get(), &all);
-}
-
-absl::StatusOr<std::vector<Tensor>> RunOnce(const Compiled& compiled,
-                                            const std::vector<Tensor>& inputs, int threads) {
-  SMELT_ASSIGN_OR_RETURN(const Handle<smelt_context> context, CreateContext(compiled, threads));
-  SMELT_ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
-                         compiled.program().AllocateOutputs(ViewsOf(inputs)));
-  SMELT_RETURN_IF_ERROR(RunArguments(inputs, outputs).Run(context.get()));
-  return outputs;
+absl::StatusOr<Compiled> ExplainSaved(const smelt_program& saved, const Graph& graph,
+                                      CompileOptions options) {
+  Compiled compiled = {{std::shared_ptr<void>(), &saved}};
+  const Plan& plan = compiled.program().plan();
+  options.device = plan.device;
+  SMELT_ASSIGN_OR_RETURN(Explanation explanation, Explain(graph, options));
+  if (std::ranges::equal(explanation.kernels, plan.calls, {}, &KernelFacts::nodes, &Call::nodes))
+    compiled.explanation = std::move(explanation);
+  return compiled;
 }
 
 }  // namespace smelt::report

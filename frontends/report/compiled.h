@@ -9,7 +9,6 @@
 #include "absl/status/statusor.h"
 #include "compiler/compile.h"
 #include "frontends/api/compile_cache.h"
-#include "frontends/report/handles.h"
 #include "runtime/api/handles.h"
 
 namespace smelt::report {
@@ -17,7 +16,7 @@ namespace smelt::report {
 struct Compiled {
   const Program& program() const { return *handle->program; }
 
-  std::shared_ptr<smelt_program> handle;
+  std::shared_ptr<const smelt_program> handle;
   // From the graph to the program. 0 for saved code.
   double milliseconds = 0;
   // Empty if it was not asked for, or if this release would fuse saved code's graph otherwise.
@@ -30,13 +29,9 @@ absl::StatusOr<Compiled> CompileGraph(const Graph& graph, const CompileOptions& 
                                       Explained explained = Explained::kNo,
                                       const api::CacheOptions& cache = {});
 
-absl::StatusOr<Handle<smelt_context>> CreateContext(const Compiled& compiled, int threads);
-absl::StatusOr<std::vector<Tensor>> RunOnce(const Compiled& compiled,
-                                            const std::vector<Tensor>& inputs, int threads);
-
-inline std::vector<TensorView> ViewsOf(const std::vector<Tensor>& tensors) {
-  return {tensors.begin(), tensors.end()};
-}
+// For code that was compiled from the graph earlier, and that outlives the result.
+absl::StatusOr<Compiled> ExplainSaved(const smelt_program& saved, const Graph& graph,
+                                      CompileOptions options);
 
 }  // namespace smelt::report
 

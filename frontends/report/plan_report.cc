@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "frontends/report/json_output.h"
-#include "frontends/report/words.h"
+#include "frontends/text/json_output.h"
+#include "frontends/text/words.h"
 #include "ir/types/checked_math.h"
 #include "ir/types/text.h"
 

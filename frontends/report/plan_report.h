@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "frontends/report/compiled.h"
-#include "frontends/report/table.h"
+#include "frontends/text/table.h"
 #include "nlohmann/json_fwd.hpp"
 
 namespace smelt::report {

@@ -93,6 +93,7 @@ struct Profile {
   std::optional<Baseline> baseline;
   std::vector<std::string> advice;
   std::vector<TracedRun> traces;
+  std::optional<std::string> warning;
 };
 
 absl::string_view Name(Bound bound);

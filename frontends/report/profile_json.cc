@@ -1,8 +1,8 @@
 #include "frontends/report/profile_json.h"
 
 #include "absl/strings/str_cat.h"
-#include "frontends/report/json_output.h"
-#include "frontends/report/words.h"
+#include "frontends/text/json_output.h"
+#include "frontends/text/words.h"
 
 namespace smelt::report {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "frontends/report/profile.h"
-#include "frontends/report/table.h"
+#include "frontends/text/table.h"
 
 namespace smelt::report {
 

@@ -58,7 +58,7 @@ absl::StatusOr<std::unique_ptr<Workload>> Workload::Make(const Compiled& compile
                                                          int threads) {
   const Signature& signature = compiled.program().signature();
   auto made = std::make_unique<Workload>();
-  SMELT_ASSIGN_OR_RETURN(made->context_, CreateContext(compiled, threads));
+  SMELT_ASSIGN_OR_RETURN(made->context_, api::CreateContext(compiled.handle.get(), threads));
   SMELT_ASSIGN_OR_RETURN(made->outputs_, compiled.program().AllocateOutputs(ViewsOf(values)));
   for (size_t i = 0; i < values.size(); ++i) {
     const Layout layout = signature.inputs[i].layout;
@@ -117,7 +117,7 @@ Sampler Workload::MakeSampler() const {
   std::function<absl::Status()> reset;
   if (!updated_.empty()) reset = [this] { return Reset(); };
   return Sampler([context = context_.get(),
-                  arguments = RunArguments(inputs_, outputs_)] { return arguments.Run(context); },
+                  arguments = api::RunArguments(inputs_, outputs_)] { return arguments.Run(context); },
                  reset);
 }
 

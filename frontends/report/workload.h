@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "frontends/api/client.h"
 #include "frontends/report/compiled.h"
 #include "frontends/report/timing.h"
 #include "runtime/cuda/gpu.h"
@@ -58,7 +59,7 @@ class Workload {
 
   // Null for the CPU.
   std::shared_ptr<const cuda::Gpu> gpu_;
-  Handle<smelt_context> context_;
+  api::Handle<smelt_context> context_;
   SymbolValues symbols_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;

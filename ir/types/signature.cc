@@ -35,6 +35,11 @@ absl::Status CheckInput(const Port& port, const TensorView& view) {
   return status.ok() ? status : WithContext(absl::StrCat("input ", Quoted(port.name)), status);
 }
 
+absl::StatusOr<Tensor> AllocateOutput(const Port& port, const SymbolValues& symbols) {
+  SMELT_ASSIGN_OR_RETURN(const Extents shape, symbols.Evaluate(port.type.shape));
+  return Tensor::Allocate(port.type.dtype, shape, port.layout);
+}
+
 }  // namespace
 
 std::set<std::string> SymbolsOf(const Signature& signature) {
@@ -160,6 +165,21 @@ absl::StatusOr<Extents> SymbolValues::Evaluate(const Shape& shape) const {
     extents.push_back(extent);
   }
   return extents;
+}
+
+absl::StatusOr<std::vector<Tensor>> AllocateOutputs(const Signature& signature, 
+    absl::Span<const TensorView> inputs) {
+  SymbolValues symbols;
+  SMELT_RETURN_IF_ERROR(symbols.Bind(signature, inputs));
+  std::vector<Tensor> outputs;
+  for (const Port& port : signature.outputs) {
+    absl::StatusOr<Tensor> output = AllocateOutput(port, symbols);
+    if (!output.ok()) {
+      return WithSource(signature, WithContext("output " + Quoted(port.name), output.status()));
+    }
+    outputs.push_back(*std::move(output));
+  }
+  return outputs;
 }
 
 }  // namespace smelt

@@ -51,6 +51,10 @@ std::set<std::string> SymbolsOf(const Signature& signature);
 // The same status with the graph's file before its message.
 absl::Status WithSource(const Signature& signature, const absl::Status& status);
 
+// For a run on these inputs, in their declared layouts.
+absl::StatusOr<std::vector<Tensor>> AllocateOutputs(const Signature& signature,
+                                                    absl::Span<const TensorView> inputs);
+
 // Stands for the byte stride of an axis of an input whose layout is kStrided. No user's symbol can
 // have its name. It may be negative, so it must stay out of Min and Max.
 Dim StrideSymbol(int input, int axis);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
@@ -78,6 +79,10 @@ struct Tensor : TensorView {
 
 // Zeroed memory aligned to a cache line. Large blocks ask for huge pages, which spare the TLB.
 absl::StatusOr<std::shared_ptr<void>> AllocateBytes(int64_t bytes);
+
+inline std::vector<TensorView> ViewsOf(const std::vector<Tensor>& tensors) {
+  return {tensors.begin(), tensors.end()};
+}
 
 }  // namespace smelt
 

@@ -1,4 +1,4 @@
-// What the C API's handles hold. Outside the API, only the command line's reports look inside.
+// What the C API's handles hold. Outside the API, only its reports look inside.
 
 #ifndef SMELT_RUNTIME_API_HANDLES_H_
 #define SMELT_RUNTIME_API_HANDLES_H_

@@ -105,7 +105,7 @@ PortBinder::PortBinder(absl::Span<const Port> ports, absl::string_view kind, Dev
   }
 }
 
-absl::Status PortBinder::Bind(const smelt_tensor* tensors, size_t count) {
+absl::Status PortBinder::BindSome(const smelt_tensor* tensors, size_t count) {
   std::ranges::fill(is_bound_, false);
   for (size_t position = 0; position < count; ++position) {
     smelt_tensor tensor;
@@ -120,6 +120,11 @@ absl::Status PortBinder::Bind(const smelt_tensor* tensors, size_t count) {
       return WithContext(absl::StrCat(kind_, " ", Quoted(ports_[port].name)), status);
     is_bound_[port] = true;
   }
+  return absl::OkStatus();
+}
+
+absl::Status PortBinder::Bind(const smelt_tensor* tensors, size_t count) {
+  SMELT_RETURN_IF_ERROR(BindSome(tensors, count));
   if (count == ports_.size()) return absl::OkStatus();
   const Port& missing = ports_[std::ranges::find(is_bound_, false) - is_bound_.begin()];
   return UserError(kind_, " ", Quoted(missing.name), " (", ToString(missing.type), ") is missing");

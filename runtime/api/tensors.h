@@ -40,6 +40,9 @@ class PortBinder {
   PortBinder(absl::Span<const Port> ports, absl::string_view kind, Device device = Device::kCpu);
 
   absl::Status Bind(const smelt_tensor* tensors, size_t count);
+  // The same, but ports may be left out.
+  absl::Status BindSome(const smelt_tensor* tensors, size_t count);
+  bool is_bound(size_t port) const { return is_bound_[port] != 0; }
   absl::Span<const TensorView> views() const { return views_; }
 
  private:

@@ -38,8 +38,12 @@ list(JOIN rest_of_ir "|" rest_of_ir)
 forbid(ir/types "${rest_of_ir}")
 forbid(runtime "${rest_of_ir}")
 
-# The command line sees the compiler only through the headers at its top.
-forbid(tools/cli "compiler/[^\"]*/")
+# The command line compiles, runs, streams and reports through the C API alone. It reads files and
+# interprets graphs itself, and hands a graph over in its handle.
+file(GLOB behind_the_api RELATIVE ${ROOT} ${ROOT}/runtime/* ${ROOT}/frontends/api/*)
+list(REMOVE_ITEM behind_the_api runtime/files frontends/api/client.h frontends/api/graph_handle.h)
+list(JOIN behind_the_api "|" behind_the_api)
+forbid(tools/cli "compiler/|frontends/report/|${behind_the_api}")
 
 # The Python binding is a user of the C API.
 forbid(frontends/python "absl/|ir/|runtime/|compiler/")

@@ -209,7 +209,7 @@ TEST_F(CliProfile, ThePageHasItsPartsAndLoadsNothing) {
       Shell(absl::StrCat("mkdir bin && ln -s \"$(command -v smelt)\" bin && PATH=bin ", kProfile,
                          "--dim n=0 --html r.html"));
   EXPECT_EQ(undrawn.status, 0);
-  EXPECT_TRUE(Mentions(undrawn.error, {"r.html: the graph is not drawn", "Graphviz"}));
+  EXPECT_TRUE(Mentions(undrawn.error, {"the graph is not drawn", "Graphviz"}));
 }
 
 TEST_F(CliProfile, ANameStaysTextEverywhere) {

@@ -17,9 +17,7 @@
 #include "absl/strings/strip.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/code/code_image.h"
-#include "runtime/cuda/gpu.h"
-#include "runtime/threads/thread_count.h"
+#include "frontends/api/client.h"
 #include "smelt/smelt.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
@@ -215,8 +213,7 @@ class Parser {
     command->add_flag("--specialize", options_.specialize, "Compile for exactly the sizes at hand");
     AddPairs(command, "--typical", typical_sizes_, "NAME=N",
              "Tune the code for this size of a symbol");
-    command->add_flag_callback(
-        "--no-fusion", [this] { options_.fusing = Fusing::kOff; }, "Compute each node on its own");
+    command->add_flag("--no-fusion", options_.unfused, "Compute each node on its own");
     command->add_flag("--checked", options_.checked, "Test each load and store against its buffer");
     command->add_option("--threads", threads_, "Default: the cores that this process may use")
         ->type_name("N");
@@ -312,8 +309,8 @@ class Parser {
     if (sweep_) SMELT_RETURN_IF_ERROR(ParseSweep(*sweep_));
     if (max_slowdown_) SMELT_RETURN_IF_ERROR(ParseSlowdown(*max_slowdown_));
     if (threads_ && (!absl::SimpleAtoi(*threads_, &options_.threads) || options_.threads < 1 ||
-                     options_.threads > kMaxThreads)) {
-      return UsageError(absl::StrCat("--threads: expected a whole number from 1 to ", kMaxThreads,
+                     options_.threads > SMELT_MAX_THREADS)) {
+      return UsageError(absl::StrCat("--threads: expected a whole number from 1 to ", SMELT_MAX_THREADS,
                                      ", found ", Quoted(*threads_)));
     }
     const double seconds = options_.seconds.value_or(0);
@@ -322,16 +319,16 @@ class Parser {
   }
 
   absl::Status ParseStage(const std::string& name) {
-    // In the order of CompileStage.
+    // In the order of smelt_level.
     constexpr std::array<absl::string_view, 7> kStages = {"graph", "kernels", "schedule", "loops",
                                                           "llvm",  "asm",     "dot"};
     const auto* found = std::find(kStages.begin(), kStages.end(), name);
     if (found != kStages.end()) {
-      options_.emit = static_cast<CompileStage>(found - kStages.begin());
+      options_.emit = static_cast<smelt_level>(found - kStages.begin());
     } else if (name == "ptx") {
       if (device_.value_or("cuda") != "cuda") return UsageError("--emit ptx is for --device cuda");
       device_ = "cuda";
-      options_.emit = CompileStage::kAssembly;
+      options_.emit = SMELT_LEVEL_ASSEMBLY;
     } else {
       return UsageError(
           absl::StrCat("--emit: unknown stage ", Quoted(name), Suggestion(name, kStages)));
@@ -348,7 +345,7 @@ class Parser {
       return UsageError(absl::StrCat(Quoted(name), " is given to both --input and --constant"));
     }
     SMELT_RETURN_IF_ERROR(ParseNumbers());
-    if (symbols_folder_) setenv(kSymbolsVariable, symbols_folder_->c_str(), 1);
+    if (symbols_folder_) setenv("SMELT_SYMBOLS", symbols_folder_->c_str(), 1);
     return stage_ ? ParseStage(*stage_) : absl::OkStatus();
   }
 
@@ -361,7 +358,7 @@ class Parser {
       return UsageError("--interpret and --cpu are for the CPU, and each excludes --device cuda");
     options_.device = device_ == "cuda" ? Device::kCuda : Device::kCpu;
     if (device_ != "auto" || options_.interpret) return absl::OkStatus();
-    const absl::Status usable = cuda::CheckGpu(0);
+    const absl::Status usable = api::FromC(smelt_device_check({SMELT_DEVICE_CUDA, 0}));
     if (usable.ok()) options_.device = Device::kCuda;
     console.Note(usable.ok() ? "using GPU 0" : absl::StrCat("using the CPU: ", usable.message()));
     return absl::OkStatus();

@@ -51,7 +51,7 @@ void Console::ShowProgress(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!stopping.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); })) {
     if (activity_.empty()) continue;
-    const auto seconds = static_cast<int64_t>(since_start_.microseconds() / 1e6);
+    const auto seconds = (std::chrono::steady_clock::now() - start_) / std::chrono::seconds(1);
     std::cerr << absl::StrCat(kEraseLine, activity_, " (", seconds, " s)");
     is_shown_ = true;
   }

@@ -1,6 +1,7 @@
 #ifndef SMELT_TOOLS_CLI_CONSOLE_H_
 #define SMELT_TOOLS_CLI_CONSOLE_H_
 
+#include <chrono>
 #include <cstdint>
 #include <iosfwd>
 #include <mutex>
@@ -8,8 +9,7 @@
 #include <thread>
 
 #include "absl/strings/string_view.h"
-#include "frontends/report/table.h"
-#include "runtime/stopwatch.h"
+#include "frontends/text/table.h"
 
 namespace smelt::cli {
 
@@ -24,7 +24,7 @@ class Console {
   // Ends the progress line, which the result would run into.
   std::ostream& out();
   // Whether what goes to out() may have colour.
-  report::Colour colour() const { return has_colour_ ? report::Colour::kOn : report::Colour::kOff; }
+  Colour colour() const { return has_colour_ ? Colour::kOn : Colour::kOff; }
 
   // A line on standard error.
   void Note(absl::string_view text);
@@ -35,7 +35,7 @@ class Console {
   void ShowProgress(const std::stop_token& stop);
 
   const bool has_colour_;
-  const Stopwatch since_start_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   std::string activity_;
   bool is_shown_ = false;

@@ -11,7 +11,7 @@
 #include "frontends/json/tensor_reader.h"
 #include "frontends/npy/header.h"
 #include "frontends/npy/npy.h"
-#include "frontends/report/words.h"
+#include "frontends/text/words.h"
 #include "ir/types/hash_tables.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
@@ -117,7 +117,7 @@ class InputLoader {
     constexpr size_t kListLength = 80;
     if (unused.empty()) return;
     console_.Note(absl::StrCat(Printable(file.name), ": not used, as the graph has no such input: ",
-                               report::NamesText(unused, kListLength)));
+                               NamesText(unused, kListLength)));
   }
 
   absl::Status LoadArchive(const InputFile& file) {

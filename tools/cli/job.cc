@@ -2,22 +2,16 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "frontends/api/compile.h"
 #include "frontends/graph_files.h"
 #include "frontends/npy/npy.h"
-#include "ir/interpreter/find_nan.h"
 #include "ir/shapes/equalities.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/api/handles.h"
-#include "runtime/compiled_file/plan_sections.h"
 #include "runtime/files/input_file.h"
 #include "tools/cli/given_inputs.h"
-#include "tools/cli/random_inputs.h"
 
 namespace smelt::cli {
 namespace {
@@ -26,33 +20,27 @@ absl::Status UseSavedCode(const InputFile& file, Job& job) {
   // A pipe cannot be read twice, but only a load by path gives messages that name the file.
   SMELT_ASSIGN_OR_RETURN(
       job.saved, std::filesystem::is_regular_file(file.name)
-                     ? report::Create<smelt_program>(smelt_program_load, file.name.c_str())
-                     : report::Create<smelt_program>(smelt_program_load_memory, file.bytes.data(),
+                     ? api::Create<smelt_program>(smelt_program_load, file.name.c_str())
+                     : api::Create<smelt_program>(smelt_program_load_memory, file.bytes.data(),
                                                      file.bytes.size()));
-  // The code may be for fixed sizes where its graph has symbols.
-  const Signature& saved = job.saved->program->signature();
-  const auto rank_of = [](const Port& port) { return port.type.rank(); };
-  if (!std::ranges::equal(saved.inputs, job.signature.inputs, {}, rank_of, rank_of) ||
-      saved.outputs.size() != job.signature.outputs.size())
-    return WithContext(Printable(file.name), DamagedFile("its code is not for its graph"));
-  for (size_t input = 0; input < saved.inputs.size(); ++input) {
-    const Shape& declared = job.signature.inputs[input].type.shape;
-    for (size_t axis = 0; axis < declared.size(); ++axis) {
-      const std::optional<int64_t> size = saved.inputs[input].type.shape[axis].constant();
-      if (const auto symbol = declared[axis].symbol(); symbol && size)
-        job.sizes.Set(*symbol, *size);
+  const absl::Status foreign = absl::DataLossError(
+      absl::StrCat(Printable(file.name), ": the file is damaged: its code is not for its graph"));
+  const std::vector<Port>& inputs = job.signature.inputs;
+  if (smelt_program_input_count(job.saved.get()) != inputs.size() ||
+      smelt_program_output_count(job.saved.get()) != job.signature.outputs.size())
+    return foreign;
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    smelt_port saved = {sizeof(saved)};
+    SMELT_RETURN_IF_ERROR(api::FromC(smelt_program_input(job.saved.get(), input, &saved)));
+    if (saved.rank != inputs[input].type.rank()) return foreign;
+    for (int axis = 0; axis < saved.rank; ++axis) {
+      const auto symbol = inputs[input].type.shape[axis].symbol();
+      if (symbol && saved.shape[axis].symbol == nullptr)
+        job.fixed_by_saved.Set(*symbol, saved.shape[axis].size);
     }
   }
-  job.signature = saved;
+  job.sizes = job.fixed_by_saved;
   return absl::OkStatus();
-}
-
-absl::Status RequireSizes(const Job& job) {
-  const std::vector<std::string> unknown = UnknownSymbols(job);
-  if (unknown.empty()) return absl::OkStatus();
-  return UsageError(absl::StrCat(Printable(job.graph().source), ": no size is known for ",
-                                 absl::StrJoin(unknown, ", "), "; add --dim ",
-                                 absl::StrJoin(unknown, "=N --dim "), "=N"));
 }
 
 }  // namespace
@@ -67,25 +55,27 @@ absl::StatusOr<Job> LoadJob(const Options& options, Console& console, CompiledFi
   SMELT_ASSIGN_OR_RETURN(const InputFile file, OpenGraphFile(options.graph, options.limits));
   SMELT_ASSIGN_OR_RETURN(Graph graph,
                          ParseGraphFile(file, &fixed, options.limits, options.outputs));
-  Job job = {.signature = SignatureOf(graph), .sizes = std::move(fixed.sizes)};
+  Job job = {{.signature = SignatureOf(graph), .sizes = std::move(fixed.sizes)}};
   job.graph_handle.reset(new smelt_graph{NamedBuilder(std::move(graph))});
   for (const auto& [symbol, size] : options.typical_sizes) {
     const absl::Status status = job.graph_handle->builder.SetTypicalSize(symbol, size);
     if (!status.ok()) return UsageError(absl::StrCat("--typical: ", status.message()));
   }
-  const absl::StatusOr<Sections> sections = Sections::Locate(file);
-  const Device of_file = sections.ok() ? DeviceOf(*sections) : Device::kCpu;
-  job.device = options.device.value_or(of_file);
+  const std::optional<Device> of_file = DeviceOfCode(file);
+  job.device = options.device.value_or(of_file.value_or(Device::kCpu));
+  if (options.streamed && std::exchange(job.device, Device::kCpu) == Device::kCuda)
+    console.Note("--stream uses the CPU");
   const bool changes_code = job.device != of_file || options.interpret || options.specialize ||
                             options.checked || !options.cpu.empty() || !fixed.values.empty() ||
-                            options.fusing == Fusing::kOff || options.compare_unfused ||
+                            options.unfused || options.compare_unfused ||
                             options.streamed || !options.typical_sizes.empty() ||
                             !options.outputs.empty();
-  if (use == CompiledFileUse::kCode && !changes_code && HasCompiledFileMagic(file.bytes)) {
+  if (use == CompiledFileUse::kCode && !changes_code) {
     SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
   }
   SMELT_RETURN_IF_ERROR(LoadGivenInputs(options, job, console));
-  DeduceSizes(job.graph(), job.sizes);
+  // Sizes that follow from a swept symbol change with it.
+  if (options.swept.empty()) DeduceSizes(job.graph(), job.sizes);
   return job;
 }
 
@@ -96,99 +86,12 @@ std::optional<int> AxisAlong(const Port& port, const std::string& symbol) {
   return std::nullopt;
 }
 
-std::vector<std::string> UnknownSymbols(const Job& job) {
-  std::vector<std::string> unknown;
-  SymbolValues sizes = job.sizes;
-  for (const std::string& symbol : OrderedSymbols(job.graph())) {
-    if (sizes.Find(symbol)) continue;
-    unknown.push_back(symbol);
-    // Any size shows which others would follow. Later ones are larger, as a total is than its
-    // parts.
-    sizes.Set(symbol, std::ssize(unknown) + 1);
-    DeduceSizes(job.graph(), sizes);
-  }
-  std::ranges::sort(unknown);
-  return unknown;
-}
-
-absl::StatusOr<SymbolValues> SymbolsOfRun(const Job& job) {
-  SMELT_RETURN_IF_ERROR(RequireSizes(job));
-  std::vector<TensorView> views;
-  for (size_t i = 0; i < job.given.size(); ++i) {
-    const Port& port = job.signature.inputs[i];
-    SMELT_ASSIGN_OR_RETURN(const Extents shape, job.sizes.Evaluate(port.type.shape));
-    const TensorView dense = {port.type.dtype, shape,
-                              DenseStrides(port.type.dtype, shape, port.layout)};
-    const std::optional<Tensor>& given = job.given[i];
-    views.push_back(given ? *given : dense);
-  }
-  SymbolValues symbols = job.sizes;
-  SMELT_RETURN_IF_ERROR(symbols.Bind(job.signature, views));
-  return symbols;
-}
-
-absl::StatusOr<std::vector<Tensor>> CompleteInputs(const Job& job, bool random) {
-  for (size_t i = 0; i < job.given.size() && !random; ++i) {
-    if (job.given[i]) continue;
-    const Port& port = job.signature.inputs[i];
-    return UserError(Printable(job.graph().source), ": input ", Quoted(port.name), " (",
-                     ToString(port.type), ") has no value; give one with --input or --inputs, ",
-                     "or use --random");
-  }
-  SMELT_ASSIGN_OR_RETURN(const SymbolValues symbols, SymbolsOfRun(job));
-  const RandomInputs made_up(job.graph(), symbols);
-  std::vector<Tensor> inputs;
-  for (int i = 0; i < job.given.size(); ++i) {
-    const std::optional<Tensor>& given = job.given[i];
-    SMELT_ASSIGN_OR_RETURN(inputs.emplace_back(), given ? *given : made_up.Make(i));
-  }
-  return inputs;
-}
-
-absl::StatusOr<CompileOptions> CompileOptionsFor(const Job& job, const Options& options) {
-  CompileOptions result = {.cpu = options.cpu,
-                           .threads = options.threads,
-                           .fusing = options.fusing,
-                           .device = job.device,
-                           .checked = options.checked};
-  if (options.specialize) {
-    SMELT_RETURN_IF_ERROR(RequireSizes(job));
-    result.fixed_symbols = job.sizes;
-  }
-  const std::set<std::string> open = SymbolsOf(job.signature);
-  for (const std::string& symbol : SymbolsOf(SignatureOf(job.graph()))) {
-    const std::optional<int64_t> size = job.sizes.Find(symbol);
-    if (size && !open.contains(symbol)) result.fixed_symbols.Set(symbol, *size);
-  }
-  return result;
-}
-
-absl::StatusOr<report::Compiled> CompileJob(const Job& job, const Options& options,
-                                            report::Explained explained) {
-  SMELT_ASSIGN_OR_RETURN(const CompileOptions wanted, CompileOptionsFor(job, options));
-  SMELT_ASSIGN_OR_RETURN(
-      const api::CacheOptions cache,
-      api::ReadCacheOptions(options.cache ? options.cache->c_str() : nullptr, 0));
-  if (!job.saved) return report::CompileGraph(job.graph(), wanted, explained, cache);
-  report::Compiled compiled = {job.saved};
-  if (explained == report::Explained::kNo) return compiled;
-  SMELT_ASSIGN_OR_RETURN(Explanation explanation, Explain(job.graph(), wanted));
-  if (std::ranges::equal(explanation.kernels, compiled.program().plan().calls, {},
-                         &KernelFacts::nodes, &Call::nodes)) {
-    compiled.explanation = std::move(explanation);
-  }
-  return compiled;
-}
-
-void NoteNanOfMadeUpInputs(const Job& job, const std::vector<Tensor>& outputs, Console& console) {
-  if (std::ranges::all_of(job.given, [](const auto& given) { return given.has_value(); })) return;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].gpu || !FirstNan(outputs[i])) continue;
-    console.Note(
-        absl::StrCat("warning: output ", Quoted(job.signature.outputs[i].name),
-                     " has a NaN on made-up inputs; give real ones with --input or --inputs"));
-    return;
-  }
+absl::Status RequireSizes(const Job& job, const SymbolValues& sizes) {
+  const std::vector<std::string> unknown = UnknownSymbols(job.graph(), sizes);
+  if (unknown.empty()) return absl::OkStatus();
+  return UsageError(absl::StrCat(Printable(job.graph().source), ": no size is known for ",
+                                 absl::StrJoin(unknown, ", "), "; add --dim ",
+                                 absl::StrJoin(unknown, "=N --dim "), "=N"));
 }
 
 }  // namespace smelt::cli

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_join.h"
 #include "frontends/json/node_reader.h"
-#include "frontends/report/json_output.h"
-#include "frontends/report/table.h"
+#include "frontends/text/json_output.h"
+#include "frontends/text/table.h"
 #include "ir/op.h"
 #include "ir/types/text.h"
 #include "tools/cli/commands.h"
@@ -59,10 +59,10 @@ void PrintMarkdown(const std::vector<OpInfo>& ops, std::ostream& out) {
   }
 }
 
-report::JsonValue OpsJson(const std::vector<OpInfo>& ops) {
-  report::JsonValue json;
+JsonValue OpsJson(const std::vector<OpInfo>& ops) {
+  JsonValue json;
   for (const OpInfo& info : ops) {
-    report::JsonValue attributes = report::JsonValue::object();
+    JsonValue attributes = JsonValue::object();
     for (const Attr attr : info.attributes)
       attributes[std::string(Name(attr))] = std::string(Summary(attr));
     json[std::string(info.name)] = {{"summary", std::string(info.summary)},
@@ -74,11 +74,11 @@ report::JsonValue OpsJson(const std::vector<OpInfo>& ops) {
 }
 
 void PrintOp(const OpInfo& info, Console& console) {
-  console.out() << report::Styled(console.colour(), report::Style::kHeading, info.name) << "\n"
+  console.out() << Styled(console.colour(), Style::kHeading, info.name) << "\n"
                 << info.summary << "\n\noperands: " << OperandCount(info)
                 << "\ndtypes: " << absl::StrJoin(DTypesOf(info), " ") << '\n';
   if (info.attributes.empty()) return;
-  report::Table table = {{"attribute", "meaning"}};
+  Table table = {{"attribute", "meaning"}};
   for (const Attr attr : info.attributes)
     table.rows.push_back({{std::string(Name(attr))}, {std::string(Summary(attr))}});
   const std::vector<absl::string_view> keys = KeysOf(info);
@@ -86,7 +86,7 @@ void PrintOp(const OpInfo& info, Console& console) {
     table.rows.push_back(
         {{"axes_mask"}, {"Instead of axes: 1 for each axis to reduce, and 0 for each to keep"}});
   console.out() << '\n';
-  console.out() << report::TableText(table, console.colour());
+  console.out() << TableText(table, console.colour());
 }
 
 }  // namespace
@@ -101,17 +101,17 @@ absl::Status OpsCommand(const Options& options, Console& console) {
     return UsageError(absl::StrCat("unknown op ", Quoted(name), Suggestion(name, OpNames())));
   }
   if (options.json) {
-    console.out() << report::JsonText(OpsJson(ops));
+    console.out() << JsonText(OpsJson(ops));
   } else if (options.markdown) {
     PrintMarkdown(ops, console.out());
   } else if (options.op) {
     PrintOp(ops.front(), console);
   } else {
-    report::Table table = {{"op", "operands", "result"}};
+    Table table = {{"op", "operands", "result"}};
     for (const OpInfo& info : ops)
       table.rows.push_back(
           {{std::string(info.name)}, {OperandCount(info)}, {std::string(info.summary)}});
-    console.out() << report::TableText(table, console.colour());
+    console.out() << TableText(table, console.colour());
   }
   return absl::OkStatus();
 }

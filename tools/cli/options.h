@@ -9,7 +9,9 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "compiler/compile.h"
+#include "ir/graph.h"
+#include "ir/types/device.h"
+#include "smelt/smelt.h"
 
 namespace smelt::cli {
 
@@ -38,8 +40,8 @@ struct Options {
   std::optional<Device> device;
   std::optional<std::string> output_file;
   std::optional<std::string> output_folder;
-  std::optional<CompileStage> emit;
-  Fusing fusing = Fusing::kOn;
+  std::optional<smelt_level> emit;
+  bool unfused = false;
   // The symbol along which `run` takes its inputs in chunks.
   std::optional<std::string> streamed;
   bool verify = false;

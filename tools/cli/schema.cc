@@ -10,14 +10,13 @@
 #include "absl/strings/str_join.h"
 #include "frontends/json/format.h"
 #include "frontends/json/node_reader.h"
-#include "frontends/report/json_output.h"
+#include "frontends/text/json_output.h"
 #include "ir/shapes/border.h"
 #include "tools/cli/commands.h"
 
 namespace smelt::cli {
 namespace {
 
-using report::JsonValue;
 
 // What does not come from a table. Null stands for an option left out.
 constexpr const char* kFixedDefinitions = R"({
@@ -157,7 +156,7 @@ absl::Status SchemaCommand(const Options& /*options*/, Console& console) {
   JsonValue node = NodeSchema(definitions);
   definitions["node"] = std::move(node);
 
-  console.out() << report::JsonText({{"$schema", "http://json-schema.org/draft-07/schema#"},
+  console.out() << JsonText({{"$schema", "http://json-schema.org/draft-07/schema#"},
                                      {"title", "smelt graph"},
                                      {"required", {"smelt"}},
                                      {"allOf", JsonValue::array({Ref("graph")})},

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "frontends/report/page/markup.h"
-#include "frontends/report/words.h"
+#include "frontends/text/words.h"
 
 namespace smelt::report {
 namespace {

@@ -15,7 +15,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "frontends/report/page/markup.h"
-#include "frontends/report/words.h"
+#include "frontends/text/words.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/files/input_file.h"

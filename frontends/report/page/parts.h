@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "frontends/report/table.h"
+#include "frontends/text/table.h"
 
 namespace smelt::report {
 

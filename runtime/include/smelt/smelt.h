@@ -55,6 +55,7 @@ void smelt_status_free(smelt_status* status);
 /* ---- Tensors ---- */
 
 #define SMELT_MAX_RANK 32
+#define SMELT_MAX_THREADS 1024
 
 typedef int32_t smelt_dtype;
 enum {
@@ -311,6 +312,8 @@ typedef struct smelt_compile_options {
   const char* cache;
   /* Past so many bytes, the programs that were used longest ago are removed. 0 means 4 GiB. */
   int64_t cache_bytes;
+  /* If not 0, each node is computed on its own. That is slower, and serves to compare with. */
+  int64_t unfused;
 } smelt_compile_options;
 
 smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,
@@ -332,6 +335,14 @@ typedef struct smelt_label {
   const char* label;
 } smelt_label;
 
+typedef int32_t smelt_advice;
+enum {
+  SMELT_ADVICE_PLAIN = 0,
+  /* Also compiles and times the graph with other layouts and fixed sizes, for a few seconds. */
+  SMELT_ADVICE_MEASURED = 1,
+  SMELT_ADVICE_NONE = 2
+};
+
 typedef struct smelt_report_options {
   size_t struct_size;
   /* What it calls the graph. */
@@ -340,28 +351,80 @@ typedef struct smelt_report_options {
   size_t label_count;
   /* About how long to time runs. 0 means half a second, or up to 10 for slow runs. */
   double seconds;
-  /* The most rows in a table of times. 0 means 20. */
+  /* The most rows in a table of times. 0 means 20. SIZE_MAX also gives longer names. */
   size_t rows;
+  /* Of the symbols that no input gives. */
+  const smelt_dim* sizes;
+  size_t size_count;
+  /* Code that was compiled from the graph earlier, to report on in place of new code. */
+  const smelt_program* program;
+  /* If not 0, the text has a terminal's colours. */
+  int64_t colour;
+  /* Called on the caller's thread as each step starts, such as "compiling". */
+  void (*progress)(void* progress_state, const char* step);
+  void* progress_state;
+
+  /* The rest is for smelt_profile alone. */
+  int64_t advice; /* A smelt_advice. */
+  /* A symbol, or "threads", and the values to measure at. Sizes that the compile options fix
+   * follow the symbol. */
+  const char* swept;
+  const int64_t* sweep_values;
+  size_t sweep_count;
+  /* The path of an earlier report's JSON, to show beside this one. */
+  const char* baseline;
+  /* Each of these is on if it is not 0. */
+  int64_t compare_unfused;
+  int64_t interpret; /* Times the reference interpreter, and compiles nothing. */
+  int64_t trace;     /* Makes SMELT_REPORT_TRACE. */
+  int64_t page;      /* Makes SMELT_REPORT_PAGE, for which it runs Graphviz's `dot`. */
 } smelt_report_options;
 
 /* Compiles the graph, and tells which kernels it became and why. The inputs give only sizes and
- * strides; with none, the figures that need them are left out. */
+ * strides. Any may be left out, and figures that need an unknown size then are too. */
 smelt_status* smelt_explain(const smelt_graph* graph, const smelt_compile_options* compile_options,
                             const smelt_tensor* inputs, size_t input_count,
                             const smelt_report_options* options, smelt_report** report);
 /* Compiles the graph, and times whole runs and each kernel on as many threads as compiled it. The
- * inputs are in the host's memory, and stay as they are. */
+ * inputs are in the host's memory, and stay as they are. Those left out are made up. */
 smelt_status* smelt_profile(const smelt_graph* graph, const smelt_compile_options* compile_options,
                             const smelt_tensor* inputs, size_t input_count,
                             const smelt_report_options* options, smelt_report** report);
+
+/* docs/architecture.md shows each. */
+typedef int32_t smelt_level;
+enum {
+  SMELT_LEVEL_GRAPH = 0,
+  SMELT_LEVEL_KERNELS = 1,
+  SMELT_LEVEL_SCHEDULE = 2,
+  SMELT_LEVEL_LOOPS = 3,
+  SMELT_LEVEL_LLVM = 4,
+  SMELT_LEVEL_ASSEMBLY = 5,
+  SMELT_LEVEL_DOT = 6 /* The kernels, for Graphviz. */
+};
+/* The compiler's own view of the graph, as a report's text. It may change with any release. */
+smelt_status* smelt_emit(const smelt_graph* graph, const smelt_compile_options* compile_options,
+                         smelt_level level, smelt_report** report);
+
 void smelt_report_free(smelt_report* report);
 
-/* JSON has the keys of the command line's --json. HTML is a part for a page or a notebook. */
 typedef int32_t smelt_report_format;
-enum { SMELT_REPORT_TEXT = 0, SMELT_REPORT_JSON = 1, SMELT_REPORT_HTML = 2 };
+enum {
+  SMELT_REPORT_TEXT = 0,
+  SMELT_REPORT_JSON = 1,  /* With the keys of the command line's --json. */
+  SMELT_REPORT_HTML = 2,  /* A part for a page or a notebook. */
+  SMELT_REPORT_PAGE = 3,  /* A whole HTML page. */
+  SMELT_REPORT_TRACE = 4, /* For Perfetto. */
+  SMELT_REPORT_NOTES = 5  /* Warnings, a line each. */
+};
 
-/* Lasts as long as the report. Null for an unknown format. */
+/* Lasts as long as the report. Null for a format that it does not have. */
 const char* smelt_report_text(const smelt_report* report, smelt_report_format format);
+/* What smelt_explain compiled, to run or to save. It lasts as long as the report. */
+const smelt_program* smelt_report_program(const smelt_report* report);
+/* Fails if a profile is slower than its baseline by more than `most`, such as 0.1, or if the
+ * baseline is for other sizes or threads. */
+smelt_status* smelt_report_check_slowdown(const smelt_report* report, double most);
 
 /* ---- Streams: graphs that take their data in chunks. docs/streaming.md is the guide. ---- */
 
@@ -385,6 +448,10 @@ size_t smelt_stream_port_count(const smelt_stream* stream, smelt_stream_role rol
 /* As smelt_program_input. */
 smelt_status* smelt_stream_port(const smelt_stream* stream, smelt_stream_role role, size_t position,
                                 smelt_port* port);
+
+/* The memory that a chunk of so many rows takes on one thread: its inputs, outputs and workspace.
+ * The stream must have been compiled with every other symbol fixed. */
+smelt_status* smelt_stream_chunk_size(const smelt_stream* stream, int64_t rows, size_t* bytes);
 
 /* What is known of the rows so far. Like a context, it serves one thread at a time. A call that
  * fails leaves it as it was. */

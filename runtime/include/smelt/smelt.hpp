@@ -414,6 +414,7 @@ struct CompileOptions {
   // As in smelt_compile_options, where having none is null.
   std::optional<std::string> cache = {};
   int64_t cache_bytes = 0;
+  bool unfused = false;
 };
 
 namespace detail {
@@ -440,7 +441,7 @@ smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compil
                                      options.cancel != nullptr ? IsCancelled : nullptr,
                                      const_cast<std::atomic<bool>*>(options.cancel),
                                      options.cache ? options.cache->c_str() : nullptr,
-                                     options.cache_bytes};
+                                     options.cache_bytes, options.unfused ? 1 : 0};
   return all.sizes != nullptr ? compile(&all) : OutOfMemory();
 }
 

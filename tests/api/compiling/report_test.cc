@@ -36,7 +36,7 @@ TEST_F(ReportApi, ExplainingNeedsNoInputs) {
   ASSERT_EQ(smelt_explain(graph, nullptr, nullptr, 0, nullptr, &report), nullptr);
   EXPECT_THAT(smelt_report_text(report, SMELT_REPORT_TEXT), HasSubstr("kernel 0: y\n"));
   EXPECT_THAT(smelt_report_text(report, SMELT_REPORT_JSON), HasSubstr(R"("bytes_moved": null)"));
-  EXPECT_EQ(smelt_report_text(report, 3), nullptr);
+  EXPECT_EQ(smelt_report_text(report, SMELT_REPORT_PAGE), nullptr);
 }
 
 TEST_F(ReportApi, AProfileCallsNodesByTheirLabels) {
@@ -46,6 +46,34 @@ TEST_F(ReportApi, AProfileCallsNodesByTheirLabels) {
   EXPECT_THAT(smelt_report_text(report, SMELT_REPORT_TEXT), HasSubstr("graph: mine at n=100"));
   EXPECT_THAT(smelt_report_text(report, SMELT_REPORT_JSON), HasSubstr(R"("bytes_moved": 800)"));
   EXPECT_THAT(smelt_report_text(report, SMELT_REPORT_HTML), HasSubstr("&lt;line 7&gt;"));
+}
+
+TEST_F(ReportApi, AProfileMakesUpInputsForEachSizeOfASweep) {
+  const std::vector<int64_t> sizes = {10, 30};
+  const smelt_report_options options = {.struct_size = sizeof(options),
+                                        .seconds = 0.01,
+                                        .swept = "n",
+                                        .sweep_values = sizes.data(),
+                                        .sweep_count = sizes.size(),
+                                        .trace = 1};
+  ASSERT_EQ(smelt_profile(graph, nullptr, nullptr, 0, &options, &report), nullptr);
+  EXPECT_THAT(smelt_report_text(report, SMELT_REPORT_JSON), HasSubstr(R"("bytes_moved": 240)"));
+  EXPECT_THAT(smelt_report_text(report, SMELT_REPORT_TRACE), HasSubstr("traceEvents"));
+  smelt_status* status = smelt_report_check_slowdown(report, 0.1);
+  EXPECT_THAT(smelt_status_message(status), HasSubstr("no baseline"));
+  smelt_status_free(status);
+}
+
+TEST_F(ReportApi, AProfileNamesTheSizeThatItLacks) {
+  smelt_status* status = smelt_profile(graph, nullptr, nullptr, 0, nullptr, &report);
+  EXPECT_STREQ(smelt_status_message(status), "no size is known for n");
+  smelt_status_free(status);
+}
+
+TEST_F(ReportApi, EmitsALevelOfTheCompiler) {
+  ASSERT_EQ(smelt_emit(graph, nullptr, SMELT_LEVEL_GRAPH, &report), nullptr);
+  EXPECT_THAT(smelt_report_text(report, SMELT_REPORT_TEXT), HasSubstr("%0 = input : f32[n]"));
+  EXPECT_EQ(smelt_report_program(report), nullptr);
 }
 
 TEST_F(ReportApi, AProfileNeedsTheData) {

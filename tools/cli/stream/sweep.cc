@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "compiler/compile_stream.h"
-#include "frontends/report/words.h"
+#include "frontends/text/words.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "runtime/stream/state.h"
+#include "tools/cli/request.h"
 #include "tools/cli/stream/chunked_npy.h"
 #include "tools/cli/stream/shards.h"
 
@@ -31,9 +30,9 @@ class Sweep {
     // Even with no rows, one chunk tells the other sizes.
     do {
       console.Doing(absl::StrCat("streaming: ",
-                                 report::PercentText(static_cast<double>(done) /
+                                 PercentText(static_cast<double>(done) /
                                                      std::max(1.0, static_cast<double>(rows_))),
-                                 " of ", report::CountText(rows_, "row")));
+                                 " of ", CountText(rows_, "row")));
       SMELT_ASSIGN_OR_RETURN(const int64_t count, FeedChunk());
       done += count;
     } while (done < rows_);
@@ -60,7 +59,7 @@ class Sweep {
       rows_ = of_first.rows();
       if (shards_[i].rows() == rows_) continue;
       return WithSource(job_.signature, UserError("input ", Quoted(ports[i].name), " has ",
-                                                  report::CountText(shards_[i].rows(), "row"),
+                                                  CountText(shards_[i].rows(), "row"),
                                                   " in all, but input ", Quoted(ports[first].name),
                                                   " has ", rows_));
     }
@@ -74,16 +73,20 @@ class Sweep {
   }
 
   absl::Status Compile() {
-    CompileOptions wanted = {.cpu = options_.cpu,
-                             .threads = options_.threads,
-                             .fusing = options_.fusing,
-                             .checked = options_.checked};
+    SymbolValues fixed;
     for (const std::string& symbol : SymbolsOf(job_.signature)) {
       // They are the same for every chunk, so there is no reason to leave them open.
-      if (symbol != dim_) wanted.fixed_symbols.Set(symbol, sizes_.Find(symbol).value_or(0));
+      if (symbol != dim_) fixed.Set(symbol, sizes_.Find(symbol).value_or(0));
     }
-    SMELT_ASSIGN_OR_RETURN(const auto stream, CompileStream(job_.graph(), dim_, wanted));
-    SMELT_ASSIGN_OR_RETURN(state_, StreamState::Create(stream, {.threads = options_.threads}));
+    const Request request(job_, options_, fixed);
+    SMELT_ASSIGN_OR_RETURN(stream_,
+                           api::Create<smelt_stream>(smelt_stream_compile, job_.graph_handle.get(),
+                                                     dim_.c_str(), request.compile_options()));
+    const smelt_context_options running = {sizeof(running), options_.threads};
+    SMELT_ASSIGN_OR_RETURN(state_,
+                           api::Create<smelt_state>(smelt_state_create, stream_.get(), &running));
+    for (const Port& port : job_.signature.outputs)
+      (IsPerChunk(port) ? chunk_outputs_ : finish_outputs_).push_back(port);
     const int64_t for_no_rows = BytesFor(0);
     while (chunk_rows_ < rows_ && chunk_rows_ < kChunkBytes &&
            BytesFor(2 * chunk_rows_) - for_no_rows <= kChunkBytes)
@@ -91,22 +94,26 @@ class Sweep {
     return absl::OkStatus();
   }
 
-  // On one thread, so that the chunks, and with them the bits, do not depend on the machine's
-  // cores.
+  bool IsPerChunk(const Port& output) const {
+    smelt_port port = {sizeof(port)};
+    for (size_t i = 0; i < smelt_stream_port_count(stream_.get(), SMELT_CHUNK_OUTPUT); ++i) {
+      if (api::FromC(smelt_stream_port(stream_.get(), SMELT_CHUNK_OUTPUT, i, &port)).ok() &&
+          port.name == output.name)
+        return true;
+    }
+    return false;
+  }
+
+  // It is for one thread, so the chunks, and with them the bits, do not depend on the machine.
   int64_t BytesFor(int64_t rows) const {
     constexpr int64_t kTooMany = int64_t{1} << 44;
-    const Stream& stream = state_->stream();
-    const SymbolValues sizes = SizesAt(rows);
-    int64_t bytes = std::min(TempBytes(stream.fold->plan(), sizes, 1).value_or(kTooMany), kTooMany);
-    for (const Stream::Ports ports : {stream.chunk_inputs(), stream.chunk_outputs()}) {
-      for (const Port& port : ports)
-        bytes += std::min(sizes.Evaluate(ByteSize(port.type)).value_or(kTooMany), kTooMany);
-    }
-    return bytes;
+    size_t bytes = 0;
+    const bool is_known = api::FromC(smelt_stream_chunk_size(stream_.get(), rows, &bytes)).ok();
+    return is_known ? static_cast<int64_t>(bytes) : kTooMany;
   }
 
   absl::Status OpenOutputs(OutputFiles& files) {
-    for (const Port& port : state_->stream().chunk_outputs()) {
+    for (const Port& port : chunk_outputs_) {
       if (!options_.output_folder)
         return UsageError(absl::StrCat("output ", Quoted(port.name), " keeps ", Quoted(dim_),
                                        ", so it is written as it comes; add --output-dir"));
@@ -133,18 +140,19 @@ class Sweep {
       SMELT_ASSIGN_OR_RETURN(inputs_[input], shards.Take(count));
     }
     for (size_t i = 0; i < buffers_.size(); ++i) {
-      const Port& port = state_->stream().chunk_outputs()[i];
+      const Port& port = chunk_outputs_[i];
       SMELT_ASSIGN_OR_RETURN(const Extents shape, SizesAt(count).Evaluate(port.type.shape));
       if (buffers_[i].shape == shape) continue;
       SMELT_ASSIGN_OR_RETURN(buffers_[i], Tensor::Allocate(port.type.dtype, shape, port.layout));
     }
-    const int64_t first = state_->rows();
+    const int64_t first = smelt_state_rows(state_.get());
     if (const absl::Status status =
-            state_->Feed(report::ViewsOf(inputs_), report::ViewsOf(buffers_));
+            api::FromC(smelt_state_feed(state_.get(), api::ToC(inputs_).data(), inputs_.size(),
+                                        api::ToC(buffers_).data(), buffers_.size(), nullptr));
         !status.ok())
       return absl::Status(status.code(),
                           absl::StrCat(status.message(), " (in the ",
-                                       report::CountText(count, "row"), " from row ", first, ")"));
+                                       CountText(count, "row"), " from row ", first, ")"));
     for (size_t i = 0; i < buffers_.size(); ++i)
       SMELT_RETURN_IF_ERROR(writers_[i].Append(buffers_[i]));
     return count;
@@ -152,18 +160,18 @@ class Sweep {
 
   absl::StatusOr<Results> Finish() {
     Results results;
-    for (const Port& port : state_->stream().finish_outputs()) {
+    for (const Port& port : finish_outputs_) {
       SMELT_ASSIGN_OR_RETURN(const Extents shape,
-                             state_->FinishOutputShape({}, results.ports.size()));
+                             SizesAt(rows_).Evaluate(port.type.shape));
       SMELT_ASSIGN_OR_RETURN(results.tensors.emplace_back(),
                              Tensor::Allocate(port.type.dtype, shape, port.layout));
       results.ports.push_back(port);
     }
-    std::vector<TensorView> parameters;
+    std::vector<Tensor> parameters;
     for (size_t i = 0; i < inputs_.size(); ++i) {
       if (!shards_.contains(i)) parameters.push_back(inputs_[i]);
     }
-    SMELT_RETURN_IF_ERROR(state_->Finish(parameters, report::ViewsOf(results.tensors)));
+    SMELT_RETURN_IF_ERROR(api::FromC(smelt_state_finish(state_.get(), api::ToC(parameters).data(), parameters.size(), api::ToC(results.tensors).data(), results.tensors.size())));
     return results;
   }
 
@@ -176,8 +184,11 @@ class Sweep {
   // By the input's position.
   std::map<size_t, Shards> shards_;
   std::vector<Tensor> inputs_;
-  std::unique_ptr<StreamState> state_;
-  // For the outputs that keep the dimension.
+  api::Handle<smelt_stream> stream_;
+  api::Handle<smelt_state> state_;
+  std::vector<Port> finish_outputs_;
+  // Those that keep the dimension, each with a buffer and a writer.
+  std::vector<Port> chunk_outputs_;
   std::vector<Tensor> buffers_;
   std::vector<ChunkedNpy> writers_;
 };

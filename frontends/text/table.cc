@@ -1,4 +1,4 @@
-#include "frontends/report/table.h"
+#include "frontends/text/table.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
-namespace smelt::report {
+namespace smelt {
 
 std::string Styled(Colour colour, Style style, absl::string_view text) {
   constexpr std::array<absl::string_view, 4> kCodes = {"", "1", "32", "31"};
@@ -36,4 +36,4 @@ std::string TableText(const Table& table, Colour colour) {
   return lines;
 }
 
-}  // namespace smelt::report
+}  // namespace smelt

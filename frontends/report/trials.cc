@@ -1,4 +1,4 @@
-#include "tools/cli/profile/trials.h"
+#include "frontends/report/trials.h"
 
 #include <algorithm>
 #include <functional>
@@ -6,12 +6,12 @@
 
 #include "absl/strings/str_format.h"
 #include "frontends/json/format.h"
-#include "frontends/report/words.h"
+#include "frontends/text/words.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
 #include "runtime/stopwatch.h"
 
-namespace smelt::cli {
+namespace smelt::report {
 namespace {
 
 // A smaller gain may be noise.
@@ -34,7 +34,7 @@ Layout OtherLayout(Layout layout) {
 }
 
 // The shortest first, as those gain most.
-void AddFixedSizes(const report::Measurement& measurement, const SymbolValues& fixed,
+void AddFixedSizes(const Measurement& measurement, const SymbolValues& fixed,
                    std::vector<Change>& changes) {
   std::multimap<int64_t, std::string> by_size;
   for (const auto& [symbol, size] : measurement.sizes) {
@@ -82,13 +82,13 @@ void AddLayouts(const Signature& signature, const SymbolValues& symbols,
 
 // Whether the run would be clearly faster if each kernel reached the machine's rates and no
 // intermediate were stored.
-bool HasRoomToGain(const report::Measurement& measurement) {
+bool HasRoomToGain(const Measurement& measurement) {
   double stored_bytes = 0;
-  for (const report::StoredReport& stored : measurement.plan.stored)
+  for (const StoredReport& stored : measurement.plan.stored)
     stored_bytes += 2 * static_cast<double>(stored.bytes.value_or(0));
   const double kept_share = 1 - std::min(1.0, stored_bytes / (1 + measurement.bytes_moved()));
   double least = 0;
-  for (const report::KernelTime& kernel : measurement.kernels)
+  for (const KernelTime& kernel : measurement.kernels)
     least += std::max(kernel.moving * kept_share, kernel.computing);
   return !measurement.kernels.empty() &&
          measurement.run_us.median > kClearGain * kClearGain * least;
@@ -96,53 +96,53 @@ bool HasRoomToGain(const report::Measurement& measurement) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> TimeLayoutCopies(const Job& job, double budget_us) {
+absl::StatusOr<std::vector<std::string>> TimeLayoutCopies(const PartialInputs& inputs, double budget_us) {
   std::vector<std::string> advice;
-  for (size_t i = 0; i < job.given.size(); ++i) {
-    const Port& port = job.signature.inputs[i];
-    const std::optional<Tensor>& given = job.given[i];
+  for (size_t i = 0; i < inputs.given.size(); ++i) {
+    const Port& port = inputs.signature.inputs[i];
+    const std::optional<Tensor>& given = inputs.given[i];
     if (!given || given->HasLayout(port.layout)) continue;
     SMELT_ASSIGN_OR_RETURN(const Tensor copy,
                            Tensor::Allocate(given->dtype, given->shape, port.layout));
-    const report::Sampler copying([&] {
+    const Sampler copying([&] {
       CopyElements(*given, copy);
       return absl::OkStatus();
     });
-    SMELT_ASSIGN_OR_RETURN(const report::Times times,
-                           report::TimeRuns(copying, budget_us * kTrialShare));
+    SMELT_ASSIGN_OR_RETURN(const Times times,
+                           TimeRuns(copying, budget_us * kTrialShare));
     const std::string actual = LayoutText(OtherLayout(port.layout));
     advice.push_back(absl::StrCat(
         "Input ", Quoted(port.name), " is declared ", LayoutText(port.layout), ", but its data is ",
         actual, ". Each run on such data starts with a copy, which takes ",
-        report::TimeText(times.median), R"( on top of the times above. Declare "layout": )", actual,
+        TimeText(times.median), R"( on top of the times above. Declare "layout": )", actual,
         "."));
   }
   return advice;
 }
 
-std::vector<std::string> TryChanges(const Job& job, const CompileOptions& options,
+std::vector<std::string> TryChanges(const Graph& original, const CompileOptions& options,
                                     const std::vector<Tensor>& inputs,
-                                    const report::Workload& workload,
-                                    const report::Measurement& measurement, double budget_us) {
+                                    const Workload& workload,
+                                    const Measurement& measurement, double budget_us) {
   std::vector<Change> changes;
   if (HasRoomToGain(measurement)) {
     AddFixedSizes(measurement, options.fixed_symbols, changes);
-    AddLayouts(job.signature, workload.symbols(), changes);
+    AddLayouts(SignatureOf(original), workload.symbols(), changes);
   }
   const auto gain_of = [&](const Change& change) -> absl::StatusOr<double> {
-    Graph graph = job.graph();
+    Graph graph = original;
     CompileOptions changed_options = options;
     change.make(graph, changed_options);
-    SMELT_ASSIGN_OR_RETURN(const report::Compiled compiled,
-                           report::CompileGraph(graph, changed_options));
+    SMELT_ASSIGN_OR_RETURN(const Compiled compiled,
+                           CompileGraph(graph, changed_options));
     SMELT_ASSIGN_OR_RETURN(const auto changed,
-                           report::Workload::Make(compiled, inputs, workload.threads()));
-    return report::TimeRatio(workload.MakeSampler(), changed->MakeSampler(),
+                           Workload::Make(compiled, inputs, workload.threads()));
+    return TimeRatio(workload.MakeSampler(), changed->MakeSampler(),
                              budget_us * kTrialShare);
   };
 
   const double one_trial_us =
-      (measurement.plan.compile_ms * 1e3) + (4 * report::kSittings * measurement.run_us.median);
+      (measurement.plan.compile_ms * 1e3) + (4 * kSittings * measurement.run_us.median);
   const Stopwatch stopwatch;
   std::multimap<double, std::string, std::greater<>> gains;
   size_t tried = 0;
@@ -159,10 +159,10 @@ std::vector<std::string> TryChanges(const Job& job, const CompileOptions& option
   if (tried < changes.size()) {
     advice.push_back(
         absl::StrCat("There was no time to try ",
-                     report::CountText(static_cast<int64_t>(changes.size() - tried), "change"),
+                     CountText(static_cast<int64_t>(changes.size() - tried), "change"),
                      " of sizes or layouts. A larger --seconds gives more."));
   }
   return advice;
 }
 
-}  // namespace smelt::cli
+}  // namespace smelt::report

@@ -1,4 +1,4 @@
-#include "tools/cli/random_inputs.h"
+#include "frontends/inputs/random_inputs.h"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@
 #include "absl/strings/match.h"
 #include "ir/types/status.h"
 
-namespace smelt::cli {
+namespace smelt {
 namespace {
 
 constexpr int64_t kLargestPlainInteger = 99;
@@ -106,4 +106,4 @@ absl::StatusOr<Tensor> RandomInputs::Make(int input) const {
   return Tensor::WithLayout(*tensor, layout);
 }
 
-}  // namespace smelt::cli
+}  // namespace smelt

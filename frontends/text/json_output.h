@@ -1,12 +1,12 @@
-#ifndef SMELT_FRONTENDS_REPORT_JSON_OUTPUT_H_
-#define SMELT_FRONTENDS_REPORT_JSON_OUTPUT_H_
+#ifndef SMELT_FRONTENDS_TEXT_JSON_OUTPUT_H_
+#define SMELT_FRONTENDS_TEXT_JSON_OUTPUT_H_
 
 #include <optional>
 #include <string>
 
 #include "nlohmann/json.hpp"
 
-namespace smelt::report {
+namespace smelt {
 
 using JsonValue = nlohmann::ordered_json;
 
@@ -20,6 +20,6 @@ inline std::string JsonText(const JsonValue& value, int indent = 1) {
   return value.dump(indent, ' ', /*ensure_ascii=*/true, JsonValue::error_handler_t::replace) + "\n";
 }
 
-}  // namespace smelt::report
+}  // namespace smelt
 
-#endif  // SMELT_FRONTENDS_REPORT_JSON_OUTPUT_H_
+#endif  // SMELT_FRONTENDS_TEXT_JSON_OUTPUT_H_

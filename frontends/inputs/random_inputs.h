@@ -1,5 +1,5 @@
-#ifndef SMELT_TOOLS_CLI_RANDOM_INPUTS_H_
-#define SMELT_TOOLS_CLI_RANDOM_INPUTS_H_
+#ifndef SMELT_FRONTENDS_INPUTS_RANDOM_INPUTS_H_
+#define SMELT_FRONTENDS_INPUTS_RANDOM_INPUTS_H_
 
 #include <cstdint>
 #include <optional>
@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "ir/graph.h"
 
-namespace smelt::cli {
+namespace smelt {
 
 // Makes up inputs: floats standard normal, bools fair, integers from 0 to 99 or within the axes
 // that they index. Integers with "mask" in their name are all 1. The values depend on the input's
@@ -30,6 +30,6 @@ class RandomInputs {
   std::vector<std::optional<int64_t>> largest_;
 };
 
-}  // namespace smelt::cli
+}  // namespace smelt
 
-#endif  // SMELT_TOOLS_CLI_RANDOM_INPUTS_H_
+#endif  // SMELT_FRONTENDS_INPUTS_RANDOM_INPUTS_H_

@@ -1,4 +1,4 @@
-#include "frontends/report/words.h"
+#include "frontends/text/words.h"
 
 #include <cmath>
 #include <vector>
@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "ir/types/text.h"
 
-namespace smelt::report {
+namespace smelt {
 namespace {
 
 // Each unit is 1000 of the one before.
@@ -54,4 +54,4 @@ std::string NamesText(absl::Span<const std::string> names, size_t most) {
   return absl::StrJoin(shown.rbegin(), shown.rend(), ", ");
 }
 
-}  // namespace smelt::report
+}  // namespace smelt

@@ -1,5 +1,5 @@
-#ifndef SMELT_FRONTENDS_REPORT_TABLE_H_
-#define SMELT_FRONTENDS_REPORT_TABLE_H_
+#ifndef SMELT_FRONTENDS_TEXT_TABLE_H_
+#define SMELT_FRONTENDS_TEXT_TABLE_H_
 
 #include <cstdint>
 #include <optional>
@@ -8,7 +8,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace smelt::report {
+namespace smelt {
 
 enum class Style : uint8_t { kPlain, kHeading, kGood, kBad };
 // Whether text may hold a terminal's escape codes.
@@ -40,6 +40,6 @@ struct Table {
 // Only the last column may hold more than ASCII.
 std::string TableText(const Table& table, Colour colour);
 
-}  // namespace smelt::report
+}  // namespace smelt
 
-#endif  // SMELT_FRONTENDS_REPORT_TABLE_H_
+#endif  // SMELT_FRONTENDS_TEXT_TABLE_H_

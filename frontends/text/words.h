@@ -1,7 +1,7 @@
 // Figures and names as people read them.
 
-#ifndef SMELT_FRONTENDS_REPORT_WORDS_H_
-#define SMELT_FRONTENDS_REPORT_WORDS_H_
+#ifndef SMELT_FRONTENDS_TEXT_WORDS_H_
+#define SMELT_FRONTENDS_TEXT_WORDS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -11,7 +11,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 
-namespace smelt::report {
+namespace smelt {
 
 // Three digits and a unit, such as "12.5 us" and "3.15 MB". A kB is 1000 bytes.
 std::string TimeText(double microseconds);
@@ -27,6 +27,6 @@ std::string ShortText(absl::string_view text, size_t most);
 std::string NamesText(absl::Span<const std::string> names,
                       size_t most = std::numeric_limits<size_t>::max());
 
-}  // namespace smelt::report
+}  // namespace smelt
 
-#endif  // SMELT_FRONTENDS_REPORT_WORDS_H_
+#endif  // SMELT_FRONTENDS_TEXT_WORDS_H_
