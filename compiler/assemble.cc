@@ -9,6 +9,7 @@
 #include "compiler/checked_calls.h"
 #include "compiler/copied_inputs.h"
 #include "compiler/gpu/lower.h"
+#include "compiler/gpu/tiled_product.h"
 #include "compiler/kernel/packed_lookups.h"
 #include "compiler/kernel/pattern.h"
 #include "compiler/kernel/traffic.h"
@@ -158,6 +159,11 @@ class Assembler {
       if (lowered.condition == 1) return result;
     }
     if (target_.device == Device::kCuda) {
+      if (const std::optional<gpu::TiledProduct> product =
+              gpu::AsTiledProduct(pattern.kernel, guess_, target_.machine.thresholds)) {
+        add(*product, 1, ToString(*product));
+        return result;
+      }
       for (const gpu::Schedule& schedule : gpu::ChooseSchedules(pattern.kernel, guess_))
         add(schedule, schedule.condition, ToString(schedule));
       return result;

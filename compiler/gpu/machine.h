@@ -63,6 +63,17 @@ inline constexpr int64_t kMostBlockSteps = 1 << 16;
 // What any thread block can have, less some padding.
 inline constexpr int64_t kMostSharedBytes = 47 << 10;
 
+// Products. A thread block is a square of threads, each with a patch of a tile.
+
+inline constexpr int kThreadsOnSide = 16;
+inline constexpr int kLongestPatchSide = 4;
+// The terms of both sides that lie in shared memory together.
+inline constexpr int kSheetTerms = 16;
+// With fewer rows or columns, most threads would have none.
+inline constexpr double kShortestProductSide = kThreadsOnSide / 2;
+// With fewer tiles, a long sum is better shared among thread blocks.
+inline constexpr double kFewestTiles = 32;
+
 // Lines. A thread has a chunk of one.
 inline constexpr int64_t kLineChunk = 1024;
 inline constexpr int64_t kWantedLineThreads = 4096;

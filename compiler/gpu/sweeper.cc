@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
 #include <utility>
 
 #include "compiler/gpu/survey.h"
@@ -20,26 +19,6 @@ Value Both(Value a, Value b) {
 
 std::optional<Value> AsMask(Value condition) {
   return condition.known() == 1 ? std::nullopt : std::optional(condition);
-}
-
-// Gives each axis its part of a position among the points of all.
-void BindAxes(Frame& frame, const Kernel& kernel, const std::vector<AxisId>& axes, Value position,
-              Point& point) {
-  if (axes.size() == 1) point.indices[axes.front()] = position;
-  if (axes.size() <= 1) return;
-  // Dividing is several times quicker in 32 bits.
-  const std::optional<int64_t> count = kernel.PointCount(axes).constant();
-  const bool is_small = count && *count <= std::numeric_limits<int32_t>::max();
-  const auto as_unsigned = [&](Value number) {
-    return is_small ? Convert(number, DType::kU32) : Bitcast(number, DType::kU64);
-  };
-  Value rest = as_unsigned(position);
-  for (size_t i = axes.size(); i-- > 0;) {
-    const Value extent = as_unsigned(frame.Size(kernel.extents[axes[i]]));
-    const Value above = rest / extent;
-    point.indices[axes[i]] = Convert(i == 0 ? rest : rest - (above * extent), DType::kI64);
-    rest = above;
-  }
 }
 
 }  // namespace

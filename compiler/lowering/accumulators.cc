@@ -61,7 +61,7 @@ Accumulators::Accumulators(Frame& frame, const Kernel& kernel, StageId stage,
     : frame_(frame), kernel_(kernel), stage_(stage), ids_(std::move(reductions)) {
   for (int id : ids_) {
     const Reducer::Traits& traits =
-        reducers_.emplace_back(MakeReducer(kernel, stage, id))->traits();
+        reducers_.emplace_back(MakeReducer(kernel, stage, id, frame.target().device))->traits();
     Append(narrow_, traits.narrow);
     Append(wide_, traits.wide);
   }

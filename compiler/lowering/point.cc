@@ -1,6 +1,7 @@
 #include "compiler/lowering/point.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 namespace smelt {
@@ -140,6 +141,25 @@ void ForEachStep(Frame& frame, const Point& point, const Stepping& stepping, con
     body(std::move(step));
     return Values{};
   });
+}
+
+void BindAxes(Frame& frame, const Kernel& kernel, const std::vector<AxisId>& axes, Value position,
+              Point& point) {
+  if (axes.size() == 1) point.indices[axes.front()] = position;
+  if (axes.size() <= 1) return;
+  // Dividing is several times quicker in 32 bits.
+  const std::optional<int64_t> count = kernel.PointCount(axes).constant();
+  const bool is_small = count && *count <= std::numeric_limits<int32_t>::max();
+  const auto as_unsigned = [&](Value number) {
+    return is_small ? Convert(number, DType::kU32) : Bitcast(number, DType::kU64);
+  };
+  Value rest = as_unsigned(position);
+  for (size_t i = axes.size(); i-- > 0;) {
+    const Value extent = as_unsigned(frame.Size(kernel.extents[axes[i]]));
+    const Value above = rest / extent;
+    point.indices[axes[i]] = Convert(i == 0 ? rest : rest - (above * extent), DType::kI64);
+    rest = above;
+  }
 }
 
 std::vector<int64_t> Iota(int count) {

@@ -88,6 +88,10 @@ loops::Values ForEachStep(Frame& frame, const Point& point, const Stepping& step
 void ForEachStep(Frame& frame, const Point& point, const Stepping& stepping, const Range& range,
                  absl::FunctionRef<void(Point)> body);
 
+// Gives each axis its part of a position among the points of all.
+void BindAxes(Frame& frame, const Kernel& kernel, const std::vector<AxisId>& axes,
+              loops::Value position, Point& point);
+
 // 0, 1, 2 and so on.
 std::vector<int64_t> Iota(int count);
 

@@ -13,14 +13,14 @@ State Reducer::Widen(const State& narrow, loops::Value /*origin*/) const {
   return wide;
 }
 
-std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction) {
+std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction, Device device) {
   const Reduction& wanted = kernel.reductions[reduction];
   switch (wanted.kind) {
     case ReduceKind::kSum:
     case ReduceKind::kMean:
       return MakeSumReducer(wanted);
     case ReduceKind::kVariance:
-      return MakeVarianceReducer(wanted);
+      return MakeVarianceReducer(wanted, device);
     case ReduceKind::kLogSumExp:
       return MakeLogSumExpReducer(wanted);
     case ReduceKind::kArgMax:

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/kernel/kernel.h"
+#include "ir/types/device.h"
 #include "compiler/maths/element.h"
 
 namespace smelt {
@@ -68,8 +69,8 @@ class Reducer {
   Traits traits_;
 };
 
-// The reducer for one of a stage's reductions.
-std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction);
+// The reducer for one of a stage's reductions. Its states are the same on every device.
+std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction, Device device = Device::kCpu);
 
 }  // namespace smelt
 

@@ -46,10 +46,10 @@ constexpr int64_t kRecentringCounts = 4 | 16 | 32;
 
 class VarianceReducer : public Reducer {
  public:
-  VarianceReducer(const Reduction& reduction, size_t total_parts)
+  VarianceReducer(const Reduction& reduction, size_t total_parts, bool merges_narrow = false)
       : Reducer({.narrow = std::vector<StatePart>(4, {FloatAccumulator(reduction), 0.0}),
                  .wide = std::vector<StatePart>(total_parts, {DType::kF64, 0.0}),
-                 .merges_narrow = false}),
+                 .merges_narrow = merges_narrow}),
         dtype_(reduction.dtype),
         ddof_(ToDouble(reduction.attributes.Get<Scalar>(Attr::kDdof))) {}
 
@@ -92,14 +92,34 @@ class VarianceReducer : public Reducer {
   double ddof_;
 };
 
+// For states that have no bits to spare for a pivot far from the mean.
+Moments MergeAboutMean(const Moments& a, const Moments& b) {
+  const Value count = a.count + b.count;
+  const Value share = 1 / Max(count, 1);
+  const Value from = Select(Eq(a.count, 0), b.pivot, a.pivot);
+  const Value mean = from + MulAdd(b.pivot - from, b.count * share, (a.sum + b.sum) * share);
+  const Moments first = a.About(mean);
+  const Moments second = b.About(mean);
+  const Value squares = first.squares + second.squares;
+  // Moving infinite squares could make NaN of them, and so could a sum that overflows with them.
+  const Value was_finite = (a.squares < kInfinity) & (b.squares < kInfinity);
+  return {count, Select(was_finite, mean, from),
+          Select(was_finite, Select(squares < kInfinity, first.sum + second.sum, 0), a.sum + b.sum),
+          Select(was_finite, squares, a.squares + b.squares)};
+}
+
 // A total is Moments about the first block's pivot. Were that an outlier, it would cost
 // log2(count) bits, which f64 can spare.
 class VarianceOfF32 final : public VarianceReducer {
  public:
-  explicit VarianceOfF32(const Reduction& reduction) : VarianceReducer(reduction, 4) {}
+  // Most GPUs do f64 32 to 64 times slower than f32. There the lanes and threads of a block merge
+  // before they are widened.
+  VarianceOfF32(const Reduction& reduction, Device device)
+      : VarianceReducer(reduction, 4, /*merges_narrow=*/device == Device::kCuda) {}
 
   State Merge(const State& first, const State& second) const override {
     const Moments a = Moments::Of(first);
+    if (a.count.dtype() == DType::kF32) return MergeAboutMean(a, Moments::Of(second)).state();
     const Moments b = Moments::Of(second).About(Select(Eq(a.count, 0), second[1], a.pivot));
     return {a.count + b.count, b.pivot, a.sum + b.sum, a.squares + b.squares};
   }
@@ -146,8 +166,8 @@ class VarianceOfF64 final : public VarianceReducer {
 
 }  // namespace
 
-std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction) {
-  if (FloatAccumulator(reduction) == DType::kF32) return std::make_unique<VarianceOfF32>(reduction);
+std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction, Device device) {
+  if (FloatAccumulator(reduction) == DType::kF32) return std::make_unique<VarianceOfF32>(reduction, device);
   return std::make_unique<VarianceOfF64>(reduction);
 }
 

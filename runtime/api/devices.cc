@@ -15,7 +15,27 @@ struct smelt_gpu_memory {  // NOLINT(readability-identifier-naming)
 
   std::shared_ptr<const smelt::cuda::Gpu> gpu;
   smelt::cuda::Resource block;
+  // Null until it is first marked.
+  smelt::cuda::Resource marked;
 };
+
+namespace smelt::api {
+namespace {
+
+// An event cannot cross the edge of a capture.
+smelt_status* OutsideCapture(const smelt_gpu_memory* memory, void* stream,
+                             absl::FunctionRef<absl::Status()> body) {
+  return Guarded([&] {
+    SMELT_RETURN_IF_ERROR(Require(memory, "memory"));
+    return memory->gpu->Use([&] {
+      SMELT_ASSIGN_OR_RETURN(const bool is_capturing, memory->gpu->IsCapturing(stream));
+      return is_capturing ? absl::OkStatus() : body();
+    });
+  });
+}
+
+}  // namespace
+}  // namespace smelt::api
 
 smelt_status* smelt_device_check(smelt_device device) {
   return smelt::api::Guarded([&] {
@@ -37,6 +57,22 @@ smelt_status* smelt_gpu_memory_create(int32_t gpu, size_t size, smelt_gpu_memory
 
 void* smelt_gpu_memory_data(const smelt_gpu_memory* memory) {
   return memory != nullptr ? memory->block.get() : nullptr;
+}
+
+smelt_status* smelt_gpu_memory_mark(smelt_gpu_memory* memory, void* stream) {
+  return smelt::api::OutsideCapture(memory, stream, [&] {
+    if (!memory->marked) {
+      SMELT_ASSIGN_OR_RETURN(memory->marked, memory->gpu->CreateEvent(smelt::cuda::Gpu::Timed::kNo));
+    }
+    return memory->gpu->driver().record_event(memory->marked.get(), stream);
+  });
+}
+
+smelt_status* smelt_gpu_memory_await(smelt_gpu_memory* memory, void* stream) {
+  return smelt::api::OutsideCapture(memory, stream, [&] {
+    if (!memory->marked) return absl::OkStatus();
+    return memory->gpu->driver().make_stream_wait(stream, memory->marked.get(), 0);
+  });
 }
 
 void smelt_gpu_memory_free(smelt_gpu_memory* memory) { delete memory; }

@@ -32,6 +32,7 @@ struct Entry {
 struct Driver {
   Entry<unsigned> init = {"cuInit"};
   Entry<int, const char**> get_error_string = {"cuGetErrorString"};
+  Entry<int*> version = {"cuDriverGetVersion"};
   Entry<int*> device_count = {"cuDeviceGetCount"};
   Entry<int*, int> get_device = {"cuDeviceGet"};
   Entry<int*, int, int> device_attribute = {"cuDeviceGetAttribute"};
@@ -54,6 +55,8 @@ struct Driver {
   Entry<> wait_for_all = {"cuCtxSynchronize"};
   Entry<Handle> wait_for_stream = {"cuStreamSynchronize"};
   Entry<Handle, Handle, unsigned> make_stream_wait = {"cuStreamWaitEvent"};
+  Entry<Handle, int*> capture_status = {"cuStreamIsCapturing"};
+  Entry<int*> swap_capture_mode = {"cuThreadExchangeStreamCaptureMode"};
   Entry<Handle*, unsigned> create_event = {"cuEventCreate"};
   Entry<Handle> destroy_event = {"cuEventDestroy_v2"};
   Entry<Handle, Handle> record_event = {"cuEventRecord"};

@@ -20,6 +20,7 @@ constexpr int kProcessors = 16;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
 constexpr int kPointerMemoryType = 2;
+constexpr int kPointerIsManaged = 8;
 constexpr int kPointerDeviceOrdinal = 9;
 constexpr unsigned kHostMemory = 1;
 constexpr int kJitErrorLog = 5;
@@ -27,19 +28,33 @@ constexpr int kJitErrorLogBytes = 6;
 constexpr unsigned kEventWithoutTiming = 2;
 
 constexpr std::pair kOldestCapability = {7, 5};
+// CUDA 12.1, the first to load PTX 8.1.
+constexpr int kOldestDriver = 12010;
+
+std::string VersionText(int version) { return absl::StrCat(version / 1000, ".", version % 1000 / 10); }
+
+absl::StatusOr<std::pair<int, int>> CapabilityOf(const Driver& driver, int device) {
+  std::pair<int, int> capability;
+  SMELT_RETURN_IF_ERROR(driver.device_attribute(&capability.first, kCapabilityMajor, device));
+  SMELT_RETURN_IF_ERROR(driver.device_attribute(&capability.second, kCapabilityMinor, device));
+  return capability;
+}
 
 absl::StatusOr<int> FindDevice(int index) {
   SMELT_ASSIGN_OR_RETURN(const Driver* const driver, OpenDriver());
   int count = 0;
   SMELT_RETURN_IF_ERROR(driver->init(0));
+  int version = 0;
+  SMELT_RETURN_IF_ERROR(driver->version(&version));
+  if (version < kOldestDriver)
+    return UserError("the NVIDIA driver is for CUDA ", VersionText(version), ", and smelt needs ",
+                     VersionText(kOldestDriver));
   SMELT_RETURN_IF_ERROR(driver->device_count(&count));
   if (index < 0 || index >= count)
     return UserError("GPU ", index, " was asked for, and the driver has ", count);
   int device = 0;
-  std::pair<int, int> capability;
   SMELT_RETURN_IF_ERROR(driver->get_device(&device, index));
-  SMELT_RETURN_IF_ERROR(driver->device_attribute(&capability.first, kCapabilityMajor, device));
-  SMELT_RETURN_IF_ERROR(driver->device_attribute(&capability.second, kCapabilityMinor, device));
+  SMELT_ASSIGN_OR_RETURN(const auto capability, CapabilityOf(*driver, device));
   if (capability >= kOldestCapability) return device;
   return UserError("GPU ", index, " has compute capability ", capability.first, ".",
                    capability.second, ", and smelt needs ", kOldestCapability.first, ".",
@@ -73,13 +88,13 @@ Gpu::~Gpu() {
 }
 
 absl::StatusOr<double> Gpu::PeakOperationsPerMicrosecond() const {
-  // Each processor has four schedulers, which issue to one warp in a cycle.
-  constexpr double kOperationsPerCycle = 4 * kWarpThreads;
+  SMELT_ASSIGN_OR_RETURN(const auto capability, CapabilityOf(driver_, device_));
+  const double results_per_cycle = capability < std::pair(8, 6) ? 64 : 128;
   int kilohertz = 0;
   int processors = 0;
   SMELT_RETURN_IF_ERROR(driver_.device_attribute(&kilohertz, kKilohertz, device_));
   SMELT_RETURN_IF_ERROR(driver_.device_attribute(&processors, kProcessors, device_));
-  return kOperationsPerCycle * processors * kilohertz / 1e3;
+  return results_per_cycle * processors * kilohertz / 1e3;
 }
 
 absl::Status Gpu::Use(absl::FunctionRef<absl::Status()> body) const {
@@ -161,9 +176,19 @@ absl::Status Gpu::CheckOwns(const void* address) const {
   int owner = 0;
   absl::Status status = driver_.pointer_attribute(&type, kPointerMemoryType, address);
   if (status.ok()) status = driver_.pointer_attribute(&owner, kPointerDeviceOrdinal, address);
-  if (status.ok() && type != kHostMemory && owner == index_) return status;
+  // Any GPU can use managed memory, whichever it was allocated for.
+  unsigned is_managed = 0;
+  if (status.ok() && owner != index_)
+    status = driver_.pointer_attribute(&is_managed, kPointerIsManaged, address);
+  if (status.ok() && type != kHostMemory && (owner == index_ || is_managed != 0)) return status;
   return UserError("it is not in the memory of GPU ", index_, status.ok() ? "" : ": ",
                    status.message());
+}
+
+absl::StatusOr<bool> Gpu::IsCapturing(Handle stream) const {
+  int status = 0;
+  SMELT_RETURN_IF_ERROR(driver_.capture_status(stream, &status));
+  return status != 0;
 }
 
 absl::Status Gpu::Copy(void* to, const void* from, int64_t bytes, Handle stream) const {

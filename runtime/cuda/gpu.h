@@ -55,6 +55,8 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
 
   // A wrong address would fault, and end all of the process's work on the GPU.
   absl::Status CheckOwns(const void* address) const;
+  // Whether what goes into the stream is recorded for a CUDA graph, and not run.
+  absl::StatusOr<bool> IsCapturing(Handle stream) const;
   // Between any two kinds of memory.
   absl::Status Copy(void* to, const void* from, int64_t bytes, Handle stream) const;
   absl::Status Launch(Handle function, int64_t thread_blocks, int threads, int64_t shared_bytes,

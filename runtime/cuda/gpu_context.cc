@@ -4,10 +4,12 @@
 #include <bit>
 #include <cstring>
 #include <limits>
+#include <set>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "ir/types/status.h"
 #include "runtime/cuda/transfers.h"
 #include "runtime/run/run_errors.h"
@@ -19,6 +21,7 @@ namespace {
 constexpr int64_t kMostBlocks = std::numeric_limits<int32_t>::max();
 // The failure word holds a call's position above a kernel's status, so the earliest call wins.
 constexpr int kCallShift = 32;
+constexpr int kRelaxedCapture = 2;
 constexpr uint64_t kNoFailure = ~uint64_t{0};
 
 class GpuContext final : public Context {
@@ -76,7 +79,9 @@ class GpuContext final : public Context {
   }
 
   absl::StatusOr<std::shared_ptr<void>> Allocate(int64_t bytes) override {
-    return gpu_.Allocate(bytes);
+    SMELT_ASSIGN_OR_RETURN(Resource memory, gpu_.Allocate(bytes));
+    own_workspace_ = memory;
+    return memory;
   }
 
   absl::Status Place(std::byte* workspace) override {
@@ -103,6 +108,8 @@ class GpuContext final : public Context {
                       const RunOptions& options, absl::FunctionRef<absl::Status()> launch) {
     const DefaultFloatMode float_mode;
     return gpu_.Use([&] {
+      SMELT_ASSIGN_OR_RETURN(const bool is_capturing, gpu_.IsCapturing(options.stream));
+      if (is_capturing) return Capture(inputs, outputs, options, launch);
       SMELT_RETURN_IF_ERROR(Prepare(inputs, outputs, options.workspace));
       absl::Status status = Begin(options.stream);
       if (status.ok()) status = launch();
@@ -119,6 +126,33 @@ class GpuContext final : public Context {
       transfers_.Finish();
       return Failure();
     });
+  }
+
+  // A CUDA graph may depend on nothing from outside its capture, and nothing may wait for what is
+  // captured. So its launches are not ordered with the context's other runs.
+  absl::Status Capture(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs,
+                       const RunOptions& options, absl::FunctionRef<absl::Status()> launch) {
+    const auto refuse = [&](absl::string_view reason) {
+      return WithSource(program().signature(),
+                        absl::FailedPreconditionError(absl::StrCat(
+                            "the run cannot be captured in a CUDA graph, because ", reason)));
+    };
+    if (!options.is_asynchronous) return refuse("it is not asynchronous");
+    if (failure_word_) return refuse("it checks indices, and would have to wait for the verdict");
+    // Only this mode allows allocating during a capture.
+    int mode = kRelaxedCapture;
+    SMELT_RETURN_IF_ERROR(driver_.swap_capture_mode(&mode));
+    absl::Status status;
+    {
+      const absl::Cleanup restore = [&] { status.Update(driver_.swap_capture_mode(&mode)); };
+      status = Prepare(inputs, outputs, options.workspace);
+    }
+    SMELT_RETURN_IF_ERROR(status);
+    if (transfers_.touches_host()) return refuse("a tensor is in the host's memory");
+    captured_workspaces_.insert(own_workspace_.lock());
+    SMELT_RETURN_IF_ERROR(transfers_.CopyIn(options.stream));
+    SMELT_RETURN_IF_ERROR(launch());
+    return End(options.stream);
   }
 
   absl::Status Begin(Handle stream) {
@@ -167,6 +201,9 @@ class GpuContext final : public Context {
   const Driver& driver_;
   Transfers transfers_;
   bool has_workspace_ = false;
+  std::weak_ptr<void> own_workspace_;
+  // A CUDA graph keeps their addresses, so a larger run must not free them.
+  std::set<Resource> captured_workspaces_;
   // Alongside the plan's steps.
   std::vector<Handle> functions_;
   std::vector<int64_t> parameters_;

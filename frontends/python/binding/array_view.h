@@ -34,6 +34,14 @@ class ArrayView {
   void OpenAs(nb::handle array, smelt_dtype dtype, Access access);
 
   const smelt_tensor& tensor() const { return tensor_; }
+  // Managed memory belongs to no one GPU, and DLPack gives it the number 0.
+  smelt_tensor tensor_for(int32_t gpu) const {
+    smelt_tensor tensor = tensor_;
+    if (tensor.device.type == SMELT_DEVICE_CUDA &&
+        shared_.device_type() == nb::device::cuda_managed::value)
+      tensor.device.index = gpu;
+    return tensor;
+  }
   int64_t element_bytes() const {
     return buffer_.obj != nullptr ? buffer_.itemsize : static_cast<int64_t>(shared_.itemsize());
   }

@@ -3,11 +3,21 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
 #include <vector>
 
 #include "frontends/python/binding/array_view.h"
 
 namespace smelt::python {
+namespace {
+
+nb::object GpuArrayType() { return nb::module_::import_("smelt._devices").attr("GpuArray"); }
+
+smelt_gpu_memory* MemoryIn(nb::handle capsule) {
+  return static_cast<smelt_gpu_memory*>(nb::cast<nb::capsule>(capsule).data());
+}
+
+}  // namespace
 
 nb::object NewGpuArray(int32_t gpu, const smelt_port& port, nb::handle shape) {
   const auto sizes = nb::cast<std::vector<size_t>>(shape);
@@ -25,7 +35,18 @@ nb::object NewGpuArray(int32_t gpu, const smelt_port& port, nb::handle shape) {
   const nb::ndarray<nb::array_api> array(smelt_gpu_memory_data(memory), sizes.size(), sizes.data(),
                                          owner, nullptr, dtype, nb::device::cuda::value, gpu,
                                          port.layout == SMELT_COLUMN_MAJOR ? 'F' : 'C');
-  return nb::module_::import_("smelt._devices").attr("GpuArray")(array, port.dtype, shape);
+  return GpuArrayType()(array, owner, port.dtype, shape);
+}
+
+void MarkIfGpuArray(nb::handle value, intptr_t stream) {
+  if (!nb::isinstance(value, GpuArrayType())) return;
+  Check(smelt_gpu_memory_mark(MemoryIn(value.attr("_memory")), std::bit_cast<void*>(stream)));
+}
+
+void DefineGpuArrays(nb::module_& module) {
+  module.def("await_gpu_memory", [](nb::handle memory, intptr_t stream) {
+    Check(smelt_gpu_memory_await(MemoryIn(memory), std::bit_cast<void*>(stream)));
+  });
 }
 
 }  // namespace smelt::python

@@ -13,6 +13,7 @@
 #include <variant>
 #include <vector>
 
+#include "frontends/python/binding/gpu_array.h"
 #include "frontends/python/binding/graph.h"
 #include "frontends/python/binding/reports.h"
 #include "frontends/python/binding/runner.h"
@@ -208,4 +209,5 @@ NB_MODULE(_core, module) {
   smelt::python::DefineRunner(module);
   smelt::python::DefineStreams(module);
   smelt::python::DefineReports(module);
+  smelt::python::DefineGpuArrays(module);
 }

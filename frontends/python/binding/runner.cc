@@ -92,7 +92,7 @@ nb::object Runner::Call(const nb::args& arguments, const nb::kwargs& keywords) {
   std::vector<smelt_tensor> tensors(views.size());
   for (size_t input = 0; input < first_output; ++input) {
     Open(views[input], values[input], Access::kRead, inputs_[input].dtype, stream);
-    tensors[input] = views[input].tensor();
+    tensors[input] = views[input].tensor_for(gpu_);
     stays_on_gpu = stays_on_gpu || tensors[input].device.type == SMELT_DEVICE_CUDA;
   }
 
@@ -114,7 +114,7 @@ nb::object Runner::Call(const nb::args& arguments, const nb::kwargs& keywords) {
     } else {
       Open(view, array, Access::kWrite, 0, stream);
     }
-    tensors[first_output + output] = view.tensor();
+    tensors[first_output + output] = view.tensor_for(gpu_);
     results.append(array);
   }
   Signals signals;
@@ -124,6 +124,10 @@ nb::object Runner::Call(const nb::args& arguments, const nb::kwargs& keywords) {
                              tensors.data() + first_output, outputs_.size(), &options);
   });
   idle_.push_back(std::move(context));
+  if (stream && options.asynchronous != 0) {
+    for (size_t input = 0; input < first_output; ++input) MarkIfGpuArray(values[input], *stream);
+    for (const nb::handle result : results) MarkIfGpuArray(result, *stream);
+  }
   return outputs_.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
 }
 

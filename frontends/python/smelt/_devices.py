@@ -7,6 +7,8 @@ from typing import Any
 from . import _core
 from ._dtypes import DTYPES
 
+_LEGACY_STREAM = 1
+
 
 def gpu_of(device: str) -> int | None:
     """The GPU's number, or None for the CPU."""
@@ -31,8 +33,9 @@ def name_of(gpu: int | None) -> str:
 class GpuArray:
     """A result in a GPU's memory. `torch.from_dlpack` and its like take it without a copy."""
 
-    def __init__(self, array: Any, dtype: int, shape: tuple[int, ...]) -> None:
+    def __init__(self, array: Any, memory: object, dtype: int, shape: tuple[int, ...]) -> None:
         self._array = array
+        self._memory = memory
         self.dtype = DTYPES[dtype]
         self.shape = shape
 
@@ -41,7 +44,9 @@ class GpuArray:
         return name_of(self.__dlpack_device__()[1])
 
     def __dlpack__(self, *, stream: Any = None, **options: Any) -> Any:
-        # It was complete when the call returned, so no stream needs to wait.
+        # DLPack's None is the legacy default stream, and its -1 asks for no waiting.
+        if stream != -1:
+            _core.await_gpu_memory(self._memory, _LEGACY_STREAM if stream is None else stream)
         return self._array.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:

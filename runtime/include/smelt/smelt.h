@@ -94,6 +94,10 @@ smelt_status* smelt_device_check(smelt_device device);
 typedef struct smelt_gpu_memory smelt_gpu_memory;
 smelt_status* smelt_gpu_memory_create(int32_t gpu, size_t size, smelt_gpu_memory** memory);
 void* smelt_gpu_memory_data(const smelt_gpu_memory* memory);
+/* These order its uses in several streams. Mark it once work on it is in a stream. Any stream that
+ * then awaits it goes on only after that work. Both do nothing in a stream that is capturing. */
+smelt_status* smelt_gpu_memory_mark(smelt_gpu_memory* memory, void* stream);
+smelt_status* smelt_gpu_memory_await(smelt_gpu_memory* memory, void* stream);
 void smelt_gpu_memory_free(smelt_gpu_memory* memory);
 
 /* A view of your memory. All tensors in one array have the same `struct_size`. */

@@ -1,4 +1,4 @@
-smelt_library(smelt_hunt FOLDERS . fast_reference USES smelt_compiler smelt_runtime smelt_test_support)
+smelt_library(smelt_hunt FOLDERS . fast_reference USES smelt_compiler smelt_frontends smelt_runtime smelt_test_support)
 target_compile_options(smelt_hunt PRIVATE -fopenmp-simd)
 
 add_executable(hunt)

@@ -134,6 +134,25 @@ TEST_F(GpuRuns, NothingIsFreedUnderARunThatHasNotEnded) {
   EXPECT_TRUE(large.IsRight(stream(0)));
 }
 
+TEST_F(GpuRuns, ARunCanBeCapturedInACudaGraph) {
+  Context context(LoadCentre());
+  const CentreOnGpu earlier(30, stream(1));
+  ASSERT_TRUE(IsOk(earlier.Run(context, {.stream = stream(1), .asynchronous = true})));
+  CentreOnGpu centre(5000, stream(0));
+  simulator::BeginCapture(stream(0));
+  EXPECT_TRUE(Fails(centre.Run(context, {.stream = stream(0)}), SMELT_UNSUPPORTED,
+                    "cannot be captured in a CUDA graph, because it is not asynchronous"));
+  EXPECT_TRUE(Fails(Centre(6).Run(context, {.stream = stream(0), .asynchronous = true}),
+                    SMELT_UNSUPPORTED, "a tensor is in the host's memory"));
+  EXPECT_TRUE(IsOk(centre.Run(context, {.stream = stream(0), .asynchronous = true})));
+  const std::function<void()> launch = simulator::EndCapture();
+  ASSERT_TRUE(launch);
+  // This needs a larger workspace, and the graph still has the address of the old one.
+  EXPECT_TRUE(RunsRight(context, 90000));
+  launch();
+  EXPECT_TRUE(centre.IsRight(stream(0)));
+}
+
 TEST_F(GpuRuns, FreeingMemoryWaitsForEveryStream) {
   {
     const CentreOnGpu centre(2, stream(1));
@@ -209,6 +228,8 @@ TEST_F(GpuRuns, AnUnusableGpuIsAClearError) {
                     "GPU 2 was asked for, and the driver has 2"));
   controls().capability_major = 7;
   EXPECT_TRUE(Fails(CheckGpu(), SMELT_UNSUPPORTED, "capability 7.0, and smelt needs 7.5"));
+  controls().driver_version = 11080;
+  EXPECT_TRUE(Fails(CheckGpu(), SMELT_UNSUPPORTED, "is for CUDA 11.8, and smelt needs 12.1"));
   controls().gpus = 0;
   EXPECT_TRUE(Fails(Context(program).status(), SMELT_UNSUPPORTED, "no usable CUDA GPU: cuInit"));
 }

@@ -52,6 +52,11 @@ TEST(GpuTraffic, ATransposeUsesWholeSectors) {
   EXPECT_LT(TrafficOf("x = f32[n,256]; y = transpose(x) perm=[1,0]", 256).excess, 1.6);
 }
 
+// Each side is read twice, and the result is written once.
+TEST(GpuTraffic, AProductReadsEachSideOnceForATile) {
+  EXPECT_LT(TrafficOf("a = f32[128,n]; b = f32[n,128]; y = matmul(a, b)", 128).excess, 1.7);
+}
+
 TEST(GpuTraffic, RowsThatAreNotAlignedStillCoalesce) {
   EXPECT_LT(TrafficOf("x = f32[n,5001]; y = argmax(x) axis=1", 16).excess, 1.3);
 }

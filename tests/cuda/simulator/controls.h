@@ -4,12 +4,15 @@
 #define SMELT_TESTS_CUDA_SIMULATOR_CONTROLS_H_
 
 #include <cstdint>
+#include <functional>
 
 namespace smelt::simulator {
 
 struct Controls {
   int gpus = 2;
   int capability_major = 8;
+  int capability_minor = 0;
+  int driver_version = 12010;
   // The calls so far. The one whose number is `failing_call` fails.
   int64_t calls = 0;
   int64_t failing_call = -1;
@@ -31,6 +34,11 @@ Controls& controls();
 int ContextDepth();
 // What is in the stream and has not run.
 int64_t PendingWork(void* stream);
+
+// As a CUDA graph's capture in the global mode. The end gives a function that launches the graph
+// into that stream, or nothing if a call has broken the capture's rules.
+void BeginCapture(void* stream);
+std::function<void()> EndCapture();
 
 }  // namespace smelt::simulator
 

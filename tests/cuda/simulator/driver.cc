@@ -31,6 +31,8 @@ enum Result : uint16_t {
   kNotFound = 500,
   kNotReady = 600,
   kLaunchFailed = 719,
+  kCaptureUnsupported = 900,
+  kCaptureIsolation = 905,
   kUnknown = 999,
 };
 
@@ -50,6 +52,12 @@ struct Event {
   std::optional<std::chrono::steady_clock::time_point> time;
 };
 
+struct Capture {
+  void* stream;
+  std::vector<std::function<void()>> work;
+  bool is_broken = false;
+};
+
 struct Machine {
   std::mutex mutex;
   bool is_initialized = false;
@@ -59,6 +67,7 @@ struct Machine {
   std::map<void*, std::shared_ptr<Kernel>> modules;
   std::map<void*, std::shared_ptr<Event>> events;
   std::string fault;
+  std::optional<Capture> capture;
 };
 
 Machine& machine() {
@@ -93,7 +102,25 @@ Result Counted(bool succeeds, int change, Result otherwise) {
   return succeeds ? kSuccess : otherwise;
 }
 
+constexpr int kRelaxedCapture = 2;
+thread_local int capture_mode = 0;
+
+bool IsCapturing(void* stream) {
+  const std::optional<Capture>& capture = machine().capture;
+  return capture && capture->stream == stream;
+}
+bool ForbidsUnsafeCalls() { return machine().capture && capture_mode != kRelaxedCapture; }
+
+Result BreakCapture(Result reason = kCaptureUnsupported) {
+  if (auto& capture = machine().capture) capture->is_broken = true;
+  return reason;
+}
+
 Result Enqueue(void* stream, std::function<void()> work) {
+  if (auto& capture = machine().capture; capture && capture->stream == stream) {
+    capture->work.push_back(std::move(work));
+    return kSuccess;
+  }
   machine().streams[stream].work.push_back(std::move(work));
   return kSuccess;
 }
@@ -137,7 +164,29 @@ int ContextDepth() { return static_cast<int>(context_stack.size()); }
 
 int64_t PendingWork(void* stream) { return std::ssize(machine().streams[stream].work); }
 
+void BeginCapture(void* stream) { machine().capture = {stream}; }
+
+std::function<void()> EndCapture() {
+  const std::optional<Capture> capture = std::exchange(machine().capture, std::nullopt);
+  if (!capture || capture->is_broken) return nullptr;
+  return [graph = *capture] {
+    for (const std::function<void()>& work : graph.work) Enqueue(graph.stream, work);
+  };
+}
+
 extern "C" {
+
+int cuDriverGetVersion(int* version) {
+  return Call(Needs::kNothing, [&] { return *version = controls().driver_version, kSuccess; });
+}
+
+int cuStreamIsCapturing(void* stream, int* status) {
+  return Call(Needs::kContext, [&] { return *status = IsCapturing(stream) ? 1 : 0, kSuccess; });
+}
+
+int cuThreadExchangeStreamCaptureMode(int* mode) {
+  return Call(Needs::kDriver, [&] { return std::swap(*mode, capture_mode), kSuccess; });
+}
 
 int cuGetErrorString(int result, const char** words) {
   *words = result == kLaunchFailed ? machine().fault.c_str() : "a simulated error";
@@ -165,7 +214,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   return Call(Needs::kDriver, [&] {
     // The clock in kHz, the processors, and the compute capability.
     const std::map<int, int> known = {
-        {13, 1000}, {16, 1}, {75, controls().capability_major}, {76, 0}};
+        {13, 1000}, {16, 1}, {75, controls().capability_major}, {76, controls().capability_minor}};
     return known.contains(attribute) ? (*value = known.at(attribute), kSuccess) : kInvalidValue;
   });
 }
@@ -221,10 +270,17 @@ int cuModuleGetFunction(void** function, void* module, const char* name) {
 
 int cuMemAlloc_v2(uint64_t* address, size_t size) {
   return Call(Needs::kContext, [&] {
+    if (ForbidsUnsafeCalls()) return BreakCapture();
     if (size > kMostBytes) return kOutOfMemory;
     if (size > 0) *address = machine().memory.Allocate(size, context_stack.back());
     return Counted(size > 0, 1, kInvalidValue);
   });
+}
+
+int cuMemAllocManaged(uint64_t* address, size_t size, unsigned /*flags*/) {
+  const int result = cuMemAlloc_v2(address, size);
+  if (result == kSuccess) machine().memory.Find(*address)->is_managed = true;
+  return result;
 }
 
 int cuMemFree_v2(uint64_t address) {
@@ -235,9 +291,10 @@ int cuMemFree_v2(uint64_t address) {
 int cuPointerGetAttribute(int* value, int attribute, uint64_t address) {
   return Call(Needs::kContext, [&] {
     const GlobalMemory::Allocation* allocation = machine().memory.Find(address);
-    if (allocation == nullptr || (attribute != 2 && attribute != 9)) return kInvalidValue;
-    *value = attribute == 9 ? allocation->gpu : 2;
-    return kSuccess;
+    if (allocation == nullptr) return kInvalidValue;
+    // The type of memory, whether it is managed, and its GPU.
+    const std::map<int, int> known = {{2, 2}, {8, allocation->is_managed}, {9, allocation->gpu}};
+    return known.contains(attribute) ? (*value = known.at(attribute), kSuccess) : kInvalidValue;
   });
 }
 
@@ -274,7 +331,7 @@ int cuLaunchKernel(void* function, unsigned blocks, unsigned grid_y, unsigned gr
 }
 
 int cuStreamSynchronize(void* stream) {
-  const Result result = Call(Needs::kContext, [&] { return Drain(stream); });
+  const Result result = Call(Needs::kContext, [&] { return IsCapturing(stream) ? BreakCapture() : Drain(stream); });
   // A wait fails only when the work is lost.
   if (result == kUnknown) machine().streams.erase(stream);
   return result;
@@ -289,6 +346,8 @@ int cuCtxSynchronize() {
 
 int cuStreamWaitEvent(void* stream, void* event, unsigned /*flags*/) {
   return Call(Needs::kContext, [&] {
+    // No event here is recorded within a capture.
+    if (IsCapturing(stream)) return BreakCapture(kCaptureIsolation);
     return Enqueue(stream, [now = *machine().events.at(event)] { Drain(now.stream, now.after); });
   });
 }
@@ -308,6 +367,8 @@ int cuEventDestroy_v2(void* event) {
 
 int cuEventRecord(void* handle, void* stream) {
   return Call(Needs::kContext, [&] {
+    // CUDA allows it, but then refuses every wait for that event from outside the capture.
+    if (IsCapturing(stream)) return BreakCapture();
     const std::shared_ptr<Event> event = machine().events.at(handle);
     *event = {event->is_timed, stream, machine().streams[stream].done + PendingWork(stream) + 1};
     return Enqueue(stream, [event] { event->time = std::chrono::steady_clock::now(); });
@@ -316,6 +377,7 @@ int cuEventRecord(void* handle, void* stream) {
 
 int cuEventSynchronize(void* handle) {
   return Call(Needs::kContext, [&] {
+    if (ForbidsUnsafeCalls()) return BreakCapture();
     const Event& event = *machine().events.at(handle);
     return Drain(event.stream, event.after);
   });

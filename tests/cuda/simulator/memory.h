@@ -52,6 +52,7 @@ class GlobalMemory {
     uint64_t address;
     int gpu;
     Region region;
+    bool is_managed = false;
   };
 
   uint64_t Allocate(size_t size, int gpu);

@@ -13,6 +13,7 @@ capsule_pointer = ctypes.pythonapi.PyCapsule_GetPointer
 capsule_pointer.argtypes = [ctypes.py_object, ctypes.c_char_p]
 capsule_pointer.restype = ctypes.POINTER(ctypes.c_uint64)
 driver = ctypes.CDLL("libcuda.so.1")
+CUDA, MANAGED = 2, 13
 
 
 def copy(to, source, size, stream=1, waits=True):
@@ -24,26 +25,31 @@ def copy(to, source, size, stream=1, waits=True):
     assert driver.cuCtxPopCurrent_v2(ctypes.byref(context)) == 0
 
 
-def address_of(array):
-    capsule = array.__dlpack__()
+def address_of(array, stream):
+    capsule = array.__dlpack__(stream=stream)
     return capsule_pointer(capsule, b"dltensor")[0]
 
 
 class Foreign:
     """Another library's array on the GPU. It fills its memory in the consumer's stream."""
 
-    def __init__(self, host):
+    def __init__(self, host, kind=CUDA):
         self.host = host
+        self.kind = kind
         self.streams = []
         self.memory = ctypes.c_uint64()
         context = ctypes.c_void_p()
         assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
         assert driver.cuCtxPushCurrent_v2(context) == 0
-        assert driver.cuMemAlloc_v2(ctypes.byref(self.memory), ctypes.c_size_t(host.nbytes)) == 0
+        place = ctypes.byref(self.memory), ctypes.c_size_t(host.nbytes)
+        if kind == MANAGED:
+            assert driver.cuMemAllocManaged(*place, 1) == 0
+        else:
+            assert driver.cuMemAlloc_v2(*place) == 0
         assert driver.cuCtxPopCurrent_v2(ctypes.byref(context)) == 0
 
     def __dlpack_device__(self):
-        return 2, 0
+        return self.kind, 0
 
     def __dlpack__(self, stream=None):
         if stream is not None:
@@ -52,13 +58,13 @@ class Foreign:
         # A DLTensor starts with its address, and then its device.
         capsule = self.host.__dlpack__()
         fields = capsule_pointer(capsule, b"dltensor")
-        fields[0], fields[1] = self.memory.value, 2
+        fields[0], fields[1] = self.memory.value, self.kind
         return capsule
 
 
-def to_host(array, like, stream=1):
+def to_host(array, like, stream=1, waits=True):
     host = np.zeros_like(like)
-    copy(host.ctypes.data, address_of(array), host.nbytes, stream)
+    copy(host.ctypes.data, address_of(array, stream if waits else -1), host.nbytes, stream)
     return host
 
 
@@ -91,8 +97,19 @@ assert_array_equal(to_host(halves, Y.astype(halves.dtype)), Y.astype(ml_dtypes.b
 # With `out` and `stream`, the call does not wait.
 doubled = Foreign(2 * X)
 on_gpu(doubled, out=(y, best), stream=77)
-assert_array_equal(to_host(y, Y), Y)
-assert_array_equal(to_host(y, Y, stream=77), 2 * Y)
+assert_array_equal(to_host(y, Y, waits=False), Y)
+# A consumer in another stream gets the new values, and so does another call.
+assert_array_equal(to_host(y, Y, stream=78), 2 * Y)
+again = Foreign(X)
+on_gpu(again, out=(y, best), stream=77)
+assert_array_equal(to_host(smelt.jit(lambda v: -v, device="cuda")(y), Y), -Y)
+
+# Managed memory is numbered 0, and any GPU can use it.
+host = np.zeros_like(Y)
+smelt.jit(centre, device="cuda:1")(Foreign(X, MANAGED), out=(host, np.zeros_like(BEST)))
+assert_array_equal(host, Y)
+with pytest.raises(ValueError, match="it is on GPU 0, and the run is on GPU 1"):
+    smelt.jit(centre, device="cuda:1")(Foreign(X))
 
 # Without a stream it is the default one, and `out` may be the host's.
 x, y = Foreign(X), np.zeros_like(Y)

@@ -15,14 +15,12 @@
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "frontends/graph_files.h"
-#include "frontends/npy/npy.h"
 #include "ir/types/status.h"
-#include "runtime/files/output_files.h"
 #include "tests/compiler/hunt/miscompile.h"
 #include "tests/compiler/hunt/program/fusion_timing.h"
 #include "tests/compiler/hunt/program/quarry.h"
 #include "tests/compiler/hunt/program/tally.h"
+#include "tests/compiler/hunt/saved_example.h"
 #include "tests/compiler/hunt/shrink.h"
 
 namespace smelt {
@@ -88,19 +86,6 @@ bool AllPass(uint64_t begin, uint64_t end, const Hunt& hunt) {
   });
 }
 
-absl::Status Save(const Example& example, const std::string& folder) {
-  SMELT_RETURN_IF_ERROR(MakeFolder(folder));
-  SMELT_RETURN_IF_ERROR(SaveGraph(example.graph, folder + "/graph.json"));
-  OutputFiles files;
-  for (size_t i = 0; i < example.inputs.size(); ++i) {
-    const std::string& name = example.graph[example.graph.inputs[i].node].origin.name;
-    SMELT_RETURN_IF_ERROR(
-        files.Add(absl::StrCat(folder, "/", name, ".npy"),
-                  [&](std::ostream& out) { return WriteNpy(example.inputs[i], out); }));
-  }
-  return files.Commit();
-}
-
 void Report(uint64_t seed, const Hunt& hunt) {
   const Setting setting = hunt.quarry.SettingOf(seed);
   const Example whole = hunt.quarry.ExampleOf(seed);
@@ -115,7 +100,7 @@ void Report(uint64_t seed, const Hunt& hunt) {
   if (!Holds([&] { return (std::cout << FindInTime(small, setting) << '\n').flush().good(); }))
     std::cout << "it crashes or hangs\n";
   if (!hunt.folder.empty())
-    std::cout << Save(small, absl::StrCat(hunt.folder, "/", seed)).message() << '\n';
+    std::cout << SaveExample(small, absl::StrCat(hunt.folder, "/", seed)).message() << '\n';
 }
 
 // On this machine's own code. It checks no result.
@@ -134,7 +119,7 @@ int TimeFusion(const Hunt& hunt) {
                                  ToString(setting), ratio)
               << (hunt.folder.empty()
                       ? ""
-                      : Save(example, absl::StrCat(hunt.folder, "/", seed)).message())
+                      : SaveExample(example, absl::StrCat(hunt.folder, "/", seed)).message())
               << '\n'
               << std::flush;
   }
@@ -146,7 +131,7 @@ int TimeFusion(const Hunt& hunt) {
 int WriteExamples(const Hunt& hunt) {
   absl::Status status;
   for (uint64_t seed = hunt.first; seed < hunt.first + hunt.count && status.ok(); ++seed)
-    status = Save(hunt.quarry.ExampleOf(seed), absl::StrCat(hunt.folder, "/", seed));
+    status = SaveExample(hunt.quarry.ExampleOf(seed), absl::StrCat(hunt.folder, "/", seed));
   if (!status.ok()) std::cerr << status.message() << '\n';
   return status.ok() ? 0 : 1;
 }
