@@ -32,8 +32,8 @@ class Program {
 
   // New tensors with the shapes and layouts that a run on `inputs` writes.
   absl::StatusOr<std::vector<Tensor>> AllocateOutputs(absl::Span<const TensorView> inputs) const {
- return smelt::AllocateOutputs(signature(), inputs);
-}
+    return smelt::AllocateOutputs(signature(), inputs);
+  }
 
  private:
   Plan plan_;

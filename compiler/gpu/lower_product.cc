@@ -92,7 +92,8 @@ class TileEmitter {
                       const State bundles = SumBundle(terms);
                       return ForPatch([&](int i) {
                         return accumulators_.Merge(
-                            OfResult(totals, i), accumulators_.Close(OfResult(bundles, i), zero, 1));
+                            OfResult(totals, i),
+                            accumulators_.Close(OfResult(bundles, i), zero, 1));
                       });
                     });
   }
@@ -151,8 +152,8 @@ class TileEmitter {
     }
     sheet.parts.clear();
     for (const Value part : elements.front().second.parts) {
-      sheet.parts.emplace_back(
-          part.dtype(), frame_.ReserveScratch(kSheetTerms * sheet.pitch() * ByteSize(part.dtype())));
+      sheet.parts.emplace_back(part.dtype(), frame_.ReserveScratch(kSheetTerms * sheet.pitch() *
+                                                                   ByteSize(part.dtype())));
     }
     // The loads are in flight together only if no store lies between them.
     for (const auto& [index, element] : elements) {

@@ -13,7 +13,8 @@ State Reducer::Widen(const State& narrow, loops::Value /*origin*/) const {
   return wide;
 }
 
-std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction, Device device) {
+std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction,
+                                     Device device) {
   const Reduction& wanted = kernel.reductions[reduction];
   switch (wanted.kind) {
     case ReduceKind::kSum:

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "compiler/kernel/kernel.h"
-#include "ir/types/device.h"
 #include "compiler/maths/element.h"
+#include "ir/types/device.h"
 
 namespace smelt {
 
@@ -70,7 +70,8 @@ class Reducer {
 };
 
 // The reducer for one of a stage's reductions. Its states are the same on every device.
-std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction, Device device = Device::kCpu);
+std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int reduction,
+                                     Device device = Device::kCpu);
 
 }  // namespace smelt
 

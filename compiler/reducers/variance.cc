@@ -167,7 +167,8 @@ class VarianceOfF64 final : public VarianceReducer {
 }  // namespace
 
 std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction, Device device) {
-  if (FloatAccumulator(reduction) == DType::kF32) return std::make_unique<VarianceOfF32>(reduction, device);
+  if (FloatAccumulator(reduction) == DType::kF32)
+    return std::make_unique<VarianceOfF32>(reduction, device);
   return std::make_unique<VarianceOfF64>(reduction);
 }
 

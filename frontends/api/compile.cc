@@ -95,13 +95,12 @@ absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
                                                   const smelt_compile_options* given) {
   SMELT_ASSIGN_OR_RETURN(const smelt_compile_options options, ReadOptionsStruct(given));
   CompileOptions own = {.cpu = std::string(absl::NullSafeStringView(options.cpu)),
-.fusing = options.unfused != 0 ? Fusing::kOff : Fusing::kOn,
+                        .fusing = options.unfused != 0 ? Fusing::kOff : Fusing::kOn,
                         .checked = options.checked != 0,
                         .interruption = InterruptionFromC(options.deadline_ns, options.is_cancelled,
                                                           options.cancel_state)};
   SMELT_ASSIGN_OR_RETURN(own.threads, ResolveThreadCount(options.threads));
-  SMELT_ASSIGN_OR_RETURN(own.fixed_symbols,
-                         ReadSizes(graph, options.sizes, options.size_count));
+  SMELT_ASSIGN_OR_RETURN(own.fixed_symbols, ReadSizes(graph, options.sizes, options.size_count));
   SMELT_ASSIGN_OR_RETURN(own.device, ChooseDevice(options.device));
   if (options.stride_count > 0) SMELT_RETURN_IF_ERROR(Require(options.strides, "strides"));
   for (const auto& [input, axis, bytes] : absl::MakeSpan(options.strides, options.stride_count)) {

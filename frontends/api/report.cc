@@ -139,8 +139,8 @@ smelt_report DescribeProfile(report::Profile profile, const Request& request) {
     const absl::StatusOr<std::string> drawing = report::DrawGraph(profile.main);
     texts[SMELT_REPORT_PAGE] = report::HtmlPage(profile, drawing);
     if (!drawing.ok())
-      absl::StrAppend(&texts[SMELT_REPORT_NOTES], "the graph is not drawn: ",
-                      drawing.status().message(), "\n");
+      absl::StrAppend(&texts[SMELT_REPORT_NOTES],
+                      "the graph is not drawn: ", drawing.status().message(), "\n");
   }
   return {.texts = std::move(texts), .profile = std::move(profile)};
 }
@@ -204,8 +204,9 @@ smelt_status* smelt_emit(const smelt_graph* graph, const smelt_compile_options* 
       return smelt::UserError("expected a level such as SMELT_LEVEL_GRAPH, found ", level);
     SMELT_ASSIGN_OR_RETURN(const smelt::CompileOptions options,
                            api::ReadCompileOptions(graph->builder.graph(), compile_options));
-    SMELT_ASSIGN_OR_RETURN(std::string text, CompileToText(graph->builder.graph(), options,
-                                                           static_cast<smelt::CompileStage>(level)));
+    SMELT_ASSIGN_OR_RETURN(
+        std::string text,
+        CompileToText(graph->builder.graph(), options, static_cast<smelt::CompileStage>(level)));
     if (!text.ends_with('\n')) text += '\n';
     return smelt_report{{{SMELT_REPORT_TEXT, std::move(text)}}};
   });

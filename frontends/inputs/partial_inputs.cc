@@ -54,7 +54,8 @@ absl::StatusOr<std::vector<Tensor>> CompleteInputs(const Graph& graph,
 
 std::optional<std::string> NanWarning(const PartialInputs& inputs,
                                       const std::vector<Tensor>& outputs) {
-  if (std::ranges::all_of(inputs.given, [](const auto& given) { return given.has_value(); })) return std::nullopt;
+  if (std::ranges::all_of(inputs.given, [](const auto& given) { return given.has_value(); }))
+    return std::nullopt;
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i].gpu || !FirstNan(outputs[i])) continue;
     return absl::StrCat("warning: output ", Quoted(inputs.signature.outputs[i].name),

@@ -96,7 +96,8 @@ bool HasRoomToGain(const Measurement& measurement) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> TimeLayoutCopies(const PartialInputs& inputs, double budget_us) {
+absl::StatusOr<std::vector<std::string>> TimeLayoutCopies(const PartialInputs& inputs,
+                                                          double budget_us) {
   std::vector<std::string> advice;
   for (size_t i = 0; i < inputs.given.size(); ++i) {
     const Port& port = inputs.signature.inputs[i];
@@ -108,21 +109,18 @@ absl::StatusOr<std::vector<std::string>> TimeLayoutCopies(const PartialInputs& i
       CopyElements(*given, copy);
       return absl::OkStatus();
     });
-    SMELT_ASSIGN_OR_RETURN(const Times times,
-                           TimeRuns(copying, budget_us * kTrialShare));
+    SMELT_ASSIGN_OR_RETURN(const Times times, TimeRuns(copying, budget_us * kTrialShare));
     const std::string actual = LayoutText(OtherLayout(port.layout));
     advice.push_back(absl::StrCat(
         "Input ", Quoted(port.name), " is declared ", LayoutText(port.layout), ", but its data is ",
-        actual, ". Each run on such data starts with a copy, which takes ",
-        TimeText(times.median), R"( on top of the times above. Declare "layout": )", actual,
-        "."));
+        actual, ". Each run on such data starts with a copy, which takes ", TimeText(times.median),
+        R"( on top of the times above. Declare "layout": )", actual, "."));
   }
   return advice;
 }
 
 std::vector<std::string> TryChanges(const Graph& original, const CompileOptions& options,
-                                    const std::vector<Tensor>& inputs,
-                                    const Workload& workload,
+                                    const std::vector<Tensor>& inputs, const Workload& workload,
                                     const Measurement& measurement, double budget_us) {
   std::vector<Change> changes;
   if (HasRoomToGain(measurement)) {
@@ -133,12 +131,10 @@ std::vector<std::string> TryChanges(const Graph& original, const CompileOptions&
     Graph graph = original;
     CompileOptions changed_options = options;
     change.make(graph, changed_options);
-    SMELT_ASSIGN_OR_RETURN(const Compiled compiled,
-                           CompileGraph(graph, changed_options));
+    SMELT_ASSIGN_OR_RETURN(const Compiled compiled, CompileGraph(graph, changed_options));
     SMELT_ASSIGN_OR_RETURN(const auto changed,
                            Workload::Make(compiled, inputs, workload.threads()));
-    return TimeRatio(workload.MakeSampler(), changed->MakeSampler(),
-                             budget_us * kTrialShare);
+    return TimeRatio(workload.MakeSampler(), changed->MakeSampler(), budget_us * kTrialShare);
   };
 
   const double one_trial_us =
@@ -157,10 +153,9 @@ std::vector<std::string> TryChanges(const Graph& original, const CompileOptions&
   for (const auto& [gain, words] : gains)
     advice.push_back(absl::StrFormat("Measured %.1fx as fast: %s.", gain, words));
   if (tried < changes.size()) {
-    advice.push_back(
-        absl::StrCat("There was no time to try ",
-                     CountText(static_cast<int64_t>(changes.size() - tried), "change"),
-                     " of sizes or layouts. A larger --seconds gives more."));
+    advice.push_back(absl::StrCat("There was no time to try ",
+                                  CountText(static_cast<int64_t>(changes.size() - tried), "change"),
+                                  " of sizes or layouts. A larger --seconds gives more."));
   }
   return advice;
 }

@@ -116,9 +116,11 @@ absl::Status Workload::Reset() const {
 Sampler Workload::MakeSampler() const {
   std::function<absl::Status()> reset;
   if (!updated_.empty()) reset = [this] { return Reset(); };
-  return Sampler([context = context_.get(),
-                  arguments = api::RunArguments(inputs_, outputs_)] { return arguments.Run(context); },
-                 reset);
+  return Sampler(
+      [context = context_.get(), arguments = api::RunArguments(inputs_, outputs_)] {
+        return arguments.Run(context);
+      },
+      reset);
 }
 
 absl::StatusOr<std::vector<double>> Workload::TimeKernels() const {

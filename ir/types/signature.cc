@@ -167,8 +167,8 @@ absl::StatusOr<Extents> SymbolValues::Evaluate(const Shape& shape) const {
   return extents;
 }
 
-absl::StatusOr<std::vector<Tensor>> AllocateOutputs(const Signature& signature, 
-    absl::Span<const TensorView> inputs) {
+absl::StatusOr<std::vector<Tensor>> AllocateOutputs(const Signature& signature,
+                                                    absl::Span<const TensorView> inputs) {
   SymbolValues symbols;
   SMELT_RETURN_IF_ERROR(symbols.Bind(signature, inputs));
   std::vector<Tensor> outputs;

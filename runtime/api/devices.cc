@@ -62,7 +62,8 @@ void* smelt_gpu_memory_data(const smelt_gpu_memory* memory) {
 smelt_status* smelt_gpu_memory_mark(smelt_gpu_memory* memory, void* stream) {
   return smelt::api::OutsideCapture(memory, stream, [&] {
     if (!memory->marked) {
-      SMELT_ASSIGN_OR_RETURN(memory->marked, memory->gpu->CreateEvent(smelt::cuda::Gpu::Timed::kNo));
+      SMELT_ASSIGN_OR_RETURN(memory->marked,
+                             memory->gpu->CreateEvent(smelt::cuda::Gpu::Timed::kNo));
     }
     return memory->gpu->driver().record_event(memory->marked.get(), stream);
   });

@@ -29,13 +29,13 @@ Library OpenLibrary() {
       library.problem = absl::StrCat("the NVIDIA driver is too old: it lacks ", entry.name);
   };
   Driver& d = library.driver;
-  [&](auto&... entries) {
-    (find(entries), ...);
-  }(d.init, d.get_error_string, d.version, d.device_count, d.get_device, d.device_attribute, d.retain_context,
-    d.release_context, d.push_context, d.pop_context, d.load_module, d.unload_module,
-    d.get_function, d.allocate, d.free, d.pointer_attribute, d.copy, d.fill, d.launch,
-    d.wait_for_all, d.wait_for_stream, d.make_stream_wait, d.capture_status, d.swap_capture_mode, d.create_event, d.destroy_event,
-    d.record_event, d.wait_for_event, d.milliseconds_between);
+  [&](auto&... entries) { (find(entries), ...); }(
+      d.init, d.get_error_string, d.version, d.device_count, d.get_device, d.device_attribute,
+      d.retain_context, d.release_context, d.push_context, d.pop_context, d.load_module,
+      d.unload_module, d.get_function, d.allocate, d.free, d.pointer_attribute, d.copy, d.fill,
+      d.launch, d.wait_for_all, d.wait_for_stream, d.make_stream_wait, d.capture_status,
+      d.swap_capture_mode, d.create_event, d.destroy_event, d.record_event, d.wait_for_event,
+      d.milliseconds_between);
   return library;
 }
 

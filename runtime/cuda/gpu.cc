@@ -31,7 +31,9 @@ constexpr std::pair kOldestCapability = {7, 5};
 // CUDA 12.1, the first to load PTX 8.1.
 constexpr int kOldestDriver = 12010;
 
-std::string VersionText(int version) { return absl::StrCat(version / 1000, ".", version % 1000 / 10); }
+std::string VersionText(int version) {
+  return absl::StrCat(version / 1000, ".", version % 1000 / 10);
+}
 
 absl::StatusOr<std::pair<int, int>> CapabilityOf(const Driver& driver, int device) {
   std::pair<int, int> capability;

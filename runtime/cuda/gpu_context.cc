@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstring>
 #include <limits>
-#include <set>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 

@@ -27,10 +27,12 @@ def mismatch(got, want, case):
     actual, wanted = flat(got["value"]), flat(want["value"])
     if len(actual) != len(wanted):
         return f"has {len(actual)} values, not {len(wanted)}"
-    for index, (a, b) in enumerate(zip(actual, wanted)):
+    for index, (a, b) in enumerate(zip(actual, wanted, strict=True)):
         if want["dtype"] in RTOL:
             a, b, rtol = float(a), float(b), case.get("rtol", RTOL[want["dtype"]])
-            same = math.isclose(a, b, rel_tol=rtol, abs_tol=case.get("atol", rtol)) or (a != a and b != b)
+            same = math.isclose(a, b, rel_tol=rtol, abs_tol=case.get("atol", rtol)) or (
+                a != a and b != b
+            )
         else:
             same = a == b
         if not same:
@@ -41,11 +43,17 @@ def mismatch(got, want, case):
 def failure(smelt, case, flags):
     with tempfile.TemporaryDirectory() as folder:
         graph, inputs = Path(folder, "g.json"), Path(folder, "i.json")
-        graph.write_bytes(case["text"].encode() if "text" in case else json.dumps(case["graph"]).encode())
+        graph.write_bytes(
+            case["text"].encode() if "text" in case else json.dumps(case["graph"]).encode()
+        )
         inputs.write_text(json.dumps(case.get("inputs", {})))
         try:
-            done = subprocess.run([smelt, "run", graph, "--inputs", inputs, "--json", *flags],
-                                  capture_output=True, text=True, timeout=120)
+            done = subprocess.run(
+                [smelt, "run", graph, "--inputs", inputs, "--json", *flags],
+                capture_output=True,
+                text=True,
+                timeout=120,
+            )
         except subprocess.TimeoutExpired:
             return "no answer in 120 s"
     message = done.stderr.replace(folder, "")
@@ -64,9 +72,12 @@ def failure(smelt, case, flags):
 def main():
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
-    (smelt, *files), flags = words[:split], words[split + 1:]
-    cases = [json.loads(line) for file in files or sorted(Path(__file__).parent.glob("*.jsonl"))
-             for line in Path(file).read_text().splitlines()]
+    (smelt, *files), flags = words[:split], words[split + 1 :]
+    cases = [
+        json.loads(line)
+        for file in files or sorted(Path(__file__).parent.glob("*.jsonl"))
+        for line in Path(file).read_text().splitlines()
+    ]
     failed = 0
     for case in cases:
         if problem := failure(smelt, case, flags):

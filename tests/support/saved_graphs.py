@@ -1,4 +1,4 @@
-"""Graphs with their inputs, from a folder that `hunt --write` made or a file of conformance cases."""
+"""Graphs with their inputs, from a folder of `hunt --write` or a file of conformance cases."""
 
 import json
 import re
@@ -35,5 +35,3 @@ def bits_of(file):
     if array.dtype.kind == "f":
         array = np.where(np.isnan(array), array.dtype.type("nan"), array)
     return array.tobytes()
-
-

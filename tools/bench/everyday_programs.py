@@ -65,15 +65,22 @@ def softmax(np: Any, x: Array) -> Array:
 
 
 @program("products", lambda: (f32(2048, 2048), f32(2048, 2048)), torch=in_torch(torch.matmul))
-def matmul(np: Any, a: Array, b: Array) -> Array: return a @ b
+def matmul(np: Any, a: Array, b: Array) -> Array:
+    return a @ b
 
 
 @program("products", lambda: (f64(1000, 1000), f64(1000, 1000)), torch=in_torch(torch.matmul))
-def matmul_f64(np: Any, a: Array, b: Array) -> Array: return a @ b
+def matmul_f64(np: Any, a: Array, b: Array) -> Array:
+    return a @ b
 
 
-@program("products", lambda: (f32(512, 768), f32(3072, 768)), torch=in_torch(lambda a, b: (a @ b.T).relu_()))
-def dense_layer(np: Any, x: Array, w: Array) -> Array: return np.maximum(x @ w.T, 0)
+@program(
+    "products",
+    lambda: (f32(512, 768), f32(3072, 768)),
+    torch=in_torch(lambda a, b: (a @ b.T).relu_()),
+)
+def dense_layer(np: Any, x: Array, w: Array) -> Array:
+    return np.maximum(x @ w.T, 0)
 
 
 @program("products", lambda: (f32(200_000, 64),))
@@ -88,9 +95,13 @@ def mlp_backward(np: Any, x: Array, w1: Array, w2: Array) -> Array:
     return x.T @ ((hidden @ w2 - 1) @ w2.T * (1 - hidden * hidden))
 
 
-@program("products", lambda: (f32(1, 8, 2048, 64), f32(1, 8, 2048, 64), f32(1, 8, 2048, 64)),
-         torch=in_torch(torch.nn.functional.scaled_dot_product_attention))
-def attention(np: Any, q: Array, k: Array, v: Array) -> Array: return softmax(np, q @ k.swapaxes(-1, -2) * 0.125) @ v
+@program(
+    "products",
+    lambda: (f32(1, 8, 2048, 64), f32(1, 8, 2048, 64), f32(1, 8, 2048, 64)),
+    torch=in_torch(torch.nn.functional.scaled_dot_product_attention),
+)
+def attention(np: Any, q: Array, k: Array, v: Array) -> Array:
+    return softmax(np, q @ k.swapaxes(-1, -2) * 0.125) @ v
 
 
 @program("products", lambda: (ints(9, 200_000, 16).astype("f4"), ints(9, 32, 16).astype("f4")))
@@ -107,37 +118,54 @@ def nbody(np: Any, position: Array, mass: Array) -> Array:
 
 
 @program("fused", lambda: (f64(20_000), f64(1000)))
-def kernel_density(np: Any, samples: Array, grid: Array) -> Array: return np.exp(-0.5 * (grid[:, None] - samples) ** 2).mean(1)
+def kernel_density(np: Any, samples: Array, grid: Array) -> Array:
+    return np.exp(-0.5 * (grid[:, None] - samples) ** 2).mean(1)
 
 
 @program("fused", lambda: (f32(3000, 3000),))
-def stencil(np: Any, a: Array) -> Array: return 0.25 * (a[1:-1, :-2] + a[1:-1, 2:] + a[:-2, 1:-1] + a[2:, 1:-1])
+def stencil(np: Any, a: Array) -> Array:
+    return 0.25 * (a[1:-1, :-2] + a[1:-1, 2:] + a[:-2, 1:-1] + a[2:, 1:-1])
 
 
-@program("fused", lambda: (ints(256, 32, 224, 224, 3, dtype=numpy.uint8),), numpy=lambda x: numpy.ascontiguousarray(
-    x.transpose(0, 3, 1, 2)).astype("f4") / 255)
-def images_to_planes(np: Any, x: Array) -> Array: return (x.astype(np.float32) / 255).transpose(0, 3, 1, 2)
+@program(
+    "fused",
+    lambda: (ints(256, 32, 224, 224, 3, dtype=numpy.uint8),),
+    numpy=lambda x: numpy.ascontiguousarray(x.transpose(0, 3, 1, 2)).astype("f4") / 255,
+)
+def images_to_planes(np: Any, x: Array) -> Array:
+    return (x.astype(np.float32) / 255).transpose(0, 3, 1, 2)
 
 
 @program("fused", lambda: (f32(8192, 2048), f32(2048)))
-def matrix_vector(np: Any, a: Array, x: Array) -> Array: return a @ x
+def matrix_vector(np: Any, a: Array, x: Array) -> Array:
+    return a @ x
 
 
-@program("elements", lambda: (gaps(400_000, 30),), numbagg=lambda x: numbagg.nanstd(x, axis=0, ddof=0))
-def nan_spread(np: Any, x: Array) -> Array: return np.nanstd(x, axis=0)
+@program(
+    "elements", lambda: (gaps(400_000, 30),), numbagg=lambda x: numbagg.nanstd(x, axis=0, ddof=0)
+)
+def nan_spread(np: Any, x: Array) -> Array:
+    return np.nanstd(x, axis=0)
 
 
-@program("elements", lambda: (ints(2**63, 2_000_000, 4, dtype=numpy.uint64), ints(2**63, 4, dtype=numpy.uint64)))
-def hamming_search(np: Any, codes: Array, query: Array) -> Array: return np.bitwise_count(codes ^ query).sum(1).argmin()
+@program(
+    "elements",
+    lambda: (ints(2**63, 2_000_000, 4, dtype=numpy.uint64), ints(2**63, 4, dtype=numpy.uint64)),
+)
+def hamming_search(np: Any, codes: Array, query: Array) -> Array:
+    return np.bitwise_count(codes ^ query).sum(1).argmin()
 
 
 @program("elements", lambda: (f64(2_000_000) / 4, f64(2_000_000)))
 def haversine(np: Any, latitude: Array, longitude: Array) -> Array:
-    return 2 * np.arcsin(np.sqrt(np.sin(latitude / 2) ** 2 + 0.5 * np.cos(latitude) * np.sin(longitude / 2) ** 2))
+    return 2 * np.arcsin(
+        np.sqrt(np.sin(latitude / 2) ** 2 + 0.5 * np.cos(latitude) * np.sin(longitude / 2) ** 2)
+    )
 
 
 @program("scans", lambda: (f32(4096, 2048),), torch=in_torch(lambda x: x.cumsum(1)))
-def running_totals(np: Any, x: Array) -> Array: return np.cumsum(x, axis=1)
+def running_totals(np: Any, x: Array) -> Array:
+    return np.cumsum(x, axis=1)
 
 
 @program("scans", lambda: (f64(5000, 1000) / 100,))
@@ -146,33 +174,55 @@ def max_drawdown(np: Any, returns: Array) -> Array:
     return (np.maximum.accumulate(level, axis=0) - level).max(0)
 
 
-@program("windows", lambda: (f64(500, 10_000),), xla=None, bottleneck=lambda x: bottleneck.move_mean(x, 200)[:, 199:])
-def rolling_mean(np: Any, x: Array) -> Array: return sliding_window_view(x, 200, axis=1).mean(-1)
+@program(
+    "windows",
+    lambda: (f64(500, 10_000),),
+    xla=None,
+    bottleneck=lambda x: bottleneck.move_mean(x, 200)[:, 199:],
+)
+def rolling_mean(np: Any, x: Array) -> Array:
+    return sliding_window_view(x, 200, axis=1).mean(-1)
 
 
-@program("windows", lambda: (f32(4_000_000), f32(63)), torch=in_torch(
-    lambda x, taps: torch.conv1d(x[None, None], taps.flip(0)[None, None])[0, 0]))
-def fir_filter(np: Any, x: Array, taps: Array) -> Array: return np.convolve(x, taps, mode="valid")
+@program(
+    "windows",
+    lambda: (f32(4_000_000), f32(63)),
+    torch=in_torch(lambda x, taps: torch.conv1d(x[None, None], taps.flip(0)[None, None])[0, 0]),
+)
+def fir_filter(np: Any, x: Array, taps: Array) -> Array:
+    return np.convolve(x, taps, mode="valid")
 
 
-@program("order", lambda: (f32(200_000, 128), f32(128)), xla=lambda x, q: jax.lax.top_k(
-    x @ q / jax.numpy.sqrt((x * x).sum(1)), 10)[1], torch=in_torch(lambda x, q: (x @ q / x.norm(dim=1)).topk(10)[1]))
-def best_ten(np: Any, x: Array, query: Array) -> Array: return np.argsort(-(x @ query) / np.sqrt((x * x).sum(1)))[:10]
+@program(
+    "order",
+    lambda: (f32(200_000, 128), f32(128)),
+    xla=lambda x, q: jax.lax.top_k(x @ q / jax.numpy.sqrt((x * x).sum(1)), 10)[1],
+    torch=in_torch(lambda x, q: (x @ q / x.norm(dim=1)).topk(10)[1]),
+)
+def best_ten(np: Any, x: Array, query: Array) -> Array:
+    return np.argsort(-(x @ query) / np.sqrt((x * x).sum(1)))[:10]
 
 
 @program("order", lambda: (f32(20_000, 200),))
-def sort_rows(np: Any, x: Array) -> Array: return np.sort(x, axis=1)
+def sort_rows(np: Any, x: Array) -> Array:
+    return np.sort(x, axis=1)
 
 
 @program("order", lambda: (f32(10_001, 300),), bottleneck=lambda x: bottleneck.median(x, axis=0))
-def column_medians(np: Any, x: Array) -> Array: return np.median(x, axis=0)
+def column_medians(np: Any, x: Array) -> Array:
+    return np.median(x, axis=0)
 
 
-@program("groups", lambda: (f64(10_000_000), ints(1000, 10_000_000)),
-         xla=lambda x, g: jax.numpy.bincount(g, x, length=1000) / jax.numpy.bincount(g, length=1000),
-         numbagg=lambda x, g: numbagg.group_nanmean(x, g, num_labels=1000))
-def group_means(np: Any, x: Array, group: Array) -> Array: return np.bincount(group, x, minlength=1000) / np.bincount(group, minlength=1000)
+@program(
+    "groups",
+    lambda: (f64(10_000_000), ints(1000, 10_000_000)),
+    xla=lambda x, g: jax.numpy.bincount(g, x, length=1000) / jax.numpy.bincount(g, length=1000),
+    numbagg=lambda x, g: numbagg.group_nanmean(x, g, num_labels=1000),
+)
+def group_means(np: Any, x: Array, group: Array) -> Array:
+    return np.bincount(group, x, minlength=1000) / np.bincount(group, minlength=1000)
 
 
 @program("groups", lambda: (f64(10_000_000),))
-def histogram(np: Any, x: Array) -> Array: return np.histogram(x, bins=256, range=(-4, 4))[0]
+def histogram(np: Any, x: Array) -> Array:
+    return np.histogram(x, bins=256, range=(-4, 4))[0]

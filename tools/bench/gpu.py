@@ -20,8 +20,8 @@ import jax
 import peers
 import smelt
 import torch
-from torch.fx.experimental.proxy_tensor import make_fx
 from timing import print_heading, print_row
+from torch.fx.experimental.proxy_tensor import make_fx
 
 PEERS = ["torch.compile", "xla"]
 
@@ -42,7 +42,11 @@ class Workload:
     """A graph with as many rows as make its inputs about so large."""
 
     def __init__(self, name: str, setting: Setting, wanted_bytes: float) -> None:
-        self.path, self.setting, self.device = peers.WORKLOADS / f"{name}.json", setting, setting.device
+        self.path, self.setting, self.device = (
+            peers.WORKLOADS / f"{name}.json",
+            setting,
+            setting.device,
+        )
         self.graph, dims = peers.load(self.path)
         scale = wanted_bytes / sum(a.nbytes for a in peers.random_inputs(self.graph, dims).values())
         self.dims = {symbol: max(1, round(size * scale)) for symbol, size in dims.items()}
@@ -105,7 +109,10 @@ def measure(workload: Workload) -> Row:
         "copy": lambda: target.copy_(source),
         "smelt": lambda: program(*inputs, out=outputs, stream=stream),
     }
-    rounds = [{name: workload.microseconds(c) for name, c in calls.items()} for _ in range(workload.setting.rounds)]
+    rounds = [
+        {name: workload.microseconds(c) for name, c in calls.items()}
+        for _ in range(workload.setting.rounds)
+    ]
     results = zip(workload.graph["outputs"], outputs, expected, strict=True)
     return Row(
         {name: min(times[name] for times in rounds) for name in calls},
@@ -121,7 +128,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="workloads; all but the tiny ones by default")
     parser.add_argument("--megabytes", type=float, default=1024, help="about what each reads")
-    parser.add_argument("--simulated", action="store_true", help="a dry run, with the peers on the CPU")
+    parser.add_argument(
+        "--simulated", action="store_true", help="a dry run, with the peers on the CPU"
+    )
     args = parser.parse_args()
     setting = SIMULATED if args.simulated else ON_GPU
     known = {path.stem for path in peers.WORKLOADS.glob("*.json")}

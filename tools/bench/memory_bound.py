@@ -96,7 +96,8 @@ def onnx_session(graph: Graph, module: Any, tensors: tuple[Array, ...], threads:
 def time_peer(engine: str, paths: list[str], threads: int) -> None:
     for path in paths:
         try:
-            call = prepare(engine, *peers.load(path), threads)
+            graph, sizes = peers.load(path)
+            call = prepare(engine, graph, sizes, threads)
             start = time.perf_counter()
             call()
         # Any other failure ends the comparison, because going on would flatter smelt.
@@ -164,7 +165,9 @@ def measure(paths: list[str], args: argparse.Namespace) -> dict[str, Row]:
     for _ in range(args.rounds):
         for path, row in rows.items():
             counts = map(str, (row.bytes_read, row.bytes_written, args.threads))
-            row.record("floor", float(subprocess.check_output([args.build / "tools/floor", *counts])))
+            row.record(
+                "floor", float(subprocess.check_output([args.build / "tools/floor", *counts]))
+            )
             row.record("smelt", *time_smelt(path, args))
         for engine in args.peers:
             command = [sys.executable, "-W", "ignore", __file__, *paths, "--worker", engine]

@@ -51,7 +51,8 @@ absl::Status CheckCommand(const Options& options, Console& console) {
   console.Doing("reading");
   SMELT_ASSIGN_OR_RETURN(const Job job, LoadJob(options, console));
   // With every size at hand, what would be left to a run can be checked too.
-  if (UnknownSymbols(job.graph(), job.sizes).empty()) SMELT_RETURN_IF_ERROR(SymbolsOfRun(job).status());
+  if (UnknownSymbols(job.graph(), job.sizes).empty())
+    SMELT_RETURN_IF_ERROR(SymbolsOfRun(job).status());
   std::ostream& out = console.out();
   if (options.json) {
     out << R"({"inputs": )" << PortsJson(job.signature.inputs) << R"(, "outputs": )"

@@ -15,9 +15,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "frontends/api/client.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
-#include "frontends/api/client.h"
 #include "smelt/smelt.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
@@ -310,8 +310,8 @@ class Parser {
     if (max_slowdown_) SMELT_RETURN_IF_ERROR(ParseSlowdown(*max_slowdown_));
     if (threads_ && (!absl::SimpleAtoi(*threads_, &options_.threads) || options_.threads < 1 ||
                      options_.threads > SMELT_MAX_THREADS)) {
-      return UsageError(absl::StrCat("--threads: expected a whole number from 1 to ", SMELT_MAX_THREADS,
-                                     ", found ", Quoted(*threads_)));
+      return UsageError(absl::StrCat("--threads: expected a whole number from 1 to ",
+                                     SMELT_MAX_THREADS, ", found ", Quoted(*threads_)));
     }
     const double seconds = options_.seconds.value_or(0);
     if (seconds >= 0 && seconds <= kMaxSeconds) return absl::OkStatus();

@@ -22,7 +22,7 @@ absl::Status UseSavedCode(const InputFile& file, Job& job) {
       job.saved, std::filesystem::is_regular_file(file.name)
                      ? api::Create<smelt_program>(smelt_program_load, file.name.c_str())
                      : api::Create<smelt_program>(smelt_program_load_memory, file.bytes.data(),
-                                                     file.bytes.size()));
+                                                  file.bytes.size()));
   const absl::Status foreign = absl::DataLossError(
       absl::StrCat(Printable(file.name), ": the file is damaged: its code is not for its graph"));
   const std::vector<Port>& inputs = job.signature.inputs;
@@ -35,8 +35,8 @@ absl::Status UseSavedCode(const InputFile& file, Job& job) {
     if (saved.rank != inputs[input].type.rank()) return foreign;
     for (int axis = 0; axis < saved.rank; ++axis) {
       const auto symbol = inputs[input].type.shape[axis].symbol();
-      if (symbol && saved.shape[axis].symbol == nullptr)
-        job.fixed_by_saved.Set(*symbol, saved.shape[axis].size);
+      if (symbol && saved.dims[axis].symbol == nullptr)
+        job.fixed_by_saved.Set(*symbol, saved.dims[axis].size);
     }
   }
   job.sizes = job.fixed_by_saved;
@@ -67,9 +67,8 @@ absl::StatusOr<Job> LoadJob(const Options& options, Console& console, CompiledFi
     console.Note("--stream uses the CPU");
   const bool changes_code = job.device != of_file || options.interpret || options.specialize ||
                             options.checked || !options.cpu.empty() || !fixed.values.empty() ||
-                            options.unfused || options.compare_unfused ||
-                            options.streamed || !options.typical_sizes.empty() ||
-                            !options.outputs.empty();
+                            options.unfused || options.compare_unfused || options.streamed ||
+                            !options.typical_sizes.empty() || !options.outputs.empty();
   if (use == CompiledFileUse::kCode && !changes_code) {
     SMELT_RETURN_IF_ERROR(UseSavedCode(file, job));
   }

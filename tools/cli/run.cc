@@ -24,7 +24,8 @@
 namespace smelt::cli {
 namespace {
 
-absl::StatusOr<std::vector<Tensor>> RunOnce(const smelt_program* program, const Signature& signature,
+absl::StatusOr<std::vector<Tensor>> RunOnce(const smelt_program* program,
+                                            const Signature& signature,
                                             const std::vector<Tensor>& inputs, int threads) {
   SMELT_ASSIGN_OR_RETURN(const auto context, api::CreateContext(program, threads));
   SMELT_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, AllocateOutputs(signature, ViewsOf(inputs)));
@@ -68,8 +69,9 @@ absl::Status VerifyRun(const Job& job, const Request& request, int threads,
   };
   SMELT_ASSIGN_OR_RETURN(const std::set<std::string> stored, StoredNodes(request, console));
   console.Doing("verifying");
-  SMELT_ASSIGN_OR_RETURN(const Agreement agreement,
-                         CompareWithInterpreter(job.graph(), ViewsOf(inputs), outputs, run, stored));
+  SMELT_ASSIGN_OR_RETURN(
+      const Agreement agreement,
+      CompareWithInterpreter(job.graph(), ViewsOf(inputs), outputs, run, stored));
   const int64_t checked = agreement.elements - agreement.unbounded;
   std::vector<std::string> parts;
   if (checked > 0 || agreement.unbounded == 0)
@@ -77,9 +79,8 @@ absl::Status VerifyRun(const Job& job, const Request& request, int threads,
                                  CountText(agreement.elements, "element"),
                                  " agree with the interpreter"));
   if (agreement.unbounded > 0)
-    parts.push_back(
-        absl::StrCat("not verified: ", CountText(agreement.unbounded, "element"),
-                     ", for which rounding allows any value"));
+    parts.push_back(absl::StrCat("not verified: ", CountText(agreement.unbounded, "element"),
+                                 ", for which rounding allows any value"));
   if (checked == 0 && agreement.unbounded > 0)
     return WithSource(job.signature, UserError(parts.back()));
   console.Note(absl::StrJoin(parts, "; "));

@@ -17,7 +17,6 @@
 namespace smelt::cli {
 namespace {
 
-
 // What does not come from a table. Null stands for an option left out.
 constexpr const char* kFixedDefinitions = R"({
   "name": {"type": "string", "minLength": 1},
@@ -157,10 +156,10 @@ absl::Status SchemaCommand(const Options& /*options*/, Console& console) {
   definitions["node"] = std::move(node);
 
   console.out() << JsonText({{"$schema", "http://json-schema.org/draft-07/schema#"},
-                                     {"title", "smelt graph"},
-                                     {"required", {"smelt"}},
-                                     {"allOf", JsonValue::array({Ref("graph")})},
-                                     {"definitions", definitions}});
+                             {"title", "smelt graph"},
+                             {"required", {"smelt"}},
+                             {"allOf", JsonValue::array({Ref("graph")})},
+                             {"definitions", definitions}});
   return absl::OkStatus();
 }
 

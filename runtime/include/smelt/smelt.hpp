@@ -441,7 +441,8 @@ smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compil
                                      options.cancel != nullptr ? IsCancelled : nullptr,
                                      const_cast<std::atomic<bool>*>(options.cancel),
                                      options.cache ? options.cache->c_str() : nullptr,
-                                     options.cache_bytes, options.unfused ? 1 : 0};
+                                     options.cache_bytes,
+                                     options.unfused ? 1 : 0};
   return all.sizes != nullptr ? compile(&all) : OutOfMemory();
 }
 

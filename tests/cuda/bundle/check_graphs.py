@@ -16,9 +16,22 @@ from saved_graphs import bits_of, graphs_in
 
 def problem(smelt, name, graph, inputs):
     with tempfile.TemporaryDirectory() as folder:
-        runs = {"plain": ["--verify"], "fixed": ["--verify", "--specialize"], "checked": ["--checked"]}
+        runs = {
+            "plain": ["--verify"],
+            "fixed": ["--verify", "--specialize"],
+            "checked": ["--checked"],
+        }
         for kind, flags in runs.items():
-            command = [smelt, "run", graph, *inputs, "--device", "cuda", "--output-dir", f"{folder}/{kind}"]
+            command = [
+                smelt,
+                "run",
+                graph,
+                *inputs,
+                "--device",
+                "cuda",
+                "--output-dir",
+                f"{folder}/{kind}",
+            ]
             done = subprocess.run([*command, *flags], capture_output=True, text=True)
             # Where rounding allows any value, there is nothing to verify, but there are still bits.
             if done.returncode == 1 and "rounding allows any value" in done.stderr:

@@ -33,9 +33,13 @@ def main():
         "torch": ["beside_torch.py"],
         "benchmark": ["bench/gpu.py"],
     }
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to bench/gpu.py.")
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="Other arguments go to bench/gpu.py."
+    )
     parser.add_argument("--only", choices=steps, action="append", help="it may be repeated")
-    parser.add_argument("--simulator", type=Path, help="its folder, to try the bundle without a GPU")
+    parser.add_argument(
+        "--simulator", type=Path, help="its folder, to try the bundle without a GPU"
+    )
     args, for_benchmark = parser.parse_known_args()
     steps["benchmark"] += for_benchmark
     environment = os.environ | {"PYTHONPATH": str(SITE)}

@@ -11,7 +11,8 @@ int main(int count, char** arguments) {
   absl::Status status;
   for (const smelt::GpuCase& own : smelt::GpuCases()) {
     for (const int64_t size : own.sizes)
-      status.Update(SaveExample(own.WithSize(size), absl::StrCat(arguments[1], "/", own.name, size)));
+      status.Update(
+          SaveExample(own.WithSize(size), absl::StrCat(arguments[1], "/", own.name, size)));
   }
   std::cerr << status.message();
   return status.ok() ? 0 : 1;

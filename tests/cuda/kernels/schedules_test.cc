@@ -40,9 +40,8 @@ TEST_P(GpuSchedules, AreTheOnesMeant) {
   EXPECT_THAT(described, testing::HasSubstr(GetParam().schedule));
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Kinds, GpuSchedules,
-testing::ValuesIn(GpuCases()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Kinds, GpuSchedules, testing::ValuesIn(GpuCases()),
+                         testing::PrintToStringParamName());
 
 TEST(GpuFusion, FewRowsAreSplitOnlyIfTheyAreLong) {
   const auto kernels = [](const char* text) {

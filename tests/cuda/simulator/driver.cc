@@ -10,6 +10,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "tests/cuda/simulator/controls.h"
 #include "tests/cuda/simulator/grid.h"
@@ -331,7 +332,8 @@ int cuLaunchKernel(void* function, unsigned blocks, unsigned grid_y, unsigned gr
 }
 
 int cuStreamSynchronize(void* stream) {
-  const Result result = Call(Needs::kContext, [&] { return IsCapturing(stream) ? BreakCapture() : Drain(stream); });
+  const Result result =
+      Call(Needs::kContext, [&] { return IsCapturing(stream) ? BreakCapture() : Drain(stream); });
   // A wait fails only when the work is lost.
   if (result == kUnknown) machine().streams.erase(stream);
   return result;

@@ -136,7 +136,8 @@ class Runner {
       region = &frames_.try_emplace(clock_.thread, kernel_.frame_bytes).first->second;
     } else if (in.mode != Mode::kShared) {
       GlobalMemory::Allocation* allocation = memory_.Find(offset);
-      if (allocation == nullptr || (allocation->gpu != grid_.gpu && !allocation->is_managed)) throw Fault("an illegal address");
+      if (allocation == nullptr || (allocation->gpu != grid_.gpu && !allocation->is_managed))
+        throw Fault("an illegal address");
       if (controls().counts_traffic) {
         requests_[{clock_.thread / kWarp, thread.position, thread.accesses[thread.position]++}]
             .insert(offset / kSector);

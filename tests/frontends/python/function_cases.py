@@ -102,7 +102,7 @@ CASES = (
         "diff": ["f(m)", "f(m, 2, 0)", "f(b)", "f(u)", "f(m, prepend=0, append=m[:, :2])"],
         "digitize": ["f(v, rising)", "f(v, [5, 1, 0], True)"],
         "einsum": ["f('aij,j->ia', t, v)"],
-        "empty": ["f((2, 3), 'f4') * 0 == 0"],
+        "empty": ["np.zeros_like(f((2, 3), 'f4'))"],
         "empty_like": ["f(i) * 0"],
         "expand_dims": ["f(m, (0, 2))"],
         "eye": ["f(3)", "f(2, 5, 1, 'i4')"],

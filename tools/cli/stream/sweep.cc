@@ -29,10 +29,10 @@ class Sweep {
     int64_t done = 0;
     // Even with no rows, one chunk tells the other sizes.
     do {
-      console.Doing(absl::StrCat("streaming: ",
-                                 PercentText(static_cast<double>(done) /
-                                                     std::max(1.0, static_cast<double>(rows_))),
-                                 " of ", CountText(rows_, "row")));
+      console.Doing(absl::StrCat(
+          "streaming: ",
+          PercentText(static_cast<double>(done) / std::max(1.0, static_cast<double>(rows_))),
+          " of ", CountText(rows_, "row")));
       SMELT_ASSIGN_OR_RETURN(const int64_t count, FeedChunk());
       done += count;
     } while (done < rows_);
@@ -58,10 +58,10 @@ class Sweep {
       const auto& [first, of_first] = *shards_.begin();
       rows_ = of_first.rows();
       if (shards_[i].rows() == rows_) continue;
-      return WithSource(job_.signature, UserError("input ", Quoted(ports[i].name), " has ",
-                                                  CountText(shards_[i].rows(), "row"),
-                                                  " in all, but input ", Quoted(ports[first].name),
-                                                  " has ", rows_));
+      return WithSource(
+          job_.signature,
+          UserError("input ", Quoted(ports[i].name), " has ", CountText(shards_[i].rows(), "row"),
+                    " in all, but input ", Quoted(ports[first].name), " has ", rows_));
     }
     return absl::OkStatus();
   }
@@ -151,8 +151,8 @@ class Sweep {
                                         api::ToC(buffers_).data(), buffers_.size(), nullptr));
         !status.ok())
       return absl::Status(status.code(),
-                          absl::StrCat(status.message(), " (in the ",
-                                       CountText(count, "row"), " from row ", first, ")"));
+                          absl::StrCat(status.message(), " (in the ", CountText(count, "row"),
+                                       " from row ", first, ")"));
     for (size_t i = 0; i < buffers_.size(); ++i)
       SMELT_RETURN_IF_ERROR(writers_[i].Append(buffers_[i]));
     return count;
@@ -161,8 +161,7 @@ class Sweep {
   absl::StatusOr<Results> Finish() {
     Results results;
     for (const Port& port : finish_outputs_) {
-      SMELT_ASSIGN_OR_RETURN(const Extents shape,
-                             SizesAt(rows_).Evaluate(port.type.shape));
+      SMELT_ASSIGN_OR_RETURN(const Extents shape, SizesAt(rows_).Evaluate(port.type.shape));
       SMELT_ASSIGN_OR_RETURN(results.tensors.emplace_back(),
                              Tensor::Allocate(port.type.dtype, shape, port.layout));
       results.ports.push_back(port);
@@ -171,7 +170,9 @@ class Sweep {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       if (!shards_.contains(i)) parameters.push_back(inputs_[i]);
     }
-    SMELT_RETURN_IF_ERROR(api::FromC(smelt_state_finish(state_.get(), api::ToC(parameters).data(), parameters.size(), api::ToC(results.tensors).data(), results.tensors.size())));
+    SMELT_RETURN_IF_ERROR(
+        api::FromC(smelt_state_finish(state_.get(), api::ToC(parameters).data(), parameters.size(),
+                                      api::ToC(results.tensors).data(), results.tensors.size())));
     return results;
   }
 
