@@ -33,7 +33,8 @@ TEST_F(CliCompiledFile, KeepsItsSizesAndItsConstants) {
   Output("smelt compile sum.json --specialize --dim n=5 -o five.smelt");
   EXPECT_EQ(Output("smelt run five.smelt --random"),
             Output("smelt run sum.json --specialize --random --dim n=5"));
-  ExpectFailure("smelt run five.smelt --input x=data/f32.npy", 1, {"expected f32[5,3]"});
+  ExpectFailure("smelt run five.smelt --input x=data/f32.npy", 1,
+                {R"(makes "n" 2, but the compiled file makes it 5)"});
   Output("smelt compile sum.json --constant x=data/f32.npy -o fixed.smelt");
   for (const char* flags : {"", " --interpret"}) {
     EXPECT_EQ(Output(absl::StrCat("smelt run fixed.smelt", flags)),

@@ -63,8 +63,6 @@ absl::StatusOr<Job> LoadJob(const Options& options, Console& console, CompiledFi
   }
   const std::optional<Device> of_file = DeviceOfCode(file);
   job.device = options.device.value_or(of_file.value_or(Device::kCpu));
-  if (options.streamed && std::exchange(job.device, Device::kCpu) == Device::kCuda)
-    console.Note("--stream uses the CPU");
   const bool changes_code = job.device != of_file || options.interpret || options.specialize ||
                             options.checked || !options.cpu.empty() || !fixed.values.empty() ||
                             options.unfused || options.compare_unfused || options.streamed ||
