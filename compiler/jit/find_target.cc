@@ -42,7 +42,9 @@ absl::StatusOr<llvm::StringMap<bool>> FeaturesOf(const std::string& cpu) {
     llvm::AArch64::fillValidCPUArchList(names);
     std::vector<absl::string_view> known = {kAnyArm};
     for (llvm::StringRef name : names) known.emplace_back(name.data(), name.size());
-    return UserError("unknown CPU ", Quoted(cpu), Suggestion(cpu, known));
+    const std::string close = Suggestion(cpu, known);
+    return UserError("unknown CPU ", Quoted(cpu),
+                     close.empty() ? "; expected a name such as x86-64-v3 or armv8-a" : close);
   }
   llvm::SmallVector<llvm::StringRef> listed;
   llvm::X86::getFeaturesForCPU(cpu, listed);

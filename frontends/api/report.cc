@@ -36,7 +36,6 @@ struct Request {
   Colour colour() const { return options.colour != 0 ? Colour::kOn : Colour::kOff; }
 
   smelt_report_options options;
-  std::map<std::string, std::string> labels;
   report::Subject subject;
 };
 
@@ -66,11 +65,11 @@ absl::StatusOr<Request> ReadRequest(const smelt_graph* handle,
   SMELT_RETURN_IF_ERROR(RequireOutputs(handle));
   SMELT_RETURN_IF_ERROR(ReadStruct(given, "smelt_report_options", request.options));
   const smelt_report_options& options = request.options;
-  if (options.label_count > 0) SMELT_RETURN_IF_ERROR(Require(options.labels, "labels"));
-  for (const auto& [node, label] : absl::MakeSpan(options.labels, options.label_count))
-    request.labels.emplace(absl::NullSafeStringView(node), absl::NullSafeStringView(label));
   const Graph& graph = handle->builder.graph();
   report::Subject& subject = request.subject = {.graph = &graph, .saved = options.program};
+  if (options.label_count > 0) SMELT_RETURN_IF_ERROR(Require(options.labels, "labels"));
+  for (const auto& [node, label] : absl::MakeSpan(options.labels, options.label_count))
+    subject.labels.emplace(absl::NullSafeStringView(node), absl::NullSafeStringView(label));
   subject.progress = [tell = options.progress, state = options.progress_state](const char* step) {
     if (tell != nullptr) tell(state, step);
   };
@@ -96,7 +95,7 @@ absl::StatusOr<smelt_report> ExplainRequest(Request request) {
   }
   SMELT_ASSIGN_OR_RETURN(const report::Compiled compiled, subject.Compile());
   report::PlanReport plan = report::ReportOn(compiled, subject.options.threads, symbols);
-  report::Relabel(request.labels, plan);
+  report::Relabel(subject.labels, plan);
   return smelt_report{{{SMELT_REPORT_TEXT, report::PlanText(plan, request.colour())},
                        {SMELT_REPORT_JSON, JsonText(report::ToJson(plan))},
                        {SMELT_REPORT_HTML, report::HtmlTable(report::PlanTable(plan)) +
@@ -158,7 +157,6 @@ absl::StatusOr<smelt_report> ProfileRequest(const Request& request) {
   SMELT_ASSIGN_OR_RETURN(report::Profile profile, report::MakeProfile(request.subject, questions));
   profile.file = options.title != nullptr ? options.title : "the graph";
   profile.baseline = std::move(baseline);
-  report::Relabel(request.labels, profile.main.plan);
   return DescribeProfile(std::move(profile), request);
 }
 

@@ -1,12 +1,14 @@
 #include "frontends/data/csv.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "frontends/json/place.h"
 #include "ir/types/text.h"
 #include "libfccp/csv.h"
@@ -33,17 +35,26 @@ bool IsNumber(const std::string& cell) {
   return absl::SimpleAtod(cell, &value);
 }
 
-// pandas names columns 0, 1, 2 and so on unless it is told otherwise.
-bool IsHeader(const std::vector<std::string>& cells) {
+bool IsBool(const std::string& cell) {
+  return absl::EqualsIgnoreCase(cell, "true") || absl::EqualsIgnoreCase(cell, "false");
+}
+
+bool IsMissing(const std::string& cell) { return cell.empty() || cell == "NA"; }
+
+bool IsValue(const std::string& cell) { return IsNumber(cell) || IsBool(cell) || IsMissing(cell); }
+
+// pandas names columns 0, 1, 2 and so on unless it is told otherwise, and its index has no name.
+bool CountsUp(const std::vector<std::string>& cells) {
+  const size_t first = cells.front().empty() ? 1 : 0;
   bool counts_up = cells.size() > 1;
-  for (size_t i = 0; i < cells.size(); ++i) counts_up = counts_up && cells[i] == absl::StrCat(i);
-  return counts_up || !std::ranges::all_of(cells, IsNumber);
+  for (size_t i = first; i < cells.size(); ++i)
+    counts_up = counts_up && cells[i] == absl::StrCat(i - first);
+  return counts_up;
 }
 
 Json AsJson(const std::string& cell, int line, DType dtype) {
-  const std::string lower = absl::AsciiStrToLower(cell);
-  if (lower == "true" || lower == "false") return {Json::Kind::kBool, line, lower};
-  if (IsFloat(dtype) && (cell.empty() || cell == "NA")) return {Json::Kind::kString, line, "nan"};
+  if (IsBool(cell)) return {Json::Kind::kBool, line, absl::AsciiStrToLower(cell)};
+  if (IsFloat(dtype) && IsMissing(cell)) return {Json::Kind::kString, line, "nan"};
   const bool has_digit = std::ranges::any_of(cell, absl::ascii_isdigit);
   if (!has_digit || !IsNumber(cell)) return {Json::Kind::kString, line, cell};
   return {Json::Kind::kNumber, line, cell.substr(cell[0] == '+' ? 1 : 0)};
@@ -58,10 +69,13 @@ absl::StatusOr<Csv> Csv::Read(const InputFile& file) {
     return UserError(Printable(file.name), ": it is not text in UTF-8");
   Csv table;
   table.source_ = file.name;
-  io::LineReader reader(file.name, file.bytes.data(), file.bytes.data() + file.bytes.size());
+  const std::string text = absl::StrReplaceAll(absl::StripTrailingAsciiWhitespace(file.bytes),
+                                               {{"\r\n", "\n"}, {"\r", "\n"}});
+  io::LineReader reader(file.name, text.data(), text.data() + text.size());
   try {
     while (char* line = reader.next_line()) {
-      if (absl::StripAsciiWhitespace(line).empty()) continue;
+      // In a single column, that is how a spreadsheet writes a missing value.
+      if (absl::StripAsciiWhitespace(line).empty() && table.width_ != 1) continue;
       SMELT_RETURN_IF_ERROR(table.AddLine(static_cast<int>(reader.get_file_line()), CellsOf(line)));
     }
   } catch (const io::error::escaped_string_not_closed&) {
@@ -77,7 +91,12 @@ absl::StatusOr<Csv> Csv::Read(const InputFile& file) {
 absl::Status Csv::AddLine(int line, std::vector<std::string> cells) {
   if (width_ == 0) {
     width_ = cells.size();
-    if (IsHeader(cells)) {
+    if (width_ == 1 && cells.front().find_first_of(";\t") != std::string::npos)
+      return UserError(Printable(source_), ":", line, ": values must be separated by commas");
+    is_header_numbers_ = CountsUp(cells) && !cells.front().empty();
+    if (CountsUp(cells) || !std::ranges::all_of(cells, IsValue)) {
+      // As numpy.savetxt writes a header.
+      if (absl::StartsWith(cells.front(), "# ")) cells.front().erase(0, 2);
       names_ = std::move(cells);
       return absl::OkStatus();
     }
@@ -108,9 +127,12 @@ absl::StatusOr<Tensor> Csv::Columns(size_t first, size_t count, const TensorType
     const Place place(
         source_, "column " + (has_header() ? Quoted(names_[column]) : absl::StrCat(column + 1)));
     for (size_t row = 0; row < lines_.size(); ++row) {
-      SMELT_ASSIGN_OR_RETURN(
-          const Scalar element,
-          place.ReadElement(AsJson(cells_[(row * width_) + column], lines_[row], dtype), dtype));
+      const Json cell = AsJson(cells_[(row * width_) + column], lines_[row], dtype);
+      SMELT_ASSIGN_OR_RETURN(const Scalar element, place.ReadElement(cell, dtype));
+      if (cell.is(Json::Kind::kNumber) && IsFloat(dtype) &&
+          std::isinf(ToDouble(Cast(element, dtype))))
+        return UserError(Printable(source_), ":", lines_[row], ": ", Name(dtype), " cannot hold ",
+                         cell.text);
       StoreScalar(element, dtype,
                   tensor.data + (((row * count) + column - first) * ByteSize(dtype)));
     }

@@ -12,12 +12,14 @@ namespace smelt {
 
 bool HasCsvName(absl::string_view path);
 
-// A table of values between commas. Its first line names the columns, unless it holds only numbers.
+// A table of values between commas. Its first line names the columns, unless it holds only values.
 class Csv {
  public:
   static absl::StatusOr<Csv> Read(const InputFile& file);
 
   bool has_header() const { return !names_.empty(); }
+  // Then it could as well be data.
+  bool is_header_numbers() const { return is_header_numbers_; }
   const std::vector<std::string>& names() const { return names_; }
 
   // Each has the dtype of `declared`. A lone column also takes its rank, if that is 1 or 2.
@@ -31,6 +33,7 @@ class Csv {
 
   std::string source_;
   std::vector<std::string> names_;
+  bool is_header_numbers_ = false;
   size_t width_ = 0;
   // Row after row, and each row's line.
   std::vector<std::string> cells_;

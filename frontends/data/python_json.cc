@@ -44,11 +44,21 @@ absl::StatusOr<Json> ParsePythonJson(absl::string_view text, absl::string_view s
   return ParseJson(standard, source, limits);
 }
 
+void ListPandasColumn(Json& json) {
+  for (size_t row = 0; row < json.member_count(); ++row) {
+    if (json.key(row).text != std::to_string(row)) return;
+  }
+  if (json.member_count() == 0) return;
+  Json list = {Json::Kind::kList, json.line};
+  for (size_t row = 0; row < json.member_count(); ++row) list.items.push_back(json.value(row));
+  json = std::move(list);
+}
+
 void ReplaceNullElementsByNan(Json& json) {
+  if (json.is(Json::Kind::kNull)) json = {Json::Kind::kString, json.line, "nan"};
   for (Json& item : json.items) {
-    if (json.is(Json::Kind::kList) && item.is(Json::Kind::kNull))
-      item = {Json::Kind::kString, item.line, "nan"};
-    ReplaceNullElementsByNan(item);
+    // In an object, null is an option that is left out.
+    if (json.is(Json::Kind::kList) || !item.is(Json::Kind::kNull)) ReplaceNullElementsByNan(item);
   }
 }
 

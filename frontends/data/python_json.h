@@ -10,7 +10,10 @@ namespace smelt {
 absl::StatusOr<Json> ParsePythonJson(absl::string_view text, absl::string_view source,
                                      const Limits& limits);
 
-// pandas and JavaScript write a NaN in a list as null.
+// pandas writes a column as {"0": 1.5, "1": 2.5}, which this makes a list.
+void ListPandasColumn(Json& json);
+
+// pandas and JavaScript write a NaN as null.
 void ReplaceNullElementsByNan(Json& json);
 
 }  // namespace smelt

@@ -52,8 +52,7 @@ std::string OnProduct(const Measurement& measurement, const LikeKernels& group) 
       absl::StrContains(measurement.plan.kernels[group.front()].schedule, "constants packed");
   if (is_packed || measurement.plan.device != Device::kCpu)
     return text + " Larger batches come nearer to it.";
-  return text +
-         " A matrix that never changes is laid out for speed if it is a constant (--constant).";
+  return text + " A matrix that never changes is laid out for speed if it is a constant.";
 }
 
 std::string OnKernels(const Measurement& measurement, const LikeKernels& group) {

@@ -82,9 +82,7 @@ class Profiler {
     SMELT_ASSIGN_OR_RETURN(inputs_, CompleteInputs(graph(), subject_.inputs));
     SMELT_ASSIGN_OR_RETURN(Measurement measurement,
                            questions_.interprets ? MeasureInterpreter() : MeasureCompiled());
-    const Signature& open =
-        subject_.saved != nullptr ? compiled_.program().signature() : subject_.inputs.signature;
-    for (const std::string& symbol : SymbolsOf(open))
+    for (const std::string& symbol : SymbolsOf(subject_.inputs.signature))
       measurement.sizes[symbol] = sizes.Find(symbol).value_or(0);
     return measurement;
   }
@@ -105,6 +103,7 @@ class Profiler {
     SMELT_ASSIGN_OR_RETURN(workload_, Workload::Make(compiled_, inputs_, subject_.options.threads));
     SMELT_ASSIGN_OR_RETURN(Measurement measurement,
                            Measure(compiled_, *workload_, questions_.budget, machine_));
+    Relabel(subject_.labels, measurement.plan);
     if (!profile_.warning) profile_.warning = NanWarning(subject_.inputs, workload_->outputs());
     return measurement;
   }

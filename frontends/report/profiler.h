@@ -2,7 +2,7 @@
 #define SMELT_FRONTENDS_REPORT_PROFILER_H_
 
 #include <functional>
-#include <optional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,6 +27,8 @@ struct Subject {
   // Code to use in place of compiling the graph.
   const smelt_program* saved = nullptr;
   PartialInputs inputs;
+  // What to call the nodes.
+  std::map<std::string, std::string> labels;
   std::function<void(const char* step)> progress;
 };
 

@@ -100,8 +100,10 @@ std::string Suggestion(absl::string_view word, absl::Span<const absl::string_vie
     work += (typed.size() + 4) * (name.size() + 4);
     if (work > kMostSuggestionWork) break;
     size_t cost = 2 * EditDistance(typed, name);
-    // "sum" is nearer to "reduce_sum" than to "sub", though not by the count of edits.
+    // "sum" is nearer to "reduce_sum" than to "sub", though not by the count of edits. And
+    // "conv" is nearer to "convolution" than to "conj".
     if (absl::EndsWith(name, absl::StrCat("_", typed))) cost = 1;
+    if (typed.size() >= 4 && name != typed && absl::StartsWith(name, typed)) cost = 1;
     const size_t longer = std::max(typed.size(), name.size());
     const size_t most_edits =
         std::min(longer - std::min<size_t>(longer, 1), std::max<size_t>(1, longer / 3));

@@ -82,12 +82,40 @@ TEST_F(CliData, AWholeCsvFileIsAMatrix) {
   }
 }
 
+TEST_F(CliData, NoRowOfACsvFileIsLost) {
+  for (const char* text :
+       {"1,,3\n4,5,6\n", ",2,3\n4,5,6", "NA,2,3\r4,5,6\r", "# a,b,c\n1,,3\n4,5,6"}) {
+    folder().Write("t.csv", text);
+    EXPECT_TRUE(Mentions(Shell("smelt run sum.json --input x=t.csv").out, {"f32[2]", "nan", "77"}))
+        << text;
+  }
+  folder().Write("t.csv", "price\n1\n\n3\n\n");
+  folder().Write("n.csv", "n\n1\n2\n3\n");
+  EXPECT_TRUE(Mentions(Output("smelt run columns.json --inputs t.csv --input 'n, sold=n.csv'"),
+                       {"[  1 nan   3]"}));
+  folder().Write("t.csv", "0,1,2\n4,5,6");
+  EXPECT_TRUE(Mentions(Shell("smelt run sum.json --input x=t.csv").error, {"pandas' header"}));
+  folder().Write("t.csv", "a;b;c\n1;2;3");
+  ExpectFailure("smelt run sum.json --input x=t.csv", 1, {"separated by commas"});
+  folder().Write("t.csv", "1,2,1e39");
+  ExpectFailure("smelt run sum.json --input x=t.csv", 1, {"f32 cannot hold 1e39"});
+}
+
+TEST_F(CliData, NoCommandWritesOverWhatItReadsInAnotherFormat) {
+  ExpectFailure("smelt compile sum.json -o ./sum.json", 2, {"also reads"});
+  ExpectFailure("smelt convert sum.json --constant x=w.npy -o w.npy", 2, {"also reads"});
+  ExpectFailure("smelt profile sum.json --constant x=w.npy --html w.npy", 2, {"also reads"});
+  EXPECT_EQ(Output("smelt convert sum.json -o sum.json"), "");
+}
+
 TEST_F(CliData, JsonMayHoldWhatPythonAndPandasWrite) {
   folder().Write(
       "i.json",
       R"({"price": [NaN, Infinity, -Infinity, null], /* "NaN */ "n, sold": [1, 2, 3, 4]})");
   EXPECT_TRUE(
       Mentions(Output("smelt run columns.json --inputs i.json"), {"[ nan  inf -inf  nan]"}));
+  folder().Write("i.json", R"({"price": {"0": 1.5, "1": null}, "n, sold": {"0": 1, "1": 2}})");
+  EXPECT_TRUE(Mentions(Output("smelt run columns.json --inputs i.json"), {"[1.5 nan]"}));
   folder().Write("i.json", R"({"price": [1], "n, sold": [null]})");
   ExpectFailure("smelt run columns.json --inputs i.json", 1, {"n, sold", "found null"});
   folder().Write("i.json", R"({"NaN": 1})");

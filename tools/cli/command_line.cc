@@ -21,6 +21,7 @@
 #include "smelt/smelt.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
+#include "tools/cli/written_paths.h"
 
 namespace smelt::cli {
 namespace {
@@ -71,7 +72,9 @@ class Parser {
     }
     SMELT_RETURN_IF_ERROR(FinishOptions());
     SMELT_RETURN_IF_ERROR(ChooseDevice(console));
-    return commands_.at(app_.get_subcommands()[0]->get_name())(options_, console);
+    const std::string& command = app_.get_subcommands()[0]->get_name();
+    SMELT_RETURN_IF_ERROR(CheckWrittenPaths(options_, command == "compile" ? ".smelt" : ".json"));
+    return commands_.at(command)(options_, console);
   }
 
  private:

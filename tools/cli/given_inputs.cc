@@ -88,7 +88,11 @@ class InputLoader {
       SMELT_ASSIGN_OR_RETURN(const Csv table, Csv::Read(file));
       if (!table.has_header())
         console_.Note(absl::StrCat(Printable(file.name),
-                                   ": its first line holds only numbers, so it is read as data"));
+                                   ": its first line holds no name, so it is read as data"));
+      if (table.is_header_numbers())
+        console_.Note(absl::StrCat(Printable(file.name),
+                                   ": its first line counts up from 0, so it is read as pandas' "
+                                   "header; if it is data, put a header above it"));
       return table.Matrix(port.type);
     }
     if (!IsArchive(file.bytes)) return ParseNpy(file);
@@ -98,6 +102,8 @@ class InputLoader {
                              return names.emplace_back(name) == port.name;
                            }));
     if (arrays.empty() && names.size() == 1) {
+      console_.Note(absl::StrCat(Printable(file.name), ": its only array, ", Quoted(names.front()),
+                                 ", is used for ", Quoted(port.name)));
       SMELT_ASSIGN_OR_RETURN(arrays, ReadArchive(file, [](const std::string&) { return true; }));
     }
     if (!arrays.empty()) return arrays.front().tensor;
@@ -173,6 +179,7 @@ class InputLoader {
       if (IsOverridden(name.text)) continue;
       const std::string where = absl::StrCat(Printable(file.name), ":", name.line);
       SMELT_ASSIGN_OR_RETURN(const size_t input, Find(name.text, where));
+      ListPandasColumn(json.items[(2 * i) + 1]);
       if (IsFloat(job_.signature.inputs[input].type.dtype))
         ReplaceNullElementsByNan(json.items[(2 * i) + 1]);
       SMELT_ASSIGN_OR_RETURN(Tensor tensor,

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 #include <limits>
 #include <ostream>
 #include <set>
@@ -15,29 +14,6 @@
 
 namespace smelt::cli {
 namespace {
-
-// A slip of the hand must not cost the graph.
-absl::Status CheckReportPaths(const Options& options) {
-  std::set<std::filesystem::path> taken;
-  const auto take = [&](const std::string& path) {
-    std::error_code unknown;
-    return taken
-        .insert(
-            std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown))
-        .second;
-  };
-  for (const auto& read :
-       {std::optional(options.graph), options.inputs_file, options.baseline_file}) {
-    if (read) take(*read);
-  }
-  for (const auto& [name, path] : options.input_files) take(path);
-  for (const auto& written : {options.trace_file, options.html_file}) {
-    if (written && !take(*written))
-      return UsageError(absl::StrCat(Printable(*written),
-                                     ": this command also reads or writes it as another file"));
-  }
-  return absl::OkStatus();
-}
 
 absl::Status CheckSweepOfThreads(const Job& job, const Options& options) {
   if (job.device == Device::kCuda)
@@ -99,7 +75,6 @@ smelt_report_options ProfileOptions(const Options& options) {
 
 absl::Status ProfileCommand(const Options& options, Console& console) {
   console.Doing("reading");
-  SMELT_RETURN_IF_ERROR(CheckReportPaths(options));
   SMELT_ASSIGN_OR_RETURN(Job job, LoadJob(options, console, CompiledFileUse::kCode));
   SMELT_ASSIGN_OR_RETURN(const SymbolValues sizes, FirstSizes(job, options));
   SMELT_ASSIGN_OR_RETURN(const SymbolValues fixed, Request::FixedSizes(job, options, sizes));

@@ -73,16 +73,17 @@ absl::Status VerifyRun(const Job& job, const Request& request, int threads,
       const Agreement agreement,
       CompareWithInterpreter(job.graph(), ViewsOf(inputs), outputs, run, stored));
   const int64_t checked = agreement.elements - agreement.unbounded;
+  if (agreement.elements == 0)
+    return WithSource(job.signature, UserError("not verified: the outputs have no elements"));
   std::vector<std::string> parts;
-  if (checked > 0 || agreement.unbounded == 0)
+  if (checked > 0)
     parts.push_back(absl::StrCat("verified: ", checked, " of ",
                                  CountText(agreement.elements, "element"),
                                  " agree with the interpreter"));
   if (agreement.unbounded > 0)
     parts.push_back(absl::StrCat("not verified: ", CountText(agreement.unbounded, "element"),
                                  ", for which rounding allows any value"));
-  if (checked == 0 && agreement.unbounded > 0)
-    return WithSource(job.signature, UserError(parts.back()));
+  if (checked == 0) return WithSource(job.signature, UserError(parts.back()));
   console.Note(absl::StrJoin(parts, "; "));
   return absl::OkStatus();
 }

@@ -53,8 +53,8 @@ class Region:
     def overlaps(self, other: Region) -> bool:
         try:
             return self is other or np.shares_memory(self._stand_in, other._stand_in)
-        except (TypeError, MemoryError):
-            # A size is symbolic, or huge.
+        except (TypeError, IndexError, MemoryError):
+            # A size or an index is not known yet, or a size is huge.
             return True
 
     def changed_parameter(self) -> str | None:
@@ -69,7 +69,7 @@ class Region:
                 raise TraceError(
                     f"{value!r} shares memory with what {write.place} assigned to, and smelt "
                     "changes only the value that is assigned to. Assign to the whole array, as in "
-                    "x[i, j] = v, and take its views afterwards"
+                    "x[i, j] = v, and take its views afterwards, or copy them"
                 )
             warn_in_place(
                 f"{value!r} keeps its old elements, which {write.place} would have changed in NumPy"

@@ -74,13 +74,19 @@ def kind_of(name: str, value: Any, symbols: Mapping[int, str] | None) -> Kind:
     if isinstance(value, Spec):
         kind = Input(number_of(value.dtype), tuple(value.shape))
     elif value is None or isinstance(value, int | tuple) or is_setting(value):
+        if not isinstance(value, Hashable):
+            raise TypeError(
+                f"{name!r}, a {type(value).__name__}, can be called, so it is part of the graph "
+                "and must be hashable. For its arrays to be inputs, move __call__ to another method"
+            )
         return Fixed(value, repr(value))
     else:
         try:
             dtype, sizes, layout, strides = _core.describe_array(value)
         except (TypeError, ValueError) as error:
             reason = type(error) if type(error) is ValueError else TypeError
-            raise reason(f"{name!r}, a {type(value).__name__}: {error}") from None
+            hint = ". Use a dict or a dataclass" if "for object" in str(error) else ""
+            raise reason(f"{name!r}, a {type(value).__name__}: {error}{hint}") from None
         kind = Input(dtype, sizes, layout, strides, type(value) in (float, complex))
     if not symbols and not kind.strides:
         return kind

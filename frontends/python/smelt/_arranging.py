@@ -197,5 +197,8 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Tensor:
     return reshape(spread, [*before, size * count, *after])
 
 
-for _view in (array_split, fliplr, flipud, hsplit, matrix_transpose, moveaxis, split, vsplit):
-    VIEWS[_view] = getattr(np, _view.__name__)
+_VIEW_NAMES = (
+    "array_split atleast_1d atleast_2d atleast_3d fliplr flipud hsplit matrix_transpose moveaxis "
+    "rot90 split vsplit"
+)
+VIEWS.update({globals()[name]: getattr(np, name) for name in _VIEW_NAMES.split()})

@@ -1,6 +1,7 @@
 """Elementwise functions that are written in terms of others."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ from ._elementwise import (
     where,
 )
 from ._tensor import IMPLEMENTATIONS, Tensor, as_strong, asarray, node, promote
+from ._trace import TraceError
 from ._views import stack, take_along_axis
 
 __all__ = [
@@ -49,8 +51,9 @@ def _copysign(x: Tensor, sign: Tensor) -> Tensor:
 
 
 def _logaddexp(a: Tensor, b: Tensor) -> Tensor:
-    # Equal infinities have no difference. At a tie, each gets half of the gradient from `maximum`.
-    return maximum(a, b) + log1p(exp(-abs(where(a == b, 0, a) - where(a == b, 0, b))))
+    # Equal infinities have no difference. Each branch is smooth, so a tie has right derivatives.
+    gap = where((a == b) & isinf(a), 0, a - b)
+    return where(a >= b, a, b) + log1p(exp(where(a >= b, -gap, gap)))
 
 
 def _cbrt(x: Tensor) -> Tensor:
@@ -123,7 +126,9 @@ def angle(z: Any, deg: bool = False) -> Tensor:
 def sinc(x: Any) -> Tensor:
     x = as_float(x)
     turned = where(x == 0, 1, x) * math.pi
-    return where(x == 0, 1, IMPLEMENTATIONS[np.sin](turned) / turned)
+    # The series gives the second derivative at 0.
+    at_zero = 1 - (where(x == 0, x, 0) * math.pi) ** 2 / 6
+    return where(x == 0, at_zero, IMPLEMENTATIONS[np.sin](turned) / turned)
 
 
 def isposinf(x: Any) -> Tensor:
@@ -158,6 +163,8 @@ def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool
 
 def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Tensor:
     a, b = asarray(a1), asarray(a2)
+    if any(isinstance(differs, Tensor) for differs in map(operator.ne, a.shape, b.shape)):
+        raise TraceError(f"array_equal cannot tell whether {a!r} and {b!r} have the same shape")
     if a.shape != b.shape:
         return asarray(False)
     return ((a == b) | (isnan(a) & isnan(b) & equal_nan)).all()

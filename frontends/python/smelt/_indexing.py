@@ -9,7 +9,17 @@ import numpy as np
 from ._elementwise import where
 from ._groups import scatter
 from ._sources import arange
-from ._tensor import IMPLEMENTATIONS, VIEWS, Size, Tensor, asarray, holds_traced, node
+from ._tensor import (
+    COPIES,
+    IMPLEMENTATIONS,
+    VIEWS,
+    Size,
+    Tensor,
+    Traced,
+    asarray,
+    holds_traced,
+    node,
+)
 from ._trace import TraceError
 from ._views import broadcast_to, concatenate, expand_dims, reshape, squeeze, take, transpose
 
@@ -233,10 +243,18 @@ class _Parts:
         return _Part(self._x, key)
 
 
-def _view_by(stand_in: Any, key: Any) -> Any:
-    """An array as an index makes a copy."""
-    return np.empty(0, bool) if any(map(_is_array, _parts_of(key))) else stand_in[key]
+def _copies(_: Tensor, key: Any) -> bool:
+    """An array as an index makes a copy. A traced scalar stands for an integer."""
+    return any(
+        _is_array(part) and not (isinstance(part, Traced) and _is_whole_scalar(part))
+        for part in _parts_of(key)
+    )
+
+
+def _is_whole_scalar(value: Any) -> bool:
+    return not isinstance(value, Tensor) or (value.ndim == 0 and value.dtype.kind in "iu")
 
 
 IMPLEMENTATIONS.update({operator.getitem: _index, "at": _Parts})
-VIEWS[_index] = _view_by
+# A traced index fails on NumPy's stand-in, and the view is then taken to overlap any other.
+VIEWS[_index], COPIES[_index] = operator.getitem, _copies

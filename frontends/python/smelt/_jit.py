@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from . import _core
+from ._aliases import InPlaceWarning
 from ._arguments import Input, Kind, Spec, holds_inputs, kind_of, signature_of, way_to_one_trace
 from ._devices import gpu_of, name_of
 from ._program import PathLike, Program
@@ -49,6 +50,10 @@ class _Arguments(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def _leaf_names(parameter: str, structure: Any) -> list[str]:
     return [name_of_leaf(parameter, path) for path in Tree([], structure).paths()]
+
+
+def _identities(argument: Any) -> list[int]:
+    return list(map(id, flatten(argument).leaves)) if holds_inputs(argument) else []
 
 
 class Function:
@@ -238,7 +243,17 @@ class Function:
             bound, rest = self._signature.bind_partial(), iter(leaves)
             for name, tree in zip(self._names, given.trees, strict=True):
                 bound.arguments[name] = tree.rebuilt([next(rest) for _ in tree.leaves])
-            return self._function(*bound.args, **bound.kwargs)
+            before = {name: _identities(value) for name, value in bound.arguments.items()}
+            result = self._function(*bound.args, **bound.kwargs)
+            for name, value in bound.arguments.items():
+                if _identities(value) != before[name]:
+                    warnings.warn(
+                        f"the caller's {name!r} stays as it is, since the function changed a copy "
+                        "of it. Build a new one and return that",
+                        InPlaceWarning,
+                        stacklevel=users_frame()[1],
+                    )
+            return result
 
         return Recording(call, given.kinds, self._typical_sizes, self._compiler)
 

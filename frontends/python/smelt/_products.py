@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from ._arranging import moveaxis
 from ._elementwise import multiply
-from ._tensor import Tensor, as_strong, asarray, node, promote
+from ._tensor import COPIES, VIEWS, Tensor, as_strong, asarray, node, promote
 from ._triangles import diagonal
 from ._views import ravel, reshape, stack
 
@@ -95,3 +95,7 @@ def cross(a: Any, b: Any, *, axis: int = -1) -> Tensor:
 
 def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Tensor:
     return diagonal(a, offset, axis1, axis2).sum(-1, dtype)
+
+
+# Of one operand, it may be a transpose or a diagonal.
+VIEWS[einsum], COPIES[einsum] = np.einsum, lambda *arguments: len(arguments) != 2

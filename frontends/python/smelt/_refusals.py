@@ -1,5 +1,6 @@
 """Why something cannot be traced, and the way out."""
 
+import os
 import sys
 from typing import Any, NoReturn
 
@@ -59,9 +60,10 @@ def refuse_value(value: Any, use: str) -> NoReturn:
     origin = _origin(value._trace, value.name) if hasattr(value, "name") else ""
     way_out = _WAYS_OUT[use]
     if use == "array" and _is_called_by_scipy():
-        way_out = (
-            "SciPy cannot read it. Set SCIPY_ARRAY_API=1 before SciPy is imported; then the "
-            "functions that work under jax.jit can be traced"
+        way_out = "SciPy cannot read it. " + (
+            "This function of SciPy's works only on NumPy's arrays; call it outside smelt.jit"
+            if os.environ.get("SCIPY_ARRAY_API")
+            else "Set SCIPY_ARRAY_API=1 before SciPy is imported; then many of its functions trace"
         )
     raise TraceError(f"{value!r}{origin} has no value yet, so {way_out}")
 
@@ -75,6 +77,8 @@ def refuse_function(name: str) -> NoReturn:
             "A shape cannot depend on data. Use a mask with smelt.where, or with a reduction's "
             "`where=`"
         )
+    elif short in ("copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"):
+        way_out = "Assign instead, as in x[i] = v"
     elif ".linalg." in name or ".fft." in name:
         way_out = f"It has no factorisations and no FFT. {way_out}"
     elif library == "torch":

@@ -25,6 +25,8 @@ Axes = int | Sequence[int] | None
 IMPLEMENTATIONS: dict[object, Callable[..., Any]] = {}
 # The implementations whose results may be views in NumPy, each with NumPy's own function.
 VIEWS: dict[Callable[..., Any], Callable[..., Any]] = {}
+# For some of those, whether NumPy makes a copy of these arguments after all.
+COPIES: dict[Callable[..., Any], Callable[..., bool]] = {}
 
 # Options of NumPy's functions that change no value when they are as here.
 _IDLE_OPTIONS = {"out": (None,), "order": (None, "C", "K"), "subok": (False, True)}
@@ -72,6 +74,8 @@ def _in_place(ufunc: np.ufunc) -> Binary:
             if parameter := x.region.changed_parameter():
                 warn_in_place(f"the caller's {parameter!r} stays as it is, unlike in NumPy")
             else:
+                if result.dtype != x.dtype:
+                    warn_in_place(f"the result is {result.dtype}, and in NumPy it stays {x.dtype}")
                 result.made_by = Write(x.region, users_place(), is_assignment=False)
                 x.region.writes.append(result.made_by)
         return result  # type: ignore[no-any-return]
@@ -83,15 +87,17 @@ def _refusal(use: str) -> Callable[..., NoReturn]:
     return lambda value, *_, **__: refuse_value(value, use)
 
 
+def _is_idle(function: Callable[..., Any], key: str, value: Any) -> bool:
+    if any(value is idle for idle in _IDLE_OPTIONS.get(key, ())):
+        return value is None or key not in inspect.signature(function).parameters
+    return key == "device"
+
+
 def call(
     function: Callable[..., Any], name: str, arguments: Sequence[Any], keywords: dict[str, Any]
 ) -> Any:
     """Calls an implementation for the user, who knows it by `name`."""
-    keywords = {
-        key: value
-        for key, value in keywords.items()
-        if key != "device" and not any(value is idle for idle in _IDLE_OPTIONS.get(key, ()))
-    }
+    keywords = {key: value for key, value in keywords.items() if not _is_idle(function, key, value)}
     if "out" in keywords:
         return _call_into(function, name, arguments, keywords)
     try:
@@ -104,14 +110,23 @@ def call(
         raise
     if function is asarray_with_options:
         return result
-    if function not in VIEWS or not arguments or not isinstance(base := arguments[0], Tensor):
+    base = next((argument for argument in arguments[:2] if isinstance(argument, Tensor)), None)
+    if (
+        function not in VIEWS
+        or base is None
+        or (function in COPIES and COPIES[function](*arguments))
+    ):
         return _with_own_memory(result)
 
     def view(stand_in: Any) -> Any:
-        return VIEWS[function](stand_in, *arguments[1:], **keywords)
+        own = (stand_in if argument is base else argument for argument in arguments)
+        return VIEWS[function](*own, **keywords)
 
     if isinstance(result, Tensor):
-        return result.as_view_of(base, view)
+        result = result.as_view_of(base, view)
+        if function is IMPLEMENTATIONS[operator.getitem] and result.ndim > 0:
+            result.part_of = base, arguments[1]
+        return result
     return type(result)(
         part.as_view_of(base, lambda stand_in, i=i: view(stand_in)[i])
         for i, part in enumerate(result)
@@ -137,6 +152,8 @@ def _call_into(
         )
     mask = keywords.pop("where", None) if hasattr(function, "ufunc") else None
     result = call(function, name, arguments, keywords)
+    if not np.can_cast(common_dtype([result, out]), out.dtype, "same_kind"):
+        raise TraceError(f"{name} gives {result.dtype}, which `out` of {out.dtype} cannot hold")
     out[...] = result if mask is None else IMPLEMENTATIONS[np.where](mask, result, out)
     return out
 
@@ -231,18 +248,27 @@ class Tensor(Traced):
         # As with Python's numbers, the other operand then decides the dtype.
         self.is_weak = is_weak
         _, self.dtype, sizes = self._trace.graph.describe(name)
-        self.shape: tuple[Any, ...] = tuple(
-            Size(size) if isinstance(size, str) else size for size in sizes
-        )
+        self._shape = tuple(Size(size) if isinstance(size, str) else size for size in sizes)
         #: Its memory in NumPy's terms, and how many of the writes there it has taken account of.
         self.region = Region.new(self.shape)
         self.writes_seen = 0
         #: If it is the result of an operator such as +=, the write that NumPy would have made.
         self.made_by: Write | None = None
+        #: If it is a view by an index: of which tensor, and by which.
+        self.part_of: tuple[Tensor, Any] | None = None
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        return self._shape
+
+    @shape.setter
+    def shape(self, _: Any) -> None:
+        raise TraceError("a traced value's shape cannot be assigned to. Write x = x.reshape(...)")
 
     def with_own_memory(self) -> Tensor:
         twin = copy.copy(asarray(self))
         twin.region, twin.writes_seen, twin.made_by = Region.new(self.shape), 0, None
+        twin.part_of = None
         return twin
 
     def as_view_of(self, base: Tensor, view: Callable[[Any], Any]) -> Tensor:
@@ -287,21 +313,24 @@ class Tensor(Traced):
 
     @property
     def real(self) -> Tensor:
-        return node("real", self) if self.dtype.kind == "c" else self
+        return self._component("real") if self.dtype.kind == "c" else self
 
     @property
     def imag(self) -> Tensor:
-        return node("imag", self) if self.dtype.kind == "c" else _method(np.zeros_like)(self)
+        return self._component("imag") if self.dtype.kind == "c" else _method(np.zeros_like)(self)
+
+    def _component(self, op: str) -> Tensor:
+        return node(op, self).as_view_of(self, lambda stand_in: stand_in)
 
     def conj(self) -> Tensor:
         return _method(np.conjugate)(self) if self.dtype.kind == "c" else self
 
-    def copy(self) -> Tensor:
+    def copy(self, order: str = "C") -> Tensor:
         """A new variable for `grad`. The compiler drops it once the gradients are known."""
         name = current_trace().add_copy(asarray(self).name, name_of(self.dtype))
         return Tensor(name, self.is_weak)
 
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Tensor:
+    def astype(self, dtype: DTypeLike, order: str = "K", *, copy: bool = True) -> Tensor:
         if self.dtype == dtype and not self.is_weak:
             return self.copy() if copy else self
         return node("cast", self, dtype=name_of(dtype))
@@ -326,6 +355,7 @@ class Tensor(Traced):
     conjugate = conj
     clip, take, dot = _method(np.clip), _method(np.take), _method(np.dot)
     round = _method(np.round)
+    __round__ = round
     cumsum, cumprod = _method(np.cumsum), _method(np.cumprod)
     argsort, argpartition = _method(np.argsort), _method(np.argpartition)
     searchsorted = _method(np.searchsorted)
@@ -351,10 +381,13 @@ class Tensor(Traced):
         if writes and writes[-1] is getattr(value, "made_by", None):
             if self.writes_seen < len(writes):
                 writes.pop()
-        changed = self.at[key].set(value)
-        self.name, self.is_weak = changed.name, False
+        changes = [(self, self.at[key].set(value))]
+        while part_of := changes[-1][0].part_of:
+            whole, place = part_of
+            changes.append((whole, whole.at[place].set(changes[-1][1])))
         writes.append(Write(self.region, users_place(), is_assignment=True))
-        self.writes_seen = len(writes)
+        for tensor, changed in changes:
+            tensor.name, tensor.is_weak, tensor.writes_seen = changed.name, False, len(writes)
 
     def fill(self, value: Any) -> None:
         self[...] = value

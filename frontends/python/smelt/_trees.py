@@ -51,9 +51,14 @@ def is_container(value: Any) -> bool:
 
 
 def _register(kind: Any) -> None:
-    names = tuple(field.name for field in dataclasses.fields(kind))
+    fields = [field.name for field in dataclasses.fields(kind)]
 
-    def rebuild(_: None, values: Any) -> Any:
+    def take_apart(record: Any) -> Any:
+        # Its __post_init__ may have added attributes.
+        names = tuple(dict.fromkeys([*fields, *getattr(record, "__dict__", ())]))
+        return [getattr(record, name) for name in names], names, names
+
+    def rebuild(names: tuple[str, ...], values: Any) -> Any:
         # Its __post_init__ would run a second time, and on traced values.
         record = object.__new__(kind)
         for name, value in zip(names, values, strict=True):
@@ -64,7 +69,7 @@ def _register(kind: Any) -> None:
         if kind not in _registered:
             _optree().register_pytree_node(
                 kind,
-                lambda record: ([getattr(record, name) for name in names], None, names),
+                take_apart,
                 rebuild,
                 namespace=_NAMESPACE,
             )
@@ -115,14 +120,14 @@ def flatten_values(container: Any) -> Tree:
     )
 
 
-def leaves_like(tree: Tree, other: Any) -> list[Any]:
+def leaves_like(tree: Tree, other: Any, missing: Any = None) -> list[Any]:
     """What `other` has in the places of the tree's leaves. It may stop higher up, or lack keys."""
 
     def follow(path: tuple[Any, ...]) -> Any:
         part = other
         for key in path:
             if isinstance(part, Mapping):
-                part = part.get(key)
+                part = part.get(key, missing)
             elif is_container(part):
                 part = getattr(part, key) if is_record(part) else part[key]
         return part

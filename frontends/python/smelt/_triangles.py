@@ -7,7 +7,7 @@ import numpy as np
 from ._arranging import moveaxis
 from ._elementwise import where
 from ._sources import arange, eye
-from ._tensor import Tensor, asarray, node
+from ._tensor import VIEWS, Tensor, asarray, node
 
 __all__ = ["diag", "diagonal", "tri", "tril", "triu"]
 
@@ -46,3 +46,6 @@ def diag(v: Any, k: int = 0) -> Tensor:
         raise ValueError(f"diag takes a vector or a matrix; found {x!r}")
     by_column = node("pad", x, before=[max(k, 0)], after=[max(-k, 0)])
     return where(eye(by_column.size, k=k, dtype=bool), by_column, np.zeros((), x.dtype))
+
+
+VIEWS.update({diag: np.diag, diagonal: np.diagonal})

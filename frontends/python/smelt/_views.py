@@ -94,4 +94,6 @@ def flip(m: Any, axis: Axes = None) -> Tensor:
 
 
 VIEWS.update({own: getattr(np, own.__name__) for own in (expand_dims, flip, ravel, reshape)})
-VIEWS.update({own: getattr(np, own.__name__) for own in (squeeze, swapaxes, transpose)})
+VIEWS.update(
+    {own: getattr(np, own.__name__) for own in (broadcast_to, squeeze, swapaxes, transpose)}
+)

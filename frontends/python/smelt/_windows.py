@@ -7,7 +7,18 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from ._elementwise import conj
-from ._tensor import IMPLEMENTATIONS, Axes, Size, Tensor, Traced, as_strong, asarray, node, promote
+from ._tensor import (
+    IMPLEMENTATIONS,
+    VIEWS,
+    Axes,
+    Size,
+    Tensor,
+    Traced,
+    as_strong,
+    asarray,
+    node,
+    promote,
+)
 from ._trace import TraceError
 from ._views import Shape, broadcast_to, concatenate, ravel
 
@@ -194,3 +205,6 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Tensor:
 
 
 IMPLEMENTATIONS[np.lib.stride_tricks.sliding_window_view] = sliding_window_view
+
+
+VIEWS[sliding_window_view] = np.lib.stride_tricks.sliding_window_view

@@ -91,7 +91,7 @@ def logit(x: Tensor) -> Tensor:
 
 def _times(x: Tensor, function: Callable[[Tensor], Tensor], y: Tensor) -> Tensor:
     """x * function(y), which is 0 where x is, with a finite gradient."""
-    is_zero = (x == 0) & ~isnan(y)
+    is_zero = (x == 0) & ~isnan(y) & ~np.isfinite(function(y))
     return where(is_zero, 0, x * function(where(is_zero, 1, y)))
 
 

@@ -110,6 +110,39 @@ TEST_F(SharedWeights, SurviveItInAForkedChildToo) {
   EXPECT_TRUE(GivesFirstRow(program, 1));
 }
 
+TEST_F(SharedWeights, SurviveInAChildAWriteRightAfterTheFork) {
+  const std::string bytes = ReadBytes(path());
+  for (int round = 0; round < 20; ++round) {
+    Overwrite(bytes);
+    const Program program = Program::Load(path());
+    const pid_t child = fork();
+    if (child == 0) {
+      usleep(20'000);
+      _exit(GivesFirstRow(program, 1) ? 0 : 1);
+    }
+    Overwrite("short");
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0) << "round " << round;
+  }
+}
+
+TEST_F(SharedWeights, SurviveADaemonsClosingOfItsDescriptors) {
+  EXPECT_EQ(InChild([&] {
+              std::optional<Program> program = Program::Load(path());
+              for (int descriptor = 3; descriptor < 256; ++descriptor) close(descriptor);
+              Overwrite(std::string(kWeightBytes, 'x'));
+              const bool is_right = GivesFirstRow(*program, 1);
+              for (int descriptor = 3; descriptor < 256; ++descriptor) dup2(1, descriptor);
+              program.reset();
+              bool are_open = true;
+              for (int descriptor = 3; descriptor < 256; ++descriptor)
+                are_open = close(descriptor) == 0 && are_open;
+              return is_right && are_open;
+            }),
+            0);
+}
+
 TEST_F(SharedWeights, AreCopiedFromAFileThatIsOpenForWriting) {
   std::fstream writer(path(), std::ios::in | std::ios::out);
   const Program program = Program::Load(path());

@@ -33,8 +33,8 @@ def problem(smelt, name, graph, inputs):
                 f"{folder}/{kind}",
             ]
             done = subprocess.run([*command, *flags], capture_output=True, text=True)
-            # Where rounding allows any value, there is nothing to verify, but there are still bits.
-            if done.returncode == 1 and "rounding allows any value" in done.stderr:
+            # There may be nothing to verify, as where rounding allows any value.
+            if done.returncode == 1 and "not verified" in done.stderr:
                 done = subprocess.run([*command, *flags[1:]], capture_output=True, text=True)
             if done.returncode:
                 return f"{name}, {kind}: exit status {done.returncode}: {done.stderr}"

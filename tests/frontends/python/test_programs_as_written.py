@@ -55,6 +55,8 @@ def test_assignments_are_numpys():
         y[rows[:2], 1] += 1
         np.add.at(y, rows, 0.5)
         np.maximum(y, 3, out=y)
+        np.add(x[1:, 0], 1, out=y[1:, 2])
+        y[rows[0]][1][:2] = -1
         for i in range(1, 3):
             y[i, 0] = y[i - 1, 0] + y[i, 1]
         return alias
@@ -87,6 +89,72 @@ def of_an_argument(x):
 def test_an_assignment_that_others_would_see_is_refused(function, message):
     with pytest.raises(smelt.TraceError, match=message):
         smelt.jit(function)(T)
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "y = x * 1j; y.real[:] = 0",
+        "y = x[0, :3, :3] * 1; np.einsum('ii->i', y)[:] = 0",
+        "y = x[0, 0] * 1; np.atleast_2d(y)[0] = 7",
+        "a = x[0] * 1; y = np.diag(a); a[0, 0] = 7",
+        "a = x[0, 0] * 1; y = np.broadcast_to(a, (2, len(a))); a[0] = 7",
+        "a = x * 1; y = a[a[:, 0, 0].argmax()]; a[1] = 7",
+        "y = x * 1; y.shape = -1",
+        "y = x.T.ravel(order='K')",
+        "y = x.astype(int); np.multiply(x, 0.5, out=y)",
+    ],
+)
+def test_no_change_that_numpy_would_make_is_lost(statements):
+    with pytest.raises(smelt.TraceError):
+        traced_with(statements)
+
+
+def test_a_copy_of_symbolic_size_may_be_assigned_to():
+    def first_rows(x):
+        y = x[np.array([0, 1])]
+        y[0] = 1
+        return y
+
+    assert_array_equal(smelt.jit(first_rows, axes={"x": {0: "n"}})(T), first_rows(T))
+
+
+def test_a_change_of_dtype_or_of_a_container_in_place_warns():
+    with pytest.warns(smelt.InPlaceWarning, match="stays uint8"):
+        traced_with("y = x.astype('u1'); y += x.astype('u2')")
+    with pytest.warns(smelt.InPlaceWarning, match="'state' stays as it is"):
+        smelt.jit(lambda state: state.update(w=state["w"] * 2) or state)({"w": T})
+
+
+def test_a_dataclass_keeps_what_its_post_init_adds():
+    @dataclasses.dataclass
+    class Grid:
+        x: np.ndarray
+        scale = 1.0
+
+        def __post_init__(self):
+            self.scale = 5.0
+
+    assert_array_equal(smelt.jit(lambda grid: grid.x * grid.scale)(Grid(T)), T * 5)
+
+
+def test_derivatives_are_right_where_a_formula_has_a_special_case():
+    assert smelt.grad(smelt.grad(lambda x: np.logaddexp(0, x)))(0.0) == pytest.approx(0.25)
+    assert smelt.grad(smelt.grad(lambda x: np.sinc(x)))(0.0) == pytest.approx(-(np.pi**2) / 3)
+    assert smelt.grad(lambda x: scipy.special.xlogy(x, 2.0))(0.0) == pytest.approx(np.log(2))
+
+
+def test_vmap_maps_the_same_arguments_inside_jit_and_outside():
+    v = np.arange(3.0)
+    product = smelt.vmap(lambda a, b, shared=v: a * b * shared)
+    expected = np.outer(v * v, v)
+    for call in (lambda x: product(x, b=x), lambda x: product(x, [0.0, 1.0, 2.0])):
+        assert_array_equal(call(v), expected)
+        assert_array_equal(smelt.jit(call)(v), expected)
+    with pytest.raises(TypeError, match="1 entries for 2 arguments"):
+        smelt.vmap(lambda a, b: a * b, (0,))(v, v)
+    with pytest.raises(TypeError, match=r"there is no in_axes\[0\]\[b\]"):
+        smelt.vmap(lambda p: p["a"] * p["b"], ({"a": 0, "B": 0},))({"a": v, "b": v})
 
 
 def traced_with(statements):
@@ -224,7 +292,8 @@ def test_vmap_is_a_loop_over_the_examples(name, shared):
         key: a if key in shared.split() else np.stack([a, examples[1][key]])
         for key, a in ARRAYS.items()
     }
-    found = smelt.vmap(function, ({key: 0 for key in ARRAYS if key not in shared.split()},))(batch)
+    axes = {key: None if key in shared.split() else 0 for key in ARRAYS}
+    found = smelt.vmap(function, (axes,))(batch)
     for position, expected in enumerate(map(smelt.jit(function), examples)):
         assert_same(jax.tree.map(lambda a, i=position: a[i], found), expected, name)
 
