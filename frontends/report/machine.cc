@@ -123,7 +123,7 @@ absl::StatusOr<double> Machine::ProductGigaflops(Device device, int threads) {
   }
   SMELT_ASSIGN_OR_RETURN(rate,
                          PeakGigaflops("", DType::kF32, std::min(threads, DefaultThreadCount()),
-                                       /*steps=*/2'000'000, /*rounds=*/10));
+                                       /*steps=*/2'000'000, /*rounds=*/40));
   return rate;
 }
 
