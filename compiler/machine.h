@@ -212,6 +212,10 @@ inline constexpr int64_t kFewRows = 4;
 inline constexpr int64_t kNearRowBytes = 512;
 // For more rows, even such a side is worth a copy.
 inline constexpr double kMostRowsInPlace = 192;
+// Short tiles keep their left side and their totals in the second-level cache, and are shared more
+// evenly. Set by minilm, distilbert and resnet50 on large batches.
+inline constexpr int64_t kRowsOnCachedWeights = 2 * kBandRows;
+inline constexpr int64_t kCachedWeightBytes = 16 << 20;
 // More tiles would occupy more threads, but each copies its sides anew.
 inline constexpr int64_t kWantedTiles = 16;
 // An axis along which a cut costs a copy is halved from this length on.

@@ -72,6 +72,12 @@ void CutBothAxes(StripAxis rows, const ProductChoice& only, const Dim& others,
     columns.most =
         std::clamp<int64_t>(panels * tuning::kWidestPanel, tuning::kWidestPanel, columns.most);
   }
+  // Packed weights that stay in cache need no copy for a tile, so nothing calls for tall ones.
+  const Kernel& kernel = schedule.kernel;
+  const Dim weights = kernel.PointCount(kernel.stages[only.product.sum].axes) * columns.extent;
+  if (only.right.has_constants && !only.packs_right &&
+      weights.constant().value_or(INT64_MAX) <= tuning::kCachedWeightBytes / only.bytes)
+    rows.most = std::min(rows.most, tuning::kRowsOnCachedWeights);
   const bool rows_are_cheap = only.packs_left && !only.packs_right;
   if (only.packs_left || only.packs_right)
     (rows_are_cheap ? columns : rows).least = tuning::kLeastCostlySide;
