@@ -36,7 +36,7 @@ KernelFacts FactsOf(const Kernel& kernel, const std::vector<Buffer>& buffers) {
 }
 
 // A value that is stored in the form that its reader wants has that reader's name.
-const std::string& NameByWriter(const std::string& name, const Kernel& writer) {
+std::string NameByWriter(const std::string& name, const Kernel& writer) {
   return writer.nodes.empty() || std::ranges::count(writer.nodes, name) > 0 ? name
                                                                             : writer.nodes.back();
 }

@@ -70,7 +70,7 @@ inline constexpr int kLongestPatchSide = 4;
 // The terms of both sides that lie in shared memory together.
 inline constexpr int kSheetTerms = 16;
 // With fewer rows or columns, most threads would have none.
-inline constexpr double kShortestProductSide = kThreadsOnSide / 2;
+inline constexpr double kShortestProductSide = kThreadsOnSide / 2.0;
 // With fewer tiles, a long sum is better shared among thread blocks.
 inline constexpr double kFewestTiles = 32;
 

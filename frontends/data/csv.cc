@@ -93,14 +93,20 @@ absl::Status Csv::AddLine(int line, std::vector<std::string> cells) {
     width_ = cells.size();
     if (width_ == 1 && cells.front().find_first_of(";\t") != std::string::npos)
       return UserError(Printable(source_), ":", line, ": values must be separated by commas");
-    is_header_numbers_ = CountsUp(cells) && !cells.front().empty();
+    if (CountsUp(cells) && !cells.front().empty())
+      doubts_.insert(
+          "its first line counts up from 0, so it is read as pandas' header; if it is data, put a "
+          "header above it");
     if (CountsUp(cells) || !std::ranges::all_of(cells, IsValue)) {
       // As numpy.savetxt writes a header.
       if (absl::StartsWith(cells.front(), "# ")) cells.front().erase(0, 2);
       names_ = std::move(cells);
       return absl::OkStatus();
     }
+    doubts_.insert("its first line holds no name, so it is read as data");
   }
+  if (width_ > 1 && std::ranges::all_of(cells, &std::string::empty))
+    doubts_.insert("a line of only commas is read as a row of missing values");
   if (cells.size() != width_)
     return UserError(Printable(source_), ":", line, ": expected ", width_,
                      " values between commas, found ", cells.size());

@@ -1,6 +1,7 @@
 #ifndef SMELT_FRONTENDS_DATA_CSV_H_
 #define SMELT_FRONTENDS_DATA_CSV_H_
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,8 @@ class Csv {
   static absl::StatusOr<Csv> Read(const InputFile& file);
 
   bool has_header() const { return !names_.empty(); }
-  // Then it could as well be data.
-  bool is_header_numbers() const { return is_header_numbers_; }
+  // What was read one way, and could have been meant in another.
+  const std::set<std::string>& doubts() const { return doubts_; }
   const std::vector<std::string>& names() const { return names_; }
 
   // Each has the dtype of `declared`. A lone column also takes its rank, if that is 1 or 2.
@@ -33,7 +34,7 @@ class Csv {
 
   std::string source_;
   std::vector<std::string> names_;
-  bool is_header_numbers_ = false;
+  std::set<std::string> doubts_;
   size_t width_ = 0;
   // Row after row, and each row's line.
   std::vector<std::string> cells_;

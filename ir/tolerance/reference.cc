@@ -333,9 +333,9 @@ absl::StatusOr<std::vector<Reference>> ReferencesBetweenCuts(const Graph& graph,
       const std::optional<Tensor> radius = fast::WithUnitAxes(operands[0].radius, shape);
       if (value && radius) return Reference{*value, *radius};
     }
-    SMELT_ASSIGN_OR_RETURN(const Reference own,
-                           has_factors[id] ? EvaluateProduct(primitives, node, operands, symbols)
-                                           : Evaluate(primitives, node, operands, symbols));
+    SMELT_ASSIGN_OR_RETURN(Reference own, has_factors[id]
+                                              ? EvaluateProduct(primitives, node, operands, symbols)
+                                              : Evaluate(primitives, node, operands, symbols));
     const auto cut = cuts.find(id);
     if (cut == cuts.end()) return own;
     return Afresh(at_cuts[id] = own, found[cut->second]);

@@ -95,6 +95,8 @@ TEST_F(CliData, NoRowOfACsvFileIsLost) {
                        {"[  1 nan   3]"}));
   folder().Write("t.csv", "0,1,2\n4,5,6");
   EXPECT_TRUE(Mentions(Shell("smelt run sum.json --input x=t.csv").error, {"pandas' header"}));
+  folder().Write("t.csv", "a,b,c\n,,\n4,5,6");
+  EXPECT_TRUE(Mentions(Shell("smelt run sum.json --input x=t.csv").error, {"only commas"}));
   folder().Write("t.csv", "a;b;c\n1;2;3");
   ExpectFailure("smelt run sum.json --input x=t.csv", 1, {"separated by commas"});
   folder().Write("t.csv", "1,2,1e39");

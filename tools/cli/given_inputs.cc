@@ -86,13 +86,7 @@ class InputLoader {
   absl::StatusOr<Tensor> ReadOne(const InputFile& file, const Port& port) const {
     if (HasCsvName(file.name)) {
       SMELT_ASSIGN_OR_RETURN(const Csv table, Csv::Read(file));
-      if (!table.has_header())
-        console_.Note(absl::StrCat(Printable(file.name),
-                                   ": its first line holds no name, so it is read as data"));
-      if (table.is_header_numbers())
-        console_.Note(absl::StrCat(Printable(file.name),
-                                   ": its first line counts up from 0, so it is read as pandas' "
-                                   "header; if it is data, put a header above it"));
+      NoteDoubts(file, table);
       return table.Matrix(port.type);
     }
     if (!IsArchive(file.bytes)) return ParseNpy(file);
@@ -119,6 +113,11 @@ class InputLoader {
     return positions_.contains(name);
   }
 
+  void NoteDoubts(const InputFile& file, const Csv& table) const {
+    for (const std::string& doubt : table.doubts())
+      console_.Note(absl::StrCat(Printable(file.name), ": ", doubt));
+  }
+
   void NoteUnused(const InputFile& file, const std::vector<std::string>& unused) const {
     constexpr size_t kListLength = 80;
     if (unused.empty()) return;
@@ -143,6 +142,7 @@ class InputLoader {
       return UserError(Printable(file.name),
                        ": it has no header to name the inputs; for the whole table as one input, "
                        "use --input NAME=FILE");
+    NoteDoubts(file, table);
     std::vector<std::string> unused;
     for (size_t column = 0; column < table.names().size(); ++column) {
       const std::string& name = table.names()[column];

@@ -23,7 +23,7 @@ absl::Status UseSavedCode(const InputFile& file, Job& job) {
                      ? api::Create<smelt_program>(smelt_program_load, file.name.c_str())
                      : api::Create<smelt_program>(smelt_program_load_memory, file.bytes.data(),
                                                   file.bytes.size()));
-  const absl::Status foreign = absl::DataLossError(
+  absl::Status foreign = absl::DataLossError(
       absl::StrCat(Printable(file.name), ": the file is damaged: its code is not for its graph"));
   const std::vector<Port>& inputs = job.signature.inputs;
   if (smelt_program_input_count(job.saved.get()) != inputs.size() ||
