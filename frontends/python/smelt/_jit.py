@@ -107,10 +107,13 @@ class Function:
         self._is_positional = not self._variadic and all(
             own.kind != inspect.Parameter.KEYWORD_ONLY for own in parameters.values()
         )
+        self._is_plain = all(own.kind == own.POSITIONAL_OR_KEYWORD for own in parameters.values())
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if is_tracing():
             return self._function(*arguments, **keywords)
+        if keywords and self._is_plain and keywords.keys() == set(self._names[len(arguments) :]):
+            arguments += tuple(keywords.pop(name) for name in self._names[len(arguments) :])
         if keywords:
             out = None if "out" in self._names else keywords.pop("out", None)
             stream = None if "stream" in self._names else keywords.pop("stream", None)
