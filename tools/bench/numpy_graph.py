@@ -1,6 +1,6 @@
 """Runs a graph file in NumPy, a call or a few for each node, as a person would write it.
 
-It knows the ops of the hunt's large programs, but for their gradients.
+It knows most ops of the hunt's large programs, but no gradients.
 """
 
 import functools

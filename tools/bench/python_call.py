@@ -23,7 +23,9 @@ def main() -> None:
     program = smelt.load(sys.argv[1], threads=1)
     inputs = list(peers.random_inputs(graph, dims).values())
     calls: dict[str, Callable[[], object]] = {"smelt": lambda: program(*inputs)}
-    calls |= {name: memory_bound.prepare(name, graph, dims, 1) for name in memory_bound.PEERS}
+    # Inductor needs a process of its own.
+    for name in sorted(set(memory_bound.PEERS) - {"inductor"}):
+        calls[name] = memory_bound.prepare(name, graph, dims, 1)
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(ROUNDS):
         for name, call in calls.items():
