@@ -240,3 +240,9 @@ def test_a_repeated_call_sees_each_change_of_its_arguments():
             np.testing.assert_array_equal(y, x + x, strict=True)
     with pytest.raises(TypeError, match="mask"):
         doubled(np.ma.masked_array(base, base > 3))
+
+
+def test_the_readmes_example_standardises():
+    names = {}
+    exec((ROOT / "README.md").read_text().partition("```python\n")[2].partition("```")[0], names)
+    np.testing.assert_allclose(names["y"], [[-1.2247, 0, 1.2247]] * 2, atol=1e-4)
