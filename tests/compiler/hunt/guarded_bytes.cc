@@ -25,7 +25,9 @@ GuardedBytes::GuardedBytes(int64_t size, Edge edge, int64_t gap) {
   if (start == MAP_FAILED) throw std::bad_alloc();
   mapping_ = {start, [whole](void* mapped) { munmap(mapped, whole); }};
   pages_ = {static_cast<std::byte*>(start) + kGuardBytes, static_cast<size_t>(room)};
-  if (mprotect(pages_.data(), room, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
+  // qemu refuses a length of 0.
+  if (room > 0 && mprotect(pages_.data(), room, PROT_READ | PROT_WRITE) != 0)
+    throw std::bad_alloc();
   madvise(pages_.data(), room, MADV_HUGEPAGE);
   std::ranges::fill(pages_, kRubbish);
   bytes_ = pages_.subspan(edge == Edge::kStart ? gap : room - gap - size, size);
