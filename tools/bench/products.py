@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import smelt
+from timing import median_seconds
 
 ROUNDS = 2
 SECONDS = 0.03
@@ -111,15 +112,9 @@ def operand(batch: int, rows: int, columns: int, layout: str, dtype: str) -> Arr
     return whole if batch > 1 else whole[0]
 
 
-def median_seconds(call: Callable[[], object]) -> float:
+def settled_seconds(call: Callable[[], object]) -> float:
     time.sleep(SETTLING_SECONDS)
-    times: list[float] = []
-    end = time.perf_counter() + SECONDS
-    while len(times) < 3 or time.perf_counter() < end:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return median_seconds(call, SECONDS)
 
 
 def accurate_product(a: Array, b: Array) -> Array:
@@ -140,7 +135,7 @@ def measure(case: Case) -> tuple[float, float]:
     if np.abs(product(a, b) - exact).max() > 100 * np.finfo(case.dtype).eps * np.abs(exact).max():
         raise SystemExit(f"{case} is wrong")
     rounds = [
-        (median_seconds(lambda: a @ b), median_seconds(lambda: product(a, b)))
+        (settled_seconds(lambda: a @ b), settled_seconds(lambda: product(a, b)))
         for _ in range(ROUNDS)
     ]
     return min(peer for peer, _ in rounds), min(own for _, own in rounds)

@@ -93,7 +93,5 @@ def flip(m: Any, axis: Axes = None) -> Tensor:
     return x
 
 
-VIEWS.update({own: getattr(np, own.__name__) for own in (expand_dims, flip, ravel, reshape)})
-VIEWS.update(
-    {own: getattr(np, own.__name__) for own in (broadcast_to, squeeze, swapaxes, transpose)}
-)
+for _view in (broadcast_to, expand_dims, flip, ravel, reshape, squeeze, swapaxes, transpose):
+    VIEWS[_view] = getattr(np, _view.__name__)

@@ -11,7 +11,6 @@ namespace smelt::simulator {
 struct Controls {
   int gpus = 2;
   int capability_major = 8;
-  int capability_minor = 0;
   int driver_version = 12010;
   // The calls so far. The one whose number is `failing_call` fails.
   int64_t calls = 0;

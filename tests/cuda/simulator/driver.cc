@@ -215,7 +215,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   return Call(Needs::kDriver, [&] {
     // The clock in kHz, the processors, and the compute capability.
     const std::map<int, int> known = {
-        {13, 1000}, {16, 1}, {75, controls().capability_major}, {76, controls().capability_minor}};
+        {13, 1000}, {16, 1}, {75, controls().capability_major}, {76, 0}};
     return known.contains(attribute) ? (*value = known.at(attribute), kSuccess) : kInvalidValue;
   });
 }
