@@ -5,12 +5,10 @@ All run in one process on the same tensors, and are timed alike: a batch of call
 figure is the lowest of the rounds, in microseconds for a call.
 """
 
-import argparse
+import math
 import os
 import statistics
 import sys
-import time
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 # JAX would otherwise take most of the GPU's memory for itself.
@@ -20,56 +18,36 @@ import jax
 import peers
 import smelt
 import torch
+from gpu_timing import SIMULATED, Setting, agrees, argument_parser, empty_like
 from timing import print_heading, print_row
 from torch.fx.experimental.proxy_tensor import make_fx
 
 PEERS = ["torch.compile", "xla"]
-
-
-class Setting(NamedTuple):
-    #: Where the tensors lie, and the peers run.
-    device: str
-    rounds: int
-    calls: int
-
-
 ON_GPU = Setting("cuda", rounds=5, calls=20)
-# It only shows that the script works.
-SIMULATED = Setting("cpu", rounds=1, calls=1)
 
 
 class Workload:
     """A graph with as many rows as make its inputs about so large."""
 
     def __init__(self, name: str, setting: Setting, wanted_bytes: float) -> None:
-        self.path, self.setting, self.device = (
-            peers.WORKLOADS / f"{name}.json",
-            setting,
-            setting.device,
-        )
+        self.path = peers.WORKLOADS / f"{name}.json"
         self.graph, dims = peers.load(self.path)
-        scale = wanted_bytes / sum(a.nbytes for a in peers.random_inputs(self.graph, dims).values())
+        ports = self.graph["inputs"]
+        dtypes = [peers.Torch().dtype(port["dtype"]) for port in ports]
+        scale = wanted_bytes / sum(
+            math.prod(peers.resolve(port["shape"], dims)) * dtype.itemsize
+            for port, dtype in zip(ports, dtypes, strict=True)
+        )
         self.dims = {symbol: max(1, round(size * scale)) for symbol, size in dims.items()}
-        arrays = peers.random_inputs(self.graph, self.dims)
-        self.names = list(arrays)
-        self.inputs = [peers.Torch().tensor(array).to(self.device) for array in arrays.values()]
+        self.names = [port["name"] for port in ports]
+        self.inputs = [
+            setting.random(peers.resolve(port["shape"], self.dims), dtype)
+            for port, dtype in zip(ports, dtypes, strict=True)
+        ]
 
     def evaluate(self, peer: Any, *inputs: Any) -> tuple[Any, ...]:
         named = dict(zip(self.names, inputs, strict=True))
         return tuple(peers.evaluate(self.graph, named, peer, self.dims))
-
-    def wait(self, results: Any = None) -> None:
-        jax.block_until_ready(results)
-        if self.device == "cuda":
-            torch.cuda.synchronize()
-
-    def microseconds(self, call: Callable[[], Any]) -> float:
-        self.wait(call())
-        start = time.perf_counter()
-        for _ in range(self.setting.calls):
-            results = call()
-        self.wait(results)
-        return (time.perf_counter() - start) * 1e6 / self.setting.calls
 
 
 class Row(NamedTuple):
@@ -77,15 +55,7 @@ class Row(NamedTuple):
     wrong: list[str]
 
 
-def agrees(got: Any, expected: Any) -> bool:
-    if not expected.is_floating_point():
-        # Rounding may flip a near tie.
-        return bool((got != expected).float().mean() <= 1e-3)
-    tolerance = 2e-2 if expected.element_size() == 2 else 1e-3
-    return bool((got - expected).abs().max() <= tolerance * expected.abs().max())
-
-
-def measure(workload: Workload) -> Row:
+def measure(workload: Workload, setting: Setting) -> Row:
     inputs = workload.inputs
     traced = make_fx(lambda *xs: workload.evaluate(peers.Torch(), *xs), tracing_mode="fake")(
         *inputs
@@ -96,28 +66,17 @@ def measure(workload: Workload) -> Row:
     jitted = jax.jit(lambda *xs: workload.evaluate(peers.Jax(), *xs))
     shared = [jax.numpy.from_dlpack(tensor) for tensor in inputs]
     program = smelt.load(workload.path, device="cuda")
-    outputs = [
-        torch.empty(tensor.shape, dtype=tensor.dtype, device=tensor.device) for tensor in expected
-    ]
-    stream = torch.cuda.current_stream().cuda_stream if workload.device == "cuda" else None
-    # It reads half of the bytes that the workload moves, and writes the rest.
-    half = sum(tensor.nbytes for tensor in inputs + outputs) // 2
-    source, target = torch.ones(2, half // 16 * 4, device=workload.device)
-    calls: dict[str, Callable[[], Any]] = {
-        "torch.compile": lambda: compiled(*inputs),
-        "xla": lambda: jitted(*shared),
-        "copy": lambda: target.copy_(source),
-        "smelt": lambda: program(*inputs, out=outputs, stream=stream),
-    }
-    rounds = [
-        {name: workload.microseconds(c) for name, c in calls.items()}
-        for _ in range(workload.setting.rounds)
-    ]
-    results = zip(workload.graph["outputs"], outputs, expected, strict=True)
-    return Row(
-        {name: min(times[name] for times in rounds) for name in calls},
-        [name for name, got, wanted in results if not agrees(got, wanted)],
+    outputs, stream = [empty_like(tensor) for tensor in expected], setting.stream
+    us = setting.time_in_turns(
+        {
+            "torch.compile": lambda: compiled(*inputs),
+            "xla": lambda: jitted(*shared),
+            "copy": setting.copy_of(inputs + outputs),
+            "smelt": lambda: program(*inputs, out=outputs, stream=stream),
+        }
     )
+    results = zip(workload.graph["outputs"], outputs, expected, strict=True)
+    return Row(us, [name for name, got, wanted in results if not agrees(got, wanted)])
 
 
 def verdict(figure: float, target: float) -> str:
@@ -125,12 +84,8 @@ def verdict(figure: float, target: float) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__, megabytes=1024)
     parser.add_argument("names", nargs="*", help="workloads; all but the tiny ones by default")
-    parser.add_argument("--megabytes", type=float, default=1024, help="about what each reads")
-    parser.add_argument(
-        "--simulated", action="store_true", help="a dry run, with the peers on the CPU"
-    )
     args = parser.parse_args()
     setting = SIMULATED if args.simulated else ON_GPU
     known = {path.stem for path in peers.WORKLOADS.glob("*.json")}
@@ -143,7 +98,7 @@ def main() -> None:
     print_heading("workload", *columns, "copy / smelt", "best peer / smelt")
     speedups, of_copy, wrong = [], [], []
     for name in args.names or sorted(known - peers.CALL_BOUND):
-        row = measure(Workload(name, setting, args.megabytes * 2**20))
+        row = measure(Workload(name, setting, args.megabytes * 2**20), setting)
         speedups.append(min(row.us[peer] for peer in PEERS) / row.us["smelt"])
         share = row.us["copy"] / row.us["smelt"]
         of_copy += [] if name in peers.COMPUTE_BOUND else [share]

@@ -81,12 +81,16 @@ absl::Status RunOnGpu(Context& context, const std::vector<FencedTensor>& inputs,
   });
 }
 
+// The driver takes far longer to make its context again than a graph takes to run.
+void KeepGpuOpen() { [[maybe_unused]] static const auto* const gpu = new auto(cuda::Gpu::Open(0)); }
+
 absl::Status RunOnFenced(const std::shared_ptr<const Program>& program,
                          const std::vector<FencedTensor>& inputs,
                          const std::vector<FencedTensor>& outputs, const RunSetup& setup) {
   const std::vector<TensorView> in = Unfenced<TensorView>(inputs);
   const std::vector<TensorView> out = Unfenced<TensorView>(outputs);
   if (setup.threads == RunSetup::kStepwise) return RunStepwise(*program, in, out, setup.edge);
+  if (program->plan().device == Device::kCuda) KeepGpuOpen();
   SMELT_ASSIGN_OR_RETURN(const auto context, Context::Create(program, {.threads = setup.threads}));
   if (setup.on_gpu) return RunOnGpu(*context, inputs, outputs);
   if (program->plan().device == Device::kCuda) return context->Run(in, out);
