@@ -1,4 +1,4 @@
-"""What the benchmarks on a GPU have in common: random tensors, a timer, and a copy to measure by."""
+"""What the benchmarks on a GPU share: random tensors, a timer, and a copy to measure by."""
 
 import argparse
 import time
