@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <ranges>
 
 #include "compiler/machine.h"
 #include "ir/types/hash_tables.h"
@@ -68,16 +69,13 @@ SizeGuess::SizeGuess(const Graph& graph) {
   likely_ = std::move(likely);
 }
 
-SizeGuess SizeGuess::WithContiguous(const Graph& graph, int input, int axis) const {
-  const int rank = graph[graph.inputs[input].node].type.rank();
+SizeGuess SizeGuess::WithMemoryOrder(const Graph& graph, const std::vector<int>& axes) const {
   auto likely = std::make_shared<SymbolValues>(*likely_);
   for (int other = 0; other < std::ssize(graph.inputs); ++other) {
     const TensorType& type = graph[graph.inputs[other].node].type;
-    if (graph.inputs[other].layout != Layout::kStrided || type.rank() != rank) continue;
+    if (graph.inputs[other].layout != Layout::kStrided || type.rank() != std::ssize(axes)) continue;
     int64_t next = ByteSize(type.dtype);
-    for (int step = 0; step < rank; ++step) {
-      // Column-major, or else row-major with its axes rotated.
-      const int own = axis == 0 ? step : (axis + rank - step) % rank;
+    for (const int own : std::views::reverse(axes)) {
       likely->Set(StrideSymbol(other, own).ToString(), next);
       next = Evaluate(next * type.shape[own], *likely);
     }

@@ -44,7 +44,8 @@ class Access {
     }
     const std::vector<LanePattern::Side>& sides = point.pattern.sides();
     if (offsets_.varying && location.position.loaded.empty() && sides.size() == 1) {
-      is_contiguous_ = Eq(frame.Size(location.position.Stride(sides.front().axis)), bytes_ * parts);
+      stride_ = frame.Size(location.position.Stride(sides.front().axis));
+      is_contiguous_ = Eq(*stride_, bytes_ * parts);
     }
     if (offsets_.varying && !mask_ && location.position.loaded.empty() &&
         point.lanes() >= kLeastCopiedLanes && frame.target().device == Device::kCpu &&
@@ -147,8 +148,19 @@ class Access {
   }
 
   Value Gather() const {
-    if (lane_copy_) return lane_copy_->Load(offsets_.base);
-    return frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_);
+    if (!lane_copy_) return frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_);
+    const auto one_by_one = [&] { return Values{lane_copy_->Load(offsets_.base)}; };
+    if (!stride_ || parts_ > 1) return one_by_one().front();
+    // As in x[::2], a channel of stereo sound, or the real parts of complex numbers.
+    const auto every_other = [&] {
+      std::vector<int64_t> picks = Iota(lanes());
+      for (int64_t& pick : picks) pick = (2 * pick) + (2 * pick >= lanes() ? 1 : 0);
+      const auto run_at = [&](int first) {
+        return frame_.Load({dtype_, lanes()}, region_, offsets_.base + (first * bytes_));
+      };
+      return Values{Shuffle(run_at(0), run_at(lanes() - 1), picks)};
+    };
+    return builder_.If(Eq(*stride_, 2 * bytes_), every_other, one_by_one).front();
   }
 
   void Scatter(Value value) const {
@@ -197,6 +209,7 @@ class Access {
   // If the mask holds for so many lanes, and they are the first.
   std::optional<Value> active_lanes_;
   // If only a symbolic stride keeps the lanes from being neighbours.
+  std::optional<Value> stride_;
   std::optional<Value> is_contiguous_;
   std::optional<LaneCopy> lane_copy_;
   const UncachedWriter* uncached_ = nullptr;

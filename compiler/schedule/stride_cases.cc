@@ -1,20 +1,30 @@
 #include "compiler/schedule/stride_cases.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <set>
 
 namespace smelt {
 namespace {
 
-// Each case costs compile time, and these axes are the ones that transposes usually bring inside.
-std::set<int> LikelyAxes(const Shape& shape) {
-  std::set<int> axes = {0, 1, static_cast<int>(shape.size()) - 2};
-  std::erase_if(axes, [&](int axis) {
-    return axis < 0 || axis + 1 >= std::ssize(shape) ||
-           shape[axis].constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
+// Outermost first. Each case costs compile time, and these are what transposes usually give: the
+// reverse, or one axis moved inside.
+std::vector<std::vector<int>> LikelyOrders(const Shape& shape) {
+  const int rank = static_cast<int>(shape.size());
+  std::vector<int> row_major(rank);
+  std::iota(row_major.begin(), row_major.end(), 0);
+  std::vector<std::vector<int>> orders;
+  if (rank > 2) orders.emplace_back(row_major.rbegin(), row_major.rend());
+  for (const int axis : std::set{0, 1, rank - 2}) {
+    if (axis < 0 || axis + 1 >= rank) continue;
+    std::vector<int>& moved = orders.emplace_back(row_major);
+    std::rotate(moved.begin() + axis, moved.begin() + axis + 1, moved.end());
+  }
+  std::erase_if(orders, [&](const std::vector<int>& order) {
+    return shape[order.back()].constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
   });
-  return axes;
+  return orders;
 }
 
 bool UsesStridesOf(const Affine& position, int input, int rank) {
@@ -58,7 +68,9 @@ std::vector<StrideCase> StrideCases(const Graph& graph, const Kernel& kernel,
     largest = guess(elements);
     cases.clear();
     const int bytes = ByteSize(type.dtype);
-    for (const int axis : LikelyAxes(type.shape)) {
+    const int last = type.rank() - 1;
+    for (const std::vector<int>& order : LikelyOrders(type.shape)) {
+      const int axis = order.back();
       const Dim stride = StrideSymbol(input, axis);
       cases.push_back({input,
                        load->target,
@@ -66,9 +78,14 @@ std::vector<StrideCase> StrideCases(const Graph& graph, const Kernel& kernel,
                        axis,
                        {stride + 1 - bytes, bytes + 1 - stride,
                         type.shape[axis] + 1 - tuning::kLeastContiguousAxis},
-                       guess.WithContiguous(graph, input, axis)});
+                       guess.WithMemoryOrder(graph, order)});
       // Otherwise the last axis may be contiguous too.
-      cases.back().conditions.push_back(StrideSymbol(input, type.rank() - 1) - bytes);
+      cases.back().conditions.push_back(StrideSymbol(input, last) - bytes);
+      // Two orders end in the first axis.
+      if (axis == 0 && last > 1) {
+        const Dim lead = StrideSymbol(input, 1) - StrideSymbol(input, last);
+        cases.back().conditions.push_back(order.front() == 1 ? lead : 1 - lead);
+      }
     }
   }
   return cases;
