@@ -4,6 +4,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "runtime/context.h"
 #include "runtime/stopwatch.h"
 #include "tests/compiler/hunt/compiled_graph.h"
@@ -17,13 +19,14 @@ constexpr double kLeastMicroseconds = 30'000;
 
 class TimedProgram {
  public:
-  TimedProgram(const Example& example, Setting setting, Fusing fusing) : inputs_(example.views()) {
+  TimedProgram(const Example& example, Setting setting, Fusing fusing)
+      : graph_(example.graph), inputs_(example.views()) {
     setting.fusing = fusing;
-    CompileOptions options = OptionsFor(example, setting);
-    options.threads = 0;
-    const auto program = CompileAndLoad(example.graph, options).value();
-    context_ = Context::Create(program).value();
-    results_ = program->AllocateOutputs(inputs_).value();
+    options_ = OptionsFor(example, setting);
+    options_.threads = 0;
+    program_ = CompileAndLoad(graph_, options_).value();
+    context_ = Context::Create(program_).value();
+    results_ = program_->AllocateOutputs(inputs_).value();
   }
 
   void Run() {
@@ -36,7 +39,22 @@ class TimedProgram {
 
   double shortest() const { return shortest_; }
 
+  std::string SlowestKernel() const {
+    const std::vector<TensorView> outputs(results_.begin(), results_.end());
+    const std::vector<double> times = context_->RunTimed(inputs_, outputs).value();
+    const auto slowest = std::ranges::max_element(times) - times.begin();
+    if (times.empty()) return "";
+    const std::vector<std::string> kernels = absl::StrSplit(
+        "\n" + CompileToText(graph_, options_, CompileStage::kKernels).value(), "\nkernel ");
+    return absl::StrFormat("%.0f of %.0f us go to kernel %s\nschedule: %s\n", times[slowest],
+                           shortest_, kernels[slowest + 1],
+                           program_->plan().calls[slowest].variants.back().schedule);
+  }
+
  private:
+  const Graph& graph_;
+  CompileOptions options_;
+  std::shared_ptr<const Program> program_;
   std::vector<TensorView> inputs_;
   std::unique_ptr<Context> context_;
   std::vector<Tensor> results_;
@@ -45,7 +63,7 @@ class TimedProgram {
 
 }  // namespace
 
-double FusedOverUnfused(const Example& example, const Setting& setting) {
+FusionTiming TimeFusion(const Example& example, const Setting& setting) {
   TimedProgram fused(example, setting, Fusing::kOn);
   TimedProgram unfused(example, setting, Fusing::kOff);
   const Stopwatch stopwatch;
@@ -53,7 +71,7 @@ double FusedOverUnfused(const Example& example, const Setting& setting) {
     fused.Run();
     unfused.Run();
   }
-  return fused.shortest() / unfused.shortest();
+  return {fused.shortest() / unfused.shortest(), fused.SlowestKernel()};
 }
 
 }  // namespace smelt

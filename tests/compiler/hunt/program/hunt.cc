@@ -104,7 +104,7 @@ void Report(uint64_t seed, const Hunt& hunt) {
 }
 
 // On this machine's own code. It checks no result.
-int TimeFusion(const Hunt& hunt) {
+int ListSlowFusions(const Hunt& hunt) {
   int slow = 0;
   for (uint64_t seed = hunt.first; seed < hunt.first + hunt.count; ++seed) {
     const Example example = hunt.quarry.ExampleOf(seed);
@@ -112,7 +112,7 @@ int TimeFusion(const Hunt& hunt) {
     const Setting setting = {.cpu = hunt.quarry.cpu.value_or(""),
                              .fixes_symbols = drawn.fixes_symbols,
                              .fixed_strides = drawn.fixed_strides};
-    const double ratio = FusedOverUnfused(example, setting);
+    const auto [ratio, slowest_kernel] = TimeFusion(example, setting);
     if (ratio <= kLeastSlowdown) continue;
     ++slow;
     std::cout << absl::StrFormat("seed %d%s: %.2f times as slow fused as unfused", seed,
@@ -121,7 +121,7 @@ int TimeFusion(const Hunt& hunt) {
                       ? ""
                       : SaveExample(example, absl::StrCat(hunt.folder, "/", seed)).message())
               << '\n'
-              << std::flush;
+              << slowest_kernel << std::flush;
   }
   std::cout << absl::StrFormat("%d of %d graphs are over %g times as slow fused\n", slow,
                                hunt.count, kLeastSlowdown);
@@ -187,7 +187,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   app.add_flag("--large", hunt.quarry.is_large, "Programs of 10^5 to 10^7 elements");
   app.add_flag("--slice", hunt.is_slice, "Do not fail for a feature that never ran");
   app.add_flag_callback(
-      "--time", [&] { job = &smelt::TimeFusion; },
+      "--time", [&] { job = &smelt::ListSlowFusions; },
       "Check nothing, but list the graphs that fusion slows down");
   app.add_flag_callback(
          "--write", [&] { job = &smelt::WriteExamples; }, "Only save the graphs")
