@@ -45,6 +45,7 @@ Site SiteOf(const Expr& load) {
 
 bool Reduction::DependsOnOrder() const {
   if (kind == ReduceKind::kCustom) return true;
+  if (kind == ReduceKind::kMax || kind == ReduceKind::kMin) return false;
   // Sums of such small integers are exact in f64.
   if (kind == ReduceKind::kMean && !IsFloat(element_dtype) && ByteSize(element_dtype) <= 2)
     return false;

@@ -78,7 +78,7 @@ struct Reduction {
   // stage, and its results go straight to this site, which they fill without gaps.
   std::optional<Site> column;
 
-  // Whether another order of its elements may give other bits, if only in the sign of a zero.
+  // Whether another order of its elements may give other bits.
   bool DependsOnOrder() const;
   // Whether that is so, and it has elements that should change nothing: those that are masked out,
   // the zeros of a sum, or the -inf of a log-sum-exp.

@@ -58,11 +58,25 @@ class MonoidReducer final : public Reducer {
   DType result_;
 };
 
+// A maximum is negative only if all elements are, and a minimum if any is. That puts -0 below 0,
+// so that their order makes no difference.
+Value WithSignOfExtreme(Value extreme, Value element, bool greatest) {
+  const DType bits = *FindDType(DTypeKind::kSigned, ByteSize(extreme.dtype()));
+  const Value sign = extreme.builder().Constant(bits, Extreme(bits, /*highest=*/false));
+  const Value own = Bitcast(extreme, bits);
+  const Value other = Bitcast(element, bits);
+  return Bitcast(greatest ? own & (other | ~sign) : own | (other & sign), extreme.dtype());
+}
+
 Monoid Extremum(DType dtype, bool greatest) {
   const auto combine = [greatest](const Element& a, const Element& b) -> Element {
-    // A NaN in `a` stays, and only one in `b` needs a test. That is off the chain through `a`.
     const Value extreme = greatest ? Max(b.value(), a.value()) : Min(b.value(), a.value());
-    return {a.dtype, {IsFloat(a.dtype) ? Select(IsNan(b.value()), kNan, extreme) : extreme}};
+    if (!IsFloat(a.dtype)) return {a.dtype, {extreme}};
+    // A NaN in `a` stays, and only one in `b` needs a test. That is off the chain through `a`.
+    // It gets the sign that later elements leave alone.
+    return {a.dtype,
+            {Select(IsNan(b.value()), greatest ? kNan : -kNan,
+                    WithSignOfExtreme(extreme, b.value(), greatest))}};
   };
   return {dtype, Extreme(dtype, !greatest), combine, kExactBlockSteps};
 }

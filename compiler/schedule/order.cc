@@ -1,6 +1,7 @@
 #include "compiler/schedule/order.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
@@ -30,8 +31,14 @@ bool MayRunInTurn(const Choices& choices, StageId id) {
         return kernel.exprs[expr].kind == Expr::Kind::kLoad &&
                IsStrideSymbol(kernel.exprs[expr].position.Stride(stage.axes.front()));
       });
-  return stage.axes.size() == 1 && is_open && stage.children.empty() &&
-         choices.LanesAround(id) == 1 && IgnoresEmptyStrands(kernel, id);
+  // So may those of another stage, and a short one should not stand in their way.
+  const bool is_beside_open =
+      choices.stages[id].blocks.empty() &&
+      std::ranges::any_of(kernel.stages | std::views::drop(1), [&](const Stage& other) {
+        return !kernel.PointCount(other.axes).is_constant();
+      });
+  return stage.axes.size() == 1 && (is_open || is_beside_open) && choices.LanesAround(id) == 1 &&
+         IgnoresEmptyStrands(kernel, id);
 }
 
 }  // namespace

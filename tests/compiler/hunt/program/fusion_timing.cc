@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "runtime/context.h"
 #include "runtime/stopwatch.h"
@@ -46,9 +47,15 @@ class TimedProgram {
     if (times.empty()) return "";
     const std::vector<std::string> kernels = absl::StrSplit(
         "\n" + CompileToText(graph_, options_, CompileStage::kKernels).value(), "\nkernel ");
-    return absl::StrFormat("%.0f of %.0f us go to kernel %s\nschedule: %s\n", times[slowest],
-                           shortest_, kernels[slowest + 1],
-                           program_->plan().calls[slowest].variants.back().schedule);
+    const auto shape = [](std::string* text, const TensorView& input) {
+      absl::StrAppend(text, "[", absl::StrJoin(input.shape, ","), "]");
+    };
+    return absl::StrFormat(
+        "inputs: %s\n%.0f of %.0f us go to kernel %s\nschedules: %s\n",
+        absl::StrJoin(inputs_, " ", shape), times[slowest], shortest_, kernels[slowest + 1],
+        absl::StrJoin(
+            program_->plan().calls[slowest].variants, " | ",
+            [](std::string* text, const Variant& variant) { *text += variant.schedule; }));
   }
 
  private:
