@@ -257,7 +257,8 @@ inline constexpr double kLoopEntry = 3;
 inline constexpr double kLoopStep = 0.5;
 inline constexpr double kMaskedStep = 4;
 inline constexpr double kGatherPerLane = 1.5;
-// On top of that, for an element that has a cache line to itself.
+inline constexpr double kScalarAccess = 0.5;
+// On top of either, for an element that has a cache line to itself.
 inline constexpr double kLinePerLane = 3;
 // For each vector: a load and a store, and more rounds of shuffles the wider it is.
 inline constexpr double kTransposePerVector = 1;

@@ -259,8 +259,8 @@ class LaneChooser {
   double AccessCycles(StageId id, const Context& context, const Site& site, DType dtype,
                       bool is_store) const {
     const LanePattern& pattern = context.pattern;
-    if (pattern.lanes() == 1 || (site.in_row_buffer && IsRootAxis(pattern.sides().front().axis)))
-      return 0;
+    if (pattern.lanes() == 1) return site.in_row_buffer ? 0 : ScalarAccessCycles(id, site);
+    if (site.in_row_buffer && IsRootAxis(pattern.sides().front().axis)) return 0;
     Affine likely;
     double nearest = std::numeric_limits<double>::infinity();
     bool is_indexed = false;
@@ -289,6 +289,14 @@ class LaneChooser {
       return vectors * pattern.sides().front().count;
     if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
     return pattern.lanes() * (tuning::kGatherPerLane + (nearest >= 64 ? tuning::kLinePerLane : 0));
+  }
+
+  // A step to another cache line costs as much as it does in a gather.
+  double ScalarAccessCycles(StageId id, const Site& site) const {
+    const std::vector<AxisId>& axes = kernel_.stages[id].axes;
+    const double stride = axes.empty() ? 0 : std::abs(guess_(site.position.Stride(axes.back())));
+    return stride == 0 ? 0
+                       : tuning::kScalarAccess + (stride >= kCacheLine ? tuning::kLinePerLane : 0);
   }
 
   // The share of one vector at one point of stage `id`. A row is transposed once for all its uses.
