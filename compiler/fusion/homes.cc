@@ -310,8 +310,9 @@ class HomeChooser {
       bool is_in_step = node.op.kind() == OpKind::kScan && below->depth < tuning::kMostNestedScans;
       if (node.op.kind() == OpKind::kElementwise)
         is_in_step = shape == node.type.shape && !factors_.is_packed[id];
+      // Another user would be in another kernel, and scan the line again.
       if (node.op.kind() == OpKind::kReduce)
-        is_in_step = shape == graph_[node.operands.front()].type.shape &&
+        is_in_step = users_[operand] == 1 && shape == graph_[node.operands.front()].type.shape &&
                      node.attributes.Get<Axes>(Attr::kAxes) == Axes{below->axis} &&
                      !node.attributes.Has(Attr::kIsPrefix);
       if (is_in_step && chosen.value_or(*below).RunLike(*below)) {

@@ -120,8 +120,13 @@ bool OrdersSymbolicRows(const Kernel& kernel) {
       return kernel.reductions[reduction].DependsOnOrder();
     };
     const auto is_read_once = [&](const Expr& load) {
-      const auto varies = [&](AxisId axis) { return load.position.Uses(axis); };
-      return load.kind == Expr::Kind::kLoad && std::ranges::all_of(leaf.axes, varies) &&
+      const auto uses = [&](AxisId axis) { return load.position.Uses(axis); };
+      // Or a few times, as in a product with a few columns.
+      const auto varies = [&](AxisId axis) {
+        return uses(axis) ||
+               kernel.extents[axis].constant().value_or(INT64_MAX) <= tuning::kHalfSide;
+      };
+      return load.kind == Expr::Kind::kLoad && std::ranges::all_of(leaf.axes, uses) &&
              std::ranges::all_of(around, [&](StageId outer) {
                return std::ranges::all_of(kernel.stages[outer].axes, varies);
              });

@@ -43,7 +43,9 @@ double CyclesOfBestSchedule(Kernel kernel, absl::Span<const Buffer> buffers, con
   const Choices choices(kernel, strips, guess, common);
   const double cycles = moving + CyclesWithBestLanes(choices) + CyclesForColumnTotals(choices);
   // Only rows, or the chunks of a single sweep, are shared among threads.
-  const bool takes_one_thread = kernel.root().axes.empty() && !kernel.IsSingleSweep();
+  const bool takes_one_thread = kernel.HasColumnReductions()
+                                    ? guess(ChooseChunksOfRows(choices).count) < 2
+                                    : kernel.root().axes.empty() && !kernel.IsSingleSweep();
   return takes_one_thread ? std::max(cycles, (2 * cycles) - tuning::kCyclesToShare) : cycles;
 }
 

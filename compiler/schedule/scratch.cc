@@ -73,14 +73,15 @@ std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
   const double lane_stride = choices.guess(position.Stride(pattern.sides().front().axis));
   if (lane_stride == 0 || lane_stride == ByteSize(dtype)) return std::nullopt;
   // Shuffles pick near neighbours more quickly, but cannot put them back.
-  const Dim stride_across = position.Stride(pattern.sides().front().axis);
-  if (!is_store && stride_across.is_constant() &&
-      std::abs(lane_stride) <= kMaxNearStride * ByteSize(dtype))
-    return std::nullopt;
+  const auto is_picked = [&](const Dim& stride) {
+    return !is_store && IsShortStep(stride, ByteSize(dtype));
+  };
+  if (is_picked(position.Stride(pattern.sides().front().axis))) return std::nullopt;
   std::optional<AxisId> row;
   for (const auto& [axis, stride] : position.axes) {
     if (!SweepsWithin(choices.kernel, owner, axis)) continue;
-    if (row || choices.guess(stride) != ByteSize(dtype)) return std::nullopt;
+    if (row || (choices.guess(stride) != ByteSize(dtype) && !is_picked(stride)))
+      return std::nullopt;
     row = axis;
   }
   const std::optional<int64_t> most = row ? choices.Limit(*row) : std::nullopt;

@@ -32,10 +32,14 @@ std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess
   std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
   const AxisId innermost = axes.back();
   for (const auto& [position, dtype] : FullAccesses(kernel)) {
-    const auto contiguous =
+    auto contiguous =
         std::ranges::find_if(axes, [&, &at = position, bytes = ByteSize(dtype)](AxisId axis) {
           return guess(at.Stride(axis)) == bytes;
         });
+    // Failing that, a reversed axis or one with a short step does as well.
+    for (size_t i = axes.size(); contiguous == axes.end() && i-- > 0;) {
+      if (IsShortStep(position.Stride(axes[i]), ByteSize(dtype))) contiguous = axes.begin() + i;
+    }
     if (contiguous == axes.end() || *contiguous == innermost) continue;
     if (guess(kernel.extents[*contiguous]) > guess(kernel.extents[innermost]))
       std::swap(*contiguous, axes.back());

@@ -45,6 +45,12 @@ std::optional<std::vector<int64_t>> LanePattern::Offsets(const Affine& position)
   return offsets;
 }
 
+bool IsShortStep(const Dim& stride, int element_bytes) {
+  const int64_t bytes = std::abs(stride.constant().value_or(0));
+  return bytes > 0 && bytes <= int64_t{kMaxNearStride} * element_bytes &&
+         bytes % element_bytes == 0;
+}
+
 Spacing SpacingOf(const std::vector<int64_t>& offsets, int element_bytes) {
   const auto [lowest, highest] = std::ranges::minmax(offsets);
   if (lowest == highest) return Spacing::kSame;

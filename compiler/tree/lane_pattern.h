@@ -53,6 +53,10 @@ enum class Spacing : uint8_t {
   kFar,
 };
 
+// Whether a fixed stride is a short step either way, so that a vector's elements are
+// Spacing::kNear.
+bool IsShortStep(const Dim& stride, int element_bytes);
+
 Spacing SpacingOf(const std::vector<int64_t>& offsets, int element_bytes);
 
 }  // namespace smelt

@@ -109,6 +109,8 @@ def others() -> Iterator[Case]:
     )
     yield "transpose", lambda x: x.T * 2, lambda: data(3000, 3000)
     yield "transpose of 2^11", lambda x: x.T * 2, lambda: data(2048, 2048)
+    yield "quarter turn", lambda x: np.rot90(x) * 2, lambda: data(3000, 3000)
+    yield "transpose of every other", lambda x: x[:, ::2].T * 2, lambda: data(3000, 6000)
     yield "plus its transpose", lambda x: x + x.T, lambda: data(3000, 3000)
     yield "both layouts", lambda x: (x * 2, x.T * 3), lambda: data(3000, 3000)
     yield "row sums and transpose", lambda x: (x.sum(1), x.T * 3), lambda: data(3000, 3000)
