@@ -154,10 +154,14 @@ class LaneChooser {
     if (!MayHaveLanes(id, outer)) return candidates;
     const int outer_lanes = outer.pattern.lanes();
     Lanes& stepping = candidates.emplace_back(Stepping(id, stage.axes.back(), outer_lanes));
-    if (TransposesForLeaves(id, stepping.width))
-      stepping.width = std::clamp(tuning::kMaxTransposedRows, stepping.tail_width, stepping.width);
-
     const int64_t extent = kernel_.extents[stage.axes.back()].constant().value_or(0);
+    if (TransposesForLeaves(id, stepping.width)) {
+      stepping.width = std::clamp(tuning::kMaxTransposedRows, stepping.tail_width, stepping.width);
+      // Rows that fit one vector take one narrow step, and not two.
+      if (extent > stepping.width && 2 * stepping.width <= VectorLanes(id))
+        stepping.tail_width = stepping.width *= 2;
+    }
+
     if (outer_lanes > 1 || choices_.IsStripAxis(stage.axes.back()) || extent < 2 ||
         extent > LongestFlatAxis(id))
       return candidates;

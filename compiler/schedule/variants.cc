@@ -139,9 +139,10 @@ class VariantMaker {
       if (lanes.flat || lanes.width == 1) continue;
       const Dim& length = kernel_.extents[kernel_.stages[id].axes.back()];
       const double others = guess_(PointsWithin(kernel_, kRoot)) / guess_(length);
-      if (length.is_constant() || others < tuning::kTypicalSize || TransposesRows(usual, id))
-        return;
-      const int most = std::min(lanes.tail_width, machine_.vector_bytes / 4);
+      if (length.is_constant() || others < tuning::kTypicalSize) return;
+      // Transposed rows fill their lanes well, unless there is only one.
+      const int most =
+          TransposesRows(usual, id) ? 1 : std::min(lanes.tail_width, machine_.vector_bytes / 4);
       const Choices narrow = Choose(WithoutEmptyStrands(order_, kernel_, length, most),
                                     guess_.Assuming(length, std::max(most / 2, 1), most));
       if (narrow.Lanes(id) < lanes.width || narrow.stages[id].tile != usual.stages[id].tile)
