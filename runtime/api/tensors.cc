@@ -44,6 +44,19 @@ absl::Status FillView(const smelt_tensor& tensor, Device user, TensorView& view)
   return absl::OkStatus();
 }
 
+// Whether the view would change in its address alone, as in most runs of a service.
+bool IsAlike(const smelt_tensor& tensor, const TensorView& view) {
+  if (view.gpu || tensor.device.type != SMELT_DEVICE_CPU || tensor.device.index != 0 ||
+      tensor.dtype != ToC(view.dtype) || tensor.rank != view.rank() || tensor.shape == nullptr ||
+      tensor.strides == nullptr)
+    return false;
+  for (int axis = 0; axis < tensor.rank; ++axis) {
+    if (tensor.shape[axis] != view.shape[axis] || tensor.strides[axis] != view.strides[axis])
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 absl::StatusOr<DType> DTypeFromC(smelt_dtype dtype) {
@@ -113,7 +126,15 @@ absl::Status PortBinder::BindSome(const smelt_tensor* tensors, size_t count) {
     if (tensor.name == nullptr && position >= ports_.size()) {
       return UserError("expected ", ports_.size(), " ", kind_, "s, found ", count);
     }
-    SMELT_ASSIGN_OR_RETURN(const size_t port, Find(tensor.name, position));
+    size_t port = position;
+    if (tensor.name != nullptr) {
+      SMELT_ASSIGN_OR_RETURN(port, Find(tensor.name));
+    }
+    if (!is_bound_[port] && IsAlike(tensor, views_[port])) {
+      views_[port].data = static_cast<std::byte*>(tensor.data);
+      is_bound_[port] = true;
+      continue;
+    }
     const absl::Status status =
         is_bound_[port] ? UserError("it is given twice") : FillView(tensor, device_, views_[port]);
     if (!status.ok())
@@ -130,8 +151,7 @@ absl::Status PortBinder::Bind(const smelt_tensor* tensors, size_t count) {
   return UserError(kind_, " ", Quoted(missing.name), " (", ToString(missing.type), ") is missing");
 }
 
-absl::StatusOr<size_t> PortBinder::Find(const char* name, size_t position) const {
-  if (name == nullptr) return position;
+absl::StatusOr<size_t> PortBinder::Find(const char* name) const {
   if (const auto found = positions_.find(name); found != positions_.end()) return found->second;
   std::vector<absl::string_view> known;
   for (const Port& port : ports_) known.emplace_back(port.name);

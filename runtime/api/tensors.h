@@ -46,7 +46,7 @@ class PortBinder {
   absl::Span<const TensorView> views() const { return views_; }
 
  private:
-  absl::StatusOr<size_t> Find(const char* name, size_t position) const;
+  absl::StatusOr<size_t> Find(const char* name) const;
 
   absl::Span<const Port> ports_;
   absl::string_view kind_;
