@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "absl/types/span.h"
 #include "ir/types/checked_math.h"
@@ -12,8 +13,9 @@
 namespace smelt {
 namespace {
 
-// A transposition goes by squares of this side, which both views keep in L1.
-constexpr int64_t kSquareSide = 32;
+// A transposition goes by squares of this side, which both views keep in cache. Smaller ones are
+// slower, and prefetching gains nothing.
+constexpr int64_t kSquareSide = 128;
 constexpr int64_t kShortRow = 8;
 
 struct Axis {
@@ -42,15 +44,62 @@ void CopyRectangle(Axis row, Axis column, const std::byte* from, std::byte* to) 
   }
 }
 
-// Asks for a rectangle's cache lines, whose runs go along `run`.
-void Prefetch(const std::byte* corner, int64_t run, int64_t run_stride, int64_t runs,
-              int64_t stride) {
-  const int64_t step =
-      std::max<int64_t>(kCacheLine / std::max<uint64_t>(Magnitude(run_stride), 1), 1);
-  for (int64_t j = 0; j < runs; ++j) {
-    for (int64_t i = 0; i < run; i += step)
-      __builtin_prefetch(corner + (j * stride) + (i * run_stride));
+// What every CPU has a register for.
+constexpr int kVectorBytes = 16;
+using Vector = uint8_t __attribute__((vector_size(kVectorBytes)));
+
+// The elements of both vectors' lower or upper halves, in turns.
+template <int kBytes, int kHalf, size_t... kPlaces>
+Vector Interleave(Vector a, Vector b, std::index_sequence<kPlaces...> /*bytes*/) {
+  return __builtin_shufflevector(a, b,
+                                 (kHalf * kVectorBytes / 2) +
+                                     (kPlaces / kBytes % 2 * kVectorBytes) +
+                                     (kPlaces / kBytes / 2 * kBytes) + (kPlaces % kBytes)...);
+}
+
+// As many vectors as each has elements.
+template <int kBytes>
+void TransposeVectors(const std::byte* from, int64_t from_stride, std::byte* to,
+                      int64_t to_stride) {
+  constexpr int kSide = kVectorBytes / kBytes;
+  constexpr auto kPlaces = std::make_index_sequence<kVectorBytes>();
+  std::array<Vector, kSide> rows;
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i) std::memcpy(&rows[i], from + (i * from_stride), kVectorBytes);
+#pragma GCC unroll 4
+  for (int round = 1; round < kSide; round *= 2) {
+    const std::array<Vector, kSide> old = rows;
+#pragma GCC unroll 8
+    for (int i = 0; i < kSide / 2; ++i) {
+      rows[2 * i] = Interleave<kBytes, 0>(old[i], old[i + (kSide / 2)], kPlaces);
+      rows[(2 * i) + 1] = Interleave<kBytes, 1>(old[i], old[i + (kSide / 2)], kPlaces);
+    }
   }
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i) std::memcpy(to + (i * to_stride), &rows[i], kVectorBytes);
+}
+
+// By vectors, as far as the source is contiguous along a column and the destination along a row.
+template <int kBytes>
+void TransposeRectangle(Axis row, Axis column, const std::byte* from, std::byte* to) {
+  constexpr int kSide = kVectorBytes / kBytes;
+  if (column.from_stride != kBytes || row.to_stride != kBytes)
+    return CopyRectangle<kBytes>(row, column, from, to);
+  const int64_t width = row.extent / kSide * kSide;
+  const int64_t height = column.extent / kSide * kSide;
+  for (int64_t j = 0; j < height; j += kSide) {
+    for (int64_t i = 0; i < width; i += kSide) {
+      TransposeVectors<kBytes>(from + (i * row.from_stride) + (j * kBytes), row.from_stride,
+                               to + (i * kBytes) + (j * column.to_stride), column.to_stride);
+    }
+  }
+  if (width < row.extent) {
+    CopyRectangle<kBytes>({row.extent - width, row.from_stride, kBytes},
+                          {height, kBytes, column.to_stride}, from + (width * row.from_stride),
+                          to + (width * kBytes));
+  }
+  CopyRectangle<kBytes>(row, {column.extent - height, kBytes, column.to_stride},
+                        from + (height * kBytes), to + (height * column.to_stride));
 }
 
 template <int kBytes>
@@ -59,21 +108,15 @@ void CopyPlane(Axis row, Axis column, const std::byte* from, std::byte* to) {
       column.extent > 1 && (Magnitude(column.from_stride) < Magnitude(row.from_stride) ||
                             Magnitude(column.to_stride) < Magnitude(row.to_stride));
   if (!transposes) return CopyRectangle<kBytes>(row, column, from, to);
-  const int64_t width = column.extent < kShortRow ? kSquareSide * kShortRow : kSquareSide;
+  const int64_t width = column.extent < kShortRow ? 2 * kSquareSide : kSquareSide;
   for (int64_t j = 0; j < column.extent; j += kSquareSide) {
     const int64_t height = std::min(kSquareSide, column.extent - j);
     for (int64_t i = 0; i < row.extent; i += width) {
       const std::byte* source = from + (i * row.from_stride) + (j * column.from_stride);
       std::byte* destination = to + (i * row.to_stride) + (j * column.to_stride);
-      // The hardware does not foresee so many short runs.
-      if (width == kSquareSide && i + (2 * width) <= row.extent) {
-        Prefetch(source + (width * row.from_stride), height, column.from_stride, width,
-                 row.from_stride);
-        Prefetch(destination + (width * row.to_stride), width, row.to_stride, height,
-                 column.to_stride);
-      }
-      CopyRectangle<kBytes>({std::min(width, row.extent - i), row.from_stride, row.to_stride},
-                            {height, column.from_stride, column.to_stride}, source, destination);
+      TransposeRectangle<kBytes>({std::min(width, row.extent - i), row.from_stride, row.to_stride},
+                                 {height, column.from_stride, column.to_stride}, source,
+                                 destination);
     }
   }
 }

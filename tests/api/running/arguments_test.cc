@@ -45,6 +45,20 @@ TEST_F(Arguments, MayHaveAnyStrides) {
   EXPECT_TRUE(centre.IsRight());
 }
 
+TEST_F(Arguments, ARunSeesWhatHasChangedSinceTheLast) {
+  const std::array<float, 3> column = {5, 3, 1};
+  const auto first_mean = [&](const float* x, int64_t stride) {
+    EXPECT_TRUE(IsOk(context.Run({{x, {2, 4}, {stride, 0}}}, {y, mean})));
+    return centre.mean.front();
+  };
+  EXPECT_EQ(first_mean(column.data(), 4), 4);
+  EXPECT_EQ(first_mean(&column[1], 4), 2);
+  EXPECT_EQ(first_mean(&column[1], -4), 4);
+  const int32_t integer = 0;
+  EXPECT_TRUE(Fails(context.Run({{&integer, {2, 4}, {-4, 0}}}, {y, mean}), SMELT_INVALID_ARGUMENT,
+                    "found i32[2,4]"));
+}
+
 TEST_F(Arguments, OutputShapesNeedNoData) {
   Shape shape;
   ASSERT_TRUE(IsOk(context.OutputShape({{nullptr, SMELT_F32, nullptr, {7, 4}}}, 0, shape)));

@@ -107,6 +107,12 @@ TEST(Fusion, AFloatTotalOfSymbolicRowsLeavesThemTheirVariants) {
   EXPECT_EQ(kernels("100"), 1);
 }
 
+TEST(Fusion, AScanThatASoftmaxReadsIsComputedOnce) {
+  const std::string kernels = KernelsOf("x = f32[n,100]; s = scan_sum(x) axis=1; y = softmax(s)");
+  EXPECT_THAT(kernels, HasSubstr("running sum"));
+  EXPECT_EQ(kernels.find("running sum"), kernels.rfind("running sum"));
+}
+
 TEST(Fusion, SingleElementsAreGatheredOnceForAllStages) {
   const auto keeps_row = [](const std::string& axis) {
     return absl::StrContains(KernelsOf("x = f32[512,512]; i = i64[512]; g = gather(x, i) axis=" +

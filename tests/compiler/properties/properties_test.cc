@@ -198,6 +198,26 @@ TEST_P(Promises, AVarianceOutOfRangeIsInfiniteAndThatOfAnInfinityIsNan) {
   }
 }
 
+TEST_P(Promises, ExtremesPutMinusZeroBelowZeroWhereverItStands) {
+  for (const std::string dtype : {"f16", "f32", "f64"}) {
+    const auto program =
+        Load(ParseGraph("x = " + dtype + "[n]; a = reduce_max(x); b = reduce_min(x); return a b")
+                 .value());
+    const auto signs = [&](double usual, int64_t place) {
+      const Tensor x = Tensor::CopyOf(ParseTensor(dtype + "[70]{0}")).value();
+      for (int64_t i = 0; i < x.size(); ++i) x.Set(i, i == place ? -usual : usual);
+      const Tensors found = Outputs(program, {x});
+      return std::pair(std::signbit(ToDouble(found.at(0).Get(0))),
+                       std::signbit(ToDouble(found.at(1).Get(0))));
+    };
+    for (const double usual : {0.0, -0.0}) {
+      for (const int64_t place : {0, 1, 33, 69})
+        EXPECT_EQ(signs(usual, place), std::pair(false, true)) << dtype << " at " << place;
+      EXPECT_EQ(signs(usual, -1), std::pair(std::signbit(usual), std::signbit(usual)));
+    }
+  }
+}
+
 TEST_P(Promises, GradientOfOneRepeatedIndexIsAccurate) {
   constexpr int64_t kRepeats = 500000;
   const Graph graph =

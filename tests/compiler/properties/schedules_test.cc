@@ -252,6 +252,18 @@ INSTANTIATE_TEST_SUITE_P(
                      "x = f32[300,$]; b = f32[$]; y = add(x, b)",
                      {1, 2, 3, 4, 5, 6, 7, 8, 9}},
         ScheduleCase{"NarrowPaddedRows", "x = f32[300,$]; s = reduce_sum(x)", {1, 8, 9, 256, 257}},
+        ScheduleCase{
+            "BatchOfOne",
+            "x = f32[$,64]; w = f32[10,64]; e = tanh(x); u = unsqueeze(e) axes=[1]; p = mul(u, w); "
+            "s = reduce_sum(p) axes=[2]; y = softmax(s)",
+            {1, 2, 17}},
+        ScheduleCase{"ShortRowsBesideOtherStages",
+                     "q = f32[500,1,$]; k = f32[3,$]; p = mul(q, k); s = reduce_sum(p) axes=[2]; y "
+                     "= softmax(s)",
+                     {1, 2, 17, 72, 73}},
+        ScheduleCase{"TransposeOfSteps",
+                     "x = f32[$,140]; r = slice(x) axis=1 step=-2; y = transpose(r) perm=[1,0]",
+                     {1, 9, 100}},
         ScheduleCase{"ArgmaxAcrossLayouts",
                      "x = i8[40,$]; t = transpose(x) perm=[1,0]; a = argmax(t)",
                      {1, 9, 100}},

@@ -54,6 +54,8 @@ TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
                                  {"reduce_sum(x) axes=[1]", {9, 70001}, false},
                                  {"reduce_logsumexp(x) axes=[1]", {37, 300}, false},
                                  {"argmax(x) axis=1", {37, 300}, false},
+                                 {"reduce_max(x) axes=[0]", {370, 30}, false},
+                                 {"reduce_min(x)", {37, 300}, false},
                                  {"neg(x)", {37, 300}, false},
                                  {"reduce_sum(x)", {37, 300}, true},
                                  {"reduce_variance(x) axes=[1]", {37, 300}, true}};
@@ -71,6 +73,29 @@ TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
       EXPECT_EQ(FindBitMismatch(expected, found), "");
       EXPECT_EQ(FindMismatch(References(graph, {by_rows}).value().front(), found), "");
     }
+  }
+}
+
+TEST(Strides, OuterLoopsFollowMemoryWhereTheFirstAxisIsContiguous) {
+  const Graph graph = StridedGraph("x = f32[n,50,60]; y = reduce_max(x)");
+  const auto program = CompileAndLoad(graph, {}).value();
+  Tensor view = SmoothValues({40, 50, 60});
+  for (const auto& [strides, loops] :
+       {std::pair(Extents{4, 160, 8000}, "[60,50,n]"), {{4, 9600, 160}, "[50,60,n]"}}) {
+    view.strides = strides;
+    EXPECT_THAT(ScheduleTaken(*program, view), HasSubstr(loops));
+    EXPECT_EQ(FindMismatch(References(graph, {view}).value().front(),
+                           RunFenced(program, {view}).value().front()),
+              "");
+  }
+}
+
+TEST(Strides, EveryOtherElementIsReadWithoutPassingTheLast) {
+  const auto program = CompileAndLoad(StridedGraph("x = f32[n]; y = neg(x)"), {}).value();
+  for (const int64_t count : {16, 64, 128, 131}) {
+    const Tensor view = SlicedView(SmoothValues({2 * count}), 0, 0, count, 2);
+    const Tensor found = RunFenced(program, {view}, {.edge = Edge::kEnd}).value().front();
+    for (int64_t i = 0; i < count; ++i) ASSERT_EQ(ToDouble(found.Get(i)), -ToDouble(view.Get(i)));
   }
 }
 

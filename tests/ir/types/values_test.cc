@@ -152,6 +152,17 @@ TEST(TensorTest, CopiesBetweenLayouts) {
   }
 }
 
+TEST(TensorTest, TransposesWholeVectorsAndWhatIsLeft) {
+  for (const DType dtype : {kU8, kI16, kF32, kF64, kC128}) {
+    for (const Extents& shape : std::vector<Extents>{{16, 32}, {147, 135}, {5, 300}, {300, 5}}) {
+      const Tensor from = Tensor::Allocate(dtype, shape).value();
+      for (int64_t i = 0; i < from.size(); ++i) from.Set(i, i % 251);
+      const Tensor to = Tensor::CopyOf(from, Layout::kColumnMajor).value();
+      for (int64_t i = 0; i < to.size(); ++i) ASSERT_TRUE(to.Get(i) == from.Get(i));
+    }
+  }
+}
+
 TensorView View(const Extents& shape, DType dtype = kF32) {
   return {dtype, shape, DenseStrides(dtype, shape)};
 }
