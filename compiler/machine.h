@@ -278,6 +278,8 @@ inline constexpr int kCheapStepCost = 8;
 // Memory lies idle while transposed rows are worked on, so they come in small groups.
 inline constexpr int kMaxTransposedRows = 16;
 inline constexpr int64_t kMaxTransposedBytes = kSecondLevelCacheBytes / 2;
+// Longer rows are transposed in swaths. Set by sums of the columns of column-major tables.
+inline constexpr int64_t kSwathLength = 256;
 // In vector instructions. A store and a load must be clearly cheaper than what they spare.
 inline constexpr int kMinKeptCost = 12;
 // The row and its kept values share the cache.
@@ -348,6 +350,8 @@ inline constexpr double kMostPrefetchedBytes = kSecondLevelCacheBytes / 4.0;
 inline constexpr int64_t kMostLinesPerBlock = 20;
 // More prefetches in a row would wait for each other.
 inline constexpr int64_t kMostLinesPerPatch = 40;
+// Along each row of a swath.
+inline constexpr int64_t kDistanceInSwath = 1024;
 // For rows without gaps, as they are transposed.
 inline constexpr int64_t kDistanceTransposed = 8192;
 

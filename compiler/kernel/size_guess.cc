@@ -69,11 +69,12 @@ SizeGuess::SizeGuess(const Graph& graph) {
   likely_ = std::move(likely);
 }
 
-SizeGuess SizeGuess::WithMemoryOrder(const Graph& graph, const std::vector<int>& axes) const {
+SizeGuess SizeGuess::WithMemoryOrder(const Graph& graph, int rank,
+                                     const std::vector<int>& axes) const {
   auto likely = std::make_shared<SymbolValues>(*likely_);
   for (int other = 0; other < std::ssize(graph.inputs); ++other) {
     const TensorType& type = graph[graph.inputs[other].node].type;
-    if (graph.inputs[other].layout != Layout::kStrided || type.rank() != std::ssize(axes)) continue;
+    if (graph.inputs[other].layout != Layout::kStrided || type.rank() != rank) continue;
     int64_t next = ByteSize(type.dtype);
     for (const int own : std::views::reverse(axes)) {
       likely->Set(StrideSymbol(other, own).ToString(), next);

@@ -20,8 +20,8 @@ class SizeGuess {
   // The same, for code that runs only if exactly this size is at most `most`.
   SizeGuess Assuming(const Dim& size, int64_t likely, int64_t most) const;
 
-  // The same, but the strided inputs with so many axes have them in this order, outermost first.
-  SizeGuess WithMemoryOrder(const Graph& graph, const std::vector<int>& axes) const;
+  // The same, but the strided inputs of this rank have these axes in this order, outermost first.
+  SizeGuess WithMemoryOrder(const Graph& graph, int rank, const std::vector<int>& axes) const;
 
   double operator()(const Dim& dim) const;
   // What `dim` is sure not to exceed.

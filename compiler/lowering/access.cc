@@ -1,6 +1,7 @@
 #include "compiler/lowering/access.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "compiler/lowering/lane_copy.h"
@@ -14,6 +15,9 @@ using Mask = std::optional<Value>;
 
 // A vector that comes through scratch waits for the stores of its lanes.
 constexpr int kLeastCopiedLanes = 8;
+
+// A reversed axis, a channel of stereo sound and one of an image. Each costs compile time.
+constexpr std::array kLikelySteps = {-1, 2, 3};
 
 // One load or store, with the parts of a complex number in neighbouring lanes.
 class Access {
@@ -149,18 +153,20 @@ class Access {
 
   Value Gather() const {
     if (!lane_copy_) return frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_);
-    const auto one_by_one = [&] { return Values{lane_copy_->Load(offsets_.base)}; };
-    if (!stride_ || parts_ > 1) return one_by_one().front();
-    // As in x[::2], a channel of stereo sound, or the real parts of complex numbers.
-    const auto every_other = [&] {
-      std::vector<int64_t> picks = Iota(lanes());
-      for (int64_t& pick : picks) pick = (2 * pick) + (2 * pick >= lanes() ? 1 : 0);
-      const auto run_at = [&](int first) {
-        return frame_.Load({dtype_, lanes()}, region_, offsets_.base + (first * bytes_));
-      };
-      return Values{Shuffle(run_at(0), run_at(lanes() - 1), picks)};
-    };
-    return builder_.If(Eq(*stride_, 2 * bytes_), every_other, one_by_one).front();
+    return LoadByStep(stride_ && parts_ == 1 ? absl::MakeConstSpan(kLikelySteps)
+                                             : absl::Span<const int>());
+  }
+
+  // By vectors if the stride is one of these numbers of elements, and otherwise lane by lane.
+  Value LoadByStep(absl::Span<const int> steps) const {
+    if (steps.empty()) return lane_copy_->Load(offsets_.base);
+    std::vector<int64_t> offsets = Iota(lanes());
+    for (int64_t& offset : offsets) offset *= int64_t{steps.front()} * bytes_;
+    return builder_
+        .If(
+            Eq(*stride_, steps.front() * bytes_), [&] { return Values{LoadAndPick(offsets)}; },
+            [&] { return Values{LoadByStep(steps.subspan(1))}; })
+        .front();
   }
 
   void Scatter(Value value) const {
@@ -169,8 +175,8 @@ class Access {
   }
 
   // Each lane's element, counted from the lowest.
-  std::vector<int64_t> Elements() const {
-    std::vector<int64_t> elements = offsets_.fixed;
+  std::vector<int64_t> Elements(const std::vector<int64_t>& offsets) const {
+    std::vector<int64_t> elements = offsets;
     const int64_t lowest = std::ranges::min(elements);
     for (int64_t& element : elements) element = (element - lowest) / bytes_;
     return elements;
@@ -181,16 +187,19 @@ class Access {
     const Spacing spacing = SpacingOf(offsets_.fixed, bytes_);
     if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return LoadRun();
     if (spacing == Spacing::kFar || mask_) return Gather();
-    const std::vector<int64_t> elements = Elements();
+    return LoadAndPick(offsets_.fixed);
+  }
+
+  Value LoadAndPick(const std::vector<int64_t>& offsets) const {
+    const std::vector<int64_t> elements = Elements(offsets);
     const auto span = static_cast<int>(std::ranges::max(elements)) + 1;
-    return Shuffle(
-        frame_.Load({dtype_, span}, region_, offsets_.base + std::ranges::min(offsets_.fixed)),
-        elements);
+    return Shuffle(frame_.Load({dtype_, span}, region_, offsets_.base + std::ranges::min(offsets)),
+                   elements);
   }
 
   // Works if the lanes fill a run in some other order.
   bool StorePermuted(Value value) const {
-    const std::vector<int64_t> elements = Elements();
+    const std::vector<int64_t> elements = Elements(offsets_.fixed);
     if (std::ranges::max(elements) + 1 != lanes()) return false;
     std::vector<int64_t> picks(lanes());
     for (int lane = 0; lane < lanes(); ++lane) picks[elements[lane]] = lane;

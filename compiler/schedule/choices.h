@@ -37,6 +37,8 @@ struct StageChoice {
   // If positive, as in CutIntoTiles.
   int64_t tile = 0;
   bool unrolls_tile = false;
+  // If positive, as in TransposeSwaths.
+  int64_t swath = 0;
 
   bool runs_strands_in_turn() const { return strands > lanes.width; }
 };
@@ -64,6 +66,8 @@ struct Choices {
   // In one full step, without and then only those of the stages around it.
   int Lanes(StageId stage) const;
   int LanesAround(StageId stage) const;
+  // Whether a load's stride along the stage's first axis is known only to a run.
+  bool HasOpenStride(StageId stage) const;
   // The most points of an axis in one sweep, if that is known.
   std::optional<int64_t> Limit(AxisId axis) const;
 };

@@ -106,7 +106,9 @@ std::optional<AxisChunks> ChooseChunks(const Choices& choices) {
   // Another CPU may run a patch over the stage.
   const int step = std::lcm(choices.stages[stage].lanes.width,
                             kernel.stages[stage].children.empty() ? 1 : tuning::kPatchRows);
-  const int granule = axis == axes.back() ? step : 1;
+  // Other strides may call for swaths, which are transposed by whole squares.
+  const int square = axes.size() == 1 && choices.HasOpenStride(stage) ? tree::kWidestSquare : 1;
+  const int granule = axis == axes.back() ? std::lcm(step, square) : 1;
   AxisChunks own{axis, OfCount(extent, Min(points / least_points, most), granule),
                  (2 * least_points) - 1};
   if (work.may_be_padded && !points.is_constant()) {

@@ -26,11 +26,7 @@ bool MayRunInTurn(const Choices& choices, StageId id) {
   const Stage& stage = kernel.stages[id];
   // A run's sizes or strides may then make lanes across the rows the better choice.
   const bool is_open =
-      !kernel.extents[stage.axes.front()].is_constant() ||
-      std::ranges::any_of(choices.work.stages[id].exprs, [&](ExprId expr) {
-        return kernel.exprs[expr].kind == Expr::Kind::kLoad &&
-               IsStrideSymbol(kernel.exprs[expr].position.Stride(stage.axes.front()));
-      });
+      !kernel.extents[stage.axes.front()].is_constant() || choices.HasOpenStride(id);
   // So may those of another stage, and a short one should not stand in their way.
   const bool is_beside_open =
       choices.stages[id].blocks.empty() &&

@@ -11,14 +11,20 @@
 #include "compiler/schedule/strips.h"
 
 namespace smelt {
+namespace {
+
+std::optional<AxisChunks> ChunksOf(const Order& order, const Choices& choices) {
+  if (!order.chunks) return std::nullopt;
+  const std::optional<int64_t> most =
+      choices.guess.Limit(PointsWithin(choices.kernel, choices.kernel.root().children.front()));
+  return !most || *most > order.chunks->most_uncut ? order.chunks : std::nullopt;
+}
+
+}  // namespace
 
 void ChooseStages(Choices& choices, const Order& order) {
   const std::vector<StageId>& children = choices.kernel.root().children;
-  if (order.chunks) {
-    const std::optional<int64_t> most =
-        choices.guess.Limit(PointsWithin(choices.kernel, children.front()));
-    if (!most || *most > order.chunks->most_uncut) choices.chunks = order.chunks;
-  }
+  choices.chunks = ChunksOf(order, choices);
   choices.chunks_of_rows = order.chunks_of_rows;
   ChooseLanes(choices, order);
   if (choices.strips) RoundStripsToSteps(choices);
@@ -44,6 +50,23 @@ void ChooseStages(Choices& choices, const Order& order) {
   OverlapRows(choices);
 }
 
+bool ChooseSwaths(Choices& choices, const Order& order) {
+  const Kernel& kernel = choices.kernel;
+  if (kernel.stages.size() != 2 || kernel.root().axes.empty() || !kernel.row_buffers.empty() ||
+      !kernel.stages.back().stores.empty() || kernel.stages.back().axes.size() != 1)
+    return false;
+  const std::optional<StageOrder>& own = order.stages.back();
+  if (!own || own->flat || own->strands > 1 || own->blocks.size() != 1) return false;
+  const std::optional<int64_t> block = own->blocks.front().second.constant();
+  if (!block || tuning::kSwathLength % *block != 0) return false;
+  const int lanes =
+      choices.machine.vector_bytes / std::max(choices.work.stages.back().widest_bytes, 4);
+  choices.stages[kRoot] = {.lanes = {.width = lanes, .tail_width = lanes}};
+  choices.stages.back() = {.blocks = own->blocks, .swath = tuning::kSwathLength};
+  choices.chunks = ChunksOf(order, choices);
+  return true;
+}
+
 void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
   const auto stages = static_cast<StageId>(choices.stages.size());
   if (const std::vector<tree::KeptValue> kept = ChooseKeptValues(choices); !kept.empty())
@@ -51,7 +74,7 @@ void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
   for (StageId id = 0; id < stages; ++id)
     SpreadOverLanes(schedule, id, choices.stages[id].lanes, choices.stages[id].strands);
   for (StageId id = 0; id < stages; ++id) {
-    if (!TransposesRows(choices, id)) continue;
+    if (choices.stages.back().swath > 0 || !TransposesRows(choices, id)) continue;
     TransposeRows(schedule, id, [&](const Affine& position, DType dtype, bool is_store) {
       return TransposedAxis(choices, id, position, dtype, is_store);
     });
@@ -65,6 +88,7 @@ void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
     if (!own.blocks.empty() || own.runs_strands_in_turn())
       CutIntoBlocks(schedule, id, own.blocks, own.total_strands);
     if (own.runs_strands_in_turn()) RunStrandsInTurn(schedule, id);
+    if (own.swath > 0) TransposeSwaths(schedule, id, own.swath);
   }
   for (StageId id = 0; id < stages; ++id) {
     if (choices.stages[id].tile > 0) CutIntoTiles(schedule, id, choices.stages[id].tile);

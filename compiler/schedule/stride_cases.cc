@@ -1,19 +1,26 @@
 #include "compiler/schedule/stride_cases.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <set>
 
 namespace smelt {
 namespace {
 
+// The stride of any other plays no part.
+std::vector<int> LongAxes(const Shape& shape) {
+  std::vector<int> axes;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] != 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
 // Outermost first. Each case costs compile time, and these are what transposes usually give: the
 // reverse, or one axis moved inside.
 std::vector<std::vector<int>> LikelyOrders(const Shape& shape) {
-  const int rank = static_cast<int>(shape.size());
-  std::vector<int> row_major(rank);
-  std::iota(row_major.begin(), row_major.end(), 0);
+  const std::vector<int> row_major = LongAxes(shape);
+  const int rank = static_cast<int>(row_major.size());
   std::vector<std::vector<int>> orders;
   if (rank > 2) orders.emplace_back(row_major.rbegin(), row_major.rend());
   for (const int axis : std::set{0, 1, rank - 2}) {
@@ -27,23 +34,52 @@ std::vector<std::vector<int>> LikelyOrders(const Shape& shape) {
   return orders;
 }
 
-bool UsesStridesOf(const Affine& position, int input, int rank) {
+bool UsesStride(const Affine& position, int input, int axis) {
   return std::ranges::any_of(position.axes, [&](const Affine::Term& term) {
-    return std::ranges::count(term.stride.Symbols(), StrideSymbol(input, rank - 1).ToString()) > 0;
+    return std::ranges::count(term.stride.Symbols(), StrideSymbol(input, axis).ToString()) > 0;
   });
+}
+
+// Sets the case's conditions, and the strides that they make known.
+void Require(const std::vector<int>& order, StrideCase& own) {
+  const Shape& shape = own.type.shape;
+  const std::vector<int> axes = LongAxes(shape);
+  const auto stride = [&](int axis) { return StrideSymbol(own.input, axis); };
+  const auto fix = [&](int axis, const Dim& value) {
+    own.known[stride(axis).ToString()] = value;
+    own.conditions.insert(own.conditions.end(),
+                          {stride(axis) + 1 - value, value + 1 - stride(axis)});
+  };
+  const int bytes = ByteSize(own.type.dtype);
+  const int last = axes.back();
+  fix(order.back(), bytes);
+  own.conditions.push_back(shape[order.back()] + 1 - tuning::kLeastContiguousAxis);
+  // Otherwise the last axis may be contiguous too.
+  own.conditions.push_back(stride(last) - bytes);
+  if (axes.size() == 2) return;
+  // Two orders end in the first axis.
+  if (order.back() == axes.front()) {
+    const Dim lead = stride(axes[1]) - stride(last);
+    own.conditions.push_back(order.front() == axes[1] ? lead : 1 - lead);
+  }
+  // A short last axis is transposed well only together with the one before it.
+  const int before = axes.end()[-2];
+  if (order.end()[-3] == before && order.end()[-2] == last &&
+      shape[last].constant().value_or(INT64_MAX) < tuning::kWideSide)
+    fix(before, stride(last) * shape[last]);
 }
 
 }  // namespace
 
 Kernel StrideCase::Apply(Kernel kernel) const {
-  const std::string symbol = StrideSymbol(input, axis).ToString();
-  const auto known = [&](absl::string_view name) {
-    return name == symbol ? std::optional<int64_t>(ByteSize(type.dtype)) : std::nullopt;
+  const auto value = [&](absl::string_view name) {
+    const auto found = known.find(std::string(name));
+    return found != known.end() ? found->second : Dim::Symbol(name);
   };
   ForEachAffine(kernel, [&](Affine& position) {
-    Affine fixed{position.offset.Substitute(known), {}, position.loaded};
+    Affine fixed{position.offset.Replace(value), {}, position.loaded};
     for (const auto& [along, stride] : position.axes)
-      fixed = fixed + Affine::OfAxis(along, stride.Substitute(known));
+      fixed = fixed + Affine::OfAxis(along, stride.Replace(value));
     position = std::move(fixed);
   });
   return kernel;
@@ -60,32 +96,20 @@ std::vector<StrideCase> StrideCases(const Graph& graph, const Kernel& kernel,
     if (port.layout != Layout::kStrided || !port.strides.empty() || guess(elements) <= largest ||
         elements.constant().value_or(INT64_MAX) < thresholds.small_kernel)
       continue;
+    const std::vector<int> axes = LongAxes(type.shape);
+    if (axes.empty()) continue;
+    const int last = axes.back();
     const auto load = std::ranges::find_if(kernel.exprs, [&](const Expr& expr) {
-      return expr.kind == Expr::Kind::kLoad && UsesStridesOf(expr.position, input, type.rank()) &&
+      return expr.kind == Expr::Kind::kLoad && UsesStride(expr.position, input, last) &&
              2 * guess(kernel.PointCount(expr.position)) >= guess(elements);
     });
     if (load == kernel.exprs.end()) continue;
     largest = guess(elements);
     cases.clear();
-    const int bytes = ByteSize(type.dtype);
-    const int last = type.rank() - 1;
     for (const std::vector<int>& order : LikelyOrders(type.shape)) {
-      const int axis = order.back();
-      const Dim stride = StrideSymbol(input, axis);
-      cases.push_back({input,
-                       load->target,
-                       type,
-                       axis,
-                       {stride + 1 - bytes, bytes + 1 - stride,
-                        type.shape[axis] + 1 - tuning::kLeastContiguousAxis},
-                       guess.WithMemoryOrder(graph, order)});
-      // Otherwise the last axis may be contiguous too.
-      cases.back().conditions.push_back(StrideSymbol(input, last) - bytes);
-      // Two orders end in the first axis.
-      if (axis == 0 && last > 1) {
-        const Dim lead = StrideSymbol(input, 1) - StrideSymbol(input, last);
-        cases.back().conditions.push_back(order.front() == 1 ? lead : 1 - lead);
-      }
+      cases.push_back(
+          {input, load->target, type, {}, {}, guess.WithMemoryOrder(graph, type.rank(), order)});
+      Require(order, cases.back());
     }
   }
   return cases;

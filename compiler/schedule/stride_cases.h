@@ -1,6 +1,8 @@
 #ifndef SMELT_COMPILER_SCHEDULE_STRIDE_CASES_H_
 #define SMELT_COMPILER_SCHEDULE_STRIDE_CASES_H_
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "compiler/kernel/kernel.h"
@@ -16,13 +18,13 @@ struct StrideCase {
   int input;
   int buffer;
   TensorType type;
-  // The axis along which it is contiguous.
-  int axis;
+  // What it takes some of the input's strides to be, by their symbols.
+  std::map<std::string, Dim> known;
   // It applies if all of these are positive.
   std::vector<Dim> conditions;
   SizeGuess guess;
 
-  // The kernel, with that axis's stride known.
+  // The kernel, with those strides.
   Kernel Apply(Kernel kernel) const;
 };
 

@@ -41,6 +41,22 @@ bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer) {
   });
 }
 
+// Whether a stage works element by element, or stores them so.
+bool HasScalarSweep(const Choices& choices) {
+  const Kernel& kernel = choices.kernel;
+  for (StageId id = 1; id < std::ssize(kernel.stages); ++id) {
+    const Stage& stage = kernel.stages[id];
+    if (!stage.children.empty()) continue;
+    if (choices.LanesAround(id) * choices.Lanes(id) == 1) return true;
+    const auto scatters = [&](const Store& store) {
+      return !store.site.in_row_buffer &&
+             choices.guess(store.site.position.Stride(stage.axes.back())) >= kCacheLine;
+    };
+    if (choices.Lanes(id) > 1 && std::ranges::any_of(stage.stores, scatters)) return true;
+  }
+  return false;
+}
+
 // Collects a kernel's schedules. Each new one goes first, and so is tried first.
 class VariantMaker {
  public:
@@ -65,10 +81,16 @@ class VariantMaker {
       AddIfItKeepsMore(guess_.Assuming(*length, typical, machine_.thresholds.variant_row_length),
                        *length);
     }
-    std::erase_if(cases, [&](const StrideCase& own) { return AddStrideVariant(own); });
-    // Short rows may have an order of their own, which must then hold for any strides. So they go
+    const bool has_short_rows = length && AddShortRowVariant(*length);
+    if (!has_short_rows) AddNarrowVariant(usual);
+    // Short rows may have an order of their own, which must then hold for any strides. So they stay
     // first.
-    if (!length || !AddShortRowVariant(*length)) AddNarrowVariant(usual);
+    std::erase_if(cases, [&](const StrideCase& own) {
+      std::optional<tree::Schedule> schedule = StrideVariant(own);
+      if (schedule)
+        schedules_.insert(schedules_.begin() + (has_short_rows ? 1 : 0), *std::move(schedule));
+      return schedule.has_value();
+    });
     return std::move(schedules_);
   }
 
@@ -96,10 +118,10 @@ class VariantMaker {
 
   // The same order, with the other loops in that of the case's memory. It fails if the input would
   // still be gathered.
-  bool AddStrideVariant(const StrideCase& own) {
+  std::optional<tree::Schedule> StrideVariant(const StrideCase& own) const {
     const bool has_order =
         std::ranges::any_of(order_.stages, [](const auto& stage) { return stage.has_value(); });
-    if (kernel_.HasColumnReductions() || (has_order && strips_)) return false;
+    if (kernel_.HasColumnReductions() || (has_order && strips_)) return std::nullopt;
     Kernel kernel = own.Apply(unstripped_);
     for (StageId id = 0; id < (has_order ? 1 : std::ssize(kernel.stages)); ++id)
       SortAxes(kernel, id, own.guess);
@@ -110,10 +132,19 @@ class VariantMaker {
         choices,
         has_order ? order_ : Order{std::vector<std::optional<StageOrder>>(kernel.stages.size())});
     tree::Schedule schedule = Transform(choices);
-    if (!ReadsWholeVectors(schedule, own.buffer)) return false;
+    if (!ReadsWholeVectors(schedule, own.buffer) || (has_order && HasScalarSweep(choices))) {
+      if (!has_order) return std::nullopt;
+      // The lanes need a long axis, and it need not be near in memory.
+      std::ranges::stable_sort(kernel.stages[kRoot].axes, {}, [&](AxisId axis) {
+        return std::min(own.guess(kernel.extents[axis]), tuning::kWideSide);
+      });
+      Choices of_swaths(kernel, std::nullopt, own.guess, machine_);
+      if (!ChooseSwaths(of_swaths, order_)) return std::nullopt;
+      schedule = Transform(of_swaths);
+      if (!ReadsWholeVectors(schedule, own.buffer)) return std::nullopt;
+    }
     schedule.conditions = own.conditions;
-    schedules_.insert(schedules_.begin(), std::move(schedule));
-    return true;
+    return schedule;
   }
 
   bool AddShortRowVariant(const Dim& length) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/machine.h"
+#include "compiler/tree/editing.h"
 #include "compiler/tree/search.h"
 #include "compiler/tree/transformations.h"
 
@@ -117,6 +118,33 @@ void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) 
   body.insert(std::ranges::find_if(body, is_child), fills.begin(), fills.end());
   body.insert(std::find_if(body.rbegin(), body.rend(), is_child).base(), drains.begin(),
               drains.end());
+}
+
+void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length) {
+  Kernel& kernel = schedule.kernel;
+  const AxisId across = kernel.root().axes.back();
+  const AxisId axis = kernel.stages[leaf].axes.front();
+  const AxisId start = schedule.AddAxis(1);
+  const int lanes = LanesOf(schedule, kRoot);
+  Body fills;
+  LoadFromScratch(kernel, leaf, [&](ExprId id) -> std::optional<Site> {
+    const Expr load = kernel.exprs[id];
+    const int bytes = ByteSize(load.dtype);
+    if (load.kind != Expr::Kind::kLoad || !load.is_plain_load() || IsComplex(load.dtype) ||
+        load.position.Stride(axis) != bytes || !load.position.Uses(across))
+      return std::nullopt;
+    const Site swath{kernel.Add(RowBuffer{load.dtype, (length + kWidestSquare) * lanes}),
+                     (Within(axis, start) * lanes + Affine::OfAxis(schedule.lane_axis)) * bytes,
+                     /*in_row_buffer=*/true};
+    fills.push_back({Scratch{swath.buffer}});
+    fills.push_back({Transposition{SiteOf(load), swath, across, axis, load.dtype,
+                                   /*is_store=*/false, tuning::kDistanceInSwath}});
+    return swath;
+  });
+  RemoveUnusedExprs(kernel);
+  Node& sweep = NodeOf(schedule, leaf).body.front();
+  Wrap(sweep, Pieces{Cut::kSwath, axis, length, start});
+  sweep.body.insert(sweep.body.begin(), fills.begin(), fills.end());
 }
 
 void StorePastCaches(Schedule& schedule, StageId stage, int store, const Uncached& when) {

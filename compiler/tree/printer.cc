@@ -14,8 +14,8 @@ namespace smelt::tree {
 namespace {
 
 absl::string_view Name(Cut cut) {
-  constexpr std::array<absl::string_view, 9> kNames = {"block",  "tile", "round", "chunk", "strip",
-                                                       "bundle", "band", "patch", "panel"};
+  constexpr std::array<absl::string_view, 10> kNames = {
+      "block", "tile", "round", "chunk", "strip", "bundle", "band", "patch", "panel", "swath"};
   return kNames[static_cast<size_t>(cut)];
 }
 

@@ -62,6 +62,12 @@ void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int
 // element to the next. The bits are those of a lane for each strand.
 void RunStrandsInTurn(Schedule& schedule, StageId stage);
 
+// For a leaf with one axis and no lanes, under a root that has some: sends the loads that run along
+// that axis through scratch, `length` points at a time. That must be whole blocks.
+//
+//   for block: ...   =>   for swath: transpose the swath; for block in the swath: ...
+void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length);
+
 // The stage's children sweep `length` points of its stepping axis side by side, a block at a time,
 // with their totals in scratch. Memory is then read in long runs.
 //

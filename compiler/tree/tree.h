@@ -18,7 +18,18 @@
 namespace smelt::tree {
 
 // What the pieces of an axis are for. It changes no node's meaning.
-enum class Cut : uint8_t { kBlock, kTile, kRound, kChunk, kStrip, kBundle, kBand, kPatch, kPanel };
+enum class Cut : uint8_t {
+  kBlock,
+  kTile,
+  kRound,
+  kChunk,
+  kStrip,
+  kBundle,
+  kBand,
+  kPatch,
+  kPanel,
+  kSwath
+};
 
 // What becomes of the points that are too few for a step, at the end of an axis.
 enum class Tail : uint8_t {

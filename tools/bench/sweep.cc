@@ -66,8 +66,15 @@ absl::StatusOr<Timing> Time(const Problem& problem, std::byte* data, const Setti
   const TensorView& output = outputs.front();
 
   Timing timing;
-  for (const Call& call : program->plan().calls)
-    absl::StrAppend(&timing.schedules, " | ", call.variants.back().schedule);
+  SymbolValues symbols;
+  SMELT_RETURN_IF_ERROR(symbols.Bind(program->signature(), {input}));
+  for (const Call& call : program->plan().calls) {
+    const auto taken =
+        std::find_if(call.variants.begin(), call.variants.end() - 1, [&](const Variant& variant) {
+          return symbols.Evaluate(variant.condition).value_or(0) > 0;
+        });
+    absl::StrAppend(&timing.schedules, " | ", taken->schedule);
+  }
   SMELT_ASSIGN_OR_RETURN(timing.us,
                          MedianUs([&] { return context->Run({&input, 1}, {&output, 1}); }));
   SMELT_ASSIGN_OR_RETURN(timing.floor_us, report::FloorMicroseconds(Bytes(input), Bytes(output),

@@ -54,6 +54,8 @@ TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
                                  {"reduce_sum(x) axes=[1]", {9, 70001}, false},
                                  {"reduce_logsumexp(x) axes=[1]", {37, 300}, false},
                                  {"argmax(x) axis=1", {37, 300}, false},
+                                 {"reduce_sum(x) axes=[0]", {70001, 21}, false},
+                                 {"reduce_variance(x) axes=[0]", {4200, 3}, false},
                                  {"reduce_max(x) axes=[0]", {370, 30}, false},
                                  {"reduce_min(x)", {37, 300}, false},
                                  {"neg(x)", {37, 300}, false},
@@ -90,12 +92,15 @@ TEST(Strides, OuterLoopsFollowMemoryWhereTheFirstAxisIsContiguous) {
   }
 }
 
-TEST(Strides, EveryOtherElementIsReadWithoutPassingTheLast) {
+TEST(Strides, ShortStepsReadNothingBeyondTheirEnds) {
   const auto program = CompileAndLoad(StridedGraph("x = f32[n]; y = neg(x)"), {}).value();
-  for (const int64_t count : {16, 64, 128, 131}) {
-    const Tensor view = SlicedView(SmoothValues({2 * count}), 0, 0, count, 2);
-    const Tensor found = RunFenced(program, {view}, {.edge = Edge::kEnd}).value().front();
-    for (int64_t i = 0; i < count; ++i) ASSERT_EQ(ToDouble(found.Get(i)), -ToDouble(view.Get(i)));
+  for (const int64_t step : {-2, -1, 2, 3, 4}) {
+    for (const auto& [count, edge] :
+         {std::pair(64, Edge::kStart), {64, Edge::kEnd}, {131, Edge::kEnd}}) {
+      const Tensor view = SlicedView(SmoothValues({1200}), 0, 600, count, step);
+      const Tensor found = RunFenced(program, {view}, {.edge = edge}).value().front();
+      for (int i = 0; i < count; ++i) ASSERT_EQ(ToDouble(found.Get(i)), -ToDouble(view.Get(i)));
+    }
   }
 }
 
