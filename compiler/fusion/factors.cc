@@ -57,12 +57,15 @@ Factors FindFactors(const Graph& graph, const SizeGuess& guess, const Target& ta
     factors.is_packed[multiply] = sizes.IsLarge(target.machine.thresholds);
     if (factors.is_packed[multiply] && factors.is_fixed[graph[multiply].operands.back()])
       factors.weight_columns[multiply] = sizes.columns;
-    if (std::min(sizes.rows, sizes.columns) > 1 || sizes.terms < tuning::kMinTerms ||
-        std::max(sizes.rows, sizes.columns) < tuning::kWideSide)
-      continue;
-    AddIfStrided(
-        graph, sizes.rows > 1 ? graph[multiply].operands.back() : graph[multiply].operands.front(),
-        factors.reread_inputs);
+    if (factors.is_packed[multiply]) continue;
+    const auto consider = [&](NodeId side, double lines, double readings) {
+      const bool is_small = guess(ByteSize(graph[side].type)) <= kSecondLevelCacheBytes;
+      if (readings >= tuning::kWideSide && lines * sizes.terms >= tuning::kMinTerms &&
+          (lines == 1 || is_small))
+        AddIfStrided(graph, side, factors.reread_inputs);
+    };
+    consider(graph[multiply].operands.front(), sizes.rows, sizes.columns);
+    consider(graph[multiply].operands.back(), sizes.columns, sizes.rows);
   }
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
     const Op op = graph[id].op;

@@ -188,9 +188,12 @@ class Grouper {
       if (saved < tuning::kMinShareSaved * std::min(of_a, of_b)) return refusals::kSharesTooLittle;
     }
     if (const Verdict refusal = ReasonAgainst(kernel, guess_, target_)) return refusal;
-    if (target_.device == Device::kCpu &&
-        Cycles(joined) > tuning::kMostSlowdown * (CyclesAlone(a) + CyclesAlone(b)))
-      return refusals::kSlower;
+    if (target_.device != Device::kCpu) return std::nullopt;
+    const double apart = FewestCycles(a) + FewestCycles(b);
+    const double together = Cycles(joined);
+    if (together > tuning::kMostSlowdown * apart) return refusals::kSlower;
+    // The join now goes ahead, and takes the vertex of `a`.
+    cycles_[{dag_.Find(a.front().nest), joined.size()}] = std::min(apart, together);
     return std::nullopt;
   }
 
@@ -221,8 +224,9 @@ class Grouper {
                                 guess_, target_.machine.thresholds);
   }
 
-  // As the group runs if it joins no other, which is never as a column reduction.
-  double CyclesAlone(const Group& group) {
+  // As the group runs if it joins no other, which is never as a column reduction, or as its parts
+  // did if that was quicker. So the slowdowns of several joins do not multiply.
+  double FewestCycles(const Group& group) {
     const int vertex = dag_.Find(group.front().nest);
     const auto [known, is_new] = cycles_.try_emplace({vertex, groups_[vertex].size()});
     if (is_new) known->second = Cycles(groups_[vertex]);

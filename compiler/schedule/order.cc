@@ -33,8 +33,7 @@ bool MayRunInTurn(const Choices& choices, StageId id) {
       std::ranges::any_of(kernel.stages | std::views::drop(1), [&](const Stage& other) {
         return !kernel.PointCount(other.axes).is_constant();
       });
-  return stage.axes.size() == 1 && (is_open || is_beside_open) && choices.LanesAround(id) == 1 &&
-         IgnoresEmptyStrands(kernel, id);
+  return stage.axes.size() == 1 && (is_open || is_beside_open) && IgnoresEmptyStrands(kernel, id);
 }
 
 }  // namespace
