@@ -7,6 +7,7 @@
 #include "compiler/loops/alignment.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 #include "runtime/plan.h"
@@ -26,12 +27,29 @@ struct LaunchShape {
   explicit LaunchShape(const loops::Function& function)
       : threads(function.back().immediates[0]),
         buffers(function.back().immediates[1]),
-        sizes(function.back().immediates[2]) {}
+        sizes(function.back().immediates[2]),
+        resident_blocks(function.back().immediates[3]) {}
 
   int64_t threads;
   int64_t buffers;
   int64_t sizes;
+  int64_t resident_blocks;
 };
+
+void Annotate(llvm::Function& kernel, const std::string& name, int64_t value) {
+#if LLVM_VERSION_MAJOR >= 21
+  kernel.addFnAttr("nvvm." + name, std::to_string(value));
+#else
+  llvm::IRBuilder<> ir(kernel.getContext());
+  kernel.getParent()
+      ->getOrInsertNamedMetadata("nvvm.annotations")
+      ->addOperand(llvm::MDNode::get(
+          ir.getContext(),
+          {llvm::ValueAsMetadata::get(&kernel),
+           llvm::MDString::get(ir.getContext(), name == "maxntid" ? "maxntidx" : name),
+           llvm::ConstantAsMetadata::get(ir.getInt32(value))}));
+#endif
+}
 
 llvm::Function* DeclareGpuKernel(const LaunchShape& shape, const std::string& name,
                                  llvm::Module& module) {
@@ -47,15 +65,8 @@ llvm::Function* DeclareGpuKernel(const LaunchShape& shape, const std::string& na
   kernel->setConvergent();
   kernel->addFnAttr("no-builtins");
   // With this bound, the driver gives a thread no more registers than a whole block can have.
-#if LLVM_VERSION_MAJOR >= 21
-  kernel->addFnAttr("nvvm.maxntid", std::to_string(shape.threads));
-#else
-  module.getOrInsertNamedMetadata("nvvm.annotations")
-      ->addOperand(llvm::MDNode::get(
-          ir.getContext(),
-          {llvm::ValueAsMetadata::get(kernel), llvm::MDString::get(ir.getContext(), "maxntidx"),
-           llvm::ConstantAsMetadata::get(ir.getInt32(shape.threads))}));
-#endif
+  Annotate(*kernel, "maxntid", shape.threads);
+  if (shape.resident_blocks > 0) Annotate(*kernel, "minctasm", shape.resident_blocks);
   return kernel;
 }
 
@@ -82,6 +93,7 @@ class GpuBackend final : public Backend {
     if (in.opcode == Opcode::kFromThread) return FromThread(operands[0], operands[1]);
     if (in.opcode == Opcode::kLoad) return Load(in, type, operands[0], operands[1]);
     if (in.opcode == Opcode::kStore) Store(in, operands[0], operands[1]);
+    if (in.opcode == Opcode::kPrefetch) Prefetch(Pointer(in, operands[0]));
     if (in.opcode == Opcode::kBarrier) Barrier();
     if (in.opcode == Opcode::kReport || in.opcode == Opcode::kFail) Report(in.immediates.front());
     if (in.opcode == Opcode::kFail) Leave();
@@ -129,6 +141,12 @@ class GpuBackend final : public Backend {
     constexpr auto kBarrier = llvm::Intrinsic::nvvm_barrier_sync;
 #endif
     ir().CreateIntrinsic(ir().getVoidTy(), kBarrier, {ir().getInt32(0)});
+  }
+
+  // Older LLVMs have no intrinsic for it.
+  void Prefetch(llvm::Value* pointer) {
+    auto* type = llvm::FunctionType::get(ir().getVoidTy(), {pointer->getType()}, false);
+    ir().CreateCall(llvm::InlineAsm::get(type, "prefetch.global.L2 [$0];", "l", true), {pointer});
   }
 
   // The least failure wins, whichever thread comes first.

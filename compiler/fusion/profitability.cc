@@ -166,7 +166,12 @@ bool HasColumnsOffChip(const Kernel& kernel) {
 bool StarvesGpu(const Kernel& kernel, bool is_single_sweep, const SizeGuess& guess) {
   const double rows = guess(kernel.PointCount(kernel.root().axes));
   const double tile_rows = std::min(NeighbouringRows(kernel, guess), gpu::kRowsPerTile);
-  if (tile_rows * WorkBelow(kernel, kRoot, guess) <= gpu::kQuickThreadBlock) return false;
+  // Few rows of a symbolic length may turn out to be all of a large tensor.
+  const bool may_be_long = !is_single_sweep &&
+                           kernel.PointCount(kernel.root().axes).is_constant() &&
+                           !std::ranges::all_of(kernel.extents, &Dim::is_constant);
+  if (!may_be_long && tile_rows * WorkBelow(kernel, kRoot, guess) <= gpu::kQuickThreadBlock)
+    return false;
   if (!is_single_sweep) return rows / tile_rows < gpu::kMinThreadBlocks;
   const StageId sweep = kernel.root().children.front();
   return WorkBelow(kernel, sweep, guess) > gpu::kLongInnerSweep &&

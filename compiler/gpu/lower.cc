@@ -36,9 +36,11 @@ struct Launch {
     return accumulators.Fold(own, point.lanes(), thread_block.Joiner(1));
   }
 
-  LoweredKernel Finish(const Dim& units) && {
+  LoweredKernel Finish(const Dim& units, int resident_blocks = 0) && {
     const Dim bytes = sweeper.evaluator().row_memory_bytes() + total_bytes;
-    return {{std::move(frame).FinishForGpu(units, sweeper.thread_block().threads())}, bytes};
+    return {
+        {std::move(frame).FinishForGpu(units, sweeper.thread_block().threads(), resident_blocks)},
+        bytes};
   }
 
   Frame frame;
@@ -58,7 +60,8 @@ LoweredKernel LowerWhole(const Schedule& schedule, const Target& target, int par
   const int rows = count * schedule.teams[0].size;
   std::vector<Step> steps = launch.sweeper.PlaceRows(launch.unit() * rows, count);
   launch.sweeper.Run(kRoot, steps, {}, launch.frame.Size(0));
-  return std::move(launch).Finish(CeilDiv(schedule.PointCount(kRoot), rows));
+  return std::move(launch).Finish(CeilDiv(schedule.PointCount(kRoot), rows),
+                                  schedule.resident_blocks);
 }
 
 // A thread block has some rows and one chunk of the root's only child.
@@ -84,7 +87,8 @@ LoweredKernel LowerInChunks(const Schedule& schedule, const Target& target, int 
   sweep.frame.builder().If(row.is_live & sweep.sweeper.thread_block().Leads(0), [&] {
     written.Store(sweep.frame, row.point, index, chunk * sweep.frame.Size(results), total);
   });
-  LoweredKernel swept = std::move(sweep).Finish(row_groups * chunks.count);
+  LoweredKernel swept =
+      std::move(sweep).Finish(row_groups * chunks.count, schedule.resident_blocks);
   if (kernel.root().stores.empty()) return swept;
 
   Launch merge(schedule, chunks.merge_teams, target, partials);
@@ -138,7 +142,12 @@ LoweredKernel SweepWithColumns(const Schedule& schedule, const Target& target, i
   const Value begin = launch.unit() * frame.Size(chunks.length);
   const Value end = Min(begin + frame.Size(chunks.length), frame.Size(schedule.PointCount(kRoot)));
   const int count = schedule.stages[kRoot].unroll;
-  ForEachRowStep(launch, {begin, end}, count * schedule.teams[0].size, [&](Value first) {
+  const int rows = count * schedule.teams[0].size;
+  ForEachRowStep(launch, {begin, end}, rows, [&](Value first) {
+    if (schedule.prefetches_rows) {
+      frame.builder().If(first + rows < end,
+                         [&] { sweeper.Prefetch(sweeper.PlaceRows(first + rows, 1).front()); });
+    }
     std::vector<Step> steps = sweeper.PlaceRows(first, count);
     sweeper.Run(kRoot, steps, {}, zero);
   });

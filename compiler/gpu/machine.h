@@ -1,5 +1,5 @@
 // The GPU as fusion and scheduling see it. The numbers follow from the sizes of warps, sectors and
-// register files. None is tuned on hardware.
+// register files, and were tried on an H100 with tools/bench/gpu.py and gpu_shapes.py.
 
 #ifndef SMELT_COMPILER_GPU_MACHINE_H_
 #define SMELT_COMPILER_GPU_MACHINE_H_
@@ -28,6 +28,9 @@ inline constexpr int kMostHeldBytes = 256;
 inline constexpr int kMostHeldCost = 2048;
 // Of a thread along a short row: fewer would leave it mostly merging.
 inline constexpr int kStepsOfShortRow = 4;
+inline constexpr int kNarrowStepsOfShortRow = 8;
+// Of a thread that has a row to itself and uses it many times, as against each centroid.
+inline constexpr double kMostReusedSteps = 8192;
 // Beside so many steps, merging with other threads costs little.
 inline constexpr double kAmpleSteps = 32;
 inline constexpr double kFewestSteps = 2;
@@ -63,6 +66,15 @@ inline constexpr int64_t kMostBlockSteps = 1 << 16;
 // What any thread block can have, less some padding.
 inline constexpr int64_t kMostSharedBytes = 47 << 10;
 
+// A thread block that goes through rows prefetches its next ones, if they have at most so many
+// elements. Longer ones keep memory busy alone. Set by layer_norm_grad and cross_entropy_grad.
+inline constexpr double kMostPrefetchedElements = 4096;
+// Left alone, the driver's compiler saves registers by keeping few loads in flight. A cheap sweep
+// gains from being told that it may have so many.
+inline constexpr int kRegistersOfCheapSweep = 128;
+inline constexpr int kMostCheapStateParts = 2;
+inline constexpr int kRegistersOfProcessor = 1 << 16;
+
 // Products. A thread block is a square of threads, each with a patch of a tile.
 
 inline constexpr int kThreadsOnSide = 16;
@@ -84,7 +96,10 @@ struct Regime {
   int64_t most;
 };
 inline constexpr Regime kLong = {1 << 20, int64_t{1} << 50};
-inline constexpr std::array kShorter = {Regime{512, 2048}, Regime{16, 32}};
+inline constexpr std::array kShorter = {Regime{512, 2048}, Regime{64, 128}, Regime{16, 32},
+                                        Regime{4, 8}};
+// Up to this length, a variant for wide accesses is not worth its compile time.
+inline constexpr int64_t kLongestNarrowRow = 32;
 
 }  // namespace smelt::gpu
 

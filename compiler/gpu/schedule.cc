@@ -36,14 +36,18 @@ Sharing ChooseSharing(const Survey& survey, const Widths& widths) {
     for (const StageId id : survey.kernel.root().children)
       columns = std::max(columns, survey.HasColumnReductions(id) ? survey.Elements(id) : 1);
     sharing.merge_teams = ChooseMergeTeams(columns, kMostColumnChunks);
-  } else if (survey.kernel.IsSingleSweep()) {
+  } else if (survey.kernel.IsSingleSweep() && !ReusesShortRow(survey)) {
     // Symbolic rows may be many, and then short chunks would only cost.
     const bool has_fixed_rows = survey.kernel.PointCount(survey.kernel.root().axes).is_constant();
     const double fewest = std::ceil(kFewestChunkSteps * (has_fixed_rows ? 1 : 2) /
                                     (path.size() > 2 ? steps(path[2]) : 1));
     sharing.fewest_chunk_steps = static_cast<int64_t>(fewest);
-    sharing.most_chunks = static_cast<int64_t>(
-        std::max(1.0, std::min(kAmpleThreadBlocks / steps(kRoot), steps(path[1]) / fewest)));
+    // A symbolic length may be far above its guess. If it is short, it makes fewer chunks anyway.
+    const Dim length = survey.kernel.PointCount(survey.stage(path[1]).axes);
+    const bool is_unbounded = survey.guess.Limit(length).value_or(kLong.most) == kLong.most;
+    const double allowed = is_unbounded ? kAmpleThreadBlocks : steps(path[1]) / fewest;
+    sharing.most_chunks =
+        static_cast<int64_t>(std::max(1.0, std::min(kAmpleThreadBlocks / steps(kRoot), allowed)));
     sharing.merge_teams = ChooseMergeTeams(survey.Elements(kRoot), sharing.most_chunks);
   }
   return sharing;
@@ -66,6 +70,7 @@ class Scheduler {
     ChooseChunks();
     for (StageId id = 1; id < stages; ++id) ChooseBlocks(id);
     PlaceRowBuffers();
+    ChooseHints();
     return std::move(schedule_);
   }
 
@@ -129,6 +134,19 @@ class Scheduler {
     own.is_held = survey_.HasColumnReductions(id) ||
                   (!own.block_steps && *steps <= MostHeldElements(survey_, id) / Lanes(id));
     if (own.is_held) own.unroll = static_cast<int>(*steps);
+  }
+
+  void ChooseHints() {
+    const std::vector<StageId>& path = survey_.main_path;
+    if (path.size() != 2) return;
+    if (survey_.kernel.HasColumnReductions()) {
+      schedule_.prefetches_rows =
+          survey_.Elements(path[1]) * schedule_.teams[0].size <= kMostPrefetchedElements;
+    } else if (survey_.kernel.IsSingleSweep() &&
+               ThreadBlockSize(schedule_.teams) == kThreadBlockSize &&
+               survey_.work.stages[path[1]].state_parts <= kMostCheapStateParts) {
+      schedule_.resident_blocks = kRegistersOfProcessor / kRegistersOfCheapSweep / kThreadBlockSize;
+    }
   }
 
   // In shared memory if the thread block's rows fit. Otherwise all rows get a place in device
@@ -212,7 +230,7 @@ std::vector<Schedule> ChooseSchedules(Kernel kernel, const SizeGuess& guess) {
   for (const auto& [likely, most] : kShorter) {
     if (least > likely) break;
     std::vector<Schedule> limited =
-        SchedulesByWidth(kernel, guess.Assuming(*size, likely, most), most == kShorter.back().most);
+        SchedulesByWidth(kernel, guess.Assuming(*size, likely, most), most <= kLongestNarrowRow);
     for (Schedule& schedule : limited)
       schedule.condition = Min(schedule.condition, most + 1 - *size);
     schedules.insert(schedules.begin(), limited.begin(), limited.end());

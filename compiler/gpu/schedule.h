@@ -67,6 +67,10 @@ struct Schedule {
   std::optional<Chunks> chunks;
   // If the row buffers are in shared memory: it stands for the thread block's first row.
   std::optional<AxisId> first_row_axis;
+  // Whether a thread block that goes through rows asks the cache for its next ones.
+  bool prefetches_rows = false;
+  // As in Opcode::kLaunch, for the first phase.
+  int resident_blocks = 0;
   // It applies if this is positive.
   Dim condition = 1;
 
@@ -74,7 +78,7 @@ struct Schedule {
   Dim PointCount(StageId stage) const { return kernel.PointCount(kernel.stages[stage].axes); }
 };
 
-// Up to five, for different lengths of a symbolic reduced axis, and for whether a symbolic extent
+// Up to eight, for different lengths of a symbolic reduced axis, and for whether a symbolic extent
 // is a multiple of the width. The last always applies.
 std::vector<Schedule> ChooseSchedules(Kernel kernel, const SizeGuess& guess);
 

@@ -171,19 +171,38 @@ std::vector<Step> Sweeper::Resume(StageId stage, const Step& outer) const {
   return steps;
 }
 
+bool Sweeper::IsLoadOfRow(const Expr& expr) const {
+  return expr.kind == Expr::Kind::kLoad &&
+         std::ranges::any_of(kernel_.root().axes,
+                             [&](AxisId axis) { return expr.position.Uses(axis); });
+}
+
 // Asks at once for all of the row that any stage on these points needs, so that the thread block
 // waits for memory once. What every row shares is in cache, and would only take registers.
 void Sweeper::FetchRow(StageId stage, std::vector<Step>& steps) const {
-  const auto is_of_row = [&](const Expr& expr) {
-    return expr.kind == Expr::Kind::kLoad &&
-           std::ranges::any_of(kernel_.root().axes,
-                               [&](AxisId axis) { return expr.position.Uses(axis); });
-  };
   for (StageId other = stage; other < std::ssize(kernel_.stages); ++other) {
     if (!schedule_.stages[other].is_held ||
         kernel_.stages[other].axes != kernel_.stages[stage].axes)
       continue;
-    Fetch(other, steps, is_of_row);
+    Fetch(other, steps, [&](const Expr& expr) { return IsLoadOfRow(expr); });
+  }
+}
+
+void Sweeper::Prefetch(const Step& row) const {
+  std::vector<bool> is_asked(kernel_.exprs.size());
+  for (const StageId stage : kernel_.root().children) {
+    if (!schedule_.stages[stage].is_held) continue;
+    for (const Step& step : Resume(stage, row)) {
+      for (size_t id = 0; id < is_asked.size(); ++id) {
+        const Expr& load = kernel_.exprs[id];
+        if (is_asked[id] || !needed_within_[stage][id] || !IsLoadOfRow(load) ||
+            !load.position.loaded.empty() || !step.point.Binds(load.position))
+          continue;
+        frame_.Prefetch({load.target}, Locate(frame_, step.point, load.position).base);
+      }
+    }
+    for (size_t id = 0; id < is_asked.size(); ++id)
+      is_asked[id] = is_asked[id] || needed_within_[stage][id];
   }
 }
 

@@ -38,6 +38,9 @@ class Sweeper {
   // The same for the root, up to its last row.
   std::vector<Step> PlaceRows(loops::Value first, int count) const;
 
+  // Asks the cache for what the row's held stages will load.
+  void Prefetch(const Step& row) const;
+
   // Runs the steps, children and all. Gives the stage's block, with their elements fed to it.
   State Run(StageId stage, std::vector<Step>& steps, State block, loops::Value origin);
   // The same for the root, in a step whose children have run.
@@ -59,6 +62,7 @@ class Sweeper {
   std::vector<Step> Resume(StageId stage, const Step& outer) const;
   void Fetch(StageId stage, std::vector<Step>& steps,
              absl::FunctionRef<bool(const Expr&)> is_wanted) const;
+  bool IsLoadOfRow(const Expr& expr) const;
   void FetchRow(StageId stage, std::vector<Step>& steps) const;
   State Feed(StageId stage, const Step& outer, const Range& range);
   void UpdateColumns(StageId stage, const std::vector<Step>& steps);

@@ -28,8 +28,9 @@ int TeamAlongRow(const Survey& survey, const Widths& widths, StageId id) {
   const int held_steps = std::max(1, MostHeldElements(survey, id) / widths.Of(survey.stage(id)));
   const bool is_swept_again = survey.stage(survey.parents[id]).children.size() > 1;
   const bool fits_large_block = is_swept_again && points / held_steps <= kLargeThreadBlockSize;
+  const int steps = widths.Of(survey.stage(id)) > 1 ? kStepsOfShortRow : kNarrowStepsOfShortRow;
   return std::max(
-      Covering(points / std::min(held_steps, kStepsOfShortRow), kWarpThreads),
+      Covering(points / std::min(held_steps, steps), kWarpThreads),
       Covering(points / held_steps, fits_large_block ? kLargeThreadBlockSize : kThreadBlockSize));
 }
 
@@ -58,7 +59,29 @@ int MostHeldElements(const Survey& survey, StageId stage) {
   return elements;
 }
 
+bool ReusesShortRow(const Survey& survey) {
+  const std::vector<StageId>& path = survey.main_path;
+  const Kernel& kernel = survey.kernel;
+  const auto is_fixed = [&](StageId id) {
+    return kernel.PointCount(survey.stage(id).axes).is_constant();
+  };
+  if (path.size() != 3 || !kernel.IsSingleSweep() || !is_fixed(path[1]) || !is_fixed(path[2]) ||
+      (is_fixed(kRoot) && survey.Elements(kRoot) < kThreadsToFillGpu) ||
+      survey.Elements(path[2]) > MostHeldElements(survey, path[2]) ||
+      survey.Elements(path[1]) * survey.Elements(path[2]) > kMostReusedSteps)
+    return false;
+  return std::ranges::all_of(survey.work.stages[path[2]].exprs, [&](ExprId id) {
+    const auto varies = [&](StageId stage) {
+      return std::ranges::any_of(survey.stage(stage).axes, [&](AxisId axis) {
+        return survey.work.axes_of[id].contains(axis);
+      });
+    };
+    return !kernel.exprs[id].is_load() || !varies(kRoot) || !varies(path[1]);
+  });
+}
+
 Teams ChooseTeams(const Survey& survey, const Widths& widths) {
+  if (ReusesShortRow(survey)) return {{{kThreadBlockSize, 1}, {}, {}}};
   const std::vector<StageId>& path = survey.main_path;
   std::vector<StageId> nearest_first(path.rbegin(), path.rend());
   std::ranges::stable_sort(nearest_first, {}, [&](StageId id) { return survey.Distance(id); });

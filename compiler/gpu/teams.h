@@ -13,6 +13,10 @@ namespace smelt::gpu {
 // gets neighbouring threads, so that their accesses coalesce.
 Teams ChooseTeams(const Survey& survey, const Widths& widths);
 
+// Whether a leaf meets a short row again at each point of the stage around it. A thread that has
+// the row to itself then keeps it in registers, and merges nothing.
+bool ReusesShortRow(const Survey& survey);
+
 // For merging up to `chunks` partial results of each of about `results`.
 Teams ChooseMergeTeams(double results, int64_t chunks);
 

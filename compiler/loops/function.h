@@ -86,7 +86,9 @@ enum class Opcode : uint8_t {
   kFromThread,  // value, thread; the value that a thread of the same warp has
   kBarrier,     // What any thread of the thread block stored before it, all see after it.
   kReport,      // immediates: the status to end with. Unlike kFail, the thread goes on.
-  kLaunch,  // immediates: the threads of a thread block, the buffers and the sizes. It comes last.
+  // It comes last. immediates: the threads of a thread block, the buffers, the sizes, and the
+  // thread blocks that a processor should have registers for, or 0 to leave that to the driver.
+  kLaunch,
 };
 
 // In place of a position in the function's `buffers`: the thread's scratch memory or, on a GPU,

@@ -68,12 +68,13 @@ LoweredPhase Frame::Finish(Dim units, Dim cycles) && {
   return {std::move(phase_), std::move(builder_).Finish()};
 }
 
-LoweredPhase Frame::FinishForGpu(Dim units, int threads) && {
+LoweredPhase Frame::FinishForGpu(Dim units, int threads, int resident_blocks) && {
   phase_.block_threads = threads;
-  builder_.Append({loops::Opcode::kLaunch,
-                   {},
-                   {},
-                   {threads, std::ssize(phase_.buffers), std::ssize(phase_.sizes)}});
+  builder_.Append(
+      {loops::Opcode::kLaunch,
+       {},
+       {},
+       {threads, std::ssize(phase_.buffers), std::ssize(phase_.sizes), resident_blocks}});
   return std::move(*this).Finish(std::move(units), 0);
 }
 

@@ -47,7 +47,7 @@ class Frame {
   loops::Value Address(const Region& region);
 
   LoweredPhase Finish(Dim units, Dim cycles) &&;
-  LoweredPhase FinishForGpu(Dim units, int threads) &&;
+  LoweredPhase FinishForGpu(Dim units, int threads, int resident_blocks = 0) &&;
 
  private:
   // The function's number for the region's buffer.

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "compiler/maths/float_bits.h"
 #include "compiler/reducers/kinds.h"
 #include "compiler/reducers/merges.h"
 
@@ -44,6 +45,11 @@ struct Moments {
 // first, and twice when there are many.
 constexpr int64_t kRecentringCounts = 4 | 16 | 32;
 
+// Exact for a power of two, and otherwise up to an eighth too large. A division takes far longer.
+Value RoughInverse(Value count) {
+  return maths::FromBits((2 * maths::BitsOf(1, count)) - maths::Bits(count));
+}
+
 class VarianceReducer : public Reducer {
  public:
   VarianceReducer(const Reduction& reduction, size_t total_parts, bool merges_narrow = false)
@@ -82,7 +88,8 @@ class VarianceReducer : public Reducer {
 
   // After an overflow the pivot stays, or the squares would turn from infinite to NaN.
   static State Recentred(const Moments& old, Value next) {
-    const Value mean = Select(Eq(old.count, 0), next * kScale, old.pivot + (old.sum / old.count));
+    const Value mean =
+        Select(Eq(old.count, 0), next * kScale, old.pivot + (old.sum * RoughInverse(old.count)));
     return old.About(Select(old.squares < kInfinity, mean, old.pivot)).state();
   }
 
@@ -95,7 +102,10 @@ class VarianceReducer : public Reducer {
 // For states that have no bits to spare for a pivot far from the mean.
 Moments MergeAboutMean(const Moments& a, const Moments& b) {
   const Value count = a.count + b.count;
-  const Value share = 1 / Max(count, 1);
+  const Value divisor = Max(count, 1);
+  // Two of Newton's steps come near enough for a pivot.
+  Value share = RoughInverse(divisor);
+  for (int step = 0; step < 2; ++step) share = MulAdd(MulAdd(-divisor, share, 1), share, share);
   const Value from = Select(Eq(a.count, 0), b.pivot, a.pivot);
   const Value mean = from + MulAdd(b.pivot - from, b.count * share, (a.sum + b.sum) * share);
   const Moments first = a.About(mean);

@@ -7,9 +7,11 @@ the outputs within `rtol` and `atol`, or `error`, the words that the message mus
 
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 RTOL = {"f16": 2e-3, "bf16": 1.6e-2, "f32": 1e-5, "c64": 1e-5, "f64": 1e-12, "c128": 1e-12}
@@ -79,8 +81,10 @@ def main():
         for line in Path(file).read_text().splitlines()
     ]
     failed = 0
-    for case in cases:
-        if problem := failure(smelt, case, flags):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        problems = pool.map(lambda case: failure(smelt, case, flags), cases)
+    for case, problem in zip(cases, problems, strict=True):
+        if problem:
             failed += 1
             print(f"{case['name']}: {problem}")
     print(f"{len(cases) - failed} passed, {failed} failed")

@@ -17,7 +17,7 @@ import torch
 from gpu_timing import SIMULATED, Setting, agrees, argument_parser, empty_like
 from timing import print_heading, print_row, summary
 
-ON_GPU = Setting("cuda", rounds=2, calls=3)
+ON_GPU = Setting("cuda", rounds=2, calls=10)
 # In a shape, it stands for as many as make the input as large as was asked.
 MANY = -1
 Function = Callable[..., Any]

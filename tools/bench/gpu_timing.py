@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import torch
 
 Call = Callable[[], Any]
+# So long a call needs no batch to hide the wait.
+SLOW_SECONDS = 0.01
 
 
 class Setting(NamedTuple):
@@ -40,13 +42,16 @@ class Setting(NamedTuple):
         if self.device == "cuda":
             torch.cuda.synchronize()
 
-    def microseconds(self, call: Call) -> float:
-        self.wait(call())
+    def seconds(self, call: Call, count: int) -> float:
         start = time.perf_counter()
-        for _ in range(self.calls):
+        for _ in range(count):
             results = call()
         self.wait(results)
-        return (time.perf_counter() - start) * 1e6 / self.calls
+        return (time.perf_counter() - start) / count
+
+    def microseconds(self, call: Call) -> float:
+        first = self.seconds(call, 1)
+        return 1e6 * self.seconds(call, self.calls if first < SLOW_SECONDS else 1)
 
     def time_in_turns(self, calls: dict[str, Call]) -> dict[str, float]:
         """For each, the lowest of the rounds, in microseconds for a call."""

@@ -32,6 +32,7 @@ def main():
         "random": ["check_graphs.py", SMELT, *sorted(HERE.glob("random/*"))],
         "torch": ["beside_torch.py"],
         "benchmark": ["bench/gpu.py"],
+        "shapes": ["bench/gpu_shapes.py"],
     }
     parser = argparse.ArgumentParser(
         description=__doc__, epilog="Other arguments go to bench/gpu.py."
@@ -46,8 +47,8 @@ def main():
     if args.simulator:
         environment["LD_LIBRARY_PATH"] = str(args.simulator.resolve())
         steps["benchmark"].append("--simulated")
-        del steps["torch"]
-        print("Skipped: torch, as PyTorch cannot use the simulator")
+        del steps["torch"], steps["shapes"]
+        print("Skipped: torch, which cannot use the simulator, and shapes, which are too large")
     unpack_wheels()
     failed = []
     for name, command in steps.items():

@@ -43,6 +43,11 @@ inline std::vector<GpuCase> GpuCases() {
            "by 8 threads, in registers",
            "x = f32[9000,n]; y = argmin(x) axis=1 last=true",
            {1, 21}},
+          {"ARowForEachThread",
+           "] by 256 threads; [5] by 1 thread",
+           "p = f32[n,1,4]; c = f32[5,4]; d = sub(p, c); q = mul(d, d); s = reduce_sum(q) "
+           "axes=[2]; y = argmin(s) axis=1",
+           {1, 65540}},
           {"RowsInRegisters",
            "[32 x 4 lanes] by 16 threads, in registers",
            "x = f32[n,128]; y = softmax(x)",

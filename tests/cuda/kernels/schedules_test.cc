@@ -49,6 +49,16 @@ TEST(GpuFusion, FewRowsAreSplitOnlyIfTheyAreLong) {
   };
   EXPECT_EQ(kernels("x = f32[64,2048]; y = softmax(x)"), 1);
   EXPECT_EQ(kernels("x = f32[64,200000]; y = softmax(x)"), 3);
+  EXPECT_EQ(kernels("x = f32[n,2048]; y = softmax(x) axis=0"), 3);
+}
+
+TEST(GpuChunks, ASymbolicLengthFarAboveItsGuessFillsTheGpu) {
+  const Plan plan =
+      Compile(ParseGraph("x = f32[n]; y = reduce_sum(x)").value(), {.device = Device::kCuda})
+          .value();
+  SymbolValues symbols;
+  symbols.Set("n", 1 << 28);
+  EXPECT_GE(symbols.Evaluate(plan.calls.at(0).variants.back().phases.front().units).value(), 1024);
 }
 
 TEST(GpuVariances, MergeThreadsWithoutF64) {

@@ -148,6 +148,8 @@ class Parser {
       words.erase(words.begin());
     }
     if (words.empty() || words.front() == ".reg" || words.front() == ".pragma") return;
+    // It changes no result, whatever the address.
+    if (words.front() == "prefetch.global.L2") return;
     if (words.front() == ".local") return DeclareFrame(words);
     Instruction in = {.text = absl::StrJoin(words, " ")};
     if (words.front().front() == '@') {
