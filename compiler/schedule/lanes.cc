@@ -329,8 +329,9 @@ class LaneChooser {
   const SizeGuess& guess_;
 };
 
-// A patch's steps must fit the pieces that the order cuts its axis into.
+// A patch feeds one strand, and its steps must fit the pieces that the order cuts its axis into.
 bool FitsPatch(const Choices& choices, StageId middle, const StageOrder& order) {
+  if (order.strands > 1) return false;
   const AxisId axis = choices.kernel.stages[middle].axes.back();
   return std::ranges::all_of(order.blocks, [&](const std::pair<AxisId, Dim>& block) {
     return block.first != axis || IsMultiple(block.second, tuning::kPatchRows);

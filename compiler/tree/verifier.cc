@@ -236,8 +236,12 @@ class Verifier {
 
   absl::Status Check(const Update& update, const Node& node, const Position& at) {
     SMELT_RETURN_IF_ERROR(CheckFeeding(update.slot, at));
-    for (int id : schedule_.accumulators[update.slot.accumulator].reductions)
-      updates_[id].push_back(ConditionAt(at));
+    const Accumulator& accumulator = schedule_.accumulators[update.slot.accumulator];
+    for (const AxisId axis : ReducedAxes(accumulator)) {
+      if (update.slot.index.Uses(axis) && at.axes[axis].width != 1)
+        return Bug("strands that run in turn take several points of i", axis, " at once");
+    }
+    for (int id : accumulator.reductions) updates_[id].push_back(ConditionAt(at));
     return CheckStatement(node, at);
   }
 

@@ -261,6 +261,11 @@ INSTANTIATE_TEST_SUITE_P(
                      "q = f32[500,1,$]; k = f32[3,$]; p = mul(q, k); s = reduce_sum(p) axes=[2]; y "
                      "= softmax(s)",
                      {1, 2, 17, 72, 73}},
+        ScheduleCase{
+            "StrandsInTurnAroundALeaf",
+            "q = f64[241,$]; v = f64[7,$]; t = transpose(v); s = matmul(q, t); p = softmax(s); "
+            "o = matmul(p, v); m = mul(o, q); y = reduce_sum(m) axes=[1]",
+            {1, 33, 73}},
         ScheduleCase{"TransposeOfSteps",
                      "x = f32[$,140]; r = slice(x) axis=1 step=-2; y = transpose(r) perm=[1,0]",
                      {1, 9, 100}},
