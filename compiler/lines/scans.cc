@@ -74,7 +74,7 @@ void ChooseScanChunks(ScanPlan& plan, const Target& target) {
   const bool on_gpu = target.device == Device::kCuda;
   plan.chunk_length = plan.length();
   if (plan.layout.FixedUnits(plan.kernel) >=
-      (on_gpu ? gpu::kThreadsToFillGpu : tuning::kFewestUnits))
+      (on_gpu ? gpu::kWantedLineThreads : tuning::kFewestUnits))
     return;
   const int64_t columns = plan.layout.has_lanes_across()
                               ? plan.kernel.extents[*plan.layout.across].constant().value_or(1)

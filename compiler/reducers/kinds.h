@@ -10,7 +10,7 @@ namespace smelt {
 // Sum and mean.
 std::unique_ptr<Reducer> MakeSumReducer(const Reduction& reduction);
 // Those that repeat one operation: product, extremes, all, any and the user's own.
-std::unique_ptr<Reducer> MakeMonoidReducer(const Reduction& reduction);
+std::unique_ptr<Reducer> MakeMonoidReducer(const Kernel& kernel, int id);
 std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction, Device device);
 std::unique_ptr<Reducer> MakeLogSumExpReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel& kernel,

@@ -68,15 +68,45 @@ Value WithSignOfExtreme(Value extreme, Value element, bool greatest) {
   return Bitcast(greatest ? own & (other | ~sign) : own | (other & sign), extreme.dtype());
 }
 
-Monoid Extremum(DType dtype, bool greatest) {
-  const auto combine = [greatest](const Element& a, const Element& b) -> Element {
+// Whether the expression has users, and each is the first of these ops and feeds only the rest.
+bool FeedsOnly(const Kernel& kernel, ExprId id, absl::Span<const ElementOp> ops) {
+  if (ops.empty()) return true;
+  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
+    if (std::ranges::count(DirectUses(kernel, stage), id) > 0) return false;
+  }
+  bool is_used = false;
+  for (ExprId user = id + 1; user < std::ssize(kernel.exprs); ++user) {
+    const Expr& expr = kernel.exprs[user];
+    if (std::ranges::count(expr.operands, id) == 0) continue;
+    is_used = true;
+    if (expr.kind != Expr::Kind::kElement || expr.op != ops.front() ||
+        !FeedsOnly(kernel, user, ops.subspan(1)))
+      return false;
+  }
+  return is_used;
+}
+
+// It does not in a softmax, which would take 7% longer to get it right.
+bool ShowsSignOfZero(const Kernel& kernel, int reduction) {
+  bool is_read = false;
+  for (ExprId id = 0; id < std::ssize(kernel.exprs); ++id) {
+    const Expr& expr = kernel.exprs[id];
+    if (expr.kind != Expr::Kind::kResult || expr.target != reduction) continue;
+    is_read = true;
+    if (!FeedsOnly(kernel, id, {ElementOp::kSub, ElementOp::kExp})) return true;
+  }
+  return !is_read;
+}
+
+Monoid Extremum(DType dtype, bool greatest, bool shows_sign) {
+  const auto combine = [greatest, shows_sign](const Element& a, const Element& b) -> Element {
     const Value extreme = greatest ? Max(b.value(), a.value()) : Min(b.value(), a.value());
     if (!IsFloat(a.dtype)) return {a.dtype, {extreme}};
     // A NaN in `a` stays, and only one in `b` needs a test. That is off the chain through `a`.
     // It gets the sign that later elements leave alone.
     return {a.dtype,
             {Select(IsNan(b.value()), greatest ? kNan : -kNan,
-                    WithSignOfExtreme(extreme, b.value(), greatest))}};
+                    shows_sign ? WithSignOfExtreme(extreme, b.value(), greatest) : extreme)}};
   };
   return {dtype, Extreme(dtype, !greatest), combine, kExactBlockSteps};
 }
@@ -122,7 +152,8 @@ Element Apply(const Graph& combine, const Element& a, const Element& b) {
   return result;
 }
 
-Monoid MonoidOf(const Reduction& reduction) {
+Monoid MonoidOf(const Kernel& kernel, int id) {
+  const Reduction& reduction = kernel.reductions[id];
   const ReduceKind kind = reduction.kind;
   if (kind == ReduceKind::kProd) return Product(reduction);
   if (kind == ReduceKind::kCustom) {
@@ -132,14 +163,15 @@ Monoid MonoidOf(const Reduction& reduction) {
             [combine](const Element& a, const Element& b) { return Apply(*combine, a, b); }};
   }
   const bool greatest = kind == ReduceKind::kMax || kind == ReduceKind::kAny;
-  return reduction.dtype == DType::kBool ? Truth(reduction.element_dtype, greatest)
-                                         : Extremum(reduction.dtype, greatest);
+  return reduction.dtype == DType::kBool
+             ? Truth(reduction.element_dtype, greatest)
+             : Extremum(reduction.dtype, greatest, ShowsSignOfZero(kernel, id));
 }
 
 }  // namespace
 
-std::unique_ptr<Reducer> MakeMonoidReducer(const Reduction& reduction) {
-  return std::make_unique<MonoidReducer>(MonoidOf(reduction), reduction.dtype);
+std::unique_ptr<Reducer> MakeMonoidReducer(const Kernel& kernel, int id) {
+  return std::make_unique<MonoidReducer>(MonoidOf(kernel, id), kernel.reductions[id].dtype);
 }
 
 }  // namespace smelt

@@ -36,7 +36,7 @@ std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int re
     case ReduceKind::kCustom:
       break;
   }
-  return MakeMonoidReducer(wanted);
+  return MakeMonoidReducer(kernel, reduction);
 }
 
 DType FloatAccumulator(const Reduction& reduction) {
