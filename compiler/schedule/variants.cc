@@ -87,9 +87,9 @@ class VariantMaker {
     // first.
     std::erase_if(cases, [&](const StrideCase& own) {
       std::optional<tree::Schedule> schedule = StrideVariant(own);
-      if (schedule)
-        schedules_.insert(schedules_.begin() + (has_short_rows ? 1 : 0), *std::move(schedule));
-      return schedule.has_value();
+      if (!schedule) return false;
+      schedules_.insert(schedules_.begin() + (has_short_rows ? 1 : 0), *std::move(schedule));
+      return true;
     });
     return std::move(schedules_);
   }

@@ -133,9 +133,9 @@ void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length) {
     if (load.kind != Expr::Kind::kLoad || !load.is_plain_load() || IsComplex(load.dtype) ||
         load.position.Stride(axis) != bytes || !load.position.Uses(across))
       return std::nullopt;
-    const Site swath{kernel.Add(RowBuffer{load.dtype, (length + kWidestSquare) * lanes}),
-                     (Within(axis, start) * lanes + Affine::OfAxis(schedule.lane_axis)) * bytes,
-                     /*in_row_buffer=*/true};
+    Site swath{kernel.Add(RowBuffer{load.dtype, (length + kWidestSquare) * lanes}),
+               (Within(axis, start) * lanes + Affine::OfAxis(schedule.lane_axis)) * bytes,
+               /*in_row_buffer=*/true};
     fills.push_back({Scratch{swath.buffer}});
     fills.push_back({Transposition{SiteOf(load), swath, across, axis, load.dtype,
                                    /*is_store=*/false, tuning::kDistanceInSwath}});
