@@ -49,7 +49,6 @@ class Access {
     const std::vector<LanePattern::Side>& sides = point.pattern.sides();
     if (offsets_.varying && location.position.loaded.empty() && sides.size() == 1) {
       stride_ = frame.Size(location.position.Stride(sides.front().axis));
-      is_contiguous_ = Eq(*stride_, bytes_ * parts);
     }
     if (offsets_.varying && !mask_ && location.position.loaded.empty() &&
         point.lanes() >= kLeastCopiedLanes && frame.target().device == Device::kCpu &&
@@ -59,12 +58,12 @@ class Access {
   }
 
   Values Load() const {
-    const Value all = is_contiguous_ ? builder_
-                                           .If(
-                                               *is_contiguous_, [&] { return Values{LoadRun()}; },
-                                               [&] { return Values{Gather()}; })
-                                           .front()
-                                     : LoadAnyhow();
+    const Value all = stride_ ? builder_
+                                    .If(
+                                        IsContiguous(), [&] { return Values{LoadRun()}; },
+                                        [&] { return Values{Gather()}; })
+                                    .front()
+                              : LoadAnyhow();
     if (parts_ == 1) return {all};
     Values parts;
     for (int part = 0; part < parts_; ++part) {
@@ -83,8 +82,8 @@ class Access {
       for (int64_t& pick : picks) pick = (pick / 2) + (pick % 2 * count);
       all = Shuffle(all, Splat(parts.back(), count), picks);
     }
-    if (is_contiguous_)
-      return builder_.Either(*is_contiguous_, [&] { StoreRun(all); }, [&] { Scatter(all); });
+    if (stride_)
+      return builder_.Either(IsContiguous(), [&] { StoreRun(all); }, [&] { Scatter(all); });
     if (!offsets_.varying &&
         (lanes() == 1 || SpacingOf(offsets_.fixed, bytes_) == Spacing::kContiguous))
       return StoreRun(all);
@@ -93,6 +92,8 @@ class Access {
 
  private:
   int lanes() const { return static_cast<int>(offsets_.fixed.size()); }
+
+  Value IsContiguous() const { return Eq(*stride_, bytes_ * parts_); }
 
   void SplitIntoParts() {
     std::vector<int64_t> owners = Iota(lanes() * parts_);
@@ -219,7 +220,6 @@ class Access {
   std::optional<Value> active_lanes_;
   // If only a symbolic stride keeps the lanes from being neighbours.
   std::optional<Value> stride_;
-  std::optional<Value> is_contiguous_;
   std::optional<LaneCopy> lane_copy_;
   const UncachedWriter* uncached_ = nullptr;
 };

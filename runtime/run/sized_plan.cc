@@ -14,14 +14,6 @@ namespace {
 // Calls get one more thread only if it would be busy for this share of the run.
 constexpr double kLeastUsefulShare = 0.05;
 
-absl::StatusOr<const Variant*> ChooseVariant(const Call& call, const SymbolValues& symbols) {
-  for (size_t index = 0; index + 1 < call.variants.size(); ++index) {
-    SMELT_ASSIGN_OR_RETURN(const int64_t value, symbols.Evaluate(call.variants[index].condition));
-    if (value > 0) return &call.variants[index];
-  }
-  return &call.variants.back();
-}
-
 // An estimate that overflows is no reason to refuse a run.
 double EstimateCycles(const Phase& phase, const SymbolValues& symbols) {
   const CheckedInt cycles =
@@ -38,6 +30,14 @@ absl::Status GrowToHold(const Dim& bytes, const SymbolValues& symbols, int64_t& 
 }
 
 }  // namespace
+
+absl::StatusOr<const Variant*> ChooseVariant(const Call& call, const SymbolValues& symbols) {
+  for (size_t index = 0; index + 1 < call.variants.size(); ++index) {
+    SMELT_ASSIGN_OR_RETURN(const int64_t value, symbols.Evaluate(call.variants[index].condition));
+    if (value > 0) return &call.variants[index];
+  }
+  return &call.variants.back();
+}
 
 SizedPlan::SizedPlan(const Plan& plan)
     : plan_(plan), first_steps_(plan.calls.size() + 1), call_ends_(plan.calls.size()) {

@@ -14,6 +14,9 @@
 
 namespace smelt {
 
+// The variant that a run with these sizes and strides takes.
+absl::StatusOr<const Variant*> ChooseVariant(const Call& call, const SymbolValues& symbols);
+
 // A phase that a run goes through. A call with nothing to do has one step with no phase.
 struct Step {
   int call = 0;

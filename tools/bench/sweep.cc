@@ -13,6 +13,7 @@
 #include "frontends/report/timing.h"
 #include "ir/types/status.h"
 #include "runtime/context.h"
+#include "runtime/run/sized_plan.h"
 #include "tools/bench/problems.h"
 
 namespace smelt::bench {
@@ -69,10 +70,7 @@ absl::StatusOr<Timing> Time(const Problem& problem, std::byte* data, const Setti
   SymbolValues symbols;
   SMELT_RETURN_IF_ERROR(symbols.Bind(program->signature(), {input}));
   for (const Call& call : program->plan().calls) {
-    const auto taken =
-        std::find_if(call.variants.begin(), call.variants.end() - 1, [&](const Variant& variant) {
-          return symbols.Evaluate(variant.condition).value_or(0) > 0;
-        });
+    SMELT_ASSIGN_OR_RETURN(const Variant* taken, ChooseVariant(call, symbols));
     absl::StrAppend(&timing.schedules, " | ", taken->schedule);
   }
   SMELT_ASSIGN_OR_RETURN(timing.us,

@@ -11,6 +11,7 @@
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "runtime/context.h"
+#include "runtime/run/sized_plan.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
@@ -38,10 +39,7 @@ Tensor SmoothValues(const Extents& shape, Layout layout = Layout::kRowMajor) {
 std::string ScheduleTaken(const Program& program, const Tensor& input) {
   SymbolValues symbols;
   EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
-  for (const Variant& variant : program.plan().calls.front().variants) {
-    if (symbols.Evaluate(variant.condition).value() > 0) return variant.schedule;
-  }
-  return "";
+  return ChooseVariant(program.plan().calls.front(), symbols).value()->schedule;
 }
 
 TEST(Strides, ChooseTheScheduleAndChangeNoBit) {

@@ -43,8 +43,8 @@ class TimedProgram {
   std::string SlowestKernel() const {
     const std::vector<TensorView> outputs(results_.begin(), results_.end());
     const std::vector<double> times = context_->RunTimed(inputs_, outputs).value();
-    const auto slowest = std::ranges::max_element(times) - times.begin();
     if (times.empty()) return "";
+    const auto slowest = std::ranges::max_element(times) - times.begin();
     const std::vector<std::string> kernels = absl::StrSplit(
         "\n" + CompileToText(graph_, options_, CompileStage::kKernels).value(), "\nkernel ");
     const auto shape = [](std::string* text, const TensorView& input) {
@@ -70,7 +70,7 @@ class TimedProgram {
 
 }  // namespace
 
-FusionTiming TimeFusion(const Example& example, const Setting& setting) {
+std::optional<Slowdown> FindSlowdown(const Example& example, const Setting& setting, double least) {
   TimedProgram fused(example, setting, Fusing::kOn);
   TimedProgram unfused(example, setting, Fusing::kOff);
   const Stopwatch stopwatch;
@@ -78,7 +78,9 @@ FusionTiming TimeFusion(const Example& example, const Setting& setting) {
     fused.Run();
     unfused.Run();
   }
-  return {fused.shortest() / unfused.shortest(), fused.SlowestKernel()};
+  const double ratio = fused.shortest() / unfused.shortest();
+  if (ratio <= least) return std::nullopt;
+  return Slowdown{ratio, fused.SlowestKernel()};
 }
 
 }  // namespace smelt

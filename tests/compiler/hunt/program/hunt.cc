@@ -112,8 +112,9 @@ int ListSlowFusions(const Hunt& hunt) {
     const Setting setting = {.cpu = hunt.quarry.cpu.value_or(""),
                              .fixes_symbols = drawn.fixes_symbols,
                              .fixed_strides = drawn.fixed_strides};
-    const auto [ratio, slowest_kernel] = TimeFusion(example, setting);
-    if (ratio <= kLeastSlowdown) continue;
+    const std::optional<Slowdown> slowdown = FindSlowdown(example, setting, kLeastSlowdown);
+    if (!slowdown) continue;
+    const auto& [ratio, slowest_kernel] = *slowdown;
     ++slow;
     std::cout << absl::StrFormat("seed %d%s: %.2f times as slow fused as unfused", seed,
                                  ToString(setting), ratio)
