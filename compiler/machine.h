@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+
 namespace smelt {
 
 // One core's caches, at the low end of today's server CPUs.
@@ -58,6 +59,8 @@ struct Thresholds {
   // Of a tile's totals. Long runs matter more than keeping those in the first-level cache.
   int64_t tile_bytes = kSecondLevelCacheBytes / 8;
   int64_t least_tile_lanes = 256;
+  // The most rows in a sheaf.
+  int64_t sheaf_rows = INT32_MAX;
   // The hardware prefetcher follows about this many runs of memory at once.
   int64_t prefetched_runs = 24;
   // An operand that outer loops read again is best left to the caches, if it is no larger.
@@ -288,8 +291,12 @@ inline constexpr int64_t kMaxKeptBytes = kSecondLevelCacheBytes / 4;
 // Tiles.
 inline constexpr int64_t kMaxTileLanes = 4096;
 // The rows that a tile reads side by side, for each part of its state. Set by sum_columns.
-inline constexpr int64_t kTileRowsPerPart = 8;
-inline constexpr int64_t kMaxTileRows = 16;
+inline constexpr int64_t kSheafRowsPerPart = 8;
+inline constexpr int64_t kMaxSheafRows = 16;
+// A sheaf of shorter runs is prefetched, and shares the first-level cache with the next. If it is
+// larger than the second, it gets half the rows. Set by mean_f16 and sentence_pooling.
+inline constexpr double kFollowedRun = 8192;
+inline constexpr double kSheafBytes = 16 << 10;
 // Rows this short go through each stage so many at a time. Set by layer norms and log-softmaxes.
 inline constexpr int64_t kLongestOverlappedRow = 256;
 inline constexpr int64_t kOverlappedRows = 4;

@@ -16,14 +16,14 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefet
     ahead = ahead + Select(passes_end, frame.Size(prefetch.gap), 0);
   }
 
-  if (const std::optional<tree::NextBlock>& next = prefetch.next_block) {
+  if (const std::optional<tree::NextSheaf>& next = prefetch.next_sheaf) {
     const Value row_bytes = frame.Size(prefetch.position.Stride(next->rows));
     const Value row_count = frame.Size(next->row_count);
     const Value row = *point.indices[next->rows] - origin;
     const Value column = *point.indices[next->columns] * prefetch.element_bytes;
-    const Value next_block = here - column + ((row_count - row) * row_bytes);
+    const Value next_sheaf = here - column + ((row_count - row) * row_bytes);
     ahead = Select(frame.Size(next->condition) > 0,
-                   next_block + (column * row_count) + (row * step), ahead);
+                   next_sheaf + (column * row_count) + (row * step), ahead);
   }
   // Asking for the same lines over and over is cheaper than a branch.
   if (prefetch.unless && !point.active_lanes && step % kCacheLine == 0) {

@@ -136,8 +136,14 @@ class Walker {
       if (steps.start) point.indices[*steps.start] = point.indices[steps.axis];
       return round({std::move(point), scope.stretches}, carried);
     };
-    if (scope.stretches[steps.axis] && scope.stretches[steps.axis]->length == 1 && steps.width == 1)
-      return step(scope.point.At(steps.axis, range.begin), initial);
+    const std::optional<int64_t> length =
+        scope.stretches[steps.axis] ? scope.stretches[steps.axis]->length : std::nullopt;
+    if (length && steps.width == 1 && (length == 1 || steps.unrolls)) {
+      Values carried = initial;
+      for (int64_t i = 0; i < *length; ++i)
+        carried = step(scope.point.At(steps.axis, range.begin + i), carried);
+      return carried;
+    }
     Dim extent = kernel_.extents[steps.axis];
     if (steps.tail == tree::Tail::kOverrun) extent = CeilDiv(extent, steps.width) * steps.width;
     return ForEachStep(

@@ -57,7 +57,9 @@ void Slots::Merge(const tree::Slot& into, const tree::Slot& from, const Point& p
 }
 
 void Slots::Move(const tree::Slot& into, const tree::Slot& from, const Point& point) {
-  const Held& held = all_[into.accumulator];
+  Held& held = all_[into.accumulator];
+  // A block that comes back from scratch still counts its indices from where it began.
+  if (held.is_block() && !held.array) held.origin = all_[from.accumulator].origin;
   Write(into, point,
         held.is_block() ? Read(from, point)
                         : ReadTotal(from, point, point.lanes() * held.accumulator.strands));

@@ -25,6 +25,9 @@ constexpr double kF16DenormalShifter = 0.5;
 
 bool HasF16(Value x) { return x.builder().target().has_f16_conversion; }
 
+// AVX-512 moves 16-bit lanes anywhere in one instruction, which then needs no shift beside it.
+bool ShufflesHalves(Value x) { return x.builder().target().has_mask_registers && x.lanes() >= 16; }
+
 Value F16FromBits(Value bits) {
   const Value wide = Convert(bits, DType::kU32);
   const Value magnitude = wide & (kF16Sign - 1);
@@ -73,11 +76,22 @@ Value IntegerToFloat(Value x, DType half) {
 }  // namespace
 
 Value HalfFromBits(Value bits, DType half) {
+  if (half == DType::kBF16 && ShufflesHalves(bits)) {
+    std::vector<int64_t> picks;
+    for (int lane = 0; lane < bits.lanes(); ++lane) picks.insert(picks.end(), {bits.lanes(), lane});
+    return Bitcast(Shuffle(bits, Splat(loops::Operand(0).Beside(bits), bits.lanes()), picks),
+                   DType::kF32);
+  }
   if (half == DType::kBF16) return FromBits(Convert(bits, DType::kU32) << 16);
   return HasF16(bits) ? Convert(Bitcast(bits, DType::kF16), DType::kF32) : F16FromBits(bits);
 }
 
 Value HalfToBits(Value x, DType half) {
+  if (half == DType::kBF16 && ShufflesHalves(x)) {
+    std::vector<int64_t> picks;
+    for (int lane = 0; lane < x.lanes(); ++lane) picks.push_back((2 * lane) + 1);
+    return Shuffle(Bitcast(x, DType::kU16), picks);
+  }
   if (half == DType::kBF16) return Convert(Bits(x) >> 16, DType::kU16);
   return HasF16(x) ? Bitcast(Convert(x, DType::kF16), DType::kU16) : F16ToBits(x);
 }

@@ -83,7 +83,7 @@ class ConvolutionByRows {
       return size.constant().value_or(0) >= tuning::kManyChannels;
     };
     if (!ElementCount(weights_.shape()).is_constant() || !groups_.is_constant() ||
-        ElementCount(weights_.shape()) == 0)
+        ElementCount(weights_.shape()) == 0 || ElementCount(x_.shape()) == 0)
       return std::nullopt;
     const bool is_product = are_many(outs_) || are_many(channels_);
     if (!is_product && !are_many(groups_)) return std::nullopt;

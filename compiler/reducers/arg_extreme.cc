@@ -1,3 +1,4 @@
+#include "compiler/maths/float_bits.h"
 #include "compiler/reducers/kinds.h"
 #include "compiler/reducers/merges.h"
 
@@ -21,9 +22,16 @@ class ArgReducer final : public Reducer {
     const Value best = narrow[0];
     const Value x = Convert(item.element.value(), best.dtype());
     if (!in_index_order_) return Merge(narrow, {x, *item.index});
-    Value take = last_ ? ~Beats(best, x) : Beats(x, best);
-    if (masked_ && !last_) take = take | Eq(narrow[1], kNoIndex);
-    return {Select(take, x, best), Select(take, *item.index, narrow[1])};
+    if (last_) {
+      const Value take = ~Beats(best, x);
+      return {Select(take, x, best), Select(take, *item.index, narrow[1])};
+    }
+    // The next step then waits for one instruction, and not for the comparisons.
+    Value better = greatest_ ? Max(x, best) : Min(x, best);
+    if (IsFloat(x.dtype())) better = Select(IsNan(x), maths::kNan, better);
+    Value take = IsFloat(x.dtype()) ? Ne(maths::Bits(better), maths::Bits(best)) : Ne(better, best);
+    if (masked_) take = take | Eq(narrow[1], kNoIndex);
+    return {better, Select(take, *item.index, narrow[1])};
   }
 
   State Widen(const State& narrow, Value origin) const override {

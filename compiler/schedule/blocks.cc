@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "compiler/machine.h"
 #include "compiler/schedule/lanes.h"
@@ -89,7 +90,28 @@ int64_t TileLength(const Choices& choices, StageId id) {
   return std::max<int64_t>(1, *CeilDiv(*extent, tiles * own.width).constant()) * own.width;
 }
 
+int64_t SheafRows(const Choices& choices, StageId id) {
+  const int64_t rows = std::clamp(tuning::kSheafRowsPerPart * choices.work.stages[id].state_parts,
+                                  tuning::kSheafRowsPerPart, tuning::kMaxSheafRows);
+  const double run = RunOfTile(choices, id);
+  const bool crowds_cache = run < tuning::kFollowedRun && run * rows > tuning::kSheafBytes;
+  return std::min(crowds_cache ? rows / 2 : rows, choices.machine.thresholds.sheaf_rows);
+}
+
 }  // namespace
+
+double RunOfTile(const Choices& choices, StageId child) {
+  const StageId tiled = StagesAround(choices.kernel, child).front();
+  const AxisId columns = choices.LoopAxes(tiled).back();
+  double stride = 0;
+  for (const ExprId id : choices.work.stages[child].exprs) {
+    const Expr& load = choices.kernel.exprs[id];
+    if (load.kind == Expr::Kind::kLoad)
+      stride = std::max(stride, std::abs(choices.guess(load.position.Stride(columns))));
+  }
+  return stride * std::min(choices.guess(choices.kernel.extents[columns]),
+                           static_cast<double>(choices.stages[tiled].tile));
+}
 
 void ChooseTiles(Choices& choices) {
   // Their states are in scratch already.
@@ -126,11 +148,7 @@ void NarrowTilesForThreads(Choices& choices) {
 void ChooseBlocks(Choices& choices, StageId id) {
   const StageWork& work = choices.work.stages[id];
   StageChoice& own = choices.stages[id];
-  std::optional<int64_t> rows;
-  if (choices.stages[StagesAround(choices.kernel, id).front()].tile > 0)
-    rows = std::clamp(tuning::kTileRowsPerPart * work.state_parts, tuning::kTileRowsPerPart,
-                      tuning::kMaxTileRows);
-  if (work.state_parts == 0 && !rows) return;
+  if (work.state_parts == 0) return;
 
   // A symbolic tail goes to the first strands, unless each point must meet its own.
   const int tail_strands = work.depends_on_order ? own.strands : own.lanes.tail_width;
@@ -139,8 +157,6 @@ void ChooseBlocks(Choices& choices, StageId id) {
   for (size_t level = axes.size(); level-- > 0;) {
     const Dim& extent = choices.kernel.extents[axes[level]];
     const bool has_strands = level + 1 == axes.size() && own.strands > 1;
-    if (rows && !has_strands && axes[level] != RunAxis(choices, id))
-      steps_left = Min(steps_left, *std::exchange(rows, std::nullopt));
     const bool is_open_ended = work.depends_on_order && !extent.is_constant();
     // Where a block ends must not depend on how much padding there is. It takes a fixed piece of
     // several rows, since they may turn out short.
@@ -155,6 +171,31 @@ void ChooseBlocks(Choices& choices, StageId id) {
     steps_left = Max(1, steps_left / (is_padded ? most_steps : Max(1, CeilDiv(extent, strands))));
   }
   own.total_strands = choices.Lanes(id) / own.lanes.width * own.lanes.tail_width;
+}
+
+void ChooseSheaves(Choices& choices, StageId id) {
+  const Kernel& kernel = choices.kernel;
+  const StageChoice& outer = choices.stages[StagesAround(kernel, id).front()];
+  if (outer.tile == 0 || outer.unrolls_tile) return;
+  const StageWork& work = choices.work.stages[id];
+  StageChoice& own = choices.stages[id];
+  std::vector<AxisId> axes = choices.LoopAxes(id);
+  if (!axes.empty() && (own.strands > 1 || axes.back() == RunAxis(choices, id))) axes.pop_back();
+  Dim rows_left = SheafRows(choices, id);
+  for (const AxisId axis : axes | std::views::reverse) {
+    const auto block = std::ranges::find(own.blocks, axis, &std::pair<AxisId, Dim>::first);
+    const Dim extent = block != own.blocks.end() ? block->second : kernel.extents[axis];
+    if (!(rows_left - extent).IsNonNegative())
+      own.sheaves.lengths.insert(own.sheaves.lengths.begin(), {axis, rows_left});
+    rows_left = Max(1, rows_left / Max(1, kernel.extents[axis]));
+  }
+  if (own.sheaves.lengths.empty()) return;
+  const auto& [axis, rows] = own.sheaves.lengths.back();
+  const int vectors =
+      *CeilDiv(choices.LanesAround(id) * work.widest_bytes, choices.machine.vector_bytes)
+           .constant();
+  own.sheaves.unrolls = axis == kernel.stages[id].axes.back() && rows.is_constant() &&
+                        *rows.constant() * vectors * work.cost <= choices.machine.unrolled_cost;
 }
 
 }  // namespace smelt

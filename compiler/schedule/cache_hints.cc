@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/kernel/products.h"
+#include "compiler/schedule/blocks.h"
 
 namespace smelt {
 namespace {
@@ -139,16 +140,16 @@ class CacheHinter {
     load.gap = load.position.Stride(*axis) - run;
   }
 
-  // A tile that spans whole rows makes each block of rows one run of memory.
-  void AimAtNextBlock(StageId tiled, StageId leaf, Prefetch& load) const {
+  // A tile that spans whole rows makes each sheaf one run of memory.
+  void AimAtNextSheaf(StageId tiled, StageId leaf, Prefetch& load) const {
     const AxisId columns = kernel_.stages[tiled].axes.back();
     const AxisId rows = kernel_.stages[leaf].axes.back();
-    const tree::Blocks& blocks = choices_.stages[leaf].blocks;
-    if (blocks.empty() || blocks.back().first != rows || !load.position.loaded.empty() ||
+    const tree::Blocks& sheaves = choices_.stages[leaf].sheaves.lengths;
+    if (sheaves.empty() || sheaves.back().first != rows || !load.position.loaded.empty() ||
         load.position.Stride(rows) != kernel_.extents[columns] * load.element_bytes)
       return;
-    load.next_block = {choices_.stages[tiled].tile + 1 - kernel_.extents[columns], columns, rows,
-                       blocks.back().second};
+    load.next_sheaf = {choices_.stages[tiled].tile + 1 - kernel_.extents[columns], columns, rows,
+                       sheaves.back().second};
   }
 
   // `outer` is the stage around this one that has lanes, if any.
@@ -179,9 +180,11 @@ class CacheHinter {
           guess_(kernel_.extents[stage.axes.back()]) > 4 * tuning::kRowsAhead)
         load.distance = load.position.Stride(stage.axes.back()) * tuning::kRowsAhead;
       if (owner.tile > 0 && !owner.lanes.flat && choices_.Lanes(id) == 1)
-        AimAtNextBlock(*outer, id, load);
+        AimAtNextSheaf(*outer, id, load);
     }
-    AddPrefetches(schedule_, id, loads);
+    // The hardware follows a load that stays in one long row.
+    if (!choices_.stages[id].sheaves.unrolls || RunOfTile(choices_, id) < tuning::kFollowedRun)
+      AddPrefetches(schedule_, id, loads);
     if (choices_.strips && outer != id) PrefetchStores(id, contiguous);
   }
 

@@ -37,6 +37,8 @@ struct StageChoice {
   // If positive, as in CutIntoTiles.
   int64_t tile = 0;
   bool unrolls_tile = false;
+  // Under a tile.
+  tree::Sheaves sheaves;
   // If positive, as in TransposeSwaths.
   int64_t swath = 0;
 

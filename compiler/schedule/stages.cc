@@ -47,6 +47,7 @@ void ChooseStages(Choices& choices, const Order& order) {
   if (children.size() == 1 && !order.stages[children.front()])
     choices.chunks = ChooseChunks(choices);
   NarrowTilesForThreads(choices);
+  for (StageId id = 1; id < std::ssize(choices.stages); ++id) ChooseSheaves(choices, id);
   OverlapRows(choices);
 }
 
@@ -93,6 +94,8 @@ void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
   for (StageId id = 0; id < stages; ++id) {
     if (choices.stages[id].tile > 0) CutIntoTiles(schedule, id, choices.stages[id].tile);
     if (choices.stages[id].unrolls_tile) UnrollTiles(schedule, id);
+    if (!choices.stages[id].sheaves.lengths.empty())
+      CutIntoSheaves(schedule, id, choices.stages[id].sheaves);
   }
 }
 

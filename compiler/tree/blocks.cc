@@ -1,6 +1,7 @@
 // The transformations that rearrange a stage's accumulation.
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "compiler/tree/editing.h"
@@ -101,6 +102,16 @@ class Tiler {
   std::vector<int> arrays_;
 };
 
+// The loop across a tile that holds a child's sweep.
+Node& LoopAcross(Schedule& schedule, StageId child) {
+  const auto is_sweep = [&](const Node* loop) { return loop->stage == child; };
+  std::vector<Node*> loops = LoopsOf(schedule, StagesAround(schedule.kernel, child).front());
+  std::erase_if(loops, [&](const Node* loop) {
+    return std::ranges::none_of(AllOf<Steps>(loop->body), is_sweep);
+  });
+  return *loops.back();
+}
+
 // Repeats each run of statements for the points of a tile.
 void UnrollStatements(Body& body, const Unrolled& unrolled) {
   Body statements;
@@ -167,6 +178,41 @@ void RunStrandsInTurn(Schedule& schedule, StageId stage) {
 void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length) {
   Node& loop = *LoopsOf(schedule, stage).back();
   loop = Tiler(schedule, loop, length).Run(std::move(loop.body));
+}
+
+void CutIntoSheaves(Schedule& schedule, StageId child, const Sheaves& sheaves) {
+  LoopsOf(schedule, child).back()->As<Steps>()->unrolls = sheaves.unrolls;
+  Node& across = LoopAcross(schedule, child);
+  const auto cut = [&](Node sweep) {
+    for (const auto& [axis, length] : sheaves.lengths | std::views::reverse) {
+      const bool peels = sheaves.unrolls && axis == sheaves.lengths.back().first;
+      sweep = {Pieces{Cut::kSheaf, axis, length, std::nullopt, peels}, child, {std::move(sweep)}};
+    }
+    return sweep;
+  };
+  Node& sweep = across.body.back();
+  if (sweep.As<Accumulate>() == nullptr) {
+    across = cut(across);
+    return;
+  }
+
+  Node close = sweep.body.back();
+  const Slot total = *SlotsOf(close).front();
+  Slot& closed = *SlotsOf(close).back();
+  const Slot block = closed;
+  Accumulator array = schedule.accumulators[block.accumulator];
+  const Accumulator& totals = schedule.accumulators[total.accumulator];
+  const int scale = array.strands / totals.strands;
+  array.place = Accumulator::Place::kScratchBySteps;
+  array.length = totals.length * scale;
+  const Slot waiting = closed = {schedule.Add(std::move(array)), total.index * scale};
+  sweep.body.back().action = Move{waiting, block};
+  sweep.body.insert(sweep.body.begin(), {Move{block, waiting}, child});
+  across = {Accumulate{waiting.accumulator},
+            child,
+            {{across.action, across.stage, {{Clear{waiting}, child}}},
+             cut(across),
+             {across.action, across.stage, {std::move(close)}}}};
 }
 
 void UnrollTiles(Schedule& schedule, StageId stage) {

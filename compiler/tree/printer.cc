@@ -14,8 +14,9 @@ namespace smelt::tree {
 namespace {
 
 absl::string_view Name(Cut cut) {
-  constexpr std::array<absl::string_view, 10> kNames = {
-      "block", "tile", "round", "chunk", "strip", "bundle", "band", "patch", "panel", "swath"};
+  constexpr std::array<absl::string_view, 11> kNames = {"block", "tile",   "round", "chunk",
+                                                        "strip", "bundle", "band",  "patch",
+                                                        "panel", "swath",  "sheaf"};
   return kNames[static_cast<size_t>(cut)];
 }
 
@@ -30,6 +31,7 @@ class Line {
   std::string operator()(const Steps& steps) const {
     std::string line = "for " + Bounded(steps.axis);
     if (steps.width > 1) absl::StrAppend(&line, " in ", steps.width, " lanes", TailOf(steps));
+    if (steps.unrolls) line += ", unrolled";
     return steps.start ? absl::StrCat(line, ", from ", Axis(*steps.start)) : line;
   }
 
@@ -110,7 +112,7 @@ class Line {
   std::string operator()(const Prefetch& prefetch) const {
     return absl::StrCat("prefetch ", ToString(Site{prefetch.buffer, prefetch.position}), " ",
                         prefetch.distance.ToString(), " ahead",
-                        prefetch.next_block ? ", or the next block" : "");
+                        prefetch.next_sheaf ? ", or the next sheaf" : "");
   }
   std::string operator()(const PrefetchShare& share) const {
     return absl::StrCat("prefetch ", share.rows_in_share * share.lines_in_share, " lines of ",

@@ -69,12 +69,24 @@ void RunStrandsInTurn(Schedule& schedule, StageId stage);
 void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length);
 
 // The stage's children sweep `length` points of its stepping axis side by side, a block at a time,
-// with their totals in scratch. Memory is then read in long runs.
+// with their totals in scratch.
 //
 //   for column: for block: ...   =>   for tile: for block: for column in the tile: ...
 void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length);
 
-// After that, for a stage without lanes and with one child: the points of a tile take each step of
+// After that, for a child: the tile takes only a few of the child's points at a time, so that
+// memory is read in a few long runs. Between two such *sheaves* its block waits in scratch. Each
+// length but the last must be 1 where the next one cuts its axis, or the order would change.
+//
+//   for column in the tile: for row: ...   =>   for sheaf: for column in the tile: for row: ...
+struct Sheaves {
+  Blocks lengths;
+  // Whether a whole sheaf's rows have code of their own, so that each load follows one row.
+  bool unrolls = false;
+};
+void CutIntoSheaves(Schedule& schedule, StageId child, const Sheaves& sheaves);
+
+// Or, for a stage without lanes and with one child: the points of a tile take each step of
 // the child together, with their blocks in registers.
 //
 //   for row in the tile: for step: ...   =>   for step: for row in the tile, unrolled: ...

@@ -28,7 +28,8 @@ enum class Cut : uint8_t {
   kBand,
   kPatch,
   kPanel,
-  kSwath
+  kSwath,
+  kSheaf
 };
 
 // What becomes of the points that are too few for a step, at the end of an axis.
@@ -48,6 +49,8 @@ struct Steps {
   Tail tail = Tail::kExact;
   // If present, it stands for the first lane's index.
   std::optional<AxisId> start;
+  // Whether single points need no loop where the length of their stretch is known.
+  bool unrolls = false;
 };
 
 // Repeats its body, without a loop, for each of the `count` points of a stretch. `number` counts
@@ -208,8 +211,8 @@ struct Transposition {
 // A transposition works on squares of up to this side, and so runs past the end of a row.
 inline constexpr int kWidestSquare = 16;
 
-// A block of rows is read column by column, while the next is fetched in the order of memory.
-struct NextBlock {
+// A sheaf is read column by column, while the next is fetched in the order of memory.
+struct NextSheaf {
   // It applies if this is positive.
   Dim condition;
   AxisId columns;
@@ -228,7 +231,7 @@ struct Prefetch {
   Dim run;
   Dim gap;
 
-  std::optional<NextBlock> next_block;
+  std::optional<NextSheaf> next_sheaf;
   // If it is for a store: that needs no lines while it goes past the caches.
   std::optional<Uncached> unless;
 };

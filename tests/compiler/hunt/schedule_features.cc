@@ -11,14 +11,14 @@ namespace {
 using enum Feature;
 
 constexpr std::array<absl::string_view, kFeatureCount> kNames = {
-    "lanes along",      "lanes across",     "flat axis",       "patch",
-    "static tail",      "masked tail",      "blocks",          "tiles",
-    "chunks",           "column reduction", "strips",          "transposed load",
-    "transposed store", "row buffer",       "uncached store",  "prefetch",
-    "limited variant",  "indexed load",     "guarded load",    "in place",
-    "strands in turn",  "panels",           "packed constant", "packed side",
-    "transposed side",  "bundles",          "product strips",  "product chunks",
-    "skipped band"};
+    "lanes along",      "lanes across",     "flat axis",      "patch",
+    "static tail",      "masked tail",      "blocks",         "tiles",
+    "chunks",           "column reduction", "strips",         "transposed load",
+    "transposed store", "row buffer",       "uncached store", "prefetch",
+    "limited variant",  "indexed load",     "guarded load",   "in place",
+    "strands in turn",  "sheaves",          "panels",         "packed constant",
+    "packed side",      "transposed side",  "bundles",        "product strips",
+    "product chunks",   "skipped band"};
 
 // Products have loops of their own, and other features of their kernels are not counted.
 constexpr std::array kBesideProducts = {kStaticTail,     kMaskedTail,  kRowBuffer,   kPrefetch,
@@ -103,6 +103,7 @@ class FeatureFinder {
       return;
     Note(kBundles, pieces.cut == tree::Cut::kBundle);
     Note(kTiles, pieces.cut == tree::Cut::kTile);
+    Note(kSheaves, pieces.cut == tree::Cut::kSheaf);
     Note(kBlocks, pieces.cut == tree::Cut::kBlock && !kernel_.stages[stage].reductions.empty());
   }
 
@@ -122,15 +123,15 @@ struct Exclusion {
 std::vector<Exclusion> Exclusions() {
   return {
       // Strips take the place of chunks and of tiles, in a kernel with one sweep and no columns.
-      {{kStrips}, {kChunks, kTiles, kColumnReduction, kRowBuffer}},
+      {{kStrips}, {kChunks, kTiles, kSheaves, kColumnReduction, kRowBuffer}},
       // It needs the root to have lanes, so that no leaf within it can.
       {{kTransposedStore}, {kLanesAlong, kFlatAxis}},
       // The root has no lanes beside a column reduction, and under its lanes there is no tile.
-      {{kPatch, kTransposedStore}, {kColumnReduction, kTiles}},
+      {{kPatch, kTransposedStore}, {kColumnReduction, kTiles, kSheaves}},
       // A sweep that the root transposes for is not cut.
       {{kTransposedStore}, {kChunks}},
       // Rows that are short enough to run in turn get no tile.
-      {{kStrandsInTurn}, {kTiles}},
+      {{kStrandsInTurn}, {kTiles, kSheaves}},
       // Only a product that is alone in its kernel has chunks.
       {{kChunksOfProduct}, {kRowBuffer}},
   };

@@ -37,6 +37,7 @@ enum class Feature : uint8_t {
   kGuardedLoad,
   kInPlace,
   kStrandsInTurn,
+  kSheaves,
   // Of kernels with products.
   kPanels,
   kPackedConstant,

@@ -211,6 +211,20 @@ TEST(Convolutions, StoreNoCopyOfEachWindow) {
   for (const Buffer& buffer : plan.buffers) EXPECT_LE(buffer.bytes.constant(), kImageBytes);
 }
 
+TEST(Convolutions, TakeAnInputWithoutElements) {
+  for (const char* text :
+       {"x = f32[0,8,5,9]; w = f32[16,8,3,3]; y = convolution(x, w)",
+        "x = f32[2,8,0,9]; w = f32[16,8,1,3]; y = convolution(x, w) before=[2,0]"}) {
+    const Graph graph = WithWeights(text);
+    const Example example = {
+        .graph = graph,
+        .inputs = {
+            Tensor::Allocate(DType::kF32, SymbolValues().Evaluate(graph[0].type.shape).value())
+                .value()}};
+    EXPECT_EQ(FindMiscompile(example, {}), "") << text;
+  }
+}
+
 // Their sizes take each variant: few rows, chunks, one bundle and several.
 TEST(Products, ARowHasTheSameBitsInEveryVariant) {
   for (const char* rest : {"", "; l = reduce_logsumexp(y) axes=[1] keep_dims=true"}) {

@@ -125,6 +125,9 @@ INSTANTIATE_TEST_SUITE_P(
             "x = f32[35,$]; s = reduce_sum(x) axes=[0]; l = reduce_logsumexp(x) axes=[0]; return "
             "s l",
             {1, 9, 33, 513, 1025}},
+        ScheduleCase{
+            "Sheaves", "x = f32[$,700]; y = reduce_sum(x) axes=[0]", {1, 4, 7, 64, 67, 140}},
+        ScheduleCase{"SheavesOfArgmax", "x = f32[$,3,700]; y = argmax(x) axis=0", {1, 16, 17, 70}},
         ScheduleCase{"TilesOfSoftmax", "x = f32[8,$,90]; y = softmax(x) axis=1", {1, 8, 9, 25}},
         ScheduleCase{
             "TilesOfShortRuns",

@@ -33,7 +33,8 @@ Thresholds Shrunk(Random& random) {
   own.prefetched_runs = random.OneOf({1, 4, 24});
   own.rolling_width = random.OneOf<int64_t>({2, 2, own.rolling_width});
   own.counted_elements = random.OneOf({0, 16});
-  own.block_steps = random.OneOf({1, 2, 3, 8, 64});
+  own.block_steps = random.OneOf({1, 2, 3, 8, 64, 64});
+  own.sheaf_rows = random.OneOf({1, 2, 3, 8});
   return own;
 }
 
