@@ -99,10 +99,12 @@ void BindOffsets(const SymbolValues& offsets, Call& call) {
 class Assembler {
  public:
   Assembler(Assembly& assembly, const Graph& graph, const std::map<int, std::string>& names,
-            const Target& target, const SizeGuess& guess, const ScheduleHook& hook)
+            absl::Span<const DenseInput> views, const Target& target, const SizeGuess& guess,
+            const ScheduleHook& hook)
       : assembly_(assembly),
         graph_(graph),
         names_(names),
+        views_(views),
         target_(target),
         guess_(guess),
         hook_(hook),
@@ -120,6 +122,10 @@ class Assembler {
     }
     const std::vector<Buffer>& buffers = assembly_.plan.buffers;
     auto [pattern, used] = PatternOf(kernel, buffers);
+    for (DenseInput input : views_) {
+      input.buffer = static_cast<int>(std::ranges::find(used, input.buffer) - used.begin());
+      if (input.buffer < std::ssize(used)) pattern.views.push_back(std::move(input));
+    }
     auto known = patterns_.find(pattern);
     if (known == patterns_.end()) {
       SMELT_RETURN_IF_ERROR(Verify(kernel));
@@ -178,7 +184,21 @@ class Assembler {
       add(schedule, schedule.condition(), Summary(schedule));
     assembly_.trees[position] = std::move(schedules);
     SMELT_RETURN_IF_ERROR(AddCopyingVariants(cases, result));
+    SMELT_RETURN_IF_ERROR(AddViewVariants(pattern, result));
     return result;
+  }
+
+  absl::Status AddViewVariants(const KernelPattern& pattern, LoweredPattern& lowered) {
+    std::vector<int> inputs;
+    for (const DenseInput& view : pattern.views) inputs.push_back(view.input);
+    for (const tree::Schedule& schedule :
+         ChooseViewSchedules(pattern.kernel, pattern.views, target_, guess_, lowered.buffers)) {
+      SMELT_RETURN_IF_ERROR(Verify(schedule));
+      lowered.variants.insert(lowered.variants.begin(),
+                              {schedule.condition(), LowerPhases(schedule, lowered.buffers),
+                               "for a view, " + Summary(schedule), inputs});
+    }
+    return absl::OkStatus();
   }
 
   absl::Status AddCopyingVariants(const std::vector<StrideCase>& cases, LoweredPattern& pattern) {
@@ -248,6 +268,7 @@ class Assembler {
   Assembly& assembly_;
   const Graph& graph_;
   const std::map<int, std::string>& names_;
+  absl::Span<const DenseInput> views_;
   const Target& target_;
   const SizeGuess& guess_;
   const ScheduleHook& hook_;
@@ -261,7 +282,8 @@ class Assembler {
 
 }  // namespace
 
-absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Target& target,
+absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused,
+                                  absl::Span<const DenseInput> views, const Target& target,
                                   const SizeGuess& guess, const ScheduleHook& hook,
                                   const Interrupter& interrupter) {
   Assembly assembly{{.signature = SignatureOf(graph),
@@ -272,7 +294,7 @@ absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Ta
   for (Kernel& kernel : fused.kernels) SMELT_RETURN_IF_ERROR(CheckReach(graph, kernel));
   SMELT_ASSIGN_OR_RETURN(const std::vector<SymbolValues> offsets,
                          ShareCodeAmongLookalikes(fused.kernels, assembly.plan));
-  Assembler assembler(assembly, graph, fused.names, target, guess, hook);
+  Assembler assembler(assembly, graph, fused.names, views, target, guess, hook);
   assembly.plan.calls.resize(fused.kernels.size());
   // Lookups come last, when it is known which tables the products have packed.
   std::vector<size_t> order(fused.kernels.size());
@@ -302,7 +324,7 @@ std::string SchedulesToText(const Assembly& assembly) {
   for (size_t position = 0; position < assembly.plan.calls.size(); ++position) {
     const Call& call = assembly.plan.calls[position];
     const auto trees = assembly.trees.find(position);
-    // Those that copy an input come first, and have no trees of their own.
+    // Those for views and those that copy an input come first, and have no trees of their own.
     const size_t first_tree =
         call.variants.size() - (trees != assembly.trees.end() ? trees->second.size() : 0);
     for (size_t i = 0; i < call.variants.size(); ++i) {

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/fusion/fusion.h"
+#include "compiler/kernel/views.h"
 #include "compiler/loops/function.h"
 #include "compiler/packer.h"
 #include "compiler/schedule_hook.h"
@@ -27,8 +28,9 @@ struct Assembly {
   std::map<size_t, std::vector<tree::Schedule>> trees;
 };
 
-// Schedules each kernel and lowers it to loops.
-absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused, const Target& target,
+// Schedules each kernel and lowers it to loops. Those that read one of `views` get variants for it.
+absl::StatusOr<Assembly> Assemble(const Graph& graph, FusedGraph fused,
+                                  absl::Span<const DenseInput> views, const Target& target,
                                   const SizeGuess& guess, const ScheduleHook& hook,
                                   const Interrupter& interrupter);
 

@@ -11,9 +11,10 @@ namespace smelt {
 namespace {
 
 // The offsets of its first byte, and of the one after its last.
-std::pair<Dim, Dim> BoundsOf(const Plan& plan, const Buffer& buffer) {
+std::pair<Dim, Dim> BoundsOf(const Plan& plan, const Variant& variant, const Buffer& buffer) {
   if (buffer.kind != Buffer::Kind::kInput ||
-      plan.signature.inputs[buffer.index].layout != Layout::kStrided)
+      (plan.signature.inputs[buffer.index].layout != Layout::kStrided &&
+       std::ranges::count(variant.views, buffer.index) == 0))
     return {0, buffer.bytes};
   const TensorType& type = plan.signature.inputs[buffer.index].type;
   Dim begin = 0;
@@ -55,7 +56,7 @@ void BindAccessChecks(const Plan& plan, const std::vector<int>& in_plan,
   for (Variant& variant : call.variants) {
     for (Phase& phase : variant.phases) {
       for (const int buffer : phase.buffers) {
-        const auto [begin, end] = BoundsOf(plan, plan.buffers[in_plan[buffer]]);
+        const auto [begin, end] = BoundsOf(plan, variant, plan.buffers[in_plan[buffer]]);
         std::ranges::replace(phase.sizes, BufferBeginSymbol(buffer), begin);
         std::ranges::replace(phase.sizes, BufferEndSymbol(buffer), end);
         memories[buffer] = NameOf(plan, in_plan[buffer], names);

@@ -17,6 +17,7 @@
 #include "compiler/passes/unmerge_rows.h"
 #include "compiler/passes/zero_points.h"
 #include "compiler/precompute.h"
+#include "compiler/viewed_inputs.h"
 #include "ir/printer.h"
 #include "ir/types/status.h"
 #include "ir/types/text.h"
@@ -80,8 +81,11 @@ absl::Status Continue(Level level, const CompileOptions& options, const Interrup
   end_phase("fusion");
   if (level == Level::kKernels) return absl::OkStatus();
 
+  const std::vector<DenseInput> views =
+      options.as_declared ? std::vector<DenseInput>()
+                          : InputsWorthViews(made.simplified, made.fused, made.target, guess);
   SMELT_ASSIGN_OR_RETURN(made.assembly,
-                         Assemble(made.simplified, std::move(made.fused), made.target, guess,
+                         Assemble(made.simplified, std::move(made.fused), views, made.target, guess,
                                   options.adjust_schedules, interrupter));
   // After lowering, which adds the temporaries for partial results.
   PlanArena(made.assembly.plan, guess);
@@ -113,8 +117,8 @@ absl::StatusOr<Plan> CompileConstants(Graph simplified, const Target& target, in
   Compilation made{.simplified = std::move(simplified)};
   SMELT_ASSIGN_OR_RETURN(made.target, FindTarget(target.has_fma ? oldest_with_fma : "x86-64-v2"));
   SMELT_RETURN_IF_ERROR(Continue(
-      Level::kMachineCode, {.threads = threads}, interrupter, [](absl::string_view) {}, made,
-      nullptr));
+      Level::kMachineCode, {.threads = threads, .as_declared = true}, interrupter,
+      [](absl::string_view) {}, made, nullptr));
   PackedGraph none;
   return FinishPlan(std::move(made), threads, interrupter, none);
 }

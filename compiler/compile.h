@@ -31,6 +31,8 @@ struct CompileOptions {
   Device device = Device::kCpu;
   // Whether the code tests each load and store against its buffer. It gives the same bits.
   bool checked = false;
+  // Whether to make no variants for views, so that such inputs are always copied.
+  bool as_declared = false;
   // The plan then refuses others. Code for a GPU ignores them, and takes any.
   std::vector<FixedStride> fixed_strides;
   Interruption interruption;

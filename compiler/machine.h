@@ -183,6 +183,12 @@ inline constexpr int64_t kPaddedBlockRows = 8;
 
 // A strided input that is contiguous along a shorter axis gets no variant for that.
 inline constexpr int64_t kLeastContiguousAxis = 8;
+// Nor does a dense one for views, if it is a smaller share of the bytes that a run moves.
+inline constexpr double kLeastViewShare = 0.125;
+// As Machine::unrolled_cost.
+inline constexpr int kUnrolledCostOfViews = 16;
+// They nest in one expression, whose depth is limited.
+inline constexpr size_t kMostViewConditions = 32;
 
 // Contractions and strips.
 // With fewer terms in a sum, storing it costs more than computing it.

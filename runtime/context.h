@@ -47,7 +47,7 @@ class Context {
                                                          const ContextOptions& options = {});
   virtual ~Context() = default;
 
-  // Tensors are in the signature's order. One in another layout than was declared goes through a
+  // Tensors are in the signature's order. One in another layout than was declared may go through a
   // copy. An output may overlap nothing but the input that it aliases, and that one only exactly.
   // A run allocates only if it needs more memory than any before it. After a failure the outputs
   // hold no defined values, and the context can run again.

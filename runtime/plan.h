@@ -82,6 +82,9 @@ struct Variant {
   std::vector<Phase> phases;
   // The schedule in words.
   std::string schedule;
+  // Inputs that are declared dense, and that it reads by their stride symbols. It applies only if
+  // one of them arrives as a view and is not copied.
+  std::vector<int> views;
 };
 
 struct Call {

@@ -41,7 +41,11 @@ absl::Status VerifyCall(const Plan& plan, size_t position) {
     SMELT_RETURN_IF_ERROR(CheckPosition("dependency", earlier, position));
   }
   if (call.variants.empty()) return Bug("the plan's call ", position, " has no variant");
+  if (!call.variants.back().views.empty())
+    return Bug("the plan's call ", position, " takes only views");
   for (const Variant& variant : call.variants) {
+    for (const int input : variant.views)
+      SMELT_RETURN_IF_ERROR(CheckPosition("input", input, plan.signature.inputs.size()));
     for (const Phase& phase : variant.phases) {
       const bool is_sort = phase.entry == kSortRoutine && plan.device == Device::kCpu &&
                            phase.sizes.size() == kSortSizeCount &&

@@ -7,6 +7,7 @@
 
 #include "absl/types/span.h"
 #include "compiler/kernel/kernel.h"
+#include "compiler/kernel/views.h"
 #include "runtime/plan.h"
 
 namespace smelt {
@@ -16,6 +17,8 @@ namespace smelt {
 struct KernelPattern {
   Kernel kernel;
   std::vector<bool> is_constant;
+  // Those of its buffers that it should also read as views.
+  std::vector<DenseInput> views;
 
   friend bool operator==(const KernelPattern&, const KernelPattern&) = default;
   template <typename H>

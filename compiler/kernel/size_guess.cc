@@ -86,6 +86,14 @@ SizeGuess SizeGuess::WithMemoryOrder(const Graph& graph, int rank,
   return guess;
 }
 
+SizeGuess SizeGuess::With(const Dim& symbol, int64_t likely) const {
+  auto values = std::make_shared<SymbolValues>(*likely_);
+  values->Set(symbol.ToString(), likely);
+  SizeGuess guess = *this;
+  guess.likely_ = std::move(values);
+  return guess;
+}
+
 SizeGuess SizeGuess::Assuming(const Dim& size, int64_t likely, int64_t most) const {
   SizeGuess guess = *this;
   guess.assumption_ = {size, likely, most};

@@ -23,6 +23,9 @@ class SizeGuess {
   // The same, but the strided inputs of this rank have these axes in this order, outermost first.
   SizeGuess WithMemoryOrder(const Graph& graph, int rank, const std::vector<int>& axes) const;
 
+  // The same, with this likely value for a symbol.
+  SizeGuess With(const Dim& symbol, int64_t likely) const;
+
   double operator()(const Dim& dim) const;
   // What `dim` is sure not to exceed.
   std::optional<int64_t> Limit(const Dim& dim) const;

@@ -33,14 +33,6 @@ int Choices::LanesAround(StageId stage) const {
   return lanes;
 }
 
-bool Choices::HasOpenStride(StageId stage) const {
-  return std::ranges::any_of(work.stages[stage].exprs, [&](ExprId id) {
-    const Expr& load = kernel.exprs[id];
-    return load.kind == Expr::Kind::kLoad &&
-           IsStrideSymbol(load.position.Stride(kernel.stages[stage].axes.front()));
-  });
-}
-
 std::optional<int64_t> Choices::Limit(AxisId axis) const {
   const std::optional<int64_t> limit = guess.Limit(kernel.extents[axis]);
   return IsStripAxis(axis) ? std::min(strips->length, limit.value_or(strips->length)) : limit;

@@ -68,8 +68,6 @@ struct Choices {
   // In one full step, without and then only those of the stages around it.
   int Lanes(StageId stage) const;
   int LanesAround(StageId stage) const;
-  // Whether a load's stride along the stage's first axis is known only to a run.
-  bool HasOpenStride(StageId stage) const;
   // The most points of an axis in one sweep, if that is known.
   std::optional<int64_t> Limit(AxisId axis) const;
 };

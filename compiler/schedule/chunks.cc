@@ -107,7 +107,7 @@ std::optional<AxisChunks> ChooseChunks(const Choices& choices) {
   const int step = std::lcm(choices.stages[stage].lanes.width,
                             kernel.stages[stage].children.empty() ? 1 : tuning::kPatchRows);
   // Other strides may call for swaths, which are transposed by whole squares.
-  const int square = axes.size() == 1 && choices.HasOpenStride(stage) ? tree::kWidestSquare : 1;
+  const int square = axes.size() == 1 ? tree::kWidestSquare : 1;
   const int granule = axis == axes.back() ? std::lcm(step, square) : 1;
   AxisChunks own{axis, OfCount(extent, Min(points / least_points, most), granule),
                  (2 * least_points) - 1};

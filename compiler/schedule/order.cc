@@ -1,7 +1,6 @@
 #include "compiler/schedule/order.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
@@ -20,20 +19,10 @@ bool IgnoresEmptyStrands(const Kernel& kernel, StageId id) {
   });
 }
 
-// Strands in turn are merged before they are widened, and empty ones are left out.
-bool MayRunInTurn(const Choices& choices, StageId id) {
-  const Kernel& kernel = choices.kernel;
-  const Stage& stage = kernel.stages[id];
-  // A run's sizes or strides may then make lanes across the rows the better choice.
-  const bool is_open =
-      !kernel.extents[stage.axes.front()].is_constant() || choices.HasOpenStride(id);
-  // So may those of another stage, and a short one should not stand in their way.
-  const bool is_beside_open =
-      choices.stages[id].blocks.empty() &&
-      std::ranges::any_of(kernel.stages | std::views::drop(1), [&](const Stage& other) {
-        return !kernel.PointCount(other.axes).is_constant();
-      });
-  return stage.axes.size() == 1 && (is_open || is_beside_open) && IgnoresEmptyStrands(kernel, id);
+// A run's sizes or strides may make lanes across the rows the better choice. Strands in turn are
+// merged before they are widened, and empty ones are left out.
+bool MayRunInTurn(const Kernel& kernel, StageId id) {
+  return kernel.stages[id].axes.size() == 1 && IgnoresEmptyStrands(kernel, id);
 }
 
 }  // namespace
@@ -67,7 +56,7 @@ Order CompleteOrder(Order order, Choices& choices) {
     if (order.stages[id] || !choices.work.stages[id].depends_on_order) continue;
     ChooseBlocks(choices, id);
     const StageChoice& own = choices.stages[id];
-    const bool in_turn = MayRunInTurn(choices, id);
+    const bool in_turn = MayRunInTurn(kernel, id);
     order.stages[id] = {own.lanes.flat, own.strands, own.blocks, in_turn ? 1 : own.total_strands,
                         in_turn};
   }

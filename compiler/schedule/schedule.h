@@ -5,6 +5,7 @@
 
 #include "compiler/kernel/kernel.h"
 #include "compiler/kernel/size_guess.h"
+#include "compiler/kernel/views.h"
 #include "compiler/schedule/stride_cases.h"
 #include "compiler/target.h"
 #include "compiler/tree/pattern_buffers.h"
@@ -17,6 +18,11 @@ namespace smelt {
 std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
                                             const SizeGuess& guess, PatternBuffers& buffers,
                                             std::vector<StrideCase>& cases);
+
+// The variants for views of these inputs, of which there may be none. They give the same bits.
+std::vector<tree::Schedule> ChooseViewSchedules(Kernel kernel, absl::Span<const DenseInput> inputs,
+                                                const Target& target, const SizeGuess& guess,
+                                                const PatternBuffers& buffers);
 
 }  // namespace smelt
 

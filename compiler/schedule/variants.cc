@@ -1,6 +1,7 @@
 #include "compiler/schedule/variants.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "compiler/kernel/axis_order.h"
@@ -86,11 +87,34 @@ class VariantMaker {
     // Short rows may have an order of their own, which must then hold for any strides. So they stay
     // first.
     std::erase_if(cases, [&](const StrideCase& own) {
-      std::optional<tree::Schedule> schedule = StrideVariant(own);
+      std::optional<tree::Schedule> schedule =
+          FollowMemory(own.Apply(unstripped_), own.guess, own.buffer);
       if (!schedule) return false;
+      schedule->conditions = own.conditions;
       schedules_.insert(schedules_.begin() + (has_short_rows ? 1 : 0), *std::move(schedule));
       return true;
     });
+    return std::move(schedules_);
+  }
+
+  std::vector<tree::Schedule> RunForViews(absl::Span<const DenseInput> inputs) && {
+    std::set<AxisId> ordered;
+    for (StageId id = 0; id < std::ssize(kernel_.stages); ++id) {
+      if (order_.stages[id])
+        ordered.insert(kernel_.stages[id].axes.begin(), kernel_.stages[id].axes.end());
+    }
+    const std::optional<Dim> length = SymbolicRowLength(kernel_);
+    for (const ViewKind kind : {ViewKind::kSliced, ViewKind::kTransposed}) {
+      std::optional<ViewKernel> view = ForViews(unstripped_, inputs, kind, ordered, guess_);
+      if (!view) continue;
+      std::optional<tree::Schedule> schedule =
+          FollowMemory(std::move(view->kernel), view->guess, inputs.front().buffer);
+      if (!schedule) continue;
+      if (length && OrderOfShortRows(*length))
+        view->conditions.push_back(*length - tuning::kLongestShortRow);
+      schedule->conditions = view->conditions;
+      schedules_.push_back(*std::move(schedule));
+    }
     return std::move(schedules_);
   }
 
@@ -116,50 +140,54 @@ class VariantMaker {
     return true;
   }
 
-  // The same order, with the other loops in that of the case's memory. It fails if the input would
-  // still be gathered.
-  std::optional<tree::Schedule> StrideVariant(const StrideCase& own) const {
+  // The same order for the kernel with other strides, and its other loops in the order of memory.
+  // It fails if the buffer would still be gathered.
+  std::optional<tree::Schedule> FollowMemory(Kernel kernel, const SizeGuess& likely,
+                                             int buffer) const {
     const bool has_order =
         std::ranges::any_of(order_.stages, [](const auto& stage) { return stage.has_value(); });
     if (kernel_.HasColumnReductions() || (has_order && strips_)) return std::nullopt;
-    Kernel kernel = own.Apply(unstripped_);
     for (StageId id = 0; id < (has_order ? 1 : std::ssize(kernel.stages)); ++id)
-      SortAxes(kernel, id, own.guess);
+      SortAxes(kernel, id, likely);
     const std::optional<Strips> strips =
-        has_order ? std::nullopt : SplitOffStrips(kernel, own.guess, machine_.thresholds);
-    Choices choices(kernel, strips, own.guess, machine_);
+        has_order ? std::nullopt : SplitOffStrips(kernel, likely, machine_.thresholds);
+    Choices choices(kernel, strips, likely, machine_);
     ChooseStages(
         choices,
         has_order ? order_ : Order{std::vector<std::optional<StageOrder>>(kernel.stages.size())});
     tree::Schedule schedule = Transform(choices);
-    if (!ReadsWholeVectors(schedule, own.buffer) || (has_order && HasScalarSweep(choices))) {
+    if (!ReadsWholeVectors(schedule, buffer) || (has_order && HasScalarSweep(choices))) {
       if (!has_order) return std::nullopt;
       // The lanes need a long axis, and it need not be near in memory.
       std::ranges::stable_sort(kernel.stages[kRoot].axes, {}, [&](AxisId axis) {
-        return std::min(own.guess(kernel.extents[axis]), tuning::kWideSide);
+        return std::min(likely(kernel.extents[axis]), tuning::kWideSide);
       });
-      Choices of_swaths(kernel, std::nullopt, own.guess, machine_);
+      Choices of_swaths(kernel, std::nullopt, likely, machine_);
       if (!ChooseSwaths(of_swaths, order_)) return std::nullopt;
       schedule = Transform(of_swaths);
-      if (!ReadsWholeVectors(schedule, own.buffer)) return std::nullopt;
+      if (!ReadsWholeVectors(schedule, buffer)) return std::nullopt;
     }
-    schedule.conditions = own.conditions;
     return schedule;
   }
 
-  bool AddShortRowVariant(const Dim& length) {
+  SizeGuess WithShortRows(const Dim& length) const {
     const auto typical = static_cast<int64_t>(guess_(length));
-    // Short rows may have an order of their own, unless padding could make them long.
-    const SizeGuess is_short = guess_.Assuming(length, std::min(typical, tuning::kTypicalShortRow),
-                                               tuning::kLongestShortRow);
-    if (!order_.suits_short_rows && PaddedAxes(kernel_).empty()) {
-      if (const Order own = ChooseOrder(kernel_, strips_, is_short, common_);
-          own.suits_short_rows) {
-        Add(Transform(Choose(own, is_short)), length, tuning::kLongestShortRow);
-        return true;
-      }
-    }
-    return AddIfItKeepsMore(is_short, length);
+    return guess_.Assuming(length, std::min(typical, tuning::kTypicalShortRow),
+                           tuning::kLongestShortRow);
+  }
+
+  // Short rows may have an order of their own, unless padding could make them long.
+  std::optional<Order> OrderOfShortRows(const Dim& length) const {
+    if (order_.suits_short_rows || !PaddedAxes(kernel_).empty()) return std::nullopt;
+    Order own = ChooseOrder(kernel_, strips_, WithShortRows(length), common_);
+    return own.suits_short_rows ? std::optional(std::move(own)) : std::nullopt;
+  }
+
+  bool AddShortRowVariant(const Dim& length) {
+    const std::optional<Order> own = OrderOfShortRows(length);
+    if (!own) return AddIfItKeepsMore(WithShortRows(length), length);
+    Add(Transform(Choose(*own, WithShortRows(length))), length, tuning::kLongestShortRow);
+    return true;
   }
 
   // For when the symbolic axis that has the lanes does not fill one vector, and the others are
@@ -200,6 +228,12 @@ std::vector<tree::Schedule> ScheduleVariants(const Kernel& kernel, const SizeGue
                                              const Machine& machine, const Machine& common,
                                              std::vector<StrideCase>& cases) {
   return VariantMaker(kernel, guess, machine, common).Run(cases);
+}
+
+std::vector<tree::Schedule> ScheduleViews(const Kernel& kernel, absl::Span<const DenseInput> inputs,
+                                          const SizeGuess& guess, const Machine& machine,
+                                          const Machine& common) {
+  return VariantMaker(kernel, guess, machine, common).RunForViews(inputs);
 }
 
 }  // namespace smelt

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "compiler/kernel/views.h"
 #include "compiler/schedule/stride_cases.h"
 #include "compiler/tree/tree.h"
 
@@ -12,6 +13,11 @@ namespace smelt {
 std::vector<tree::Schedule> ScheduleVariants(const Kernel& kernel, const SizeGuess& guess,
                                              const Machine& machine, const Machine& common,
                                              std::vector<StrideCase>& cases);
+
+// ChooseViewSchedules, for such a kernel.
+std::vector<tree::Schedule> ScheduleViews(const Kernel& kernel, absl::Span<const DenseInput> inputs,
+                                          const SizeGuess& guess, const Machine& machine,
+                                          const Machine& common);
 
 }  // namespace smelt
 

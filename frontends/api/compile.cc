@@ -97,6 +97,7 @@ absl::StatusOr<CompileOptions> ReadCompileOptions(const Graph& graph,
   CompileOptions own = {.cpu = std::string(absl::NullSafeStringView(options.cpu)),
                         .fusing = options.unfused != 0 ? Fusing::kOff : Fusing::kOn,
                         .checked = options.checked != 0,
+                        .as_declared = options.as_declared != 0,
                         .interruption = InterruptionFromC(options.deadline_ns, options.is_cancelled,
                                                           options.cancel_state)};
   SMELT_ASSIGN_OR_RETURN(own.threads, ResolveThreadCount(options.threads));

@@ -65,7 +65,8 @@ absl::Status DescribeGraph(const Graph& graph, std::ostream& out) {
 absl::StatusOr<std::string> KeyOf(const Graph& graph, const CompileOptions& options) {
   std::ostringstream text;
   text.exceptions(std::ios::badbit);
-  text << smelt_version() << BuildId() << static_cast<int>(options.fusing) << options.checked;
+  text << smelt_version() << BuildId() << static_cast<int>(options.fusing) << options.checked
+       << options.as_declared;
   SMELT_ASSIGN_OR_RETURN(const std::vector<Target> targets, TargetsFor(options));
   for (const Target& target : targets)
     text << target.cpu << ':' << absl::StrJoin(target.features, ",") << '\n';

@@ -22,6 +22,7 @@ std::optional<int64_t> IfKnown(const absl::StatusOr<int64_t>& value) {
 std::string ScheduleOf(const Call& call, const SymbolValues& symbols) {
   std::vector<absl::string_view> possible;
   for (const Variant& variant : call.variants) {
+    if (!variant.views.empty()) continue;
     const std::optional<int64_t> condition = IfKnown(symbols.Evaluate(variant.condition));
     if (condition.value_or(1) > 0) possible.emplace_back(variant.schedule);
     if (condition.value_or(0) > 0) break;

@@ -55,8 +55,8 @@ absl::Status WithSource(const Signature& signature, const absl::Status& status);
 absl::StatusOr<std::vector<Tensor>> AllocateOutputs(const Signature& signature,
                                                     absl::Span<const TensorView> inputs);
 
-// Stands for the byte stride of an axis of an input whose layout is kStrided. No user's symbol can
-// have its name. It may be negative, so it must stay out of Min and Max.
+// Stands for the byte stride of an axis of an input whose layout is kStrided, or that is read as a
+// view. No user's symbol can have its name. It may be negative, so it must stay out of Min and Max.
 Dim StrideSymbol(int input, int axis);
 bool IsStrideSymbol(const Dim& dim);
 

@@ -44,14 +44,23 @@ std::string KernelSymbol(const Call& call, size_t position) {
   return symbol;
 }
 
+// Variants for views come first, and are numbered on their own.
+std::string SuffixOf(const Call& call, int64_t variant) {
+  const int64_t for_views =
+      std::ranges::count_if(call.variants, [](const Variant& own) { return !own.views.empty(); });
+  if (variant < for_views) return absl::StrCat("_view", variant);
+  return std::ssize(call.variants) > for_views + 1 ? absl::StrCat("_variant", variant - for_views)
+                                                   : "";
+}
+
 // By entry. Equal kernels share their code, which takes the name of the first.
 std::map<int64_t, std::string> FunctionNames(const Plan& plan) {
   std::map<int64_t, std::string> names;
   for (size_t position = 0; position < plan.calls.size(); ++position) {
     const Call& call = plan.calls[position];
-    for (size_t variant = 0; variant < call.variants.size(); ++variant) {
+    for (int64_t variant = 0; variant < std::ssize(call.variants); ++variant) {
       const std::vector<Phase>& phases = call.variants[variant].phases;
-      const std::string suffix = call.variants.size() > 1 ? absl::StrCat("_variant", variant) : "";
+      const std::string suffix = SuffixOf(call, variant);
       for (size_t phase = 0; phase < phases.size(); ++phase) {
         if (phases[phase].is_routine()) continue;
         names.try_emplace(phases[phase].entry, absl::StrCat(KernelSymbol(call, position), suffix,

@@ -60,6 +60,13 @@ void GpuMembers(Is<Plan> auto& plan, auto&& visit) {
   }
 }
 
+// They follow those, from kViewVersion on.
+void ViewMembers(Is<Plan> auto& plan, auto&& visit) {
+  for (auto& call : plan.calls) {
+    for (auto& variant : call.variants) visit(variant.views);
+  }
+}
+
 constexpr Device Last(Device /*tag*/) { return Device::kCuda; }
 constexpr DType Last(DType /*tag*/) { return kDTypes.back().dtype; }
 constexpr Layout Last(Layout /*tag*/) { return Layout::kStrided; }
@@ -80,6 +87,7 @@ class Encoder {
     for (const Plan* plan : plans) {
       Encode(*plan);
       GpuMembers(*plan, [&](const auto& member) { Encode(member); });
+      ViewMembers(*plan, [&](const auto& member) { Encode(member); });
       Encode(plan->code.size());
     }
     return std::move(bytes_);
@@ -159,6 +167,7 @@ class Decoder {
       auto plan = Next<Plan>();
       if (has_several || file_.version() == kGpuVersion)
         GpuMembers(plan, [&](auto& member) { Decode(member); });
+      if (file_.version() >= kViewVersion) ViewMembers(plan, [&](auto& member) { Decode(member); });
       SMELT_RETURN_IF_ERROR(tensors_status_);
       const size_t code_size = has_several ? Next() : code.size();
       Expect(code_size <= code.size());

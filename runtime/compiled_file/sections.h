@@ -20,13 +20,15 @@
 namespace smelt {
 
 // The first three hold one plan each: for a CPU, for a GPU, and for a CPU with phases that are a
-// Routine. The fourth, the only one that is written, holds several and aligns its sections.
+// Routine. The fourth holds several and aligns its sections. The fifth, the only one that is
+// written, also has variants for views.
 enum FileVersion : uint8_t {
   kFirstVersion = 1,
   kGpuVersion = 2,
   kRoutineVersion = 3,
   kAlignedVersion = 4,
-  kLatestVersion = kAlignedVersion
+  kViewVersion = 5,
+  kLatestVersion = kViewVersion
 };
 
 // Those that every file has. Tensors' elements follow, one tensor to a section.

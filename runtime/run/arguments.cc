@@ -91,7 +91,7 @@ void Arguments::Take(int port, const TensorView& view) {
   Argument& argument = ports_[port];
   argument.view = view;
   argument.reach = Reach(view).value_or(ByteRange());
-  argument.has_layout = view.HasLayout(argument.declared->layout);
+  argument.suits_code = view.HasLayout(argument.declared->layout);
   argument.copy = view;
   SetDenseStrides(argument.declared->layout, argument.copy);
 }
@@ -116,13 +116,13 @@ absl::StatusOr<int64_t> Arguments::PlanCopies() {
 
 bool Arguments::NeedsCopy(int port) const {
   const Argument& argument = ports_[port];
-  if (!argument.has_layout) return true;
+  if (!argument.suits_code) return true;
   if (!argument.declared->alias) return false;
   // The code is right in place only if it addresses both of the pair in the same way.
   const Argument& input = ports_[*argument.declared->alias];
   // Without an address, as when only the workspace's size is asked, it may yet be in place.
   const bool may_share = argument.view.data == nullptr || input.view.data == argument.view.data;
-  return may_share && input.has_layout && input.declared->layout != argument.declared->layout;
+  return may_share && input.suits_code && input.declared->layout != argument.declared->layout;
 }
 
 // A sweep in order of address, so that only ports whose intervals meet are compared.

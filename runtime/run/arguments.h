@@ -42,6 +42,10 @@ class Arguments {
   const TensorView& view(int port) const { return ports_[port].view; }
   // Whether its layout, or that of the input that it aliases, keeps the code from using it.
   bool NeedsCopy(int port) const;
+  // Those that it would have if it lay as declared.
+  const Extents& dense_strides(int port) const { return ports_[port].copy.strides; }
+  // Until the next SetGeometry, the code takes this input by its own strides.
+  void SpareCopy(int input) { ports_[input].suits_code = true; }
   absl::Status Refuse(int port, absl::string_view reason) const;
 
   // Decides what goes through a copy. Returns the bytes that the copies need.
@@ -64,7 +68,7 @@ class Arguments {
     const Port* declared;
     TensorView view;
     ByteRange reach;
-    bool has_layout;
+    bool suits_code;
     // Used only if the port is staged.
     TensorView copy;
     int64_t copy_offset;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/types/status.h"
+#include "runtime/run/view_chooser.h"
 #include "runtime/stopwatch.h"
 #include "runtime/threads/float_mode.h"
 #include "runtime/threads/scheduler.h"
@@ -16,7 +17,8 @@ class CpuContext final : public Context {
              int64_t workspace_limit)
       : Context(std::move(program), threads, workspace_limit),
         pool_(pool),
-        scheduler_(plan(), pool) {}
+        scheduler_(plan(), pool),
+        views_(plan().plan(), symbols()) {}
 
   absl::Status Run(absl::Span<const TensorView> inputs, absl::Span<const TensorView> outputs,
                    const RunOptions& options) override {
@@ -45,7 +47,8 @@ class CpuContext final : public Context {
 
  private:
   absl::Status SizePlan() override {
-    SMELT_RETURN_IF_ERROR(plan().Evaluate(symbols(), threads()));
+    SMELT_RETURN_IF_ERROR(
+        plan().Evaluate(symbols(), threads(), views_.Choose(arguments(), symbols())));
     scheduler_.Prepare();
     return absl::OkStatus();
   }
@@ -63,6 +66,7 @@ class CpuContext final : public Context {
 
   ThreadPool& pool_;
   Scheduler scheduler_;
+  ViewChooser views_;
 };
 
 }  // namespace

@@ -31,10 +31,14 @@ absl::Status GrowToHold(const Dim& bytes, const SymbolValues& symbols, int64_t& 
 
 }  // namespace
 
-absl::StatusOr<const Variant*> ChooseVariant(const Call& call, const SymbolValues& symbols) {
-  for (size_t index = 0; index + 1 < call.variants.size(); ++index) {
-    SMELT_ASSIGN_OR_RETURN(const int64_t value, symbols.Evaluate(call.variants[index].condition));
-    if (value > 0) return &call.variants[index];
+absl::StatusOr<const Variant*> ChooseVariant(const Call& call, const SymbolValues& symbols,
+                                             absl::Span<const int> views) {
+  for (const Variant& variant : absl::MakeSpan(call.variants).first(call.variants.size() - 1)) {
+    if (!variant.views.empty() &&
+        std::ranges::find_first_of(variant.views, views) == variant.views.end())
+      continue;
+    SMELT_ASSIGN_OR_RETURN(const int64_t value, symbols.Evaluate(variant.condition));
+    if (value > 0) return &variant;
   }
   return &call.variants.back();
 }
@@ -65,14 +69,15 @@ SizedPlan::SizedPlan(const Plan& plan)
   slot_offsets_.resize(slots + 1);
 }
 
-absl::Status SizedPlan::Evaluate(const SymbolValues& symbols, int thread_limit) {
+absl::Status SizedPlan::Evaluate(const SymbolValues& symbols, int thread_limit,
+                                 absl::Span<const int> views) {
   steps_.clear();
   sizes_.clear();
   buffers_.clear();
   std::ranges::fill(slot_bytes_, 0);
   scratch_bytes_ = 0;
   for (int call = 0; call < plan_.calls.size(); ++call) {
-    if (const absl::Status status = AddCall(call, symbols, thread_limit); !status.ok()) {
+    if (const absl::Status status = AddCall(call, symbols, thread_limit, views); !status.ok()) {
       const std::vector<std::string>& nodes = plan_.calls[call].nodes;
       return nodes.empty() ? status : WithContext("node " + Quoted(nodes.back()), status);
     }
@@ -82,8 +87,9 @@ absl::Status SizedPlan::Evaluate(const SymbolValues& symbols, int thread_limit) 
   return LayOutWorkspace();
 }
 
-absl::Status SizedPlan::AddCall(int call, const SymbolValues& symbols, int thread_limit) {
-  SMELT_ASSIGN_OR_RETURN(const Variant* variant, ChooseVariant(plan_.calls[call], symbols));
+absl::Status SizedPlan::AddCall(int call, const SymbolValues& symbols, int thread_limit,
+                                absl::Span<const int> views) {
+  SMELT_ASSIGN_OR_RETURN(const Variant* variant, ChooseVariant(plan_.calls[call], symbols, views));
   for (const Phase& phase : variant->phases) {
     SMELT_ASSIGN_OR_RETURN(const int64_t units, symbols.Evaluate(phase.units));
     if (units > 0) SMELT_RETURN_IF_ERROR(AddStep({call, &phase, units}, symbols, thread_limit));

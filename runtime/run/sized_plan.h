@@ -14,8 +14,9 @@
 
 namespace smelt {
 
-// The variant that a run with these sizes and strides takes.
-absl::StatusOr<const Variant*> ChooseVariant(const Call& call, const SymbolValues& symbols);
+// The variant that a run with these sizes and strides takes, if these inputs are views.
+absl::StatusOr<const Variant*> ChooseVariant(const Call& call, const SymbolValues& symbols,
+                                             absl::Span<const int> views = {});
 
 // A phase that a run goes through. A call with nothing to do has one step with no phase.
 struct Step {
@@ -41,7 +42,8 @@ class SizedPlan {
   SizedPlan(const SizedPlan&) = delete;
   SizedPlan& operator=(const SizedPlan&) = delete;
 
-  absl::Status Evaluate(const SymbolValues& symbols, int thread_limit);
+  absl::Status Evaluate(const SymbolValues& symbols, int thread_limit,
+                        absl::Span<const int> views = {});
 
   // Gives the steps their addresses. `ports` has the inputs and then the outputs; `workspace` has
   // temp_bytes() and is aligned to a cache line.
@@ -73,7 +75,8 @@ class SizedPlan {
   int64_t temp_bytes() const { return temp_bytes_; }
 
  private:
-  absl::Status AddCall(int call, const SymbolValues& symbols, int thread_limit);
+  absl::Status AddCall(int call, const SymbolValues& symbols, int thread_limit,
+                       absl::Span<const int> views);
   absl::Status AddStep(Step step, const SymbolValues& symbols, int thread_limit);
   int CountThreads(int thread_limit);
   absl::Status LayOutWorkspace();

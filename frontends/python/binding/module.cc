@@ -115,7 +115,7 @@ void DefineGraph(nb::module_& module) {
 
 void CompileRunner(Runner* self, Graph& graph, const std::string& cpu, int64_t threads,
                    std::optional<int32_t> gpu, bool checked, const FixedStrides& fixed_strides,
-                   const std::optional<nb::bytes>& cache, int64_t deadline_ns) {
+                   const std::optional<nb::bytes>& cache, int64_t deadline_ns, bool as_declared) {
   const std::vector<smelt_stride> strides = StridesOf(fixed_strides);
   smelt_compile_options options = {.struct_size = sizeof(options),
                                    .cpu = Whole(cpu),
@@ -125,7 +125,8 @@ void CompileRunner(Runner* self, Graph& graph, const std::string& cpu, int64_t t
                                    .strides = strides.data(),
                                    .stride_count = strides.size(),
                                    .deadline_ns = deadline_ns,
-                                   .cache = cache ? Whole(*cache) : nullptr};
+                                   .cache = cache ? Whole(*cache) : nullptr,
+                                   .as_declared = as_declared ? 1 : 0};
   Signals signals;
   signals.Watch(options);
   smelt_program* program = nullptr;
@@ -154,7 +155,7 @@ nb::list PortTuples(const std::vector<smelt_port>& ports) {
 void DefineRunner(nb::module_& module) {
   nb::class_<Runner>(module, "Runner")
       .def("__init__", CompileRunner, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-           nb::arg(), nb::arg().none(), nb::arg())
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def("__init__", LoadRunner)
       .def("__call__", &Runner::Call)
       .def("_gpu", &Runner::gpu)

@@ -67,6 +67,7 @@ class Runner:
         strides: Sequence[tuple[str, int, int | str]],
         cache: bytes | None,
         deadline_ns: int,
+        as_declared: bool,
         /,
     ) -> None: ...
     @overload

@@ -44,10 +44,13 @@ class Program(_core.Runner):
         strides: Sequence[FixedStride] = (),
         cache: PathLike | None = None,
         deadline_ns: int = 0,
+        as_declared: bool = False,
     ) -> None:
         if isinstance(source, _core.Graph):
             folder = None if cache is None else os.fsencode(cache)
-            super().__init__(source, cpu, threads, gpu, bool(checked), strides, folder, deadline_ns)
+            super().__init__(
+                source, cpu, threads, gpu, bool(checked), strides, folder, deadline_ns, as_declared
+            )
         else:
             super().__init__(os.fsencode(source), not isinstance(source, bytes), threads, gpu or 0)
         self._threads = threads

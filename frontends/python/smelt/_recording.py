@@ -94,14 +94,14 @@ class Recording:
 
     @functools.cached_property
     def program(self) -> Program:
-        return self._compiler(self.graph, strides=self.strides)
+        return self._compiler(self.graph, strides=self.strides, as_declared=True)
 
     def save(self, path: PathLike) -> None:
         """The file takes any strides."""
         if not is_compiled_file(path):
             self.graph.save(os.fsencode(path))
         else:
-            (self._compiler(self.graph) if self.strides else self.program).save(path)
+            self._compiler(self.graph).save(path)
 
     @functools.cached_property
     def call(self) -> Callable[..., Any]:

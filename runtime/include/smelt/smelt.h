@@ -132,7 +132,7 @@ typedef struct smelt_port {
   const smelt_dim* dims;
   /* For an output: the input that it may share its buffer with, or null. */
   const char* alias;
-  /* A tensor that lies otherwise goes through a copy. */
+  /* A tensor that lies otherwise may go through a copy. */
   smelt_layout layout;
   int32_t reserved; /* Must be 0. */
 } smelt_port;
@@ -318,6 +318,9 @@ typedef struct smelt_compile_options {
   int64_t cache_bytes;
   /* If not 0, each node is computed on its own. That is slower, and serves to compare with. */
   int64_t unfused;
+  /* If not 0, no code is made for inputs that do not lie as declared, so they are always copied.
+   * Compiling then takes less time. */
+  int64_t as_declared;
 } smelt_compile_options;
 
 smelt_status* smelt_compile(const smelt_graph* graph, const smelt_compile_options* options,

@@ -415,6 +415,7 @@ struct CompileOptions {
   std::optional<std::string> cache = {};
   int64_t cache_bytes = 0;
   bool unfused = false;
+  bool as_declared = false;
 };
 
 namespace detail {
@@ -442,7 +443,8 @@ smelt_status* WithOptions(const CompileOptions& options, List<Dim> sizes, Compil
                                      const_cast<std::atomic<bool>*>(options.cancel),
                                      options.cache ? options.cache->c_str() : nullptr,
                                      options.cache_bytes,
-                                     options.unfused ? 1 : 0};
+                                     options.unfused ? 1 : 0,
+                                     options.as_declared ? 1 : 0};
   return all.sizes != nullptr ? compile(&all) : OutOfMemory();
 }
 

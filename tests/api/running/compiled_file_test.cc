@@ -23,6 +23,16 @@ TEST(CompiledFile, Version4RunsOnItsPackedWeights) {
   EXPECT_TRUE(RunsAsLayer(Program::FromMemory(ReadBytes(LayerFile()))));
 }
 
+TEST(CompiledFile, Version5ReadsASliceWithNoRoomForACopy) {
+  Context context(Program::Load(SourcePath("tests/api/data/row_sums.v5.smelt")),
+                  {.threads = 1, .workspace_limit = 4000});
+  std::vector<float> x(3000, 1);
+  std::fill(x.begin() + 2000, x.end(), 2);
+  std::array<float, 2> y = {};
+  ASSERT_TRUE(IsOk(context.Run({{x.data(), {2, 1000}, {8000, 4}}}, {{y.data(), {2}}})));
+  EXPECT_EQ(y, (std::array<float, 2>{1000, 2000}));
+}
+
 TEST(CompiledFile, IsSavedAgainAsItWas) {
   const ScratchFolder folder;
   for (const std::string& path : {CentreFile(), LayerFile()}) {

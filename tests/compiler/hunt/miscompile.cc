@@ -94,14 +94,27 @@ absl::Status CheckPadding(const std::shared_ptr<const Program>& program, const T
   return absl::OkStatus();
 }
 
-absl::Status CheckOtherStrides(const std::shared_ptr<const Program>& program, Tensors inputs,
+// The same elements in a part of a larger tensor.
+absl::StatusOr<Tensor> AsSlice(const Tensor& tensor, Layout layout, int cut_axes) {
+  Extents whole = tensor.shape;
+  const auto is_cut = [&](int axis) { return (cut_axes >> axis & 1) != 0; };
+  for (int axis = 0; axis < tensor.rank(); ++axis) whole[axis] += is_cut(axis) ? 1 : 0;
+  SMELT_ASSIGN_OR_RETURN(Tensor slice, Tensor::Allocate(tensor.dtype, whole, layout));
+  slice.shape = tensor.shape;
+  CopyElements(tensor, slice);
+  return slice;
+}
+
+absl::Status CheckOtherStrides(const std::shared_ptr<const Program>& program, const Tensors& inputs,
                                const Tensors& expected) {
-  for (const Layout layout : {Layout::kRowMajor, Layout::kColumnMajor}) {
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (program->signature().inputs[i].layout != Layout::kStrided) continue;
-      SMELT_ASSIGN_OR_RETURN(inputs[i], Tensor::CopyOf(inputs[i], layout));
+  using enum Layout;
+  for (const auto& [layout, cut_axes] :
+       {std::pair(kRowMajor, 0), {kColumnMajor, 0}, {kRowMajor, 6}, {kColumnMajor, 3}}) {
+    Tensors others;
+    for (const Tensor& input : inputs) {
+      SMELT_ASSIGN_OR_RETURN(others.emplace_back(), AsSlice(input, layout, cut_axes));
     }
-    SMELT_ASSIGN_OR_RETURN(const Tensors found, RunFenced(program, inputs));
+    SMELT_ASSIGN_OR_RETURN(const Tensors found, RunFenced(program, others));
     SMELT_RETURN_IF_ERROR(CheckSameBits(expected, found, "with other strides"));
   }
   return absl::OkStatus();
@@ -123,6 +136,7 @@ absl::StatusOr<Tensors> RunUnoptimised(const Example& example, CompileOptions op
     adjust(target);
     target.is_optimised = target.device == Device::kCuda;
   };
+  options.as_declared = true;
   options.adjust_schedules = [&](std::vector<tree::Schedule>& variants) {
     DropOtherVariants(variants, symbols);
   };
@@ -156,9 +170,6 @@ absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial
   SymbolValues symbols;
   SMELT_RETURN_IF_ERROR(symbols.Bind(SignatureOf(example.graph), example.views()));
   CompileOptions options = OptionsFor(example, setting);
-  const bool varies_strides =
-      setting.varies_strides &&
-      std::ranges::count(example.graph.inputs, Layout::kStrided, &GraphInput::layout) > 0;
   std::optional<Tensors> first;
   if (setting.is_checked) {
     // It names a stray access, where plain code would only crash.
@@ -168,7 +179,7 @@ absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial
   }
   options.adjust_schedules = [&](std::vector<tree::Schedule>& variants) {
     trial.schedules.push_back(FeaturesOf(variants, symbols));
-    if (!setting.unpadded && !varies_strides) DropOtherVariants(variants, symbols);
+    if (!setting.unpadded && !setting.varies_strides) DropOtherVariants(variants, symbols);
   };
   SMELT_ASSIGN_OR_RETURN(const auto program, CompileAndLoad(example.graph, options));
   int run = 0;
@@ -178,7 +189,8 @@ absl::Status CheckCompiled(const Example& example, const Setting& setting, Trial
     SMELT_RETURN_IF_ERROR(CheckSameBits(*first, found, absl::StrCat("in run ", run++)));
   }
   if (setting.twin_cpu) SMELT_RETURN_IF_ERROR(CheckTwin(example, setting, symbols, *first));
-  if (varies_strides) SMELT_RETURN_IF_ERROR(CheckOtherStrides(program, example.inputs, *first));
+  if (setting.varies_strides)
+    SMELT_RETURN_IF_ERROR(CheckOtherStrides(program, example.inputs, *first));
   if (setting.unpadded)
     SMELT_RETURN_IF_ERROR(CheckPadding(program, example.inputs, *first, *setting.unpadded));
   return CheckValues(example, setting.judge, *first, trial);
@@ -200,6 +212,7 @@ CompileOptions OptionsFor(const Example& example, const Setting& setting) {
           .threads = 1,
           .fusing = setting.fusing,
           .device = setting.device,
+          .as_declared = !setting.varies_strides,
           .fixed_strides = FixedStrides(example, setting.fixed_strides),
           .adjust_target = adjust};
 }

@@ -38,7 +38,7 @@ struct Setting {
   std::optional<int64_t> unpadded;
   // Which axes of each strided input have their strides fixed, a bit for each.
   unsigned fixed_strides = 0;
-  // Whether strided inputs must give the same bits when they lie dense, in either order.
+  // Whether the inputs must give the same bits in either order of axes, dense and as slices.
   bool varies_strides = false;
 };
 

@@ -1,0 +1,164 @@
+#include "compiler/kernel/views.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "compiler/machine.h"
+
+namespace smelt {
+namespace {
+
+// What one of the kernel's axes sweeps of an input: some whole axes, innermost first, or a part of
+// one that steps over `step` elements.
+struct Part {
+  AxisId axis;
+  std::vector<int> input_axes;
+  Dim step = 1;
+};
+
+// Nothing unless the load's axes number the input's elements, as digits do.
+std::optional<std::vector<Part>> PartsOf(const Kernel& kernel, const Expr& load,
+                                         const DenseInput& input) {
+  if (!load.operands.empty() || !load.position.loaded.empty() || load.position.offset != 0)
+    return std::nullopt;
+  const Shape& shape = input.type.shape;
+  const std::vector<int> axes = input.LongAxes();
+  Affine::Terms terms = load.position.axes;
+  std::vector<Part> parts;
+  Dim stride = ByteSize(input.type.dtype);
+  Dim step = 1;
+  for (auto next = axes.begin(); next != axes.end();) {
+    const auto term = std::ranges::find(terms, stride, &Affine::Term::stride);
+    if (term == terms.end()) return std::nullopt;
+    const Dim extent = kernel.extents[term->variable];
+    Part& part = parts.emplace_back(Part{term->variable, {*next}, step});
+    terms.erase(term);
+    stride *= extent;
+    step *= extent;
+    Dim spanned = shape[*next];
+    if (step != spanned && spanned / step * step == spanned) continue;
+    for (++next; step != spanned; ++next) {
+      if (next == axes.end() || part.step != 1) return std::nullopt;
+      spanned *= shape[*next];
+      part.input_axes.push_back(*next);
+    }
+    step = 1;
+  }
+  return terms.empty() ? std::optional(parts) : std::nullopt;
+}
+
+std::vector<ExprId> LoadsOf(const Kernel& kernel, const DenseInput& input) {
+  std::vector<ExprId> loads;
+  for (ExprId id = 0; id < std::ssize(kernel.exprs); ++id) {
+    const Expr& expr = kernel.exprs[id];
+    if (expr.kind == Expr::Kind::kLoad && expr.target == input.buffer) loads.push_back(id);
+  }
+  return loads;
+}
+
+// The axis keeps the `inner` extent, and a new one just outside it gets the `outer`.
+AxisId Split(Kernel& kernel, AxisId axis, const Dim& outer, const Dim& inner) {
+  const auto added = static_cast<AxisId>(kernel.extents.size());
+  kernel.extents.push_back(outer);
+  kernel.extents[axis] = inner;
+  ForEachAffine(kernel, [&](Affine& position) {
+    position = position + Affine::OfAxis(added, position.Stride(axis) * inner);
+  });
+  for (Stage& stage : kernel.stages) {
+    if (const auto at = std::ranges::find(stage.axes, axis); at != stage.axes.end())
+      stage.axes.insert(at, added);
+  }
+  return added;
+}
+
+void SplitParts(Kernel& kernel, ExprId load, const DenseInput& input,
+                const std::set<AxisId>& unsplit) {
+  for (const Part& part :
+       PartsOf(kernel, kernel.exprs[load], input).value_or(std::vector<Part>())) {
+    if (unsplit.contains(part.axis)) continue;
+    AxisId axis = part.axis;
+    for (auto inner = part.input_axes.begin(); inner + 1 != part.input_axes.end(); ++inner) {
+      Dim outer = 1;
+      for (auto own = inner + 1; own != part.input_axes.end(); ++own)
+        outer *= input.type.shape[*own];
+      axis = Split(kernel, axis, outer, input.type.shape[*inner]);
+    }
+  }
+}
+
+// Gives the input's loads the view's strides. It fails if only dense data would have them.
+bool ReadAsView(const DenseInput& input, ViewKind kind, ViewKernel& view) {
+  const Shape& shape = input.type.shape;
+  std::vector<int> axes = input.LongAxes();
+  if (kind == ViewKind::kTransposed) {
+    if (axes.size() != 2) return false;
+    std::ranges::reverse(axes);
+  }
+  const int bytes = ByteSize(input.type.dtype);
+  const auto symbol = [&](int axis) { return StrideSymbol(input.input, axis); };
+  const auto stride = [&](int axis) { return axis == axes.front() ? bytes : symbol(axis); };
+  std::map<int, Dim> required = {{axes.front(), bytes}};
+  for (const ExprId id : LoadsOf(view.kernel, input)) {
+    const std::optional<std::vector<Part>> parts =
+        PartsOf(view.kernel, view.kernel.exprs[id], input);
+    if (!parts) return false;
+    Affine position;
+    for (const auto& [axis, own, step] : *parts) {
+      if (own.size() > 1 && kind == ViewKind::kTransposed) return false;
+      for (size_t i = 1; i < own.size(); ++i)
+        required[own[i]] = stride(own[i - 1]) * shape[own[i - 1]];
+      position = position + Affine::OfAxis(axis, stride(own.front()) * step);
+    }
+    view.kernel.exprs[id].position = position;
+  }
+  for (const auto& [axis, value] : required)
+    view.conditions.insert(view.conditions.end(),
+                           {symbol(axis) + 1 - value, value + 1 - symbol(axis)});
+  // Vectors along a shorter axis would be slower than a copy.
+  const Dim& contiguous = shape[axes.front()];
+  if (kind == ViewKind::kTransposed || !contiguous.is_constant())
+    view.conditions.push_back(contiguous + 1 - tuning::kLeastContiguousAxis);
+  Dim likely = bytes;
+  for (const int axis : axes) {
+    view.guess = view.guess.With(symbol(axis), static_cast<int64_t>(view.guess(likely)));
+    likely *= shape[axis];
+  }
+  return required.size() < axes.size();
+}
+
+}  // namespace
+
+std::vector<int> DenseInput::LongAxes() const {
+  std::vector<int> axes;
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    if (type.shape[axis] != 1) axes.push_back(axis);
+  }
+  if (layout == Layout::kRowMajor) std::ranges::reverse(axes);
+  return axes;
+}
+
+bool ReadsWhole(const Kernel& kernel, const DenseInput& input) {
+  return std::ranges::all_of(LoadsOf(kernel, input), [&](ExprId id) {
+    return PartsOf(kernel, kernel.exprs[id], input).has_value();
+  });
+}
+
+std::optional<ViewKernel> ForViews(Kernel kernel, absl::Span<const DenseInput> inputs,
+                                   ViewKind kind, const std::set<AxisId>& unsplit,
+                                   const SizeGuess& guess) {
+  for (const DenseInput& input : inputs) {
+    for (const ExprId load : LoadsOf(kernel, input)) SplitParts(kernel, load, input, unsplit);
+  }
+  ViewKernel view = {std::move(kernel), {}, guess};
+  for (const DenseInput& input : inputs) {
+    if (!ReadAsView(input, kind, view)) return std::nullopt;
+  }
+  const auto may_hold = [](const Dim& condition) { return condition.constant().value_or(1) > 0; };
+  if (view.conditions.size() > tuning::kMostViewConditions ||
+      !std::ranges::all_of(view.conditions, may_hold))
+    return std::nullopt;
+  return view;
+}
+
+}  // namespace smelt

@@ -1,0 +1,57 @@
+// Rewrites a kernel for *views*: inputs that are declared dense, and arrive with other strides.
+//
+//   buffer0[4096*i0 + 4*i1]   =>   buffer0[stride.0.0*i0 + 4*i1], if stride.0.1 is 4
+
+#ifndef SMELT_COMPILER_KERNEL_VIEWS_H_
+#define SMELT_COMPILER_KERNEL_VIEWS_H_
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "compiler/kernel/kernel.h"
+#include "compiler/kernel/size_guess.h"
+#include "ir/types/tensor_type.h"
+
+namespace smelt {
+
+struct DenseInput {
+  // Its positions in Graph::inputs and in the kernel's buffers.
+  int input;
+  int buffer;
+  TensorType type;
+  Layout layout;
+
+  // Those that are not of size 1, from the contiguous one on.
+  std::vector<int> LongAxes() const;
+
+  friend bool operator==(const DenseInput&, const DenseInput&) = default;
+};
+
+// Whether each of the kernel's loads from it takes each of its elements, and tests nothing.
+bool ReadsWhole(const Kernel& kernel, const DenseInput& input);
+
+// Which axis of a view is contiguous.
+enum class ViewKind : uint8_t {
+  kSliced,      // The declared one, as in a slice.
+  kTransposed,  // The other one of a matrix. More axes have too many orders to compile for.
+};
+
+struct ViewKernel {
+  Kernel kernel;
+  // It applies if all of these are positive.
+  std::vector<Dim> conditions;
+  SizeGuess guess;
+};
+
+// An axis of the kernel that spans several of an input is split, unless it is one of `unsplit`.
+// Then those must lie together in the view too. Nothing if no view of the kind could.
+std::optional<ViewKernel> ForViews(Kernel kernel, absl::Span<const DenseInput> inputs,
+                                   ViewKind kind, const std::set<AxisId>& unsplit,
+                                   const SizeGuess& guess);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_KERNEL_VIEWS_H_
