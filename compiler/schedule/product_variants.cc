@@ -91,4 +91,22 @@ std::vector<ProductVariant> ChooseVariants(const ProductKernel& form, int64_t bu
   return Pruned(all);
 }
 
+std::optional<ProductVariant> VariantForFewResults(const ProductKernel& form, int64_t bundle) {
+  const Product& product = form.products.front();
+  const Dim& columns = form.kernel.extents[product.columns];
+  const Dim& rows = form.kernel.extents[product.rows];
+  if (!form.IsAlone() || form.Reduces(product) || columns.is_constant() ||
+      !form.BatchSize().is_constant())
+    return std::nullopt;
+  std::vector<ProductVariant> deep = ChunkedVariants(form, bundle, /*tile=*/0);
+  for (ProductVariant& variant : deep) {
+    variant.conditions.insert(variant.conditions.end(), {tuning::kFewResultsSide + 1 - rows,
+                                                         tuning::kFewResultsSide + 1 - columns});
+    variant.columns = tuning::kFewRows;
+    if (!rows.is_constant()) variant.rows = tuning::kFewRows;
+  }
+  deep = Pruned(deep);
+  return deep.empty() ? std::nullopt : std::optional(deep.front());
+}
+
 }  // namespace smelt

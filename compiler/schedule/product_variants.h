@@ -17,6 +17,8 @@ struct ProductVariant {
   Chunks chunks = Chunks::kNone;
   // If the rows are few: how many it is tuned for.
   std::optional<int64_t> rows;
+  // The same for the columns.
+  std::optional<int64_t> columns;
   // Whether each symbolic number of terms is one bundle.
   bool is_shallow = false;
 };
@@ -25,6 +27,10 @@ struct ProductVariant {
 // a `tile` of columns.
 std::vector<ProductVariant> ChooseVariants(const ProductKernel& form, int64_t bundle, int64_t tile,
                                            bool has_packed_constants);
+
+// For symbolic rows and columns that both turn out few, beside many terms: as in the covariance of
+// a few long series. It goes before all others.
+std::optional<ProductVariant> VariantForFewResults(const ProductKernel& form, int64_t bundle);
 
 }  // namespace smelt
 

@@ -38,6 +38,10 @@ class ProductScheduler {
                           RightSide(kernel_, first_, guess_, buffers_).has_constants);
   }
 
+  std::optional<ProductVariant> ForFewResults() const {
+    return VariantForFewResults(form_, bundle_);
+  }
+
   tree::Schedule Transform(const ProductVariant& variant) const {
     Choices choices(kernel_, Strips{form_.rows(), most_rows_}, guess_, machine_);
     ChooseStages(choices, order_);
@@ -110,6 +114,7 @@ class ProductScheduler {
                          .left = LeftSide(kernel, product, guess_),
                          .right = RightSide(kernel, product, guess_, buffers_)};
     ProductSizes sizes = product.Sizes(kernel, guess_);
+    if (variant.columns) sizes.columns = static_cast<double>(*variant.columns);
     std::optional<int> common_panel;
     if (machine_.has_common_panels && choice.right.has_constants)
       common_panel = VectorLanes(kernel, product, machine_) * kCacheLine / machine_.vector_bytes;
@@ -126,7 +131,7 @@ class ProductScheduler {
     choice.packs_right =
         PacksRight(choice.right, std::min(sizes.rows, static_cast<double>(most_rows_)), patch.rows);
     // So few rows read a sheet once, so it is kept small.
-    if (sizes.rows <= tuning::kFewRows && choice.packs_right)
+    if ((sizes.rows <= tuning::kFewRows || variant.columns) && choice.packs_right)
       choice.most_columns = std::max(patch.panel, tree::kWidestSquare);
     // The weights of an attention, which a mask leaves zero.
     const Expr& left = kernel.exprs[choice.left.value];
@@ -206,11 +211,13 @@ std::vector<tree::Schedule> ScheduleProducts(const ProductForms& forms, const Si
                                              const Machine& machine, const Machine& common,
                                              PatternBuffers& buffers) {
   std::vector<tree::Schedule> schedules;
+  const ProductScheduler scheduler(forms.usual, guess, machine, common, buffers);
+  if (const std::optional<ProductVariant> variant = scheduler.ForFewResults())
+    schedules.push_back(scheduler.Transform(*variant));
   if (forms.mirrored) {
     const ProductScheduler mirror(*forms.mirrored, guess, machine, common, buffers);
     schedules.push_back(mirror.Transform(mirror.Variants().front()));
   }
-  const ProductScheduler scheduler(forms.usual, guess, machine, common, buffers);
   for (const ProductVariant& variant : scheduler.Variants())
     schedules.push_back(scheduler.Transform(variant));
   return schedules;

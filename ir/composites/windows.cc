@@ -49,6 +49,11 @@ NodeRef Stretch(NodeRef x, const Shape& shape) {
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Dim size = x.shape()[axis];
     if (size.is_constant() || size == shape[axis]) continue;
+    // It is 0 only where the result is empty too, so the broadcast that follows can take it as 1.
+    if (Max(size, 1) == 1) {
+      x = Pad(x, {axis}, {0}, {1 - size}, int64_t{0});
+      continue;
+    }
     const NodeRef padded = x.maker().Add(OpKind::kPad, {x},
                                          {{Attr::kAxes, Axes{axis}},
                                           {Attr::kAfter, Shape{Max(shape[axis] - size, 0)}},

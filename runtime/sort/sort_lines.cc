@@ -75,17 +75,41 @@ struct Keys {
   int64_t first = 0;
 };
 
+// Each key's place is the number of those before it. Counting them takes no branch, and the
+// compiler does it for all keys at once.
+template <int kMost, typename Key>
+void SortByCounting(Key* keys, int64_t count) {
+  std::array<Key, kMost> given;
+  std::array<Key, kMost> places = {};
+  for (Key i = 0; i < kMost; ++i) given[i] = i < static_cast<Key>(count) ? keys[i] : 0;
+  for (Key other = 0; other < static_cast<Key>(count); ++other) {
+    const Key key = keys[other];
+#pragma GCC unroll 1
+    for (Key i = 0; i < kMost; ++i)
+      places[i] += (key < given[i]) | ((key == given[i]) & (other < i));
+  }
+  for (int64_t i = 0; i < count; ++i) keys[places[i]] = given[i];
+}
+
 template <typename Key>
 HWY_NOINLINE void SortKeys(Key* keys, int64_t count) {
-  constexpr int64_t kMostInserted = 8;
-  if (count > kMostInserted) {
-    using Ascending = hn::detail::TraitsLane<hn::detail::OrderAscending<Key>>;
-    return hn::Sort(hn::SortTag<Key>(), hn::detail::SharedTraits<Ascending>(), keys, count,
-                    static_cast<Key*>(nullptr));
+  constexpr int kMostExchanged = 4;
+  constexpr int kPerVector = HWY_MAX(HWY_LANES(Key), 4);
+  if (count <= kMostExchanged) {
+    for (int64_t i = 1; i < count; ++i) {
+      for (int64_t j = i; j > 0; --j) {
+        const Key low = std::min(keys[j - 1], keys[j]);
+        keys[j] = std::max(keys[j - 1], keys[j]);
+        keys[j - 1] = low;
+      }
+    }
+    return;
   }
-  for (int64_t i = 1; i < count; ++i) {
-    for (int64_t j = i; j > 0 && keys[j] < keys[j - 1]; --j) std::swap(keys[j], keys[j - 1]);
-  }
+  if (count <= kPerVector) return SortByCounting<kPerVector>(keys, count);
+  if (count <= 2 * kPerVector) return SortByCounting<2 * kPerVector>(keys, count);
+  using Ascending = hn::detail::TraitsLane<hn::detail::OrderAscending<Key>>;
+  hn::Sort(hn::SortTag<Key>(), hn::detail::SharedTraits<Ascending>(), keys, count,
+           static_cast<Key*>(nullptr));
 }
 
 // Adds those of the `fresh` keys that lie from `low` to `high`.

@@ -39,7 +39,7 @@ std::vector<double> NearTies(int64_t count, std::mt19937_64& random) {
 
 TEST(SortRoutines, EachGivesThePlacesOfAStableSort) {
   std::mt19937_64 random(1);
-  for (const int64_t count : {1, 9, 300, 5000, 100000}) {
+  for (const int64_t count : {1, 2, 4, 5, 8, 9, 16, 17, 32, 33, 300, 5000, 100000}) {
     const std::vector<double> line = NearTies(count, random);
     for (const int descending : {0, int{kDescending}}) {
       std::vector<int64_t> order(count);

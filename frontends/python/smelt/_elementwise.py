@@ -77,6 +77,29 @@ def _dtypes_for(ufunc: np.ufunc, operands: list[Any]) -> tuple[DType, ...]:
     return dtypes
 
 
+def _is_at_most_one(size: Any) -> bool:
+    if not isinstance(size, Size) or size.expression.isidentifier():
+        return False
+    return node("broadcast_to", False, shape=[f"max({size.expression}, 1)"]).shape == (1,)
+
+
+def _with_first_elements_spread(tensors: list[Tensor]) -> list[Tensor]:
+    """`x[:1]` of a symbolic axis has the size min(n, 1), which no graph op would broadcast."""
+    spread = list(tensors)
+    for back in range(1, max(x.ndim for x in tensors) + 1):
+        sizes = {x.shape[-back] for x in tensors if x.ndim >= back} - {1}
+        short = {size for size in sizes if len(sizes) > 1 and _is_at_most_one(size)}
+        if not short or short == sizes:
+            continue
+        length = next(x.shape[-back] for x in tensors if x.ndim >= back and x.shape[-back] in sizes - short)
+        for i, x in enumerate(spread):
+            if x.ndim >= back and x.shape[-back] in short:
+                shape = list(x.shape)
+                shape[-back] = length
+                spread[i] = node("stretch", x, shape=shape)
+    return spread
+
+
 def elementwise(ufunc: np.ufunc, formula: str | Function) -> Function:
     """`formula` is a graph op, or a function of operands that already have their dtype."""
 
@@ -93,6 +116,7 @@ def elementwise(ufunc: np.ufunc, formula: str | Function) -> Function:
         lifted = lift(operands)
         dtypes = _dtypes_for(ufunc, lifted)
         tensors = [asarray(*pair) for pair in zip(lifted, dtypes, strict=False)]
+        tensors = _with_first_elements_spread(tensors)
         if dtypes[0].kind == "c" and ufunc in ON_COMPLEX:
             result = ON_COMPLEX[ufunc](*tensors)
         elif callable(formula):
@@ -271,7 +295,7 @@ def round(a: Any, decimals: int = 0) -> Tensor:
 def where(condition: Any, x: Any = None, y: Any = None) -> Tensor:
     if x is None and y is None:
         refuse_function("numpy.nonzero")
-    return node("where", asarray(condition, bool), *promote(x, y))
+    return node("where", *_with_first_elements_spread([asarray(condition, bool), *promote(x, y)]))
 
 
 def _bounded(x: Tensor, bound: Any, is_beyond: Function) -> Tensor:

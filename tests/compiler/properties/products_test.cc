@@ -225,6 +225,20 @@ TEST(Convolutions, TakeAnInputWithoutElements) {
   }
 }
 
+TEST(Products, FewResultsOfManyTermsHaveTheBitsOfMany) {
+  const auto program =
+      CompileAndLoad(ParseGraph("a = f32[m,k]; b = f32[n,k]; t = transpose(b); y = matmul(a, t)").value(), {.checked = true}).value();
+  Random random(1);
+  const Tensor a = RandomMatrix(random, 40, 2500);
+  const Tensor b = RandomMatrix(random, 40, 2500);
+  const Tensor all = RunFenced(program, {a, b}).value().front();
+  for (const auto& [rows, columns] : {std::pair(1, 1), {2, 5}, {16, 16}, {17, 3}, {3, 17}}) {
+    const Tensor some =
+        RunFenced(program, {SlicedView(a, 0, 0, rows, 1), SlicedView(b, 0, 0, columns, 1)}, {.threads = 2}).value().front();
+    EXPECT_EQ(FindBitMismatch(SlicedView(SlicedView(all, 0, 0, rows, 1), 1, 0, columns, 1), some), "") << rows << " by " << columns;
+  }
+}
+
 // Their sizes take each variant: few rows, chunks, one bundle and several.
 TEST(Products, ARowHasTheSameBitsInEveryVariant) {
   for (const char* rest : {"", "; l = reduce_logsumexp(y) axes=[1] keep_dims=true"}) {
