@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/lowering/indices.h"
+#include "compiler/maths/byte_quotient.h"
 #include "compiler/maths/elementwise.h"
 #include "compiler/maths/exponential.h"
 
@@ -75,6 +76,10 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
             {ComputeType(expr.dtype), {maths::ExpWithoutOverflow(operands.front().value())}},
             expr.dtype);
       }
+      if (const std::optional<float> divisor = DivisorOfByte(expr)) {
+        if (const auto quotient = maths::ByteQuotient(operands.front().value(), *divisor))
+          return {expr.dtype, {*quotient}};
+      }
       return EmitElementOp(expr.op, expr.attributes, operands);
     case Expr::Kind::kResult:
       return point.results[expr.target][expr.result];
@@ -90,6 +95,17 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
       break;
   }
   return operands.front();
+}
+
+// If it divides a byte by a constant, in f32.
+std::optional<float> Evaluator::DivisorOfByte(const Expr& expr) const {
+  if (expr.op != ElementOp::kDiv || expr.dtype != DType::kF32) return std::nullopt;
+  const Expr& cast = kernel_.exprs[expr.operands.front()];
+  const Expr& divisor = kernel_.exprs[expr.operands.back()];
+  if (divisor.kind != Expr::Kind::kConstant || cast.kind != Expr::Kind::kElement ||
+      cast.op != ElementOp::kCast || ByteSize(kernel_.exprs[cast.operands.front()].dtype) != 1)
+    return std::nullopt;
+  return static_cast<float>(ToDouble(LoadScalar(DType::kF32, divisor.bits.data())));
 }
 
 // A value less its own maximum. It may also be NaN.

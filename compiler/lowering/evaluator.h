@@ -32,6 +32,7 @@ class Evaluator {
  private:
   bool IsReady(const Expr& expr, const Point& point) const;
   Element Compute(const Expr& expr, const Point& point) const;
+  std::optional<float> DivisorOfByte(const Expr& expr) const;
   bool IsAtMostZero(ExprId id) const;
 
   Frame& frame_;

@@ -410,6 +410,27 @@ TEST(Shrinker, CutsAGraphDownToWhatFails) {
   EXPECT_EQ(small.inputs.at(0).shape, Extents({3, 3}));
 }
 
+TEST(Division, OfEachByteByAConstantIsExactlyRounded) {
+  for (const DType dtype : {DType::kU8, DType::kI8}) {
+    const Tensor x = Tensor::Allocate(dtype, {256}).value();
+    for (int byte = 0; byte < 256; ++byte) x.data[byte] = static_cast<std::byte>(byte);
+    for (const char* divisor :
+         {"255", "127.5", "-255", "3", "0.1", "58.395", "1e38", "2e-38", "0"}) {
+      const Graph graph =
+          ParseGraph(absl::StrCat("x = ", Name(dtype), "[256]; f = cast(x) dtype=f32; y = div(f, ",
+                                  divisor, ")"))
+              .value();
+      const Tensor expected = Tensor::Allocate(DType::kF32, {256}).value();
+      for (int i = 0; i < 256; ++i)
+        expected.Set(i, double{static_cast<float>(ToDouble(x.Get(i))) / std::stof(divisor)});
+      EXPECT_EQ(FindBitMismatch(expected,
+                                RunFenced(CompileAndLoad(graph, {}).value(), {x}).value().front()),
+                "")
+          << divisor;
+    }
+  }
+}
+
 // Not every machine can run it, but each can show that it compiles.
 TEST(Avx512, RandomGraphsCompile) {
   for (const uint64_t seed : Seeds(100)) {
