@@ -15,6 +15,7 @@
 #include "absl/strings/str_replace.h"
 #include "frontends/carried_graph.h"
 #include "ir/interpreter/cursor.h"
+#include "ir/tolerance/reference.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
@@ -227,15 +228,23 @@ TEST(Convolutions, TakeAnInputWithoutElements) {
 
 TEST(Products, FewResultsOfManyTermsHaveTheBitsOfMany) {
   const auto program =
-      CompileAndLoad(ParseGraph("a = f32[m,k]; b = f32[n,k]; t = transpose(b); y = matmul(a, t)").value(), {.checked = true}).value();
+      CompileAndLoad(
+          ParseGraph("a = f32[m,k]; b = f32[n,k]; t = transpose(b); y = matmul(a, t)").value(),
+          {.checked = true})
+          .value();
   Random random(1);
   const Tensor a = RandomMatrix(random, 40, 2500);
   const Tensor b = RandomMatrix(random, 40, 2500);
   const Tensor all = RunFenced(program, {a, b}).value().front();
   for (const auto& [rows, columns] : {std::pair(1, 1), {2, 5}, {16, 16}, {17, 3}, {3, 17}}) {
     const Tensor some =
-        RunFenced(program, {SlicedView(a, 0, 0, rows, 1), SlicedView(b, 0, 0, columns, 1)}, {.threads = 2}).value().front();
-    EXPECT_EQ(FindBitMismatch(SlicedView(SlicedView(all, 0, 0, rows, 1), 1, 0, columns, 1), some), "") << rows << " by " << columns;
+        RunFenced(program, {SlicedView(a, 0, 0, rows, 1), SlicedView(b, 0, 0, columns, 1)},
+                  {.threads = 2})
+            .value()
+            .front();
+    EXPECT_EQ(FindBitMismatch(SlicedView(SlicedView(all, 0, 0, rows, 1), 1, 0, columns, 1), some),
+              "")
+        << rows << " by " << columns;
   }
 }
 
