@@ -80,7 +80,8 @@ def _dtypes_for(ufunc: np.ufunc, operands: list[Any]) -> tuple[DType, ...]:
 def _is_at_most_one(size: Any) -> bool:
     if not isinstance(size, Size) or size.expression.isidentifier():
         return False
-    return node("broadcast_to", False, shape=[f"max({size.expression}, 1)"]).shape == (1,)
+    (bound,) = node("broadcast_to", False, shape=[f"max({size.expression}, 1)"]).shape
+    return isinstance(bound, int) and bound == 1
 
 
 def _with_first_elements_spread(tensors: list[Tensor]) -> list[Tensor]:
@@ -91,7 +92,7 @@ def _with_first_elements_spread(tensors: list[Tensor]) -> list[Tensor]:
         short = {size for size in sizes if len(sizes) > 1 and _is_at_most_one(size)}
         if not short or short == sizes:
             continue
-        length = next(x.shape[-back] for x in tensors if x.ndim >= back and x.shape[-back] in sizes - short)
+        length = min(sizes - short, key=repr)
         for i, x in enumerate(spread):
             if x.ndim >= back and x.shape[-back] in short:
                 shape = list(x.shape)
