@@ -5,21 +5,9 @@
 
 namespace smelt {
 
-// Sets each stage's `tile`: where its children would otherwise touch memory in many short runs.
-void ChooseTiles(Choices& choices);
-
-// The bytes that a tile is likely to read in each row of a child.
-double RunOfTile(const Choices& choices, StageId child);
-
-// Once the chunks are chosen: halves the root's tiles while the units are too few to share well.
-void NarrowTilesForThreads(Choices& choices);
-
 // Sets a stage's `blocks` and `total_strands`. A block is as many steps as its reducers stay
 // accurate for.
 void ChooseBlocks(Choices& choices, StageId id);
-
-// Under a tile, cuts a block into as many rows as can be read side by side.
-void ChooseSheaves(Choices& choices, StageId id);
 
 }  // namespace smelt
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "compiler/kernel/products.h"
-#include "compiler/schedule/blocks.h"
+#include "compiler/schedule/tiles.h"
 
 namespace smelt {
 namespace {

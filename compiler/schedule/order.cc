@@ -6,6 +6,7 @@
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/scratch.h"
+#include "compiler/schedule/tiles.h"
 
 namespace smelt {
 namespace {

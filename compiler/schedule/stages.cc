@@ -9,6 +9,7 @@
 #include "compiler/schedule/overlap.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/schedule/strips.h"
+#include "compiler/schedule/tiles.h"
 
 namespace smelt {
 namespace {

@@ -192,8 +192,8 @@ _RULES: dict[str, Rule] = {
     for ops, rule in {
         "reshape squeeze unsqueeze": _reshape,
         "transpose": _transpose,
-        "broadcast_to": lambda s: broadcast_to(
-            s.operands[0].with_rank(len(s.shape)), [s.size, *s.shape]
+        "broadcast_to stretch": lambda s: node(
+            s.op, s.operands[0].with_rank(len(s.shape)), shape=[s.size, *s.shape]
         ),
         "argmax argmin": _arg_extreme,
         "reduce median quantile": lambda s: s.again(*s.aligned(), axes=s.axes()),
@@ -212,7 +212,7 @@ _RULES: dict[str, Rule] = {
         "searchsorted": _searchsorted,
         "convolution": _convolution,
         "grad": _grad,
-        "histogram reduce_grad stretch": _refuse,
+        "histogram reduce_grad": _refuse,
     }.items()
     for op in ops.split()
 }  # fmt: skip

@@ -17,6 +17,7 @@ from ._tensor import (
     as_weak_as,
     asarray,
     common_dtype,
+    is_at_most_one,
     lift,
     node,
     promote,
@@ -77,19 +78,12 @@ def _dtypes_for(ufunc: np.ufunc, operands: list[Any]) -> tuple[DType, ...]:
     return dtypes
 
 
-def _is_at_most_one(size: Any) -> bool:
-    if not isinstance(size, Size) or size.expression.isidentifier():
-        return False
-    (bound,) = node("broadcast_to", False, shape=[f"max({size.expression}, 1)"]).shape
-    return isinstance(bound, int) and bound == 1
-
-
 def _with_first_elements_spread(tensors: list[Tensor]) -> list[Tensor]:
-    """`x[:1]` of a symbolic axis has the size min(n, 1), which no graph op would broadcast."""
+    """The graph's ops broadcast only a fixed size of 1, and `x[:1]` may have a symbolic one."""
     spread = list(tensors)
     for back in range(1, max(x.ndim for x in tensors) + 1):
         sizes = {x.shape[-back] for x in tensors if x.ndim >= back} - {1}
-        short = {size for size in sizes if len(sizes) > 1 and _is_at_most_one(size)}
+        short = {size for size in sizes if len(sizes) > 1 and is_at_most_one(size)}
         if not short or short == sizes:
             continue
         length = min(sizes - short, key=repr)

@@ -419,6 +419,14 @@ def node(op: str, *operands: Any, **attributes: Any) -> Tensor:
     return Tensor(name)
 
 
+def is_at_most_one(size: Any) -> bool:
+    """Whether it is a symbolic size that can only be 0 or 1, such as that of `x[:1]`."""
+    if not isinstance(size, Size) or size.expression.isidentifier():
+        return False
+    (bound,) = node("broadcast_to", False, shape=[f"max({size.expression}, 1)"]).shape
+    return isinstance(bound, int) and bound == 1
+
+
 def _value_of(expression: str) -> Tensor:
     def length(size: str) -> Tensor:
         return node("dim", node("broadcast_to", False, shape=[size]), axis=0)

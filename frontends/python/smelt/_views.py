@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._tensor import VIEWS, Axes, Size, Tensor, asarray, node, promote
+from ._tensor import VIEWS, Axes, Size, Tensor, asarray, is_at_most_one, node, promote
 from ._trace import TraceError
 
 __all__ = [
@@ -22,7 +22,10 @@ def sizes_of(shape: Shape) -> list[Any]:
 
 
 def broadcast_to(array: Any, shape: Shape) -> Tensor:
-    return node("broadcast_to", array, shape=sizes_of(shape))
+    x, sizes = asarray(array), sizes_of(shape)
+    pairs = zip(reversed(x.shape), reversed(sizes), strict=False)
+    stretches = any(is_at_most_one(own) and repr(own) != repr(size) for own, size in pairs)
+    return node("stretch" if stretches else "broadcast_to", x, shape=sizes)
 
 
 def reshape(a: Any, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Tensor:

@@ -122,11 +122,16 @@ def test_a_copy_of_symbolic_size_may_be_assigned_to():
 @pytest.mark.parametrize("shape", [(5, 4), (1, 1), (0, 3), (3, 0)])
 def test_one_row_or_column_of_a_symbolic_axis_broadcasts(shape):
     def relative(x):
-        return np.where(x > x[:1], x / x[:, :1], x[-1:] - x) + x[:1] * x[:, -1:]
+        return (
+            np.where(x > x[:1], x / x[:, :1], x[-1:] - x)
+            + np.broadcast_to(x[:1], x.shape) * x[:, -1:]
+        )
 
     x = np.arange(1.0, 1 + np.prod(shape)).reshape(shape)
     traced = smelt.jit(relative, axes={"x": {0: "n", 1: "m"}})
     assert_allclose(traced(x), relative(x), rtol=1e-15, strict=True)
+    mapped = smelt.jit(smelt.vmap(relative), axes={"x": {1: "n", 2: "m"}})
+    assert_allclose(mapped(np.stack([x, 2 * x])), [relative(x), relative(2 * x)], rtol=1e-15)
 
 
 def test_a_change_of_dtype_or_of_a_container_in_place_warns():
