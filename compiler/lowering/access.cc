@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <set>
 
 #include "compiler/lowering/lane_copy.h"
 
@@ -187,15 +188,29 @@ class Access {
     if (offsets_.varying) return Gather();
     const Spacing spacing = SpacingOf(offsets_.fixed, bytes_);
     if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return LoadRun();
-    if (spacing == Spacing::kFar || mask_) return Gather();
+    if (spacing == Spacing::kFar || (mask_ && !CanMaskSpan())) return Gather();
     return LoadAndPick(offsets_.fixed);
+  }
+
+  // Each element must have one lane at most, whose mask it then takes.
+  bool CanMaskSpan() const {
+    return builder_.target().has_mask_registers &&
+           std::set(offsets_.fixed.begin(), offsets_.fixed.end()).size() == offsets_.fixed.size();
   }
 
   Value LoadAndPick(const std::vector<int64_t>& offsets) const {
     const std::vector<int64_t> elements = Elements(offsets);
     const auto span = static_cast<int>(std::ranges::max(elements)) + 1;
-    return Shuffle(frame_.Load({dtype_, span}, region_, offsets_.base + std::ranges::min(offsets)),
-                   elements);
+    Mask mask;
+    if (mask_) {
+      std::vector<int64_t> owners(span, lanes());
+      for (int lane = 0; lane < lanes(); ++lane) owners[elements[lane]] = lane;
+      const Value none = Splat(builder_.Constant(DType::kBool, int64_t{0}), lanes());
+      mask = Shuffle(Splat(*mask_, lanes()), none, owners);
+    }
+    return Shuffle(
+        frame_.Load({dtype_, span}, region_, offsets_.base + std::ranges::min(offsets), mask),
+        elements);
   }
 
   // Works if the lanes fill a run in some other order.

@@ -145,6 +145,9 @@ class Walker {
       return carried;
     }
     Dim extent = kernel_.extents[steps.axis];
+    if (steps.tail == tree::Tail::kAlone)
+      return step(scope.point.Spread(steps.axis, frame_.Size(0), steps.width, frame_.Size(extent)),
+                  initial);
     if (steps.tail == tree::Tail::kOverrun) extent = CeilDiv(extent, steps.width) * steps.width;
     return ForEachStep(
         frame_, scope.point,

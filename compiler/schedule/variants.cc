@@ -204,8 +204,10 @@ class VariantMaker {
           TransposesRows(usual, id) ? 1 : std::min(lanes.tail_width, machine_.vector_bytes / 4);
       const Choices narrow = Choose(WithoutEmptyStrands(order_, kernel_, length, most),
                                     guess_.Assuming(length, std::max(most / 2, 1), most));
-      if (narrow.Lanes(id) < lanes.width || narrow.stages[id].tile != usual.stages[id].tile)
-        Add(Transform(narrow), length, most);
+      if (narrow.Lanes(id) < lanes.width || narrow.stages[id].tile != usual.stages[id].tile) {
+        schedules_.insert(schedules_.begin(), Transform(narrow));
+        AssumeShort(schedules_.front(), length, most);
+      }
       return;
     }
   }

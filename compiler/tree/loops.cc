@@ -123,4 +123,14 @@ void ShareAmongThreads(Schedule& schedule, Phase& phase, int64_t piece) {
   phase.axis = MakeGrid(schedule, phase.body, piece);
 }
 
+void AssumeShort(Schedule& schedule, const Dim& extent, int most) {
+  schedule.conditions = {most + 1 - extent, extent};
+  for (Node* node : AllOf<Steps>(schedule.phases.front().body)) {
+    Steps& steps = *node->As<Steps>();
+    if (schedule.kernel.extents[steps.axis] == extent && steps.tail == Tail::kExact &&
+        steps.width == steps.tail_width && steps.width >= std::max(most, 2))
+      steps.tail = Tail::kAlone;
+  }
+}
+
 }  // namespace smelt::tree

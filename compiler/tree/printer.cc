@@ -133,6 +133,7 @@ class Line {
     const Dim& extent = kernel_.extents[steps.axis];
     if (IsMultiple(extent, steps.width) || (steps.tail == Tail::kExact && extent.is_constant()))
       return "";
+    if (steps.tail == Tail::kAlone) return ", in one masked step";
     if (steps.tail == Tail::kOverrun) return ", past its end";
     return absl::StrCat(", then ", steps.tail_width, steps.tail_width > 1 ? " masked" : "");
   }

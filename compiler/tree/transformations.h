@@ -1,6 +1,6 @@
 // Functions from tree to tree. Each does what it is told: schedule/ decides what pays, and Verify
-// whether the outcome is legal. They apply in the order of this file, and any but the first and the
-// last may be left out.
+// whether the outcome is legal. They apply in the order of this file, and any but PlainLoops and
+// ShareAmongThreads may be left out.
 
 #ifndef SMELT_COMPILER_TREE_TRANSFORMATIONS_H_
 #define SMELT_COMPILER_TREE_TRANSFORMATIONS_H_
@@ -115,6 +115,10 @@ void CutIntoInnerStrips(Schedule& schedule, AxisId axis, const Dim& length);
 // Makes units of the root's outer loops and of pieces of its innermost, of `piece` points or a
 // step.
 void ShareAmongThreads(Schedule& schedule, Phase& phase, int64_t piece);
+
+// Makes the schedule apply only if `extent` is from 1 to `most`. Each loop over it that has at
+// least so many lanes becomes one masked step.
+void AssumeShort(Schedule& schedule, const Dim& extent, int most);
 
 }  // namespace smelt::tree
 

@@ -37,6 +37,7 @@ enum class Tail : uint8_t {
   kExact,    // One narrower step if the extent is static, or else as the next.
   kMasked,   // Masked steps of Steps::tail_width.
   kOverrun,  // A whole step. The axis has no index there, so only padded buffers can be touched.
+  kAlone,    // There is no other step. The schedule's conditions must keep the axis that short.
 };
 
 // Sweeps a stretch, with `width` points across the lanes in each step.

@@ -66,6 +66,13 @@ class Verifier {
     return at;
   }
 
+  bool IsPositive(const Dim& size) const {
+    return (size - 1).IsNonNegative() ||
+           std::ranges::any_of(schedule_.conditions, [&](const Dim& condition) {
+             return (size - condition).constant().value_or(-1) >= 0;
+           });
+  }
+
   // Only the end of an axis may have a tail.
   absl::Status CheckWholeSteps(const Position& at, AxisId axis, int width) const {
     for (const Dim& length : at.axes[axis].cuts) {
@@ -94,8 +101,10 @@ class Verifier {
     if (steps.width % steps.tail_width != 0)
       return Bug("the tails of i", steps.axis, " are no part of a step");
     const Dim& extent = kernel_.extents[steps.axis];
-    const bool masks =
-        steps.tail == Tail::kMasked || (steps.tail == Tail::kExact && !extent.is_constant());
+    if (steps.tail == Tail::kAlone && !(IsPositive(extent) && IsPositive(steps.width + 1 - extent)))
+      return Bug("i", steps.axis, " may be empty, or longer than its one step");
+    const bool masks = steps.tail == Tail::kMasked || steps.tail == Tail::kAlone ||
+                       (steps.tail == Tail::kExact && !extent.is_constant());
     if (steps.tail_width > 1 && masks && std::exchange(at.is_masked, true))
       return Bug("i", steps.axis, " is masked within masked lanes");
     at.axes[steps.axis].width = steps.width;
@@ -133,13 +142,10 @@ class Verifier {
   }
 
   bool IsOnePiece(const Pieces& pieces, const Position& at) const {
-    const auto is_positive = [&](const Dim& size) {
-      return (size - 1).IsNonNegative() || std::ranges::count(schedule_.conditions, size) > 0;
-    };
     const Dim& extent = kernel_.extents[pieces.axis];
     const std::vector<Dim>& cuts = at.axes[pieces.axis].cuts;
-    return is_positive(extent) &&
-           is_positive(pieces.length + 1 - (cuts.empty() ? extent : cuts.back()));
+    return IsPositive(extent) &&
+           IsPositive(pieces.length + 1 - (cuts.empty() ? extent : cuts.back()));
   }
 
   absl::Status Check(const Pieces& pieces, const Node& node, const Position& outer) {

@@ -60,6 +60,12 @@ TEST_F(CliProfile, OnlyTheElementsThatAreLoadedCountAsMoved) {
       160 + 20 + 160);
 }
 
+TEST_F(CliProfile, AsDeclaredLeavesOutTheCodeForViews) {
+  const std::string command = "smelt compile g.json --emit schedule";
+  EXPECT_TRUE(Mentions(Output(command), {"for a view"}));
+  EXPECT_FALSE(Mentions(Output(command + " --as-declared"), {"for a view"}));
+}
+
 TEST_F(CliProfile, CompileSaysWhyFusionStopped) {
   EXPECT_TRUE(Mentions(
       Output("smelt compile g.json"),

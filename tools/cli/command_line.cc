@@ -217,6 +217,8 @@ class Parser {
     AddPairs(command, "--typical", typical_sizes_, "NAME=N",
              "Tune the code for this size of a symbol");
     command->add_flag("--no-fusion", options_.unfused, "Compute each node on its own");
+    command->add_flag("--as-declared", options_.as_declared,
+                      "Compile sooner, and copy inputs in other layouts");
     command->add_flag("--checked", options_.checked, "Test each load and store against its buffer");
     command->add_option("--threads", threads_, "Default: the cores that this process may use")
         ->type_name("N");

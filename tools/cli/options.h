@@ -42,6 +42,7 @@ struct Options {
   std::optional<std::string> output_folder;
   std::optional<smelt_level> emit;
   bool unfused = false;
+  bool as_declared = false;
   // The symbol along which `run` takes its inputs in chunks.
   std::optional<std::string> streamed;
   bool verify = false;

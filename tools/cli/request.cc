@@ -16,7 +16,8 @@ Request::Request(const Job& job, const Options& options, const SymbolValues& fix
                        .device = job.device == Device::kCuda ? SMELT_DEVICE_CUDA : SMELT_DEVICE_CPU,
                        .checked = options.checked ? 1 : 0,
                        .cache = options.cache ? options.cache->c_str() : nullptr,
-                       .unfused = options.unfused ? 1 : 0} {}
+                       .unfused = options.unfused ? 1 : 0,
+                       .as_declared = options.as_declared ? 1 : 0} {}
 
 absl::StatusOr<SymbolValues> Request::FixedSizes(const Job& job, const Options& options,
                                                  const SymbolValues& sizes) {

@@ -117,6 +117,7 @@ def load(
     outputs: str | Iterable[str] = (),
     cache: PathLike | None = None,
     timeout: float | None = None,
+    as_declared: bool = False,
 ) -> Program:
     """Compiles a JSON graph or an ONNX model, or loads the code in a file that ends in .smelt.
 
@@ -128,7 +129,7 @@ def load(
     one. `typical_sizes` tunes the code for these sizes of its symbols, as in {"batch": 1}.
     `outputs` names any values to give in place of the graph's own outputs. `cache` is a folder that
     keeps compiled programs for the next load. After `timeout` seconds, compiling gives up with
-    TimeoutError.
+    TimeoutError. `as_declared` compiles sooner, and copies any input that does not lie as declared.
     """
     deadline_ns = (
         0 if timeout is None else max(1, time.monotonic_ns() + int(min(timeout, 1e9) * 1e9))
@@ -157,4 +158,4 @@ def load(
     for symbol, size in (typical_sizes or {}).items():
         graph.set_typical_size(symbol, operator.index(size))
     graph.is_last_use = True
-    return Program(graph, threads, cpu, gpu, checked, (), cache, deadline_ns)
+    return Program(graph, threads, cpu, gpu, checked, (), cache, deadline_ns, bool(as_declared))

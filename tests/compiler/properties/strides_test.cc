@@ -102,6 +102,21 @@ TEST(Strides, ShortStepsReadNothingBeyondTheirEnds) {
   }
 }
 
+TEST(Strides, MaskedStepsOfASliceReadNothingBeyondIt) {
+  for (const int step : {-1, 2, -3}) {
+    const Graph graph =
+        ParseGraph(absl::StrCat("x = f32[n]; s = slice(x) step=", step, "; y = neg(s)")).value();
+    const auto program = CompileAndLoad(graph, {}).value();
+    for (const auto& [count, edge] :
+         {std::pair(1, Edge::kStart), {5, Edge::kEnd}, {70, Edge::kStart}, {70, Edge::kEnd}}) {
+      const Tensor x = SmoothValues({count});
+      EXPECT_EQ(FindMismatch(References(graph, {x}).value().front(),
+                             RunFenced(program, {x}, {.edge = edge}).value().front()),
+                "");
+    }
+  }
+}
+
 TEST(Strides, AViewThatOverlapsItselfIsNotCopied) {
   const auto program = CompileAndLoad(StridedGraph("x = f32[n,m]; y = reduce_sum(x)"), {}).value();
   Tensor windows = SmoothValues({1000, 100});

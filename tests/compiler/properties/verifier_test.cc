@@ -167,6 +167,16 @@ TEST(ScheduleVerifier, RefusesAProductThatIsFinishedAfterOneBundleOfSeveral) {
   }
 }
 
+TEST(ScheduleVerifier, RefusesOneStepForAnAxisThatMayBeEmptyOrLonger) {
+  const Schedule narrow = ScheduleOf("x = f32[n,m]; w = f32[m]; y = mul(x, w)");
+  ASSERT_EQ(narrow.conditions.size(), 2);
+  for (size_t widened = 0; widened < 2; ++widened) {
+    Schedule wider = narrow;
+    wider.conditions[widened] += 1;
+    ExpectRefused(wider, "may be empty, or longer than its one step");
+  }
+}
+
 TEST(ScheduleVerifier, TakesStagesOfAnyDepth) {
   constexpr int kDepth = 5;
   Kernel kernel{.extents = std::vector<Dim>(kDepth + 1, 19)};
