@@ -159,7 +159,9 @@ State Accumulators::Identity(const std::vector<StatePart>& parts, int lanes) con
 // several axes whole steps follow them. Of the lanes that an outer stage masks, only the first is
 // sure.
 int Accumulators::TypicalLane(const Point& point, int lanes) const {
-  if (kernel_.stages[stage_].axes.size() == 1 || lanes < point.lanes()) return 0;
+  const std::vector<AxisId>& axes = kernel_.stages[stage_].axes;
+  if (axes.size() == 1 || lanes < point.lanes() || IsMultiple(kernel_.extents[axes.back()], lanes))
+    return 0;
   return point.lanes() - (point.active_lanes ? point.masked_lanes : 1);
 }
 

@@ -40,11 +40,6 @@ struct Moments {
   }
 };
 
-// A block moves its pivot to the mean so far at these counts, and starts it at its first element.
-// So the squares about the pivot are at most 4 times those about the mean, whichever element comes
-// first, and twice when there are many.
-constexpr int64_t kRecentringCounts = 4 | 16 | 32;
-
 // Exact for a power of two, and otherwise up to an eighth too large. A division takes far longer.
 Value RoughInverse(Value count) {
   return maths::FromBits((2 * maths::BitsOf(1, count)) - maths::Bits(count));
@@ -81,9 +76,12 @@ class VarianceReducer : public Reducer {
   }
 
  private:
+  // A block starts its pivot at its first element, and moves it to the mean so far after 2, 8 and
+  // 32. So the squares about the pivot are at most 4 times those about the mean, whichever element
+  // comes first, and twice in a whole block. No other count has only the bits that these have.
   static Value IsDue(Value count) {
-    const Value number = Convert(count, DType::kI32);
-    return Eq(number & ((number - 1) | ~kRecentringCounts), 0);
+    const auto bits = [&](double due) { return maths::BitsOf(due, count); };
+    return Eq(maths::Bits(count) & ~(bits(2) | bits(8) | bits(32)), 0);
   }
 
   // After an overflow the pivot stays, or the squares would turn from infinite to NaN.
