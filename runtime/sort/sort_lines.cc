@@ -86,7 +86,7 @@ void SortByCounting(Key* keys, int64_t count) {
     const Key key = keys[other];
 #pragma GCC unroll 1
     for (Key i = 0; i < kMost; ++i)
-      places[i] += (key < given[i]) | ((key == given[i]) & (other < i));
+      places[i] += Key{key < given[i]} | (Key{key == given[i]} & Key{other < i});
   }
   for (int64_t i = 0; i < count; ++i) keys[places[i]] = given[i];
 }
