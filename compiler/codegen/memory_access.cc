@@ -51,7 +51,11 @@ void MemoryAccess::Store(llvm::Value* value, llvm::Value* pointer, llvm::Value* 
   } else if (mask == nullptr) {
     ir_.CreateAlignedStore(value, pointer, kUnaligned);
   } else if (HasMaskedAccess(type)) {
-    ir_.CreateMaskedStore(AsVector(ir_, value), pointer, kUnaligned, OpaqueMask(mask, type));
+    // LLVM 22 folds a truncation into the store. If it then finds that only one lane is set, it
+    // stores that element untruncated, over its neighbours.
+    const bool may_fold = target_.has_mask_registers && type->isIntOrIntVectorTy();
+    ir_.CreateMaskedStore(may_fold ? KeepFromFolding(AsVector(ir_, value)) : AsVector(ir_, value),
+                          pointer, kUnaligned, OpaqueMask(mask, type));
   } else if (llvm::Type* words = AsWords(type)) {
     const SplitMask split = Split(mask, type, words);
     Store(ir_.CreateBitCast(value, words), pointer, split.words);

@@ -431,6 +431,21 @@ TEST(Division, OfEachByteByAConstantIsExactlyRounded) {
   }
 }
 
+TEST(Avx512, ANarrowedLastElementIsStoredNarrow) {
+  for (const char* dtype : {"bf16", "i32", "i16", "u8"}) {
+    for (const char* shape : {"[5,9]", "[5,17]"}) {
+      const Example example = {
+          .graph = ParseGraph(absl::StrCat("x = i64", shape,
+                                           "; s = scan_sum(x) axis=1; y = cast(s) dtype=", dtype))
+                       .value(),
+          .inputs = {
+              Tensor::CopyOf(ParseTensor(absl::StrCat("i64", shape, "{3}")), Layout::kRowMajor)
+                  .value()}};
+      EXPECT_EQ(FindMiscompile(example, {.cpu = "x86-64-v4"}), "") << dtype << shape;
+    }
+  }
+}
+
 // Not every machine can run it, but each can show that it compiles.
 TEST(Avx512, RandomGraphsCompile) {
   for (const uint64_t seed : Seeds(100)) {
