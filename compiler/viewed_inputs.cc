@@ -25,7 +25,7 @@ std::vector<DenseInput> InputsWorthViews(const Graph& graph, const FusedGraph& f
     const bool is_large = ElementCount(input.type.shape).constant().value_or(INT64_MAX) >=
                               target.machine.thresholds.small_kernel &&
                           guess(ByteSize(input.type)) >= tuning::kLeastViewShare * moved;
-    if (is_large && port.layout != Layout::kStrided && input.LongAxes().size() > 1 &&
+    if (is_large && port.layout != Layout::kStrided && LongAxes(input.type.shape).size() > 1 &&
         std::ranges::count(graph.outputs, position, &GraphOutput::alias) == 0 &&
         std::ranges::all_of(fused.kernels, can_take_view))
       inputs.push_back(input);

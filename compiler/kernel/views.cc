@@ -17,13 +17,19 @@ struct Part {
   Dim step = 1;
 };
 
+std::vector<int> AxesFromContiguous(const DenseInput& input) {
+  std::vector<int> axes = LongAxes(input.type.shape);
+  if (input.layout == Layout::kRowMajor) std::ranges::reverse(axes);
+  return axes;
+}
+
 // Nothing unless the load's axes number the input's elements, as digits do.
 std::optional<std::vector<Part>> PartsOf(const Kernel& kernel, const Expr& load,
                                          const DenseInput& input) {
   if (!load.operands.empty() || !load.position.loaded.empty() || load.position.offset != 0)
     return std::nullopt;
   const Shape& shape = input.type.shape;
-  const std::vector<int> axes = input.LongAxes();
+  const std::vector<int> axes = AxesFromContiguous(input);
   Affine::Terms terms = load.position.axes;
   std::vector<Part> parts;
   Dim stride = ByteSize(input.type.dtype);
@@ -90,7 +96,7 @@ void SplitParts(Kernel& kernel, ExprId load, const DenseInput& input,
 // Gives the input's loads the view's strides. It fails if only dense data would have them.
 bool ReadAsView(const DenseInput& input, ViewKind kind, ViewKernel& view) {
   const Shape& shape = input.type.shape;
-  std::vector<int> axes = input.LongAxes();
+  std::vector<int> axes = AxesFromContiguous(input);
   if (kind == ViewKind::kTransposed) {
     if (axes.size() != 2) return false;
     std::ranges::reverse(axes);
@@ -129,12 +135,11 @@ bool ReadAsView(const DenseInput& input, ViewKind kind, ViewKernel& view) {
 
 }  // namespace
 
-std::vector<int> DenseInput::LongAxes() const {
+std::vector<int> LongAxes(const Shape& shape) {
   std::vector<int> axes;
-  for (int axis = 0; axis < type.rank(); ++axis) {
-    if (type.shape[axis] != 1) axes.push_back(axis);
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] != 1) axes.push_back(axis);
   }
-  if (layout == Layout::kRowMajor) std::ranges::reverse(axes);
   return axes;
 }
 

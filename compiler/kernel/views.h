@@ -17,15 +17,15 @@
 
 namespace smelt {
 
+// Those that are not of size 1. The stride of any other plays no part.
+std::vector<int> LongAxes(const Shape& shape);
+
 struct DenseInput {
   // Its positions in Graph::inputs and in the kernel's buffers.
   int input;
   int buffer;
   TensorType type;
   Layout layout;
-
-  // Those that are not of size 1, from the contiguous one on.
-  std::vector<int> LongAxes() const;
 
   friend bool operator==(const DenseInput&, const DenseInput&) = default;
 };

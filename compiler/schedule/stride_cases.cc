@@ -4,17 +4,10 @@
 #include <optional>
 #include <set>
 
+#include "compiler/kernel/views.h"
+
 namespace smelt {
 namespace {
-
-// The stride of any other plays no part.
-std::vector<int> LongAxes(const Shape& shape) {
-  std::vector<int> axes;
-  for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    if (shape[axis] != 1) axes.push_back(axis);
-  }
-  return axes;
-}
 
 // Outermost first. Each case costs compile time, and these are what transposes usually give: the
 // reverse, or one axis moved inside.

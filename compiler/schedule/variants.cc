@@ -104,14 +104,14 @@ class VariantMaker {
         ordered.insert(kernel_.stages[id].axes.begin(), kernel_.stages[id].axes.end());
     }
     const std::optional<Dim> length = SymbolicRowLength(kernel_);
+    const bool short_rows_have_own_order = length && OrderOfShortRows(*length);
     for (const ViewKind kind : {ViewKind::kSliced, ViewKind::kTransposed}) {
       std::optional<ViewKernel> view = ForViews(unstripped_, inputs, kind, ordered, guess_);
       if (!view) continue;
       std::optional<tree::Schedule> schedule =
           FollowMemory(std::move(view->kernel), view->guess, inputs.front().buffer);
       if (!schedule) continue;
-      if (length && OrderOfShortRows(*length))
-        view->conditions.push_back(*length - tuning::kLongestShortRow);
+      if (short_rows_have_own_order) view->conditions.push_back(*length - tuning::kLongestShortRow);
       schedule->conditions = view->conditions;
       schedules_.push_back(*std::move(schedule));
     }
