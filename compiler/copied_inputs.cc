@@ -42,11 +42,7 @@ Variant AfterCopy(Variant usual, const Phase& copy, const StrideCase& own, int b
     for (Dim& size : phase.sizes) size = size.Replace(replacement);
   }
   usual.phases.insert(usual.phases.begin(), copy);
-  // The copy of a view that overlaps itself could be far larger than its memory.
-  Dim span = ByteSize(own.type.dtype);
-  for (int axis = 0; axis < own.type.rank(); ++axis)
-    span += StrideSymbol(own.input, axis) * (own.type.shape[axis] - 1);
-  usual.condition = Min(usual.condition, span + 1 - ByteSize(own.type));
+  usual.condition = Min(usual.condition, own.FitsItsMemory());
   for (const Dim& condition : own.conditions) usual.condition = Min(usual.condition, condition);
   usual.schedule = "a copy of the input, then " + usual.schedule;
   return usual;

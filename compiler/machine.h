@@ -73,6 +73,12 @@ struct Thresholds {
   // of the input.
   int64_t elements_per_partial_byte = 32;
 
+  // Stored blocks.
+  // A block with fewer elements for each number in its state is not worth storing.
+  int64_t points_per_stored_part = 2;
+  // The blocks of each strand that one unit computes. Set by variances of permuted inputs.
+  int64_t stored_tile_lanes = 1024;
+
   // The most steps in a block. Each reducer has a bound of its own too.
   int64_t block_steps = INT32_MAX;
   // The longest symbolic row that has a variant of its own, with values kept in scratch.
@@ -198,6 +204,8 @@ inline constexpr double kMinReuse = 4;
 inline constexpr double kWideSide = 16;
 // An axis shorter than this gives too little reuse, or fills too few lanes.
 inline constexpr double kMinExtent = 4;
+// A longer reduction hides the cost of storing its results one by one.
+inline constexpr double kMostPointsOfTransposedResult = 32;
 // Of a patch outside a product. With two vectors in each, they keep two multiply-add units busy.
 inline constexpr int kPatchRows = 4;
 
@@ -365,8 +373,12 @@ inline constexpr double kMostPrefetchedBytes = kSecondLevelCacheBytes / 4.0;
 inline constexpr int64_t kMostLinesPerBlock = 20;
 // More prefetches in a row would wait for each other.
 inline constexpr int64_t kMostLinesPerPatch = 40;
+// Where blocks are stored, and memory is read in runs that may have gaps between them.
+inline constexpr int64_t kDistanceOverRuns = 2048;
 // Along each row of a swath.
 inline constexpr int64_t kDistanceInSwath = 1024;
+// So few rows take a step or two. The next ones to fetch are those of the loop around them.
+inline constexpr int64_t kFewTransposedRows = 128;
 // For rows without gaps, as they are transposed.
 inline constexpr int64_t kDistanceTransposed = 8192;
 

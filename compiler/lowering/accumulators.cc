@@ -28,6 +28,7 @@ Item SliceItem(Item item, int first, int count) {
   item.element.parts = SliceState(item.element.parts, first, count);
   if (item.factor) item.factor = SomeLanes(*item.factor, first, count);
   if (item.index) item.index = SomeLanes(*item.index, first, count);
+  if (item.mask) item.mask = SomeLanes(*item.mask, first, count);
   return item;
 }
 
@@ -72,23 +73,24 @@ State Accumulators::Update(const State& block, const Point& point, Value origin,
   const std::vector<State> states = Split(block, &Reducer::Traits::narrow);
   State next;
   for (size_t member = 0; member < states.size(); ++member) {
-    std::optional<Value> mask = active;
+    State state = states[member];
+    Item all = ItemAt(member, point, origin);
+    all.mask = active;
     if (const std::optional<ExprId> own = kernel_.reductions[ids_[member]].mask) {
       const Value is_in_group = point.values[*own]->value();
-      mask = mask ? *mask & is_in_group : is_in_group;
+      all.mask = active ? *active & is_in_group : is_in_group;
+    } else {
+      const bool is_tail = active || point.lanes() < state.front().lanes();
+      all.pace = is_tail || FollowsTails(point) ? Pace::kStaggered : Pace::kEven;
     }
-    const Item all = ItemAt(member, point, origin);
-    State state = states[member];
     const int lanes = std::min(point.lanes(), state.front().lanes());
     for (int first = 0; first < point.lanes(); first += lanes) {
       const State before = SliceState(state, 0, lanes);
-      Item item = SliceItem(all, first, lanes);
-      if (!mask && lanes == state.front().lanes()) item.typical_lane = TypicalLane(point, lanes);
+      const Item item = SliceItem(all, first, lanes);
       const State after = reducers_[member]->Update(before, item);
       for (size_t part = 0; part < after.size(); ++part) {
         state[part] = WithFirstLanes(
-            state[part],
-            mask ? Select(SomeLanes(*mask, first, lanes), after[part], before[part]) : after[part]);
+            state[part], item.mask ? Select(*item.mask, after[part], before[part]) : after[part]);
       }
     }
     Append(next, state);
@@ -155,14 +157,13 @@ State Accumulators::Identity(const std::vector<StatePart>& parts, int lanes) con
   return state;
 }
 
-// The first lane is the quickest to read. But tails go to the first lanes, and in a sweep of
-// several axes whole steps follow them. Of the lanes that an outer stage masks, only the first is
-// sure.
-int Accumulators::TypicalLane(const Point& point, int lanes) const {
+// In a sweep of several axes, whole steps follow the tail of an inner one.
+bool Accumulators::FollowsTails(const Point& point) const {
   const std::vector<AxisId>& axes = kernel_.stages[stage_].axes;
-  if (axes.size() == 1 || lanes < point.lanes() || IsMultiple(kernel_.extents[axes.back()], lanes))
-    return 0;
-  return point.lanes() - (point.active_lanes ? point.masked_lanes : 1);
+  return std::ranges::any_of(point.pattern.sides(), [&](const LanePattern::Side& side) {
+    return std::ranges::count(axes, side.axis) > 0 && side.axis != axes.front() &&
+           !IsMultiple(kernel_.extents[side.axis], side.count);
+  });
 }
 
 Item Accumulators::ItemAt(size_t member, const Point& point, Value origin) const {

@@ -54,7 +54,7 @@ class Accumulators {
 
   State MergeAt(Level level, const State& a, const State& b) const;
   State Identity(const std::vector<StatePart>& parts, int lanes) const;
-  int TypicalLane(const Point& point, int lanes) const;
+  bool FollowsTails(const Point& point) const;
   Item ItemAt(size_t member, const Point& point, loops::Value origin) const;
   std::vector<State> Split(const State& all, Level level) const;
 

@@ -72,6 +72,8 @@ class Walker {
       own.changed_accumulators = {update->slot.accumulator};
     if (const auto* merge = node.As<tree::Merge>())
       own.changed_accumulators = {merge->into.accumulator};
+    if (const auto* move = node.As<tree::Move>())
+      own.changed_accumulators = {move->into.accumulator};
     if (const auto* fill = node.As<tree::Fill>()) own.filled_rows = {fill->site.buffer};
     if (const auto* copy = node.As<tree::Transposition>())
       own.filled_rows = {copy->in_scratch.buffer};
@@ -210,6 +212,7 @@ class Walker {
             is_full ? pieces.length.constant() : std::nullopt,
             granule};
         if (pieces.start) inner.point.indices[*pieces.start] = begin;
+        if (pieces.number) inner.point.indices[*pieces.number] = (begin - range.begin) / length;
         return round(std::move(inner), carried);
       };
       const bool peels = pieces.peels_tail && !is_always_full;

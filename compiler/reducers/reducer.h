@@ -24,14 +24,22 @@ struct StatePart {
   Scalar identity;
 };
 
+// How the lanes of a state compare in the elements that they have taken. It changes no result.
+enum class Pace : uint8_t {
+  kEven,
+  kStaggered,  // Some have sat out the tail of an axis.
+  kFree,       // The data decide.
+};
+
 // What one step feeds to a reducer.
 struct Item {
   Element element;
   std::optional<loops::Value> factor;
   // Of the type that the reducer asks for, counted from the origin of the block.
   std::optional<loops::Value> index;
-  // If every lane of the state takes an element: one that has taken part in such steps alone.
-  std::optional<int> typical_lane;
+  // If present, the other lanes keep their state, whatever the reducer gives them.
+  std::optional<loops::Value> mask;
+  Pace pace = Pace::kFree;
 };
 
 // A float block of this many steps, folded, stays within the promised error of a sum.

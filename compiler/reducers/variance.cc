@@ -56,13 +56,7 @@ class VarianceReducer : public Reducer {
 
   State Update(const State& narrow, const Item& item) const final {
     const Value x = Convert(item.element.value(), accumulator());
-    const auto recentre = [&] { return Recentred(Moments::Of(narrow), x); };
-    // Where lanes sit steps out, each would be due at another, so all move at every step.
-    const Moments old = Moments::Of(
-        item.typical_lane
-            ? x.builder().IfRarely(IsDue(Slice(Moments::Of(narrow).count, *item.typical_lane, 1)),
-                                   recentre, narrow)
-            : recentre());
+    const Moments old = Moments::Of(RecentredWhereDue(narrow, x, item));
     const Value offset = MulAdd(x, kScale, -old.pivot);
     return {old.count + 1, old.pivot, old.sum + offset, MulAdd(offset, offset, old.squares)};
   }
@@ -89,6 +83,23 @@ class VarianceReducer : public Reducer {
     const Value mean =
         Select(Eq(old.count, 0), next * kScale, old.pivot + (old.sum * RoughInverse(old.count)));
     return old.About(Select(old.squares < kInfinity, mean, old.pivot)).state();
+  }
+
+  // Only a lane's own count decides, so that it gets the same bits beside any others.
+  static State RecentredWhereDue(const State& narrow, Value next, const Item& item) {
+    const Moments old = Moments::Of(narrow);
+    const auto all = [&] { return Recentred(old, next); };
+    if (item.pace == Pace::kEven)
+      return next.builder().IfRarely(IsDue(Slice(old.count, 0, 1)), all, narrow);
+    const Value is_due = item.mask ? IsDue(old.count) & *item.mask : IsDue(old.count);
+    const auto some = [&] {
+      State state = all();
+      for (size_t part = 1; part < state.size(); ++part)
+        state[part] = Select(is_due, state[part], narrow[part]);
+      return state;
+    };
+    return item.pace == Pace::kFree ? some()
+                                    : next.builder().IfRarely(AnyLane(is_due), some, narrow);
   }
 
   DType accumulator() const { return traits().narrow.front().dtype; }

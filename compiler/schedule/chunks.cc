@@ -25,11 +25,14 @@ Dim PointsBelow(const Kernel& kernel, StageId stage) {
 }
 
 // How many rows one unit has, and how many such units there are. A symbolic kept size must not
-// matter, so it counts as 1.
+// matter, so it counts as 1, or as one step if it has the lanes.
 std::pair<double, double> UnitsOfRows(const Choices& choices) {
   double rows = 1;
   for (AxisId axis : choices.kernel.root().axes)
     rows *= static_cast<double>(choices.kernel.extents[axis].constant().value_or(1));
+  const bool has_open_lanes = choices.stages[kRoot].lanes.width > 1 &&
+                              !choices.kernel.extents[choices.LoopAxes(kRoot).back()].is_constant();
+  if (has_open_lanes) rows *= choices.stages[kRoot].lanes.width;
   const double unit_rows =
       std::clamp(static_cast<double>(std::max<int64_t>(
                      choices.stages[kRoot].tile * choices.FlatLanes(kRoot), choices.Lanes(kRoot))),

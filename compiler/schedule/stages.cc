@@ -54,17 +54,21 @@ void ChooseStages(Choices& choices, const Order& order) {
 
 bool ChooseSwaths(Choices& choices, const Order& order) {
   const Kernel& kernel = choices.kernel;
-  if (kernel.stages.size() != 2 || kernel.root().axes.empty() || !kernel.row_buffers.empty() ||
-      !kernel.stages.back().stores.empty() || kernel.stages.back().axes.size() != 1)
-    return false;
   const std::optional<StageOrder>& own = order.stages.back();
-  if (!own || own->flat || own->strands > 1 || own->blocks.size() != 1) return false;
+  if (kernel.stages.size() != 2 || !kernel.row_buffers.empty() ||
+      !kernel.stages.back().stores.empty() || !own || own->strands > 1 || own->blocks.size() != 1 ||
+      kernel.stages.back().axes.size() != (own->flat ? 2 : 1) ||
+      (!own->flat && kernel.root().axes.empty()))
+    return false;
   const std::optional<int64_t> block = own->blocks.front().second.constant();
   if (!block || tuning::kSwathLength % *block != 0) return false;
   const int lanes =
       choices.machine.vector_bytes / std::max(choices.work.stages.back().widest_bytes, 4);
-  choices.stages[kRoot] = {.lanes = {.width = lanes, .tail_width = lanes}};
-  choices.stages.back() = {.blocks = own->blocks, .swath = tuning::kSwathLength};
+  if (!own->flat) choices.stages[kRoot] = {.lanes = {.width = lanes, .tail_width = lanes}};
+  choices.stages.back() = {.lanes = {.flat = own->flat},
+                           .blocks = own->blocks,
+                           .total_strands = own->total_strands,
+                           .swath = tuning::kSwathLength};
   choices.chunks = ChunksOf(order, choices);
   return true;
 }

@@ -13,7 +13,8 @@ namespace smelt {
 void ChooseStages(Choices& choices, const Order& order);
 
 // In place of that, for a lone reduction whose order has one strand along a contiguous axis: lanes
-// go across the rows, which are transposed in swaths. False if the kernel is of another kind.
+// go across the rows or a flat axis, which are transposed in swaths. False if the kernel is of
+// another kind.
 bool ChooseSwaths(Choices& choices, const Order& order);
 
 // These apply what was chosen, in this order: kept values, lanes and transpositions, and then

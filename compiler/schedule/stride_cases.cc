@@ -78,6 +78,13 @@ Kernel StrideCase::Apply(Kernel kernel) const {
   return kernel;
 }
 
+Dim StrideCase::FitsItsMemory() const {
+  Dim span = ByteSize(type.dtype);
+  for (int axis = 0; axis < type.rank(); ++axis)
+    span += StrideSymbol(input, axis) * (type.shape[axis] - 1);
+  return span + 1 - ByteSize(type);
+}
+
 std::vector<StrideCase> StrideCases(const Graph& graph, const Kernel& kernel,
                                     const SizeGuess& guess, const Thresholds& thresholds) {
   std::vector<StrideCase> cases;

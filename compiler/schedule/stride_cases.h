@@ -26,6 +26,9 @@ struct StrideCase {
 
   // The kernel, with those strides.
   Kernel Apply(Kernel kernel) const;
+  // Positive unless the input overlaps itself. What is stored for each of its elements could then
+  // be far larger than its memory.
+  Dim FitsItsMemory() const;
 };
 
 // For the largest input that the kernel reads most of, if it is large and all its strides are open.

@@ -79,25 +79,60 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
   return std::nullopt;
 }
 
+// The axis along which a short reduction's results are contiguous, if its elements are not.
+std::optional<AxisId> AxisOfResults(const Kernel& kernel, const SizeGuess& guess) {
+  const std::vector<AxisId>& axes = kernel.root().axes;
+  const auto is_long = [&](AxisId axis) {
+    return guess(kernel.extents[axis]) >= tuning::kWideSide;
+  };
+  const bool has_lanes = std::ranges::any_of(kernel.exprs, [&](const Expr& load) {
+    return load.kind == Expr::Kind::kLoad && load.position.Uses(kernel.stages.back().axes.back()) &&
+           guess(load.position.Stride(axes.back())) == ByteSize(load.dtype);
+  });
+  if (!has_lanes || !is_long(axes.back()) ||
+      guess(kernel.PointCount(kernel.stages.back().axes)) > tuning::kMostPointsOfTransposedResult)
+    return std::nullopt;
+  for (const Store& store : kernel.root().stores) {
+    for (const auto& [axis, stride] : store.site.position.axes) {
+      if (axis != axes.back() && stride == ByteSize(kernel.exprs[store.value].dtype) &&
+          is_long(axis))
+        return axis;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess, int64_t length) {
+  if (kernel.stages.size() == 1) {
+    const std::optional<AxisId> axis = AxisOfTransposition(kernel, guess);
+    return axis ? std::optional(Strips{*axis, length}) : std::nullopt;
+  }
+  if (!kernel.stages.back().stores.empty()) return std::nullopt;
+  if (const std::optional<AxisId> axis = AxisOfReuse(kernel, guess)) return Strips{*axis, length};
+  const std::optional<AxisId> axis = AxisOfResults(kernel, guess);
+  if (!axis) return std::nullopt;
+  // It reads as many runs of memory at once as a transposing copy does.
+  const double points = std::max(1.0, guess(kernel.PointCount(kernel.stages.back().axes)));
+  return Strips{*axis,
+                std::max<int64_t>(1, static_cast<int64_t>(static_cast<double>(length) / points))};
+}
+
 }  // namespace
 
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
                                      const Thresholds& thresholds) {
   if (kernel.root().axes.size() < 2 || kernel.stages.size() > 2 || kernel.HasColumnReductions())
     return std::nullopt;
-  const bool is_elementwise = kernel.stages.size() == 1;
-  if (!is_elementwise && !kernel.stages.back().stores.empty()) return std::nullopt;
-  const std::optional<AxisId> axis =
-      is_elementwise ? AxisOfTransposition(kernel, guess) : AxisOfReuse(kernel, guess);
-  if (!axis) return std::nullopt;
+  const std::optional<Strips> strips = ChooseStrips(kernel, guess, thresholds.strip_length);
+  if (!strips) return std::nullopt;
 
   Stage& root = kernel.stages[kRoot];
-  Stage strip{.axes = {*axis}, .stores = std::exchange(root.stores, {})};
-  if (!is_elementwise) strip.children = {2};
-  std::erase(root.axes, *axis);
+  Stage strip{.axes = {strips->axis}, .stores = std::exchange(root.stores, {})};
+  if (kernel.stages.size() == 2) strip.children = {2};
+  std::erase(root.axes, strips->axis);
   root.children = {1};
   kernel.stages.insert(kernel.stages.begin() + 1, std::move(strip));
-  return Strips{*axis, thresholds.strip_length};
+  return strips;
 }
 
 void RoundStripsToSteps(Choices& choices) {

@@ -18,14 +18,8 @@ int64_t PieceOfRow(const Choices& choices) {
   return extent <= tuning::kMaxWholeRow ? extent : 1;
 }
 
-}  // namespace
-
-tree::Schedule Transform(const Choices& choices) {
-  tree::Schedule schedule = tree::PlainLoops(choices.kernel);
-  if (choices.strips) CutIntoStrips(schedule, choices.strips->axis, choices.strips->length);
-  DealToLanes(choices, schedule);
-  AddCacheHints(choices, schedule);
-  CutSweeps(choices, schedule);
+// Cuts chunks, and shares each phase among the threads.
+void MakePhases(const Choices& choices, tree::Schedule& schedule) {
   Dim chunk_count = 1;
   if (choices.chunks_of_rows) {
     const tree::Chunks& chunks = *choices.chunks_of_rows;
@@ -34,7 +28,10 @@ tree::Schedule Transform(const Choices& choices) {
     chunk_count = chunks.count;
   } else {
     if (choices.chunks) {
-      CutIntoChunks(schedule, choices.chunks->axis, choices.chunks->chunks);
+      // A swath is read along the axis that the chunks cut.
+      const bool continues = choices.stages.back().swath > 0 && choices.Lanes(kRoot) == 1;
+      CutIntoChunks(schedule, choices.chunks->axis, choices.chunks->chunks,
+                    continues ? tree::Nesting::kChunksInRows : tree::Nesting::kRowsInChunks);
       chunk_count = choices.chunks->chunks.count;
     }
     for (tree::Phase& phase : schedule.phases)
@@ -43,6 +40,27 @@ tree::Schedule Transform(const Choices& choices) {
   schedule.phases.front().cycles = EstimateCycles(choices, kRoot);
   for (tree::Phase& merge : schedule.phases | std::views::drop(1))
     merge.cycles = schedule.kernel.extents[merge.axis] * chunk_count * tuning::kCyclesPerMerge;
+}
+
+}  // namespace
+
+tree::Schedule Transform(const Choices& choices) {
+  tree::Schedule schedule = tree::PlainLoops(choices.kernel);
+  if (choices.strips) CutIntoStrips(schedule, choices.strips->axis, choices.strips->length);
+  DealToLanes(choices, schedule);
+  AddCacheHints(choices, schedule);
+  CutSweeps(choices, schedule);
+  MakePhases(choices, schedule);
+  return schedule;
+}
+
+tree::Schedule TransformWithStoredBlocks(const Choices& choices, const tree::StoredBlocks& stored) {
+  tree::Schedule schedule = tree::PlainLoops(choices.kernel);
+  for (StageId id = 0; id < std::ssize(choices.stages); ++id)
+    SpreadOverLanes(schedule, id, choices.stages[id].lanes, choices.stages[id].strands);
+  CutSweeps(choices, schedule);
+  MakePhases(choices, schedule);
+  StoreBlocks(schedule, stored);
   return schedule;
 }
 

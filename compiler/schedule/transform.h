@@ -9,6 +9,9 @@ namespace smelt {
 // Applies the chosen transformations to the kernel's plain loops.
 tree::Schedule Transform(const Choices& choices);
 
+// Only their lanes, blocks and chunks, and then StoreBlocks.
+tree::Schedule TransformWithStoredBlocks(const Choices& choices, const tree::StoredBlocks& stored);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_TRANSFORM_H_

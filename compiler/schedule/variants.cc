@@ -9,6 +9,7 @@
 #include "compiler/schedule/order.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/schedule/stages.h"
+#include "compiler/schedule/stored_blocks.h"
 #include "compiler/schedule/strips.h"
 #include "compiler/schedule/transform.h"
 #include "compiler/tree/search.h"
@@ -37,7 +38,9 @@ bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer) {
     return load.kind != Expr::Kind::kLoad || load.target != buffer ||
            std::ranges::any_of(loops, [&](const tree::Node* loop) {
              const tree::Steps& steps = *loop->As<tree::Steps>();
-             return steps.width > 1 && load.position.Stride(steps.axis) == ByteSize(load.dtype);
+             const Dim& extent = schedule.kernel.extents[steps.axis];
+             return steps.width >= std::clamp<int64_t>(extent.constant().value_or(4), 2, 4) &&
+                    load.position.Stride(steps.axis) == ByteSize(load.dtype);
            });
   });
 }
@@ -71,7 +74,7 @@ class VariantMaker {
         common_(common),
         order_(ChooseOrder(kernel_, strips_, guess, common)) {}
 
-  // It removes the cases that it finds a variant for.
+  // It narrows the cases to the sizes that it finds no variant for.
   std::vector<tree::Schedule> Run(std::vector<StrideCase>& cases) && {
     const Choices usual = Choose(order_, guess_);
     schedules_ = {Transform(usual)};
@@ -86,14 +89,20 @@ class VariantMaker {
     if (!has_short_rows) AddNarrowVariant(usual);
     // Short rows may have an order of their own, which must then hold for any strides. So they stay
     // first.
-    std::erase_if(cases, [&](const StrideCase& own) {
-      std::optional<tree::Schedule> schedule =
-          FollowMemory(own.Apply(unstripped_), own.guess, own.buffer);
-      if (!schedule) return false;
-      schedule->conditions = own.conditions;
-      schedules_.insert(schedules_.begin() + (has_short_rows ? 1 : 0), *std::move(schedule));
-      return true;
-    });
+    std::vector<StrideCase> left;
+    for (StrideCase& own : cases) {
+      std::optional<tree::Schedule> schedule = ForStrides(own);
+      const Dim applies = schedule ? schedule->condition() : 0;
+      if (schedule) {
+        std::ranges::copy(own.conditions, std::back_inserter(schedule->conditions));
+        if (StoresBlocks(*schedule)) schedule->conditions.push_back(own.FitsItsMemory());
+        schedules_.insert(schedules_.begin() + (has_short_rows ? 1 : 0), *std::move(schedule));
+      }
+      if ((applies - 1).IsNonNegative()) continue;
+      own.conditions.push_back(1 - applies);
+      left.push_back(std::move(own));
+    }
+    cases = std::move(left);
     return std::move(schedules_);
   }
 
@@ -140,6 +149,13 @@ class VariantMaker {
     return true;
   }
 
+  std::optional<tree::Schedule> ForStrides(const StrideCase& own) const {
+    const Kernel kernel = own.Apply(unstripped_);
+    std::optional<tree::Schedule> schedule = FollowMemory(kernel, own.guess, own.buffer);
+    if (schedule || strips_) return schedule;
+    return ScheduleStoredBlocks({kernel, std::nullopt, own.guess, machine_}, order_, own.buffer);
+  }
+
   // The same order for the kernel with other strides, and its other loops in the order of memory.
   // It fails if the buffer would still be gathered.
   std::optional<tree::Schedule> FollowMemory(Kernel kernel, const SizeGuess& likely,
@@ -149,15 +165,16 @@ class VariantMaker {
     if (kernel_.HasColumnReductions() || (has_order && strips_)) return std::nullopt;
     for (StageId id = 0; id < (has_order ? 1 : std::ssize(kernel.stages)); ++id)
       SortAxes(kernel, id, likely);
-    const std::optional<Strips> strips =
-        has_order ? std::nullopt : SplitOffStrips(kernel, likely, machine_.thresholds);
-    Choices choices(kernel, strips, likely, machine_);
-    ChooseStages(
-        choices,
-        has_order ? order_ : Order{std::vector<std::optional<StageOrder>>(kernel.stages.size())});
+    if (!has_order) return InStrips(std::move(kernel), likely, buffer, {});
+    if (kernel.stages.size() == 2 && !order_.chunks) {
+      std::optional<tree::Schedule> schedule =
+          InStrips(kernel, likely, buffer, order_.stages.back());
+      if (schedule) return schedule;
+    }
+    Choices choices(kernel, std::nullopt, likely, machine_);
+    ChooseStages(choices, order_);
     tree::Schedule schedule = Transform(choices);
-    if (!ReadsWholeVectors(schedule, buffer) || (has_order && HasScalarSweep(choices))) {
-      if (!has_order) return std::nullopt;
+    if (!ReadsWholeVectors(schedule, buffer) || HasScalarSweep(choices)) {
       // The lanes need a long axis, and it need not be near in memory.
       std::ranges::stable_sort(kernel.stages[kRoot].axes, {}, [&](AxisId axis) {
         return std::min(likely(kernel.extents[axis]), tuning::kWideSide);
@@ -167,6 +184,22 @@ class VariantMaker {
       schedule = Transform(of_swaths);
       if (!ReadsWholeVectors(schedule, buffer)) return std::nullopt;
     }
+    return schedule;
+  }
+
+  // For a kernel with no order, or with one in its last stage alone. That needs no strips, but this
+  // does.
+  std::optional<tree::Schedule> InStrips(Kernel kernel, const SizeGuess& likely, int buffer,
+                                         const std::optional<StageOrder>& of_last) const {
+    const std::optional<Strips> strips = SplitOffStrips(kernel, likely, machine_.thresholds);
+    if (of_last && !strips) return std::nullopt;
+    Order order{std::vector<std::optional<StageOrder>>(kernel.stages.size())};
+    order.stages.back() = of_last;
+    Choices choices(kernel, strips, likely, machine_);
+    ChooseStages(choices, order);
+    tree::Schedule schedule = Transform(choices);
+    if (!ReadsWholeVectors(schedule, buffer) || (of_last && HasScalarSweep(choices)))
+      return std::nullopt;
     return schedule;
   }
 

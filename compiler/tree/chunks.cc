@@ -87,20 +87,21 @@ Phase MergeColumns(Schedule& schedule, const std::vector<Column>& columns, AxisI
 
 }  // namespace
 
-void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks) {
+void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks, Nesting nesting) {
   Body& at_row = BodyOf(schedule, kRoot);
   const auto stores = static_cast<ptrdiff_t>(schedule.kernel.root().stores.size());
   const Body writes(at_row.end() - stores, at_row.end());
   at_row.erase(at_row.end() - stores, at_row.end());
-  const AxisId chunk = ForEachPiece(schedule, schedule.phases.front().body, Cut::kChunk, axis,
-                                    chunks.length, chunks.count);
+  Body& repeated = nesting == Nesting::kChunksInRows ? at_row : schedule.phases.front().body;
+  const AxisId chunk =
+      ForEachPiece(schedule, repeated, Cut::kChunk, axis, chunks.length, chunks.count);
   if (writes.empty()) return;
 
   const Kernel& kernel = schedule.kernel;
   const StageId child = kernel.root().children.front();
   const Dim has_several = chunks.count - 1;
   Body* holder = &BodyOf(schedule, kRoot);
-  if (kernel.root().axes.empty()) holder = &holder->front().body.front().body;
+  if (holder == &repeated) holder = &holder->front().body.front().body;
   Body if_alone = writes;
   Body merge = writes;
   if (!kernel.stages[child].reductions.empty()) {

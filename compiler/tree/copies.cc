@@ -30,6 +30,11 @@ int AddRowBuffer(Schedule& schedule, StageId owner, DType dtype, const Dim& leng
   return id;
 }
 
+Dim IfAtMost(const Dim& size, int64_t most, const Dim& then, const Dim& otherwise) {
+  const Dim holds = Min(1, Max(0, most + 1 - size));
+  return (holds * then) + ((1 - holds) * otherwise);
+}
+
 Transposition ThroughScratch(Schedule& schedule, StageId owner, const Site& in_memory, DType dtype,
                              AxisId axis, bool is_store) {
   Affine along = Affine::OfAxis(axis);
@@ -47,13 +52,17 @@ Transposition ThroughScratch(Schedule& schedule, StageId owner, const Site& in_m
   const AxisId across = schedule.kernel.stages[owner].axes.back();
   const Dim row_stride = in_memory.position.Stride(across);
   const bool is_dense = row_stride == Min(length, schedule.kernel.extents[axis]) * ByteSize(dtype);
+  Dim ahead = row_stride * lanes;
+  if (const std::vector<AxisId>& axes = schedule.kernel.stages[owner].axes; axes.size() > 1)
+    ahead = IfAtMost(schedule.kernel.extents[across], tuning::kFewTransposedRows,
+                     in_memory.position.Stride(axes.end()[-2]), ahead);
   return {in_memory,
           in_scratch,
           across,
           axis,
           dtype,
           is_store,
-          is_dense ? tuning::kDistanceTransposed : row_stride * lanes,
+          is_dense ? tuning::kDistanceTransposed : ahead,
           is_dense};
 }
 
@@ -122,10 +131,22 @@ void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) 
 
 void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length) {
   Kernel& kernel = schedule.kernel;
-  const AxisId across = kernel.root().axes.back();
+  const bool is_flat = LanesOf(schedule, leaf) > 1;
+  const StageId owner = is_flat ? leaf : kRoot;
+  const AxisId across = kernel.stages[owner].axes.back();
   const AxisId axis = kernel.stages[leaf].axes.front();
   const AxisId start = schedule.AddAxis(1);
-  const int lanes = LanesOf(schedule, kRoot);
+  const int lanes = LanesOf(schedule, owner);
+  // A transposition writes whole squares.
+  const int64_t pitch = is_flat ? RoundUp(lanes, kWidestSquare) : lanes;
+  // Short rows have few swaths, so each asks for its like in the rows that come next.
+  const auto distance = [&](const Expr& load) -> Dim {
+    if (kernel.root().axes.empty()) return tuning::kDistanceInSwath;
+    return IfAtMost(kernel.extents[axis] * lanes * ByteSize(load.dtype),
+                    tuning::kMaxTransposedBytes,
+                    load.position.Stride(kernel.root().axes.back()) * LanesOf(schedule, kRoot),
+                    tuning::kDistanceInSwath);
+  };
   Body fills;
   LoadFromScratch(kernel, leaf, [&](ExprId id) -> std::optional<Site> {
     const Expr load = kernel.exprs[id];
@@ -133,13 +154,19 @@ void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length) {
     if (load.kind != Expr::Kind::kLoad || !load.is_plain_load() || IsComplex(load.dtype) ||
         load.position.Stride(axis) != bytes || !load.position.Uses(across))
       return std::nullopt;
-    Site swath{kernel.Add(RowBuffer{load.dtype, (length + kWidestSquare) * lanes}),
-               (Within(axis, start) * lanes + Affine::OfAxis(schedule.lane_axis)) * bytes,
-               /*in_row_buffer=*/true};
-    fills.push_back({Scratch{swath.buffer}});
-    fills.push_back({Transposition{SiteOf(load), swath, across, axis, load.dtype,
-                                   /*is_store=*/false, tuning::kDistanceInSwath}});
-    return swath;
+    const int row = kernel.Add(RowBuffer{load.dtype, (length + kWidestSquare) * pitch});
+    const auto swath = [&](AxisId lane) {
+      return Site{row, ((Within(axis, start) * pitch) + Affine::OfAxis(lane)) * bytes,
+                  /*in_row_buffer=*/true};
+    };
+    fills.push_back({Scratch{row}});
+    fills.push_back(
+        {Transposition{SiteOf(load), swath(schedule.lane_axis), across, axis, load.dtype,
+                       /*is_store=*/false, distance(load)}});
+    if (!is_flat) return swath(schedule.lane_axis);
+    fills.back().stage = leaf;
+    Wrap(fills.back(), Steps{.axis = across, .width = lanes, .numbers_lanes = true});
+    return swath(across);
   });
   RemoveUnusedExprs(kernel);
   Node& sweep = NodeOf(schedule, leaf).body.front();

@@ -41,6 +41,7 @@ class Line {
   std::string operator()(const Pieces& pieces) const {
     return absl::StrCat("for each ", Name(pieces.cut), " of ", pieces.length.ToString(), " of ",
                         Axis(pieces.axis), pieces.start ? ", from " + Axis(*pieces.start) : "",
+                        pieces.number ? ", numbered " + Axis(*pieces.number) : "",
                         pieces.peels_tail ? ", the last apart" : "");
   }
   std::string operator()(const Piece& piece) const {
@@ -229,6 +230,7 @@ std::string Summary(const Schedule& schedule) {
       parts.push_back(SummaryOfStage(schedule, stage));
   }
   const Body& body = schedule.phases.front().body;
+  if (StoresBlocks(schedule)) return absl::StrJoin(parts, "; ") + "; blocks stored";
   for (const Node* node : AllOf<Piece>(body))
     parts.push_back(absl::StrCat("in ", Name(node->As<Piece>()->cut), "s"));
   parts.erase(std::unique(parts.begin(), parts.end()), parts.end());

@@ -67,6 +67,14 @@ int LanesAround(const Schedule& schedule, StageId stage) {
   return lanes;
 }
 
+bool StoresBlocks(const Schedule& schedule) {
+  return std::ranges::any_of(AllOf<Clear>(schedule.phases.front().body), [&](const Node* node) {
+    const Accumulator& cleared = schedule.accumulators[node->As<Clear>()->slot.accumulator];
+    return cleared.place == Accumulator::Place::kPartials &&
+           cleared.level == Accumulator::Level::kBlock;
+  });
+}
+
 std::vector<Slot*> SlotsOf(Node& node) {
   if (auto* clear = node.As<Clear>()) return {&clear->slot};
   if (auto* update = node.As<Update>()) return {&update->slot};

@@ -37,6 +37,9 @@ int LanesOf(const Schedule& schedule, StageId stage);
 // Those of the stages around it.
 int LanesAround(const Schedule& schedule, StageId stage);
 
+// Whether StoreBlocks has made the first phase.
+bool StoresBlocks(const Schedule& schedule);
+
 // The slots that the node itself names. One that it writes comes first.
 std::vector<Slot*> SlotsOf(Node& node);
 

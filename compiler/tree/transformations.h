@@ -6,6 +6,7 @@
 #define SMELT_COMPILER_TREE_TRANSFORMATIONS_H_
 
 #include <cstdint>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -62,8 +63,9 @@ void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int
 // element to the next. The bits are those of a lane for each strand.
 void RunStrandsInTurn(Schedule& schedule, StageId stage);
 
-// For a leaf with one axis and no lanes, under a root that has some: sends the loads that run along
-// that axis through scratch, `length` points at a time. That must be whole blocks.
+// For a leaf with one axis under the root's lanes, or with one beside its own flat axis: sends the
+// loads that run along that axis through scratch, `length` points at a time. That must be whole
+// blocks.
 //
 //   for block: ...   =>   for swath: transpose the swath; for block in the swath: ...
 void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length);
@@ -97,8 +99,11 @@ struct Chunks {
   Dim length;
   Dim count;
 };
+// Which loop is the outer one. The root must have no lanes if its rows are.
+enum class Nesting : uint8_t { kRowsInChunks, kChunksInRows };
 // `axis` is one of the root's only child. If a run has one chunk, the first phase does it all.
-void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks);
+void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks,
+                   Nesting nesting = Nesting::kRowsInChunks);
 // For a ProductKernel with one row stage, before CutIntoBlocks: makes each piece of a stage's only
 // axis a chunk, whose state is kept at `level`. A second phase merges them in order, in units of
 // `merged_rows`, and does the work of the stages around. So the bits are those of one sweep.
@@ -115,6 +120,25 @@ void CutIntoInnerStrips(Schedule& schedule, AxisId axis, const Dim& length);
 // Makes units of the root's outer loops and of pieces of its innermost, of `piece` points or a
 // step.
 void ShareAmongThreads(Schedule& schedule, Phase& phase, int64_t piece);
+
+// For a root whose only child is a leaf that reduces and stores nothing. A new first phase computes
+// the leaf's blocks and stores their states, which its sweep then loads. The blocks do not depend
+// on each other, so that phase may follow any order in memory, and the bits stay the same.
+//
+//   for block: block = sum over ...   =>   all blocks = ...; then for block: block = its own
+struct StoredBlocks {
+  // All axes of both stages, outermost first, with the leaf's own that lie within a block in their
+  // old order. The last has the lanes. It is kept, or has a block for each of its points.
+  std::vector<AxisId> loops;
+  int width;
+  // For each axis that does not lie within a block: the points that a unit takes.
+  std::map<AxisId, Dim> tiles;
+  std::vector<Prefetch> prefetches;
+  // The stepping axis, if it has one strand, and how many of its points update a state while that
+  // is in registers.
+  std::optional<std::pair<AxisId, int64_t>> sheaves;
+};
+void StoreBlocks(Schedule& schedule, const StoredBlocks& stored);
 
 // Makes the schedule apply only if `extent` is from 1 to `most`. Each loop over it that has at
 // least so many lanes becomes one masked step.

@@ -71,6 +71,8 @@ struct Pieces {
   std::optional<AxisId> start;
   // Whether a shorter last piece has code of its own, so that the others have a known length.
   bool peels_tail = false;
+  // If present, it counts the pieces of the stretch.
+  std::optional<AxisId> number;
 };
 
 // Narrows a whole axis to the piece that the axis `number` counts.

@@ -141,11 +141,14 @@ class Verifier {
     return CheckAll(node.body, at);
   }
 
+  const Dim& MostPointsOf(AxisId axis, const Position& at) const {
+    const std::vector<Dim>& cuts = at.axes[axis].cuts;
+    return cuts.empty() ? kernel_.extents[axis] : cuts.back();
+  }
+
   bool IsOnePiece(const Pieces& pieces, const Position& at) const {
-    const Dim& extent = kernel_.extents[pieces.axis];
-    const std::vector<Dim>& cuts = at.axes[pieces.axis].cuts;
-    return IsPositive(extent) &&
-           IsPositive(pieces.length + 1 - (cuts.empty() ? extent : cuts.back()));
+    return IsPositive(kernel_.extents[pieces.axis]) &&
+           IsPositive(pieces.length + 1 - MostPointsOf(pieces.axis, at));
   }
 
   absl::Status Check(const Pieces& pieces, const Node& node, const Position& outer) {
@@ -154,6 +157,11 @@ class Verifier {
     if (IsSurelyNegative(pieces.length - 1))
       return Bug("the pieces of i", pieces.axis, " are empty");
     if (IsOnePiece(pieces, at)) at.repetitions.pop_back();
+    if (pieces.number) {
+      if (kernel_.extents[*pieces.number] != CeilDiv(MostPointsOf(pieces.axis, at), pieces.length))
+        return Bug("i", *pieces.number, " does not count the pieces of i", pieces.axis);
+      at.axes[*pieces.number].width = 1;
+    }
     at.axes[pieces.axis].cuts.push_back(pieces.length);
     at.stretches.push_back({pieces.axis, pieces.length, pieces.start});
     if (pieces.start) at.axes[*pieces.start].width = 1;
@@ -244,7 +252,8 @@ class Verifier {
     SMELT_RETURN_IF_ERROR(CheckFeeding(update.slot, at));
     const Accumulator& accumulator = schedule_.accumulators[update.slot.accumulator];
     for (const AxisId axis : ReducedAxes(accumulator)) {
-      if (update.slot.index.Uses(axis) && at.axes[axis].width != 1)
+      if (accumulator.place == Place::kScratchBySteps && update.slot.index.Uses(axis) &&
+          at.axes[axis].width != 1)
         return Bug("strands that run in turn take several points of i", axis, " at once");
     }
     for (int id : accumulator.reductions) updates_[id].push_back(ConditionAt(at));

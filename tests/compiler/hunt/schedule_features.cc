@@ -35,6 +35,8 @@ class FeatureFinder {
 
   Features Find() && {
     if (ValueOf(kernel_.PointCount(kernel_.root().axes)) == 0) return {};
+    // They go with none of these features, and have a random test of their own.
+    if (StoresBlocks(schedule_)) return {};
     const tree::Body& body = schedule_.phases.front().body;
     for (const tree::Node* node : tree::AllOf<tree::Pieces>(body))
       has_products_ |= node->As<tree::Pieces>()->cut == tree::Cut::kBundle;

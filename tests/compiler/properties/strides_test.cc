@@ -3,16 +3,22 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <map>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "runtime/context.h"
 #include "runtime/run/sized_plan.h"
 #include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/compiler/hunt/shrunk_thresholds.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
 
@@ -57,8 +63,8 @@ TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
                                  {"reduce_max(x) axes=[0]", {370, 30}, false},
                                  {"reduce_min(x)", {37, 300}, false},
                                  {"neg(x)", {37, 300}, false},
-                                 {"reduce_sum(x)", {37, 300}, true},
-                                 {"reduce_variance(x) axes=[1]", {37, 300}, true}};
+                                 {"reduce_variance(x) axes=[1]", {37, 300}, false},
+                                 {"reduce_sum(x)", {37, 300}, true}};
   for (const auto& [node, shape, is_copied] : rows) {
     const Graph graph = StridedGraph(std::string("x = f32[n,m]; y = ") + node);
     for (const bool checked : {false, true}) {
@@ -74,6 +80,75 @@ TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
       EXPECT_EQ(FindMismatch(References(graph, {by_rows}).value().front(), found), "");
     }
   }
+}
+
+// The same elements, with one axis moved inside or all of them reversed.
+Tensor Permuted(Random& random, const Tensor& dense) {
+  std::vector<int> inward(dense.rank());
+  std::iota(inward.begin(), inward.end(), 0);
+  const auto moved = inward.begin() + random.Between(0, dense.rank() - 2);
+  std::rotate(moved, moved + 1, inward.end());
+  if (random.Chance(0.25)) std::ranges::sort(inward, std::greater<>());
+  Tensor view = Tensor::Allocate(dense.dtype, dense.shape).value();
+  int64_t stride = ByteSize(dense.dtype);
+  for (auto axis = inward.rbegin(); axis != inward.rend(); ++axis)
+    view.strides[*axis] = std::exchange(stride, stride * dense.shape[*axis]);
+  CopyElements(dense, view);
+  return view;
+}
+
+// Of an input of this shape, along some of its axes.
+std::string RandomReduction(Random& random, DType dtype, const Extents& shape) {
+  std::vector<std::string> sizes;
+  std::vector<int> axes;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    sizes.push_back(random.Chance(axis == 0 ? 0.7 : 0.2) ? absl::StrCat("n", axis)
+                                                         : absl::StrCat(shape[axis]));
+    if (random.Chance(0.6)) axes.push_back(axis);
+  }
+  if (axes.empty()) axes = {static_cast<int>(shape.size()) - 1};
+  const std::string nodes = random.OneOf(
+      {"y = reduce_sum(x) $0", "y = reduce_variance(x) $0", "y = reduce_variance(x) $0",
+       "y = reduce_logsumexp(x) $0", "p = mul(x, x); y = reduce_mean(p) $0",
+       "n = neg(x); m = lt(n, x); y = reduce_variance(x, m) $0",
+       "a = reduce_max(x) $0; v = reduce_variance(x) $0; y = add(a, v)"});
+  return absl::StrCat("x = ", Name(dtype), "[", absl::StrJoin(sizes, ","), "]; ",
+                      absl::Substitute(nodes, "axes=[" + absl::StrJoin(axes, ",") + "]"));
+}
+
+TEST(Strides, PermutedAxesChangeNoBitOfAReduction) {
+  std::map<std::string, int> taken = {
+      {"blocks stored", 0}, {"rows transposed", 0}, {"in strips", 0}};
+  const std::vector<uint64_t> seeds = Seeds(120);
+  for (const uint64_t seed : seeds) {
+    Random random(seed);
+    Extents shape(random.Between(2, 4));
+    for (int64_t& size : shape)
+      size = random.Between(2, shape.size() == 4 ? 22 : shape.size() == 3 ? 70 : 400);
+    const DType dtype = random.OneOf({DType::kF32, DType::kF32, DType::kF64, DType::kBF16});
+    const std::string text = RandomReduction(random, dtype, shape);
+    SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text, " on ", absl::StrJoin(shape, ",")));
+    Thresholds thresholds = random.Chance(0.6) ? ShrunkThresholds(random) : Thresholds();
+    thresholds.small_kernel = 1;
+    const auto program = CompileAndLoad(
+        StridedGraph(text),
+        {.cpu = random.OneOf({"", "", "x86-64-v2"}),
+         .checked = random.Chance(0.5),
+         .adjust_target = [&](Target& target) { target.machine.thresholds = thresholds; }});
+    ASSERT_EQ(program.status(), absl::OkStatus());
+    const Tensor dense = Tensor::Allocate(dtype, shape).value();
+    (random.Chance(0.7) ? FillSmoothly : FillVariously)(random, dense);
+    const Tensor expected = RunFenced(*program, {dense}).value().front();
+    for (const Edge edge : {Edge::kStart, Edge::kEnd, Edge::kEnd}) {
+      const Tensor view = Permuted(random, dense);
+      const std::string schedule = ScheduleTaken(**program, view);
+      const auto found = RunFenced(*program, {view}, {.threads = 2, .edge = edge});
+      ASSERT_EQ(found.status(), absl::OkStatus()) << schedule;
+      ASSERT_EQ(FindBitMismatch(expected, found->front()), "") << schedule;
+      for (auto& [kind, count] : taken) count += absl::StrContains(schedule, kind) ? 1 : 0;
+    }
+  }
+  for (const auto& [kind, count] : taken) EXPECT_TRUE(count > 0 || seeds.size() < 120) << kind;
 }
 
 TEST(Strides, OuterLoopsFollowMemoryWhereTheFirstAxisIsContiguous) {

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/code/cpu_features.h"
+#include "tests/compiler/hunt/shrunk_thresholds.h"
 #include "tests/support/random.h"
 #include "tests/support/random_padded.h"
 #include "tests/support/random_program.h"
@@ -16,27 +17,6 @@ namespace {
 bool IsSmallProgram(uint64_t seed) { return seed % 8 == 2; }
 
 bool IsPadded(uint64_t seed) { return seed % 8 == 5; }
-
-Thresholds Shrunk(Random& random) {
-  Thresholds own;
-  for (int64_t* size : {&own.small_kernel, &own.wide_side_elements, &own.narrow_side_elements,
-                        &own.product_terms, &own.fused_rows, &own.sheet_bytes, &own.tile_bytes,
-                        &own.least_tile_lanes, &own.cached_bytes, &own.chunk_elements,
-                        &own.elements_per_partial_byte, &own.uncached_bytes, &own.joined_run})
-    *size = std::max<int64_t>(*size >> random.Between(6, 20), 1);
-  // Those that refuse something stay roomy more often.
-  for (int64_t* size : {&own.row_elements, &own.tile_elements, &own.variant_row_length})
-    *size >>= random.OneOf({0, 0, 8, 12});
-  own.strip_length = random.OneOf({1, 16, 40});
-  own.product_rows = tuning::kBandRows * random.OneOf({1, 2});
-  own.product_columns = tuning::kWidestPanel;
-  own.prefetched_runs = random.OneOf({1, 4, 24});
-  own.rolling_width = random.OneOf<int64_t>({2, 2, own.rolling_width});
-  own.counted_elements = random.OneOf({0, 16});
-  own.block_steps = random.OneOf({1, 2, 3, 8, 64, 64});
-  own.sheaf_rows = random.OneOf({1, 2, 3, 8});
-  return own;
-}
 
 }  // namespace
 
@@ -67,7 +47,7 @@ Setting Quarry::SettingOf(uint64_t seed) const {
                      .device = on_gpu ? Device::kCuda : Device::kCpu,
                      .is_checked = true};
   if (on_gpu) setting.cpu.clear();
-  if (!is_large && !on_gpu && random.Chance(0.6)) setting.thresholds = Shrunk(random);
+  if (!is_large && !on_gpu && random.Chance(0.6)) setting.thresholds = ShrunkThresholds(random);
   if (is_large || IsSmallProgram(seed))
     setting.judge = is_large ? Judge::kFastReference : Judge::kBoth;
   if (on_gpu) return setting;
