@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "runtime/code/cpu_features.h"
+#include "runtime/sort/short_lines.h"
 #include "runtime/sort/sort_keys.h"
 
 // Highway compiles the rest of this file once for each set of instructions. Only its headers are
@@ -294,9 +295,30 @@ class LineSorter {
   uint64_t index_flip_;
 };
 
+// Returns the first line that it leaves.
+template <typename Bits, bool kWithIndices>
+int64_t SortShortLines(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
+                       int64_t end) {
+  const int64_t count = sizes[kSortCount];
+  const int64_t length = sizes[kSortLength];
+  if (end - begin < kLinesAtOnce || count > ShortLines<Bits, kWithIndices>::kLongest ||
+      sizes[kSortStart] + length > count)
+    return begin;
+  ShortLines<Bits, kWithIndices> lines(sizes);
+  for (; begin + kLinesAtOnce <= end; begin += kLinesAtOnce) {
+    lines.Sort(
+        buffers[kSortOperand] + (begin * count * sizeof(Bits)),
+        buffers[kSortResult] + (begin * length * (kWithIndices ? sizeof(int64_t) : sizeof(Bits))));
+  }
+  return begin;
+}
+
 template <typename Bits>
 void SortLinesOf(std::byte* const* buffers, const int64_t* sizes, int64_t begin, int64_t end,
                  std::byte* scratch) {
+  const bool gives_indices = (sizes[kSortFlags] & kGivesIndices) != 0;
+  begin = (gives_indices ? SortShortLines<Bits, true> : SortShortLines<Bits, false>)(buffers, sizes,
+                                                                                     begin, end);
   const LineSorter<Bits> sorter(sizes);
   const int64_t stride = sizes[kSortKeyStride];
   for (int64_t line = begin; line < end; ++line) {
@@ -304,7 +326,7 @@ void SortLinesOf(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
         buffers[kSortOperand] + (line * sizes[kSortCount] * sizeof(Bits));
     std::byte* const keys = stride > 0 ? buffers[kSortKeys] + (line * stride) : scratch;
     const int64_t place = line * sizes[kSortLength];
-    if ((sizes[kSortFlags] & kGivesIndices) != 0) {
+    if (gives_indices) {
       sorter.SortIndices(elements, keys, buffers[kSortResult] + (place * sizeof(int64_t)));
     } else {
       sorter.SortElements(elements, keys, buffers[kSortResult] + (place * sizeof(Bits)));

@@ -63,6 +63,38 @@ TEST(SortRoutines, EachGivesThePlacesOfAStableSort) {
   }
 }
 
+// A routine that is given one line at a time cannot sort several together.
+TEST(SortRoutines, ShortLinesGetTheSameResultsTogetherAsAlone) {
+  constexpr int64_t kLines = 35;
+  std::mt19937_64 random(1);
+  for (int64_t count = 1; count <= 65; ++count) {
+    for (const DType dtype : {DType::kI8, DType::kF16, DType::kF32, DType::kU32, DType::kF64}) {
+      // So few values of a byte give ties, both zeros and NaNs.
+      std::vector<uint8_t> lines(kLines * count * ByteSize(dtype));
+      for (uint8_t& byte : lines)
+        byte = std::array<uint8_t, 6>{0, 0, 0, 0x80, 0x7f, 0xff}[random() % 6];
+      const auto flags = static_cast<int64_t>(random() % 16);
+      const auto start = static_cast<int64_t>(random() % 2 * random() % count);
+      const std::array<int64_t, kSortSizeCount> sizes = {
+          count, start, count - start, 0, static_cast<int64_t>(dtype), flags};
+      const auto sorted = [&](KernelFunction routine, int64_t at_once) {
+        std::vector<int64_t> results(kLines * count);
+        std::vector<uint64_t> keys(count);
+        const std::array<std::byte*, kSortBufferCount> buffers = {
+            reinterpret_cast<std::byte*>(lines.data()),
+            reinterpret_cast<std::byte*>(results.data())};
+        for (int64_t line = 0; line < kLines; line += at_once)
+          routine(buffers.data(), sizes.data(), line, line + at_once,
+                  reinterpret_cast<std::byte*>(keys.data()));
+        return results;
+      };
+      for (const KernelFunction routine : SortRoutines())
+        ASSERT_EQ(sorted(routine, kLines), sorted(routine, 1))
+            << count << " of " << Name(dtype) << ", flags " << flags;
+    }
+  }
+}
+
 }  // namespace
 
 }  // namespace smelt
