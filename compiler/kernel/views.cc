@@ -118,9 +118,7 @@ bool ReadAsView(const DenseInput& input, ViewKind kind, ViewKernel& view) {
     }
     view.kernel.exprs[id].position = position;
   }
-  for (const auto& [axis, value] : required)
-    view.conditions.insert(view.conditions.end(),
-                           {symbol(axis) + 1 - value, value + 1 - symbol(axis)});
+  for (const auto& [axis, value] : required) RequireEqual(symbol(axis), value, view.conditions);
   // Vectors along a shorter axis would be slower than a copy.
   const Dim& contiguous = shape[axes.front()];
   if (kind == ViewKind::kTransposed || !contiguous.is_constant())
@@ -141,6 +139,10 @@ std::vector<int> LongAxes(const Shape& shape) {
     if (shape[axis] != 1) axes.push_back(axis);
   }
   return axes;
+}
+
+void RequireEqual(const Dim& a, const Dim& b, std::vector<Dim>& conditions) {
+  conditions.insert(conditions.end(), {a + 1 - b, b + 1 - a});
 }
 
 bool ReadsWhole(const Kernel& kernel, const DenseInput& input) {

@@ -20,6 +20,9 @@ namespace smelt {
 // Those that are not of size 1. The stride of any other plays no part.
 std::vector<int> LongAxes(const Shape& shape);
 
+// Adds two conditions, which are both positive only if the sizes are equal.
+void RequireEqual(const Dim& a, const Dim& b, std::vector<Dim>& conditions);
+
 struct DenseInput {
   // Its positions in Graph::inputs and in the kernel's buffers.
   int input;

@@ -204,7 +204,9 @@ class LaneChooser {
     const double folded = static_cast<double>(inner.pattern.lanes()) / outer.pattern.lanes();
     const double merges =
         std::ceil(std::log2(folded)) + (folded > 1 ? Vectors(id, inner.pattern.lanes()) / 2 : 0);
-    choice.cycles += merges * work.merge_cost * 2 * tuning::kCyclesPerInstruction;
+    // Finishing a result costs about as much as a merge.
+    const double finishes = Vectors(id, outer.pattern.lanes());
+    choice.cycles += (merges + finishes) * work.merge_cost * 2 * tuning::kCyclesPerInstruction;
     return choice;
   }
 
@@ -391,7 +393,7 @@ bool MultipliesRowsByVector(const Choices& choices) {
 }
 
 double CyclesWithBestLanes(const Choices& choices) {
-  const Order any{std::vector<std::optional<StageOrder>>(choices.stages.size())};
+  const Order any = Order::FreeFor(choices.kernel);
   return LaneChooser(choices, any).Best(kRoot, {}).cycles;
 }
 

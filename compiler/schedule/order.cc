@@ -31,7 +31,7 @@ bool MayRunInTurn(const Kernel& kernel, StageId id) {
 Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
                   const Machine& common) {
   Choices choices(kernel, strips, guess, common);
-  return CompleteOrder({std::vector<std::optional<StageOrder>>(kernel.stages.size())}, choices);
+  return CompleteOrder(Order::FreeFor(kernel), choices);
 }
 
 Order WithoutEmptyStrands(Order order, const Kernel& kernel, const Dim& length, int most) {

@@ -4,6 +4,7 @@
 #ifndef SMELT_COMPILER_SCHEDULE_ORDER_H_
 #define SMELT_COMPILER_SCHEDULE_ORDER_H_
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -32,6 +33,14 @@ struct Order {
   std::optional<tree::Chunks> chunks_of_rows;
   // Whether it was chosen for rows that go through a transposition.
   bool suits_short_rows = false;
+
+  // One that binds no stage.
+  static Order FreeFor(const Kernel& kernel) {
+    return {std::vector<std::optional<StageOrder>>(kernel.stages.size())};
+  }
+  bool IsFree() const {
+    return std::ranges::none_of(stages, [](const auto& own) { return own.has_value(); });
+  }
 };
 
 // The order that is fastest on the common machine: one whose vectors are as wide as the widest

@@ -94,7 +94,7 @@ class ProductScheduler {
   // Only the columns, and the stages beside the products, get lanes.
   Order FixOrder(const Machine& common) const {
     Choices choices(kernel_, Strips{form_.rows(), most_rows_}, guess_, common);
-    Order order{std::vector<std::optional<StageOrder>>(kernel_.stages.size())};
+    Order order = Order::FreeFor(kernel_);
     order.stages[kRoot].emplace();
     for (StageId stage : kernel_.root().children) order.stages[stage].emplace();
     for (const Product& product : form_.products) {

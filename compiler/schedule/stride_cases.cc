@@ -40,8 +40,7 @@ void Require(const std::vector<int>& order, StrideCase& own) {
   const auto stride = [&](int axis) { return StrideSymbol(own.input, axis); };
   const auto fix = [&](int axis, const Dim& value) {
     own.known[stride(axis).ToString()] = value;
-    own.conditions.insert(own.conditions.end(),
-                          {stride(axis) + 1 - value, value + 1 - stride(axis)});
+    RequireEqual(stride(axis), value, own.conditions);
   };
   const int bytes = ByteSize(own.type.dtype);
   const int last = axes.back();

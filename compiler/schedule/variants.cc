@@ -6,6 +6,7 @@
 
 #include "compiler/kernel/axis_order.h"
 #include "compiler/schedule/chunks.h"
+#include "compiler/schedule/memory_order.h"
 #include "compiler/schedule/order.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/schedule/stages.h"
@@ -28,37 +29,6 @@ std::optional<Dim> SymbolicRowLength(const Kernel& kernel) {
     if (reduces && stage.children.empty() && !length.is_constant()) return length;
   }
   return std::nullopt;
-}
-
-// Whether each load from the buffer that is left after transpositions runs along some loop's lanes.
-bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer) {
-  const std::vector<const tree::Node*> loops =
-      tree::AllOf<tree::Steps>(schedule.phases.front().body);
-  return std::ranges::all_of(schedule.kernel.exprs, [&](const Expr& load) {
-    return load.kind != Expr::Kind::kLoad || load.target != buffer ||
-           std::ranges::any_of(loops, [&](const tree::Node* loop) {
-             const tree::Steps& steps = *loop->As<tree::Steps>();
-             const Dim& extent = schedule.kernel.extents[steps.axis];
-             return steps.width >= std::clamp<int64_t>(extent.constant().value_or(4), 2, 4) &&
-                    load.position.Stride(steps.axis) == ByteSize(load.dtype);
-           });
-  });
-}
-
-// Whether a stage works element by element, or stores them so.
-bool HasScalarSweep(const Choices& choices) {
-  const Kernel& kernel = choices.kernel;
-  for (StageId id = 1; id < std::ssize(kernel.stages); ++id) {
-    const Stage& stage = kernel.stages[id];
-    if (!stage.children.empty()) continue;
-    if (choices.LanesAround(id) * choices.Lanes(id) == 1) return true;
-    const auto scatters = [&](const Store& store) {
-      return !store.site.in_row_buffer &&
-             choices.guess(store.site.position.Stride(stage.axes.back())) >= kCacheLine;
-    };
-    if (choices.Lanes(id) > 1 && std::ranges::any_of(stage.stores, scatters)) return true;
-  }
-  return false;
 }
 
 // Collects a kernel's schedules. Each new one goes first, and so is tried first.
@@ -156,51 +126,11 @@ class VariantMaker {
     return ScheduleStoredBlocks({kernel, std::nullopt, own.guess, machine_}, order_, own.buffer);
   }
 
-  // The same order for the kernel with other strides, and its other loops in the order of memory.
-  // It fails if the buffer would still be gathered.
   std::optional<tree::Schedule> FollowMemory(Kernel kernel, const SizeGuess& likely,
                                              int buffer) const {
-    const bool has_order =
-        std::ranges::any_of(order_.stages, [](const auto& stage) { return stage.has_value(); });
-    if (kernel_.HasColumnReductions() || (has_order && strips_)) return std::nullopt;
-    for (StageId id = 0; id < (has_order ? 1 : std::ssize(kernel.stages)); ++id)
-      SortAxes(kernel, id, likely);
-    if (!has_order) return InStrips(std::move(kernel), likely, buffer, {});
-    if (kernel.stages.size() == 2 && !order_.chunks) {
-      std::optional<tree::Schedule> schedule =
-          InStrips(kernel, likely, buffer, order_.stages.back());
-      if (schedule) return schedule;
-    }
-    Choices choices(kernel, std::nullopt, likely, machine_);
-    ChooseStages(choices, order_);
-    tree::Schedule schedule = Transform(choices);
-    if (!ReadsWholeVectors(schedule, buffer) || HasScalarSweep(choices)) {
-      // The lanes need a long axis, and it need not be near in memory.
-      std::ranges::stable_sort(kernel.stages[kRoot].axes, {}, [&](AxisId axis) {
-        return std::min(likely(kernel.extents[axis]), tuning::kWideSide);
-      });
-      Choices of_swaths(kernel, std::nullopt, likely, machine_);
-      if (!ChooseSwaths(of_swaths, order_)) return std::nullopt;
-      schedule = Transform(of_swaths);
-      if (!ReadsWholeVectors(schedule, buffer)) return std::nullopt;
-    }
-    return schedule;
-  }
-
-  // For a kernel with no order, or with one in its last stage alone. That needs no strips, but this
-  // does.
-  std::optional<tree::Schedule> InStrips(Kernel kernel, const SizeGuess& likely, int buffer,
-                                         const std::optional<StageOrder>& of_last) const {
-    const std::optional<Strips> strips = SplitOffStrips(kernel, likely, machine_.thresholds);
-    if (of_last && !strips) return std::nullopt;
-    Order order{std::vector<std::optional<StageOrder>>(kernel.stages.size())};
-    order.stages.back() = of_last;
-    Choices choices(kernel, strips, likely, machine_);
-    ChooseStages(choices, order);
-    tree::Schedule schedule = Transform(choices);
-    if (!ReadsWholeVectors(schedule, buffer) || (of_last && HasScalarSweep(choices)))
-      return std::nullopt;
-    return schedule;
+    // The order then counts the stage of the strips, which this kernel lacks.
+    if (strips_ && !order_.IsFree()) return std::nullopt;
+    return ScheduleInMemoryOrder(std::move(kernel), order_, likely, machine_, buffer);
   }
 
   SizeGuess WithShortRows(const Dim& length) const {

@@ -78,7 +78,7 @@ def _dtypes_for(ufunc: np.ufunc, operands: list[Any]) -> tuple[DType, ...]:
     return dtypes
 
 
-def _with_first_elements_spread(tensors: list[Tensor]) -> list[Tensor]:
+def with_first_elements_spread(tensors: list[Tensor]) -> list[Tensor]:
     """The graph's ops broadcast only a fixed size of 1, and `x[:1]` may have a symbolic one."""
     spread = list(tensors)
     for back in range(1, max(x.ndim for x in tensors) + 1):
@@ -111,7 +111,7 @@ def elementwise(ufunc: np.ufunc, formula: str | Function) -> Function:
         lifted = lift(operands)
         dtypes = _dtypes_for(ufunc, lifted)
         tensors = [asarray(*pair) for pair in zip(lifted, dtypes, strict=False)]
-        tensors = _with_first_elements_spread(tensors)
+        tensors = with_first_elements_spread(tensors)
         if dtypes[0].kind == "c" and ufunc in ON_COMPLEX:
             result = ON_COMPLEX[ufunc](*tensors)
         elif callable(formula):
@@ -290,7 +290,7 @@ def round(a: Any, decimals: int = 0) -> Tensor:
 def where(condition: Any, x: Any = None, y: Any = None) -> Tensor:
     if x is None and y is None:
         refuse_function("numpy.nonzero")
-    return node("where", *_with_first_elements_spread([asarray(condition, bool), *promote(x, y)]))
+    return node("where", *with_first_elements_spread([asarray(condition, bool), *promote(x, y)]))
 
 
 def _bounded(x: Tensor, bound: Any, is_beyond: Function) -> Tensor:

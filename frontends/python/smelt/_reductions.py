@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from . import _elementwise
 from ._dtypes import working_dtype
-from ._elementwise import as_float, sqrt
+from ._elementwise import as_float, sqrt, with_first_elements_spread
 from ._tensor import IMPLEMENTATIONS, Axes, Tensor, asarray, common_dtype, lift, node
 from ._trace import TraceError
 
@@ -50,7 +50,9 @@ class Position(Protocol):
 
 
 def _masked(x: Tensor, where: Any) -> list[Tensor]:
-    return [x] if where is None else [x, asarray(where, bool)]
+    if where is None:
+        return [x]
+    return [x, with_first_elements_spread([x, asarray(where, bool)])[1]]
 
 
 def _reduction(op: str, join: Any = None, **attributes: Any) -> Reduction:

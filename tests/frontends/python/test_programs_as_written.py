@@ -125,6 +125,7 @@ def test_one_row_or_column_of_a_symbolic_axis_broadcasts(shape):
         return (
             np.where(x > x[:1], x / x[:, :1], x[-1:] - x)
             + np.broadcast_to(x[:1], x.shape) * x[:, -1:]
+            + x.sum(where=x[:1] > 2)
         )
 
     x = np.arange(1.0, 1 + np.prod(shape)).reshape(shape)

@@ -1,0 +1,100 @@
+#include "compiler/schedule/memory_order.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/kernel/axis_order.h"
+#include "compiler/schedule/stages.h"
+#include "compiler/schedule/strips.h"
+#include "compiler/schedule/transform.h"
+#include "compiler/tree/search.h"
+
+namespace smelt {
+namespace {
+
+// Whether each load from the buffer that is left after transpositions runs along some loop's lanes.
+bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer) {
+  constexpr auto kEnough = static_cast<int64_t>(tuning::kMinExtent);
+  const std::vector<const tree::Node*> loops =
+      tree::AllOf<tree::Steps>(schedule.phases.front().body);
+  return std::ranges::all_of(schedule.kernel.exprs, [&](const Expr& load) {
+    return load.kind != Expr::Kind::kLoad || load.target != buffer ||
+           std::ranges::any_of(loops, [&](const tree::Node* loop) {
+             const tree::Steps& steps = *loop->As<tree::Steps>();
+             const Dim& extent = schedule.kernel.extents[steps.axis];
+             return steps.width >=
+                        std::clamp<int64_t>(extent.constant().value_or(kEnough), 2, kEnough) &&
+                    load.position.Stride(steps.axis) == ByteSize(load.dtype);
+           });
+  });
+}
+
+// Whether a stage works element by element, or stores them so.
+bool HasScalarSweep(const Choices& choices) {
+  const Kernel& kernel = choices.kernel;
+  for (StageId id = 1; id < std::ssize(kernel.stages); ++id) {
+    const Stage& stage = kernel.stages[id];
+    if (!stage.children.empty()) continue;
+    if (choices.LanesAround(id) * choices.Lanes(id) == 1) return true;
+    const auto scatters = [&](const Store& store) {
+      return !store.site.in_row_buffer &&
+             choices.guess(store.site.position.Stride(stage.axes.back())) >= kCacheLine;
+    };
+    if (choices.Lanes(id) > 1 && std::ranges::any_of(stage.stores, scatters)) return true;
+  }
+  return false;
+}
+
+std::optional<tree::Schedule> WithoutGathers(const Choices& choices, int buffer) {
+  tree::Schedule schedule = Transform(choices);
+  return ReadsWholeVectors(schedule, buffer) ? std::optional(std::move(schedule)) : std::nullopt;
+}
+
+std::optional<tree::Schedule> InOrder(Choices choices, const Order& order, int buffer) {
+  ChooseStages(choices, order);
+  if (!order.IsFree() && HasScalarSweep(choices)) return std::nullopt;
+  return WithoutGathers(choices, buffer);
+}
+
+std::optional<tree::Schedule> InFreeOrder(Kernel kernel, const SizeGuess& guess,
+                                          const Machine& machine, int buffer) {
+  for (StageId id = 0; id < std::ssize(kernel.stages); ++id) SortAxes(kernel, id, guess);
+  const std::optional<Strips> strips = SplitOffStrips(kernel, guess, machine.thresholds);
+  return InOrder({kernel, strips, guess, machine}, Order::FreeFor(kernel), buffer);
+}
+
+std::optional<tree::Schedule> InStrips(Kernel kernel, Order order, const SizeGuess& guess,
+                                       const Machine& machine, int buffer) {
+  const std::optional<Strips> strips =
+      order.chunks ? std::nullopt : SplitOffStrips(kernel, guess, machine.thresholds);
+  if (!strips) return std::nullopt;
+  // Their stage lies between the root and the reduction.
+  order.stages.emplace(order.stages.begin() + 1);
+  return InOrder({kernel, strips, guess, machine}, order, buffer);
+}
+
+std::optional<tree::Schedule> InSwaths(Kernel kernel, const Order& order, const SizeGuess& guess,
+                                       const Machine& machine, int buffer) {
+  // The lanes need a long axis, and it need not be near in memory.
+  std::ranges::stable_sort(kernel.stages[kRoot].axes, {}, [&](AxisId axis) {
+    return std::min(guess(kernel.extents[axis]), tuning::kWideSide);
+  });
+  Choices choices(kernel, std::nullopt, guess, machine);
+  return ChooseSwaths(choices, order) ? WithoutGathers(choices, buffer) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<tree::Schedule> ScheduleInMemoryOrder(Kernel kernel, const Order& order,
+                                                    const SizeGuess& guess, const Machine& machine,
+                                                    int buffer) {
+  if (kernel.HasColumnReductions()) return std::nullopt;
+  if (order.IsFree()) return InFreeOrder(std::move(kernel), guess, machine, buffer);
+  SortAxes(kernel, kRoot, guess);
+  if (auto schedule = InStrips(kernel, order, guess, machine, buffer)) return schedule;
+  if (auto schedule = InOrder({kernel, std::nullopt, guess, machine}, order, buffer))
+    return schedule;
+  return InSwaths(std::move(kernel), order, guess, machine, buffer);
+}
+
+}  // namespace smelt
