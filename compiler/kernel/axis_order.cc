@@ -33,6 +33,26 @@ bool CollapseAnyPair(Kernel& kernel, StageId stage, std::vector<AxisId>& padded)
   return false;
 }
 
+// Whether a load or a store of whole rows is contiguous along this axis of the root.
+bool SuitsLanes(const Kernel& kernel, AxisId axis, const SizeGuess& guess) {
+  const auto runs_along = [&](const Affine& position, DType dtype) {
+    return guess(position.Stride(axis)) == ByteSize(dtype) &&
+           position.axes.size() > kernel.root().axes.size() &&
+           std::ranges::all_of(kernel.root().axes, [&](AxisId own) { return position.Uses(own); });
+  };
+  const auto loads = [&](const Expr& expr) {
+    return expr.kind == Expr::Kind::kLoad && runs_along(expr.position, expr.dtype);
+  };
+  const auto stores = [&](const Store& store) {
+    return !store.site.in_row_buffer &&
+           runs_along(store.site.position, kernel.exprs[store.value].dtype);
+  };
+  return std::ranges::any_of(kernel.exprs, loads) ||
+         std::ranges::any_of(kernel.stages, [&](const Stage& stage) {
+           return std::ranges::any_of(stage.stores, stores);
+         });
+}
+
 }  // namespace
 
 std::vector<AxisId> PaddedAxes(const Kernel& kernel) {
@@ -59,8 +79,13 @@ void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padde
 
 void SortAxes(Kernel& kernel, StageId stage, const SizeGuess& guess) {
   const std::vector<double> distances = MemoryDistances(kernel, guess);
-  std::ranges::stable_sort(kernel.stages[stage].axes, std::greater<>(),
-                           [&](AxisId axis) { return distances[axis]; });
+  std::vector<AxisId>& axes = kernel.stages[stage].axes;
+  std::ranges::stable_sort(axes, std::greater<>(), [&](AxisId axis) { return distances[axis]; });
+  const auto suits_lanes = [&](AxisId axis) { return SuitsLanes(kernel, axis, guess); };
+  if (stage != kRoot || axes.empty() || suits_lanes(axes.back())) return;
+  // Rows that lie apart can be transposed, but only if the lanes go along the others.
+  if (const auto own = std::ranges::find_if(axes, suits_lanes); own != axes.end())
+    std::rotate(own, own + 1, axes.end());
 }
 
 }  // namespace smelt

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/kernel/axis_order.h"
+#include "compiler/schedule/scratch.h"
 #include "compiler/schedule/stages.h"
 #include "compiler/schedule/strips.h"
 #include "compiler/schedule/transform.h"
@@ -14,17 +15,13 @@ namespace {
 
 // Whether each load from the buffer that is left after transpositions runs along some loop's lanes.
 bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer) {
-  constexpr auto kEnough = static_cast<int64_t>(tuning::kMinExtent);
   const std::vector<const tree::Node*> loops =
       tree::AllOf<tree::Steps>(schedule.phases.front().body);
   return std::ranges::all_of(schedule.kernel.exprs, [&](const Expr& load) {
     return load.kind != Expr::Kind::kLoad || load.target != buffer ||
            std::ranges::any_of(loops, [&](const tree::Node* loop) {
              const tree::Steps& steps = *loop->As<tree::Steps>();
-             const Dim& extent = schedule.kernel.extents[steps.axis];
-             return steps.width >=
-                        std::clamp<int64_t>(extent.constant().value_or(kEnough), 2, kEnough) &&
-                    load.position.Stride(steps.axis) == ByteSize(load.dtype);
+             return steps.width > 1 && load.position.Stride(steps.axis) == ByteSize(load.dtype);
            });
   });
 }
@@ -36,11 +33,14 @@ bool HasScalarSweep(const Choices& choices) {
     const Stage& stage = kernel.stages[id];
     if (!stage.children.empty()) continue;
     if (choices.LanesAround(id) * choices.Lanes(id) == 1) return true;
+    const StageId owner = choices.Lanes(id) > 1 ? id : StagesAround(kernel, id).front();
+    if (choices.stages[owner].lanes.width == 1 || TransposesStores(choices, owner)) continue;
     const auto scatters = [&](const Store& store) {
       return !store.site.in_row_buffer &&
-             choices.guess(store.site.position.Stride(stage.axes.back())) >= kCacheLine;
+             choices.guess(store.site.position.Stride(choices.LoopAxes(owner).back())) >=
+                 kCacheLine;
     };
-    if (choices.Lanes(id) > 1 && std::ranges::any_of(stage.stores, scatters)) return true;
+    if (std::ranges::any_of(stage.stores, scatters)) return true;
   }
   return false;
 }

@@ -27,7 +27,8 @@ std::vector<std::pair<Affine, DType>> FullAccesses(const Kernel& kernel) {
 
 // If a tensor as large as the result is contiguous along another axis than the innermost: the
 // shorter of the two. The longer becomes the innermost. But a very short one that a store is
-// contiguous along goes inside the longer instead, to lie flat across the lanes.
+// contiguous along goes inside the longer instead, to lie flat across the lanes, if its runs are
+// close together.
 std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess) {
   std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
   const AxisId innermost = axes.back();
@@ -45,7 +46,9 @@ std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess
       std::swap(*contiguous, axes.back());
     const AxisId shorter = *contiguous;
     const auto runs_along_it = [&](const Store& store) {
-      return store.site.position.Stride(shorter) == ByteSize(kernel.exprs[store.value].dtype);
+      const Affine& at = store.site.position;
+      return at.Stride(shorter) == ByteSize(kernel.exprs[store.value].dtype) &&
+             guess(at.Stride(axes.back())) < 2 * kCacheLine;
     };
     if (kernel.extents[shorter].constant().value_or(INT64_MAX) <= kMaxWovenRuns &&
         std::ranges::any_of(kernel.root().stores, runs_along_it)) {
@@ -86,7 +89,8 @@ std::optional<AxisId> AxisOfResults(const Kernel& kernel, const SizeGuess& guess
     return guess(kernel.extents[axis]) >= tuning::kWideSide;
   };
   const bool has_lanes = std::ranges::any_of(kernel.exprs, [&](const Expr& load) {
-    return load.kind == Expr::Kind::kLoad && load.position.Uses(kernel.stages.back().axes.back()) &&
+    return load.kind == Expr::Kind::kLoad &&
+           std::ranges::all_of(axes, [&](AxisId axis) { return load.position.Uses(axis); }) &&
            guess(load.position.Stride(axes.back())) == ByteSize(load.dtype);
   });
   if (!has_lanes || !is_long(axes.back()) ||
