@@ -82,28 +82,36 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
   return std::nullopt;
 }
 
-// The axis along which a short reduction's results are contiguous, if its elements are not.
-std::optional<AxisId> AxisOfResults(const Kernel& kernel, const SizeGuess& guess) {
-  const std::vector<AxisId>& axes = kernel.root().axes;
-  const auto is_long = [&](AxisId axis) {
-    return guess(kernel.extents[axis]) >= tuning::kWideSide;
-  };
-  const bool has_lanes = std::ranges::any_of(kernel.exprs, [&](const Expr& load) {
-    return load.kind == Expr::Kind::kLoad &&
-           std::ranges::all_of(axes, [&](AxisId axis) { return load.position.Uses(axis); }) &&
-           guess(load.position.Stride(axes.back())) == ByteSize(load.dtype);
-  });
-  if (!has_lanes || !is_long(axes.back()) ||
-      guess(kernel.PointCount(kernel.stages.back().axes)) > tuning::kMostPointsOfTransposedResult)
+// The axis along which a short reduction's results are contiguous, if its elements are so along
+// another. That one becomes the innermost.
+std::optional<AxisId> AxisOfResults(Kernel& kernel, const SizeGuess& guess) {
+  std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
+  if (guess(kernel.PointCount(kernel.stages.back().axes)) > tuning::kMostPointsOfTransposedResult)
     return std::nullopt;
-  for (const Store& store : kernel.root().stores) {
-    for (const auto& [axis, stride] : store.site.position.axes) {
-      if (axis != axes.back() && stride == ByteSize(kernel.exprs[store.value].dtype) &&
-          is_long(axis))
-        return axis;
-    }
-  }
-  return std::nullopt;
+  const auto runs_along = [&](AxisId axis, const Affine& position, DType dtype) {
+    return guess(kernel.extents[axis]) >= tuning::kWideSide &&
+           guess(position.Stride(axis)) == ByteSize(dtype) &&
+           std::ranges::all_of(axes, [&](AxisId own) { return position.Uses(own); });
+  };
+  const auto is_loaded = [&](AxisId axis) {
+    return std::ranges::any_of(kernel.exprs, [&](const Expr& load) {
+      return load.kind == Expr::Kind::kLoad && runs_along(axis, load.position, load.dtype) &&
+             guess(kernel.PointCount(load.position)) >=
+                 guess(kernel.PointCount(axes)) *
+                     guess(kernel.PointCount(kernel.stages.back().axes));
+    });
+  };
+  const auto is_stored = [&](AxisId axis) {
+    return std::ranges::any_of(kernel.root().stores, [&](const Store& store) {
+      return runs_along(axis, store.site.position, kernel.exprs[store.value].dtype);
+    });
+  };
+  const auto stored = std::ranges::find_if(axes, is_stored);
+  const auto loaded = std::ranges::find_if(axes, is_loaded);
+  if (stored == axes.end() || loaded == axes.end() || is_loaded(*stored)) return std::nullopt;
+  const AxisId axis = *stored;
+  std::rotate(loaded, loaded + 1, axes.end());
+  return axis;
 }
 
 std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess, int64_t length) {

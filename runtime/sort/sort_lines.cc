@@ -76,41 +76,17 @@ struct Keys {
   int64_t first = 0;
 };
 
-// Each key's place is the number of those before it. Counting them takes no branch, and the
-// compiler does it for all keys at once.
-template <int kMost, typename Key>
-void SortByCounting(Key* keys, int64_t count) {
-  std::array<Key, kMost> given;
-  std::array<Key, kMost> places = {};
-  for (Key i = 0; i < kMost; ++i) given[i] = i < static_cast<Key>(count) ? keys[i] : 0;
-  for (Key other = 0; other < static_cast<Key>(count); ++other) {
-    const Key key = keys[other];
-#pragma GCC unroll 1
-    for (Key i = 0; i < kMost; ++i)
-      places[i] += Key{key < given[i]} | (Key{key == given[i]} & Key{other < i});
-  }
-  for (int64_t i = 0; i < count; ++i) keys[places[i]] = given[i];
-}
-
 template <typename Key>
 HWY_NOINLINE void SortKeys(Key* keys, int64_t count) {
-  constexpr int kMostExchanged = 4;
-  constexpr int kPerVector = HWY_MAX(HWY_LANES(Key), 4);
-  if (count <= kMostExchanged) {
-    for (int64_t i = 1; i < count; ++i) {
-      for (int64_t j = i; j > 0; --j) {
-        const Key low = std::min(keys[j - 1], keys[j]);
-        keys[j] = std::max(keys[j - 1], keys[j]);
-        keys[j - 1] = low;
-      }
-    }
-    return;
+  constexpr int64_t kMostInserted = 8;
+  if (count > kMostInserted) {
+    using Ascending = hn::detail::TraitsLane<hn::detail::OrderAscending<Key>>;
+    return hn::Sort(hn::SortTag<Key>(), hn::detail::SharedTraits<Ascending>(), keys, count,
+                    static_cast<Key*>(nullptr));
   }
-  if (count <= kPerVector) return SortByCounting<kPerVector>(keys, count);
-  if (count <= 2 * kPerVector) return SortByCounting<2 * kPerVector>(keys, count);
-  using Ascending = hn::detail::TraitsLane<hn::detail::OrderAscending<Key>>;
-  hn::Sort(hn::SortTag<Key>(), hn::detail::SharedTraits<Ascending>(), keys, count,
-           static_cast<Key*>(nullptr));
+  for (int64_t i = 1; i < count; ++i) {
+    for (int64_t j = i; j > 0 && keys[j] < keys[j - 1]; --j) std::swap(keys[j], keys[j - 1]);
+  }
 }
 
 // Adds those of the `fresh` keys that lie from `low` to `high`.
@@ -295,30 +271,9 @@ class LineSorter {
   uint64_t index_flip_;
 };
 
-// Returns the first line that it leaves.
-template <typename Bits, bool kWithIndices>
-int64_t SortShortLines(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
-                       int64_t end) {
-  const int64_t count = sizes[kSortCount];
-  const int64_t length = sizes[kSortLength];
-  if (end - begin < kLinesAtOnce || count > ShortLines<Bits, kWithIndices>::kLongest ||
-      sizes[kSortStart] + length > count)
-    return begin;
-  ShortLines<Bits, kWithIndices> lines(sizes);
-  for (; begin + kLinesAtOnce <= end; begin += kLinesAtOnce) {
-    lines.Sort(
-        buffers[kSortOperand] + (begin * count * sizeof(Bits)),
-        buffers[kSortResult] + (begin * length * (kWithIndices ? sizeof(int64_t) : sizeof(Bits))));
-  }
-  return begin;
-}
-
 template <typename Bits>
 void SortLinesOf(std::byte* const* buffers, const int64_t* sizes, int64_t begin, int64_t end,
                  std::byte* scratch) {
-  const bool gives_indices = (sizes[kSortFlags] & kGivesIndices) != 0;
-  begin = (gives_indices ? SortShortLines<Bits, true> : SortShortLines<Bits, false>)(buffers, sizes,
-                                                                                     begin, end);
   const LineSorter<Bits> sorter(sizes);
   const int64_t stride = sizes[kSortKeyStride];
   for (int64_t line = begin; line < end; ++line) {
@@ -326,7 +281,7 @@ void SortLinesOf(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
         buffers[kSortOperand] + (line * sizes[kSortCount] * sizeof(Bits));
     std::byte* const keys = stride > 0 ? buffers[kSortKeys] + (line * stride) : scratch;
     const int64_t place = line * sizes[kSortLength];
-    if (gives_indices) {
+    if ((sizes[kSortFlags] & kGivesIndices) != 0) {
       sorter.SortIndices(elements, keys, buffers[kSortResult] + (place * sizeof(int64_t)));
     } else {
       sorter.SortElements(elements, keys, buffers[kSortResult] + (place * sizeof(Bits)));
@@ -334,8 +289,39 @@ void SortLinesOf(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
   }
 }
 
+template <typename Key>
+void SortShort(ShortLines<Key>& lines, KeyCode<Key> code, absl::Span<const Exchange> network) {
+  const auto change_keys = [&](const auto& change) {
+    for (auto& row : absl::MakeSpan(lines.keys.data(), lines.count)) {
+#pragma GCC unroll 1
+      for (int line = 0; line < kLinesAtOnce; ++line) row[line] = change(row[line]);
+    }
+  };
+  const hn::CappedTag<Key, kLinesAtOnce> tag;
+  const bool has_indices = lines.has_indices;
+  change_keys(
+      [&](Key element) { return has_indices ? code.RankOf(element) : code.KeyOf(element); });
+  for (const auto [low, high] : network) {
+#pragma GCC unroll 2
+    for (size_t line = 0; line < kLinesAtOnce; line += hn::Lanes(tag)) {
+      const auto a = hn::Load(tag, &lines.keys[low][line]);
+      const auto b = hn::Load(tag, &lines.keys[high][line]);
+      hn::Store(hn::Min(a, b), tag, &lines.keys[low][line]);
+      hn::Store(hn::Max(a, b), tag, &lines.keys[high][line]);
+      if (!has_indices) continue;
+      const auto i = hn::Load(tag, &lines.indices[low][line]);
+      const auto j = hn::Load(tag, &lines.indices[high][line]);
+      const auto swaps = hn::Or(hn::Lt(b, a), hn::And(hn::Eq(a, b), hn::Lt(j, i)));
+      hn::Store(hn::IfThenElse(swaps, j, i), tag, &lines.indices[low][line]);
+      hn::Store(hn::IfThenElse(swaps, i, j), tag, &lines.indices[high][line]);
+    }
+  }
+  if (!has_indices) change_keys([&](Key key) { return code.ElementOf(key); });
+}
+
 int32_t SortLines(std::byte* const* buffers, const int64_t* sizes, int64_t begin, int64_t end,
                   std::byte* scratch) {
+  begin = SortShortLines({SortShort<uint32_t>, SortShort<uint64_t>}, buffers, sizes, begin, end);
   const int bytes = ByteSize(static_cast<DType>(sizes[kSortDType]));
   if (bytes == 1) SortLinesOf<uint8_t>(buffers, sizes, begin, end, scratch);
   if (bytes == 2) SortLinesOf<uint16_t>(buffers, sizes, begin, end, scratch);

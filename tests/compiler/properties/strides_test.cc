@@ -107,13 +107,15 @@ std::string RandomReduction(Random& random, DType dtype, const Extents& shape) {
     if (random.Chance(0.6)) axes.push_back(axis);
   }
   if (axes.empty()) axes = {static_cast<int>(shape.size()) - 1};
-  const std::string nodes = random.OneOf(
-      {"y = reduce_sum(x) $0", "y = reduce_variance(x) $0", "y = reduce_variance(x) $0",
-       "y = reduce_logsumexp(x) $0", "p = mul(x, x); y = reduce_mean(p) $0",
-       "n = neg(x); m = lt(n, x); y = reduce_variance(x, m) $0",
-       "a = reduce_max(x) $0; v = reduce_variance(x) $0; y = add(a, v)"});
-  return absl::StrCat("x = ", Name(dtype), "[", absl::StrJoin(sizes, ","), "]; ",
-                      absl::Substitute(nodes, "axes=[" + absl::StrJoin(axes, ",") + "]"));
+  const std::string nodes =
+      random.OneOf({"y = reduce_sum(x) $0", "y = softmax(x) axis=$1", "y = argmax(x) axis=$1",
+                    "y = reduce_variance(x) $0", "y = reduce_variance(x) $0",
+                    "y = reduce_logsumexp(x) $0", "p = mul(x, x); y = reduce_mean(p) $0",
+                    "n = neg(x); m = lt(n, x); y = reduce_variance(x, m) $0",
+                    "a = reduce_max(x) $0; v = reduce_variance(x) $0; y = add(a, v)"});
+  return absl::StrCat(
+      "x = ", Name(dtype), "[", absl::StrJoin(sizes, ","), "]; ",
+      absl::Substitute(nodes, "axes=[" + absl::StrJoin(axes, ",") + "]", axes.back()));
 }
 
 TEST(Strides, PermutedAxesChangeNoBitOfAReduction) {
@@ -149,6 +151,20 @@ TEST(Strides, PermutedAxesChangeNoBitOfAReduction) {
     }
   }
   for (const auto& [kind, count] : taken) EXPECT_TRUE(count > 0 || seeds.size() < 120) << kind;
+}
+
+TEST(Strides, ShortRowsOfAColumnMajorInputTakeOneKernelThatTransposes) {
+  const Tensor x = SmoothValues({70, 300, 5}, Layout::kColumnMajor);
+  for (const char* node : {"softmax(x)", "reduce_sum(x) axes=[2]", "argmax(x) axis=2"}) {
+    Graph graph = ParseGraph(std::string("x = f32[70,300,5]; y = ") + node).value();
+    graph.inputs.front().layout = Layout::kColumnMajor;
+    const auto program = CompileAndLoad(graph, {}).value();
+    EXPECT_EQ(program->plan().calls.size(), 1) << node;
+    EXPECT_THAT(ScheduleTaken(*program, x), HasSubstr("rows transposed")) << node;
+    EXPECT_EQ(FindMismatch(References(graph, {x}).value().front(),
+                           RunFenced(program, {x}).value().front()),
+              "");
+  }
 }
 
 TEST(Strides, OuterLoopsFollowMemoryWhereTheFirstAxisIsContiguous) {
