@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <type_traits>
@@ -335,6 +337,13 @@ int32_t SortLines(std::byte* const* buffers, const int64_t* sizes, int64_t begin
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+// Its assertions call this, in a debug build and under the sanitizers.
+// NOLINTNEXTLINE(cert-dcl50-cpp,modernize-avoid-variadic-functions)
+void hwy::Abort(const char* file, int line, const char* /*format*/, ...) {
+  std::fprintf(stderr, "smelt: an assertion failed at %s:%d\n", file, line);
+  std::abort();
+}
+
 // The seed of its pivots. No result depends on it.
 void hwy::Sorter::Fill24Bytes(const void* seed_heap, size_t seed_num, void* bytes) {
   const std::array<uint64_t, 3> seed = {reinterpret_cast<uintptr_t>(seed_heap), seed_num,
