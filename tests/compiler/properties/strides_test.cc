@@ -91,8 +91,9 @@ Tensor Permuted(Random& random, const Tensor& dense) {
   if (random.Chance(0.25)) std::ranges::sort(inward, std::greater<>());
   Tensor view = Tensor::Allocate(dense.dtype, dense.shape).value();
   int64_t stride = ByteSize(dense.dtype);
-  for (auto axis = inward.rbegin(); axis != inward.rend(); ++axis)
-    view.strides[*axis] = std::exchange(stride, stride * dense.shape[*axis]);
+  std::ranges::reverse(inward);
+  for (const int axis : inward)
+    view.strides[axis] = std::exchange(stride, stride * dense.shape[axis]);
   CopyElements(dense, view);
   return view;
 }
