@@ -36,9 +36,8 @@ bool CollapseAnyPair(Kernel& kernel, StageId stage, std::vector<AxisId>& padded)
 // Whether a load or a store of whole rows is contiguous along this axis of the root.
 bool SuitsLanes(const Kernel& kernel, AxisId axis, const SizeGuess& guess) {
   const auto runs_along = [&](const Affine& position, DType dtype) {
-    return guess(position.Stride(axis)) == ByteSize(dtype) &&
-           position.axes.size() > kernel.root().axes.size() &&
-           std::ranges::all_of(kernel.root().axes, [&](AxisId own) { return position.Uses(own); });
+    return position.axes.size() > kernel.root().axes.size() &&
+           RunsAlongRows(kernel, position, dtype, axis, guess);
   };
   const auto loads = [&](const Expr& expr) {
     return expr.kind == Expr::Kind::kLoad && runs_along(expr.position, expr.dtype);
@@ -66,6 +65,12 @@ std::vector<AxisId> PaddedAxes(const Kernel& kernel) {
     }
   }
   return padded;
+}
+
+bool RunsAlongRows(const Kernel& kernel, const Affine& position, DType dtype, AxisId axis,
+                   const SizeGuess& guess) {
+  return guess(position.Stride(axis)) == ByteSize(dtype) &&
+         std::ranges::all_of(kernel.root().axes, [&](AxisId own) { return position.Uses(own); });
 }
 
 void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded) {

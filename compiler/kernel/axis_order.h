@@ -20,6 +20,10 @@ void SortAxes(Kernel& kernel, StageId stage, const SizeGuess& guess);
 // The symbolic axes of the reductions that may be padded.
 std::vector<AxisId> PaddedAxes(const Kernel& kernel);
 
+// Whether an access varies along all the root's axes, and is contiguous along this one.
+bool RunsAlongRows(const Kernel& kernel, const Affine& position, DType dtype, AxisId axis,
+                   const SizeGuess& guess);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_KERNEL_AXIS_ORDER_H_

@@ -1,12 +1,8 @@
 #include "compiler/schedule/stored_blocks.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
-#include <ranges>
 
-#include "compiler/schedule/chunks.h"
-#include "compiler/schedule/stages.h"
 #include "compiler/schedule/transform.h"
 
 namespace smelt {
@@ -17,9 +13,8 @@ constexpr StageId kLeaf = 1;
 // An index counts from the start of its block, which a stored state forgets.
 bool HasStorableBlocks(const Kernel& kernel) {
   const auto has_index = [](const Reduction& own) { return !own.index.axes.empty(); };
-  return kernel.stages.size() == 2 && kernel.IsSingleSweep() && !kernel.HasColumnReductions() &&
-         kernel.row_buffers.empty() && kernel.stages[kLeaf].stores.empty() &&
-         std::ranges::none_of(kernel.reductions, has_index);
+  return kernel.stages.size() == 2 && kernel.IsSingleSweep() &&
+         kernel.stages[kLeaf].stores.empty() && std::ranges::none_of(kernel.reductions, has_index);
 }
 
 std::vector<const Expr*> LoadsOfLeaf(const Choices& choices) {

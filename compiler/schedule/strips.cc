@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "compiler/kernel/axis_order.h"
 #include "compiler/machine.h"
 #include "compiler/tree/lane_pattern.h"
 #include "ir/types/checked_math.h"
@@ -86,19 +87,16 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
 // another. That one becomes the innermost.
 std::optional<AxisId> AxisOfResults(Kernel& kernel, const SizeGuess& guess) {
   std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
-  if (guess(kernel.PointCount(kernel.stages.back().axes)) > tuning::kMostPointsOfTransposedResult)
-    return std::nullopt;
+  const double points = guess(kernel.PointCount(kernel.stages.back().axes));
+  if (points > tuning::kMostPointsOfTransposedResult) return std::nullopt;
   const auto runs_along = [&](AxisId axis, const Affine& position, DType dtype) {
     return guess(kernel.extents[axis]) >= tuning::kWideSide &&
-           guess(position.Stride(axis)) == ByteSize(dtype) &&
-           std::ranges::all_of(axes, [&](AxisId own) { return position.Uses(own); });
+           RunsAlongRows(kernel, position, dtype, axis, guess);
   };
   const auto is_loaded = [&](AxisId axis) {
     return std::ranges::any_of(kernel.exprs, [&](const Expr& load) {
       return load.kind == Expr::Kind::kLoad && runs_along(axis, load.position, load.dtype) &&
-             guess(kernel.PointCount(load.position)) >=
-                 guess(kernel.PointCount(axes)) *
-                     guess(kernel.PointCount(kernel.stages.back().axes));
+             guess(kernel.PointCount(load.position)) >= guess(kernel.PointCount(axes)) * points;
     });
   };
   const auto is_stored = [&](AxisId axis) {

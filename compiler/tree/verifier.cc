@@ -252,7 +252,8 @@ class Verifier {
     SMELT_RETURN_IF_ERROR(CheckFeeding(update.slot, at));
     const Accumulator& accumulator = schedule_.accumulators[update.slot.accumulator];
     for (const AxisId axis : ReducedAxes(accumulator)) {
-      if (accumulator.place == Place::kScratchBySteps && update.slot.index.Uses(axis) &&
+      // Stored blocks have a state for each lane.
+      if (accumulator.place != Place::kPartials && update.slot.index.Uses(axis) &&
           at.axes[axis].width != 1)
         return Bug("strands that run in turn take several points of i", axis, " at once");
     }
