@@ -184,6 +184,10 @@ inline constexpr int64_t kLeastShrunkSize = 16;
 // Symbolic rows up to the second length may have a variant that is tuned for the first.
 inline constexpr int64_t kTypicalShortRow = 12;
 inline constexpr int64_t kLongestShortRow = 72;
+// A symbolic innermost size has a variant for each value up to the first, in a graph of at most so
+// many nodes.
+inline constexpr int kLargestTinySize = 4;
+inline constexpr int kMostNodesWithTinySizes = 128;
 // The rows of symbolic length that share a block, if they may be padded.
 inline constexpr int64_t kPaddedBlockRows = 8;
 
@@ -287,6 +291,8 @@ inline constexpr double kStrandInTurn = 2;
 // The core overlaps loops as short as this with one another, which hides their latency.
 inline constexpr double kOverlappedSteps = 16;
 inline constexpr int kMaxUnroll = 4;
+// An unrolled block may cost so many times Machine::unrolled_cost. Most of a variance's falls away.
+inline constexpr int64_t kUnrolledBlockShare = 3;
 // The share of the registers that running values may take.
 inline constexpr double kStateRegisterShare = 0.65;
 inline constexpr int kMaxFlatVectors = 5;
@@ -365,6 +371,8 @@ inline constexpr int64_t kLeastDistance = 2048;
 inline constexpr int64_t kDistanceAcross = 512;
 // In rows, where each step reads a little of more rows than the hardware follows.
 inline constexpr int64_t kRowsAhead = 16;
+// The same, where a few channels lie between the lanes. It is one sheaf.
+inline constexpr int64_t kGroupRowsAhead = 4;
 // A gathered row is often short.
 inline constexpr int64_t kDistanceGathered = 256;
 // A product prefetches what it reads or writes once, if a band of it or a sheet is no larger.

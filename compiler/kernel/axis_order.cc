@@ -6,6 +6,11 @@
 namespace smelt {
 namespace {
 
+void Remove(Kernel& kernel, AxisId axis) {
+  ForEachAffine(kernel, [&](Affine& position) { position = position.Without(axis); });
+  for (Stage& stage : kernel.stages) std::erase(stage.axes, axis);
+}
+
 bool TryCollapse(Kernel& kernel, AxisId outer, AxisId inner) {
   bool act_as_one = true;
   ForEachAffine(kernel, [&](const Affine& position) {
@@ -13,9 +18,8 @@ bool TryCollapse(Kernel& kernel, AxisId outer, AxisId inner) {
         act_as_one && position.Stride(outer) == position.Stride(inner) * kernel.extents[inner];
   });
   if (!act_as_one) return false;
-  ForEachAffine(kernel, [&](Affine& position) { position = position.Without(outer); });
+  Remove(kernel, outer);
   kernel.extents[inner] *= std::exchange(kernel.extents[outer], 1);
-  for (Stage& stage : kernel.stages) std::erase(stage.axes, outer);
   return true;
 }
 
@@ -80,6 +84,21 @@ void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padde
   }
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
     SortAxes(kernel, stage, guess);
+}
+
+void CollapseAxes(Kernel& kernel, StageId stage) {
+  std::vector<AxisId> padded;
+  while (CollapseAnyPair(kernel, stage, padded)) {
+  }
+}
+
+void DropUnitAxes(Kernel& kernel, StageId stage) {
+  for (const AxisId axis : std::vector(kernel.stages[stage].axes)) {
+    const auto has_no_other = [&](const Stage& own) { return own.axes == std::vector{axis}; };
+    if (kernel.extents[axis] == 1 &&
+        std::none_of(kernel.stages.begin() + 1, kernel.stages.end(), has_no_other))
+      Remove(kernel, axis);
+  }
 }
 
 void SortAxes(Kernel& kernel, StageId stage, const SizeGuess& guess) {

@@ -14,6 +14,12 @@ namespace smelt {
 // padding.
 void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded = {});
 
+// The joining alone, for one stage that has no padded axis.
+void CollapseAxes(Kernel& kernel, StageId stage);
+
+// Takes a stage's axes of one point out of the kernel. Only the root may be left with none.
+void DropUnitAxes(Kernel& kernel, StageId stage);
+
 // The sorting alone, for one stage.
 void SortAxes(Kernel& kernel, StageId stage, const SizeGuess& guess);
 

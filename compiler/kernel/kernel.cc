@@ -104,6 +104,20 @@ void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit) {
   }
 }
 
+Kernel WithSymbolsReplaced(Kernel kernel, Dim::Replacement value) {
+  ForEachAffine(kernel, [&](Affine& position) {
+    position.offset = position.offset.Replace(value);
+    for (Affine::Terms* terms : {&position.axes, &position.loaded}) {
+      for (Affine::Term& term : *terms) term.stride = term.stride.Replace(value);
+      std::erase_if(*terms, [](const Affine::Term& term) { return term.stride == 0; });
+    }
+  });
+  for (Dim& extent : kernel.extents) extent = extent.Replace(value);
+  for (Reduction& reduction : kernel.reductions) reduction.count = reduction.count.Replace(value);
+  for (RowBuffer& buffer : kernel.row_buffers) buffer.length = buffer.length.Replace(value);
+  return kernel;
+}
+
 void ForEachBuffer(Kernel& kernel, absl::FunctionRef<void(int&)> visit) {
   for (Expr& expr : kernel.exprs) {
     if (expr.kind == Expr::Kind::kLoad) visit(expr.target);

@@ -155,6 +155,9 @@ struct Kernel {
 // Every position of a load, a store or an index.
 void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit);
 
+// With its sizes and positions in other symbols, or in numbers.
+Kernel WithSymbolsReplaced(Kernel kernel, Dim::Replacement value);
+
 // Every position in Plan::buffers that it names.
 void ForEachBuffer(Kernel& kernel, absl::FunctionRef<void(int&)> visit);
 

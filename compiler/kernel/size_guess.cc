@@ -57,9 +57,25 @@ void GuessStrides(const Graph& graph, int input, SymbolValues& likely) {
   }
 }
 
+// Each costs compile time, and a large model's inputs have known forms.
+std::vector<Dim> SizesThatMayBeTiny(const Graph& graph) {
+  std::vector<Dim> sizes;
+  if (graph.size() > tuning::kMostNodesWithTinySizes) return sizes;
+  for (const GraphInput& input : graph.inputs) {
+    const Shape& shape = graph[input.node].type.shape;
+    if (shape.size() < 2) continue;
+    const Dim& size = input.layout == Layout::kColumnMajor ? shape.front() : shape.back();
+    if (!size.symbol()) continue;
+    const auto typical = graph.typical_sizes.find(size.ToString());
+    if (typical == graph.typical_sizes.end() || typical->second < tuning::kWideSide)
+      sizes.push_back(size);
+  }
+  return sizes;
+}
+
 }  // namespace
 
-SizeGuess::SizeGuess(const Graph& graph) {
+SizeGuess::SizeGuess(const Graph& graph) : tiny_(SizesThatMayBeTiny(graph)) {
   auto likely = std::make_shared<SymbolValues>();
   for (const auto& [symbol, size] : graph.typical_sizes) likely->Set(symbol, size);
   GuessLongAxes(graph, *likely);

@@ -1,6 +1,7 @@
 #ifndef SMELT_COMPILER_KERNEL_SIZE_GUESS_H_
 #define SMELT_COMPILER_KERNEL_SIZE_GUESS_H_
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -26,12 +27,16 @@ class SizeGuess {
   // The same, with this likely value for a symbol.
   SizeGuess With(const Dim& symbol, int64_t likely) const;
 
+  // Whether it is the symbolic innermost size of an input, and may well turn out to be 1 to 4.
+  bool MayBeTiny(const Dim& size) const { return std::ranges::count(tiny_, size) > 0; }
+
   double operator()(const Dim& dim) const;
   // What `dim` is sure not to exceed.
   std::optional<int64_t> Limit(const Dim& dim) const;
 
  private:
   std::shared_ptr<const SymbolValues> likely_;
+  std::vector<Dim> tiny_;
   struct Assumption {
     Dim size;
     int64_t likely;

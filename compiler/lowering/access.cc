@@ -31,6 +31,7 @@ class Access {
         dtype_(dtype),
         bytes_(ByteSize(dtype)),
         parts_(parts),
+        member_(location.member),
         offsets_(Locate(frame, point, location.position)),
         mask_(location.is_padded ? std::nullopt : point.Mask()) {
     if (mask_ && !guard && point.masked_lanes == point.lanes())
@@ -188,6 +189,7 @@ class Access {
     if (offsets_.varying) return Gather();
     const Spacing spacing = SpacingOf(offsets_.fixed, bytes_);
     if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return LoadRun();
+    if (member_ && (!mask_ || CanMaskSpan())) return LoadGroups();
     if (spacing == Spacing::kFar || (mask_ && !CanMaskSpan())) return Gather();
     return LoadAndPick(offsets_.fixed);
   }
@@ -196,6 +198,18 @@ class Access {
   bool CanMaskSpan() const {
     return builder_.target().has_mask_registers &&
            std::set(offsets_.fixed.begin(), offsets_.fixed.end()).size() == offsets_.fixed.size();
+  }
+
+  Value LoadGroups() const {
+    const int64_t size = offsets_.fixed[1] / bytes_;
+    std::vector<int64_t> owners = Iota(static_cast<int>(size) * lanes());
+    for (int64_t& owner : owners) owner /= size;
+    std::vector<int64_t> picks = Iota(lanes());
+    for (int64_t& pick : picks) pick = (pick * size) + *member_;
+    return Shuffle(frame_.Load({dtype_, static_cast<int>(owners.size())}, region_,
+                               offsets_.base - (*member_ * bytes_),
+                               mask_ ? Mask(Shuffle(*mask_, owners)) : std::nullopt),
+                   picks);
   }
 
   Value LoadAndPick(const std::vector<int64_t>& offsets) const {
@@ -229,6 +243,7 @@ class Access {
   DType dtype_;
   int bytes_;
   int parts_;
+  std::optional<int64_t> member_;
   LaneOffsets offsets_;
   Mask mask_;
   // If the mask holds for so many lanes, and they are the first.
@@ -287,10 +302,8 @@ Values LoadByRuns(Frame& frame, const Point& point, const Location& location, DT
     const Values loaded = LoadBits(frame, point.Run(run), location, dtype, parts);
     for (int part = 0; part < parts; ++part) of_parts[part].push_back(loaded[part]);
   }
-  std::vector<int64_t> picks = Iota(point.lanes());
-  for (int64_t& pick : picks) pick = (pick / runs) + (pick % runs * (point.lanes() / runs));
   Values woven;
-  for (const Values& all : of_parts) woven.push_back(Shuffle(Join(all), picks));
+  for (const Values& all : of_parts) woven.push_back(Woven(all));
   return woven;
 }
 
@@ -322,6 +335,14 @@ Values LoadIf(Value guard, Frame& frame, const Point& point, const Location& loc
 }
 
 }  // namespace
+
+Value Woven(const Values& runs) {
+  const int64_t count = std::ssize(runs);
+  const int length = runs.front().lanes();
+  std::vector<int64_t> picks = Iota(static_cast<int>(count) * length);
+  for (int64_t& pick : picks) pick = (pick / count) + (pick % count * length);
+  return Shuffle(Join(runs), picks);
+}
 
 Values LoadBits(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
                 Mask guard) {

@@ -16,9 +16,15 @@ struct Location {
   std::optional<loops::Value> shift;
   // Whether lanes that do not count may be touched too.
   bool is_padded = false;
+  // If present, each lane's element is this member of a group, and the groups lie without gaps. All
+  // of them may be read, so that the loads of the members are equal and LLVM keeps one.
+  std::optional<int64_t> member;
   // If present, it takes the contiguous stores that are whole cache lines long.
   const UncachedWriter* uncached = nullptr;
 };
+
+// One vector whose lanes take turns among those of the runs, which are equally long.
+loops::Value Woven(const loops::Values& runs);
 
 // The cheapest accesses that touch nothing outside the buffer. They move the bits of `parts`
 // neighbouring values of `dtype` for each lane. Where `guard` is false, nothing is read.

@@ -12,6 +12,25 @@ namespace smelt {
 
 using loops::Value;
 
+namespace {
+
+// As Location::member: the index of a short, unrolled axis that lies between the lanes.
+std::optional<int64_t> MemberOfGroup(const Kernel& kernel, const Expr& load, const Point& point) {
+  if (load.kind != Expr::Kind::kLoad || !load.is_plain_load() || IsComplex(load.dtype) ||
+      point.pattern.sides().size() != 1)
+    return std::nullopt;
+  const int bytes = ByteSize(load.dtype);
+  const Dim lane_stride = load.position.Stride(point.pattern.sides().front().axis);
+  for (const auto& [axis, stride] : load.position.axes) {
+    if (stride == bytes && lane_stride != bytes && IsShortStep(lane_stride, bytes) &&
+        lane_stride == kernel.extents[axis] * bytes)
+      return point.indices[axis]->known();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 Evaluator::Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_memory)
     : frame_(frame), kernel_(kernel) {
   for (const RowBuffer& buffer : kernel.row_buffers) {
@@ -66,7 +85,8 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
       return {DType::kI64, {Locate(frame_, point, expr.position).Sum()}};
     case Expr::Kind::kLoad:
     case Expr::Kind::kLoadRow: {
-      const Location location = Find(SiteOf(expr), point);
+      Location location = Find(SiteOf(expr), point);
+      location.member = MemberOfGroup(kernel_, expr, point);
       return LoadElement(frame_, point, location, expr.dtype,
                          operands.empty() ? std::nullopt : std::optional(operands.front().value()));
     }

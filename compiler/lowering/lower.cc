@@ -138,15 +138,15 @@ class Walker {
       if (steps.start) point.indices[*steps.start] = point.indices[steps.axis];
       return round({std::move(point), scope.stretches}, carried);
     };
+    Dim extent = kernel_.extents[steps.axis];
     const std::optional<int64_t> length =
-        scope.stretches[steps.axis] ? scope.stretches[steps.axis]->length : std::nullopt;
+        scope.stretches[steps.axis] ? scope.stretches[steps.axis]->length : extent.constant();
     if (length && steps.width == 1 && (length == 1 || steps.unrolls)) {
       Values carried = initial;
       for (int64_t i = 0; i < *length; ++i)
         carried = step(scope.point.At(steps.axis, range.begin + i), carried);
       return carried;
     }
-    Dim extent = kernel_.extents[steps.axis];
     if (steps.tail == tree::Tail::kAlone)
       return step(scope.point.Spread(steps.axis, frame_.Size(0), steps.width, frame_.Size(extent)),
                   initial);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/lowering/cache_hints.h"
+
 namespace smelt {
 namespace {
 
@@ -37,6 +39,27 @@ Value Padded(Value value, int lanes) {
   return value.lanes() == lanes ? value : Shuffle(value, picks);
 }
 
+// Stores rows of a few elements that lie without gaps, as whole vectors.
+void Interleave(Frame& frame, const tree::Transposition& transposition, const Location& memory,
+                const Location& scratch, int length, const Point& point, const Point& origin) {
+  Values columns;
+  for (int column = 0; column < length; ++column) {
+    const Point at = point.At(transposition.axis, frame.Size(column));
+    columns.push_back(LoadBits(frame, at, scratch, MemoryType(transposition.dtype)).front());
+  }
+  const AxisId across = transposition.across;
+  const Point whole =
+      origin.Spread(transposition.axis, frame.Size(0), length)
+          .Spread(across, *point.indices[across], point.lanes(), point.active_lanes);
+  if (transposition.distance != 0) {
+    EmitPrefetch(frame, whole,
+                 {memory.region.buffer, memory.position, ByteSize(transposition.dtype),
+                  transposition.distance},
+                 frame.Size(0));
+  }
+  StoreBits(frame, whole, memory, {Woven(columns)});
+}
+
 }  // namespace
 
 void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
@@ -57,6 +80,12 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
   const Dim& distance = transposition.distance;
   Point origin(kernel);
   origin.indices = point.indices;
+  if (transposition.is_store && row_stride == length * bytes &&
+      memory.position.Stride(transposition.axis) == bytes && along.begin.known() == 0 &&
+      along.end.known() == length.constant() && IsShortStep(row_stride, bytes)) {
+    return Interleave(frame, transposition, memory, scratch, static_cast<int>(*length.constant()),
+                      point, origin);
+  }
 
   const auto transpose_square = [&](Value first_row, const Point& columns) {
     // The last row stands in for those past it.

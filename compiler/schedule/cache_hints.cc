@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/kernel/products.h"
+#include "compiler/schedule/lanes.h"
 #include "compiler/schedule/tiles.h"
 
 namespace smelt {
@@ -160,13 +161,18 @@ class CacheHinter {
     loops.insert(loops.end(), own.begin(), own.end());
     if (!outer && choices_.Lanes(id) > 1) outer = id;
     for (StageId child : stage.children) PrefetchAhead(child, outer, loops);
-    if (!stage.children.empty() || !outer) return;
+    // The hardware keeps up with such short steps.
+    if (!stage.children.empty() || !outer || choices_.stages[id].unrolled_blocks) return;
     const StageChoice& owner = choices_.stages[*outer];
     const AxisId contiguous = kernel_.stages[*outer].axes.back();
     if (owner.lanes.flat) loops.push_back(contiguous);
     const bool is_tiled = std::ranges::any_of(choices_.stages, [](const StageChoice& other) {
       return other.tile > 0 && !other.unrolls_tile;
     });
+    if (outer != id && !LoadsBetweenLanes(choices_, id).empty()) {
+      if (kernel_.stages[*outer].children.front() == id) PrefetchGroups(*outer, id);
+      return;
+    }
     std::vector<Prefetch> loads = FreshLoads(id, contiguous);
     for (Prefetch& load : loads) {
       load.distance =
@@ -186,6 +192,23 @@ class CacheHinter {
     if (!choices_.stages[id].sheaves.unrolls || RunOfTile(choices_, id) < tuning::kFollowedRun)
       AddPrefetches(schedule_, id, loads);
     if (choices_.strips && outer != id) PrefetchStores(id, contiguous);
+  }
+
+  // Each point of the leaf's last axis asks for its share of the lines that they load together.
+  void PrefetchGroups(StageId outer, StageId leaf) {
+    const std::vector<AxisId>& axes = kernel_.stages[leaf].axes;
+    for (const ExprId id : LoadsBetweenLanes(choices_, leaf)) {
+      const Expr& load = choices_.kernel.exprs[id];
+      const int bytes = ByteSize(load.dtype);
+      const Dim distance = axes.size() > 1
+                               ? load.position.Stride(axes.end()[-2]) * tuning::kGroupRowsAhead
+                               : tuning::kDistanceTransposed;
+      AddPrefetches(
+          schedule_, leaf,
+          {{load.target,
+            load.position + Affine::OfAxis(axes.back(), (choices_.Lanes(outer) - 1) * bytes), bytes,
+            distance}});
+    }
   }
 
   // A strip writes more runs at once than the hardware follows.

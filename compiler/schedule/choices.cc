@@ -33,6 +33,12 @@ int Choices::LanesAround(StageId stage) const {
   return lanes;
 }
 
+bool Choices::HasStrandsInScratch(StageId stage) const {
+  return stages[stage].runs_strands_in_turn() &&
+         !tree::KeepsStrandsInRegisters(kernel.extents[kernel.stages[stage].axes.back()],
+                                        stages[stage].strands);
+}
+
 std::optional<int64_t> Choices::Limit(AxisId axis) const {
   const std::optional<int64_t> limit = guess.Limit(kernel.extents[axis]);
   return IsStripAxis(axis) ? std::min(strips->length, limit.value_or(strips->length)) : limit;

@@ -34,6 +34,8 @@ struct StageChoice {
   int strands = 1;
   tree::Blocks blocks;
   int total_strands = 1;
+  // As in UnrollBlocks.
+  std::optional<AxisId> unrolled_blocks;
   // If positive, as in CutIntoTiles.
   int64_t tile = 0;
   bool unrolls_tile = false;
@@ -68,6 +70,8 @@ struct Choices {
   // In one full step, without and then only those of the stages around it.
   int Lanes(StageId stage) const;
   int LanesAround(StageId stage) const;
+  // Whether its strands run in turn, and lie in scratch for that.
+  bool HasStrandsInScratch(StageId stage) const;
   // The most points of an axis in one sweep, if that is known.
   std::optional<int64_t> Limit(AxisId axis) const;
 };

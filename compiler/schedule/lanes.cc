@@ -125,9 +125,18 @@ class LaneChooser {
   // There may be none, under these outer lanes.
   std::vector<Lanes> WaysToRealise(const StageOrder& order, StageId id,
                                    const Context& outer) const {
-    if (!order.flat && order.strands == 1) return {{}};
+    const int outer_lanes = outer.pattern.lanes();
+    if (!order.flat && order.strands == 1) {
+      // One strand can take the points of a step one after another.
+      const Stage& stage = kernel_.stages[id];
+      const int width = std::min(VectorLanes(id), tree::kWidestSquare);
+      if (MayHaveLanes(id, outer) && outer_lanes <= tuning::kLargestTinySize &&
+          stage.children.empty() && stage.axes.size() == 1 &&
+          order_.Fits(id, stage.axes.back(), width))
+        return {{}, {.width = width, .tail_width = width}};
+      return {{}};
+    }
     if (MayHaveLanes(id, outer)) {
-      const int outer_lanes = outer.pattern.lanes();
       if (outer_lanes > 1 && (order.flat || outer_lanes * order.strands > MostCommonLanes(id)))
         return {};
       return {{order.flat, order.strands, order.strands}};
@@ -193,8 +202,11 @@ class LaneChooser {
 
     Choice choice{0, {{id, own}}};
     double step = StepCycles(id, inner);
-    if (order_.stages[id] && order_.stages[id]->strands > own.width)
+    const int strands = order_.stages[id] ? order_.stages[id]->strands : own.width;
+    if (strands > own.width &&
+        !tree::KeepsStrandsInRegisters(kernel_.extents[axes.back()], strands))
       step += tuning::kStrandInTurn * Vectors(id, inner.pattern.lanes());
+    if (strands < own.width) step += own.width * tuning::kUpdateLatency;
     for (StageId child : stage.children) {
       const Choice within = Best(child, inner);
       step += within.cycles;
@@ -270,6 +282,7 @@ class LaneChooser {
     Affine likely;
     double nearest = std::numeric_limits<double>::infinity();
     bool is_indexed = false;
+    double lines = 1;
     for (const auto& [axis, count] : pattern.sides()) {
       const Dim stride = site.position.Stride(axis);
       const double bytes = guess_(stride);
@@ -277,6 +290,7 @@ class LaneChooser {
       const bool is_known =
           stride.is_constant() || (pattern.sides().size() == 1 && bytes == ByteSize(dtype));
       likely = likely + Affine::OfAxis(axis, is_known ? Dim(static_cast<int64_t>(bytes)) : stride);
+      if (std::abs(bytes) >= kCacheLine) lines *= count;
       if (stride != 0) nearest = std::min(nearest, std::abs(bytes));
       for (const Affine::Term& term : site.position.loaded)
         is_indexed |= work_.axes_of[term.variable].contains(axis);
@@ -294,7 +308,8 @@ class LaneChooser {
     if (pattern.Weaves(site.position, ByteSize(dtype)))
       return vectors * pattern.sides().front().count;
     if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
-    return pattern.lanes() * (tuning::kGatherPerLane + (nearest >= 64 ? tuning::kLinePerLane : 0));
+    return (pattern.lanes() * tuning::kGatherPerLane) +
+           (lines > 1 ? lines * tuning::kLinePerLane : 0);
   }
 
   // A step to another cache line costs as much as it does in a gather.
@@ -332,12 +347,9 @@ class LaneChooser {
 };
 
 // A patch feeds one strand, and its steps must fit the pieces that the order cuts its axis into.
-bool FitsPatch(const Choices& choices, StageId middle, const StageOrder& order) {
-  if (order.strands > 1) return false;
-  const AxisId axis = choices.kernel.stages[middle].axes.back();
-  return std::ranges::all_of(order.blocks, [&](const std::pair<AxisId, Dim>& block) {
-    return block.first != axis || IsMultiple(block.second, tuning::kPatchRows);
-  });
+bool FitsPatch(const Choices& choices, StageId middle, const Order& order) {
+  return order.stages[middle]->strands == 1 &&
+         order.Fits(middle, choices.kernel.stages[middle].axes.back(), tuning::kPatchRows);
 }
 
 // Runs several points of a stage between the root and a leaf at once, if the leaf then loads less.
@@ -392,6 +404,26 @@ bool MultipliesRowsByVector(const Choices& choices) {
          row_count >= tuning::kPatchRows && terms * terms >= small && row_count * terms >= small;
 }
 
+std::vector<ExprId> LoadsBetweenLanes(const Choices& choices, StageId id) {
+  const Kernel& kernel = choices.kernel;
+  const StageWork& work = choices.work.stages[id];
+  const StageId outer = StagesAround(kernel, id).front();
+  const AxisId axis = kernel.stages[id].axes.back();
+  const int64_t length = kernel.extents[axis].constant().value_or(0);
+  if (!kernel.stages[id].children.empty() || choices.Lanes(id) > 1 ||
+      choices.stages[outer].lanes.width == 1 || length < 2 || length > kMaxNearStride ||
+      length * work.cost > choices.machine.unrolled_cost)
+    return {};
+  std::vector<ExprId> loads = work.exprs;
+  std::erase_if(loads, [&](ExprId expr) {
+    const Expr& load = kernel.exprs[expr];
+    return load.kind != Expr::Kind::kLoad || !load.is_plain_load() ||
+           load.position.Stride(axis) != ByteSize(load.dtype) ||
+           load.position.Stride(choices.LoopAxes(outer).back()) != length * ByteSize(load.dtype);
+  });
+  return loads;
+}
+
 double CyclesWithBestLanes(const Choices& choices) {
   const Order any = Order::FreeFor(choices.kernel);
   return LaneChooser(choices, any).Best(kRoot, {}).cycles;
@@ -408,8 +440,7 @@ void ChooseLanes(Choices& choices, const Order& order) {
   }
   if (choices.Lanes(kRoot) == 1) return;
   for (StageId middle : choices.kernel.root().children) {
-    if (!order.stages[middle] || FitsPatch(choices, middle, *order.stages[middle]))
-      AddPatch(choices, middle);
+    if (!order.stages[middle] || FitsPatch(choices, middle, order)) AddPatch(choices, middle);
   }
 }
 

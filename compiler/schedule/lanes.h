@@ -21,6 +21,10 @@ double CyclesWithBestLanes(const Choices& choices);
 // rows then run side by side, which loads the vector less often and keeps more of memory busy.
 bool MultipliesRowsByVector(const Choices& choices);
 
+// The loads of a leaf whose last axis is a few elements between the lanes around it, as an image's
+// channels are. That axis then runs without a loop, so that its points share whole vectors.
+std::vector<ExprId> LoadsBetweenLanes(const Choices& choices, StageId id);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_LANES_H_

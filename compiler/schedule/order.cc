@@ -22,8 +22,12 @@ bool IgnoresEmptyStrands(const Kernel& kernel, StageId id) {
 
 // A run's sizes or strides may make lanes across the rows the better choice. Strands in turn are
 // merged before they are widened, and empty ones are left out.
-bool MayRunInTurn(const Kernel& kernel, StageId id) {
-  return kernel.stages[id].axes.size() == 1 && IgnoresEmptyStrands(kernel, id);
+bool MayRunInTurn(const Choices& choices, StageId id) {
+  const Kernel& kernel = choices.kernel;
+  const std::vector<AxisId>& axes = kernel.stages[id].axes;
+  const bool has_tiny_runs = choices.guess.MayBeTiny(kernel.extents[axes.back()]) &&
+                             choices.stages[StagesAround(kernel, id).front()].tile > 0;
+  return (axes.size() == 1 || has_tiny_runs) && IgnoresEmptyStrands(kernel, id);
 }
 
 }  // namespace
@@ -57,7 +61,7 @@ Order CompleteOrder(Order order, Choices& choices) {
     if (order.stages[id] || !choices.work.stages[id].depends_on_order) continue;
     ChooseBlocks(choices, id);
     const StageChoice& own = choices.stages[id];
-    const bool in_turn = MayRunInTurn(kernel, id);
+    const bool in_turn = MayRunInTurn(choices, id);
     order.stages[id] = {own.lanes.flat, own.strands, own.blocks, in_turn ? 1 : own.total_strands,
                         in_turn};
   }

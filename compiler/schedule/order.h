@@ -38,6 +38,13 @@ struct Order {
   static Order FreeFor(const Kernel& kernel) {
     return {std::vector<std::optional<StageOrder>>(kernel.stages.size())};
   }
+  // Whether steps of this width fit the blocks and chunks of an axis of a stage that it binds.
+  bool Fits(StageId stage, AxisId axis, int width) const {
+    return (!chunks || chunks->axis != axis || IsMultiple(chunks->chunks.length, width)) &&
+           std::ranges::all_of(stages[stage]->blocks, [&](const std::pair<AxisId, Dim>& block) {
+             return block.first != axis || IsMultiple(block.second, width);
+           });
+  }
   bool IsFree() const {
     return std::ranges::none_of(stages, [](const auto& own) { return own.has_value(); });
   }

@@ -50,6 +50,7 @@ void ChooseStages(Choices& choices, const Order& order) {
   NarrowTilesForThreads(choices);
   for (StageId id = 1; id < std::ssize(choices.stages); ++id) ChooseSheaves(choices, id);
   OverlapRows(choices);
+  for (StageId id = 1; id < std::ssize(choices.stages); ++id) ChooseUnrolledBlocks(choices, id);
 }
 
 bool ChooseSwaths(Choices& choices, const Order& order) {
@@ -61,7 +62,9 @@ bool ChooseSwaths(Choices& choices, const Order& order) {
       (!own->flat && kernel.root().axes.empty()))
     return false;
   const std::optional<int64_t> block = own->blocks.front().second.constant();
-  if (!block || tuning::kSwathLength % *block != 0) return false;
+  if (!block || tuning::kSwathLength % *block != 0 ||
+      (order.chunks && !IsMultiple(order.chunks->chunks.length, tree::kWidestSquare)))
+    return false;
   const int lanes =
       choices.machine.vector_bytes / std::max(choices.work.stages.back().widest_bytes, 4);
   if (!own->flat) choices.stages[kRoot] = {.lanes = {.width = lanes, .tail_width = lanes}};
@@ -93,6 +96,8 @@ void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
     const StageChoice& own = choices.stages[id];
     if (!own.blocks.empty() || own.runs_strands_in_turn())
       CutIntoBlocks(schedule, id, own.blocks, own.total_strands);
+    if (!LoadsBetweenLanes(choices, id).empty()) UnrollLastAxis(schedule, id);
+    if (own.unrolled_blocks) UnrollBlocks(schedule, id, *own.unrolled_blocks);
     if (own.runs_strands_in_turn()) RunStrandsInTurn(schedule, id);
     if (own.swath > 0) TransposeSwaths(schedule, id, own.swath);
   }

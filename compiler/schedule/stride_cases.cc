@@ -68,13 +68,7 @@ Kernel StrideCase::Apply(Kernel kernel) const {
     const auto found = known.find(std::string(name));
     return found != known.end() ? found->second : Dim::Symbol(name);
   };
-  ForEachAffine(kernel, [&](Affine& position) {
-    Affine fixed{position.offset.Replace(value), {}, position.loaded};
-    for (const auto& [along, stride] : position.axes)
-      fixed = fixed + Affine::OfAxis(along, stride.Replace(value));
-    position = std::move(fixed);
-  });
-  return kernel;
+  return WithSymbolsReplaced(std::move(kernel), value);
 }
 
 Dim StrideCase::FitsItsMemory() const {

@@ -38,6 +38,10 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
     run = kernel.extents[rows.back()];
     rows.pop_back();
   }
+  // So few lanes take their time over each run.
+  if (choices.Lanes(parent) * choices.Lanes(child) <= tuning::kLargestTinySize &&
+      guess(run) >= tuning::kEnoughTerms)
+    return false;
   const std::optional<int64_t> runs = kernel.PointCount(rows).constant();
   if (runs && *runs <= thresholds.prefetched_runs) return false;
   return std::ranges::any_of(choices.work.stages[child].exprs, [&](ExprId id) {
@@ -114,8 +118,9 @@ double RunOfTile(const Choices& choices, StageId child) {
 }
 
 void ChooseTiles(Choices& choices) {
-  // Their states are in scratch already.
-  if (std::ranges::any_of(choices.stages, &StageChoice::runs_strands_in_turn)) return;
+  for (StageId id = 0; id < std::ssize(choices.stages); ++id) {
+    if (choices.HasStrandsInScratch(id)) return;
+  }
   for (StageId id = 0; id < std::ssize(choices.stages); ++id)
     choices.stages[id].tile = TileLength(choices, id);
   if (MultipliesRowsByVector(choices)) {
@@ -147,7 +152,7 @@ void NarrowTilesForThreads(Choices& choices) {
 void ChooseSheaves(Choices& choices, StageId id) {
   const Kernel& kernel = choices.kernel;
   const StageChoice& outer = choices.stages[StagesAround(kernel, id).front()];
-  if (outer.tile == 0 || outer.unrolls_tile) return;
+  if (outer.tile == 0 || outer.unrolls_tile || choices.stages[id].runs_strands_in_turn()) return;
   const StageWork& work = choices.work.stages[id];
   StageChoice& own = choices.stages[id];
   std::vector<AxisId> axes = choices.LoopAxes(id);

@@ -12,6 +12,7 @@
 #include "compiler/schedule/stages.h"
 #include "compiler/schedule/stored_blocks.h"
 #include "compiler/schedule/strips.h"
+#include "compiler/schedule/tiny_sizes.h"
 #include "compiler/schedule/transform.h"
 #include "compiler/tree/search.h"
 
@@ -73,6 +74,10 @@ class VariantMaker {
       left.push_back(std::move(own));
     }
     cases = std::move(left);
+    if (const std::optional<Dim> size = TinySize()) {
+      std::ranges::move(ScheduleTinySizes(unstripped_, *size, order_, guess_, machine_, common_),
+                        std::inserter(schedules_, schedules_.begin()));
+    }
     return std::move(schedules_);
   }
 
@@ -84,6 +89,7 @@ class VariantMaker {
     }
     const std::optional<Dim> length = SymbolicRowLength(kernel_);
     const bool short_rows_have_own_order = length && OrderOfShortRows(*length);
+    const std::optional<Dim> tiny = TinySize();
     for (const ViewKind kind : {ViewKind::kSliced, ViewKind::kTransposed}) {
       std::optional<ViewKernel> view = ForViews(unstripped_, inputs, kind, ordered, guess_);
       if (!view) continue;
@@ -91,6 +97,8 @@ class VariantMaker {
           FollowMemory(std::move(view->kernel), view->guess, inputs.front().buffer);
       if (!schedule) continue;
       if (short_rows_have_own_order) view->conditions.push_back(*length - tuning::kLongestShortRow);
+      if (tiny && TinySizesHaveOwnOrder(unstripped_, *tiny))
+        view->conditions.push_back(*tiny - tuning::kLargestTinySize);
       schedule->conditions = view->conditions;
       schedules_.push_back(*std::move(schedule));
     }
@@ -102,6 +110,11 @@ class VariantMaker {
     Choices choices(kernel_, strips_, likely, machine_);
     ChooseStages(choices, order);
     return choices;
+  }
+
+  // The order of a kernel with strips counts their stage.
+  std::optional<Dim> TinySize() const {
+    return strips_ && !order_.IsFree() ? std::nullopt : SizeThatMayBeTiny(unstripped_, guess_);
   }
 
   void Add(tree::Schedule schedule, const Dim& size, int64_t most) {
@@ -165,6 +178,7 @@ class VariantMaker {
       // Transposed rows fill their lanes well, unless there is only one.
       const int most =
           TransposesRows(usual, id) ? 1 : std::min(lanes.tail_width, machine_.vector_bytes / 4);
+      if (most <= tuning::kLargestTinySize && length == TinySize()) return;
       const Choices narrow = Choose(WithoutEmptyStrands(order_, kernel_, length, most),
                                     guess_.Assuming(length, std::max(most / 2, 1), most));
       if (narrow.Lanes(id) < lanes.width || narrow.stages[id].tile != usual.stages[id].tile) {

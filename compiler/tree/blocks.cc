@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "compiler/machine.h"
 #include "compiler/tree/editing.h"
 #include "compiler/tree/search.h"
 #include "compiler/tree/transformations.h"
@@ -124,6 +125,44 @@ void UnrollStatements(Body& body, const Unrolled& unrolled) {
     body.push_back({unrolled, statements.front().stage, std::move(statements)});
 }
 
+// These two take the Accumulate of a block, and the loop over the axis that has the strands.
+void TakeTurnsInRegisters(Schedule& schedule, Node& block, Node& loop, int strands) {
+  const int id = block.As<Accumulate>()->accumulator;
+  Steps& steps = *loop.As<Steps>();
+  const int64_t length = *schedule.kernel.extents[steps.axis].constant();
+  schedule.accumulators[id].length = length;
+  steps.unrolls = true;
+  Reindex(loop.body, id, Affine::OfAxis(steps.axis));
+  for (int64_t half = strands / 2; half > 0; half /= 2) {
+    for (int64_t lower = 0; lower < std::min(half, length - half); ++lower)
+      block.body.insert(block.body.end() - 1,
+                        {Merge{{id, {lower}}, {id, {lower + half}}}, block.stage});
+  }
+}
+
+void TakeTurnsInScratch(Schedule& schedule, Node& block, Node& loop, int strands, int lanes) {
+  const int id = block.As<Accumulate>()->accumulator;
+  const StageId stage = block.stage;
+  schedule.accumulators[id].place = Accumulator::Place::kScratchBySteps;
+  schedule.accumulators[id].length = int64_t{strands} * lanes;
+
+  const AxisId axis = loop.As<Steps>()->axis;
+  const Dim length = schedule.kernel.extents[axis];
+  const AxisId start = schedule.AddAxis(1);
+  Reindex(loop.body, id, Affine::OfAxis(axis, lanes) + Affine::OfAxis(start, -lanes));
+  Wrap(loop, Pieces{Cut::kRound, axis, strands, start});
+
+  const AxisId used = schedule.AddAxis(Max(1, Min(length, strands)));
+  block.body.insert(block.body.begin(),
+                    {Steps{used}, stage, {{Clear{{id, Affine::OfAxis(used, lanes)}}, stage}}});
+  for (int64_t half = strands / 2; half > 0; half /= 2) {
+    const AxisId pair = schedule.AddAxis(Max(0, Min(length - half, half)));
+    const Affine lower = Affine::OfAxis(pair, lanes);
+    const Merge merge{{id, lower}, {id, lower + Affine{half * lanes}}};
+    block.body.insert(block.body.end() - 1, {Steps{pair}, stage, {{merge, stage}}});
+  }
+}
+
 }  // namespace
 
 void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int total_strands) {
@@ -144,35 +183,32 @@ void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int
   node.body.push_back({Finish{*total}, stage});
 }
 
+void UnrollLastAxis(Schedule& schedule, StageId stage) {
+  LoopsOf(schedule, stage).back()->As<Steps>()->unrolls = true;
+}
+
+void UnrollBlocks(Schedule& schedule, StageId stage, AxisId axis) {
+  for (Node* node : AllOf<Pieces>(NodeOf(schedule, stage).body))
+    node->As<Pieces>()->peels_tail = node->As<Pieces>()->axis == axis;
+  for (Node* loop : LoopsOf(schedule, stage))
+    loop->As<Steps>()->unrolls = loop->As<Steps>()->axis == axis;
+}
+
+bool KeepsStrandsInRegisters(const Dim& extent, int strands) {
+  const int64_t length = extent.constant().value_or(0);
+  return length > 0 && length <= std::min(strands, tuning::kLargestTinySize);
+}
+
+// A strand that gets no element would change nothing, so it is left out.
 void RunStrandsInTurn(Schedule& schedule, StageId stage) {
-  const int lanes = LanesAround(schedule, stage);
-  Node* node = &NodeOf(schedule, stage);
-  while (node->body.front().As<Steps>() == nullptr) node = &node->body.front();
-  const int id = node->As<Accumulate>()->accumulator;
-  Accumulator& block = schedule.accumulators[id];
-  const int strands = std::exchange(block.strands, 1);
-  block.place = Accumulator::Place::kScratchBySteps;
-  block.length = int64_t{strands} * lanes;
-
-  const AxisId axis = schedule.kernel.stages[stage].axes.front();
-  const Dim length = schedule.kernel.extents[axis];
-  const AxisId start = schedule.AddAxis(1);
-  Node sweep = std::move(node->body.front());
-  Reindex(sweep.body, id, Affine::OfAxis(axis, lanes) + Affine::OfAxis(start, -lanes));
-  Wrap(sweep, Pieces{Cut::kRound, axis, strands, start});
-
-  // A strand that gets no element would change nothing, so it is left out.
-  const AxisId used = schedule.AddAxis(Max(1, Min(length, strands)));
-  Body body = {{Steps{used}, stage, {{Clear{{id, Affine::OfAxis(used, lanes)}}, stage}}}};
-  body.push_back(std::move(sweep));
-  for (int64_t half = strands / 2; half > 0; half /= 2) {
-    const AxisId pair = schedule.AddAxis(Max(0, Min(length - half, half)));
-    const Affine lower = Affine::OfAxis(pair, lanes);
-    const Merge merge{{id, lower}, {id, lower + Affine{half * lanes}}};
-    body.push_back({Steps{pair}, stage, {{merge, stage}}});
-  }
-  body.push_back(std::move(node->body.back()));
-  node->body = std::move(body);
+  Node* block = &NodeOf(schedule, stage);
+  while (block->body.front().As<Steps>() == nullptr) block = &block->body.front();
+  Node& loop = *LoopsOf(schedule, stage).back();
+  const int strands =
+      std::exchange(schedule.accumulators[block->As<Accumulate>()->accumulator].strands, 1);
+  if (KeepsStrandsInRegisters(schedule.kernel.extents[loop.As<Steps>()->axis], strands))
+    return TakeTurnsInRegisters(schedule, *block, loop, strands);
+  TakeTurnsInScratch(schedule, *block, loop, strands, LanesAround(schedule, stage));
 }
 
 void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length) {
@@ -181,7 +217,7 @@ void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length) {
 }
 
 void CutIntoSheaves(Schedule& schedule, StageId child, const Sheaves& sheaves) {
-  LoopsOf(schedule, child).back()->As<Steps>()->unrolls = sheaves.unrolls;
+  if (sheaves.unrolls) UnrollLastAxis(schedule, child);
   Node& across = LoopAcross(schedule, child);
   const auto cut = [&](Node sweep) {
     for (const auto& [axis, length] : sheaves.lengths | std::views::reverse) {

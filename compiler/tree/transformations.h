@@ -59,8 +59,16 @@ void AddPrefetches(Schedule& schedule, StageId leaf, const std::vector<Prefetch>
 using Blocks = std::vector<std::pair<AxisId, Dim>>;
 void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int total_strands);
 
-// For a stage with one axis and no lanes of its own: keeps its strands in scratch, and gives each
-// element to the next. The bits are those of a lane for each strand.
+// The stage's last axis runs without a loop. Its extent must be a number.
+void UnrollLastAxis(Schedule& schedule, StageId stage);
+
+// Each whole block of `axis` runs without a loop. Its length must be a number.
+void UnrollBlocks(Schedule& schedule, StageId stage, AxisId axis);
+
+// For a stage with no lanes of its own: gives each element along its last axis to the next strand.
+// The bits are those of a lane for each strand. The strands lie in scratch, unless
+// KeepsStrandsInRegisters holds for that axis's extent.
+bool KeepsStrandsInRegisters(const Dim& extent, int strands);
 void RunStrandsInTurn(Schedule& schedule, StageId stage);
 
 // For a leaf with one axis under the root's lanes, or with one beside its own flat axis: sends the

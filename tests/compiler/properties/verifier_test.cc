@@ -18,14 +18,16 @@
 namespace smelt::tree {
 namespace {
 
-// The first variant of the graph's last kernel.
+// The first variant of the graph's last kernel, but for those of tiny sizes.
 Schedule ScheduleOf(const char* text) {
+  Graph graph = ParseGraph(text).value();
+  graph.typical_sizes["m"] = tuning::kTypicalSize;
   Schedule last;
   const auto keep = [&](const std::vector<Schedule>& variants) { last = variants.front(); };
-  EXPECT_EQ(CompileToText(ParseGraph(text).value(), {.cpu = "x86-64-v3", .adjust_schedules = keep},
-                          CompileStage::kSchedule)
-                .status(),
-            absl::OkStatus());
+  EXPECT_EQ(
+      CompileToText(graph, {.cpu = "x86-64-v3", .adjust_schedules = keep}, CompileStage::kSchedule)
+          .status(),
+      absl::OkStatus());
   return last;
 }
 

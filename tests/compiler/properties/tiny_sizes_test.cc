@@ -1,0 +1,124 @@
+// The variants for a symbolic innermost size of 1 to 4.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "ir/tolerance/reference.h"
+#include "runtime/run/sized_plan.h"
+#include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/compiler/hunt/shrunk_thresholds.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/random.h"
+
+namespace smelt {
+namespace {
+
+// Whether a run on this input takes a variant with none of its loops over the symbol c.
+bool TakesTinyVariant(const Program& program, const Tensor& input) {
+  SymbolValues symbols;
+  EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
+  const Variant& taken = *ChooseVariant(program.plan().calls.front(), symbols).value();
+  return taken.condition.Symbols() == std::vector<std::string>{"c"} &&
+         !testing::Value(taken.schedule, testing::ContainsRegex("[[,]c[],]"));
+}
+
+void DropTinyVariants(std::vector<tree::Schedule>& schedules) {
+  const auto has_symbol = [](const Dim& extent) {
+    return std::ranges::count(extent.Symbols(), "c") > 0;
+  };
+  const auto is_tiny = [&](const tree::Schedule& schedule) {
+    return std::ranges::none_of(schedule.kernel.extents, has_symbol);
+  };
+  if (!is_tiny(schedules.back())) std::erase_if(schedules, is_tiny);
+}
+
+struct Nodes {
+  const char* text;
+  // Whether the size may choose its order, if it is reduced.
+  bool cannot_be_padded = false;
+};
+
+constexpr Nodes kNodes[] = {  // NOLINT(*-avoid-c-arrays)
+    {"y = reduce_sum(x) $0"},
+    {"p = mul(x, x); y = reduce_sum(p) $0"},
+    {"y = softmax(x) axis=$1"},
+    {"y = argmax(x) axis=$1"},
+    {"y = reduce_max(x) $0"},
+    {"y = reduce_logsumexp(x) $0"},
+    {"n = neg(x); m = lt(n, x); y = reduce_variance(x, m) $0"},
+    {"s = reduce_sum(x) $0 keep_dims=true; y = sub(x, s)"},
+    {"y = reduce_variance(x) $0", true},
+    {"a = reduce_max(x) $0; v = reduce_mean(x) $0; y = add(a, v)", true}};
+
+TEST(TinySizes, GiveTheBitsOfTheOtherVariantsWhereTheyMust) {
+  for (const uint64_t seed : Seeds(40)) {
+    Random random(seed);
+    const auto rank = static_cast<int>(random.Between(2, 4));
+    Extents shape(rank);
+    std::vector<std::string> sizes;
+    std::vector<int> axes;
+    for (int axis = 0; axis < rank; ++axis) {
+      shape[axis] = random.Between(1, rank == 4 ? 20 : rank == 3 ? 150 : 3000);
+      const bool is_fixed = axis > 0 && random.Chance(0.3);
+      sizes.push_back(is_fixed ? absl::StrCat(shape[axis]) : absl::StrCat("n", axis));
+      if (random.Chance(0.5)) axes.push_back(axis);
+    }
+    sizes.back() = "c";
+    if (axes.empty()) axes = {rank - 1};
+    const DType dtype = random.OneOf({DType::kF32, DType::kF32, DType::kF64, DType::kBF16});
+    const Nodes& nodes = kNodes[random.Between(0, std::ssize(kNodes) - 1)];
+    const std::string text = absl::StrCat(
+        "x = ", Name(dtype), "[", absl::StrJoin(sizes, ","), "]; ",
+        absl::Substitute(nodes.text, "axes=[" + absl::StrJoin(axes, ",") + "]", axes.back()));
+    const Graph graph = ParseGraph(text).value();
+    const Thresholds thresholds = random.Chance(0.5) ? ShrunkThresholds(random) : Thresholds();
+    CompileOptions options = {
+        .cpu = random.OneOf({"", "", "x86-64-v2"}),
+        .checked = random.Chance(0.3),
+        .as_declared = true,
+        .adjust_target = [&](Target& target) { target.machine.thresholds = thresholds; }};
+    SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text));
+    const auto program = CompileAndLoad(graph, options);
+    ASSERT_EQ(program.status(), absl::OkStatus());
+    options.adjust_schedules = DropTinyVariants;
+    const auto others = CompileAndLoad(graph, options).value();
+    for (shape.back() = 1; shape.back() <= 4; ++shape.back()) {
+      SCOPED_TRACE(absl::StrJoin(shape, ","));
+      const Tensor x = Tensor::Allocate(dtype, shape).value();
+      (random.Chance(0.7) ? FillSmoothly : FillVariously)(random, x);
+      const auto found = RunFenced(
+          *program, {x}, {.threads = 2, .edge = random.OneOf({Edge::kStart, Edge::kEnd})});
+      ASSERT_EQ(found.status(), absl::OkStatus());
+      if (nodes.cannot_be_padded && axes.back() == rank - 1) {
+        ASSERT_EQ(FindMismatch(References(graph, {x}).value().front(), found->front()), "");
+      } else {
+        ASSERT_EQ(FindBitMismatch(RunFenced(others, {x}).value().front(), found->front()), "");
+      }
+    }
+  }
+}
+
+TEST(TinySizes, HaveVariantsUnlessTheGraphExpectsALargeSize) {
+  for (const char* node : {"reduce_sum(x) axes=[0]", "reduce_variance(x) axes=[1]", "softmax(x)"}) {
+    Graph graph = ParseGraph(std::string("x = f32[n,c]; y = ") + node).value();
+    const auto usual = CompileAndLoad(graph, {}).value();
+    const auto without = CompileAndLoad(graph, {.adjust_schedules = DropTinyVariants}).value();
+    graph.typical_sizes["c"] = 100;
+    const auto wide = CompileAndLoad(graph, {}).value();
+    for (int64_t size = 1; size <= 5; ++size) {
+      const Tensor x = Tensor::Allocate(DType::kF32, {50, size}).value();
+      EXPECT_EQ(TakesTinyVariant(*usual, x), size <= 4) << node << size;
+      EXPECT_FALSE(TakesTinyVariant(*without, x)) << node << size;
+      EXPECT_FALSE(TakesTinyVariant(*wide, x)) << node << size;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace smelt
