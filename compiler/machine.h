@@ -145,6 +145,10 @@ inline constexpr int kMaxInlinedCost = 160;
 inline constexpr size_t kMaxInlinedParts = 4;
 inline constexpr size_t kMaxInterleavedParts = 32;
 
+// A part this long, beside others this short in all, is what most steps read alone.
+inline constexpr int64_t kLeastBulk = 128;
+inline constexpr int64_t kWidestMargins = 32;
+
 // What fusion joins.
 inline constexpr size_t kMaxMembers = 32;
 // How many earlier readers of a buffer each reader tries to join.

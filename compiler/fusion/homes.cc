@@ -66,8 +66,8 @@ struct Cone {
   std::optional<Scans> scans;
 };
 
-// For each node, at how many places its users read an element of it. Each slice reads its share at
-// a place of its own, and the other users are taken to read at the same one.
+// For each node, at how many places its users read an element of it. Each slice or pad reads its
+// share at a place of its own, and the other users are taken to read at the same one.
 std::vector<double> CountReadings(const Graph& graph, const std::vector<int>& users,
                                   const SizeGuess& guess) {
   std::vector<double> readings(graph.size());
@@ -77,7 +77,7 @@ std::vector<double> CountReadings(const Graph& graph, const std::vector<int>& us
     if (users[id] == 0) continue;
     readings[id] += is_read_whole[id] ? 1 : 0;
     for (NodeId operand : DataOperands(graph[id])) {
-      if (graph[id].op == OpKind::kSlice) {
+      if (graph[id].op == OpKind::kSlice || graph[id].op == OpKind::kPad) {
         readings[operand] +=
             std::max(1.0, readings[id]) * elements(id) / std::max(1.0, elements(operand));
       } else {

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "compiler/fusion/reshape_groups.h"
+#include "compiler/machine.h"
 #include "ir/shapes/border.h"
 #include "runtime/plan.h"
 
@@ -12,6 +13,30 @@ int AxisOf(const Node& node) { return static_cast<int>(node.attributes.Get<int64
 
 std::vector<ExprId> Listed(std::optional<ExprId> id) {
   return id ? std::vector{*id} : std::vector<ExprId>{};
+}
+
+// The part of a concat that is all of it but for narrow margins, as in a roll by one.
+struct Bulk {
+  size_t part;
+  Dim start;
+  Dim length;
+};
+
+std::optional<Bulk> BulkOf(const Graph& graph, const Node& concat) {
+  const auto if_long = [](const Dim& size) {
+    return size.Evaluate([](absl::string_view) { return tuning::kMostTypicalSize; })
+        .value_or(INT64_MAX);
+  };
+  const int axis = AxisOf(concat);
+  Dim start = 0;
+  for (size_t part = 0; part < concat.operands.size(); ++part) {
+    const Dim& length = graph[concat.operands[part]].type.shape[axis];
+    if (if_long(length) >= tuning::kLeastBulk &&
+        if_long(concat.type.shape[axis] - length) <= tuning::kWidestMargins)
+      return Bulk{part, start, length};
+    start += length;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -136,13 +161,23 @@ ExprId Inliner::Concat(const Node& node, const Position& position, Guard guard) 
     return Both(wider, exprs.Add(Expr::Element(comparison, DType::kBool,
                                                {index, IndexAs(DType::kI64, {bound})})));
   };
+  // The other parts are then like padding, whose tests most steps skip.
+  const std::optional<Bulk> bulk = BulkOf(graph_, node);
+  Guard in_bulk;
+  Guard elsewhere = guard;
+  if (bulk) {
+    const ExprId is_interior = IsInterior(position[axis] + Affine{0 - bulk->start}, bulk->length);
+    in_bulk = Both(guard, is_interior);
+    elsewhere = Both(guard, Not(is_interior));
+  }
   std::optional<ExprId> element;
   Dim start = 0;
   for (size_t part = 0; part < node.operands.size(); ++part) {
     const Dim end = start + graph_[node.operands[part]].type.shape[axis];
-    Guard inside = guard;
-    if (part > 0) inside = narrowed(inside, ElementOp::kGe, start);
-    if (part + 1 < node.operands.size()) inside = narrowed(inside, ElementOp::kLt, end);
+    const bool is_bulk = bulk && bulk->part == part;
+    Guard inside = is_bulk ? in_bulk : elsewhere;
+    if (!is_bulk && part > 0) inside = narrowed(inside, ElementOp::kGe, start);
+    if (!is_bulk && part + 1 < node.operands.size()) inside = narrowed(inside, ElementOp::kLt, end);
     Position moved = position;
     moved[axis].offset = moved[axis].offset - start;
     // Read ignores the index along an axis of size 1, so such a part is never out of bounds.
@@ -186,10 +221,7 @@ ExprId Inliner::Pad(const Node& node, const Position& position, Guard guard) {
     if (size == node.type.shape[axes[i]]) continue;
     Affine& index = inner[axes[i]];
     index.offset = index.offset - node.attributes.Get<Shape>(Attr::kBefore)[i];
-    is_interior = Both(is_interior, exprs.Add({.kind = Expr::Kind::kIsInterior,
-                                               .dtype = DType::kBool,
-                                               .position = index,
-                                               .attributes = {{Attr::kLength, size}}}));
+    is_interior = Both(is_interior, IsInterior(index, size));
     const ExprId source =
         exprs.Add({.kind = Expr::Kind::kBorderIndex,
                    .dtype = DType::kI64,
@@ -199,7 +231,7 @@ ExprId Inliner::Pad(const Node& node, const Position& position, Guard guard) {
     of_border[axes[i]] = {.loaded = {{source, 1}}};
   }
   const ExprId within = Read(operand, std::move(inner), Both(guard, *is_interior));
-  const ExprId is_border = exprs.Add(Expr::Element(ElementOp::kNot, DType::kBool, {*is_interior}));
+  const ExprId is_border = Not(*is_interior);
   const ExprId beyond =
       BorderOf(node.attributes) == Border::kConstant
           ? exprs.Add(Expr::Constant(node.type.dtype, node.attributes.Get<Scalar>(Attr::kFill)))
@@ -225,6 +257,17 @@ ExprId Inliner::Scan(const Node& node, const Position& position) {
                     {Read(node.operands.front(), position)},
                     position[AxisOf(node)] * (node.attributes.Holds(Attr::kReverse) ? -1 : 1),
                     static_cast<int>(ReductionOf(node.op))});
+}
+
+ExprId Inliner::IsInterior(const Affine& index, const Dim& length) {
+  return exprs.Add({.kind = Expr::Kind::kIsInterior,
+                    .dtype = DType::kBool,
+                    .position = index,
+                    .attributes = {{Attr::kLength, length}}});
+}
+
+ExprId Inliner::Not(ExprId condition) {
+  return exprs.Add(Expr::Element(ElementOp::kNot, DType::kBool, {condition}));
 }
 
 ExprId Inliner::Both(Guard guard, ExprId condition) {

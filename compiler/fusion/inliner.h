@@ -52,6 +52,8 @@ class Inliner {
   ExprId Pad(const Node& node, const Position& position, Guard guard);
   ExprId Window(const Node& node, const Position& position, Guard guard);
   ExprId Scan(const Node& node, const Position& position);
+  ExprId IsInterior(const Affine& index, const Dim& length);
+  ExprId Not(ExprId condition);
   ExprId Both(Guard guard, ExprId condition);
 
   const Graph& graph_;
