@@ -88,14 +88,28 @@ std::vector<double> CountReadings(const Graph& graph, const std::vector<int>& us
   return readings;
 }
 
+// For each node, whether only elementwise work lies between it and a row-major output.
+std::vector<bool> FindStored(const Graph& graph) {
+  std::vector<bool> is_stored(graph.size());
+  for (const GraphOutput& output : graph.outputs)
+    is_stored[output.node] = output.layout == Layout::kRowMajor;
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (!is_stored[id] || graph[id].op.kind() != OpKind::kElementwise) continue;
+    for (const NodeId operand : graph[id].operands) is_stored[operand] = true;
+  }
+  return is_stored;
+}
+
 class HomeChooser {
  public:
-  HomeChooser(const Graph& graph, const SizeGuess& guess, Fusing fusing, Factors factors)
+  HomeChooser(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target)
       : graph_(graph),
         guess_(guess),
         fusing_(fusing),
-        factors_(std::move(factors)),
+        target_(target),
+        factors_(FindFactors(graph, guess, target)),
         cones_(graph.size()),
+        is_stored_(FindStored(graph)),
         users_(CountUsers(graph)),
         readings_(CountReadings(graph, users_, guess)) {
     homes_.of_node.resize(graph.size());
@@ -181,14 +195,17 @@ class HomeChooser {
     return home.has_value();
   }
 
-  // The runtime sorts lines that lie one after another.
-  void PlaceSorted(NodeId id) {
-    std::vector<Dim> strides =
-        StridesWithAxisLast(graph_[id].type, graph_[id].attributes.Get<int64_t>(Attr::kAxis));
+  void Rehouse(NodeId id, std::vector<Dim> strides) {
     if (LiesAs(id, strides)) return;
     homes_.of_node[id].reset();
     Anchor(id);
     homes_.of_node[id]->strides = std::move(strides);
+  }
+
+  // The runtime sorts lines that lie one after another.
+  void PlaceSorted(NodeId id) {
+    Rehouse(id,
+            StridesWithAxisLast(graph_[id].type, graph_[id].attributes.Get<int64_t>(Attr::kAxis)));
   }
 
   // A copy also turns each true bool into 1.
@@ -202,12 +219,30 @@ class HomeChooser {
         std::move(strides)};
   }
 
+  // A scan has no strips. So it keeps the order of its operand's memory, and a user that
+  // stores its results in another order transposes them.
+  void PlaceScanIfTransposed(NodeId id) {
+    const TensorType& type = graph_[id].type;
+    const int64_t source = ContiguousAxis(graph_[id].operands.front());
+    const int64_t own = ContiguousAxis(id);
+    if (target_.device == Device::kCpu && is_stored_[id] && source != own && type.shape[own] != 1 &&
+        guess_(type.shape[source]) >= tuning::kHalfSide &&
+        ElementCount(type.shape).constant().value_or(INT64_MAX) >=
+            target_.machine.thresholds.small_kernel)
+      Rehouse(id, StridesWithAxisLast(type, source));
+  }
+
   // A value without a home is taken to be row-major.
   int64_t ContiguousAxis(NodeId id) const {
     const Node& node = graph_[id];
     if (const std::optional<Home>& home = homes_.of_node[id]) {
       const auto distance = [&](const Dim& stride) { return std::abs(guess_(stride)); };
       return std::ranges::min_element(home->strides, {}, distance) - home->strides.begin();
+    }
+    if (node.op.kind() == OpKind::kElementwise) {
+      for (const NodeId operand : node.operands) {
+        if (graph_[operand].type.shape == node.type.shape) return ContiguousAxis(operand);
+      }
     }
     if (node.op != OpKind::kTranspose) return node.type.rank() - 1;
     const Axes& order = node.attributes.Get<Axes>(Attr::kPerm);
@@ -345,6 +380,7 @@ class HomeChooser {
             guess_(ElementCount(graph_[node.operands.front()].type.shape)))
       AnchorBelowWindow(node.operands.front());
     if (node.op.kind() == OpKind::kSort && !IsRanking(node)) PlaceSorted(id);
+    if (node.op.kind() == OpKind::kScan) PlaceScanIfTransposed(id);
     for (NodeId operand : DataOperands(node)) {
       if (factors_.is_packed[id] && fusing_ == Fusing::kOn) {
         AnchorEpilogues(operand);
@@ -505,9 +541,11 @@ class HomeChooser {
   const Graph& graph_;
   const SizeGuess& guess_;
   Fusing fusing_;
+  const Target& target_;
   Factors factors_;
   Homes homes_;
   std::vector<Cone> cones_;
+  std::vector<bool> is_stored_;
   std::vector<int> users_;
   std::vector<double> readings_;
 };
@@ -515,7 +553,7 @@ class HomeChooser {
 }  // namespace
 
 Homes ChooseHomes(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target) {
-  return HomeChooser(graph, guess, fusing, FindFactors(graph, guess, target)).Run();
+  return HomeChooser(graph, guess, fusing, target).Run();
 }
 
 std::vector<int> CountUsers(const Graph& graph) {
