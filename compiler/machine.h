@@ -15,6 +15,8 @@ namespace smelt {
 // One core's caches, at the low end of today's server CPUs.
 inline constexpr int64_t kSecondLevelCacheBytes = 512 << 10;
 inline constexpr int64_t kLastLevelCacheBytes = 8 << 20;
+// Addresses this far apart compete for one set of the first-level cache.
+inline constexpr int64_t kCacheWayBytes = 4096;
 
 // The sizes from which kernels are fused or scheduled in another way. Any positive values give
 // right code, unless a comment says otherwise. Tests shrink them, so that small graphs get the

@@ -1,5 +1,7 @@
 #include "compiler/fusion/inliner.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "compiler/fusion/reshape_groups.h"
 #include "compiler/machine.h"
@@ -37,6 +39,29 @@ std::optional<Bulk> BulkOf(const Graph& graph, const Node& concat) {
     start += length;
   }
   return std::nullopt;
+}
+
+// A gather's indices, if they are a constant list of two or more that are sure to be in range.
+std::vector<int64_t> FixedIndices(const Graph& graph, const Node& gather) {
+  const Node& indices = graph[gather.operands.back()];
+  const std::optional<int64_t> size =
+      graph[gather.operands.front()].type.shape[AxisOf(gather)].constant();
+  if (gather.op != OpKind::kGather || indices.op != OpKind::kConstant || !size) return {};
+  const auto& given = indices.attributes.Get<Tensor>(Attr::kValue);
+  if (given.rank() != 1 || given.size() < 2) return {};
+  std::vector<int64_t> list;
+  for (int64_t place = 0; place < given.size(); ++place) {
+    const double index = ToDouble(given.Get(place));
+    if (index < 0 || index >= static_cast<double>(*size)) return {};
+    list.push_back(static_cast<int64_t>(index));
+  }
+  return list;
+}
+
+bool IsEvenlySpaced(const std::vector<int64_t>& list) {
+  return std::ranges::adjacent_find(list, [&](int64_t index, int64_t next) {
+           return next - index != list[1] - list[0];
+         }) == list.end();
 }
 
 }  // namespace
@@ -203,10 +228,36 @@ ExprId Inliner::Gather(NodeId id, const Position& position, Guard guard) {
     of_data.erase(of_data.begin() + axis, of_data.begin() + axis + index_rank);
     of_data.emplace(of_data.begin() + axis);
   }
+  // Such indices, as in a swap of an image's channels, need not be loaded.
+  const std::vector<int64_t> fixed = FixedIndices(graph_, node);
+  if (!fixed.empty() && IsEvenlySpaced(fixed)) {
+    of_data[axis] = position[axis] * (fixed[1] - fixed[0]) + Affine{fixed[0]};
+    return Read(data, std::move(of_data), guard);
+  }
+  if (!fixed.empty() && fixed.size() <= tuning::kMaxInlinedParts && homes_.of_node[data] &&
+      axis + 1 == node.type.rank())
+    return OneOfFew(data, fixed, position, guard);
   const ExprId index = ReadIndex(id, of_index, graph_[data].type.shape[axis], guard);
   of_data[axis] = {.loaded = {{index, 1}}};
   return exprs.Add(
       {Expr::Kind::kAfter, node.type.dtype, {Read(data, std::move(of_data), guard), index}});
+}
+
+// Reads the element at each of the indices along the last axis, and keeps the one that is wanted.
+ExprId Inliner::OneOfFew(NodeId data, const std::vector<int64_t>& indices, Position position,
+                         Guard guard) {
+  const ExprId place = IndexAs(DType::kI64, position.back());
+  std::optional<ExprId> element;
+  for (int64_t own = 0; own < std::ssize(indices); ++own) {
+    position.back() = {indices[own]};
+    const ExprId value = Read(data, position, guard);
+    const ExprId is_wanted = exprs.Add(
+        Expr::Element(ElementOp::kEq, DType::kBool, {place, IndexAs(DType::kI64, {own})}));
+    element = element ? exprs.Add(Expr::Element(ElementOp::kWhere, graph_[data].type.dtype,
+                                                {is_wanted, value, *element}))
+                      : value;
+  }
+  return *element;
 }
 
 // In the interior, where most steps lie, only the first of its two readings is made.

@@ -49,6 +49,7 @@ class Inliner {
   ExprId Reshape(const Node& node, const Position& position, Guard guard);
   ExprId Concat(const Node& node, const Position& position, Guard guard);
   ExprId Gather(NodeId id, const Position& position, Guard guard);
+  ExprId OneOfFew(NodeId data, const std::vector<int64_t>& indices, Position position, Guard guard);
   ExprId Pad(const Node& node, const Position& position, Guard guard);
   ExprId Window(const Node& node, const Position& position, Guard guard);
   ExprId Scan(const Node& node, const Position& position);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "compiler/machine.h"
+#include "ir/types/tensor.h"
+
 namespace smelt {
 namespace {
 
@@ -75,6 +78,27 @@ bool RunsAlongRows(const Kernel& kernel, const Affine& position, DType dtype, Ax
                    const SizeGuess& guess) {
   return guess(position.Stride(axis)) == ByteSize(dtype) &&
          std::ranges::all_of(kernel.root().axes, [&](AxisId own) { return position.Uses(own); });
+}
+
+bool StoresInCrowdedLines(const Kernel& kernel, const SizeGuess& guess) {
+  const auto is_loaded = [&](AxisId axis) {
+    return std::ranges::any_of(kernel.exprs, [&](const Expr& load) {
+      return load.kind == Expr::Kind::kLoad &&
+             RunsAlongRows(kernel, load.position, load.dtype, axis, guess);
+    });
+  };
+  const auto across = std::ranges::find_if(kernel.root().axes, is_loaded);
+  if (across == kernel.root().axes.end()) return false;
+  return std::ranges::any_of(kernel.root().children, [&](StageId child) {
+    const Stage& stage = kernel.stages[child];
+    return std::ranges::any_of(stage.stores, [&](const Store& store) {
+      const int64_t apart = store.site.position.Stride(*across).constant().value_or(0);
+      const double run =
+          guess(kernel.PointCount(stage.axes)) * ByteSize(kernel.exprs[store.value].dtype);
+      return !store.site.in_row_buffer && run < kCacheLine && apart > 0 &&
+             apart % kCacheWayBytes == 0;
+    });
+  });
 }
 
 void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded) {

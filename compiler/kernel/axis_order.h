@@ -30,6 +30,10 @@ std::vector<AxisId> PaddedAxes(const Kernel& kernel);
 bool RunsAlongRows(const Kernel& kernel, const Affine& position, DType dtype, AxisId axis,
                    const SizeGuess& guess);
 
+// Whether lanes that follow a load would store parts of cache lines that lie whole pages apart.
+// Those share a few places in the cache, and are lost before the next rows complete them.
+bool StoresInCrowdedLines(const Kernel& kernel, const SizeGuess& guess);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_KERNEL_AXIS_ORDER_H_

@@ -91,7 +91,7 @@ std::optional<tree::Schedule> InSwaths(Kernel kernel, const Order& order, const 
 std::optional<tree::Schedule> ScheduleInMemoryOrder(Kernel kernel, const Order& order,
                                                     const SizeGuess& guess, const Machine& machine,
                                                     int buffer) {
-  if (kernel.HasColumnReductions()) return std::nullopt;
+  if (kernel.HasColumnReductions() || StoresInCrowdedLines(kernel, guess)) return std::nullopt;
   if (order.IsFree()) return InFreeOrder(std::move(kernel), guess, machine, buffer);
   SortAxes(kernel, kRoot, guess);
   if (auto schedule = InStrips(kernel, order, guess, machine, buffer)) return schedule;
