@@ -61,6 +61,30 @@ TEST(Fusion, StepsOfAStencilAreNotRecomputed) {
   EXPECT_EQ(Measure(ParseGraph(text).value(), 1024).kernels, 8);
 }
 
+TEST(Fusion, StepsOfAStencilWithPadsAreNotRecomputed) {
+  std::string text = "x0 = f32[n,n]";
+  for (int step = 0; step < 8; ++step) {
+    text += absl::Substitute(
+        "; a$0 = pad(x$0) before=[1,0] after=[0,0] mode=wrap; u$0 = slice(a$0) axis=0 stop=-1"
+        "; b$0 = pad(x$0) before=[0,1] after=[0,0] mode=wrap; l$0 = slice(b$0) axis=1 stop=-1"
+        "; s$0 = add(u$0, l$0); x$1 = sub(s$0, x$0)",
+        step, step + 1);
+  }
+  const Graph graph = ParseGraph(text).value();
+  EXPECT_GE(Measure(graph, 1024).kernels, 4);
+  // No padded value is stored.
+  EXPECT_THAT(KernelsOf(text), testing::Not(HasSubstr("< n + 1")));
+}
+
+TEST(Fusion, AFixedListOfIndicesIsNotLoadedUnlessOneIsOutOfRange) {
+  const auto kernel = [](const std::string& list) {
+    return KernelsOf("x = f32[n,4]; y = gather(x, i64[3]{" + list + "}) axis=1");
+  };
+  EXPECT_THAT(kernel("2,1,0"), testing::Not(HasSubstr("index below")));
+  EXPECT_THAT(kernel("3,0,1"), testing::Not(HasSubstr("index below")));
+  EXPECT_THAT(kernel("2,3,4"), HasSubstr("index below"));
+}
+
 TEST(Fusion, ACostlyPartOfAConcatIsComputedOnlyForItsOwnElements) {
   const auto kernels = [](const std::string& op) {
     return Measure(ParseGraph("x = f32[n,64]; z = f32[n,8]; a = " + op +

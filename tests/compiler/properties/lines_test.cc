@@ -44,6 +44,12 @@ TEST(Scans, AreCutOnlyIfTheyAreFewAndLong) {
               ElementsAre(Not(HasSubstr("in chunks"))));
 }
 
+TEST(Scans, FollowTheirOperandsMemoryAndLeaveTransposingToAnotherKernel) {
+  const std::string scan = "x = f32[300,400]; t = transpose(x) perm=[1,0]; s = scan_sum(t) axis=0";
+  EXPECT_THAT(SchedulesOf(scan), ElementsAre("a scan of [400]", HasSubstr("rows transposed")));
+  EXPECT_THAT(SchedulesOf(scan + "; y = reduce_max(s) axes=[0]"), ElementsAre("a scan of [400]"));
+}
+
 TEST(Rankings, StoreNoScore) {
   const std::string scores = "x = f32[n,128]; q = f32[128]; s = matmul(x, q); ";
   EXPECT_THAT(SchedulesOf(scores + "v = top_k(s) k=10; i = arg_top_k(s) k=10; return v i"),

@@ -247,6 +247,19 @@ INSTANTIATE_TEST_SUITE_P(
         ScheduleCase{"Stack",
                      "x = f32[$,1]; a = neg(x); b = abs(x); y = concat(x, a, b, x, a) axis=1",
                      {1, 8, 9, 33}},
+        ScheduleCase{
+            "Margins",
+            "x = f32[3,$]; l = f32[3,2]; r = f32[3,1]; c = concat(l, r, x, l) axis=1; y = neg(c)",
+            {0, 1, 127, 128, 189, 260}},
+        ScheduleCase{"ChannelsBetweenLanes",
+                     "x = f32[9,$,3]; y = reduce_max(x) axes=[0,2]",
+                     {1, 15, 16, 17, 64, 161}},
+        ScheduleCase{"InterleavedRows", "x = f64[$,3]; y = softmax(x)", {1, 7, 8, 9, 32, 77}},
+        ScheduleCase{"FixedIndices",
+                     "x = u8[$,4]; a = gather(x, i64[3]{2,1,0}) axis=1; b = gather(x, "
+                     "i32[3]{3,0,1}) axis=1; "
+                     "c = gather(x, i64[3]{-1,0,1}) axis=1; s = sub(a, b); y = add(s, c)",
+                     {1, 31, 32, 33, 130}},
         ScheduleCase{"Roll",
                      "x = f32[$,40]; a = slice(x) axis=0 start=1; b = slice(x) axis=0 stop=1; y = "
                      "concat(a, b) axis=0",

@@ -168,6 +168,16 @@ TEST(Strides, ShortRowsOfAColumnMajorInputTakeOneKernelThatTransposes) {
   }
 }
 
+TEST(Strides, AViewIsCopiedIfItsShortRowsWouldBeStoredWholePagesApart) {
+  for (const int64_t middle : {250, 256}) {
+    const Graph graph = StridedGraph(absl::StrCat("x = f32[n,", middle, ",4]; y = softmax(x)"));
+    const auto program = CompileAndLoad(graph, {}).value();
+    Tensor view = SmoothValues({40, middle, 4});
+    view.strides = {4, 640, 160};
+    EXPECT_EQ(absl::StrContains(ScheduleTaken(*program, view), "copy"), middle == 256);
+  }
+}
+
 TEST(Strides, OuterLoopsFollowMemoryWhereTheFirstAxisIsContiguous) {
   const Graph graph = StridedGraph("x = f32[n,50,60]; y = reduce_max(x)");
   const auto program = CompileAndLoad(graph, {}).value();
