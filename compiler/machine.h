@@ -75,6 +75,9 @@ struct Thresholds {
   // of the input.
   int64_t elements_per_partial_byte = 32;
 
+  // A row of several stages is shared among threads from this length on, if there are few.
+  int64_t shared_row_length = 1 << 17;
+
   // Stored blocks.
   // A block with fewer elements for each number in its state is not worth storing.
   int64_t points_per_stored_part = 2;
@@ -336,6 +339,8 @@ inline constexpr int64_t kLongRun = 2048;
 inline constexpr int64_t kWantedUnits = 64;
 // Below this, tiles are narrowed. Set by a vector times a 768 by 3072 matrix.
 inline constexpr int64_t kFewestUnits = 4;
+// More rows of several stages go to a thread each.
+inline constexpr int64_t kMostSharedRows = 7;
 // An outer axis this long is cut rather than an inner one.
 inline constexpr double kLongAxis = 16;
 // An elementwise row as short as this is not cut into units, so that its loop has constant bounds.

@@ -5,6 +5,7 @@
 #include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
+#include "compiler/schedule/long_rows.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/schedule/tiles.h"
 
@@ -62,8 +63,10 @@ Order CompleteOrder(Order order, Choices& choices) {
     ChooseBlocks(choices, id);
     const StageChoice& own = choices.stages[id];
     const bool in_turn = MayRunInTurn(choices, id);
-    order.stages[id] = {own.lanes.flat, own.strands, own.blocks, in_turn ? 1 : own.total_strands,
-                        in_turn};
+    // Blocks can become chunks only if each is folded whole.
+    const bool folds_blocks = in_turn || MayHaveFewLongRows(kernel, choices.machine.thresholds);
+    order.stages[id] = {own.lanes.flat, own.strands, own.blocks,
+                        folds_blocks ? 1 : own.total_strands, in_turn};
   }
   if (kernel.root().children.size() == 1 && order.stages[kernel.root().children.front()])
     order.chunks = ChooseChunks(choices);

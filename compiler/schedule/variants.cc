@@ -6,6 +6,7 @@
 
 #include "compiler/kernel/axis_order.h"
 #include "compiler/schedule/chunks.h"
+#include "compiler/schedule/long_rows.h"
 #include "compiler/schedule/memory_order.h"
 #include "compiler/schedule/order.h"
 #include "compiler/schedule/scratch.h"
@@ -50,6 +51,10 @@ class VariantMaker {
     const Choices usual = Choose(order_, guess_);
     schedules_ = {Transform(usual)};
     row_buffers_ = schedules_.front().kernel.row_buffers.size();
+    if (!strips_) {
+      if (auto schedule = ScheduleFewLongRows(kernel_, order_, guess_, machine_))
+        schedules_.insert(schedules_.begin(), *std::move(schedule));
+    }
     const std::optional<Dim> length = SymbolicRowLength(kernel_);
     if (length) {
       const auto typical = std::min(static_cast<int64_t>(guess_(*length)), tuning::kLongRun);

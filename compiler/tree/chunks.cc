@@ -1,4 +1,4 @@
-// The transformations that add a second phase, which merges partial results.
+// The transformations that add phases, which merge partial results.
 
 #include <algorithm>
 #include <ranges>
@@ -119,6 +119,48 @@ void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks, Nestin
   holder->push_back({Guard{{1 - has_several}}, kRoot, std::move(if_alone)});
   merge = InRootLoops(schedule, std::move(merge));
   schedule.phases.push_back({.body = std::move(merge), .condition = has_several});
+}
+
+void CutStagesIntoChunks(Schedule& schedule, const std::vector<int64_t>& lengths) {
+  const Kernel& kernel = schedule.kernel;
+  const Dim rows = kernel.PointCount(kernel.root().axes);
+  const Affine row = kernel.FlatIndex(kernel.root().axes);
+  Body at_row = std::exchange(BodyOf(schedule, kRoot), {});
+  std::vector<Phase> phases;
+  const auto add_phase = [&](Body body) {
+    phases.push_back({.body = InRootLoops(schedule, std::move(body))});
+  };
+  // Of the stages so far.
+  Body results;
+  for (size_t child = 0; child < lengths.size(); ++child) {
+    Node& sweep = at_row[child];
+    const StageId stage = sweep.stage;
+    const AxisId axis = kernel.stages[stage].axes.front();
+    const Dim count = CeilDiv(kernel.extents[axis], lengths[child]);
+    const AxisId chunk = schedule.AddAxis(count);
+    Body body = results;
+    std::optional<Node> merge;
+    if (!kernel.stages[stage].reductions.empty()) {
+      const Slot own = sweep.body.back().As<Finish>()->slot;
+      const Accumulator like = schedule.accumulators[own.accumulator];
+      const Slot partial{AddPartials(schedule, like, rows, count),
+                         row * count + Affine::OfAxis(chunk)};
+      const Slot merged{AddPartials(schedule, like, rows, 1), row};
+      sweep.body.back().action = Move{partial, own};
+      merge = MergeChunks(schedule, partial, chunk);
+      merge->body.back().action = Move{merged, merge->body.back().As<Finish>()->slot};
+      results.push_back({Finish{merged}, stage});
+    }
+    body.push_back({Piece{Cut::kChunk, axis, lengths[child], chunk}, kRoot, {std::move(sweep)}});
+    Wrap(body, Steps{chunk});
+    add_phase(std::move(body));
+    if (merge) add_phase({*std::move(merge)});
+  }
+  if (!kernel.root().stores.empty()) {
+    results.insert(results.end(), at_row.begin() + std::ssize(lengths), at_row.end());
+    add_phase(std::move(results));
+  }
+  schedule.phases = std::move(phases);
 }
 
 void MergeInSecondPhase(Schedule& schedule, StageId stage, int64_t length, Accumulator::Level level,

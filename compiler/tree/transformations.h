@@ -112,6 +112,10 @@ enum class Nesting : uint8_t { kRowsInChunks, kChunksInRows };
 // `axis` is one of the root's only child. If a run has one chunk, the first phase does it all.
 void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks,
                    Nesting nesting = Nesting::kRowsInChunks);
+// For a root without lanes whose children are leaves of one axis: cuts each child into chunks of
+// its length in `lengths`, and gives it a phase of its own, and another that merges its chunks in
+// order. The phases are not yet shared among threads.
+void CutStagesIntoChunks(Schedule& schedule, const std::vector<int64_t>& lengths);
 // For a ProductKernel with one row stage, before CutIntoBlocks: makes each piece of a stage's only
 // axis a chunk, whose state is kept at `level`. A second phase merges them in order, in units of
 // `merged_rows`, and does the work of the stages around. So the bits are those of one sweep.

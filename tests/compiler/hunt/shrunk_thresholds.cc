@@ -24,6 +24,7 @@ Thresholds ShrunkThresholds(Random& random) {
   own.sheaf_rows = random.OneOf({1, 2, 3, 8});
   own.points_per_stored_part = 0;
   own.stored_tile_lanes = own.least_tile_lanes * own.sheaf_rows;
+  own.shared_row_length = own.chunk_elements;
   return own;
 }
 
