@@ -300,6 +300,10 @@ inline constexpr double kStrandInTurn = 2;
 // The core overlaps loops as short as this with one another, which hides their latency.
 inline constexpr double kOverlappedSteps = 16;
 inline constexpr int kMaxUnroll = 4;
+// A step with at most so many lanes is bound by its loop and by its latency.
+inline constexpr int kFewLanes = 4;
+// More strands that run in turn lie in scratch.
+inline constexpr int kMostStrandsInRegisters = 4;
 // An unrolled block may cost so many times Machine::unrolled_cost. Most of a variance's falls away.
 inline constexpr int64_t kUnrolledBlockShare = 3;
 // The share of the registers that running values may take.

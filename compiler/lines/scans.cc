@@ -125,7 +125,7 @@ class ScanPhase {
   // Turns the total of each chunk into that of all chunks so far.
   LoweredPhase AddUpChunks(size_t tier) && {
     const Accumulators& own = accumulators_[tier];
-    ForEachLine(Min(Max(plan_.chunks - 2, 0), 1), [&](const Point& point) {
+    ForEachLine(OneIfPositive(plan_.chunks - 2), [&](const Point& point) {
       phase_.builder().For(phase_.Size(1), phase_.Size(plan_.chunks - 1), phase_.Size(1),
                            LoadTotal(tier, point, phase_.Size(0)),
                            [&](Value chunk, const State& before) {

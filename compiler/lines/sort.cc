@@ -43,7 +43,7 @@ LoweredLines SortByRoutine(const Sorting& sort, int partials) {
   constexpr int64_t kCyclesPerElement = 8;
   const Dim key_bytes =
       InCacheLines(sort.count * SortKeyBytes(sort.load.dtype, sort.gives_indices));
-  const Dim are_few = Min(Max(tuning::kFewSortedRows + 1 - sort.lines, 0), 1);
+  const Dim are_few = OneIfPositive(tuning::kFewSortedRows + 1 - sort.lines);
 
   Phase phase{.entry = kSortRoutine,
               .buffers = {sort.load.target, sort.store.site.buffer, partials},

@@ -19,11 +19,9 @@ std::optional<int64_t> MemberOfGroup(const Kernel& kernel, const Expr& load, con
   if (load.kind != Expr::Kind::kLoad || !load.is_plain_load() || IsComplex(load.dtype) ||
       point.pattern.sides().size() != 1)
     return std::nullopt;
-  const int bytes = ByteSize(load.dtype);
-  const Dim lane_stride = load.position.Stride(point.pattern.sides().front().axis);
+  const AxisId across = point.pattern.sides().front().axis;
   for (const auto& [axis, stride] : load.position.axes) {
-    if (stride == bytes && lane_stride != bytes && IsShortStep(lane_stride, bytes) &&
-        lane_stride == kernel.extents[axis] * bytes)
+    if (HoldsGroups(load.position, ByteSize(load.dtype), across, axis, kernel.extents[axis]))
       return point.indices[axis]->known();
   }
   return std::nullopt;

@@ -80,9 +80,10 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
   const Dim& distance = transposition.distance;
   Point origin(kernel);
   origin.indices = point.indices;
-  if (transposition.is_store && row_stride == length * bytes &&
-      memory.position.Stride(transposition.axis) == bytes && along.begin.known() == 0 &&
-      along.end.known() == length.constant() && IsShortStep(row_stride, bytes)) {
+  const bool takes_whole_rows =
+      length.is_constant() && along.begin.known() == 0 && along.end.known() == length.constant();
+  if (transposition.is_store && takes_whole_rows &&
+      HoldsGroups(memory.position, bytes, across, transposition.axis, length)) {
     return Interleave(frame, transposition, memory, scratch, static_cast<int>(*length.constant()),
                       point, origin);
   }

@@ -36,7 +36,7 @@ absl::Status FixStride(const FixedStride& fixed, const std::set<std::string>& sy
   // A known stride is counted in elements when lanes are picked from a vector.
   if (IsMultiple(fixed.bytes, ByteSize(node.type.dtype))) input->strides[fixed.axis] = fixed.bytes;
   // A stride that reaches no second element does not count.
-  Dim counts = Min(Max(node.type.shape[fixed.axis] - 1, 0), 1);
+  Dim counts = OneIfPositive(node.type.shape[fixed.axis] - 1);
   for (const Dim& size : node.type.shape) counts = Min(counts, size);
   graph.guards.push_back(
       {Guard::Kind::kEqual, symbol * counts, fixed.bytes * counts,

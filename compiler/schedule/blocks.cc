@@ -42,8 +42,7 @@ void ChooseUnrolledBlocks(Choices& choices, StageId id) {
   const StageChoice& outer = choices.stages[StagesAround(kernel, id).front()];
   std::vector<AxisId> axes = choices.LoopAxes(id);
   if (axes.empty() || !kernel.stages[id].children.empty() || outer.tile > 0 ||
-      own.runs_strands_in_turn() ||
-      choices.LanesAround(id) * choices.Lanes(id) > tuning::kLargestTinySize)
+      own.runs_strands_in_turn() || choices.LanesAround(id) * choices.Lanes(id) > tuning::kFewLanes)
     return;
   if (kernel.extents[axes.back()].constant().value_or(INT64_MAX) <= own.lanes.width) {
     axes.pop_back();

@@ -130,9 +130,8 @@ class LaneChooser {
       // One strand can take the points of a step one after another.
       const Stage& stage = kernel_.stages[id];
       const int width = std::min(VectorLanes(id), tree::kWidestSquare);
-      if (MayHaveLanes(id, outer) && outer_lanes <= tuning::kLargestTinySize &&
-          stage.children.empty() && stage.axes.size() == 1 &&
-          order_.Fits(id, stage.axes.back(), width))
+      if (MayHaveLanes(id, outer) && outer_lanes <= tuning::kFewLanes && stage.children.empty() &&
+          stage.axes.size() == 1 && order_.Fits(id, stage.axes.back(), width))
         return {{}, {.width = width, .tail_width = width}};
       return {{}};
     }
@@ -411,15 +410,14 @@ std::vector<ExprId> LoadsBetweenLanes(const Choices& choices, StageId id) {
   const AxisId axis = kernel.stages[id].axes.back();
   const int64_t length = kernel.extents[axis].constant().value_or(0);
   if (!kernel.stages[id].children.empty() || choices.Lanes(id) > 1 ||
-      choices.stages[outer].lanes.width == 1 || length < 2 || length > kMaxNearStride ||
-      length * work.cost > choices.machine.unrolled_cost)
+      choices.stages[outer].lanes.width == 1 || length * work.cost > choices.machine.unrolled_cost)
     return {};
   std::vector<ExprId> loads = work.exprs;
   std::erase_if(loads, [&](ExprId expr) {
     const Expr& load = kernel.exprs[expr];
     return load.kind != Expr::Kind::kLoad || !load.is_plain_load() ||
-           load.position.Stride(axis) != ByteSize(load.dtype) ||
-           load.position.Stride(choices.LoopAxes(outer).back()) != length * ByteSize(load.dtype);
+           !HoldsGroups(load.position, ByteSize(load.dtype), choices.LoopAxes(outer).back(), axis,
+                        length);
   });
   return loads;
 }

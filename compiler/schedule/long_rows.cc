@@ -22,7 +22,9 @@ std::optional<int64_t> ChooseChunkLength(Choices& choices, StageId id, const Ord
   if (lanes.flat || lanes.width == 1 || lanes.width != choices.stages[id].strands)
     return std::nullopt;
   if (const std::optional<StageOrder>& own = order.stages[id])
-    return own->blocks.size() == 1 ? own->blocks.front().second.constant() : std::nullopt;
+    return own->blocks.size() == 1 && own->total_strands == 1
+               ? own->blocks.front().second.constant()
+               : std::nullopt;
   ChooseBlocks(choices, id);
   return *CeilDiv(choices.machine.thresholds.chunk_elements, lanes.width).constant() * lanes.width;
 }

@@ -12,7 +12,8 @@
 
 namespace smelt {
 
-// Whether the kernel has that form, and its sizes can come to that.
+// Whether the kernel has that form, and its sizes can come to that. It must have no scan or sort:
+// those go to compiler/lines, and get no tree.
 bool MayHaveFewLongRows(const Kernel& kernel, const Thresholds& thresholds);
 
 // Nothing if it may not, or if its lanes go across the rows.

@@ -39,7 +39,7 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
     rows.pop_back();
   }
   // So few lanes take their time over each run.
-  if (choices.Lanes(parent) * choices.Lanes(child) <= tuning::kLargestTinySize &&
+  if (choices.Lanes(parent) * choices.Lanes(child) <= tuning::kFewLanes &&
       guess(run) >= tuning::kEnoughTerms)
     return false;
   const std::optional<int64_t> runs = kernel.PointCount(rows).constant();

@@ -24,6 +24,18 @@ const Expr* LargestLoad(const Kernel& kernel, const SizeGuess& guess) {
   return largest != kernel.exprs.end() && points(*largest) > 0 ? &*largest : nullptr;
 }
 
+// A size may leave an axis empty, or be one that the graph's guards refuse.
+bool HasPoints(Kernel& kernel) {
+  bool is_valid = true;
+  ForEachAffine(kernel, [&](const Affine& position) {
+    is_valid = is_valid && position.offset.valid() &&
+               std::ranges::all_of(position.axes, &Dim::valid, &Affine::Term::stride);
+  });
+  return is_valid && std::ranges::all_of(kernel.extents, [](const Dim& extent) {
+           return extent.valid() && extent.constant().value_or(1) > 0;
+         });
+}
+
 bool HasOrder(const Kernel& kernel) {
   return std::ranges::any_of(kernel.reductions, &Reduction::DependsOnOrder);
 }
@@ -67,12 +79,11 @@ void DropUnitAxesWithin(Kernel& kernel, Order& order) {
 }
 
 tree::Schedule InGivenOrder(Kernel kernel, Order order, const SizeGuess& guess,
-                            const Machine& machine) {
+                            const Machine& machine, int buffer) {
   DropUnitAxesWithin(kernel, order);
   if (!kernel.HasColumnReductions()) {
     DropUnitAxes(kernel, kRoot);
     CollapseAxes(kernel, kRoot);
-    const int buffer = LargestLoad(kernel, guess)->target;
     if (auto schedule = ScheduleInMemoryOrder(kernel, order, guess, machine, buffer))
       return *std::move(schedule);
   }
@@ -112,19 +123,21 @@ std::vector<tree::Schedule> ScheduleTinySizes(const Kernel& kernel, const Dim& s
                                               const Order& order, const SizeGuess& guess,
                                               const Machine& machine, const Machine& common) {
   const bool may_reorder = !HasOrder(kernel) || TinySizesHaveOwnOrder(kernel, size);
+  const int buffer = LargestLoad(kernel, guess)->target;
   std::vector<tree::Schedule> schedules;
   for (int tiny = 1; tiny <= tuning::kLargestTinySize; ++tiny) {
     const auto value = [&](absl::string_view name) {
       return name == size.symbol() ? Dim(tiny) : Dim::Symbol(name);
     };
     Kernel fixed = WithSymbolsReplaced(kernel, value);
+    if (!HasPoints(fixed)) continue;
     const SizeGuess likely = guess.With(size, tiny);
     if (may_reorder) {
       schedules.push_back(InNewOrder(std::move(fixed), likely, machine, common));
     } else {
       const auto most = static_cast<int>(std::bit_ceil<unsigned>(tiny));
       const Order own = WithSymbolsReplaced(WithoutEmptyStrands(order, kernel, size, most), value);
-      schedules.push_back(InGivenOrder(std::move(fixed), own, likely, machine));
+      schedules.push_back(InGivenOrder(std::move(fixed), own, likely, machine, buffer));
     }
     schedules.back().conditions = {size + 1 - tiny, tiny + 1 - size};
   }

@@ -191,12 +191,12 @@ void UnrollBlocks(Schedule& schedule, StageId stage, AxisId axis) {
   for (Node* node : AllOf<Pieces>(NodeOf(schedule, stage).body))
     node->As<Pieces>()->peels_tail = node->As<Pieces>()->axis == axis;
   for (Node* loop : LoopsOf(schedule, stage))
-    loop->As<Steps>()->unrolls = loop->As<Steps>()->axis == axis;
+    loop->As<Steps>()->unrolls |= loop->As<Steps>()->axis == axis;
 }
 
 bool KeepsStrandsInRegisters(const Dim& extent, int strands) {
   const int64_t length = extent.constant().value_or(0);
-  return length > 0 && length <= std::min(strands, tuning::kLargestTinySize);
+  return length > 0 && length <= std::min(strands, tuning::kMostStrandsInRegisters);
 }
 
 // A strand that gets no element would change nothing, so it is left out.

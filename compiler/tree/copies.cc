@@ -31,7 +31,7 @@ int AddRowBuffer(Schedule& schedule, StageId owner, DType dtype, const Dim& leng
 }
 
 Dim IfAtMost(const Dim& size, int64_t most, const Dim& then, const Dim& otherwise) {
-  const Dim holds = Min(1, Max(0, most + 1 - size));
+  const Dim holds = OneIfPositive(most + 1 - size);
   return (holds * then) + ((1 - holds) * otherwise);
 }
 

@@ -51,6 +51,13 @@ bool IsShortStep(const Dim& stride, int element_bytes) {
          bytes % element_bytes == 0;
 }
 
+bool HoldsGroups(const Affine& position, int element_bytes, AxisId across, AxisId axis,
+                 const Dim& extent) {
+  const int64_t size = extent.constant().value_or(0);
+  return size > 1 && size <= kMaxNearStride && position.Stride(axis) == element_bytes &&
+         position.Stride(across) == size * element_bytes;
+}
+
 Spacing SpacingOf(const std::vector<int64_t>& offsets, int element_bytes) {
   const auto [lowest, highest] = std::ranges::minmax(offsets);
   if (lowest == highest) return Spacing::kSame;

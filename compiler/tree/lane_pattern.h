@@ -57,6 +57,11 @@ enum class Spacing : uint8_t {
 // Spacing::kNear.
 bool IsShortStep(const Dim& stride, int element_bytes);
 
+// Whether each point of `across` has a group of 2 to 4 elements along `axis`, all without gaps, as
+// the pixels of an image have channels.
+bool HoldsGroups(const Affine& position, int element_bytes, AxisId across, AxisId axis,
+                 const Dim& extent);
+
 Spacing SpacingOf(const std::vector<int64_t>& offsets, int element_bytes);
 
 }  // namespace smelt

@@ -66,10 +66,10 @@ void UnrollLastAxis(Schedule& schedule, StageId stage);
 void UnrollBlocks(Schedule& schedule, StageId stage, AxisId axis);
 
 // For a stage with no lanes of its own: gives each element along its last axis to the next strand.
-// The bits are those of a lane for each strand. The strands lie in scratch, unless
-// KeepsStrandsInRegisters holds for that axis's extent.
-bool KeepsStrandsInRegisters(const Dim& extent, int strands);
+// The bits are those of a lane for each strand.
 void RunStrandsInTurn(Schedule& schedule, StageId stage);
+// Whether that keeps the strands of an axis of this extent in registers, and not in scratch.
+bool KeepsStrandsInRegisters(const Dim& extent, int strands);
 
 // For a leaf with one axis under the root's lanes, or with one beside its own flat axis: sends the
 // loads that run along that axis through scratch, `length` points at a time. That must be whole

@@ -99,8 +99,9 @@ bool IsClamped(const Dim& dim);
 //
 //   min(2*min(n, 1) + max(n - 2, 0), 1)   =>   min(n, 1)
 Dim Flattened(const Dim& dim, int64_t divisor = 1);
+inline Dim OneIfPositive(const Dim& dim) { return Min(Max(dim, 0), 1); }
 // 1 if the size is 1, and otherwise 0.
-inline Dim IsOne(const Dim& size) { return Min(size, 1) - Min(Max(size - 1, 0), 1); }
+inline Dim IsOne(const Dim& size) { return Min(size, 1) - OneIfPositive(size - 1); }
 
 inline Dim CeilDiv(const Dim& a, const Dim& b) { return (a + b - 1) / b; }
 // Whether it can be shown to be one.

@@ -104,6 +104,24 @@ TEST(TinySizes, GiveTheBitsOfTheOtherVariantsWhereTheyMust) {
   }
 }
 
+TEST(TinySizes, MayLeaveAnotherAxisEmpty) {
+  for (const char* node : {"reduce_sum(s) axes=[1]", "reduce_variance(s) axes=[1,2]",
+                           "reduce_sum(s) axes=[0]", "softmax(s) axis=1", "neg(s)"}) {
+    const Graph graph =
+        ParseGraph(std::string("x = f32[n,c,c]; s = slice(x) axis=1 start=2; y = ") + node).value();
+    const auto program = CompileAndLoad(graph, {.checked = true}).value();
+    Random random(1);
+    for (int64_t size = 1; size <= 5; ++size) {
+      const Tensor x = Tensor::Allocate(DType::kF32, {70, size, size}).value();
+      FillSmoothly(random, x);
+      EXPECT_EQ(FindMismatch(References(graph, {x}).value().front(),
+                             RunFenced(program, {x}).value().front()),
+                "")
+          << node << size;
+    }
+  }
+}
+
 TEST(TinySizes, HaveVariantsUnlessTheGraphExpectsALargeSize) {
   for (const char* node : {"reduce_sum(x) axes=[0]", "reduce_variance(x) axes=[1]", "softmax(x)"}) {
     Graph graph = ParseGraph(std::string("x = f32[n,c]; y = ") + node).value();
