@@ -44,6 +44,13 @@ void ChooseUnrolledBlocks(Choices& choices, StageId id) {
   if (axes.empty() || !kernel.stages[id].children.empty() || outer.tile > 0 ||
       own.runs_strands_in_turn() || choices.LanesAround(id) * choices.Lanes(id) > tuning::kFewLanes)
     return;
+  // Each load would test its strides anew.
+  const auto has_open_step = [&](ExprId expr) {
+    const Expr& load = kernel.exprs[expr];
+    return load.is_load() &&
+           std::ranges::none_of(load.position.axes, &Dim::is_constant, &Affine::Term::stride);
+  };
+  if (std::ranges::any_of(work.exprs, has_open_step)) return;
   if (kernel.extents[axes.back()].constant().value_or(INT64_MAX) <= own.lanes.width) {
     axes.pop_back();
   } else if (own.lanes.width > 1) {

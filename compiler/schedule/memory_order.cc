@@ -32,9 +32,8 @@ bool HasScalarSweep(const Choices& choices) {
   for (StageId id = 1; id < std::ssize(kernel.stages); ++id) {
     const Stage& stage = kernel.stages[id];
     if (!stage.children.empty()) continue;
-    if (choices.LanesAround(id) * choices.FlatLanes(id) *
-            std::min(choices.stages[id].lanes.width, choices.stages[id].strands) ==
-        1)
+    if (choices.LanesAround(id) * choices.Lanes(id) == 1 ||
+        choices.stages[id].strands < choices.stages[id].lanes.width)
       return true;
     const StageId owner = choices.Lanes(id) > 1 ? id : StagesAround(kernel, id).front();
     if (choices.stages[owner].lanes.width == 1 || TransposesStores(choices, owner)) continue;
