@@ -68,7 +68,8 @@ std::optional<Span> SpanOf(const Schedule& schedule, const Position& at, Affine 
   for (const auto& [axis, stride] : affine.axes) {
     // The start of a stretch, on its own, may lie anywhere.
     if (std::ranges::any_of(at.stretches, [&, axis = axis](const Position::Stretch& stretch) {
-          return stretch.origin == axis && stretch.scale == 1 && schedule.kernel.extents[axis] == 1;
+          return stretch.origin == axis && !stretch.is_counted &&
+                 schedule.kernel.extents[axis] == 1;
         }))
       return std::nullopt;
     Widen(span, stride,

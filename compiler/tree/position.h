@@ -36,6 +36,8 @@ struct Position {
     Dim length;
     std::optional<AxisId> origin;
     Dim scale = 1;
+    // Whether the origin numbers the pieces, and so stays below its extent.
+    bool is_counted = false;
   };
 
   std::vector<Axis> axes;

@@ -184,7 +184,8 @@ class Verifier {
     SMELT_RETURN_IF_ERROR(Sweep(at, piece.axis));
     at.repetitions.back().pieces = count;
     at.axes[piece.axis].cuts.push_back(piece.length);
-    at.stretches.push_back({piece.axis, piece.length, piece.number, piece.length});
+    at.stretches.push_back(
+        {piece.axis, piece.length, piece.number, piece.length, /*is_counted=*/true});
     return CheckAll(node.body, at);
   }
 

@@ -9,4 +9,5 @@ add_test(NAME Hunt.ASliceFindsNoMiscompile COMMAND hunt --slice --first 1000000 
 add_test(NAME Hunt.ASliceFindsNoneInLargePrograms COMMAND hunt --large --slice --first 1000000 --count 100)
 # Its order has 16 strands, which must not be put under a flat axis of 48.
 add_test(NAME Hunt.StepsStayNarrowUnderAFlatAxis COMMAND hunt --large --slice --first 12634 --count 1)
+add_test(NAME Hunt.OneChunkOfOneRowIsVerified COMMAND hunt --large --slice --first 50146 --count 1)
 add_test(NAME Hunt.ASliceFindsNoneOnTheGpu COMMAND hunt --cuda --first 2000000 --count 100)
