@@ -40,6 +40,11 @@ bool CollapseAnyPair(Kernel& kernel, StageId stage, std::vector<AxisId>& padded)
   return false;
 }
 
+void CollapseAll(Kernel& kernel, StageId stage, std::vector<AxisId>& padded) {
+  while (CollapseAnyPair(kernel, stage, padded)) {
+  }
+}
+
 // Whether a load or a store of whole rows is contiguous along this axis of the root.
 bool SuitsLanes(const Kernel& kernel, AxisId axis, const SizeGuess& guess) {
   const auto runs_along = [&](const Affine& position, DType dtype) {
@@ -102,18 +107,15 @@ bool StoresInCrowdedLines(const Kernel& kernel, const SizeGuess& guess) {
 }
 
 void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded) {
-  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
-    while (CollapseAnyPair(kernel, stage, padded)) {
-    }
-  }
+  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
+    CollapseAll(kernel, stage, padded);
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
     SortAxes(kernel, stage, guess);
 }
 
 void CollapseAxes(Kernel& kernel, StageId stage) {
-  std::vector<AxisId> padded;
-  while (CollapseAnyPair(kernel, stage, padded)) {
-  }
+  std::vector<AxisId> none;
+  CollapseAll(kernel, stage, none);
 }
 
 void DropUnitAxes(Kernel& kernel, StageId stage) {

@@ -57,16 +57,16 @@ Order CompleteOrder(Order order, Choices& choices) {
   if (std::ranges::none_of(choices.work.stages, &StageWork::depends_on_order)) return order;
   ChooseLanes(choices, order);
   ChooseTiles(choices);
+  // Each must then be folded whole.
+  const bool blocks_may_be_chunks = MayHaveFewLongRows(kernel, choices.machine.thresholds);
   for (StageId id = 0; id < std::ssize(kernel.stages); ++id) {
     order.suits_short_rows |= TransposesRows(choices, id);
     if (order.stages[id] || !choices.work.stages[id].depends_on_order) continue;
     ChooseBlocks(choices, id);
     const StageChoice& own = choices.stages[id];
     const bool in_turn = MayRunInTurn(choices, id);
-    // Blocks can become chunks only if each is folded whole.
-    const bool folds_blocks = in_turn || MayHaveFewLongRows(kernel, choices.machine.thresholds);
     order.stages[id] = {own.lanes.flat, own.strands, own.blocks,
-                        folds_blocks ? 1 : own.total_strands, in_turn};
+                        in_turn || blocks_may_be_chunks ? 1 : own.total_strands, in_turn};
   }
   if (kernel.root().children.size() == 1 && order.stages[kernel.root().children.front()])
     order.chunks = ChooseChunks(choices);

@@ -118,6 +118,7 @@ double RunOfTile(const Choices& choices, StageId child) {
 }
 
 void ChooseTiles(Choices& choices) {
+  // A tile cannot move states that are in scratch already.
   for (StageId id = 0; id < std::ssize(choices.stages); ++id) {
     if (choices.HasStrandsInScratch(id)) return;
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/kernel/axis_order.h"
+#include "compiler/kernel/views.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/memory_order.h"
 #include "compiler/schedule/stages.h"
@@ -139,7 +140,7 @@ std::vector<tree::Schedule> ScheduleTinySizes(const Kernel& kernel, const Dim& s
       const Order own = WithSymbolsReplaced(WithoutEmptyStrands(order, kernel, size, most), value);
       schedules.push_back(InGivenOrder(std::move(fixed), own, likely, machine, buffer));
     }
-    schedules.back().conditions = {size + 1 - tiny, tiny + 1 - size};
+    RequireEqual(size, tiny, schedules.back().conditions);
   }
   return schedules;
 }

@@ -59,7 +59,7 @@ void AddPrefetches(Schedule& schedule, StageId leaf, const std::vector<Prefetch>
 using Blocks = std::vector<std::pair<AxisId, Dim>>;
 void CutIntoBlocks(Schedule& schedule, StageId stage, const Blocks& lengths, int total_strands);
 
-// The stage's last axis runs without a loop. Its extent must be a number.
+// The stage's last axis runs without a loop, wherever the length of its stretch is a number.
 void UnrollLastAxis(Schedule& schedule, StageId stage);
 
 // Each whole block of `axis` runs without a loop. Its length must be a number.
