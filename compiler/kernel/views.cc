@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
+#include <ranges>
 #include <utility>
 
 #include "compiler/machine.h"
@@ -93,42 +95,46 @@ void SplitParts(Kernel& kernel, ExprId load, const DenseInput& input,
   }
 }
 
-// Gives the input's loads the view's strides. It fails if only dense data would have them.
-bool ReadAsView(const DenseInput& input, ViewKind kind, ViewKernel& view) {
+// Gives the input's loads the strides of a view in which its axis number `moved`, counted from the
+// outermost, has been moved inside. It fails if no such view suits them, or only dense data does.
+bool ReadAsView(const DenseInput& input, size_t moved, ViewKernel& view) {
   const Shape& shape = input.type.shape;
   std::vector<int> axes = AxesFromContiguous(input);
-  if (kind == ViewKind::kTransposed) {
-    if (axes.size() != 2) return false;
-    std::ranges::reverse(axes);
-  }
+  const bool is_permuted = moved + 1 != axes.size();
+  std::rotate(axes.begin(), axes.end() - 1 - moved, axes.end() - moved);
+  const Dim& contiguous = shape[axes.front()];
+  const bool is_interleaved =
+      is_permuted && contiguous.constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
   const int bytes = ByteSize(input.type.dtype);
   const auto symbol = [&](int axis) { return StrideSymbol(input.input, axis); };
-  const auto stride = [&](int axis) { return axis == axes.front() ? bytes : symbol(axis); };
-  std::map<int, Dim> required = {{axes.front(), bytes}};
+  std::map<int, Dim> known = {{axes.front(), bytes}};
+  if (is_interleaved) known[axes[1]] = bytes * contiguous;
+  const auto stride = [&](int axis) { return known.contains(axis) ? known[axis] : symbol(axis); };
+  std::map<int, Dim> required = known;
   for (const ExprId id : LoadsOf(view.kernel, input)) {
     const std::optional<std::vector<Part>> parts =
         PartsOf(view.kernel, view.kernel.exprs[id], input);
     if (!parts) return false;
     Affine position;
     for (const auto& [axis, own, step] : *parts) {
-      if (own.size() > 1 && kind == ViewKind::kTransposed) return false;
-      for (size_t i = 1; i < own.size(); ++i)
+      for (size_t i = 1; i < own.size(); ++i) {
+        if (known.contains(own[i])) return false;
         required[own[i]] = stride(own[i - 1]) * shape[own[i - 1]];
+      }
       position = position + Affine::OfAxis(axis, stride(own.front()) * step);
     }
     view.kernel.exprs[id].position = position;
   }
   for (const auto& [axis, value] : required) RequireEqual(symbol(axis), value, view.conditions);
   // Vectors along a shorter axis would be slower than a copy.
-  const Dim& contiguous = shape[axes.front()];
-  if (kind == ViewKind::kTransposed || !contiguous.is_constant())
+  if (!contiguous.is_constant())
     view.conditions.push_back(contiguous + 1 - tuning::kLeastContiguousAxis);
   Dim likely = bytes;
   for (const int axis : axes) {
     view.guess = view.guess.With(symbol(axis), static_cast<int64_t>(view.guess(likely)));
     likely *= shape[axis];
   }
-  return required.size() < axes.size();
+  return is_permuted || required.size() < axes.size();
 }
 
 }  // namespace
@@ -138,6 +144,12 @@ std::vector<int> LongAxes(const Shape& shape) {
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] != 1) axes.push_back(axis);
   }
+  return axes;
+}
+
+std::set<int> LikelyInnerAxes(int count) {
+  std::set<int> axes = {0, 1, count - 2};
+  std::erase_if(axes, [&](int axis) { return axis < 0 || axis + 1 >= count; });
   return axes;
 }
 
@@ -151,21 +163,31 @@ bool ReadsWhole(const Kernel& kernel, const DenseInput& input) {
   });
 }
 
-std::optional<ViewKernel> ForViews(Kernel kernel, absl::Span<const DenseInput> inputs,
-                                   ViewKind kind, const std::set<AxisId>& unsplit,
-                                   const SizeGuess& guess) {
+std::vector<ViewKernel> ForViews(Kernel kernel, absl::Span<const DenseInput> inputs,
+                                 const std::set<AxisId>& unsplit, const SizeGuess& guess) {
   for (const DenseInput& input : inputs) {
     for (const ExprId load : LoadsOf(kernel, input)) SplitParts(kernel, load, input, unsplit);
   }
-  ViewKernel view = {std::move(kernel), {}, guess};
-  for (const DenseInput& input : inputs) {
-    if (!ReadAsView(input, kind, view)) return std::nullopt;
+  const auto rank = [](const DenseInput& input) {
+    return static_cast<int>(LongAxes(input.type.shape).size());
+  };
+  const DenseInput& leader = *std::ranges::max_element(inputs, {}, rank);
+  std::set<int> inner_axes = LikelyInnerAxes(rank(leader));
+  inner_axes.insert(rank(leader) - 1);
+
+  std::vector<ViewKernel> views;
+  for (const int moved : inner_axes | std::views::reverse) {
+    ViewKernel view = {kernel, {}, guess, leader.buffer};
+    const auto reads = [&](const DenseInput& input) {
+      return ReadAsView(input, rank(input) == rank(leader) ? moved : rank(input) - 1, view);
+    };
+    const auto may_hold = [](const Dim& condition) { return condition.constant().value_or(1) > 0; };
+    if (std::ranges::all_of(inputs, reads) &&
+        view.conditions.size() <= tuning::kMostViewConditions &&
+        std::ranges::all_of(view.conditions, may_hold))
+      views.push_back(std::move(view));
   }
-  const auto may_hold = [](const Dim& condition) { return condition.constant().value_or(1) > 0; };
-  if (view.conditions.size() > tuning::kMostViewConditions ||
-      !std::ranges::all_of(view.conditions, may_hold))
-    return std::nullopt;
-  return view;
+  return views;
 }
 
 }  // namespace smelt

@@ -5,8 +5,6 @@
 #ifndef SMELT_COMPILER_KERNEL_VIEWS_H_
 #define SMELT_COMPILER_KERNEL_VIEWS_H_
 
-#include <cstdint>
-#include <optional>
 #include <set>
 #include <vector>
 
@@ -36,24 +34,26 @@ struct DenseInput {
 // Whether each of the kernel's loads from it takes each of its elements, and tests nothing.
 bool ReadsWhole(const Kernel& kernel, const DenseInput& input);
 
-// Which axis of a view is contiguous.
-enum class ViewKind : uint8_t {
-  kSliced,      // The declared one, as in a slice.
-  kTransposed,  // The other one of a matrix. More axes have too many orders to compile for.
-};
+// The axes that a transposition usually leaves contiguous, among so many that are numbered from the
+// outermost: the first, the second and the second last. Each costs compile time.
+std::set<int> LikelyInnerAxes(int count);
 
 struct ViewKernel {
   Kernel kernel;
   // It applies if all of these are positive.
   std::vector<Dim> conditions;
   SizeGuess guess;
+  // Of an input that has the most axes.
+  int buffer;
 };
 
+// One for slices, whose contiguous axis is the declared one. Then one for each likely other axis of
+// the inputs that have the most axes, beside slices of the rest.
+//
 // An axis of the kernel that spans several of an input is split, unless it is one of `unsplit`.
-// Then those must lie together in the view too. Nothing if no view of the kind could.
-std::optional<ViewKernel> ForViews(Kernel kernel, absl::Span<const DenseInput> inputs,
-                                   ViewKind kind, const std::set<AxisId>& unsplit,
-                                   const SizeGuess& guess);
+// Then those must lie together in the view too. A kernel is left out if no view could suit it.
+std::vector<ViewKernel> ForViews(Kernel kernel, absl::Span<const DenseInput> inputs,
+                                 const std::set<AxisId>& unsplit, const SizeGuess& guess);
 
 }  // namespace smelt
 

@@ -8,6 +8,7 @@
 #include "compiler/schedule/stages.h"
 #include "compiler/schedule/strips.h"
 #include "compiler/schedule/transform.h"
+#include "compiler/tree/lane_pattern.h"
 #include "compiler/tree/search.h"
 
 namespace smelt {
@@ -21,7 +22,9 @@ bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer) {
     return load.kind != Expr::Kind::kLoad || load.target != buffer ||
            std::ranges::any_of(loops, [&](const tree::Node* loop) {
              const tree::Steps& steps = *loop->As<tree::Steps>();
-             return steps.width > 1 && load.position.Stride(steps.axis) == ByteSize(load.dtype);
+             const Dim stride = load.position.Stride(steps.axis);
+             return steps.width > 1 &&
+                    (stride == ByteSize(load.dtype) || IsShortStep(stride, ByteSize(load.dtype)));
            });
   });
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 
 #include "compiler/kernel/views.h"
 
@@ -16,8 +15,7 @@ std::vector<std::vector<int>> LikelyOrders(const Shape& shape) {
   const int rank = static_cast<int>(row_major.size());
   std::vector<std::vector<int>> orders;
   if (rank > 2) orders.emplace_back(row_major.rbegin(), row_major.rend());
-  for (const int axis : std::set{0, 1, rank - 2}) {
-    if (axis < 0 || axis + 1 >= rank) continue;
+  for (const int axis : LikelyInnerAxes(rank)) {
     std::vector<int>& moved = orders.emplace_back(row_major);
     std::rotate(moved.begin() + axis, moved.begin() + axis + 1, moved.end());
   }

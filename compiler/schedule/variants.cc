@@ -67,7 +67,8 @@ class VariantMaker {
     // first.
     std::vector<StrideCase> left;
     for (StrideCase& own : cases) {
-      std::optional<tree::Schedule> schedule = ForStrides(own);
+      std::optional<tree::Schedule> schedule =
+          ForStrides(own.Apply(unstripped_), own.guess, own.buffer);
       const Dim applies = schedule ? schedule->condition() : 0;
       if (schedule) {
         std::ranges::copy(own.conditions, std::back_inserter(schedule->conditions));
@@ -95,16 +96,13 @@ class VariantMaker {
     const std::optional<Dim> length = SymbolicRowLength(kernel_);
     const bool short_rows_have_own_order = length && OrderOfShortRows(*length);
     const std::optional<Dim> tiny = TinySize();
-    for (const ViewKind kind : {ViewKind::kSliced, ViewKind::kTransposed}) {
-      std::optional<ViewKernel> view = ForViews(unstripped_, inputs, kind, ordered, guess_);
-      if (!view) continue;
-      std::optional<tree::Schedule> schedule =
-          FollowMemory(std::move(view->kernel), view->guess, inputs.front().buffer);
+    for (ViewKernel& view : ForViews(unstripped_, inputs, ordered, guess_)) {
+      std::optional<tree::Schedule> schedule = ForStrides(view.kernel, view.guess, view.buffer);
       if (!schedule) continue;
-      if (short_rows_have_own_order) view->conditions.push_back(*length - tuning::kLongestShortRow);
+      if (short_rows_have_own_order) view.conditions.push_back(*length - tuning::kLongestShortRow);
       if (tiny && TinySizesHaveOwnOrder(unstripped_, *tiny))
-        view->conditions.push_back(*tiny - tuning::kLargestTinySize);
-      schedule->conditions = view->conditions;
+        view.conditions.push_back(*tiny - tuning::kLargestTinySize);
+      std::ranges::copy(view.conditions, std::back_inserter(schedule->conditions));
       schedules_.push_back(*std::move(schedule));
     }
     return std::move(schedules_);
@@ -137,18 +135,13 @@ class VariantMaker {
     return true;
   }
 
-  std::optional<tree::Schedule> ForStrides(const StrideCase& own) const {
-    const Kernel kernel = own.Apply(unstripped_);
-    std::optional<tree::Schedule> schedule = FollowMemory(kernel, own.guess, own.buffer);
-    if (schedule || strips_) return schedule;
-    return ScheduleStoredBlocks({kernel, std::nullopt, own.guess, machine_}, order_, own.buffer);
-  }
-
-  std::optional<tree::Schedule> FollowMemory(Kernel kernel, const SizeGuess& likely,
-                                             int buffer) const {
+  std::optional<tree::Schedule> ForStrides(const Kernel& kernel, const SizeGuess& likely,
+                                           int buffer) const {
     // The order then counts the stage of the strips, which this kernel lacks.
     if (strips_ && !order_.IsFree()) return std::nullopt;
-    return ScheduleInMemoryOrder(std::move(kernel), order_, likely, machine_, buffer);
+    if (auto schedule = ScheduleInMemoryOrder(kernel, order_, likely, machine_, buffer))
+      return schedule;
+    return ScheduleStoredBlocks({kernel, std::nullopt, likely, machine_}, order_, buffer);
   }
 
   SizeGuess WithShortRows(const Dim& length) const {

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
@@ -119,10 +121,10 @@ std::string RandomReduction(Random& random, DType dtype, const Extents& shape) {
       absl::Substitute(nodes, "axes=[" + absl::StrJoin(axes, ",") + "]", axes.back()));
 }
 
-TEST(Strides, PermutedAxesChangeNoBitOfAReduction) {
-  std::map<std::string, int> taken = {
-      {"blocks stored", 0}, {"rows transposed", 0}, {"in strips", 0}};
-  const std::vector<uint64_t> seeds = Seeds(120);
+// Compares runs on permuted views with one on dense data. `note` is told of each view.
+void CheckPermutedAxes(
+    Layout declared, const std::vector<uint64_t>& seeds,
+    absl::FunctionRef<void(std::shared_ptr<const Program>, const Tensor&)> note) {
   for (const uint64_t seed : seeds) {
     Random random(seed);
     Extents shape(random.Between(2, 4));
@@ -133,25 +135,47 @@ TEST(Strides, PermutedAxesChangeNoBitOfAReduction) {
     SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text, " on ", absl::StrJoin(shape, ",")));
     Thresholds thresholds = random.Chance(0.6) ? ShrunkThresholds(random) : Thresholds();
     thresholds.small_kernel = 1;
+    Graph graph = ParseGraph(text).value();
+    graph.inputs.front().layout = declared;
     const auto program = CompileAndLoad(
-        StridedGraph(text),
-        {.cpu = random.OneOf({"", "", "x86-64-v2"}),
-         .checked = random.Chance(0.5),
-         .adjust_target = [&](Target& target) { target.machine.thresholds = thresholds; }});
+        graph, {.cpu = random.OneOf({"", "", "x86-64-v2"}),
+                .checked = random.Chance(0.5),
+                .adjust_target = [&](Target& target) { target.machine.thresholds = thresholds; }});
     ASSERT_EQ(program.status(), absl::OkStatus());
     const Tensor dense = Tensor::Allocate(dtype, shape).value();
     (random.Chance(0.7) ? FillSmoothly : FillVariously)(random, dense);
     const Tensor expected = RunFenced(*program, {dense}).value().front();
     for (const Edge edge : {Edge::kStart, Edge::kEnd, Edge::kEnd}) {
       const Tensor view = Permuted(random, dense);
-      const std::string schedule = ScheduleTaken(**program, view);
+      SCOPED_TRACE(absl::StrCat("with strides ", absl::StrJoin(view.strides, ",")));
       const auto found = RunFenced(*program, {view}, {.threads = 2, .edge = edge});
-      ASSERT_EQ(found.status(), absl::OkStatus()) << schedule;
-      ASSERT_EQ(FindBitMismatch(expected, found->front()), "") << schedule;
-      for (auto& [kind, count] : taken) count += absl::StrContains(schedule, kind) ? 1 : 0;
+      ASSERT_EQ(found.status(), absl::OkStatus());
+      ASSERT_EQ(FindBitMismatch(expected, found->front()), "");
+      note(*program, view);
     }
   }
+}
+
+TEST(Strides, PermutedAxesChangeNoBitOfAReduction) {
+  std::map<std::string, int> taken = {
+      {"blocks stored", 0}, {"rows transposed", 0}, {"in strips", 0}};
+  const std::vector<uint64_t> seeds = Seeds(120);
+  CheckPermutedAxes(Layout::kStrided, seeds, [&](const auto& program, const Tensor& view) {
+    const std::string schedule = ScheduleTaken(*program, view);
+    for (auto& [kind, count] : taken) count += absl::StrContains(schedule, kind) ? 1 : 0;
+  });
   for (const auto& [kind, count] : taken) EXPECT_TRUE(count > 0 || seeds.size() < 120) << kind;
+}
+
+TEST(Strides, PermutedAxesChangeNoBitWhereDenseDataIsDeclared) {
+  const std::vector<uint64_t> seeds = Seeds(120);
+  size_t in_place = 0;
+  CheckPermutedAxes(Layout::kRowMajor, seeds, [&](const auto& program, const Tensor& view) {
+    const auto context = Context::Create(program, {.threads = 1}).value();
+    if (context->WorkspaceBytes({view}, {}).value() < view.size() * ByteSize(view.dtype))
+      ++in_place;
+  });
+  EXPECT_TRUE(in_place > seeds.size() / 2 || seeds.size() < 120) << in_place;
 }
 
 TEST(Strides, ShortRowsOfAColumnMajorInputTakeOneKernelThatTransposes) {

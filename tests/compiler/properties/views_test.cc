@@ -57,6 +57,40 @@ TEST(Views, NeedNoCopyIfSlicedOrTransposed) {
   }
 }
 
+// The same memory, with its axes in this order.
+Tensor Transposed(const Tensor& dense, const std::vector<int>& axes) {
+  Tensor view = dense;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    view.shape[i] = dense.shape[axes[i]];
+    view.strides[i] = dense.strides[axes[i]];
+  }
+  return view;
+}
+
+TEST(Views, NeedNoCopyIfTheirAxesArePermuted) {
+  const Tensor cube = Filled({70, 70, 70});
+  for (const char* node : {"reduce_sum(x) axes=[0]", "reduce_variance(x) axes=[2]",
+                           "argmax(x) axis=1", "reduce_max(x)", "neg(x)"}) {
+    const Graph graph = ParseGraph(absl::StrCat("x = f32[n,70,70]; y = ", node)).value();
+    for (const std::vector<int>& axes : {std::vector{1, 2, 0}, {2, 0, 1}, {2, 1, 0}, {0, 2, 1}})
+      EXPECT_EQ(CopiesInRun(graph, {Transposed(cube, axes)}), 0) << node << axes[0] << axes[1];
+  }
+}
+
+TEST(Views, NeedNoCopyIfTheirChannelsAreInterleaved) {
+  const Graph graph = ParseGraph("x = f32[n,3,100,120]; s = f32[3,1,1]; y = mul(x, s)").value();
+  const Tensor scales = Filled({3, 1, 1});
+  EXPECT_EQ(CopiesInRun(graph, {Transposed(Filled({4, 100, 120, 3}), {0, 3, 1, 2}), scales}), 0);
+  const Tensor without_alpha = Part(Filled({4, 100, 120, 4}), 3, 3);
+  EXPECT_EQ(CopiesInRun(graph, {Transposed(without_alpha, {0, 3, 1, 2}), scales}), 1);
+}
+
+TEST(Views, WithFewerAxesMayBeSlicesBesideAPermutedOne) {
+  const Graph graph = ParseGraph("x = f32[2,300,400]; b = f32[300,400]; y = add(x, b)").value();
+  const Tensor x = Transposed(Filled({2, 400, 300}), {0, 2, 1});
+  EXPECT_EQ(CopiesInRun(graph, {x, Part(Filled({300, 900}), 1, 400)}), 0);
+}
+
 TEST(Views, MayBeRowMajorWhereColumnMajorIsDeclared) {
   Graph graph = ParseGraph("x = f32[n,m]; y = reduce_sum(x) axes=[0]").value();
   graph.inputs.front().layout = Layout::kColumnMajor;
