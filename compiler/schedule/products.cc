@@ -78,10 +78,12 @@ class ProductScheduler {
         !form_.Reduces(product);
     const int widest =
         is_small ? 4 : std::max(4, on_common.work.stages[form_.ColumnStage(product)].widest_bytes);
-    const int64_t lanes =
-        std::min<int64_t>(on_common.machine.vector_bytes / widest,
-                          kernel_.extents[product.columns].constant().value_or(INT64_MAX));
-    const auto strands = static_cast<int>(std::bit_floor<uint64_t>(std::max<int64_t>(lanes, 1)));
+    const auto lanes = static_cast<unsigned>(
+        std::clamp<int64_t>(kernel_.extents[product.columns].constant().value_or(INT64_MAX), 1,
+                            on_common.machine.vector_bytes / widest));
+    // Results that fit one vector take one narrow step, and not two.
+    const auto strands =
+        static_cast<int>(form_.Reduces(product) ? std::bit_floor(lanes) : std::bit_ceil(lanes));
     const int64_t columns =
         std::min(thresholds_.product_columns,
                  form_.Reduces(product) ? strands * kAccurateBlockSteps

@@ -61,9 +61,10 @@ std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess
   return std::nullopt;
 }
 
-// An outer axis of the root along which an operand of the reduction stays the same.
-std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) {
-  const std::vector<AxisId>& axes = kernel.root().axes;
+// An outer axis of the root along which an operand of the reduction stays the same, as another does
+// along the innermost. If only the innermost is too short for lanes, the two change places.
+std::optional<AxisId> AxisOfReuse(Kernel& kernel, const SizeGuess& guess) {
+  std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
   const AxisId reduced = kernel.stages.back().axes.back();
   const auto some_load = [&](AxisId used, AxisId unused) {
     return std::ranges::any_of(kernel.exprs, [&](const Expr& expr) {
@@ -76,9 +77,13 @@ std::optional<AxisId> AxisOfReuse(const Kernel& kernel, const SizeGuess& guess) 
     return guess(kernel.extents[axis]) >= tuning::kMinExtent;
   };
   for (auto axis = axes.rbegin() + 1; axis != axes.rend(); ++axis) {
-    if (is_long(*axis) && is_long(axes.back()) && some_load(axes.back(), *axis) &&
-        some_load(*axis, axes.back()))
-      return *axis;
+    if (!is_long(*axis) || !is_long(axes.back()) || !some_load(axes.back(), *axis) ||
+        !some_load(*axis, axes.back()))
+      continue;
+    if (guess(kernel.extents[axes.back()]) < tuning::kHalfSide &&
+        guess(kernel.extents[*axis]) >= tuning::kWideSide)
+      std::swap(*axis, axes.back());
+    return *axis;
   }
   return std::nullopt;
 }
