@@ -10,26 +10,29 @@
 namespace smelt::loops {
 namespace {
 
-// A rest of up to this many lanes is padded instead of being cut further.
-constexpr int kMaxPaddedLanes = 8;
+// A rest of up to so many lanes is always padded.
+constexpr int kFewPaddedLanes = 8;
+// A longer one is loaded and stored with a mask, and such a store cannot be forwarded to a load.
+// That pays from so many other instructions for each access on. Set by tanh and sums of rows of 13.
+constexpr int kWorkPerMaskedAccess = 4;
+
+bool IsOdd(Type type) { return !std::has_single_bit<unsigned>(type.lanes); }
+
+bool MostlyComputesOnOddVectors(const Function& function) {
+  int balance = 0;
+  for (const Instruction& in : function) {
+    if (!IsOdd(in.type)) continue;
+    if (in.opcode >= Opcode::kAdd && in.opcode <= Opcode::kConvert) ++balance;
+    if (in.opcode == Opcode::kLoad || in.opcode == Opcode::kStore) balance -= kWorkPerMaskedAccess;
+  }
+  return balance > 0;
+}
 
 struct Piece {
   int first;
   int used;
   int lanes;
 };
-
-std::vector<Piece> PiecesOf(int lanes) {
-  std::vector<Piece> pieces;
-  for (int first = 0; first < lanes; first += pieces.back().used) {
-    // One lane would be a scalar.
-    const auto rest = static_cast<unsigned>(std::max(lanes - first, std::min(lanes, 2)));
-    const auto size =
-        static_cast<int>(rest <= kMaxPaddedLanes ? std::bit_ceil(rest) : std::bit_floor(rest));
-    pieces.push_back({first, std::min(size, lanes - first), size});
-  }
-  return pieces;
-}
 
 // A lane of one of the new function's values.
 struct Lane {
@@ -39,7 +42,8 @@ struct Lane {
 
 class Splitter {
  public:
-  explicit Splitter(const Function& function) : old_(function) {}
+  Splitter(const Function& function, unsigned most_padded)
+      : old_(function), most_padded_(most_padded) {}
 
   Function Run() && {
     for (const Instruction& instruction : old_) pieces_.push_back(Rewrite(instruction));
@@ -47,15 +51,26 @@ class Splitter {
   }
 
  private:
+  std::vector<Piece> PiecesOf(int lanes) const {
+    std::vector<Piece> pieces;
+    for (int first = 0; first < lanes; first += pieces.back().used) {
+      // One lane would be a scalar.
+      const auto rest = static_cast<unsigned>(std::max(lanes - first, std::min(lanes, 2)));
+      const auto size =
+          static_cast<int>(rest <= most_padded_ ? std::bit_ceil(rest) : std::bit_floor(rest));
+      pieces.push_back({first, std::min(size, lanes - first), size});
+    }
+    return pieces;
+  }
+
   int Append(Instruction instruction) {
     new_.push_back(std::move(instruction));
     return static_cast<int>(new_.size()) - 1;
   }
 
   std::vector<int> Rewrite(const Instruction& in) {
-    const auto is_odd = [](Type type) { return !std::has_single_bit<unsigned>(type.lanes); };
-    if (!is_odd(in.type) &&
-        std::ranges::none_of(in.operands, [&](int id) { return is_odd(old_[id].type); })) {
+    if (!IsOdd(in.type) &&
+        std::ranges::none_of(in.operands, [&](int id) { return IsOdd(old_[id].type); })) {
       return {Append(ForPiece(in, 0, in.type.lanes))};
     }
     if (in.opcode == Opcode::kAnyLane) return {AnyLane(in)};
@@ -162,17 +177,26 @@ class Splitter {
   }
 
   int Access(const Instruction& in, size_t index, const Piece& piece) {
-    Instruction access = ForPiece(in, index, piece.used);
     const bool is_run = old_[in.operands[0]].type.lanes == 1;
+    const bool has_mask = in.operands.size() > (in.opcode == Opcode::kLoad ? 1 : 2);
+    const bool gets_mask =
+        is_run && !has_mask && piece.used > kFewPaddedLanes && piece.used < piece.lanes;
+    const int lanes = gets_mask ? piece.lanes : piece.used;
+    Instruction access = ForPiece(in, index, lanes);
     for (size_t i = is_run ? 1 : 0; i < access.operands.size(); ++i)
-      access.operands[i] = Resized(access.operands[i], piece.used);
+      access.operands[i] = Resized(access.operands[i], lanes);
     if (is_run) {
       const int skipped =
           Append({Opcode::kConstant, {}, {}, {int64_t{piece.first} * ByteSize(in.type.dtype)}});
       access.operands[0] = Append({Opcode::kAdd, {}, {access.operands[0], skipped}});
     }
+    if (gets_mask) {
+      std::vector<int64_t> used(piece.used, 1);
+      used.resize(lanes);
+      access.operands.push_back(Append({Opcode::kConstant, {DType::kBool, lanes}, {}, used}));
+    }
     const int result = Append(std::move(access));
-    if (in.opcode != Opcode::kLoad || piece.used == piece.lanes) return result;
+    if (in.opcode != Opcode::kLoad || lanes == piece.lanes) return result;
     // Zeros come free with the load, and keep LLVM from narrowing what follows back.
     std::vector<int64_t> positions(piece.lanes, piece.used);
     std::iota(positions.begin(), positions.begin() + piece.used, 0);
@@ -181,12 +205,17 @@ class Splitter {
   }
 
   const Function& old_;
+  // A rest of up to this many lanes is not cut further.
+  unsigned most_padded_;
   Function new_;
   std::vector<std::vector<int>> pieces_;
 };
 
 }  // namespace
 
-Function SplitOddVectors(const Function& function) { return Splitter(function).Run(); }
+Function SplitOddVectors(const Function& function, int register_lanes) {
+  const bool pads_more = register_lanes > kFewPaddedLanes && MostlyComputesOnOddVectors(function);
+  return Splitter(function, pads_more ? register_lanes : kFewPaddedLanes).Run();
+}
 
 }  // namespace smelt::loops

@@ -7,8 +7,9 @@ namespace smelt::loops {
 
 // Cuts each vector whose lanes are not a power of two into pieces that are: 24 lanes become 16 and
 // 8, and 13 become 8 and 8. LLVM would carry such a vector from one scope to the next as scalars.
-// Memory accesses keep their exact length.
-Function SplitOddVectors(const Function& function);
+// Where there is much to compute, a rest that fits one register stays whole, so 13 become 16.
+// Memory accesses touch no more than they did.
+Function SplitOddVectors(const Function& function, int register_lanes);
 
 }  // namespace smelt::loops
 
