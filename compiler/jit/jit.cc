@@ -128,8 +128,7 @@ absl::StatusOr<std::string> Translate(const loops::Function& function, const std
   module->setTargetTriple(machine.getTargetTriple().str());
 #endif
   module->setDataLayout(machine.createDataLayout());
-  AddToModule(loops::SplitOddVectors(function, target.machine.vector_bytes / 4), name, target,
-              *module);
+  AddToModule(loops::SplitOddVectors(function, target), name, target, *module);
 
   llvm::SmallString<0> result;
   llvm::raw_svector_ostream stream(result);

@@ -12,20 +12,27 @@ namespace {
 
 // A rest of up to so many lanes is always padded.
 constexpr int kFewPaddedLanes = 8;
-// A longer one is loaded and stored with a mask, and such a store cannot be forwarded to a load.
-// That pays from so many other instructions for each access on. Set by tanh and sums of rows of 13.
+// A masked store cannot be forwarded to a load, which makes it slow in scratch. A longer rest is
+// still worth padding from so many other instructions for each such access on. Set by tanh and by
+// sums of rows of 13.
 constexpr int kWorkPerMaskedAccess = 4;
 
 bool IsOdd(Type type) { return !std::has_single_bit<unsigned>(type.lanes); }
 
-bool MostlyComputesOnOddVectors(const Function& function) {
+bool UsesScratch(const Instruction& in) {
+  return (in.opcode == Opcode::kLoad || in.opcode == Opcode::kStore) &&
+         in.immediates.front() == kScratch;
+}
+
+int MostPaddedLanes(const Function& function, const Target& target) {
   int balance = 0;
   for (const Instruction& in : function) {
     if (!IsOdd(in.type)) continue;
     if (in.opcode >= Opcode::kAdd && in.opcode <= Opcode::kConvert) ++balance;
-    if (in.opcode == Opcode::kLoad || in.opcode == Opcode::kStore) balance -= kWorkPerMaskedAccess;
+    if (UsesScratch(in)) balance -= kWorkPerMaskedAccess;
   }
-  return balance > 0;
+  return target.has_mask_registers && balance >= 0 ? target.machine.vector_bytes / 4
+                                                   : kFewPaddedLanes;
 }
 
 struct Piece {
@@ -42,8 +49,8 @@ struct Lane {
 
 class Splitter {
  public:
-  Splitter(const Function& function, unsigned most_padded)
-      : old_(function), most_padded_(most_padded) {}
+  Splitter(const Function& function, const Target& target)
+      : old_(function), target_(target), most_padded_(MostPaddedLanes(function, target)) {}
 
   Function Run() && {
     for (const Instruction& instruction : old_) pieces_.push_back(Rewrite(instruction));
@@ -176,11 +183,16 @@ class Splitter {
     return results;
   }
 
+  // Without one, a padded piece takes an access for each bit of its length.
+  bool GainsFromMask(const Instruction& access, const Piece& piece) const {
+    const bool has_mask = access.operands.size() > (access.opcode == Opcode::kLoad ? 1 : 2);
+    return target_.has_mask_registers && !has_mask && !std::has_single_bit<unsigned>(piece.used) &&
+           (piece.used > kFewPaddedLanes || !UsesScratch(access));
+  }
+
   int Access(const Instruction& in, size_t index, const Piece& piece) {
     const bool is_run = old_[in.operands[0]].type.lanes == 1;
-    const bool has_mask = in.operands.size() > (in.opcode == Opcode::kLoad ? 1 : 2);
-    const bool gets_mask =
-        is_run && !has_mask && piece.used > kFewPaddedLanes && piece.used < piece.lanes;
+    const bool gets_mask = is_run && GainsFromMask(in, piece);
     const int lanes = gets_mask ? piece.lanes : piece.used;
     Instruction access = ForPiece(in, index, lanes);
     for (size_t i = is_run ? 1 : 0; i < access.operands.size(); ++i)
@@ -205,7 +217,7 @@ class Splitter {
   }
 
   const Function& old_;
-  // A rest of up to this many lanes is not cut further.
+  const Target& target_;
   unsigned most_padded_;
   Function new_;
   std::vector<std::vector<int>> pieces_;
@@ -213,9 +225,8 @@ class Splitter {
 
 }  // namespace
 
-Function SplitOddVectors(const Function& function, int register_lanes) {
-  const bool pads_more = register_lanes > kFewPaddedLanes && MostlyComputesOnOddVectors(function);
-  return Splitter(function, pads_more ? register_lanes : kFewPaddedLanes).Run();
+Function SplitOddVectors(const Function& function, const Target& target) {
+  return Splitter(function, target).Run();
 }
 
 }  // namespace smelt::loops
