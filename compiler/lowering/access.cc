@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <set>
 
 #include "compiler/lowering/lane_copy.h"
 
@@ -16,6 +15,9 @@ using Mask = std::optional<Value>;
 
 // A vector that comes through scratch waits for the stores of its lanes.
 constexpr int kLeastCopiedLanes = 8;
+
+// A masked load of a span takes a shuffle of the mask for each lane that shares an element.
+constexpr size_t kMostMaskedReaders = 4;
 
 // A reversed axis, a channel of stereo sound and one of an image. Each costs compile time.
 constexpr std::array kLikelySteps = {-1, 2, 3};
@@ -194,10 +196,23 @@ class Access {
     return LoadAndPick(offsets_.fixed);
   }
 
-  // Each element must have one lane at most, whose mask it then takes.
   bool CanMaskSpan() const {
-    return builder_.target().has_mask_registers &&
-           std::set(offsets_.fixed.begin(), offsets_.fixed.end()).size() == offsets_.fixed.size();
+    const Target& target = builder_.target();
+    return (target.has_mask_registers || (target.has_masked_words && bytes_ >= 4)) &&
+           Readers(Elements(offsets_.fixed)).size() <= kMostMaskedReaders;
+  }
+
+  // For each element of a span: the first lane that takes it, or lanes() for none. Then likewise
+  // the second, and so on.
+  std::vector<std::vector<int64_t>> Readers(const std::vector<int64_t>& elements) const {
+    std::vector<size_t> counts(std::ranges::max(elements) + 1);
+    std::vector<std::vector<int64_t>> readers;
+    for (int lane = 0; lane < lanes(); ++lane) {
+      const size_t turn = counts[elements[lane]]++;
+      if (turn == readers.size()) readers.emplace_back(counts.size(), lanes());
+      readers[turn][elements[lane]] = lane;
+    }
+    return readers;
   }
 
   Value LoadGroups() const {
@@ -215,16 +230,22 @@ class Access {
   Value LoadAndPick(const std::vector<int64_t>& offsets) const {
     const std::vector<int64_t> elements = Elements(offsets);
     const auto span = static_cast<int>(std::ranges::max(elements)) + 1;
-    Mask mask;
-    if (mask_) {
-      std::vector<int64_t> owners(span, lanes());
-      for (int lane = 0; lane < lanes(); ++lane) owners[elements[lane]] = lane;
-      const Value none = Splat(builder_.Constant(DType::kBool, int64_t{0}), lanes());
-      mask = Shuffle(Splat(*mask_, lanes()), none, owners);
+    const auto pick = [&](Mask mask) {
+      return Shuffle(
+          frame_.Load({dtype_, span}, region_, offsets_.base + std::ranges::min(offsets), mask),
+          elements);
+    };
+    if (!mask_) return pick(std::nullopt);
+    const auto zeros = [&](DType dtype) {
+      return Splat(builder_.Constant(dtype, int64_t{0}), lanes());
+    };
+    const std::vector<std::vector<int64_t>> readers = Readers(elements);
+    Mask is_read;
+    for (const std::vector<int64_t>& turn : readers) {
+      const Value own = Shuffle(Splat(*mask_, lanes()), zeros(DType::kBool), turn);
+      is_read = is_read ? *is_read | own : own;
     }
-    return Shuffle(
-        frame_.Load({dtype_, span}, region_, offsets_.base + std::ranges::min(offsets), mask),
-        elements);
+    return readers.size() == 1 ? pick(is_read) : Select(*mask_, pick(is_read), zeros(dtype_));
   }
 
   // Works if the lanes fill a run in some other order.
