@@ -181,6 +181,8 @@ inline constexpr double kCyclesPerCachedByte = 0.05;
 inline constexpr double kCyclesToShare = 20'000;
 // For the total of one column in one chunk of rows.
 inline constexpr double kCyclesPerColumnTotal = 6;
+// And for each fold of a row beside such totals. Set by the gradient of a logistic regression.
+inline constexpr double kFoldLatency = 12;
 // For fewer kernels that are alike, code with its numbers built in is worth its compile time.
 inline constexpr size_t kFewestLookalikes = 8;
 
