@@ -228,6 +228,10 @@ inline constexpr int kPatchRows = 4;
 inline constexpr double kHalfSide = kWideSide / 2;
 // Along one axis, to fill a block.
 inline constexpr double kEnoughTerms = 64;
+// A single product with so many terms gains from patches if its longer side has the second length.
+// Set by the covariances of a few columns.
+inline constexpr double kManyTerms = 256;
+inline constexpr double kLeastSideOfManyTerms = 5;
 // So many blocks are added up in the narrow state. It keeps the promised error of a sum.
 inline constexpr int64_t kBlocksPerBundle = 16;
 // A multiple of any patch's rows, and of the lanes of a copy.

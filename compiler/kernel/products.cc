@@ -35,10 +35,13 @@ std::optional<Product> AsProduct(const Kernel& kernel, const std::vector<AxisSet
 }
 
 // Otherwise lanes along the terms, or across a batch, do better.
-bool FillsPatches(const ProductSizes& sizes, const Thresholds& thresholds) {
+bool FillsPatches(const ProductSizes& sizes, bool has_batch, const Thresholds& thresholds) {
   const auto [shorter, longer] = std::minmax(sizes.rows, sizes.columns);
   const double least_shorter = sizes.terms >= tuning::kMinTerms ? 2 : tuning::kHalfSide;
-  return shorter >= least_shorter && longer >= tuning::kHalfSide && sizes.terms >= 2 &&
+  const double least_longer = !has_batch && sizes.terms >= tuning::kManyTerms
+                                  ? tuning::kLeastSideOfManyTerms
+                                  : tuning::kHalfSide;
+  return shorter >= least_shorter && longer >= least_longer && sizes.terms >= 2 &&
          sizes.rows * sizes.columns * sizes.terms >= thresholds.product_terms;
 }
 
@@ -85,11 +88,13 @@ std::vector<Product> WaysToMultiply(const Kernel& kernel, const SizeGuess& guess
   std::vector<Product> ways;
   if (!IsOneReductionPerRow(kernel)) return ways;
   const std::vector<AxisSet> axes_of = AxesOfExprs(kernel);
+  const bool has_batch = kernel.root().axes.size() > 2;
   for (AxisId rows : kernel.root().axes) {
     for (AxisId columns : kernel.root().axes) {
       const std::optional<Product> way =
           AsProduct(kernel, axes_of, kernel.root().children.front(), rows, columns, guess);
-      if (way && FillsPatches(way->Sizes(kernel, guess), thresholds)) ways.push_back(*way);
+      if (way && FillsPatches(way->Sizes(kernel, guess), has_batch, thresholds))
+        ways.push_back(*way);
     }
   }
   return ways;
