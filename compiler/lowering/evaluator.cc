@@ -53,6 +53,16 @@ void Evaluator::Store(const smelt::Store& store, const Point& point,
   StoreElement(frame_, point, location, *point.values[store.value]);
 }
 
+void Evaluator::StoreWoven(const std::vector<smelt::Store>& stores, const Point& point) const {
+  loops::Values runs;
+  for (const smelt::Store& store : stores) {
+    const Element& element = *point.values[store.value];
+    runs.push_back(Splat(ToMemory(element.value(), element.dtype), point.lanes()));
+  }
+  const Site& first = stores.front().site;
+  frame_.Store({first.buffer}, Locate(frame_, point, first.position).base, Woven(runs));
+}
+
 Location Evaluator::Find(const Site& site, const Point& point) const {
   if (!site.in_row_buffer) return {{site.buffer}, site.position};
   const bool has_room_for_each_lane = point.lane_axis && site.position.Uses(*point.lane_axis) &&

@@ -27,6 +27,9 @@ class Evaluator {
   void Store(const smelt::Store& store, const Point& point,
              const UncachedWriter* uncached = nullptr) const;
 
+  // The lanes of the stores take turns in one run of memory, from where the first starts.
+  void StoreWoven(const std::vector<smelt::Store>& stores, const Point& point) const;
+
   Location Find(const Site& site, const Point& point) const;
 
  private:

@@ -99,11 +99,40 @@ class Walker {
     }
   }
 
+  // The stores from `node` on, if together they fill the gaps between the lanes of the first. Those
+  // of a ranking's places do.
+  std::vector<Store> WovenStores(tree::Body::const_iterator node, tree::Body::const_iterator end,
+                                 const Point& point) const {
+    std::vector<Store> group;
+    if (point.pattern.sides().size() != 1 || point.active_lanes) return group;
+    for (; node != end && node->As<tree::Write>() != nullptr; ++node) {
+      const Store& store = kernel_.stages[node->stage].stores[node->As<tree::Write>()->store];
+      const Site& site = store.site;
+      const DType dtype = kernel_.exprs[store.value].dtype;
+      const int64_t before = std::ssize(group) * ByteSize(dtype);
+      const Site& first = group.empty() ? site : group.front().site;
+      if (site.in_row_buffer || !site.position.loaded.empty() || IsComplex(dtype) ||
+          site.buffer != first.buffer || site.position != first.position + Affine{before})
+        break;
+      group.push_back(store);
+      if (before > 0 &&
+          site.position.Stride(point.pattern.sides().front().axis) == before + ByteSize(dtype))
+        return group;
+    }
+    return {};
+  }
+
   void EmitAll(const tree::Body& body, Scope& scope) {
     for (auto node = body.begin(); node != body.end(); ++node) {
       evaluator_.Advance(EffectsOf(*node).needed, scope.point);
       for (auto next = node; next != body.end() && next->body.empty(); ++next)
         evaluator_.Advance(EffectsOf(*next).needed, scope.point);
+      if (const std::vector<Store> group = WovenStores(node, body.end(), scope.point);
+          !group.empty()) {
+        evaluator_.StoreWoven(group, scope.point);
+        node += std::ssize(group) - 1;
+        continue;
+      }
       std::visit([&](const auto& action) { Emit(action, *node, scope); }, node->action);
       for (int buffer : EffectsOf(*node).filled_rows) scope.point.filled_rows[buffer] = true;
     }

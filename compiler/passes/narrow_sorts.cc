@@ -77,10 +77,10 @@ struct Places {
     };
     const std::optional<int64_t> end =
         start.is_constant() ? SmallBound(start + length) : std::nullopt;
-    if (end && (start == 0 || *end <= kMostRanks))
-      return formula::Slice(part(0, *end), axis, start, length);
     if (const Places mirrored = Mirrored(); start != 0 && mirrored.start == 0 && SmallBound(length))
       return formula::Flip(mirrored.Emit(), axis);
+    if (end && (start == 0 || *end <= kMostRanks))
+      return formula::Slice(part(0, *end), axis, start, length);
     return part(start, length);
   }
 };

@@ -17,6 +17,7 @@ std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel
                                         StageId stage);
 
 std::unique_ptr<Reducer> MakeRankingReducer(const Reduction& reduction);
+std::unique_ptr<Reducer> MakeElementRankingReducer(const Reduction& reduction);
 
 // For the reducers that keep indices. With at most 2^10 lanes, one within a block fits in 32 bits.
 inline constexpr int64_t kIndexedBlockSteps = int64_t{1} << 20;

@@ -1,11 +1,10 @@
-#include <bit>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "compiler/reducers/indexed_element.h"
 #include "compiler/reducers/kinds.h"
-#include "ir/shapes/ordering.h"
+#include "compiler/reducers/ranks.h"
 
 namespace smelt {
 
@@ -43,29 +42,11 @@ class RankingReducer final : public Reducer {
     return Parts(entries);
   }
 
-  // The better of a's first and b's last, and so on, are the k best. They rise and then fall, so
-  // half of a bitonic sort orders them. It counts places from before the first to reach a power of
-  // two.
   State Merge(const State& a, const State& b) const override {
-    std::vector<Entry> entries = Entries(a);
-    const std::vector<Entry> others = Entries(b);
-    const size_t count = entries.size();
-    for (size_t place = 0; place < count; ++place) {
-      const Entry& other = others[count - 1 - place];
-      entries[place] = Either(Before(other, entries[place]), other, entries[place]);
-    }
-    const size_t padding = std::bit_ceil(count) - count;
-    for (size_t distance = std::bit_ceil(count) / 2; distance > 0; distance /= 2) {
-      for (size_t place = 0; place < count; ++place) {
-        if (((place + padding) & distance) != 0) continue;
-        const Entry first = entries[place];
-        const Entry second = entries[place + distance];
-        const Value swaps = Before(second, first);
-        entries[place] = Either(swaps, second, first);
-        entries[place + distance] = Either(swaps, first, second);
-      }
-    }
-    return Parts(entries);
+    return Parts(BestOfBoth(Entries(a), Entries(b), [&](const Entry& first, const Entry& second) {
+      const Value swaps = Before(second, first);
+      return std::pair(Either(swaps, second, first), Either(swaps, first, second));
+    }));
   }
 
   Results Finish(const State& wide, Value /*count*/) const override {
@@ -84,7 +65,7 @@ class RankingReducer final : public Reducer {
     const StatePart worst{DTypeBesideIndex(reduction.element_dtype),
                           order.Worst(reduction.element_dtype)};
     Traits traits{.block_steps = kIndexedBlockSteps, .index_type = DType::kI32};
-    for (int64_t left = *reduction.attributes.Get<Dim>(Attr::kK).constant(); left > 0; --left) {
+    for (int64_t left = PlacesOfRanking(reduction); left > 0; --left) {
       traits.narrow.insert(traits.narrow.end(), {worst, {DType::kI32, kNoIndex}});
       traits.wide.insert(traits.wide.end(), {worst, {DType::kI64, kNoIndex}});
     }
@@ -117,10 +98,7 @@ class RankingReducer final : public Reducer {
 }  // namespace
 
 std::unique_ptr<Reducer> MakeRankingReducer(const Reduction& reduction) {
-  return std::make_unique<RankingReducer>(
-      reduction,
-      Ordering{reduction.kind == ReduceKind::kArgMax, reduction.attributes.Holds(Attr::kNanFirst),
-               reduction.attributes.Holds(Attr::kLast)});
+  return std::make_unique<RankingReducer>(reduction, OrderOfRanking(reduction));
 }
 
 }  // namespace smelt

@@ -1,10 +1,22 @@
 #include "compiler/reducers/reducer.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "compiler/reducers/kinds.h"
 
 namespace smelt {
+namespace {
+
+// A ranking's results are an index and an element for each place.
+bool ReadsIndices(const Kernel& kernel, int ranking) {
+  return std::ranges::any_of(kernel.exprs, [&](const Expr& expr) {
+    return expr.kind == Expr::Kind::kResult && expr.target == ranking &&
+           expr.result % 2 != kBestElement;
+  });
+}
+
+}  // namespace
 
 State Reducer::Widen(const State& narrow, loops::Value /*origin*/) const {
   State wide;
@@ -26,8 +38,9 @@ std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int re
       return MakeLogSumExpReducer(wanted);
     case ReduceKind::kArgMax:
     case ReduceKind::kArgMin:
-      return wanted.attributes.Has(Attr::kK) ? MakeRankingReducer(wanted)
-                                             : MakeArgReducer(wanted, kernel, stage);
+      if (!wanted.attributes.Has(Attr::kK)) return MakeArgReducer(wanted, kernel, stage);
+      return ReadsIndices(kernel, reduction) ? MakeRankingReducer(wanted)
+                                             : MakeElementRankingReducer(wanted);
     case ReduceKind::kProd:
     case ReduceKind::kMin:
     case ReduceKind::kMax:
