@@ -157,12 +157,13 @@ class Assembler {
           {condition, LowerPhases(schedule, result.buffers), std::move(summary)});
     };
     if (const std::optional<LineForm> form = LineFormOf(pattern.kernel, target_)) {
-      lines::LoweredLines lowered =
-          lines::Lower(pattern.kernel, *form, target_, guess_, /*partials=*/result.buffers.size());
-      result.variants.push_back({lowered.condition,
-                                 AddPhases(std::move(lowered.kernel), result.buffers),
-                                 std::move(lowered.summary)});
-      if (lowered.condition == 1) return result;
+      for (lines::LoweredLines& lowered : lines::Lower(pattern.kernel, *form, target_, guess_,
+                                                       /*partials=*/result.buffers.size())) {
+        result.variants.push_back({lowered.condition,
+                                   AddPhases(std::move(lowered.kernel), result.buffers),
+                                   std::move(lowered.summary)});
+      }
+      if (result.variants.back().condition == 1) return result;
     }
     if (target_.device == Device::kCuda) {
       if (const std::optional<gpu::TiledProduct> product =

@@ -315,6 +315,8 @@ inline constexpr int64_t kUnrolledBlockShare = 3;
 // The share of the registers that running values may take.
 inline constexpr double kStateRegisterShare = 0.65;
 inline constexpr int kMaxFlatVectors = 5;
+// Two flat axes have at most the points of a square with this side.
+inline constexpr int64_t kLongestFlatSide = 6;
 // Up to this cost, a masked step of two vectors takes no longer than a loop over single ones.
 inline constexpr int kCheapStepCost = 8;
 
@@ -368,6 +370,8 @@ inline constexpr int kMostNestedScans = 3;
 // Of the elements that a scan takes in one step. Changing it changes the bits of results.
 inline constexpr int kScannedBytes = 64;
 inline constexpr int kMostScannedLanes = 16;
+// Lines up to this long share a step with their neighbours.
+inline constexpr int kLongestStackedLine = 8;
 // The columns of a tile, where lines lie across memory. They are multiples of any step.
 inline constexpr int64_t kLeastLineTile = 16;
 inline constexpr int64_t kMostLineTile = 1024;

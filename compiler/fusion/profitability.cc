@@ -41,6 +41,21 @@ double NeighbouringRows(const Kernel& kernel, const SizeGuess& guess,
   return std::min(rows, tuning::kRowsPerTile);
 }
 
+// Whether a row is many short runs of memory, between which those of the other rows lie.
+bool HasInterleavedRows(const Kernel& kernel, const SizeGuess& guess) {
+  const std::vector<double> distances = MemoryDistances(kernel, guess);
+  return std::ranges::any_of(kernel.root().axes, [&](AxisId row) {
+    return distances[row] < tuning::kLongRun &&
+           std::ranges::any_of(
+               kernel.root().children,
+               [&](StageId child) {
+                 return std::ranges::any_of(kernel.stages[child].axes, [&](AxisId axis) {
+                   return distances[axis] > distances[row];
+                 });
+               });
+  });
+}
+
 // A single sweep can be cut anywhere, so its rows may be few and long. But a sweep within it is
 // never cut, and it goes down columns in tiles only if those are the root's.
 bool HidesLongSweep(const Kernel& kernel, const SizeGuess& guess) {
@@ -217,7 +232,8 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   const double rows = guess(fused.PointCount(fused.root().axes));
   const double row_work = WorkBelow(fused, kRoot, guess);
   const double tile_rows = NeighbouringRows(fused, guess);
-  if (fused.reductions.empty() && tile_rows > 1) return refusals::kOutOfOrder;
+  if (fused.reductions.empty() && (tile_rows > 1 || (!on_gpu && HasInterleavedRows(fused, guess))))
+    return refusals::kOutOfOrder;
   const bool is_single_sweep = fused.IsSingleSweep();
   if (is_single_sweep && HidesLongSweep(fused, guess)) return refusals::kTooFewRows;
   if (on_gpu && StarvesGpu(fused, is_single_sweep, guess)) return refusals::kTooFewRows;

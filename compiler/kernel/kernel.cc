@@ -104,6 +104,16 @@ void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit) {
   }
 }
 
+Dim PointsBelow(const Kernel& kernel, StageId stage) {
+  Dim below = kernel.stages[stage].children.empty() ? 1 : 0;
+  for (StageId child : kernel.stages[stage].children) below += PointsWithin(kernel, child);
+  return below;
+}
+
+Dim PointsWithin(const Kernel& kernel, StageId stage) {
+  return kernel.PointCount(kernel.stages[stage].axes) * PointsBelow(kernel, stage);
+}
+
 Kernel WithSymbolsReplaced(Kernel kernel, Dim::Replacement value) {
   ForEachAffine(kernel, [&](Affine& position) {
     position.offset = position.offset.Replace(value);

@@ -155,6 +155,10 @@ struct Kernel {
 // Every position of a load, a store or an index.
 void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit);
 
+// The points of the leaves, for one point of the stage and then for all.
+Dim PointsBelow(const Kernel& kernel, StageId stage);
+Dim PointsWithin(const Kernel& kernel, StageId stage);
+
 // With its sizes and positions in other symbols, or in numbers.
 Kernel WithSymbolsReplaced(Kernel kernel, Dim::Replacement value);
 

@@ -30,6 +30,20 @@ LineLayout LineLayout::For(const Kernel& kernel, AxisId along, const Target& tar
   return layout;
 }
 
+bool LineLayout::StackAdjoiningLines(const Kernel& kernel, const Target& target,
+                                     const SizeGuess& guess) {
+  if (target.device == Device::kCuda || outer.empty()) return false;
+  const std::vector<double> distances = MemoryDistances(kernel, guess);
+  if (distances[outer.back()] > distances[along] * (guess(kernel.extents[along]) + 1) ||
+      guess(kernel.extents[outer.back()]) < tuning::kLeastLineTile)
+    return false;
+  across = outer.back();
+  outer.pop_back();
+  step = target.machine.vector_bytes / 4;
+  tile = tuning::kSymbolicLineTile;
+  return true;
+}
+
 int64_t LineLayout::FixedUnits(const Kernel& kernel) const {
   int64_t units = Tiles(kernel).constant().value_or(1);
   for (const AxisId axis : outer) units *= kernel.extents[axis].constant().value_or(1);

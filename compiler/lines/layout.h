@@ -28,6 +28,10 @@ struct LineLayout {
   int64_t tile = 1;
   int step = 1;
 
+  // Puts lanes across the lines after all, if there are enough and each starts about where the last
+  // one ends.
+  bool StackAdjoiningLines(const Kernel& kernel, const Target& target, const SizeGuess& guess);
+
   bool has_lanes_across() const { return tile > 1; }
   Dim Tiles(const Kernel& kernel) const {
     return across ? CeilDiv(kernel.extents[*across], tile) : 1;

@@ -41,8 +41,8 @@ class LinePhase {
   // Where no lanes go across, it runs once with `point` as it is.
   void ForEachStepAcross(const Unit& unit, const Point& point, absl::FunctionRef<void(Point)> body);
 
-  // Steps of `width`, a power of two, that count from the start of the range. Unless the range
-  // `is_whole`, the step at its end may be masked.
+  // Steps of `width` that count from the start of the range. Unless the range `is_whole`, that is a
+  // power of two, and the step at its end may be masked.
   struct Steps {
     AxisId axis;
     Range range;

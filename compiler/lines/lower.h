@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "compiler/kernel/line_form.h"
@@ -19,9 +20,10 @@ struct LoweredLines {
   Dim condition = 1;
 };
 
-// `partials` is a position in Plan::buffers.
-LoweredLines Lower(Kernel kernel, LineForm form, const Target& target, const SizeGuess& guess,
-                   int partials);
+// The variants, in the order in which a run tries them. `partials` is a position in Plan::buffers,
+// which only the last uses.
+std::vector<LoweredLines> Lower(Kernel kernel, LineForm form, const Target& target,
+                                const SizeGuess& guess, int partials);
 
 }  // namespace smelt::lines
 

@@ -17,15 +17,17 @@ State BlockOfStep(const Accumulators& accumulators, const Point& point, AxisId a
 
 // Sklansky's scheme: each half of a run takes in the total of the half before it. Unlike one that
 // shifts lanes, it never lets a sum of positive elements fall from one lane to the next.
-State AlongLanes(State state, const State& empty, bool reverse,
+State AlongLanes(State state, const State& empty, int lines, bool reverse,
                  absl::FunctionRef<State(const State&, const State&)> merge) {
   const int lanes = state.front().lanes();
-  for (int half = 1; half < lanes; half *= 2) {
+  const int places = lanes / lines;
+  for (int half = 1; half < places; half *= 2) {
     std::vector<int64_t> picks(lanes);
     for (int lane = 0; lane < lanes; ++lane) {
-      const bool is_later = ((lane & half) == 0) == reverse;
-      const int middle = (lane & -(2 * half)) + half;
-      picks[lane] = !is_later ? lanes + lane : middle - (reverse ? 0 : 1);
+      const int place = lane / lines;
+      const bool is_later = ((place & half) == 0) == reverse;
+      const int source = (place & -(2 * half)) + half - (reverse ? 0 : 1);
+      picks[lane] = is_later && source < places ? (source * lines) + (lane % lines) : lanes + lane;
     }
     State earlier;
     for (size_t part = 0; part < state.size(); ++part)
@@ -45,26 +47,31 @@ State TotalsOfStep(const Accumulators& accumulators, const Point& point, AxisId 
 Running RunStep(const Accumulators& accumulators, const Point& point, AxisId axis, bool reverse,
                 const State& carry) {
   const int lanes = point.lanes();
-  if (lanes == 1 || point.pattern.sides().front().axis != axis) {
+  if (lanes == 1 || point.pattern.sides().back().axis != axis) {
     const State totals = accumulators.Merge(carry, TotalsOfStep(accumulators, point, axis));
     return {totals, totals};
   }
 
+  const int lines = point.pattern.Inner().lanes();
   const State within =
       accumulators.merges_blocks()
-          ? accumulators.Close(
-                AlongLanes(
-                    BlockOfStep(accumulators, point, axis), accumulators.EmptyBlock(lanes), reverse,
-                    [&](const State& a, const State& b) { return accumulators.MergeBlocks(a, b); }),
-                *point.indices[axis], lanes)
+          ? accumulators.Close(AlongLanes(BlockOfStep(accumulators, point, axis),
+                                          accumulators.EmptyBlock(lanes), lines, reverse,
+                                          [&](const State& a, const State& b) {
+                                            return accumulators.MergeBlocks(a, b);
+                                          }),
+                               *point.indices[axis], lanes)
           : AlongLanes(TotalsOfStep(accumulators, point, axis), accumulators.EmptyTotal(lanes),
-                       reverse,
+                       lines, reverse,
                        [&](const State& a, const State& b) { return accumulators.Merge(a, b); });
+  std::vector<int64_t> own_line = Iota(lanes);
+  for (int64_t& lane : own_line) lane %= lines;
   State before;
-  for (const Value part : carry) before.push_back(Splat(part, lanes));
+  for (const Value part : carry)
+    before.push_back(lines == 1 ? Splat(part, lanes) : Shuffle(part, own_line));
   Running running{accumulators.Merge(before, within)};
   for (const Value part : running.totals)
-    running.carry.push_back(Slice(part, reverse ? 0 : lanes - 1, 1));
+    running.carry.push_back(Slice(part, reverse ? 0 : lanes - lines, lines));
   return running;
 }
 

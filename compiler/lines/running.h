@@ -14,7 +14,8 @@ struct Running {
   State carry;
 };
 
-// Takes the point's elements along `axis`. If its lanes lie along that, `carry` has one lane.
+// Takes the point's elements along `axis`. If lanes lie along that, it is the last side of their
+// pattern. `carry` has a lane for each line.
 Running RunStep(const Accumulators& accumulators, const Point& point, AxisId axis, bool reverse,
                 const State& carry);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <map>
 #include <optional>
@@ -60,7 +61,9 @@ struct ScanPlan {
   std::vector<Tier> tiers;
   bool reverse;
   // Along a line.
-  int lanes;
+  int lanes = 1;
+  // Whether the lines of a step are swept to the end before the next step's start.
+  bool finishes_each_step = true;
   Dim chunk_length;
   Dim chunks = 1;
 
@@ -68,6 +71,31 @@ struct ScanPlan {
   Dim lines() const { return kernel.PointCount(kernel.root().axes); }
   size_t last_tier() const { return tiers.size() - 1; }
 };
+
+// A step has lanes both ways where neither a line nor the number of lines fills a vector.
+void ChooseLanes(ScanPlan& plan, const Target& target, const SizeGuess& guess) {
+  const Kernel& kernel = plan.kernel;
+  LineLayout& layout = plan.layout;
+  const int most = ScannedLanes(kernel, tuning::kMostScannedLanes, target);
+  if (layout.has_lanes_across()) {
+    const int64_t lines = kernel.extents[*layout.across].constant().value_or(INT64_MAX);
+    plan.finishes_each_step =
+        lines > 0 && lines <= std::min(most / 2, tuning::kFewLanes) && guess(plan.length()) >= most;
+    if (!plan.finishes_each_step) return;
+    layout.step = static_cast<int>(lines);
+    plan.lanes = static_cast<int>(std::bit_floor<unsigned>(2 * most / layout.step));
+    return;
+  }
+  plan.lanes = ScannedLanes(kernel, plan.length(), target);
+  const int64_t length = plan.length().constant().value_or(INT64_MAX);
+  // Lanes along such a line are full, and only folding them would be slow.
+  const bool fills_lanes =
+      length == tuning::kLongestStackedLine && plan.tiers.back().reductions.empty();
+  if (length < 1 || length > std::min(most, tuning::kLongestStackedLine) || fills_lanes ||
+      !layout.StackAdjoiningLines(kernel, target, guess))
+    return;
+  plan.lanes = static_cast<int>(length);
+}
 
 // Chunks have a fixed length, so no result depends on the elements after it.
 void ChooseScanChunks(ScanPlan& plan, const Target& target) {
@@ -116,7 +144,11 @@ class ScanPhase {
     if (is_last) DeclareUncachedWriters();
     const Dim chunks = is_last ? plan_.chunks : plan_.chunks - 1;
     phase_.ForEachUnit(chunks, needed_, [&](const Unit& unit) {
-      layout_.has_lanes_across() ? SweepTile(unit) : SweepLine(unit);
+      if (!plan_.finishes_each_step) return SweepTile(unit);
+      phase_.ForEachStepAcross(unit, unit.point, [&](Point lines) {
+        phase_.evaluator().Advance(needed_, lines);
+        SweepLines(unit, lines);
+      });
     });
     for (const auto& [store, writer] : uncached_) writer.Flush();
     return std::move(phase_).Finish(CyclesAt(plan_.lines() * plan_.length(), kernel_, 0));
@@ -174,7 +206,9 @@ class ScanPhase {
       const DType dtype = kernel_.exprs[store.value].dtype;
       const Dim line_bytes = plan_.length() * ByteSize(dtype);
       const Dim condition = (plan_.lines() * line_bytes) + 1 - thresholds.uncached_bytes;
-      if (!store.is_final || plan_.lanes == 1 || condition.constant().value_or(1) <= 0) continue;
+      if (!store.is_final || plan_.lanes == 1 || layout_.has_lanes_across() ||
+          condition.constant().value_or(1) <= 0)
+        continue;
       uncached_.try_emplace(
           &store, phase_.frame(), Region{store.site.buffer}, MemoryType(dtype),
           tree::Uncached{condition, plan_.reverse ? 0 : line_bytes + 1 - thresholds.joined_run});
@@ -188,12 +222,21 @@ class ScanPhase {
     return {begin, Min(begin + phase_.Size(plan_.chunk_length), phase_.Size(plan_.length()))};
   }
 
+  // Whether the tier's state may stay narrow for a whole chunk. A scan's is read at every step, and
+  // a block takes its elements from first to last.
+  bool IsOneBlock(size_t tier) const {
+    return tier == plan_.last_tier() && plan_.finishes_each_step && !plan_.reverse &&
+           CeilDiv(plan_.chunk_length, plan_.lanes).constant().value_or(INT64_MAX) <=
+               accumulators_[tier].block_steps();
+  }
+
   // The states of all tiers up to the top lie end to end.
   std::vector<State> ByTier(const Values& all) const {
     std::vector<State> states;
     auto next = all.begin();
     for (size_t tier = 0; tier <= top_; ++tier) {
-      const auto end = next + std::ssize(accumulators_[tier].wide_parts());
+      const Accumulators& own = accumulators_[tier];
+      const auto end = next + std::ssize(IsOneBlock(tier) ? own.narrow_parts() : own.wide_parts());
       states.emplace_back(std::exchange(next, end), end);
     }
     return states;
@@ -203,7 +246,10 @@ class ScanPhase {
     Values all;
     for (size_t tier = 0; tier <= top_; ++tier) {
       const int lanes = point.lanes() * (tier == plan_.last_tier() ? plan_.lanes : 1);
-      const auto empty = [&] { return accumulators_[tier].EmptyTotal(lanes); };
+      const Accumulators& own = accumulators_[tier];
+      const auto empty = [&] {
+        return IsOneBlock(tier) ? own.EmptyBlock(lanes) : own.EmptyTotal(lanes);
+      };
       const auto earlier = [&] { return LoadTotal(tier, point, chunk - 1); };
       std::ranges::copy(tier == top_ ? empty() : phase_.builder().If(chunk > 0, earlier, empty),
                         std::back_inserter(all));
@@ -211,7 +257,7 @@ class ScanPhase {
     return all;
   }
 
-  Values Step(Point point, const Values& carried) {
+  Values Step(const Unit& unit, Point point, const Values& carried) {
     const Evaluator& evaluator = phase_.evaluator();
     const std::vector<State> states = ByTier(carried);
     Values next;
@@ -219,7 +265,9 @@ class ScanPhase {
       const Accumulators& own = accumulators_[tier];
       evaluator.Advance(needed_, point);
       if (tier == plan_.last_tier()) {
-        std::ranges::copy(own.Merge(states[tier], TotalsOfStep(own, point, layout_.along)),
+        std::ranges::copy(IsOneBlock(tier)
+                              ? own.Update(states[tier], point, RangeOf(unit).begin, point.Mask())
+                              : own.Merge(states[tier], TotalsOfStep(own, point, layout_.along)),
                           std::back_inserter(next));
         for (const Store& store : kernel_.stages[kLineStage].stores)
           evaluator.Store(store, point,
@@ -235,25 +283,27 @@ class ScanPhase {
     return next;
   }
 
-  void End(Point point, Value chunk, const Values& carried) {
+  void End(const Unit& unit, Point point, const Values& carried) {
     const Accumulators& own = accumulators_[top_];
-    const State total = own.Fold(ByTier(carried).back(), point.lanes());
-    if (plan_.chunks != 1) return StoreTotal(top_, point, chunk, total);
+    const State last = ByTier(carried).back();
+    const State total = IsOneBlock(top_) ? own.Close(last, RangeOf(unit).begin, point.lanes())
+                                         : own.Fold(last, point.lanes());
+    if (plan_.chunks != 1) return StoreTotal(top_, point, unit.piece, total);
     own.Finish(total, point);
     phase_.Conclude(std::move(point));
   }
 
-  void SweepLine(const Unit& unit) {
+  void SweepLines(const Unit& unit, const Point& lines) {
     const int64_t ahead = tuning::kLeastDistance / tuning::kScannedBytes * plan_.lanes;
     const auto step = [&](Point point, const Values& carried) {
       phase_.Prefetch(point, plan_.reverse ? -ahead : ahead);
-      return Step(std::move(point), carried);
+      return Step(unit, std::move(point), carried);
     };
-    End(unit.point, unit.piece,
-        phase_.Sweep(unit.point,
+    End(unit, lines,
+        phase_.Sweep(lines,
                      {layout_.along, RangeOf(unit), plan_.lanes,
                       IsMultiple(plan_.length(), plan_.lanes), plan_.reverse},
-                     Start(unit.point, unit.piece), step));
+                     Start(lines, unit.piece), step));
   }
 
   // A few rows at a time, with the states in scratch, so that memory is read in long runs.
@@ -279,7 +329,7 @@ class ScanPhase {
         phase_.evaluator().Advance(needed_, point);
         const auto step = [&](Point row, const Values& carried) {
           phase_.Prefetch(row, plan_.reverse ? -kRows : kRows);
-          return Step(std::move(row), carried);
+          return Step(unit, std::move(row), carried);
         };
         states.Store(
             frame, point, line, shift,
@@ -288,7 +338,7 @@ class ScanPhase {
       });
     });
     phase_.ForEachStepAcross(unit, unit.point, [&](const Point& point) {
-      End(point, unit.piece, states.Load(frame, point, line, shift));
+      End(unit, point, states.Load(frame, point, line, shift));
     });
   }
 
@@ -313,14 +363,13 @@ LoweredLines LowerScans(Kernel kernel, const Target& target, const SizeGuess& gu
       std::ranges::find(kernel.exprs, Expr::Kind::kScan, &Expr::kind)->position.axes.front();
   const LineLayout layout = LineLayout::For(kernel, line.variable, target, guess);
   std::vector<Tier> tiers = AddTiers(kernel);
-  const int lanes =
-      layout.has_lanes_across() ? 1 : ScannedLanes(kernel, kernel.extents[layout.along], target);
-  ScanPlan plan{std::move(kernel), layout, std::move(tiers), line.stride != 1, lanes};
+  ScanPlan plan{std::move(kernel), layout, std::move(tiers), line.stride != 1};
+  ChooseLanes(plan, target, guess);
   ChooseScanChunks(plan, target);
 
   const auto phase = [&] { return ScanPhase(plan, target, partials); };
   const bool has_chunks = plan.chunks != 1;
-  LoweredLines lowered{.summary = absl::StrCat("a scan of ", layout.Summary(plan.kernel),
+  LoweredLines lowered{.summary = absl::StrCat("a scan of ", plan.layout.Summary(plan.kernel),
                                                has_chunks ? ", in chunks" : "")};
   std::vector<LoweredPhase>& phases = lowered.kernel.phases;
   for (size_t tier = 0; has_chunks && tier < plan.last_tier(); ++tier) {

@@ -16,6 +16,9 @@ using Mask = std::optional<Value>;
 // A vector that comes through scratch waits for the stores of its lanes.
 constexpr int kLeastCopiedLanes = 8;
 
+// In elements. Set by sums of a table's columns, written out one by one.
+constexpr int64_t kLongestPickedStep = 12;
+
 // A masked load of a span takes a shuffle of the mask for each lane that shares an element.
 constexpr size_t kMostMaskedReaders = 4;
 
@@ -192,8 +195,19 @@ class Access {
     const Spacing spacing = SpacingOf(offsets_.fixed, bytes_);
     if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return LoadRun();
     if (member_ && (!mask_ || CanMaskSpan())) return LoadGroups();
-    if (spacing == Spacing::kFar || (mask_ && !CanMaskSpan())) return Gather();
-    return LoadAndPick(offsets_.fixed);
+    const bool picks = mask_ ? spacing == Spacing::kNear && CanMaskSpan()
+                             : spacing == Spacing::kNear || PicksFromAfar();
+    return picks ? LoadAndPick(offsets_.fixed) : Gather();
+  }
+
+  // Shuffles of two registers, which come with mask registers, beat a gather over longer steps too.
+  bool PicksFromAfar() const {
+    const auto [lowest, highest] = std::ranges::minmax(offsets_.fixed);
+    const int64_t step = std::min<int64_t>(kLongestPickedStep * bytes_, kCacheLine);
+    return builder_.target().has_mask_registers && lanes() >= kLeastCopiedLanes &&
+           highest - lowest < step * lanes() &&
+           std::ranges::all_of(
+               offsets_.fixed, [&](int64_t offset) { return offset % bytes_ == 0; });
   }
 
   bool CanMaskSpan() const {
@@ -275,6 +289,11 @@ class Access {
   const UncachedWriter* uncached_ = nullptr;
 };
 
+bool FillsRun(std::vector<int64_t> offsets, int element_bytes) {
+  std::ranges::sort(offsets);
+  return SpacingOf(offsets, element_bytes) == Spacing::kContiguous;
+}
+
 // Whether the slabs of a pattern, such as the rows of a patch, are better taken one by one.
 bool GoesBySlabs(Frame& frame, const Point& point, const Location& location, int element_bytes) {
   constexpr int kMaxSlabs = 8;
@@ -288,6 +307,10 @@ bool GoesBySlabs(Frame& frame, const Point& point, const Location& location, int
   const Spacing whole = spacing(point);
   if (whole == Spacing::kSame || whole == Spacing::kContiguous) return false;
   const Point slab = point.Slab(0, location.position);
+  // Slabs that lie between each other are one run, in another order.
+  if (whole == Spacing::kNear && spacing(slab) > Spacing::kContiguous &&
+      FillsRun(Locate(frame, point, location.position).fixed, element_bytes))
+    return false;
   const bool fills_vectors =
       slab.lanes() * element_bytes % frame.target().machine.vector_bytes == 0;
   return fills_vectors || (whole == Spacing::kFar && spacing(slab) != Spacing::kFar);

@@ -68,6 +68,12 @@ Accumulators::Accumulators(Frame& frame, const Kernel& kernel, StageId stage,
   }
 }
 
+int64_t Accumulators::block_steps() const {
+  int64_t steps = INT32_MAX;
+  for (const auto& reducer : reducers_) steps = std::min(steps, reducer->traits().block_steps);
+  return steps;
+}
+
 State Accumulators::Update(const State& block, const Point& point, Value origin,
                            std::optional<Value> active) const {
   const std::vector<State> states = Split(block, &Reducer::Traits::narrow);

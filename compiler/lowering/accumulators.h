@@ -21,6 +21,9 @@ class Accumulators {
   const std::vector<StatePart>& narrow_parts() const { return narrow_; }
   const std::vector<StatePart>& wide_parts() const { return wide_; }
 
+  // The most steps that a block may have.
+  int64_t block_steps() const;
+
   State EmptyBlock(int lanes) const { return Identity(narrow_, lanes); }
   State EmptyTotal(int lanes) const { return Identity(wide_, lanes); }
 

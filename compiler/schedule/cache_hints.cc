@@ -165,7 +165,8 @@ class CacheHinter {
     if (!stage.children.empty() || !outer || choices_.stages[id].unrolled_blocks) return;
     const StageChoice& owner = choices_.stages[*outer];
     const AxisId contiguous = kernel_.stages[*outer].axes.back();
-    if (owner.lanes.flat) loops.push_back(contiguous);
+    const std::vector<AxisId>& owned = kernel_.stages[*outer].axes;
+    loops.insert(loops.end(), owned.end() - owner.lanes.flat_axes, owned.end());
     const bool is_tiled = std::ranges::any_of(choices_.stages, [](const StageChoice& other) {
       return other.tile > 0 && !other.unrolls_tile;
     });
@@ -178,14 +179,15 @@ class CacheHinter {
       load.distance =
           load.position.loaded.empty() ? tuning::kDistanceAcross : tuning::kDistanceGathered;
       if (!is_tiled && load.position.loaded.empty() &&
-          (outer == id || (owner.lanes.flat && owner.lanes.width == 1)))
+          (outer == id || (owner.lanes.has_flat_axis() && owner.lanes.width == 1)))
         AimAhead(loops,
                  std::max(tuning::kLeastDistance, tuning::kDistanceInAll / std::ssize(loads)),
                  load);
-      if (!is_tiled && outer != id && load.position.loaded.empty() && !owner.lanes.flat &&
+      if (!is_tiled && outer != id && load.position.loaded.empty() &&
+          !owner.lanes.has_flat_axis() &&
           guess_(kernel_.extents[stage.axes.back()]) > 4 * tuning::kRowsAhead)
         load.distance = load.position.Stride(stage.axes.back()) * tuning::kRowsAhead;
-      if (owner.tile > 0 && !owner.lanes.flat && choices_.Lanes(id) == 1)
+      if (owner.tile > 0 && !owner.lanes.has_flat_axis() && choices_.Lanes(id) == 1)
         AimAtNextSheaf(*outer, id, load);
     }
     // The hardware follows a load that stays in one long row.

@@ -16,13 +16,14 @@ Choices::Choices(const Kernel& kernel, std::optional<Strips> strips, SizeGuess g
 
 std::vector<AxisId> Choices::LoopAxes(StageId stage) const {
   std::vector<AxisId> axes = kernel.stages[stage].axes;
-  if (stages[stage].lanes.flat) axes.pop_back();
+  axes.resize(axes.size() - stages[stage].lanes.flat_axes);
   return axes;
 }
 
 int Choices::FlatLanes(StageId stage) const {
-  if (!stages[stage].lanes.flat) return 1;
-  return static_cast<int>(*kernel.extents[kernel.stages[stage].axes.back()].constant());
+  const std::vector<AxisId>& axes = kernel.stages[stage].axes;
+  const std::vector<AxisId> flat(axes.end() - stages[stage].lanes.flat_axes, axes.end());
+  return static_cast<int>(*kernel.PointCount(flat).constant());
 }
 
 int Choices::Lanes(StageId stage) const { return FlatLanes(stage) * stages[stage].lanes.width; }

@@ -63,9 +63,9 @@ struct Choices {
   std::optional<tree::Chunks> chunks_of_rows;
 
   bool IsStripAxis(AxisId axis) const { return strips && strips->axis == axis; }
-  // A stage's axes without a flat one. The last is the stepping axis.
+  // A stage's axes without the flat ones. The last is the stepping axis.
   std::vector<AxisId> LoopAxes(StageId stage) const;
-  // The size of its flat axis, or 1.
+  // The points of its flat axes, or 1.
   int FlatLanes(StageId stage) const;
   // In one full step, without and then only those of the stages around it.
   int Lanes(StageId stage) const;

@@ -17,13 +17,6 @@ tree::Chunks OfCount(const Dim& extent, const Dim& count, int granule) {
   return OfLength(extent, Max(1, CeilDiv(extent, Max(1, count) * granule)) * granule);
 }
 
-// For one point of the stage.
-Dim PointsBelow(const Kernel& kernel, StageId stage) {
-  Dim below = kernel.stages[stage].children.empty() ? 1 : 0;
-  for (StageId child : kernel.stages[stage].children) below += PointsWithin(kernel, child);
-  return below;
-}
-
 // How many rows one unit has, and how many such units there are. A symbolic kept size must not
 // matter, so it counts as 1, or as one step if it has the lanes.
 std::pair<double, double> UnitsOfRows(const Choices& choices) {
@@ -51,10 +44,6 @@ int64_t IndicesFor(const Choices& choices, StageId stage, AxisId axis, int64_t p
 }
 
 }  // namespace
-
-Dim PointsWithin(const Kernel& kernel, StageId stage) {
-  return kernel.PointCount(kernel.stages[stage].axes) * PointsBelow(kernel, stage);
-}
 
 tree::Chunks ChooseChunksOfRows(const Choices& choices) {
   const Kernel& kernel = choices.kernel;

@@ -16,9 +16,6 @@ std::optional<AxisChunks> ChooseChunks(const Choices& choices);
 // For a kernel with column reductions. They are the same on every CPU.
 tree::Chunks ChooseChunksOfRows(const Choices& choices);
 
-// The points of a stage and of those within it, for one point of its parent.
-Dim PointsWithin(const Kernel& kernel, StageId stage);
-
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_CHUNKS_H_

@@ -138,7 +138,7 @@ class LaneChooser {
     if (MayHaveLanes(id, outer)) {
       if (outer_lanes > 1 && (order.flat || outer_lanes * order.strands > MostCommonLanes(id)))
         return {};
-      return {{order.flat, order.strands, order.strands}};
+      return {order.lanes()};
     }
     if (order.may_run_in_turn && !order.flat) return {{}};
     return {};
@@ -174,11 +174,22 @@ class LaneChooser {
         extent > LongestFlatAxis(id))
       return candidates;
     if (!stage.children.empty() || stage.reductions.empty() || stage.axes.size() > 1)
-      candidates.push_back({.flat = true});
+      candidates.push_back({.flat_axes = 1});
     if (stage.axes.size() > 1) {
       candidates.push_back(
           Stepping(id, stage.axes[stage.axes.size() - 2], static_cast<int>(extent)));
-      candidates.back().flat = true;
+      candidates.back().flat_axes = 1;
+    }
+    // As for a batch of small matrices. An order knows only one flat axis, and a root has none.
+    if (id == kRoot && stage.axes.size() > 2) {
+      const int64_t points =
+          (kernel_.extents[stage.axes.end()[-2]] * extent).constant().value_or(0);
+      if (points > extent &&
+          points <=
+              std::min(LongestFlatAxis(id), tuning::kLongestFlatSide * tuning::kLongestFlatSide)) {
+        candidates.push_back(Stepping(id, stage.axes.end()[-3], static_cast<int>(points)));
+        candidates.back().flat_axes = 2;
+      }
     }
     return candidates;
   }
@@ -188,7 +199,7 @@ class LaneChooser {
     const StageWork& work = work_.stages[id];
     std::vector<AxisId> axes = stage.axes;
     Context inner = outer;
-    if (own.flat) {
+    for (int done = 0; done < own.flat_axes; ++done) {
       inner.pattern = inner.pattern.Times(
           axes.back(), static_cast<int>(*kernel_.extents[axes.back()].constant()));
       axes.pop_back();
@@ -197,7 +208,7 @@ class LaneChooser {
       inner.pattern = inner.pattern.Times(axes.back(), own.width);
       inner.is_whole = false;
     }
-    if (!own.flat && own.width > 1 && !stage.children.empty()) inner.owner = id;
+    if (!own.has_flat_axis() && own.width > 1 && !stage.children.empty()) inner.owner = id;
 
     Choice choice{0, {{id, own}}};
     double step = StepCycles(id, inner);
@@ -393,7 +404,7 @@ bool MultipliesRowsByVector(const Choices& choices) {
     return false;
   const Reduction& sum = kernel.reductions.front();
   const tree::Lanes& lanes = choices.stages.back().lanes;
-  if (!sum.contraction || lanes.flat || lanes.width == 1) return false;
+  if (!sum.contraction || lanes.has_flat_axis() || lanes.width == 1) return false;
   const AxisId rows = kernel.root().axes.back();
   const double row_count = choices.guess(kernel.extents[rows]);
   const double terms = choices.guess(kernel.extents[kernel.stages.back().axes.back()]);

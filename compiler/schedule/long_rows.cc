@@ -19,7 +19,7 @@ const Dim& RowLength(const Kernel& kernel) {
 // Sets the stage's blocks. Nothing if its order has none that could be chunks.
 std::optional<int64_t> ChooseChunkLength(Choices& choices, StageId id, const Order& order) {
   const tree::Lanes& lanes = choices.stages[id].lanes;
-  if (lanes.flat || lanes.width == 1 || lanes.width != choices.stages[id].strands)
+  if (lanes.has_flat_axis() || lanes.width == 1 || lanes.width != choices.stages[id].strands)
     return std::nullopt;
   if (const std::optional<StageOrder>& own = order.stages[id])
     return own->blocks.size() == 1 && own->total_strands == 1

@@ -65,7 +65,7 @@ Order CompleteOrder(Order order, Choices& choices) {
     ChooseBlocks(choices, id);
     const StageChoice& own = choices.stages[id];
     const bool in_turn = MayRunInTurn(choices, id);
-    order.stages[id] = {own.lanes.flat, own.strands, own.blocks,
+    order.stages[id] = {own.lanes.has_flat_axis(), own.strands, own.blocks,
                         in_turn || blocks_may_be_chunks ? 1 : own.total_strands, in_turn};
   }
   if (kernel.root().children.size() == 1 && order.stages[kernel.root().children.front()])

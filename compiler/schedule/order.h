@@ -22,6 +22,9 @@ struct StageOrder {
   int total_strands = 1;
   // Whether RunStrandsInTurn gives the same bits as lanes do.
   bool may_run_in_turn = false;
+
+  // One for each strand.
+  tree::Lanes lanes() const { return {flat ? 1 : 0, strands, strands}; }
 };
 
 struct Order {

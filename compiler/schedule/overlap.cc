@@ -13,7 +13,7 @@ bool UpdatesWaitForEachOther(const Choices& choices) {
   const StageChoice& leaf = choices.stages.back();
   const Machine& machine = choices.machine;
   return choices.stages.size() == 2 && work.depends_on_order && !leaf.blocks.empty() &&
-         !leaf.lanes.flat && choices.kernel.stages.back().stores.empty() &&
+         !leaf.lanes.has_flat_axis() && choices.kernel.stages.back().stores.empty() &&
          leaf.lanes.width * work.widest_bytes == machine.vector_bytes &&
          2 * work.state_parts <= tuning::kStateRegisterShare * machine.vector_registers;
 }

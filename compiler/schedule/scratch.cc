@@ -93,7 +93,8 @@ std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
                                      DType dtype, bool is_store) {
   const StageChoice& own = choices.stages[owner];
-  if (own.lanes.flat || own.lanes.width == 1 || own.tile > 0 || choices.LanesAround(owner) > 1 ||
+  if (own.lanes.has_flat_axis() || own.lanes.width == 1 || own.tile > 0 ||
+      choices.LanesAround(owner) > 1 ||
       (owner != kRoot && choices.stages[StagesAround(choices.kernel, owner).front()].tile > 0))
     return std::nullopt;
   const LanePattern pattern =

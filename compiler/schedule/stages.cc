@@ -68,7 +68,7 @@ bool ChooseSwaths(Choices& choices, const Order& order) {
   const int lanes =
       choices.machine.vector_bytes / std::max(choices.work.stages.back().widest_bytes, 4);
   if (!own->flat) choices.stages[kRoot] = {.lanes = {.width = lanes, .tail_width = lanes}};
-  choices.stages.back() = {.lanes = {.flat = own->flat},
+  choices.stages.back() = {.lanes = own->lanes(),
                            .blocks = own->blocks,
                            .total_strands = own->total_strands,
                            .swath = tuning::kSwathLength};

@@ -152,8 +152,7 @@ std::optional<tree::Schedule> ScheduleStoredBlocks(Choices choices, const Order&
   const std::optional<AxisId> across = ContiguousAxis(choices, buffer);
   if (!across || *across == kernel.stages[kLeaf].axes.back()) return std::nullopt;
   const StageOrder& own = *order.stages[kLeaf];
-  choices.stages[kLeaf] = {
-      {own.flat, own.strands, own.strands}, own.strands, own.blocks, own.total_strands};
+  choices.stages[kLeaf] = {own.lanes(), own.strands, own.blocks, own.total_strands};
   choices.chunks = order.chunks;
   const StoredBlockChooser chooser(choices, own, *across);
   const std::vector<Dim> conditions = chooser.Conditions();

@@ -33,6 +33,9 @@ std::vector<std::pair<Affine, DType>> FullAccesses(const Kernel& kernel) {
 std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess) {
   std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
   const AxisId innermost = axes.back();
+  const auto is_tiny = [&](AxisId axis) {
+    return kernel.extents[axis].constant().value_or(INT64_MAX) <= tuning::kLongestFlatSide;
+  };
   for (const auto& [position, dtype] : FullAccesses(kernel)) {
     auto contiguous =
         std::ranges::find_if(axes, [&, &at = position, bytes = ByteSize(dtype)](AxisId axis) {
@@ -43,6 +46,10 @@ std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess
       if (IsShortStep(position.Stride(axes[i]), ByteSize(dtype))) contiguous = axes.begin() + i;
     }
     if (contiguous == axes.end() || *contiguous == innermost) continue;
+    // Both may lie flat across the lanes.
+    if (axes.size() > 2 && contiguous == axes.end() - 2 && is_tiny(*contiguous) &&
+        is_tiny(innermost))
+      continue;
     if (guess(kernel.extents[*contiguous]) > guess(kernel.extents[innermost]))
       std::swap(*contiguous, axes.back());
     const AxisId shorter = *contiguous;

@@ -132,7 +132,7 @@ void ChooseTiles(Choices& choices) {
 
 void NarrowTilesForThreads(Choices& choices) {
   StageChoice& root = choices.stages[kRoot];
-  if (root.tile == 0 || root.lanes.width == 1 || root.lanes.flat) return;
+  if (root.tile == 0 || root.lanes.width == 1 || root.lanes.has_flat_axis()) return;
   const std::optional<int64_t> extent =
       choices.kernel.extents[choices.kernel.root().axes.back()].constant();
   const std::optional<int64_t> units =

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/kernel/axis_order.h"
+#include "compiler/kernel/tiny_kernels.h"
 #include "compiler/kernel/views.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/memory_order.h"
@@ -14,28 +15,6 @@
 
 namespace smelt {
 namespace {
-
-// Of the loads without a loaded index, the one with the most points.
-const Expr* LargestLoad(const Kernel& kernel, const SizeGuess& guess) {
-  const auto points = [&](const Expr& expr) {
-    const bool counts = expr.kind == Expr::Kind::kLoad && expr.position.loaded.empty();
-    return counts ? guess(kernel.PointCount(expr.position)) : 0;
-  };
-  const auto largest = std::ranges::max_element(kernel.exprs, {}, points);
-  return largest != kernel.exprs.end() && points(*largest) > 0 ? &*largest : nullptr;
-}
-
-// A size may leave an axis empty, or be one that the graph's guards refuse.
-bool HasPoints(Kernel& kernel) {
-  bool is_valid = true;
-  ForEachAffine(kernel, [&](const Affine& position) {
-    is_valid = is_valid && position.offset.valid() &&
-               std::ranges::all_of(position.axes, &Dim::valid, &Affine::Term::stride);
-  });
-  return is_valid && std::ranges::all_of(kernel.extents, [](const Dim& extent) {
-           return extent.valid() && extent.constant().value_or(1) > 0;
-         });
-}
 
 bool HasOrder(const Kernel& kernel) {
   return std::ranges::any_of(kernel.reductions, &Reduction::DependsOnOrder);
@@ -95,18 +74,6 @@ tree::Schedule InGivenOrder(Kernel kernel, Order order, const SizeGuess& guess,
 
 }  // namespace
 
-std::optional<Dim> SizeThatMayBeTiny(const Kernel& kernel, const SizeGuess& guess) {
-  const Expr* load = LargestLoad(kernel, guess);
-  if (load == nullptr) return std::nullopt;
-  for (const auto& [axis, stride] : load->position.axes) {
-    const Dim& size = kernel.extents[axis];
-    if (stride == ByteSize(load->dtype) && guess.MayBeTiny(size) &&
-        guess.With(size, 1)(PointsWithin(kernel, kRoot)) >= tuning::kTypicalSize)
-      return size;
-  }
-  return std::nullopt;
-}
-
 // A size that is kept, or that padding could lengthen, must not choose an order.
 bool TinySizesHaveOwnOrder(const Kernel& kernel, const Dim& size) {
   if (!HasOrder(kernel) || kernel.HasColumnReductions()) return false;
@@ -126,12 +93,10 @@ std::vector<tree::Schedule> ScheduleTinySizes(const Kernel& kernel, const Dim& s
   const bool may_reorder = !HasOrder(kernel) || TinySizesHaveOwnOrder(kernel, size);
   const int buffer = LargestLoad(kernel, guess)->target;
   std::vector<tree::Schedule> schedules;
-  for (int tiny = 1; tiny <= tuning::kLargestTinySize; ++tiny) {
-    const auto value = [&](absl::string_view name) {
-      return name == size.symbol() ? Dim(tiny) : Dim::Symbol(name);
+  for (auto& [fixed, tiny] : TinyKernels(kernel, size)) {
+    const auto value = [&, own = tiny](absl::string_view name) {
+      return name == size.symbol() ? Dim(own) : Dim::Symbol(name);
     };
-    Kernel fixed = WithSymbolsReplaced(kernel, value);
-    if (!HasPoints(fixed)) continue;
     const SizeGuess likely = guess.With(size, tiny);
     if (may_reorder) {
       schedules.push_back(InNewOrder(std::move(fixed), likely, machine, common));

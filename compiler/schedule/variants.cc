@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/kernel/axis_order.h"
+#include "compiler/kernel/tiny_kernels.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/long_rows.h"
 #include "compiler/schedule/memory_order.h"
@@ -169,7 +170,7 @@ class VariantMaker {
   void AddNarrowVariant(const Choices& usual) {
     for (StageId id = 0; id < std::ssize(kernel_.stages); ++id) {
       const tree::Lanes& lanes = usual.stages[id].lanes;
-      if (lanes.flat || lanes.width == 1) continue;
+      if (lanes.has_flat_axis() || lanes.width == 1) continue;
       const Dim& length = kernel_.extents[kernel_.stages[id].axes.back()];
       const double others = guess_(PointsWithin(kernel_, kRoot)) / guess_(length);
       if (length.is_constant() || others < tuning::kTypicalSize) return;

@@ -99,15 +99,16 @@ void CutIntoInnerStrips(Schedule& schedule, AxisId axis, const Dim& length) {
 void SpreadOverLanes(Schedule& schedule, StageId stage, const Lanes& lanes, int strands) {
   const std::vector<Node*> loops = LoopsOf(schedule, stage);
   if (loops.empty()) return;
-  if (lanes.flat) {
-    for (size_t level = loops.size() - 1; level > 0; --level)
+  for (int done = 0; done < lanes.flat_axes; ++done) {
+    for (auto level = std::ssize(loops) - 1; level > done; --level)
       std::swap(loops[level]->action, loops[level - 1]->action);
-    Steps& flat = *loops.front()->As<Steps>();
+    Steps& flat = *loops[done]->As<Steps>();
     flat.width = static_cast<int>(*schedule.kernel.extents[flat.axis].constant());
     strands *= flat.width;
   }
   Steps& innermost = *loops.back()->As<Steps>();
-  if (!lanes.flat || loops.size() > 1) innermost = {innermost.axis, lanes.width, lanes.tail_width};
+  if (std::ssize(loops) > lanes.flat_axes)
+    innermost = {innermost.axis, lanes.width, lanes.tail_width};
 
   const int own_lanes = LanesOf(schedule, stage);
   innermost.numbers_lanes = own_lanes > 1 && LanesAround(schedule, stage) == 1 &&

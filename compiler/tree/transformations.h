@@ -31,13 +31,15 @@ struct KeptValue {
 void KeepValues(Schedule& schedule, const std::vector<KeptValue>& values);
 
 // How a stage deals its points to vector lanes. The lanes of the stages around it come first, then
-// its flat axis, then its *stepping axis*: the innermost one that is not flat.
+// its flat axes, then its *stepping axis*: the innermost one that is not flat.
 struct Lanes {
-  // Whether the innermost axis, short and static, lies whole across the lanes.
-  bool flat = false;
+  // So many of the innermost axes, short and static, lie whole across the lanes.
+  int flat_axes = 0;
   // As in Steps.
   int width = 1;
   int tail_width = 1;
+
+  bool has_flat_axis() const { return flat_axes > 0; }
 };
 
 // Outer stages go first. The stage's reductions get `strands` along the stepping axis: the width,

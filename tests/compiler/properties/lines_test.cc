@@ -1,9 +1,13 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "compiler/compile.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "ir/interpreter/cursor.h"
+#include "ir/tolerance/reference.h"
+#include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/compiler/hunt/miscompile.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/smooth_example.h"
@@ -50,6 +54,42 @@ TEST(Scans, FollowTheirOperandsMemoryAndLeaveTransposingToAnotherKernel) {
   EXPECT_THAT(SchedulesOf(scan + "; y = reduce_max(s) axes=[0]"), ElementsAre("a scan of [400]"));
 }
 
+TEST(Scans, OfATinyLengthHaveVariantsWithTheBitsOfALongerLine) {
+  const auto program =
+      CompileAndLoad(ParseGraph("x = f32[n,c]; y = scan_sum(x) axis=1").value(), {}).value();
+  EXPECT_THAT(program->plan().calls.front().variants, testing::SizeIs(5));
+  Random random(1);
+  const Tensor x = Tensor::Allocate(DType::kF32, {299, 20}).value();
+  FillVariously(random, x);
+  const Tensor whole = RunFenced(program, {x}).value().front();
+  for (int64_t length = 1; length <= 5; ++length) {
+    const Tensor start =
+        Tensor::WithLayout(SlicedView(x, 1, 0, length, 1), Layout::kRowMajor).value();
+    EXPECT_EQ(FindBitMismatch(SlicedView(whole, 1, 0, length, 1),
+                              RunFenced(program, {start}, {.edge = Edge::kEnd}).value().front()),
+              "")
+        << length;
+  }
+}
+
+TEST(Rankings, OfElementsAlonePlaceNanAndInfinitiesAsWithIndices) {
+  // Quotients of small whole numbers include NaN, both infinities and both zeros.
+  constexpr const char* kQuotients =
+      "a = f32[n,5]; b = f32[n,5]; c = round(a); d = round(b); q = div(c, d); x = cast(q) dtype=";
+  for (const std::string& x : {absl::StrCat(kQuotients, "f16"),
+                               absl::StrCat(kQuotients, "f32"),
+                               absl::StrCat(kQuotients, "f64"),
+                               {"x = i8[n,5]"},
+                               {"x = u64[n,5]"},
+                               {"x = bool[n,5]"}}) {
+    for (const char* nodes : {"y = sort(x)", "y = sort(x) descending=true", "y = top_k(x) k=3",
+                              "y = top_k(x) k=3 smallest=true", "y = top_k(x) k=3 axis=0"}) {
+      const std::string text = absl::StrCat(x, "; ", nodes);
+      EXPECT_EQ(FindMiscompile(SmoothExample(ParseGraph(text).value(), 300), {}), "") << text;
+    }
+  }
+}
+
 TEST(Rankings, StoreNoScore) {
   const std::string scores = "x = f32[n,128]; q = f32[128]; s = matmul(x, q); ";
   EXPECT_THAT(SchedulesOf(scores + "v = top_k(s) k=10; i = arg_top_k(s) k=10; return v i"),
@@ -91,6 +131,9 @@ TEST(Lines, AreRightAroundTheSizesAtWhichTheyAreCut) {
            "x = f32[n]; s = scan_sum(x) reverse=true; p = scan_min(s) reverse=true; d = sub(s, p); "
            "y = reduce_variance(d); return d y",
            "x = f64[n,3]; s = scan_logsumexp(x) axis=0; y = argmax(s) axis=0; return s y",
+           "x = f32[n,2]; s = scan_sum(x) axis=0 reverse=true; y = reduce_max(s) axes=[0]; return "
+           "s y",
+           "x = f32[n]; y = top_k(x) k=7",
            "x = f32[n]; y = arg_top_k(x) k=7",
            "x = f32[n]; y = histogram(x) min=-1 max=2 bins=300",
        }) {

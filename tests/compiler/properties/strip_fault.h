@@ -7,7 +7,7 @@ namespace smelt {
 
 // On x86-64-v3 its strips have 128 rows, and a step has 32.
 inline constexpr const char* kDistancesInStrips =
-    "x = f32[1797,256,1]; d = f32[1797,1,4]; g = sub(x, d); a = abs(g); y = reduce_sum(a) axes=[0]";
+    "x = f32[1797,256,1]; d = f32[1797,1,8]; g = sub(x, d); a = abs(g); y = reduce_sum(a) axes=[0]";
 
 // Gives that graph strips that are no whole number of steps.
 inline void UnroundStrips(tree::Schedule& schedule) {
