@@ -90,8 +90,9 @@ struct Thresholds {
   int64_t variant_row_length = 1 << 15;
   // From this size on, a result is unlikely to stay in cache until it is read.
   int64_t uncached_bytes = kLastLevelCacheBytes;
-  // A run of so many bytes is worth the part of a cache line at each end, which must be read.
-  int64_t joined_run = 1024;
+  // A run of so many bytes is worth the part of a cache line at each end, which must be read. Set
+  // by rows of 260 to 1,000 floats.
+  int64_t joined_run = 3072;
 };
 
 struct Machine {
@@ -219,6 +220,8 @@ inline constexpr double kMinReuse = 4;
 inline constexpr double kWideSide = 16;
 // An axis shorter than this gives too little reuse, or fills too few lanes.
 inline constexpr double kMinExtent = 4;
+// Lanes along a shorter side of a transposition would spend much of their time in its tail.
+inline constexpr double kLongTransposedSide = 64;
 // A longer reduction hides the cost of storing its results one by one.
 inline constexpr double kMostPointsOfTransposedResult = 32;
 // Of a patch outside a product. With two vectors in each, they keep two multiply-add units busy.

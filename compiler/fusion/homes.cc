@@ -5,23 +5,12 @@
 #include <utility>
 
 #include "compiler/fusion/factors.h"
-#include "compiler/fusion/reshape_groups.h"
+#include "compiler/fusion/node_strides.h"
 #include "compiler/machine.h"
 #include "ir/shapes/ordering.h"
 
 namespace smelt {
 namespace {
-
-bool IsIndexing(Op op) { return Is(op, kIndexed) && !Is(op, kCombining); }
-
-// Those whose elements it reads, once each.
-std::vector<NodeId> DataOperands(const Node& node) {
-  if (node.op == OpKind::kDim) return {};
-  std::vector<NodeId> operands = node.operands;
-  std::ranges::sort(operands);
-  operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
-  return operands;
-}
 
 // The scans that are computed together with a node. They run side by side, or one over another.
 struct Scans {
@@ -225,28 +214,44 @@ class HomeChooser {
     const TensorType& type = graph_[id].type;
     const int64_t source = ContiguousAxis(graph_[id].operands.front());
     const int64_t own = ContiguousAxis(id);
-    if (target_.device == Device::kCpu && is_stored_[id] && source != own && type.shape[own] != 1 &&
-        guess_(type.shape[source]) >= tuning::kHalfSide &&
-        ElementCount(type.shape).constant().value_or(INT64_MAX) >=
-            target_.machine.thresholds.small_kernel)
+    if (IsLargeOnCpu(id) && is_stored_[id] && source != own && type.shape[own] != 1 &&
+        guess_(type.shape[source]) >= tuning::kHalfSide)
       Rehouse(id, StridesWithAxisLast(type, source));
   }
 
-  // A value without a home is taken to be row-major.
+  std::optional<int64_t> KnownContiguousAxis(NodeId id) const {
+    return smelt::ContiguousAxis(graph_, homes_, guess_, id);
+  }
+
+  // Any other value is taken to be row-major.
   int64_t ContiguousAxis(NodeId id) const {
+    return KnownContiguousAxis(id).value_or(graph_[id].type.rank() - 1);
+  }
+
+  // Whether two operands of the node lie in different orders, each with more runs of memory than a
+  // reduction weaves or transposes.
+  bool CrossesOrders(const Node& node) const {
+    std::optional<int64_t> first;
+    const auto is_wide = [&](int64_t axis) {
+      return guess_(node.type.shape[axis]) > tuning::kWideSide;
+    };
+    return std::ranges::any_of(node.operands, [&](NodeId operand) {
+      if (graph_[operand].type.shape != node.type.shape) return false;
+      const std::optional<int64_t> own = KnownContiguousAxis(operand);
+      if (!first) first = own;
+      return own && own != first && is_wide(*own) && is_wide(*first);
+    });
+  }
+
+  // A reduction has no strips, and would gather one of two such operands element by element.
+  void AnchorCrossings(NodeId id) {
     const Node& node = graph_[id];
-    if (const std::optional<Home>& home = homes_.of_node[id]) {
-      const auto distance = [&](const Dim& stride) { return std::abs(guess_(stride)); };
-      return std::ranges::min_element(home->strides, {}, distance) - home->strides.begin();
+    if (homes_.of_node[id] || node.op.kind() != OpKind::kElementwise) return;
+    for (const NodeId operand : DataOperands(node)) {
+      if (graph_[operand].type.shape == node.type.shape) AnchorCrossings(operand);
     }
-    if (node.op.kind() == OpKind::kElementwise) {
-      for (const NodeId operand : node.operands) {
-        if (graph_[operand].type.shape == node.type.shape) return ContiguousAxis(operand);
-      }
-    }
-    if (node.op != OpKind::kTranspose) return node.type.rank() - 1;
-    const Axes& order = node.attributes.Get<Axes>(Attr::kPerm);
-    return std::ranges::find(order, ContiguousAxis(node.operands.front())) - order.begin();
+    cones_[id] = ConeOf(node);
+    if (CrossesOrders(node)) Anchor(id);
   }
 
   Cone ConeOf(const Node& node) const {
@@ -381,6 +386,8 @@ class HomeChooser {
       AnchorBelowWindow(node.operands.front());
     if (node.op.kind() == OpKind::kSort && !IsRanking(node)) PlaceSorted(id);
     if (node.op.kind() == OpKind::kScan) PlaceScanIfTransposed(id);
+    if (node.op.kind() == OpKind::kReduce && IsLargeOnCpu(node.operands.front()))
+      AnchorCrossings(node.operands.front());
     for (NodeId operand : DataOperands(node)) {
       if (factors_.is_packed[id] && fusing_ == Fusing::kOn) {
         AnchorEpilogues(operand);
@@ -428,7 +435,7 @@ class HomeChooser {
 
   // An opaque reshape is written in its operand's order, which only a row-major home shares.
   void AnchorIfOpaque(NodeId id) {
-    if (CanInlineReshape(graph_[id])) return;
+    if (CanInlineReshape(graph_, homes_, graph_[id])) return;
     std::optional<Home>& home = homes_.of_node[id];
     if (home && home->strides != DenseStrides(graph_[id].type, Layout::kRowMajor)) home.reset();
     Anchor(id);
@@ -474,69 +481,14 @@ class HomeChooser {
     return !cones_[id].has_load && long_axes > 1 ? tuning::kMaxRepeatedCost : tuning::kMaxOuterCost;
   }
 
+  // A smaller one stays in cache, whatever order it is read in.
+  bool IsLargeOnCpu(NodeId id) const {
+    return target_.device == Device::kCpu &&
+           ElementCount(graph_[id].type.shape).constant().value_or(INT64_MAX) >=
+               target_.machine.thresholds.small_kernel;
+  }
+
   bool IsScalarWork(NodeId id) const { return ElementCount(graph_[id].type.shape) == 1; }
-
-  bool CanInlineReshape(const Node& node) const {
-    const NodeId operand = node.operands.front();
-    return std::ranges::all_of(
-        ReshapeGroups(graph_[operand].type.shape, node.type.shape),
-        [&](const ReshapeGroup& group) { return ActAsOneAxis(operand, group.from); });
-  }
-
-  // Whether the index of the last of `axes` may run past its size, and so reach the others.
-  bool ActAsOneAxis(NodeId id, std::vector<int> axes) const {
-    if (axes.size() <= 1) return true;
-    const Node& node = graph_[id];
-    if (const std::optional<Home>& home = homes_.of_node[id]) {
-      return std::ranges::adjacent_find(axes, [&](int outer, int inner) {
-               return home->strides[outer] != home->strides[inner] * node.type.shape[inner];
-             }) == axes.end();
-    }
-    if (node.op == OpKind::kTranspose) {
-      for (int& axis : axes) axis = static_cast<int>(node.attributes.Get<Axes>(Attr::kPerm)[axis]);
-      return ActAsOneAxis(node.operands.front(), axes);
-    }
-    if (node.op == OpKind::kReshape) return ReshapedActAsOneAxis(node, axes);
-    if (node.op == OpKind::kDim) return true;
-    if (IsIndexing(node.op) || node.op == OpKind::kWindow) return false;
-    if (node.op == OpKind::kPad && std::ranges::any_of(axes, [&](int axis) {
-          return node.type.shape[axis] != graph_[node.operands.front()].type.shape[axis];
-        }))
-      return false;
-    const int64_t* special = node.attributes.Find<int64_t>(Attr::kAxis);
-    if (special != nullptr && std::ranges::count(axes, *special) > 0) return false;
-    return std::ranges::all_of(DataOperands(node), [&](NodeId operand) {
-      const TensorType& type = graph_[operand].type;
-      std::vector<int> present;
-      for (int axis : axes) {
-        const int own = axis - (node.type.rank() - type.rank());
-        if (own >= 0 && type.shape[own] != 1) present.push_back(own);
-      }
-      return present.empty() || (present.size() == axes.size() && ActAsOneAxis(operand, present));
-    });
-  }
-
-  bool ReshapedActAsOneAxis(const Node& node, const std::vector<int>& axes) const {
-    const NodeId operand = node.operands.front();
-    const std::vector<ReshapeGroup> groups =
-        ReshapeGroups(graph_[operand].type.shape, node.type.shape);
-    // Either the axes lie side by side within one group, or they are whole groups.
-    for (const ReshapeGroup& group : groups) {
-      if (!std::ranges::search(group.to, axes).empty()) return true;
-    }
-    std::vector<int> from;
-    for (auto next = axes.begin(); next != axes.end();) {
-      const auto group = std::ranges::find_if(groups, [&](const ReshapeGroup& candidate) {
-        return !candidate.to.empty() && !candidate.from.empty() &&
-               std::ranges::mismatch(candidate.to, std::ranges::subrange(next, axes.end())).in1 ==
-                   candidate.to.end();
-      });
-      if (group == groups.end()) return false;
-      from.insert(from.end(), group->from.begin(), group->from.end());
-      next += std::ssize(group->to);
-    }
-    return ActAsOneAxis(operand, from);
-  }
 
   const Graph& graph_;
   const SizeGuess& guess_;
@@ -554,6 +506,16 @@ class HomeChooser {
 
 Homes ChooseHomes(const Graph& graph, const SizeGuess& guess, Fusing fusing, const Target& target) {
   return HomeChooser(graph, guess, fusing, target).Run();
+}
+
+bool IsIndexing(Op op) { return Is(op, kIndexed) && !Is(op, kCombining); }
+
+std::vector<NodeId> DataOperands(const Node& node) {
+  if (node.op == OpKind::kDim) return {};
+  std::vector<NodeId> operands = node.operands;
+  std::ranges::sort(operands);
+  operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
+  return operands;
 }
 
 std::vector<int> CountUsers(const Graph& graph) {

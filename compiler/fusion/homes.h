@@ -46,6 +46,12 @@ Homes ChooseHomes(const Graph& graph, const SizeGuess& guess, Fusing fusing, con
 // For each node, the outputs and live nodes that need its elements.
 std::vector<int> CountUsers(const Graph& graph);
 
+// Whether it picks elements by indices.
+bool IsIndexing(Op op);
+
+// Those whose elements it reads, once each.
+std::vector<NodeId> DataOperands(const Node& node);
+
 std::vector<Dim> DenseStrides(const TensorType& type, Layout layout);
 
 // Whether a concat has so many parts that each is better written by a kernel of its own.

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <utility>
 
 namespace smelt::loops {
@@ -12,24 +13,39 @@ namespace {
 
 // A rest of up to so many lanes is always padded.
 constexpr int kFewPaddedLanes = 8;
-// A masked store cannot be forwarded to a load, which makes it slow in scratch. A longer rest is
-// still worth padding from so many other instructions for each such access on. Set by tanh and by
-// sums of rows of 13.
+// A masked store cannot be forwarded to a load, which makes it slow in memory that is read again. A
+// longer rest is still worth padding from so many other instructions for each such access on. Set
+// by tanh and by sums of rows of 13.
 constexpr int kWorkPerMaskedAccess = 4;
 
 bool IsOdd(Type type) { return !std::has_single_bit<unsigned>(type.lanes); }
 
-bool UsesScratch(const Instruction& in) {
-  return (in.opcode == Opcode::kLoad || in.opcode == Opcode::kStore) &&
-         in.immediates.front() == kScratch;
+// The buffers that the function both loads from and stores to, such as scratch.
+std::set<int64_t> RereadBuffers(const Function& function) {
+  std::set<int64_t> loaded;
+  std::set<int64_t> reread;
+  for (const Instruction& in : function) {
+    if (in.opcode == Opcode::kLoad) loaded.insert(in.immediates.front());
+  }
+  for (const Instruction& in : function) {
+    if (in.opcode == Opcode::kStore && loaded.contains(in.immediates.front()))
+      reread.insert(in.immediates.front());
+  }
+  return reread;
 }
 
-int MostPaddedLanes(const Function& function, const Target& target) {
+bool Accesses(const Instruction& in, const std::set<int64_t>& buffers) {
+  return (in.opcode == Opcode::kLoad || in.opcode == Opcode::kStore) &&
+         buffers.contains(in.immediates.front());
+}
+
+int MostPaddedLanes(const Function& function, const std::set<int64_t>& reread,
+                    const Target& target) {
   int balance = 0;
   for (const Instruction& in : function) {
     if (!IsOdd(in.type)) continue;
     if (in.opcode >= Opcode::kAdd && in.opcode <= Opcode::kConvert) ++balance;
-    if (UsesScratch(in)) balance -= kWorkPerMaskedAccess;
+    if (Accesses(in, reread)) balance -= kWorkPerMaskedAccess;
   }
   return target.has_mask_registers && balance >= 0 ? target.machine.vector_bytes / 4
                                                    : kFewPaddedLanes;
@@ -50,7 +66,10 @@ struct Lane {
 class Splitter {
  public:
   Splitter(const Function& function, const Target& target)
-      : old_(function), target_(target), most_padded_(MostPaddedLanes(function, target)) {}
+      : old_(function),
+        target_(target),
+        reread_(RereadBuffers(function)),
+        most_padded_(MostPaddedLanes(function, reread_, target)) {}
 
   Function Run() && {
     for (const Instruction& instruction : old_) pieces_.push_back(Rewrite(instruction));
@@ -187,7 +206,7 @@ class Splitter {
   bool GainsFromMask(const Instruction& access, const Piece& piece) const {
     const bool has_mask = access.operands.size() > (access.opcode == Opcode::kLoad ? 1 : 2);
     return target_.has_mask_registers && !has_mask && !std::has_single_bit<unsigned>(piece.used) &&
-           (piece.used > kFewPaddedLanes || !UsesScratch(access));
+           (piece.used > kFewPaddedLanes || !Accesses(access, reread_));
   }
 
   int Access(const Instruction& in, size_t index, const Piece& piece) {
@@ -218,6 +237,7 @@ class Splitter {
 
   const Function& old_;
   const Target& target_;
+  std::set<int64_t> reread_;
   unsigned most_padded_;
   Function new_;
   std::vector<std::vector<int>> pieces_;

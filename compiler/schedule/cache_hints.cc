@@ -56,14 +56,23 @@ class CacheHinter {
     stages.push_back(id);
     const std::vector<AxisId> loops = choices_.LoopAxes(id);
     Dim run = bytes;
+    std::optional<Dim> row;
+    // Only the run knows whether a symbolic row is whole steps.
+    const auto unbroken = [&] {
+      if (!row) return run;
+      const int step = choices_.Lanes(id) * bytes;
+      return Max(*row, run * OneIfPositive(1 + (*row / step * step) - *row));
+    };
     for (StageId stage : std::views::reverse(stages)) {
       for (AxisId axis : std::views::reverse(kernel_.stages[stage].axes)) {
-        if (position.Stride(axis) != run) return run;
+        if (position.Stride(axis) != run) return unbroken();
         run *= kernel_.extents[axis];
-        if (!loops.empty() && axis == loops.back() && !IsMultiple(run, kCacheLine)) return run;
+        if (loops.empty() || axis != loops.back() || IsMultiple(run, kCacheLine)) continue;
+        if (run.is_constant()) return run;
+        row = run;
       }
     }
-    return run;
+    return unbroken();
   }
 
   // The loads of a leaf that run through memory along `axis`, and that no outer loop repeats.

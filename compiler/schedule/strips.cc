@@ -26,9 +26,24 @@ std::vector<std::pair<Affine, DType>> FullAccesses(const Kernel& kernel) {
   return accesses;
 }
 
-// If a tensor as large as the result is contiguous along another axis than the innermost: the
-// shorter of the two. The longer becomes the innermost. But a very short one that a store is
-// contiguous along goes inside the longer instead, to lie flat across the lanes, if its runs are
+// Of two long axes, lanes go along the one that leaves fewer tensors to transpose. Otherwise they
+// go along the longer.
+bool SuitsLanesBetter(const Kernel& kernel, AxisId axis, AxisId other, const SizeGuess& guess) {
+  int lead = 0;
+  for (const auto& [position, dtype] : FullAccesses(kernel)) {
+    if (guess(position.Stride(axis)) == ByteSize(dtype)) ++lead;
+    if (guess(position.Stride(other)) == ByteSize(dtype)) --lead;
+  }
+  const double length = guess(kernel.extents[axis]);
+  const double other_length = guess(kernel.extents[other]);
+  return lead != 0 && std::min(length, other_length) >= tuning::kLongTransposedSide
+             ? lead > 0
+             : length > other_length;
+}
+
+// If a tensor as large as the result is contiguous along another axis than the innermost: the one
+// of the two that suits lanes less. The other becomes the innermost. But a very short one that a
+// store is contiguous along goes inside that instead, to lie flat across the lanes, if its runs are
 // close together.
 std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess) {
   std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
@@ -50,20 +65,20 @@ std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess
     if (axes.size() > 2 && contiguous == axes.end() - 2 && is_tiny(*contiguous) &&
         is_tiny(innermost))
       continue;
-    if (guess(kernel.extents[*contiguous]) > guess(kernel.extents[innermost]))
+    if (SuitsLanesBetter(kernel, *contiguous, innermost, guess))
       std::swap(*contiguous, axes.back());
-    const AxisId shorter = *contiguous;
+    const AxisId other = *contiguous;
     const auto runs_along_it = [&](const Store& store) {
       const Affine& at = store.site.position;
-      return at.Stride(shorter) == ByteSize(kernel.exprs[store.value].dtype) &&
+      return at.Stride(other) == ByteSize(kernel.exprs[store.value].dtype) &&
              guess(at.Stride(axes.back())) < 2 * kCacheLine;
     };
-    if (kernel.extents[shorter].constant().value_or(INT64_MAX) <= kMaxWovenRuns &&
+    if (kernel.extents[other].constant().value_or(INT64_MAX) <= kMaxWovenRuns &&
         std::ranges::any_of(kernel.root().stores, runs_along_it)) {
       std::rotate(contiguous, contiguous + 1, axes.end());
       return std::nullopt;
     }
-    if (guess(kernel.extents[axes.back()]) >= tuning::kMinExtent) return shorter;
+    if (guess(kernel.extents[axes.back()]) >= tuning::kMinExtent) return other;
   }
   return std::nullopt;
 }

@@ -108,6 +108,19 @@ TEST(Fusion, ATransposingStoreLeavesLongRowSumsAlone) {
   EXPECT_EQ(kernels("20"), 1);
 }
 
+TEST(Fusion, AReductionGetsLargeOperandsOfTwoOrdersThroughATransposingKernel) {
+  const auto kernels = [](const std::string& x, const std::string& w) {
+    return Measure(ParseGraph("x = f32" + x + "; w = f32" + w +
+                              "; t = transpose(w); d = sub(x, t); y = reduce_max(d)")
+                       .value(),
+                   0)
+        .kernels;
+  };
+  EXPECT_EQ(kernels("[500,600]", "[600,500]"), 2);
+  EXPECT_EQ(kernels("[50,60]", "[60,50]"), 1);
+  EXPECT_EQ(kernels("[50000,3]", "[3,50000]"), 1);
+}
+
 TEST(Fusion, AColumnSumLeavesShortRowsTheirLanes) {
   const std::string rest = "; y = softmax(x); c = reduce_sum(y) axes=[0]; return y c";
   EXPECT_THAT(KernelsOf("x = f32[200000,3]" + rest), testing::Not(HasSubstr("over rows")));

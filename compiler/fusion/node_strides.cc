@@ -1,0 +1,112 @@
+#include "compiler/fusion/node_strides.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "compiler/fusion/reshape_groups.h"
+
+namespace smelt {
+namespace {
+
+class AxisJoiner {
+ public:
+  AxisJoiner(const Graph& graph, const Homes& homes) : graph_(graph), homes_(homes) {}
+
+  // Whether the index of the last of `axes` may run past its size, and so reach the others.
+  bool ActAsOneAxis(NodeId id, std::vector<int> axes) const {
+    if (axes.size() <= 1) return true;
+    const Node& node = graph_[id];
+    if (const std::optional<Home>& home = homes_.of_node[id]) {
+      return std::ranges::adjacent_find(axes, [&](int outer, int inner) {
+               return home->strides[outer] != home->strides[inner] * node.type.shape[inner];
+             }) == axes.end();
+    }
+    if (node.op == OpKind::kTranspose) {
+      for (int& axis : axes) axis = static_cast<int>(node.attributes.Get<Axes>(Attr::kPerm)[axis]);
+      return ActAsOneAxis(node.operands.front(), axes);
+    }
+    if (node.op == OpKind::kReshape) return ReshapedActAsOneAxis(node, axes);
+    if (node.op == OpKind::kDim) return true;
+    if (IsIndexing(node.op) || node.op == OpKind::kWindow) return false;
+    if (node.op == OpKind::kPad && std::ranges::any_of(axes, [&](int axis) {
+          return node.type.shape[axis] != graph_[node.operands.front()].type.shape[axis];
+        }))
+      return false;
+    const int64_t* special = node.attributes.Find<int64_t>(Attr::kAxis);
+    if (special != nullptr && std::ranges::count(axes, *special) > 0) return false;
+    return std::ranges::all_of(DataOperands(node), [&](NodeId operand) {
+      const TensorType& type = graph_[operand].type;
+      std::vector<int> present;
+      for (int axis : axes) {
+        const int own = axis - (node.type.rank() - type.rank());
+        if (own >= 0 && type.shape[own] != 1) present.push_back(own);
+      }
+      return present.empty() || (present.size() == axes.size() && ActAsOneAxis(operand, present));
+    });
+  }
+
+ private:
+  bool ReshapedActAsOneAxis(const Node& node, const std::vector<int>& axes) const {
+    const NodeId operand = node.operands.front();
+    const std::vector<ReshapeGroup> groups =
+        ReshapeGroups(graph_[operand].type.shape, node.type.shape);
+    // Either the axes lie side by side within one group, or they are whole groups.
+    for (const ReshapeGroup& group : groups) {
+      if (!std::ranges::search(group.to, axes).empty()) return true;
+    }
+    std::vector<int> from;
+    for (auto next = axes.begin(); next != axes.end();) {
+      const auto group = std::ranges::find_if(groups, [&](const ReshapeGroup& candidate) {
+        return !candidate.to.empty() && !candidate.from.empty() &&
+               std::ranges::mismatch(candidate.to, std::ranges::subrange(next, axes.end())).in1 ==
+                   candidate.to.end();
+      });
+      if (group == groups.end()) return false;
+      from.insert(from.end(), group->from.begin(), group->from.end());
+      next += std::ssize(group->to);
+    }
+    return ActAsOneAxis(operand, from);
+  }
+
+  const Graph& graph_;
+  const Homes& homes_;
+};
+
+}  // namespace
+
+std::optional<int64_t> ContiguousAxis(const Graph& graph, const Homes& homes,
+                                      const SizeGuess& guess, NodeId id) {
+  const Node& node = graph[id];
+  if (const std::optional<Home>& home = homes.of_node[id]) {
+    std::optional<int64_t> nearest;
+    const auto distance = [&](int64_t axis) { return std::abs(guess(home->strides[axis])); };
+    for (int64_t axis = 0; axis < node.type.rank(); ++axis) {
+      if (node.type.shape[axis] != 1 && distance(axis) > 0 &&
+          (!nearest || distance(axis) < distance(*nearest)))
+        nearest = axis;
+    }
+    return nearest;
+  }
+  if (node.op.kind() == OpKind::kElementwise) {
+    for (const NodeId operand : DataOperands(node)) {
+      if (graph[operand].type.shape != node.type.shape) continue;
+      if (const auto axis = ContiguousAxis(graph, homes, guess, operand)) return axis;
+    }
+  }
+  if (node.op != OpKind::kTranspose && node.op != OpKind::kSlice) return std::nullopt;
+  const std::optional<int64_t> axis = ContiguousAxis(graph, homes, guess, node.operands.front());
+  if (!axis || node.op == OpKind::kSlice) return axis;
+  const Axes& order = node.attributes.Get<Axes>(Attr::kPerm);
+  return std::ranges::find(order, *axis) - order.begin();
+}
+
+bool CanInlineReshape(const Graph& graph, const Homes& homes, const Node& reshape) {
+  const NodeId operand = reshape.operands.front();
+  return std::ranges::all_of(ReshapeGroups(graph[operand].type.shape, reshape.type.shape),
+                             [&](const ReshapeGroup& group) {
+                               return AxisJoiner(graph, homes).ActAsOneAxis(operand, group.from);
+                             });
+}
+
+}  // namespace smelt
