@@ -192,6 +192,10 @@ def isin(element: Any, test_elements: Any, *, invert: bool = False) -> Tensor:
     x, tests = promote(as_strong(element), ravel(test_elements))
     if tests.dtype.kind == "c" or (isinstance(tests.size, int) and tests.size <= 16):
         found = (x[..., None] == tests).any(-1)
+    elif isinstance(tests.size, int):
+        ordered = sort(tests)
+        # One search is enough where there is sure to be a last element.
+        found = ordered[searchsorted(ordered[:-1], x)] == x
     else:
         ordered = sort(tests)
         # Equal elements lie between the two places. NaN equals nothing.
