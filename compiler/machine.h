@@ -348,6 +348,8 @@ inline constexpr int64_t kLongestOverlappedRow = 256;
 inline constexpr int64_t kOverlappedRows = 4;
 // Memory is read at full speed in runs of this many bytes, and few cache lines are filled in part.
 inline constexpr int64_t kLongRun = 2048;
+// A transposition writes shorter runs through the caches, unless they are whole lines.
+inline constexpr int64_t kShortRaggedRun = 512;
 
 // Chunks and units.
 // Enough for a large machine, with some to spare for balance.

@@ -27,6 +27,11 @@ std::optional<int64_t> MemberOfGroup(const Kernel& kernel, const Expr& load, con
   return std::nullopt;
 }
 
+bool IsComparison(ElementOp op) {
+  using enum ElementOp;
+  return op == kEq || op == kNe || op == kLt || op == kLe || op == kGt || op == kGe;
+}
+
 }  // namespace
 
 Evaluator::Evaluator(Frame& frame, const Kernel& kernel, std::optional<int> row_memory)
@@ -108,6 +113,8 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
         if (const auto quotient = maths::ByteQuotient(operands.front().value(), *divisor))
           return {expr.dtype, {*quotient}};
       }
+      if (IsComparison(expr.op))
+        operands = NarrowedIndices(frame_, kernel_, expr, point).value_or(operands);
       return EmitElementOp(expr.op, expr.attributes, operands);
     case Expr::Kind::kResult:
       return point.results[expr.target][expr.result];

@@ -56,6 +56,16 @@ Value SourceOf(Value index, Value size, Border border) {
   return Min(within, mirror - within);
 }
 
+// Narrow lanes take fewer instructions to compare. Those of an index differ by less than this.
+constexpr int64_t kFar = 1 << 30;
+
+bool HasNearLanes(const LaneOffsets& index) {
+  const auto [lowest, highest] = std::ranges::minmax(index.fixed);
+  return !index.varying && lowest != highest && std::max(-lowest, highest) < kFar;
+}
+
+Value Narrowed(Value bound) { return Convert(Min(Max(bound, -kFar), kFar), DType::kI32); }
+
 }  // namespace
 
 Value EmitCheckedIndex(Frame& frame, const Kernel& kernel, const Expr& expr, const Point& point) {
@@ -96,19 +106,22 @@ Value EmitBorderIndex(Frame& frame, const Expr& expr, const Point& point) {
 }
 
 Value EmitIsInterior(Frame& frame, const Expr& expr, const Point& point) {
-  constexpr int64_t kFar = 1 << 30;
   const LaneOffsets index = Locate(frame, point, expr.position);
   const Value size = frame.Size(expr.attributes.Get<Dim>(Attr::kLength));
-  const auto [lowest, highest] = std::ranges::minmax(index.fixed);
-  if (index.varying || lowest == highest || std::max(-lowest, highest) >= kFar)
-    return IsBelow(index.Sum(), size);
-
-  // Narrow lanes take fewer instructions to compare.
-  const auto narrowed = [&](Value bound) {
-    return Convert(Min(Max(bound, -kFar), kFar), DType::kI32);
-  };
+  if (!HasNearLanes(index)) return IsBelow(index.Sum(), size);
   const Value lanes = frame.builder().Lanes(DType::kI32, index.fixed);
-  return (lanes >= narrowed(0 - index.base)) & (lanes < narrowed(size - index.base));
+  return (lanes >= Narrowed(0 - index.base)) & (lanes < Narrowed(size - index.base));
+}
+
+std::optional<std::vector<Element>> NarrowedIndices(Frame& frame, const Kernel& kernel,
+                                                    const Expr& comparison, const Point& point) {
+  const Expr& left = kernel.exprs[comparison.operands.front()];
+  const Expr& right = kernel.exprs[comparison.operands.back()];
+  if (left.kind != Expr::Kind::kIndex || right.kind != Expr::Kind::kIndex) return std::nullopt;
+  const LaneOffsets lead = Locate(frame, point, left.position + (right.position * -1));
+  if (!HasNearLanes(lead)) return std::nullopt;
+  return std::vector<Element>{{DType::kI32, {frame.builder().Lanes(DType::kI32, lead.fixed)}},
+                              {DType::kI32, {Narrowed(0 - lead.base)}}};
 }
 
 std::optional<Value> AssumeInterior(Frame& frame, const Kernel& kernel,

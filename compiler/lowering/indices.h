@@ -22,6 +22,10 @@ loops::Value EmitIsInterior(Frame& frame, const Expr& expr, const Point& point);
 std::optional<loops::Value> AssumeInterior(Frame& frame, const Kernel& kernel,
                                            const std::vector<bool>& needed, Point& point);
 
+// If two indices are compared: operands of 32 bits that compare as they do.
+std::optional<std::vector<Element>> NarrowedIndices(Frame& frame, const Kernel& kernel,
+                                                    const Expr& comparison, const Point& point);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_LOWERING_INDICES_H_

@@ -11,6 +11,9 @@ namespace {
 using loops::Value;
 using loops::Values;
 
+// The two parts of a c64 stay together.
+DType MovedType(DType dtype) { return dtype == DType::kC64 ? DType::kU64 : MemoryType(dtype); }
+
 // Rows that are longer than they are many hold several squares side by side. Each round swaps the
 // off-diagonal quarters of squares half as large.
 void TransposeSquares(Values& rows) {
@@ -45,7 +48,7 @@ void Interleave(Frame& frame, const tree::Transposition& transposition, const Lo
   Values columns;
   for (int column = 0; column < length; ++column) {
     const Point at = point.At(transposition.axis, frame.Size(column));
-    columns.push_back(LoadBits(frame, at, scratch, MemoryType(transposition.dtype)).front());
+    columns.push_back(LoadBits(frame, at, scratch, MovedType(transposition.dtype)).front());
   }
   const AxisId across = transposition.across;
   const Point whole =
@@ -66,7 +69,7 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
                const tree::Transposition& transposition, const Range& along, const Point& point) {
   loops::Builder& builder = frame.builder();
   const AxisId across = transposition.across;
-  const DType dtype = MemoryType(transposition.dtype);
+  const DType dtype = MovedType(transposition.dtype);
   const int bytes = ByteSize(dtype);
   const int side = std::min(static_cast<int>(std::bit_ceil<unsigned>(point.lanes())),
                             frame.target().machine.vector_bytes / std::max(bytes, 4));

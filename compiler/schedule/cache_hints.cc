@@ -44,8 +44,18 @@ class CacheHinter {
     const Dim size = kernel_.PointCount(position) * bytes;
     if (!store.is_final || store.site.in_row_buffer || size.constant().value_or(least) < least)
       return std::nullopt;
+    if (choices_.strips && HasShortRaggedRuns(position, bytes)) return std::nullopt;
     return tree::Uncached{size + 1 - least, RunOfSteps(id, position, bytes) + 1 -
                                                 choices_.machine.thresholds.joined_run};
+  }
+
+  // Lines that go past the caches would alternate with lines that cannot, which is slower than
+  // either.
+  bool HasShortRaggedRuns(const Affine& position, int bytes) const {
+    return std::ranges::any_of(position.axes, [&](const Affine::Term& term) {
+      const int64_t run = kernel_.extents[term.variable].constant().value_or(0) * bytes;
+      return term.stride == bytes && run < tuning::kShortRaggedRun && run % kCacheLine != 0;
+    });
   }
 
   // The bytes that a store's steps write one after another, before a gap or a narrower step. It is

@@ -67,7 +67,7 @@ std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices) {
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
                                      const LanePattern& pattern, const Affine& position,
                                      DType dtype, bool is_store) {
-  if (pattern.sides().size() != 1 || !position.loaded.empty() || IsComplex(dtype) ||
+  if (pattern.sides().size() != 1 || !position.loaded.empty() || dtype == DType::kC128 ||
       (owner == kRoot && choices.chunks))
     return std::nullopt;
   const double lane_stride = choices.guess(position.Stride(pattern.sides().front().axis));

@@ -57,6 +57,10 @@ INSTANTIATE_TEST_SUITE_P(
         ShortRowCase{"Padded", "x = f64[n,$]; y = pad(x) axes=[1] before=[1] after=[2]", {2, 5}},
         ShortRowCase{"SmallProducts", "x = f32[n,$,$]; y = matmul(x, x)", {2, 3, 4}},
         ShortRowCase{"SmallTransposes", "x = f32[n,$,3]; y = transpose(x) perm=[0,2,1]", {2, 4, 6}},
+        ShortRowCase{"ComplexTransposes",
+                     "x = c64[n,$]; t = transpose(x); y = mul(t, t); z = transpose(y); s = "
+                     "reduce_sum(x) axes=[1]; return y z s",
+                     {3, 9, 31}},
         ShortRowCase{"RepeatedPixels", "x = u8[n,1,3]; y = broadcast_to(x) shape=[n,$,3]", {2, 3}},
         ShortRowCase{"PickedColumns",
                      "x = f32[n,$]; a = slice(x) axis=1 stop=1; b = slice(x) axis=1 start=-1; y = "
