@@ -42,15 +42,29 @@ Value RemainderOfMagnitudes(Value x, Value y) {
   return Convert(rest.front(), DType::kF64) * (y / Convert(divisor.significand, DType::kF64));
 }
 
+// With the same needs. A rounded quotient that is small enough to count in ones is right or one too
+// large, and a fused multiply-add then gives the rest exactly.
+Value RemainderByQuotient(Value x, Value y) {
+  const auto by_long_division = [&] {
+    return Values{Convert(RemainderOfMagnitudes(Convert(x, DType::kF64), Convert(y, DType::kF64)),
+                          x.dtype())};
+  };
+  if (!x.builder().target().has_fma) return by_long_division().front();
+  const Value quotient = Floor(x / y);
+  const Value rest = MulAdd(-quotient, y, x);
+  return x.builder()
+      .IfRarely(AnyLane(quotient >= 1 / FormatOf(x.dtype()).epsilon()), by_long_division,
+                {Select(rest < 0, rest + y, rest)})
+      .front();
+}
+
 }  // namespace
 
 Value Remainder(Value x, Value y) {
   if (!IsFloat(x.dtype())) return Select(Eq(y, 0), 0, x - (IntegerDiv(x, y) * y));
   const Value divides = IsFinite(x) & (Abs(x) >= Abs(y)) & (Abs(y) > 0);
-  const auto operand = [&](Value value) {
-    return Convert(Select(divides, Abs(value), 1), DType::kF64);
-  };
-  const Value magnitude = Convert(RemainderOfMagnitudes(operand(x), operand(y)), x.dtype());
+  const auto operand = [&](Value value) { return Select(divides, Abs(value), 1); };
+  const Value magnitude = RemainderByQuotient(operand(x), operand(y));
   return Select(divides, FlipSign(magnitude, SignBit(x)), Select(Abs(x) < Abs(y), x, kNan));
 }
 

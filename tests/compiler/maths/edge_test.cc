@@ -1,4 +1,4 @@
-// The hard arguments of casts, complex arithmetic and exponentials.
+// The hard arguments of casts, complex arithmetic, remainders and exponentials.
 
 #include <algorithm>
 #include <cfenv>
@@ -6,6 +6,7 @@
 #include <complex>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <numeric>
 #include <vector>
 
@@ -150,6 +151,37 @@ TEST(ComplexTest, InfinitiesAndNanAreAsInC) {
   ExpectComplex(ElementOp::kExp, kC64, {{-kInfinity, kInfinity}}, {0, 0});
   ExpectComplex(ElementOp::kExp, kC64, {{kNan, 0}}, {kNan, 0});
   ExpectComplex(ElementOp::kExp, kC64, {{1, kInfinity}}, {kNan, kNan});
+}
+
+// The rounded quotient is one too large just below a multiple, and of no use once it is huge.
+TEST(RemainderTest, IsExactAtAndBesideMultiples) {
+  const auto check = [](DType dtype, auto zero) {
+    using Float = decltype(zero);
+    using Limits = std::numeric_limits<Float>;
+    Column x = {dtype};
+    Column y = {dtype};
+    Column expected = {dtype};
+    for (const Float divisor : {Float(0.1), Float(-6.2831853), Float(3), 7 * Limits::denorm_min(),
+                                Limits::max() / 1000}) {
+      for (double times = 1; times < 1e18; times = std::ceil(times * 1.1)) {
+        const auto multiple = static_cast<Float>(times * divisor);
+        for (const Float own :
+             {multiple, -std::nextafter(multiple, zero), std::nextafter(multiple, 2 * multiple)}) {
+          x.Append(double{own});
+          y.Append(double{divisor});
+          expected.Append(double{std::fmod(own, divisor)});
+        }
+      }
+    }
+    for (const Target& target : RunnableTargets()) {
+      const Column found = Apply(target, VectorLanes(target), {x, y}, [](const Elements& operands) {
+        return Elements{EmitElementOp(ElementOp::kFmod, {}, operands)};
+      })[0];
+      EXPECT_TRUE(Same(found, expected)) << Name(dtype) << " on " << target.cpu;
+    }
+  };
+  check(DType::kF32, 0.0F);
+  check(DType::kF64, 0.0);
 }
 
 TEST(ExponentialTest, ResultsOfZeroNeverUnderflow) {
