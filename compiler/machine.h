@@ -247,8 +247,12 @@ inline constexpr int kMostPatchRows = 8;
 inline constexpr double kSymbolicSideRisk = 1.5;
 // A symbolic number of rows has a variant for so few.
 inline constexpr int64_t kFewRows = 4;
-// And symbolic columns one for so few of both.
+// And symbolic columns have narrow ones for so few.
 inline constexpr int64_t kFewResultsSide = 16;
+// Fused products with at most so many terms and columns give each lane a row. That is tuned for the
+// second.
+inline constexpr int64_t kMostSmallSide = 32;
+inline constexpr int64_t kTypicalSmallSide = 6;
 // Rows of memory that are this close are read in place.
 inline constexpr int64_t kNearRowBytes = 512;
 // For more rows, even such a side is worth a copy.

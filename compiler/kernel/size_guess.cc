@@ -112,21 +112,22 @@ SizeGuess SizeGuess::With(const Dim& symbol, int64_t likely) const {
 
 SizeGuess SizeGuess::Assuming(const Dim& size, int64_t likely, int64_t most) const {
   SizeGuess guess = *this;
-  guess.assumption_ = {size, likely, most};
+  guess.assumptions_.insert(guess.assumptions_.begin(), {size, likely, most});
   return guess;
 }
 
 double SizeGuess::operator()(const Dim& dim) const {
-  if (assumption_ && !dim.is_constant()) {
-    const Dim factor = dim / assumption_->size;
-    if (factor * assumption_->size == dim)
-      return static_cast<double>(assumption_->likely) * (*this)(factor);
+  if (const std::optional<int64_t> fixed = dim.constant()) return static_cast<double>(*fixed);
+  for (const auto& [size, likely, most] : assumptions_) {
+    const Dim factor = dim / size;
+    if (factor * size == dim) return static_cast<double>(likely) * (*this)(factor);
   }
   return static_cast<double>(Evaluate(dim, *likely_));
 }
 
 std::optional<int64_t> SizeGuess::Limit(const Dim& dim) const {
-  return assumption_ && assumption_->size == dim ? assumption_->most : dim.constant();
+  const auto assumed = std::ranges::find(assumptions_, dim, &Assumption::size);
+  return assumed != assumptions_.end() ? assumed->most : dim.constant();
 }
 
 std::vector<double> MemoryDistances(const Kernel& kernel, const SizeGuess& guess) {

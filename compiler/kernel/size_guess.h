@@ -42,7 +42,8 @@ class SizeGuess {
     int64_t likely;
     int64_t most;
   };
-  std::optional<Assumption> assumption_;
+  // The latest comes first.
+  std::vector<Assumption> assumptions_;
 };
 
 // For each axis, the bytes between neighbours in the largest tensor that varies along it, or

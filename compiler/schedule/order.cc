@@ -12,15 +12,6 @@
 namespace smelt {
 namespace {
 
-// Whether merging an empty strand changes no bit, so that such strands may be left out.
-bool IgnoresEmptyStrands(const Kernel& kernel, StageId id) {
-  return std::ranges::none_of(kernel.stages[id].reductions, [&](int reduction) {
-    const ReduceKind kind = kernel.reductions[reduction].kind;
-    return kind == ReduceKind::kVariance || kind == ReduceKind::kProd ||
-           kind == ReduceKind::kCustom;
-  });
-}
-
 // A run's sizes or strides may make lanes across the rows the better choice. Strands in turn are
 // merged before they are widened, and empty ones are left out.
 bool MayRunInTurn(const Choices& choices, StageId id) {
@@ -32,6 +23,14 @@ bool MayRunInTurn(const Choices& choices, StageId id) {
 }
 
 }  // namespace
+
+bool IgnoresEmptyStrands(const Kernel& kernel, StageId id) {
+  return std::ranges::none_of(kernel.stages[id].reductions, [&](int reduction) {
+    const ReduceKind kind = kernel.reductions[reduction].kind;
+    return kind == ReduceKind::kVariance || kind == ReduceKind::kProd ||
+           kind == ReduceKind::kCustom;
+  });
+}
 
 Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
                   const Machine& common) {

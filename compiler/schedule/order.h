@@ -58,6 +58,9 @@ struct Order {
 Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
                   const Machine& common);
 
+// Whether merging an empty strand changes no bit, so that such strands may be left out.
+bool IgnoresEmptyStrands(const Kernel& kernel, StageId id);
+
 // An order that gives the same bits with fewer strands, where `length` is at most a power of two.
 Order WithoutEmptyStrands(Order order, const Kernel& kernel, const Dim& length, int most);
 

@@ -79,7 +79,8 @@ std::optional<ProductForms> AsProducts(const Kernel& kernel, const SizeGuess& gu
   if (ways.empty()) {
     const std::vector<Product> products = ProductsWithinRows(kernel, guess, machine.thresholds);
     if (products.empty()) return std::nullopt;
-    return ProductForms{WithJoinedTerms(WithRowStages(kernel, products), machine, buffers)};
+    return ProductForms{.usual = WithJoinedTerms(WithRowStages(kernel, products), machine, buffers),
+                        .fused = ProductsInKernel{kernel, products}};
   }
   const std::vector<double> distances = MemoryDistances(kernel, guess);
   const Product best = std::ranges::min(ways, {}, [&](const Product& way) {

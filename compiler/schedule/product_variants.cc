@@ -41,6 +41,24 @@ ProductVariant Shallow(ProductVariant variant, const ProductKernel& form, int64_
   return variant;
 }
 
+// A panel for many columns would be mostly masked off. Attention over a symbolic length goes
+// without, since short sentences do not repay the time to compile.
+std::optional<ProductVariant> Narrow(ProductVariant variant, const ProductKernel& form) {
+  for (const Product& product : form.products) {
+    const Dim& columns = form.kernel.extents[product.columns];
+    if (columns.is_constant()) continue;
+    if (!form.IsAlone() && form.kernel.extents[product.terms].is_constant()) return std::nullopt;
+    variant.conditions.push_back(tuning::kFewResultsSide + 1 - columns);
+    variant.columns = tuning::kFewResultsSide;
+  }
+  return variant.columns ? std::optional(variant) : std::nullopt;
+}
+
+bool MayBeAtMost(const Dim& size, int64_t most) {
+  return !size.is_constant() &&
+         size.Evaluate([](absl::string_view) { return 1; }).value_or(0) <= most;
+}
+
 // Without what fixed sizes settle.
 std::vector<ProductVariant> Pruned(const std::vector<ProductVariant>& all) {
   std::vector<ProductVariant> possible;
@@ -68,12 +86,22 @@ std::vector<ProductVariant> ChooseVariants(const ProductKernel& form, int64_t bu
   if (form.IsAlone() && !shares_panels) by_chunks = ChunkedVariants(form, bundle, tile);
   by_chunks.emplace_back();
 
+  std::vector<ProductVariant> by_terms;
+  for (const ProductVariant& variant : by_chunks) {
+    const ProductVariant shallow = Shallow(variant, form, bundle);
+    if (shallow.is_shallow && variant.chunks != Chunks::kOfTerms) by_terms.push_back(shallow);
+    by_terms.push_back(variant);
+  }
+
   std::vector<ProductVariant> all;
+  for (const ProductVariant& variant : by_terms) {
+    if (variant.chunks == Chunks::kOfColumns) continue;
+    if (const std::optional<ProductVariant> narrow = Narrow(variant, form)) all.push_back(*narrow);
+  }
   const auto add_few_rows = [&](int64_t likely, int64_t most) {
     const Dim& rows = form.kernel.extents[form.rows()];
     const bool has_chunks = by_chunks.front().chunks == Chunks::kOfColumns;
-    const bool may_be_few = rows.Evaluate([](absl::string_view) { return 1; }).value_or(0) <= most;
-    if (!rows.is_constant() && may_be_few)
+    if (MayBeAtMost(rows, most))
       all.push_back({{most + 1 - rows}, has_chunks ? Chunks::kOfColumns : Chunks::kNone, likely});
   };
   // In a constant's narrow panels, one row takes as long as a few.
@@ -83,11 +111,7 @@ std::vector<ProductVariant> ChooseVariants(const ProductKernel& form, int64_t bu
     add_few_rows(1, 2);
     if (form.IsAlone()) add_few_rows(tuning::kFewRows, 2 * tuning::kFewRows);
   }
-  for (const ProductVariant& variant : by_chunks) {
-    const ProductVariant shallow = Shallow(variant, form, bundle);
-    if (shallow.is_shallow && variant.chunks != Chunks::kOfTerms) all.push_back(shallow);
-    all.push_back(variant);
-  }
+  all.insert(all.end(), by_terms.begin(), by_terms.end());
   return Pruned(all);
 }
 
@@ -107,6 +131,15 @@ std::optional<ProductVariant> VariantForFewResults(const ProductKernel& form, in
   }
   deep = Pruned(deep);
   return deep.empty() ? std::nullopt : std::optional(deep.front());
+}
+
+std::optional<ProductVariant> VariantOfMirror(const ProductKernel& mirrored) {
+  const Dim& rows = mirrored.kernel.extents[mirrored.rows()];
+  const Dim& columns = mirrored.kernel.extents[mirrored.products.front().columns];
+  if (!MayBeAtMost(rows, 2)) return std::nullopt;
+  const std::vector<ProductVariant> possible =
+      Pruned({{.conditions = {3 - rows, columns - tuning::kFewRows}, .rows = 1}});
+  return possible.empty() ? std::nullopt : std::optional(possible.front());
 }
 
 }  // namespace smelt

@@ -32,6 +32,9 @@ std::vector<ProductVariant> ChooseVariants(const ProductKernel& form, int64_t bu
 // a few long series. It goes before all others.
 std::optional<ProductVariant> VariantForFewResults(const ProductKernel& form, int64_t bundle);
 
+// For the mirrored form of a product, whose one or two rows are the product's columns.
+std::optional<ProductVariant> VariantOfMirror(const ProductKernel& mirrored);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_PRODUCT_VARIANTS_H_

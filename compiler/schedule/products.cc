@@ -8,6 +8,7 @@
 #include "compiler/schedule/product_hints.h"
 #include "compiler/schedule/product_strips.h"
 #include "compiler/schedule/product_variants.h"
+#include "compiler/schedule/small_products.h"
 #include "compiler/schedule/stages.h"
 
 namespace smelt {
@@ -32,6 +33,9 @@ class ProductScheduler {
         most_rows_(std::min(thresholds_.product_rows,
                             form.IsAlone() ? INT64_MAX : tuning::kMostBufferedRows)),
         order_(FixOrder(common)) {}
+
+  const Order& order() const { return order_; }
+  int64_t block() const { return block_; }
 
   std::vector<ProductVariant> Variants() const {
     return ChooseVariants(form_, bundle_, MostColumns(first_),
@@ -116,7 +120,8 @@ class ProductScheduler {
                          .left = LeftSide(kernel, product, guess_),
                          .right = RightSide(kernel, product, guess_, buffers_)};
     ProductSizes sizes = product.Sizes(kernel, guess_);
-    if (variant.columns) sizes.columns = static_cast<double>(*variant.columns);
+    if (variant.columns && !kernel.extents[product.columns].is_constant())
+      sizes.columns = static_cast<double>(*variant.columns);
     std::optional<int> common_panel;
     if (machine_.has_common_panels && choice.right.has_constants)
       common_panel = VectorLanes(kernel, product, machine_) * kCacheLine / machine_.vector_bytes;
@@ -216,10 +221,12 @@ std::vector<tree::Schedule> ScheduleProducts(const ProductForms& forms, const Si
   const ProductScheduler scheduler(forms.usual, guess, machine, common, buffers);
   if (const std::optional<ProductVariant> variant = scheduler.ForFewResults())
     schedules.push_back(scheduler.Transform(*variant));
-  if (forms.mirrored) {
-    const ProductScheduler mirror(*forms.mirrored, guess, machine, common, buffers);
-    schedules.push_back(mirror.Transform(mirror.Variants().front()));
-  }
+  if (auto schedule =
+          ScheduleSmallProducts(forms, scheduler.order(), scheduler.block(), guess, machine))
+    schedules.push_back(*std::move(schedule));
+  if (const auto variant = forms.mirrored ? VariantOfMirror(*forms.mirrored) : std::nullopt)
+    schedules.push_back(
+        ProductScheduler(*forms.mirrored, guess, machine, common, buffers).Transform(*variant));
   for (const ProductVariant& variant : scheduler.Variants())
     schedules.push_back(scheduler.Transform(variant));
   return schedules;

@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "compiler/tree/tree.h"
 #include "frontends/carried_graph.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
@@ -269,6 +270,44 @@ TEST(Products, ARowHasTheSameBitsInEveryVariant) {
       }
     }
   }
+}
+
+class SmallProducts : public testing::TestWithParam<const char*> {};
+
+TEST_P(SmallProducts, HaveTheBitsOfTheUsualVariant) {
+  const Graph graph =
+      ParseGraph(absl::StrCat("a = f32[m,k]; b = f32[k,n]; p = matmul(a, b)", GetParam())).value();
+  const auto program = CompileAndLoad(graph, {.checked = true}).value();
+  const auto keep_last = [](std::vector<tree::Schedule>& all) {
+    all.erase(all.begin(), all.end() - 1);
+  };
+  const auto usual = CompileAndLoad(graph, {.adjust_schedules = keep_last}).value();
+  Random random(1);
+  for (const int64_t terms : {0, 1, 3, 32, 33, 1100}) {
+    for (const int64_t columns : {1, 2, 5, 16, 17, 32, 33}) {
+      for (const int64_t rows : {3, 301}) {
+        const std::vector<Tensor> inputs = {RandomMatrix(random, rows, terms),
+                                            RandomMatrix(random, terms, columns)};
+        EXPECT_EQ(FindBitMismatch(RunFenced(usual, inputs).value().front(),
+                                  RunFenced(program, inputs, {.threads = 2}).value().front()),
+                  "")
+            << rows << " by " << columns << " of " << terms << " terms";
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Users, SmallProducts,
+                         testing::Values("", "; y = argmax(p) axes=[1]",
+                                         "; y = reduce_logsumexp(p) axes=[1]", "; y = softmax(p)",
+                                         "; y = reduce_variance(p) axes=[1]",
+                                         "; s = softmax(p); t = transpose(b); y = matmul(s, t)"));
+
+TEST(Products, SymbolicOnesThatTurnOutSmallGiveEachLaneARow) {
+  const Graph graph =
+      ParseGraph("a = f32[m,k]; b = f32[k,n]; p = matmul(a, b); y = softmax(p)").value();
+  const Plan plan = Compile(graph, {.cpu = "x86-64-v3"}).value();
+  EXPECT_THAT(plan.calls.front().variants.front().schedule, HasSubstr("rows transposed"));
 }
 
 // A zero times an infinity is NaN, even where a mask has made the zero.
