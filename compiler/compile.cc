@@ -14,6 +14,7 @@
 #include "compiler/jit/jit.h"
 #include "compiler/passes/channels_last.h"
 #include "compiler/passes/pipeline.h"
+#include "compiler/passes/separate_windows.h"
 #include "compiler/passes/unmerge_rows.h"
 #include "compiler/passes/zero_points.h"
 #include "compiler/precompute.h"
@@ -140,6 +141,10 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph, const Tar
   }
   SMELT_ASSIGN_OR_RETURN(made.simplified,
                          RunGraphPasses(made.simplified, options.fixed_symbols, {}, interrupter));
+  if (options.device == Device::kCpu) {
+    SMELT_ASSIGN_OR_RETURN(made.simplified,
+                           SeparateWindows(std::move(made.simplified), target.machine.thresholds));
+  }
   const auto compile_constants = [&](Graph constants) {
     return CompileConstants(std::move(constants), target, options.threads, interrupter);
   };

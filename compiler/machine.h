@@ -42,6 +42,8 @@ struct Thresholds {
   // Lines.
   // From this width on, a window's reduction reuses the work of its neighbours'. At least 2.
   int64_t rolling_width = 24;
+  // Storing a result between two sides of a box costs as much as reading so many of its elements.
+  int64_t readings_per_store = 6;
   // More sorted elements are searched by bisection.
   int64_t counted_elements = 16;
 
@@ -139,6 +141,8 @@ inline constexpr int kMaxRepeatedCost = 48;
 inline constexpr int kMaxRepeatedCostInCache = kMaxRepeatedCost / 2;
 // A gather of single elements, which loads each lane on its own.
 inline constexpr int kScatteredLoadCost = 50;
+// So many of them for each element cost more than storing what they compute.
+inline constexpr int kMostGatheredLoads = 4;
 // A comparison, a mask and a blend.
 inline constexpr int kConcatPartCost = 4;
 // And this much for every element of a broadcast.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "compiler/fusion/cone.h"
 #include "compiler/fusion/factors.h"
 #include "compiler/fusion/node_strides.h"
 #include "compiler/machine.h"
@@ -12,20 +13,6 @@
 namespace smelt {
 namespace {
 
-// The scans that are computed together with a node. They run side by side, or one over another.
-struct Scans {
-  int64_t axis;
-  bool reverse;
-  int depth;
-
-  bool RunLike(const Scans& other) const { return axis == other.axis && reverse == other.reverse; }
-};
-
-std::optional<Scans> OwnScan(const Node& node) {
-  if (node.op.kind() != OpKind::kScan) return std::nullopt;
-  return Scans{node.attributes.Get<int64_t>(Attr::kAxis), node.attributes.Holds(Attr::kReverse), 1};
-}
-
 // Those of a tensor whose lines along `axis` lie one after another.
 std::vector<Dim> StridesWithAxisLast(TensorType type, int64_t axis) {
   std::rotate(type.shape.begin() + axis, type.shape.begin() + axis + 1, type.shape.end());
@@ -33,27 +20,6 @@ std::vector<Dim> StridesWithAxisLast(TensorType type, int64_t axis) {
   std::rotate(strides.begin() + axis, strides.end() - 1, strides.end());
   return strides;
 }
-
-// The work below a node, down to the anchors. A node on two paths counts twice.
-struct Cone {
-  int cost = 0;
-  int nodes = 0;
-  // In vector instructions, like `cost`, which leaves them out.
-  int load_cost = 0;
-  bool checks_indices = false;
-  // Whether it has an anchor at all, and one with as many elements as the node.
-  bool has_load = false;
-  bool has_full_load = false;
-  // The anchors of its own shape that elementwise work reads.
-  int whole_loads = 0;
-  // Whether only elementwise work lies between the node and a reduction of its shape.
-  bool follows_reduction = false;
-  // The same for a large product.
-  bool follows_product = false;
-  // The same for one with constant weights.
-  bool follows_weights = false;
-  std::optional<Scans> scans;
-};
 
 // For each node, at how many places its users read an element of it. Each slice or pad reads its
 // share at a place of its own, and the other users are taken to read at the same one.
@@ -107,10 +73,7 @@ class HomeChooser {
   Homes Run() && {
     for (int i = 0; i < std::ssize(graph_.inputs); ++i) PlaceInput(i);
     for (int i = 0; i < std::ssize(graph_.outputs); ++i) PlaceOutput(i);
-    for (NodeId id : factors_.reread_inputs) {
-      homes_.originals[id] = *std::exchange(homes_.of_node[id], std::nullopt);
-      Anchor(id);
-    }
+    for (NodeId id : factors_.reread_inputs) CopyInput(id);
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (users_[id] > 0) AnchorByCost(id);
     }
@@ -153,6 +116,13 @@ class HomeChooser {
     Settle(input.node, AddBuffer(Buffer::Kind::kInput, position, input.node), input.layout);
     if (input.layout == Layout::kStrided)
       homes_.of_node[input.node]->strides = StridesOf(graph_, position);
+  }
+
+  // All its users then read a row-major copy.
+  void CopyInput(NodeId id) {
+    if (homes_.originals.contains(id)) return;
+    homes_.originals[id] = *std::exchange(homes_.of_node[id], std::nullopt);
+    Anchor(id);
   }
 
   // An output whose node has a home elsewhere becomes a copy.
@@ -208,6 +178,36 @@ class HomeChooser {
         std::move(strides)};
   }
 
+  // A reduction of windows along the contiguous axis would store each lane on its own, unless it
+  // has strips. It has none if it rolls, or if its results' rows do not fill a vector.
+  void CopyWindowedLines(NodeId id, bool has_weights = false) {
+    const Node& node = graph_[id];
+    if (homes_.of_node[id]) return;
+    if (node.op.kind() == OpKind::kElementwise) {
+      const auto is_whole = [&](NodeId operand) {
+        return graph_[operand].type.shape == node.type.shape;
+      };
+      has_weights |= std::ranges::any_of(node.operands, [&](NodeId operand) {
+        return !is_whole(operand) && !IsScalarWork(operand);
+      });
+      for (const NodeId operand : DataOperands(node)) {
+        if (is_whole(operand)) CopyWindowedLines(operand, has_weights);
+      }
+    }
+    if (node.op != OpKind::kWindow) return;
+    const NodeId lines = node.operands.front();
+    const Axes along = {ContiguousAxis(lines)};
+    const Shape& shape = graph_[lines].type.shape;
+    const bool rolls =
+        !has_weights && guess_(node.type.shape.back()) >= target_.machine.thresholds.rolling_width;
+    if (node.attributes.Get<Axes>(Attr::kAxes) != along || along.front() + 1 == std::ssize(shape) ||
+        node.attributes.Get<Axes>(Attr::kSteps) != node.attributes.Get<Axes>(Attr::kDilations) ||
+        (!rolls && guess_(shape.back()) >= tuning::kWideSide) || shape.back() == 1)
+      return;
+    if (graph_[lines].op == OpKind::kInput) return CopyInput(lines);
+    Anchor(lines);
+  }
+
   // A scan has no strips. So it keeps the order of its operand's memory, and a user that
   // stores its results in another order transposes them.
   void PlaceScanIfTransposed(NodeId id) {
@@ -255,42 +255,10 @@ class HomeChooser {
   }
 
   Cone ConeOf(const Node& node) const {
-    Cone cone{.cost = Info(node.op).cost, .nodes = 1, .checks_indices = IsIndexing(node.op)};
+    Cone cone = smelt::ConeOf(graph_, node, cones_);
     if (node.op == OpKind::kGather &&
         node.attributes.Get<int64_t>(Attr::kAxis) == ContiguousAxis(node.operands.front()))
       cone.cost += tuning::kScatteredLoadCost;
-    // These read one operand in several places, and so compute it anew for each.
-    const bool repeats_work = node.op == OpKind::kConcat || IsIndexing(node.op);
-    const bool is_elementwise = node.op.kind() == OpKind::kElementwise;
-    for (NodeId operand : repeats_work ? node.operands : DataOperands(node)) {
-      const Cone& below = cones_[operand];
-      const bool is_full =
-          ElementCount(graph_[operand].type.shape) == ElementCount(node.type.shape);
-      // A scalar is computed once, ahead of all loops.
-      cone.cost += IsScalarWork(operand) && ElementCount(node.type.shape) != 1 ? 0 : below.cost;
-      cone.nodes += below.nodes;
-      cone.load_cost +=
-          below.load_cost + (node.op == OpKind::kConcat ? tuning::kConcatPartCost : 0);
-      cone.checks_indices |= below.checks_indices;
-      cone.has_load |= below.has_load;
-      cone.has_full_load |=
-          below.has_full_load && (is_full || (!is_elementwise && node.op != OpKind::kBroadcastTo));
-      cone.whole_loads += is_full && is_elementwise ? below.whole_loads : 0;
-      cone.follows_reduction |= below.follows_reduction && is_full && is_elementwise;
-      cone.follows_product |= below.follows_product && is_full && is_elementwise;
-      cone.follows_weights |= below.follows_weights && is_full && is_elementwise;
-      if (below.scans && (!cone.scans || below.scans->depth > cone.scans->depth))
-        cone.scans = below.scans;
-    }
-    if (std::optional<Scans> own = OwnScan(node)) {
-      own->depth += cone.scans ? cone.scans->depth : 0;
-      cone.scans = own;
-    }
-    if (node.op == OpKind::kPad) {
-      // It reads its operand anew at the border, unless that is a constant.
-      cone.nodes *= node.attributes.Has(Attr::kFill) ? 1 : 2;
-      ++cone.load_cost;
-    }
     return cone;
   }
 
@@ -367,7 +335,9 @@ class HomeChooser {
   void AnchorBelowWindow(NodeId id) {
     const Node& node = graph_[id];
     if (node.op != OpKind::kPad || homes_.of_node[id]) {
-      if (cones_[id].cost > tuning::kMaxBroadcastCost) Anchor(id);
+      // Each load tests for the padding on its own.
+      if (cones_[id].cost + std::max(cones_[id].load_cost - 2, 0) > tuning::kMaxBroadcastCost)
+        Anchor(id);
       return;
     }
     AnchorBelowWindow(node.operands.front());
@@ -386,8 +356,10 @@ class HomeChooser {
       AnchorBelowWindow(node.operands.front());
     if (node.op.kind() == OpKind::kSort && !IsRanking(node)) PlaceSorted(id);
     if (node.op.kind() == OpKind::kScan) PlaceScanIfTransposed(id);
-    if (node.op.kind() == OpKind::kReduce && IsLargeOnCpu(node.operands.front()))
+    if (node.op.kind() == OpKind::kReduce && IsLargeOnCpu(node.operands.front())) {
       AnchorCrossings(node.operands.front());
+      CopyWindowedLines(node.operands.front());
+    }
     for (NodeId operand : DataOperands(node)) {
       if (factors_.is_packed[id] && fusing_ == Fusing::kOn) {
         AnchorEpilogues(operand);
@@ -450,7 +422,7 @@ class HomeChooser {
                                  node.op == OpKind::kPad || IsIndexing(node.op)) &&
                                 operand == node.operands.front();
     // A bad index must fail the run even where nothing picks its element.
-    if (picks_elements) return cones_[operand].checks_indices;
+    if (picks_elements) return cones_[operand].checks_indices || GathersEachLoad(node, operand);
     // Stored, the indices of a convolution's rows lie densely, and so let their axes act as one.
     if (node.op == OpKind::kGather)
       return graph_[node.operands.front()].op == OpKind::kWindow && !IsScalarWork(operand);
@@ -468,6 +440,15 @@ class HomeChooser {
         node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
     return repeats_operands && cones_[operand].cost > MostBroadcastCost(operand) &&
            !IsScalarWork(operand) && ElementCount(shape) != ElementCount(node.type.shape);
+  }
+
+  // A gather along the contiguous axis loads lane by lane, once for each load below it.
+  bool GathersEachLoad(const Node& node, NodeId operand) const {
+    if (node.op != OpKind::kGather || cones_[operand].load_cost <= 1 || !IsLargeOnCpu(operand) ||
+        node.attributes.Get<int64_t>(Attr::kAxis) != ContiguousAxis(operand))
+      return false;
+    return guess_(ElementCount(node.type.shape)) * cones_[operand].load_cost >
+           guess_(ElementCount(graph_[operand].type.shape)) * tuning::kMostGatheredLoads;
   }
 
   int MostBroadcastCost(NodeId id) const {

@@ -68,6 +68,11 @@ bool HidesLongSweep(const Kernel& kernel, const SizeGuess& guess) {
          tuning::kMinIndependentTiles;
 }
 
+bool HasNestedSweep(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.root().children,
+                             [&](StageId child) { return !kernel.stages[child].children.empty(); });
+}
+
 bool HasTooManyColumns(const Kernel& kernel, const SizeGuess& guess) {
   return std::ranges::any_of(kernel.root().children, [&](StageId child) {
     const Stage& stage = kernel.stages[child];
@@ -238,6 +243,9 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   if (is_single_sweep && HidesLongSweep(fused, guess)) return refusals::kTooFewRows;
   if (on_gpu && StarvesGpu(fused, is_single_sweep, guess)) return refusals::kTooFewRows;
   if (is_single_sweep) return std::nullopt;
+  // Only a leaf can add lanes to those of a few neighbouring rows, such as an image's channels.
+  if (!on_gpu && tile_rows > 1 && tile_rows < tuning::kHalfSide && HasNestedSweep(fused))
+    return refusals::kLosesLanes;
   if (rows / tile_rows < tuning::kMinIndependentTiles) return refusals::kTooFewRows;
   if (tile_rows * row_work > (tile_rows > 1 ? thresholds.tile_elements : thresholds.row_elements) ||
       HasTooManyColumns(fused, guess)) {

@@ -32,8 +32,12 @@ std::vector<LoweredLines> LowerScanVariants(Kernel kernel, const Target& target,
 std::vector<LoweredLines> Lower(Kernel kernel, LineForm form, const Target& target,
                                 const SizeGuess& guess, int partials) {
   if (form == LineForm::kSort) return {LowerSort(kernel, target, partials)};
-  // Joined to another axis, the one that slides would pass the end of its line.
   if (form == LineForm::kRolling) {
+    // Joined to another axis, the one that slides would pass the end of its line.
+    const AxisId sliding = *SlidingAxis(kernel);
+    std::erase(kernel.stages[kRoot].axes, sliding);
+    CollapseAxes(kernel, kRoot);
+    kernel.stages[kRoot].axes.push_back(sliding);
     SortAxes(kernel, kRoot, guess);
     return {LowerRolling(std::move(kernel), target, guess)};
   }

@@ -15,11 +15,6 @@ void Append(std::vector<T>& all, const std::vector<T>& more) {
   all.insert(all.end(), more.begin(), more.end());
 }
 
-State SliceState(State state, int first, int count) {
-  for (Value& part : state) part = Slice(part, first, count);
-  return state;
-}
-
 Value SomeLanes(Value all, int first, int count) {
   return all.lanes() == 1 ? all : Slice(all, first, count);
 }
@@ -41,18 +36,6 @@ Value WithFirstLanes(Value whole, Value first) {
     picks[lane] += whole.lanes();
   }
   return Shuffle(Shuffle(first, padded), whole, picks);
-}
-
-// Pairwise, by halves.
-State FoldState(const Reducer& reducer, State state, int lanes) {
-  std::vector<State> odd_ones;
-  for (int groups = state.front().lanes() / lanes; groups > 1; groups /= 2) {
-    const int half = groups / 2 * lanes;
-    if (groups % 2 == 1) odd_ones.push_back(SliceState(state, 2 * half, lanes));
-    state = reducer.Merge(SliceState(state, 0, half), SliceState(state, half, half));
-  }
-  for (const State& odd : odd_ones) state = reducer.Merge(state, odd);
-  return state;
 }
 
 }  // namespace
@@ -109,9 +92,7 @@ State Accumulators::Close(const State& block, Value origin, int lanes, Join join
   State total;
   for (size_t member = 0; member < states.size(); ++member) {
     const Reducer& reducer = *reducers_[member];
-    const auto fold = [&](const State& state) {
-      return join(reducer, FoldState(reducer, state, lanes));
-    };
+    const auto fold = [&](const State& state) { return join(reducer, reducer.Fold(state, lanes)); };
     Append(total, reducer.traits().merges_narrow ? reducer.Widen(fold(states[member]), origin)
                                                  : fold(reducer.Widen(states[member], origin)));
   }
@@ -136,7 +117,7 @@ State Accumulators::Fold(const State& total, int lanes, Join join) const {
   const std::vector<State> states = Split(total, &Reducer::Traits::wide);
   State folded;
   for (size_t member = 0; member < states.size(); ++member)
-    Append(folded, join(*reducers_[member], FoldState(*reducers_[member], states[member], lanes)));
+    Append(folded, join(*reducers_[member], reducers_[member]->Fold(states[member], lanes)));
   return folded;
 }
 

@@ -1,3 +1,6 @@
+#include <bit>
+#include <utility>
+
 #include "compiler/maths/float_bits.h"
 #include "compiler/reducers/kinds.h"
 #include "compiler/reducers/merges.h"
@@ -6,6 +9,8 @@ namespace smelt {
 namespace {
 
 using loops::Value;
+
+constexpr unsigned kLeastKeyedGroups = 8;
 
 // The state is the best element and its index.
 class ArgReducer final : public Reducer {
@@ -45,6 +50,19 @@ class ArgReducer final : public Reducer {
     return {Select(take, b[0], a[0]), Select(take, b[1], a[1])};
   }
 
+  // Each merge would wait for several comparisons in a row. A maximum of keys takes one.
+  State Fold(State state, int lanes) const override {
+    const auto groups = static_cast<unsigned>(state[0].lanes() / lanes);
+    const bool has_keys = (state[0].dtype() == DType::kF32 || state[0].dtype() == DType::kI32) &&
+                          state[1].dtype() == DType::kI32;
+    if (!has_keys || groups < kLeastKeyedGroups || !std::has_single_bit(groups))
+      return Reducer::Fold(std::move(state), lanes);
+    Value key = KeyOf(state[0], state[1]);
+    for (int half = key.lanes() / 2; half >= lanes; half /= 2)
+      key = Max(Slice(key, 0, half), Slice(key, half, half));
+    return StateOf(key, state[0].dtype());
+  }
+
   // With no mask, no index means that every element equals the identity.
   Results Finish(const State& wide, Value /*count*/) const override {
     const Element index{DType::kI64, {masked_ ? wide[1] : Max(wide[1], 0)}};
@@ -66,6 +84,32 @@ class ArgReducer final : public Reducer {
   }
 
   Value Beats(Value a, Value b) const { return merges::Beats(a, b, greatest_); }
+
+  // An i64 that is greater for the state that wins a merge. From the top, it holds the element's
+  // rank in 32 bits, the index's in 31, and the element's sign, which a zero's rank leaves out.
+  Value KeyOf(Value element, Value index) const {
+    const Value place = Bitcast(last_ ? index + 1 : ~index, DType::kU32);
+    const Value sign = Bitcast(element, DType::kU32) >> 31;
+    return (Convert(RankOf(element), DType::kI64) << 32) |
+           Convert((place << 1) | sign, DType::kI64);
+  }
+
+  // A NaN's is the greatest, which has the bits of a NaN.
+  Value RankOf(Value element) const {
+    if (!IsFloat(element.dtype())) return greatest_ ? element : ~element;
+    const Value bits = Bitcast(element, DType::kI32);
+    const Value size = bits & INT32_MAX;
+    return Select(IsNan(element), INT32_MAX, Select(greatest_ ? bits < 0 : bits >= 0, -size, size));
+  }
+
+  State StateOf(Value key, DType dtype) const {
+    const Value low = Convert(key, DType::kU32);
+    const Value rank = Convert(key >> 32, DType::kI32);
+    const Value place = Bitcast(low >> 1, DType::kI32);
+    const Value index = last_ ? place - 1 : Select(Eq(place, 0), kNoIndex, place ^ INT32_MAX);
+    if (!IsFloat(dtype)) return {greatest_ ? rank : ~rank, index};
+    return {maths::FromBits(Bitcast(Max(rank, -rank), DType::kU32) | (low << 31)), index};
+  }
 
   DType element_dtype_;
   bool greatest_;

@@ -18,6 +18,22 @@ bool ReadsIndices(const Kernel& kernel, int ranking) {
 
 }  // namespace
 
+State SliceState(State state, int first, int count) {
+  for (loops::Value& part : state) part = Slice(part, first, count);
+  return state;
+}
+
+State Reducer::Fold(State state, int lanes) const {
+  std::vector<State> odd_ones;
+  for (int groups = state.front().lanes() / lanes; groups > 1; groups /= 2) {
+    const int half = groups / 2 * lanes;
+    if (groups % 2 == 1) odd_ones.push_back(SliceState(state, 2 * half, lanes));
+    state = Merge(SliceState(state, 0, half), SliceState(state, half, half));
+  }
+  for (const State& odd : odd_ones) state = Merge(state, odd);
+  return state;
+}
+
 State Reducer::Widen(const State& narrow, loops::Value /*origin*/) const {
   State wide;
   for (size_t part = 0; part < narrow.size(); ++part)

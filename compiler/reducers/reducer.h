@@ -15,6 +15,8 @@ namespace smelt {
 // A tuple of values with equal lanes. Each lane is a reduction of its own.
 using State = loops::Values;
 
+State SliceState(State state, int first, int count);
+
 // As Expr::result numbers them.
 using Results = std::vector<Element>;
 
@@ -70,6 +72,8 @@ class Reducer {
   // By default, converts each part.
   virtual State Widen(const State& narrow, loops::Value origin) const;
   virtual State Merge(const State& a, const State& b) const = 0;
+  // Merges groups of so many lanes into one. By default it goes pairwise, by halves.
+  virtual State Fold(State state, int lanes) const;
   // `count` is the size of the group before masking.
   virtual Results Finish(const State& wide, loops::Value count) const = 0;
 

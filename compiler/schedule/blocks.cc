@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/machine.h"
+#include "compiler/reducers/reducer.h"
 
 namespace smelt {
 
@@ -32,7 +33,10 @@ void ChooseBlocks(Choices& choices, StageId id) {
     const int strands = !has_strands ? 1 : extent.is_constant() ? own.strands : tail_strands;
     steps_left = Max(1, steps_left / (is_padded ? most_steps : Max(1, CeilDiv(extent, strands))));
   }
-  own.total_strands = choices.Lanes(id) / own.lanes.width * own.lanes.tail_width;
+  // A long block is mostly the only one, and its narrow state is the quicker to fold.
+  own.total_strands = work.block_steps > kAccurateBlockSteps && !work.depends_on_order
+                          ? 1
+                          : choices.Lanes(id) / own.lanes.width * own.lanes.tail_width;
 }
 
 void ChooseUnrolledBlocks(Choices& choices, StageId id) {

@@ -23,6 +23,7 @@ Thresholds ShrunkThresholds(Random& random) {
   own.block_steps = random.OneOf({1, 2, 3, 8, 64, 64});
   own.sheaf_rows = random.OneOf({1, 2, 3, 8});
   own.points_per_stored_part = 0;
+  own.readings_per_store = 0;
   own.stored_tile_lanes = own.least_tile_lanes * own.sheaf_rows;
   own.shared_row_length = own.chunk_elements;
   return own;

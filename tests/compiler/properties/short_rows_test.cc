@@ -49,6 +49,14 @@ INSTANTIATE_TEST_SUITE_P(
                      "tanh(d)",
                      {3, 7, 9, 13, 15, 29}},
         ShortRowCase{"Bytes", "x = u8[n,$]; y = reduce_max(x) axes=[1]", {3, 7, 13, 31}},
+        // Quotients of small whole numbers include NaN, both infinities, both zeros and ties.
+        ShortRowCase{
+            "FoldedArgExtremes",
+            "a = f32[n,$]; b = f32[n,$]; c = round(a); d = round(b); q = div(c, d); z = "
+            "mul(c, 0); i = cast(c) dtype=i32; m = gt(a, 2); y = argmax(q) axis=1; u = "
+            "argmin(c) axis=1 last=true; v = argmax(z) axis=1; w = argmin(i, m) axis=1; k = "
+            "top_k(d) k=1; return y u v w k",
+            {200, 333}},
         ShortRowCase{"FewColumns", "x = f32[n,4]; w = f32[4,$]; y = matmul(x, w)", {4, 5, 7, 13}},
         ShortRowCase{"Covariance", "x = f32[n,$]; t = transpose(x); y = matmul(t, x)", {4, 5, 7}},
         ShortRowCase{
