@@ -196,14 +196,15 @@ class HomeChooser {
     }
     if (node.op != OpKind::kWindow) return;
     const NodeId lines = node.operands.front();
-    const Axes along = {ContiguousAxis(lines)};
     const Shape& shape = graph_[lines].type.shape;
+    const int64_t along = ContiguousAxis(lines);
+    const Attributes& own = node.attributes;
+    const bool slides_along = own.Get<Axes>(Attr::kAxes) == Axes{along} &&
+                              own.Get<Axes>(Attr::kSteps) == own.Get<Axes>(Attr::kDilations);
+    if (!slides_along || along + 1 == std::ssize(shape) || shape.back() == 1) return;
     const bool rolls =
         !has_weights && guess_(node.type.shape.back()) >= target_.machine.thresholds.rolling_width;
-    if (node.attributes.Get<Axes>(Attr::kAxes) != along || along.front() + 1 == std::ssize(shape) ||
-        node.attributes.Get<Axes>(Attr::kSteps) != node.attributes.Get<Axes>(Attr::kDilations) ||
-        (!rolls && guess_(shape.back()) >= tuning::kWideSide) || shape.back() == 1)
-      return;
+    if (!rolls && guess_(shape.back()) >= tuning::kWideSide) return;
     if (graph_[lines].op == OpKind::kInput) return CopyInput(lines);
     Anchor(lines);
   }

@@ -16,8 +16,10 @@ namespace {
 
 // So many integers of 16 bits add up within 32.
 constexpr int64_t kMostShortTerms = 1 << 15;
-// The roundings of so many short sums in a row stay within the promised error of one.
+// The roundings of so many sums in a row, each of at most so many terms, stay within the promised
+// error of one. A side that rolls has a wide total, and so may be longer.
 constexpr size_t kMostSides = 4;
+constexpr int64_t kMostTermsOfSide = 23;
 
 // A window along one axis.
 struct Side {
@@ -83,7 +85,7 @@ class WindowSeparator {
       : graph_(graph), boxes_(std::move(boxes)), thresholds_(thresholds), rewriter_(graph) {}
 
   absl::StatusOr<Graph> Run() && {
-    return rewriter_.Run([&](NodeId id, NodeRefs operands) {
+    return rewriter_.Run([&](NodeId id, const NodeRefs& operands) {
       const Node& node = graph_[id];
       if (IsSeparable(node) && Pays(node)) return Separated(node);
       if (boxes_.contains(id)) sources_.emplace(id, SourceOf(node, operands));
@@ -115,16 +117,17 @@ class WindowSeparator {
       return false;
     if (Is(node.op, kChaining) && Is(node.op, kPicking)) return true;
     if (node.op != ReduceKind::kSum && node.op != ReduceKind::kMean) return false;
-    // A mean must not wrap around.
+    if (IsComplex(type.dtype)) return false;
+    // A sum of wider integers may wrap around, and their mean must not.
     if (!IsFloat(type.dtype)) return ByteSize(type.dtype) <= 4;
-    // A long side that does not roll would use up the promised error alone.
-    return AccumulatorType(DType::kF32, node.attributes) != DType::kF64 &&
-           std::ranges::all_of(sides, [&](const Side& side) {
-             return side.size < Thresholds().rolling_width || Rolls(side);
-           });
+    // The values between the sides would be narrower than was asked for.
+    const DType between = ComputeType(type.dtype);
+    if (AccumulatorType(between, node.attributes) != between) return false;
+    return std::ranges::all_of(
+        sides, [&](const Side& side) { return side.size <= kMostTermsOfSide || Rolls(side); });
   }
 
-  // It counts for one result. The earlier sides have more results than the last.
+  // It compares the readings for one final result. An earlier side has more results than that.
   bool Pays(const Node& node) const {
     const Shape& windows = graph_[node.operands.front()].type.shape;
     const auto& [source, sides] = boxes_.at(node.operands.front());

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -15,13 +16,14 @@ constexpr unsigned kLeastKeyedGroups = 8;
 // The state is the best element and its index.
 class ArgReducer final : public Reducer {
  public:
-  ArgReducer(const Reduction& reduction, DType index_type, bool in_index_order)
+  ArgReducer(const Reduction& reduction, DType index_type, bool in_index_order, bool gives_extreme)
       : Reducer(TraitsFor(reduction, index_type)),
         element_dtype_(reduction.element_dtype),
         greatest_(reduction.kind == ReduceKind::kArgMax),
         last_(reduction.attributes.Get<bool>(Attr::kLast)),
         masked_(reduction.mask.has_value()),
-        in_index_order_(in_index_order) {}
+        in_index_order_(in_index_order),
+        signs_zero_(gives_extreme && IsFloat(reduction.element_dtype)) {}
 
   State Update(const State& narrow, const Item& item) const override {
     const Value best = narrow[0];
@@ -29,14 +31,16 @@ class ArgReducer final : public Reducer {
     if (!in_index_order_) return Merge(narrow, {x, *item.index});
     if (last_) {
       const Value take = ~Beats(best, x);
-      return {Select(take, x, best), Select(take, *item.index, narrow[1])};
+      return {Signed(Signed(Select(take, x, best), x), best), Select(take, *item.index, narrow[1])};
     }
     // The next step then waits for one instruction, and not for the comparisons.
     Value better = greatest_ ? Max(x, best) : Min(x, best);
-    if (IsFloat(x.dtype())) better = Select(IsNan(x), maths::kNan, better);
+    // No element changes the sign of this NaN.
+    if (IsFloat(x.dtype()))
+      better = Select(IsNan(x), greatest_ ? maths::kNan : -maths::kNan, better);
     Value take = IsFloat(x.dtype()) ? Ne(maths::Bits(better), maths::Bits(best)) : Ne(better, best);
     if (masked_) take = take | Eq(narrow[1], kNoIndex);
-    return {better, Select(take, *item.index, narrow[1])};
+    return {Signed(better, x), Select(take, *item.index, narrow[1])};
   }
 
   State Widen(const State& narrow, Value origin) const override {
@@ -47,7 +51,7 @@ class ArgReducer final : public Reducer {
   State Merge(const State& a, const State& b) const override {
     const Value wins_tie = WinsTie(b[1], a[1], last_);
     const Value take = Beats(b[0], a[0]) | (wins_tie & ~Beats(a[0], b[0]));
-    return {Select(take, b[0], a[0]), Select(take, b[1], a[1])};
+    return {Signed(Signed(Select(take, b[0], a[0]), a[0]), b[0]), Select(take, b[1], a[1])};
   }
 
   // Each merge would wait for several comparisons in a row. A maximum of keys takes one.
@@ -58,9 +62,13 @@ class ArgReducer final : public Reducer {
     if (!has_keys || groups < kLeastKeyedGroups || !std::has_single_bit(groups))
       return Reducer::Fold(std::move(state), lanes);
     Value key = KeyOf(state[0], state[1]);
-    for (int half = key.lanes() / 2; half >= lanes; half /= 2)
+    Value signs = state[0];
+    for (int half = key.lanes() / 2; half >= lanes; half /= 2) {
       key = Max(Slice(key, 0, half), Slice(key, half, half));
-    return StateOf(key, state[0].dtype());
+      signs = Signed(Slice(signs, 0, half), Slice(signs, half, half));
+    }
+    const State folded = StateOf(key, state[0].dtype());
+    return {Signed(folded[0], signs), folded[1]};
   }
 
   // With no mask, no index means that every element equals the identity.
@@ -85,13 +93,16 @@ class ArgReducer final : public Reducer {
 
   Value Beats(Value a, Value b) const { return merges::Beats(a, b, greatest_); }
 
-  // An i64 that is greater for the state that wins a merge. From the top, it holds the element's
-  // rank in 32 bits, the index's in 31, and the element's sign, which a zero's rank leaves out.
+  // The index goes to the first or last of equal zeros, but an extreme puts -0 below 0.
+  Value Signed(Value best, Value other) const {
+    return signs_zero_ ? WithSignOfExtreme(best, other, greatest_) : best;
+  }
+
+  // An i64 that is greater for the state that wins a merge: the element's rank, and below it the
+  // index's.
   Value KeyOf(Value element, Value index) const {
     const Value place = Bitcast(last_ ? index + 1 : ~index, DType::kU32);
-    const Value sign = Bitcast(element, DType::kU32) >> 31;
-    return (Convert(RankOf(element), DType::kI64) << 32) |
-           Convert((place << 1) | sign, DType::kI64);
+    return (Convert(RankOf(element), DType::kI64) << 32) | Convert(place, DType::kI64);
   }
 
   // A NaN's is the greatest, which has the bits of a NaN.
@@ -102,13 +113,15 @@ class ArgReducer final : public Reducer {
     return Select(IsNan(element), INT32_MAX, Select(greatest_ ? bits < 0 : bits >= 0, -size, size));
   }
 
+  // A zero gets the sign that loses.
   State StateOf(Value key, DType dtype) const {
-    const Value low = Convert(key, DType::kU32);
     const Value rank = Convert(key >> 32, DType::kI32);
-    const Value place = Bitcast(low >> 1, DType::kI32);
-    const Value index = last_ ? place - 1 : Select(Eq(place, 0), kNoIndex, place ^ INT32_MAX);
+    const Value place = Convert(key, DType::kI32);
+    const Value index = last_ ? place - 1 : ~place;
     if (!IsFloat(dtype)) return {greatest_ ? rank : ~rank, index};
-    return {maths::FromBits(Bitcast(Max(rank, -rank), DType::kU32) | (low << 31)), index};
+    const Value is_negative = greatest_ ? rank <= 0 : rank > 0;
+    return {Bitcast(Select(is_negative, Max(rank, -rank) | INT32_MIN, Max(rank, -rank)), dtype),
+            index};
   }
 
   DType element_dtype_;
@@ -116,6 +129,8 @@ class ArgReducer final : public Reducer {
   bool last_;
   bool masked_;
   bool in_index_order_;
+  // Whether the best element stands for a float maximum or minimum.
+  bool signs_zero_;
 };
 
 }  // namespace
@@ -126,8 +141,12 @@ std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel
   const bool in_index_order = axes.size() == 1 || reduction.index == kernel.FlatIndex(axes);
   const bool has_short_indices =
       axes.size() == 1 || reduction.count.constant().value_or(INT64_MAX) <= INT32_MAX;
+  const bool gives_extreme = std::ranges::any_of(kernel.exprs, [&](const Expr& expr) {
+    return expr.kind == Expr::Kind::kResult && expr.result == kBestElement &&
+           kernel.reductions[expr.target] == reduction;
+  });
   return std::make_unique<ArgReducer>(reduction, has_short_indices ? DType::kI32 : DType::kI64,
-                                      in_index_order);
+                                      in_index_order, gives_extreme);
 }
 
 DType DTypeBesideIndex(DType element) {

@@ -38,6 +38,10 @@ Scalar Extreme(DType dtype, bool highest);
 // Rounds an f64 or i64 result to the reduction's dtype, by way of `accumulator` if that is f32.
 Element RoundResult(const loops::Values& parts, DType accumulator, DType dtype);
 
+// A maximum is negative only if all elements are, and a minimum if any is. That puts -0 below 0,
+// so that their order makes no difference.
+loops::Value WithSignOfExtreme(loops::Value extreme, loops::Value element, bool greatest);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_REDUCERS_KINDS_H_

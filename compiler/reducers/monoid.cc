@@ -58,16 +58,6 @@ class MonoidReducer final : public Reducer {
   DType result_;
 };
 
-// A maximum is negative only if all elements are, and a minimum if any is. That puts -0 below 0,
-// so that their order makes no difference.
-Value WithSignOfExtreme(Value extreme, Value element, bool greatest) {
-  const DType bits = *FindDType(DTypeKind::kSigned, ByteSize(extreme.dtype()));
-  const Value sign = extreme.builder().Constant(bits, Extreme(bits, /*highest=*/false));
-  const Value own = Bitcast(extreme, bits);
-  const Value other = Bitcast(element, bits);
-  return Bitcast(greatest ? own & (other | ~sign) : own | (other & sign), extreme.dtype());
-}
-
 // Whether the expression has users, and each is the first of these ops and feeds only the rest.
 bool FeedsOnly(const Kernel& kernel, ExprId id, absl::Span<const ElementOp> ops) {
   if (ops.empty()) return true;
@@ -169,6 +159,14 @@ Monoid MonoidOf(const Kernel& kernel, int id) {
 }
 
 }  // namespace
+
+Value WithSignOfExtreme(Value extreme, Value element, bool greatest) {
+  const DType bits = *FindDType(DTypeKind::kSigned, ByteSize(extreme.dtype()));
+  const Value sign = extreme.builder().Constant(bits, Extreme(bits, /*highest=*/false));
+  const Value own = Bitcast(extreme, bits);
+  const Value other = Bitcast(element, bits);
+  return Bitcast(greatest ? own & (other | ~sign) : own | (other & sign), extreme.dtype());
+}
 
 std::unique_ptr<Reducer> MakeMonoidReducer(const Kernel& kernel, int id) {
   return std::make_unique<MonoidReducer>(MonoidOf(kernel, id), kernel.reductions[id].dtype);

@@ -218,6 +218,28 @@ TEST_P(Promises, ExtremesPutMinusZeroBelowZeroWhereverItStands) {
   }
 }
 
+TEST_P(Promises, ExtremesBesideTheirIndicesPutMinusZeroBelowZeroToo) {
+  for (const std::string nodes : {"f32[n]; i = argmax(x); j = argmin(x)",
+                                  "f32[n]; i = argmax(x) last=true; j = argmin(x) last=true",
+                                  "f64[n]; i = argmax(x); j = argmin(x)"}) {
+    const auto program =
+        Load(ParseGraph("x = " + nodes + "; a = reduce_max(x); b = reduce_min(x); return a b i j")
+                 .value());
+    const int64_t index = nodes.ends_with("true") ? 299 : 0;
+    for (const double usual : {0.0, -0.0}) {
+      for (const int64_t place : {0, 1, 64, 299}) {
+        const Tensor x = Tensor::CopyOf(ParseTensor(nodes.substr(0, 3) + "[300]{0}")).value();
+        for (int64_t i = 0; i < x.size(); ++i) x.Set(i, i == place ? -usual : usual);
+        const Tensors found = Outputs(program, {x});
+        EXPECT_FALSE(std::signbit(ToDouble(found.at(0).Get(0)))) << nodes << " at " << place;
+        EXPECT_TRUE(std::signbit(ToDouble(found.at(1).Get(0)))) << nodes << " at " << place;
+        EXPECT_EQ(found.at(2).Get(0), Scalar(index)) << nodes << " at " << place;
+        EXPECT_EQ(found.at(3).Get(0), Scalar(index)) << nodes << " at " << place;
+      }
+    }
+  }
+}
+
 TEST_P(Promises, GradientOfOneRepeatedIndexIsAccurate) {
   constexpr int64_t kRepeats = 500000;
   const Graph graph =

@@ -55,10 +55,11 @@ TEST(Boxes, StayWholeWhereThatIsQuickerOrMoreExact) {
         "x = f32[n,70]; y = pool(x) sizes=[7,7] steps=[7,7]",
         "x = f32[n,7,7]; y = pool(x) sizes=[7,7]",
         "x = f32[n,700]; y = pool(x) sizes=[60,60] steps=[2,2] reduction=sum",
-        "x = i64[n,70]; w = window(x) sizes=[9,9]; y = reduce_mean(w) axes=[2,3]",
-        "x = f32[n,70]; k = f32[9,9]; w = window(x) sizes=[9,9]; p = mul(w, k); y = reduce_sum(p) "
-        "axes=[2,3]"})
+        "x = i64[n,70]; w = window(x) sizes=[9,9]; y = reduce_mean(w) axes=[2,3]"})
     EXPECT_FALSE(IsSeparated(text)) << text;
+  EXPECT_FALSE(
+      IsSeparated("x = f32[n,70]; k = f32[9,9]; w = window(x) sizes=[9,9]; p = mul(w, k); y = "
+                  "reduce_sum(p) axes=[2,3]"));
 }
 
 TEST(RollingWindows, TakeAllOtherAxesAsOne) {
