@@ -163,8 +163,8 @@ TEST(RemainderTest, IsExactAtAndBesideMultiples) {
     Column expected = {dtype};
     for (const Float divisor : {Float(0.1), Float(-6.2831853), Float(3), 7 * Limits::denorm_min(),
                                 Limits::max() / 1000}) {
-      for (double times = 1; times < 1e18; times = std::ceil(times * 1.1)) {
-        const auto multiple = static_cast<Float>(times * divisor);
+      for (int64_t times = 1; times < int64_t{1} << 60; times += (times + 9) / 10) {
+        const auto multiple = static_cast<Float>(static_cast<double>(times) * divisor);
         for (const Float own :
              {multiple, -std::nextafter(multiple, zero), std::nextafter(multiple, 2 * multiple)}) {
           x.Append(double{own});
