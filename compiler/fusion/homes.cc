@@ -255,11 +255,15 @@ class HomeChooser {
     if (CrossesOrders(node)) Anchor(id);
   }
 
+  // A gather along the contiguous axis loads each lane on its own.
+  bool GathersLanes(const Node& node) const {
+    return node.op == OpKind::kGather &&
+           node.attributes.Get<int64_t>(Attr::kAxis) == ContiguousAxis(node.operands.front());
+  }
+
   Cone ConeOf(const Node& node) const {
     Cone cone = smelt::ConeOf(graph_, node, cones_);
-    if (node.op == OpKind::kGather &&
-        node.attributes.Get<int64_t>(Attr::kAxis) == ContiguousAxis(node.operands.front()))
-      cone.cost += tuning::kScatteredLoadCost;
+    if (GathersLanes(node)) cone.cost += tuning::kScatteredLoadCost;
     return cone;
   }
 
@@ -443,10 +447,9 @@ class HomeChooser {
            !IsScalarWork(operand) && ElementCount(shape) != ElementCount(node.type.shape);
   }
 
-  // A gather along the contiguous axis loads lane by lane, once for each load below it.
+  // Each load below such a gather would go lane by lane too.
   bool GathersEachLoad(const Node& node, NodeId operand) const {
-    if (node.op != OpKind::kGather || cones_[operand].load_cost <= 1 || !IsLargeOnCpu(operand) ||
-        node.attributes.Get<int64_t>(Attr::kAxis) != ContiguousAxis(operand))
+    if (!GathersLanes(node) || cones_[operand].load_cost <= 1 || !IsLargeOnCpu(operand))
       return false;
     return guess_(ElementCount(node.type.shape)) * cones_[operand].load_cost >
            guess_(ElementCount(graph_[operand].type.shape)) * tuning::kMostGatheredLoads;

@@ -81,13 +81,15 @@ BoxesByNode FindBoxes(const Graph& graph) {
 
 class WindowSeparator {
  public:
-  WindowSeparator(const Graph& graph, BoxesByNode boxes, const Thresholds& thresholds)
-      : graph_(graph), boxes_(std::move(boxes)), thresholds_(thresholds), rewriter_(graph) {}
+  WindowSeparator(const Graph& graph, const Thresholds& thresholds)
+      : graph_(graph), boxes_(FindBoxes(graph)), thresholds_(thresholds), rewriter_(graph) {}
+
+  bool Separates(const Node& node) const { return IsSeparable(node) && Pays(node); }
 
   absl::StatusOr<Graph> Run() && {
     return rewriter_.Run([&](NodeId id, const NodeRefs& operands) {
       const Node& node = graph_[id];
-      if (IsSeparable(node) && Pays(node)) return Separated(node);
+      if (Separates(node)) return Separated(node);
       if (boxes_.contains(id)) sources_.emplace(id, SourceOf(node, operands));
       return rewriter_.Copy(operands);
     });
@@ -184,9 +186,11 @@ class WindowSeparator {
 }  // namespace
 
 absl::StatusOr<Graph> SeparateWindows(Graph graph, const Thresholds& thresholds) {
-  BoxesByNode boxes = FindBoxes(graph);
-  if (boxes.empty()) return graph;
-  return WindowSeparator(graph, std::move(boxes), thresholds).Run();
+  WindowSeparator separator(graph, thresholds);
+  if (std::ranges::none_of(graph.nodes,
+                           [&](const Node& node) { return separator.Separates(node); }))
+    return graph;
+  return std::move(separator).Run();
 }
 
 }  // namespace smelt

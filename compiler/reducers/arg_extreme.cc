@@ -11,6 +11,7 @@ namespace {
 
 using loops::Value;
 
+// Fewer merges would not repay making the keys.
 constexpr unsigned kLeastKeyedGroups = 8;
 
 // The state is the best element and its index.
@@ -120,8 +121,8 @@ class ArgReducer final : public Reducer {
     const Value index = last_ ? place - 1 : ~place;
     if (!IsFloat(dtype)) return {greatest_ ? rank : ~rank, index};
     const Value is_negative = greatest_ ? rank <= 0 : rank > 0;
-    return {Bitcast(Select(is_negative, Max(rank, -rank) | INT32_MIN, Max(rank, -rank)), dtype),
-            index};
+    const Value size = Max(rank, -rank);
+    return {Bitcast(Select(is_negative, size | INT32_MIN, size), dtype), index};
   }
 
   DType element_dtype_;
