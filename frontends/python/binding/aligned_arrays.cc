@@ -9,34 +9,35 @@
 #include <cstdint>
 #include <cstring>
 
+#include "frontends/python/binding/spare_blocks.h"
+
 namespace smelt::python {
 namespace {
 
 constexpr size_t kLine = 64;
 
-// It stands just before the elements, in a larger block from NumPy's own allocator. That one knows
-// when to ask for huge pages.
-struct Header {
-  void* block;
-  size_t bytes;
-};
-constexpr size_t kSpareBytes = sizeof(Header) + kLine;
+// An array's elements lie in a larger block, whose description stands just before them.
+constexpr size_t kMargin = sizeof(Block) + kLine;
 
-const PyDataMemAllocator& Underlying(void* context) {
-  return static_cast<PyDataMem_Handler*>(context)->allocator;
-}
+Block& BlockOf(void* data) { return static_cast<Block*>(data)[-1]; }
 
-void* AlignedWithin(void* block, size_t bytes) {
-  if (block == nullptr) return nullptr;
-  auto* data = static_cast<std::byte*>(block) + sizeof(Header);
+// It knows when to ask for huge pages.
+const PyDataMemAllocator* numpy_allocator = nullptr;
+
+// The GIL guards them.
+constinit SpareBlocks spare_blocks([](const Block& block) {
+  numpy_allocator->free(numpy_allocator->ctx, block.memory, block.bytes);
+});
+
+void* Allocate(void* /*context*/, size_t bytes) {
+  Block block = {spare_blocks.Take(bytes + kMargin), bytes + kMargin};
+  if (block.memory == nullptr)
+    block.memory = numpy_allocator->malloc(numpy_allocator->ctx, block.bytes);
+  if (block.memory == nullptr) return nullptr;
+  auto* data = static_cast<std::byte*>(block.memory) + sizeof(Block);
   data += (kLine - (reinterpret_cast<uintptr_t>(data) % kLine)) % kLine;
-  reinterpret_cast<Header*>(data)[-1] = {block, bytes};
+  BlockOf(data) = block;
   return data;
-}
-
-void* Allocate(void* context, size_t bytes) {
-  const PyDataMemAllocator& numpy = Underlying(context);
-  return AlignedWithin(numpy.malloc(numpy.ctx, bytes + kSpareBytes), bytes);
 }
 
 void* AllocateZeros(void* context, size_t count, size_t size) {
@@ -44,17 +45,15 @@ void* AllocateZeros(void* context, size_t count, size_t size) {
   return data != nullptr ? std::memset(data, 0, count * size) : nullptr;
 }
 
-void Free(void* context, void* data, size_t /*bytes*/) {
-  if (data == nullptr) return;
-  const Header header = static_cast<Header*>(data)[-1];
-  const PyDataMemAllocator& numpy = Underlying(context);
-  numpy.free(numpy.ctx, header.block, header.bytes + kSpareBytes);
+void Free(void* /*context*/, void* data, size_t /*bytes*/) {
+  // A copy, because it lies in the memory that may be freed.
+  if (data != nullptr) spare_blocks.Drop(Block(BlockOf(data)));
 }
 
 void* Reallocate(void* context, void* data, size_t bytes) {
   void* moved = Allocate(context, bytes);
   if (moved == nullptr || data == nullptr) return moved;
-  std::memcpy(moved, data, std::min(bytes, static_cast<Header*>(data)[-1].bytes));
+  std::memcpy(moved, data, std::min(bytes, BlockOf(data).bytes - kMargin));
   Free(context, data, 0);
   return moved;
 }
@@ -63,10 +62,11 @@ void* Reallocate(void* context, void* data, size_t bytes) {
 PyObject* MakeHandler() {
   if (PyArray_ImportNumPyAPI() < 0) throw nanobind::python_error();
   constexpr const char* kCapsuleName = "mem_handler";
-  static PyDataMem_Handler handler = {"smelt_aligned",
-                                      1,
-                                      {PyCapsule_GetPointer(PyDataMem_DefaultHandler, kCapsuleName),
-                                       Allocate, AllocateZeros, Reallocate, Free}};
+  numpy_allocator =
+      &static_cast<PyDataMem_Handler*>(PyCapsule_GetPointer(PyDataMem_DefaultHandler, kCapsuleName))
+           ->allocator;
+  static PyDataMem_Handler handler = {
+      "smelt_aligned", 1, {nullptr, Allocate, AllocateZeros, Reallocate, Free}};
   return nanobind::capsule(&handler, kCapsuleName).release().ptr();
 }
 
@@ -81,5 +81,7 @@ AlignedArrays::AlignedArrays() {
 }
 
 AlignedArrays::~AlignedArrays() { Py_XDECREF(PyDataMem_SetHandler(previous_.ptr())); }
+
+void FreeSpareMemory() { spare_blocks.Clear(); }
 
 }  // namespace smelt::python

@@ -18,6 +18,9 @@ class AlignedArrays {
   nanobind::object previous_;
 };
 
+// That of large arrays which were made so, and dropped. See spare_blocks.h.
+void FreeSpareMemory();
+
 }  // namespace smelt::python
 
 #endif  // SMELT_FRONTENDS_PYTHON_BINDING_ALIGNED_ARRAYS_H_

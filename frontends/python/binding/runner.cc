@@ -71,6 +71,8 @@ Runner::Runner(smelt_program* program, int64_t threads, int32_t gpu)
   for (const smelt_port& port : outputs_) output_dtypes_.append(PortTuple(port)[1]);
 }
 
+Runner::~Runner() { FreeSpareMemory(); }
+
 std::optional<int32_t> Runner::gpu() const {
   return smelt_program_device(program()) == SMELT_DEVICE_CUDA ? std::optional(gpu_) : std::nullopt;
 }

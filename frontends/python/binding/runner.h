@@ -20,6 +20,9 @@ class Runner {
  public:
   // Takes ownership.
   Runner(smelt_program* program, int64_t threads, int32_t gpu);
+  ~Runner();
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
 
   const smelt_program* program() const { return program_.get(); }
   const std::vector<smelt_port>& inputs() const { return inputs_; }

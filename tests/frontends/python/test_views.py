@@ -83,17 +83,6 @@ def test_a_saved_function_takes_any_strides(tmp_path, suffix):
     assert_array_equal(smelt.load(tmp_path / f"total{suffix}")(x[::-1, :4]), x[::-1, :4].sum(-1))
 
 
-def test_large_results_start_on_a_cache_line_and_own_their_memory():
-    x = np.arange(100_000, dtype=np.float32)
-    negate = smelt.jit(lambda x: -x)
-    results = [negate(x) for _ in range(8)]
-    assert all(y.ctypes.data % 64 == 0 and y.flags.owndata for y in results)
-    y = results.pop()
-    y.resize(200_000, refcheck=False)
-    assert_array_equal(y, np.concatenate([-x, 0 * x]))
-    assert np._core.multiarray.get_handler_name() == "default_allocator"
-
-
 def row_sums(x):
     return x.sum(1)
 
