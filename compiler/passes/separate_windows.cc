@@ -22,20 +22,20 @@ constexpr size_t kMostSides = 4;
 constexpr int64_t kMostTermsOfSide = 23;
 
 // A window along one axis.
-struct Side {
+struct BoxSide {
   int64_t axis;
   int64_t size;
   int64_t step;
   int64_t dilation;
 
-  bool operator==(const Side&) const = default;
+  bool operator==(const BoxSide&) const = default;
 };
 
 // A value that holds the windows of some *source*. Elementwise work on windows counts as windows of
 // that work.
 struct Boxes {
   Shape source;
-  std::vector<Side> sides;
+  std::vector<BoxSide> sides;
 
   bool operator==(const Boxes&) const = default;
 };
@@ -104,7 +104,7 @@ class WindowSeparator {
     return node.op == OpKind::kWindow ? operands.front() : rewriter_.Copy(operands);
   }
 
-  bool Rolls(const Side& side) const {
+  bool Rolls(const BoxSide& side) const {
     return side.size >= thresholds_.rolling_width && side.step == side.dilation;
   }
 
@@ -126,7 +126,7 @@ class WindowSeparator {
     const DType between = ComputeType(type.dtype);
     if (AccumulatorType(between, node.attributes) != between) return false;
     return std::ranges::all_of(
-        sides, [&](const Side& side) { return side.size <= kMostTermsOfSide || Rolls(side); });
+        sides, [&](const BoxSide& side) { return side.size <= kMostTermsOfSide || Rolls(side); });
   }
 
   // It compares the readings for one final result. An earlier side has more results than that.
@@ -136,7 +136,7 @@ class WindowSeparator {
     double whole = 1;
     double separate = 0;
     double results = 1;
-    for (const Side& side : std::views::reverse(sides)) {
+    for (const BoxSide& side : std::views::reverse(sides)) {
       whole *= static_cast<double>(side.size);
       separate +=
           results * static_cast<double>((Rolls(side) ? thresholds_.rolling_width : side.size) +
@@ -150,7 +150,7 @@ class WindowSeparator {
   }
 
   NodeRef Separated(const Node& node) {
-    const std::vector<Side>& sides = boxes_.at(node.operands.front()).sides;
+    const std::vector<BoxSide>& sides = boxes_.at(node.operands.front()).sides;
     const Shape& windows = graph_[node.operands.front()].type.shape;
     const Dim count = ElementCount(SizesOf(windows, node.attributes.Get<Axes>(Attr::kAxes)));
     const bool adds = !Is(node.op, kPicking);
@@ -158,7 +158,7 @@ class WindowSeparator {
     const bool fits_32_bits = adds && !IsFloat(x.dtype()) && ByteSize(x.dtype()) <= 2 &&
                               count.constant() <= kMostShortTerms;
     if (adds) x = formula::Widen(x);
-    for (const Side& side : sides) {
+    for (const BoxSide& side : sides) {
       const NodeRef lines = rewriter_.Add(OpKind::kWindow, {x},
                                           {{Attr::kAxes, Axes{side.axis}},
                                            {Attr::kSizes, Shape{side.size}},

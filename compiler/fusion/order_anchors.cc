@@ -1,0 +1,114 @@
+#include "compiler/fusion/order_anchors.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/machine.h"
+
+namespace smelt {
+namespace {
+
+// Those of a tensor whose lines along `axis` lie one after another.
+std::vector<Dim> StridesWithAxisLast(TensorType type, int64_t axis) {
+  std::rotate(type.shape.begin() + axis, type.shape.begin() + axis + 1, type.shape.end());
+  std::vector<Dim> strides = DenseStrides(type, Layout::kRowMajor);
+  std::rotate(strides.begin() + axis, strides.end() - 1, strides.end());
+  return strides;
+}
+
+// A reduction of windows along the contiguous axis would store each lane on its own, unless it
+// has strips. It has none if it rolls, or if its results' rows do not fill a vector.
+void CopyWindowedLines(Placement& placement, NodeId id, bool has_weights = false) {
+  const Graph& graph = placement.graph;
+  const Node& node = graph[id];
+  if (placement.homes.of_node[id]) return;
+  if (node.op.kind() == OpKind::kElementwise) {
+    const auto is_whole = [&](NodeId operand) {
+      return graph[operand].type.shape == node.type.shape;
+    };
+    has_weights |= std::ranges::any_of(node.operands, [&](NodeId operand) {
+      return !is_whole(operand) && !placement.IsScalarWork(operand);
+    });
+    for (const NodeId operand : DataOperands(node)) {
+      if (is_whole(operand)) CopyWindowedLines(placement, operand, has_weights);
+    }
+  }
+  if (node.op != OpKind::kWindow) return;
+  const NodeId lines = node.operands.front();
+  const Shape& shape = graph[lines].type.shape;
+  const int64_t along = placement.ContiguousAxis(lines);
+  const Attributes& own = node.attributes;
+  const bool slides_along = own.Get<Axes>(Attr::kAxes) == Axes{along} &&
+                            own.Get<Axes>(Attr::kSteps) == own.Get<Axes>(Attr::kDilations);
+  if (!slides_along || along + 1 == std::ssize(shape) || shape.back() == 1) return;
+  const bool rolls = !has_weights && placement.guess(node.type.shape.back()) >=
+                                         placement.target.machine.thresholds.rolling_width;
+  if (!rolls && placement.guess(shape.back()) >= tuning::kWideSide) return;
+  if (graph[lines].op == OpKind::kInput) return placement.CopyInput(lines);
+  placement.Anchor(lines);
+}
+
+// Whether two operands of the node lie in different orders, each with more runs of memory than a
+// reduction weaves or transposes.
+bool CrossesOrders(const Placement& placement, const Node& node) {
+  std::optional<int64_t> first;
+  const auto is_wide = [&](int64_t axis) {
+    return placement.guess(node.type.shape[axis]) > tuning::kWideSide;
+  };
+  return std::ranges::any_of(node.operands, [&](NodeId operand) {
+    if (placement.graph[operand].type.shape != node.type.shape) return false;
+    const std::optional<int64_t> own = placement.KnownContiguousAxis(operand);
+    if (!first) first = own;
+    return own && own != first && is_wide(*own) && is_wide(*first);
+  });
+}
+
+// A reduction has no strips, and would gather one of two such operands element by element.
+void AnchorCrossings(Placement& placement, NodeId id) {
+  const Graph& graph = placement.graph;
+  const Node& node = graph[id];
+  if (placement.homes.of_node[id] || node.op.kind() != OpKind::kElementwise) return;
+  for (const NodeId operand : DataOperands(node)) {
+    if (graph[operand].type.shape == node.type.shape) AnchorCrossings(placement, operand);
+  }
+  placement.RenewCone(id);
+  if (CrossesOrders(placement, node)) placement.Anchor(id);
+}
+
+}  // namespace
+
+void AnchorBelowReduction(Placement& placement, NodeId operand) {
+  if (!placement.IsLargeOnCpu(operand)) return;
+  AnchorCrossings(placement, operand);
+  CopyWindowedLines(placement, operand);
+}
+
+void PlaceSorted(Placement& placement, NodeId id) {
+  const Graph& graph = placement.graph;
+  placement.Rehouse(
+      id, StridesWithAxisLast(graph[id].type, graph[id].attributes.Get<int64_t>(Attr::kAxis)));
+}
+
+// A copy also turns each true bool into 1.
+void PlaceUnsorted(Placement& placement, NodeId sort) {
+  const Graph& graph = placement.graph;
+  const NodeId id = graph[sort].operands.front();
+  std::vector<Dim> strides =
+      StridesWithAxisLast(graph[id].type, graph[sort].attributes.Get<int64_t>(Attr::kAxis));
+  const bool is_ready = placement.LiesAs(id, strides) && graph[id].type.dtype != DType::kBool;
+  placement.homes.unsorted[sort] = {is_ready ? placement.homes.of_node[id]->buffer
+                                             : placement.AddBuffer(Buffer::Kind::kTemporary, 0, id),
+                                    std::move(strides)};
+}
+
+void PlaceScanIfTransposed(Placement& placement, NodeId id) {
+  const Graph& graph = placement.graph;
+  const TensorType& type = graph[id].type;
+  const int64_t source = placement.ContiguousAxis(graph[id].operands.front());
+  const int64_t own = placement.ContiguousAxis(id);
+  if (placement.IsLargeOnCpu(id) && source != own && type.shape[own] != 1 &&
+      placement.guess(type.shape[source]) >= tuning::kHalfSide)
+    placement.Rehouse(id, StridesWithAxisLast(type, source));
+}
+
+}  // namespace smelt

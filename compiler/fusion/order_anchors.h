@@ -1,0 +1,23 @@
+// The anchors that are there for the order in which elements lie in memory.
+
+#ifndef SMELT_COMPILER_FUSION_ORDER_ANCHORS_H_
+#define SMELT_COMPILER_FUSION_ORDER_ANCHORS_H_
+
+#include "compiler/fusion/placement.h"
+
+namespace smelt {
+
+// Stores the parts of a reduction's operand that it would read against their order.
+void AnchorBelowReduction(Placement& placement, NodeId operand);
+
+// The runtime sorts lines that lie one after another. These place a sort's result and its operand.
+void PlaceSorted(Placement& placement, NodeId id);
+void PlaceUnsorted(Placement& placement, NodeId sort);
+
+// For a scan whose results a user stores row-major. A scan has no strips. So it keeps the order of
+// its operand's memory, and that user transposes.
+void PlaceScanIfTransposed(Placement& placement, NodeId id);
+
+}  // namespace smelt
+
+#endif  // SMELT_COMPILER_FUSION_ORDER_ANCHORS_H_
