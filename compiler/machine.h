@@ -178,6 +178,10 @@ inline constexpr double kLongReduction = 256;
 inline constexpr double kMaxColumns = 1 << 16;
 // A join may raise the estimated cycles by this factor, since a later one may make up for it.
 inline constexpr double kMostSlowdown = 1.2;
+// A join is weighed for the guess of each symbol, and for this size. The guess counts so many times
+// as much.
+inline constexpr int64_t kSmallSize = 6;
+inline constexpr double kOddsAgainstSmallSize = 4;
 // For one core: to start a kernel, and to move a byte through memory or the caches.
 inline constexpr double kCallCycles = 500;
 inline constexpr double kCyclesPerByte = 0.2;
@@ -200,6 +204,8 @@ inline constexpr int64_t kLeastShrunkSize = 16;
 // Symbolic rows up to the second length may have a variant that is tuned for the first.
 inline constexpr int64_t kTypicalShortRow = 12;
 inline constexpr int64_t kLongestShortRow = 72;
+// The same beside column reductions, which make that variant slower.
+inline constexpr int64_t kLongestShortRowBesideColumns = 24;
 // A symbolic innermost size has a variant for each value up to the first, in a graph of at most so
 // many nodes.
 inline constexpr int kLargestTinySize = 4;
@@ -314,6 +320,8 @@ inline constexpr double kTransposePerVector = 1;
 inline constexpr double kTransposePerLane = 0.25;
 // For each element and vector of strands that run in turn: a reset, an update and a merge.
 inline constexpr double kStrandInTurn = 2;
+// For each row of a step that a column's total takes. Set by the gradients of regressions.
+inline constexpr double kLaneInTurn = 1.25;
 // The core overlaps loops as short as this with one another, which hides their latency.
 inline constexpr double kOverlappedSteps = 16;
 inline constexpr int kMaxUnroll = 4;

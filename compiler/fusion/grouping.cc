@@ -1,6 +1,7 @@
 #include "compiler/fusion/grouping.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -190,11 +191,26 @@ class Grouper {
     if (const Verdict refusal = ReasonAgainst(kernel, guess_, target_)) return refusal;
     if (target_.device != Device::kCpu) return std::nullopt;
     const double apart = FewestCycles(a) + FewestCycles(b);
-    const double together = Cycles(joined);
+    const double together = Cycles(joined, guess_);
     if (together > tuning::kMostSlowdown * apart) return refusals::kSlower;
+    if (RisksMoreThanItGains(a, b, joined, kernel, apart / together)) return refusals::kRisky;
     // The join now goes ahead, and takes the vertex of `a`.
     cycles_[{dag_.Find(a.front().nest), joined.size()}] = std::min(apart, together);
     return std::nullopt;
+  }
+
+  // A symbol that has no typical size may turn out small.
+  bool RisksMoreThanItGains(const Group& a, const Group& b, const Group& joined,
+                            const Kernel& kernel, double gain) {
+    if (gain < 1 && LacksVariantsForGuesses(kernel, guess_)) return true;
+    const double most_loss =
+        tuning::kMostSlowdown * std::pow(std::max(gain, 1.0), tuning::kOddsAgainstSmallSize);
+    return std::ranges::any_of(guess_.GuessedSymbols(kernel.extents), [&](const Dim& symbol) {
+      const SizeGuess small = guess_.With(symbol, tuning::kSmallSize)
+                                  .Assuming(symbol, tuning::kSmallSize, tuning::kLongestShortRow);
+      return Cycles(joined, small) >
+             most_loss * (Cycles(Alone(a), small) + Cycles(Alone(b), small));
+    });
   }
 
   std::optional<LineForm> FormOf(const Group& group) const {
@@ -218,18 +234,21 @@ class Grouper {
     return LineFormOf(kernel, target_) == form && !IsTooLarge(kernel);
   }
 
-  double Cycles(const Group& group) const {
+  double Cycles(const Group& group, const SizeGuess& guess) const {
     const auto must_store = [&](int buffer) { return !IsKeptWithin(group, buffer); };
-    return CyclesOfBestSchedule(Arrange(nests_, group, target_.device, must_store), buffers_,
-                                guess_, target_.machine.thresholds);
+    return CyclesOfBestSchedule(Arrange(nests_, group, target_.device, must_store), buffers_, guess,
+                                target_.machine.thresholds);
   }
 
-  // As the group runs if it joins no other, which is never as a column reduction, or as its parts
-  // did if that was quicker. So the slowdowns of several joins do not multiply.
+  // As it runs if it joins no other, which is never as a column reduction.
+  const Group& Alone(const Group& group) { return groups_[dag_.Find(group.front().nest)]; }
+
+  // Alone, or as its parts ran if that was quicker. So the slowdowns of several joins do not
+  // multiply.
   double FewestCycles(const Group& group) {
     const int vertex = dag_.Find(group.front().nest);
     const auto [known, is_new] = cycles_.try_emplace({vertex, groups_[vertex].size()});
-    if (is_new) known->second = Cycles(groups_[vertex]);
+    if (is_new) known->second = Cycles(Alone(group), guess_);
     return known->second;
   }
 

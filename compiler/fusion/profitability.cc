@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "compiler/gpu/machine.h"
 #include "compiler/machine.h"
@@ -215,6 +216,14 @@ bool IsSmall(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thr
   return std::ranges::all_of(kernel.extents, &Dim::is_constant) &&
          guess(kernel.PointCount(kernel.root().axes)) * WorkBelow(kernel, kRoot, guess) <=
              thresholds.small_kernel;
+}
+
+bool LacksVariantsForGuesses(const Kernel& kernel, const SizeGuess& guess) {
+  const auto is_guessed = [&](const Stage& stage) {
+    return !guess.GuessedSymbols({kernel.PointCount(stage.axes)}).empty();
+  };
+  return (HasNestedSweep(kernel) || kernel.HasColumnReductions()) &&
+         std::ranges::any_of(kernel.stages | std::views::drop(1), is_guessed);
 }
 
 std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess,

@@ -20,6 +20,10 @@ bool IsTooLarge(const Kernel& kernel);
 // Whether the kernel is sure to be so small that no order of its work matters.
 bool IsSmall(const Kernel& kernel, const SizeGuess& guess, const Thresholds& thresholds);
 
+// Whether a size within its rows is only guessed, and its variants cover other sizes less well than
+// those of plain rows do.
+bool LacksVariantsForGuesses(const Kernel& kernel, const SizeGuess& guess);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_FUSION_PROFITABILITY_H_

@@ -77,7 +77,10 @@ std::vector<Dim> SizesThatMayBeTiny(const Graph& graph) {
 
 SizeGuess::SizeGuess(const Graph& graph) : tiny_(SizesThatMayBeTiny(graph)) {
   auto likely = std::make_shared<SymbolValues>();
-  for (const auto& [symbol, size] : graph.typical_sizes) likely->Set(symbol, size);
+  for (const auto& [symbol, size] : graph.typical_sizes) {
+    likely->Set(symbol, size);
+    given_.push_back(Dim::Symbol(symbol));
+  }
   GuessLongAxes(graph, *likely);
   for (int input = 0; input < std::ssize(graph.inputs); ++input) {
     if (graph.inputs[input].layout == Layout::kStrided) GuessStrides(graph, input, *likely);
@@ -114,6 +117,18 @@ SizeGuess SizeGuess::Assuming(const Dim& size, int64_t likely, int64_t most) con
   SizeGuess guess = *this;
   guess.assumptions_.insert(guess.assumptions_.begin(), {size, likely, most});
   return guess;
+}
+
+std::vector<Dim> SizeGuess::GuessedSymbols(absl::Span<const Dim> sizes) const {
+  std::vector<Dim> symbols;
+  for (const Dim& size : sizes) {
+    for (const std::string& name : size.Symbols()) {
+      const Dim symbol = Dim::Symbol(name);
+      if (std::ranges::count(given_, symbol) + std::ranges::count(symbols, symbol) == 0)
+        symbols.push_back(symbol);
+    }
+  }
+  return symbols;
 }
 
 double SizeGuess::operator()(const Dim& dim) const {

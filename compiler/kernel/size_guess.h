@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "compiler/kernel/kernel.h"
 #include "ir/graph.h"
 
@@ -30,6 +31,9 @@ class SizeGuess {
   // Whether it is the symbolic innermost size of an input, and may well turn out to be 1 to 4.
   bool MayBeTiny(const Dim& size) const { return std::ranges::count(tiny_, size) > 0; }
 
+  // The symbols of these sizes for which the graph gives no typical size, once each.
+  std::vector<Dim> GuessedSymbols(absl::Span<const Dim> sizes) const;
+
   double operator()(const Dim& dim) const;
   // What `dim` is sure not to exceed.
   std::optional<int64_t> Limit(const Dim& dim) const;
@@ -37,6 +41,8 @@ class SizeGuess {
  private:
   std::shared_ptr<const SymbolValues> likely_;
   std::vector<Dim> tiny_;
+  // The symbols that have a typical size.
+  std::vector<Dim> given_;
   struct Assumption {
     Dim size;
     int64_t likely;

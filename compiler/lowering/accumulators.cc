@@ -87,6 +87,13 @@ State Accumulators::Update(const State& block, const Point& point, Value origin,
   return next;
 }
 
+State Accumulators::UpdateFromLanes(const State& block, const Point& point, Value origin) const {
+  if (reduction(0).DependsOnOrder() || !merges_blocks())
+    return Update(block, point, origin, point.Mask());
+  const State lanes = Update(EmptyBlock(point.lanes()), point, origin, point.Mask());
+  return MergeBlocks(block, reducers_.front()->Fold(lanes, 1));
+}
+
 State Accumulators::Close(const State& block, Value origin, int lanes, Join join) const {
   const std::vector<State> states = Split(block, &Reducer::Traits::narrow);
   State total;

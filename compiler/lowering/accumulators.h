@@ -32,6 +32,8 @@ class Accumulators {
   // starts.
   State Update(const State& block, const Point& point, loops::Value origin,
                std::optional<loops::Value> active = std::nullopt) const;
+  // The same for one reduction and a block of one lane, from all the lanes that count.
+  State UpdateFromLanes(const State& block, const Point& point, loops::Value origin) const;
   // Merges one reducer's state with those of other threads.
   using Join = absl::FunctionRef<State(const Reducer& reducer, State state)>;
   static State Alone(const Reducer& /*reducer*/, State state) { return state; }

@@ -41,6 +41,14 @@ void Slots::Clear(const tree::Slot& slot, const Point& point) {
 
 void Slots::Update(const tree::Slot& slot, const Point& point) {
   const Held& held = all_[slot.accumulator];
+  if (point.lanes() > 1 && held.reducers.reduction(0).column &&
+      std::ranges::count(schedule_.kernel.root().axes, point.pattern.sides().front().axis) > 0) {
+    // The lanes are rows, and so all feed one state.
+    Point column(schedule_.kernel);
+    column.indices = point.indices;
+    return Write(slot, column,
+                 held.reducers.UpdateFromLanes(Read(slot, column), point, *held.origin));
+  }
   // An array's own loads and stores leave masked lanes alone.
   const bool needs_mask = !held.array && !held.is_declared_in_tail;
   Write(slot, point,

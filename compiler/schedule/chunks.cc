@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/reducers/reducer.h"
 #include "compiler/schedule/scratch.h"
 
 namespace smelt {
@@ -68,8 +69,15 @@ tree::Chunks ChooseChunksOfRows(const Choices& choices) {
       static_cast<double>(thresholds.chunk_elements) / std::max(row_work, plain_work),
       static_cast<double>(thresholds.elements_per_partial_byte) * partial_bytes / 4 / row_work)));
   const Dim rows = kernel.PointCount(kernel.root().axes);
-  if (may_be_padded && !rows.is_constant()) return OfLength(rows, least_rows);
-  return OfCount(rows, Min(rows / least_rows, tuning::kWantedUnits), 1);
+  // Rows that turn out short may then share a step.
+  const int granule = least_rows >= tuning::kMaxTransposedRows ? tuning::kMaxTransposedRows : 1;
+  if (may_be_padded && !rows.is_constant())
+    return OfLength(rows, CeilDiv(least_rows, granule) * granule);
+  return OfCount(rows, Min(rows / least_rows, tuning::kWantedUnits), granule);
+}
+
+int64_t RowsInBlock(const Thresholds& thresholds) {
+  return std::min(kAccurateBlockSteps, thresholds.block_steps);
 }
 
 std::optional<AxisChunks> ChooseChunks(const Choices& choices) {

@@ -25,15 +25,6 @@ double CyclesForColumnTotals(const Choices& choices) {
   return columns * choices.guess(ChooseChunksOfRows(choices).count) * tuning::kCyclesPerColumnTotal;
 }
 
-// Such a kernel's rows run one after another, so each waits for the folds of its own reductions.
-double CyclesWaitedForFolds(const Choices& choices) {
-  const Kernel& kernel = choices.kernel;
-  if (!kernel.HasColumnReductions()) return 0;
-  const auto folds = std::ranges::count_if(
-      kernel.root().children, [&](StageId id) { return choices.work.stages[id].state_parts > 0; });
-  return choices.guess(kernel.PointCount(kernel.root().axes) * folds) * tuning::kFoldLatency;
-}
-
 }  // namespace
 
 double CyclesOfBestSchedule(Kernel kernel, absl::Span<const Buffer> buffers, const SizeGuess& guess,
@@ -50,8 +41,7 @@ double CyclesOfBestSchedule(Kernel kernel, absl::Span<const Buffer> buffers, con
     return moving + *cycles;
   const std::optional<Strips> strips = SplitOffStrips(kernel, guess, thresholds);
   const Choices choices(kernel, strips, guess, common);
-  const double cycles = moving + CyclesWithBestLanes(choices) + CyclesForColumnTotals(choices) +
-                        CyclesWaitedForFolds(choices);
+  const double cycles = moving + CyclesWithBestLanes(choices) + CyclesForColumnTotals(choices);
   // Only rows, or the chunks of a single sweep, are shared among threads.
   const bool takes_one_thread = kernel.HasColumnReductions()
                                     ? guess(ChooseChunksOfRows(choices).count) < 2

@@ -8,6 +8,7 @@
 
 #include "compiler/kernel/products.h"
 #include "compiler/machine.h"
+#include "compiler/schedule/chunks.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/tree/lane_pattern.h"
 
@@ -110,9 +111,7 @@ class LaneChooser {
 
   bool MayHaveLanes(StageId id, const Context& outer) const {
     const Stage& stage = kernel_.stages[id];
-    // Two lanes could add to the same element.
-    const bool collides = id == kRoot && kernel_.HasColumnReductions();
-    return !stage.axes.empty() && !collides &&
+    return !stage.axes.empty() &&
            (outer.pattern.lanes() == 1 || (outer.is_whole && stage.children.empty()));
   }
 
@@ -155,9 +154,24 @@ class LaneChooser {
     });
   }
 
+  // A column's total takes the rows of a step one after another, so a step is one vector at most.
+  std::vector<Lanes> CandidatesBesideColumns() const {
+    // That is slower than two kernels, so a join of fixed rows must pay without it.
+    const bool weighs_join = !order_.chunks_of_rows;
+    const std::vector<AxisId>& rows = kernel_.root().axes;
+    if (rows.size() != 1 || (weighs_join && PointsBelow(kernel_, kRoot).is_constant())) return {{}};
+    const int width =
+        std::min(Stepping(kRoot, rows.front(), 1).tail_width, tuning::kMaxTransposedRows);
+    if (RowsInBlock(machine_.thresholds) % width != 0 ||
+        (!weighs_join && !IsMultiple(order_.chunks_of_rows->length, width)))
+      return {{}};
+    return {{}, {.width = width, .tail_width = width}};
+  }
+
   std::vector<Lanes> Candidates(StageId id, const Context& outer) const {
     const Stage& stage = kernel_.stages[id];
     if (order_.stages[id]) return WaysToRealise(*order_.stages[id], id, outer);
+    if (id == kRoot && kernel_.HasColumnReductions()) return CandidatesBesideColumns();
     std::vector<Lanes> candidates = {{}};
     if (!MayHaveLanes(id, outer)) return candidates;
     const int outer_lanes = outer.pattern.lanes();
@@ -217,6 +231,7 @@ class LaneChooser {
         !tree::KeepsStrandsInRegisters(kernel_.extents[axes.back()], strands))
       step += tuning::kStrandInTurn * Vectors(id, inner.pattern.lanes());
     if (strands < own.width) step += own.width * tuning::kUpdateLatency;
+    if (id == kRoot && own.width == 1) step += CyclesWaitedForFolds();
     for (StageId child : stage.children) {
       const Choice within = Best(child, inner);
       step += within.cycles;
@@ -251,6 +266,14 @@ class LaneChooser {
     return runs * run;
   }
 
+  // Beside column reductions, rows run one after another, so each waits for its own folds.
+  double CyclesWaitedForFolds() const {
+    const auto folds = [&](StageId id) { return work_.stages[id].state_parts > 0; };
+    if (!kernel_.HasColumnReductions()) return 0;
+    return static_cast<double>(std::ranges::count_if(kernel_.root().children, folds)) *
+           tuning::kFoldLatency;
+  }
+
   bool IsRootAxis(AxisId axis) const { return std::ranges::count(kernel_.root().axes, axis) > 0; }
 
   double Vectors(StageId id, int lanes) const {
@@ -277,8 +300,15 @@ class LaneChooser {
                              /*is_store=*/true);
     for (int reduction : kernel_.stages[id].reductions) {
       const Reduction& own = kernel_.reductions[reduction];
-      if (own.column)
+      if (!own.column) continue;
+      const int lanes = context.pattern.lanes();
+      if (lanes == 1 || !IsRootAxis(context.pattern.sides().front().axis)) {
         cycles += 2 * AccessCycles(id, context, *own.column, own.dtype, /*is_store=*/false);
+        continue;
+      }
+      // The lanes are rows. They go in turn, or are folded.
+      cycles += (own.DependsOnOrder() ? lanes : std::log2(lanes) + 1) *
+                (tuning::kLaneInTurn + (Info(own.kind).cost * tuning::kCyclesPerInstruction));
     }
     return cycles;
   }
@@ -447,7 +477,7 @@ void ChooseLanes(Choices& choices, const Order& order) {
     StageChoice& leaf = choices.stages.back();
     leaf.strands = leaf.lanes.width = leaf.lanes.tail_width;
   }
-  if (choices.Lanes(kRoot) == 1) return;
+  if (choices.Lanes(kRoot) == 1 || choices.kernel.HasColumnReductions()) return;
   for (StageId middle : choices.kernel.root().children) {
     if (!order.stages[middle] || FitsPatch(choices, middle, order)) AddPatch(choices, middle);
   }

@@ -52,7 +52,8 @@ Order WithoutEmptyStrands(Order order, const Kernel& kernel, const Dim& length, 
 
 Order CompleteOrder(Order order, Choices& choices) {
   const Kernel& kernel = choices.kernel;
-  if (kernel.HasColumnReductions()) order.chunks_of_rows = ChooseChunksOfRows(choices);
+  if (kernel.HasColumnReductions() && !order.chunks_of_rows)
+    order.chunks_of_rows = ChooseChunksOfRows(choices);
   if (std::ranges::none_of(choices.work.stages, &StageWork::depends_on_order)) return order;
   ChooseLanes(choices, order);
   ChooseTiles(choices);

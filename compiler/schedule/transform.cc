@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "compiler/reducers/reducer.h"
 #include "compiler/schedule/cache_hints.h"
+#include "compiler/schedule/chunks.h"
 #include "compiler/schedule/stages.h"
 
 namespace smelt {
@@ -23,8 +23,7 @@ void MakePhases(const Choices& choices, tree::Schedule& schedule) {
   Dim chunk_count = 1;
   if (choices.chunks_of_rows) {
     const tree::Chunks& chunks = *choices.chunks_of_rows;
-    CutRowsIntoChunks(schedule, chunks,
-                      std::min(kAccurateBlockSteps, choices.machine.thresholds.block_steps));
+    CutRowsIntoChunks(schedule, chunks, RowsInBlock(choices.machine.thresholds));
     chunk_count = chunks.count;
   } else {
     if (choices.chunks) {

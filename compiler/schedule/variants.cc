@@ -100,7 +100,7 @@ class VariantMaker {
     for (ViewKernel& view : ForViews(unstripped_, inputs, ordered, guess_)) {
       std::optional<tree::Schedule> schedule = ForStrides(view.kernel, view.guess, view.buffer);
       if (!schedule) continue;
-      if (short_rows_have_own_order) view.conditions.push_back(*length - tuning::kLongestShortRow);
+      if (short_rows_have_own_order) view.conditions.push_back(*length - LongestShortRow());
       if (tiny && TinySizesHaveOwnOrder(unstripped_, *tiny))
         view.conditions.push_back(*tiny - tuning::kLargestTinySize);
       std::ranges::copy(view.conditions, std::back_inserter(schedule->conditions));
@@ -116,9 +116,14 @@ class VariantMaker {
     return choices;
   }
 
-  // The order of a kernel with strips counts their stage.
   std::optional<Dim> TinySize() const {
-    return strips_ && !order_.IsFree() ? std::nullopt : SizeThatMayBeTiny(unstripped_, guess_);
+    // The order of a kernel with strips counts their stage.
+    if (strips_ && !order_.IsFree()) return std::nullopt;
+    const std::optional<Dim> size = SizeThatMayBeTiny(unstripped_, guess_);
+    // Beside column reductions it would have the order of long rows.
+    const bool has_better_variant = size && kernel_.HasColumnReductions() &&
+                                    size == SymbolicRowLength(kernel_) && OrderOfShortRows(*size);
+    return has_better_variant ? std::nullopt : size;
   }
 
   void Add(tree::Schedule schedule, const Dim& size, int64_t most) {
@@ -145,23 +150,35 @@ class VariantMaker {
     return ScheduleStoredBlocks({kernel, std::nullopt, likely, machine_}, order_, buffer);
   }
 
-  SizeGuess WithShortRows(const Dim& length) const {
-    const auto typical = static_cast<int64_t>(guess_(length));
-    return guess_.Assuming(length, std::min(typical, tuning::kTypicalShortRow),
-                           tuning::kLongestShortRow);
+  int64_t LongestShortRow() const {
+    return kernel_.HasColumnReductions() ? tuning::kLongestShortRowBesideColumns
+                                         : tuning::kLongestShortRow;
   }
 
-  // Short rows may have an order of their own, unless padding could make them long.
+  SizeGuess WithShortRows(const Dim& length) const {
+    const auto typical = static_cast<int64_t>(guess_(length));
+    return guess_.Assuming(length, std::min(typical, tuning::kTypicalShortRow), LongestShortRow());
+  }
+
+  // Short rows may have an order of their own, unless padding could make them long. That of a
+  // column reduction stays as it is.
   std::optional<Order> OrderOfShortRows(const Dim& length) const {
-    if (order_.suits_short_rows || !PaddedAxes(kernel_).empty()) return std::nullopt;
-    Order own = ChooseOrder(kernel_, strips_, WithShortRows(length), common_);
+    const auto may_be_padded = [&](AxisId axis) {
+      return std::ranges::count(kernel_.root().axes, axis) == 0;
+    };
+    if (order_.suits_short_rows || std::ranges::any_of(PaddedAxes(kernel_), may_be_padded))
+      return std::nullopt;
+    Choices choices(kernel_, strips_, WithShortRows(length), common_);
+    Order open = Order::FreeFor(kernel_);
+    open.chunks_of_rows = order_.chunks_of_rows;
+    Order own = CompleteOrder(std::move(open), choices);
     return own.suits_short_rows ? std::optional(std::move(own)) : std::nullopt;
   }
 
   bool AddShortRowVariant(const Dim& length) {
     const std::optional<Order> own = OrderOfShortRows(length);
     if (!own) return AddIfItKeepsMore(WithShortRows(length), length);
-    Add(Transform(Choose(*own, WithShortRows(length))), length, tuning::kLongestShortRow);
+    Add(Transform(Choose(*own, WithShortRows(length))), length, LongestShortRow());
     return true;
   }
 

@@ -201,8 +201,14 @@ void MergeInSecondPhase(Schedule& schedule, StageId stage, int64_t length, Accum
 
 void CutRowsIntoChunks(Schedule& schedule, const Chunks& chunks, int64_t block_rows) {
   const AxisId rows = MakeGrid(schedule, schedule.phases.front().body, 1);
-  const AxisId chunk = ForEachPiece(schedule, schedule.phases.front().body, Cut::kChunk, rows,
-                                    chunks.length, chunks.count);
+  // The grid counts steps.
+  const Grid* grid = schedule.phases.front().body.front().As<Grid>();
+  const int64_t step = grid != nullptr ? grid->piece : 1;
+  const Dim length = chunks.length / step;
+  const Dim count =
+      step == 1 ? chunks.count : Max(1, CeilDiv(schedule.kernel.extents[rows], length));
+  const AxisId chunk =
+      ForEachPiece(schedule, schedule.phases.front().body, Cut::kChunk, rows, length, count);
   schedule.phases.front().axis = chunk;
   std::vector<Column> columns;
   for (int id = 0; id < std::ssize(schedule.accumulators); ++id) {
@@ -213,7 +219,7 @@ void CutRowsIntoChunks(Schedule& schedule, const Chunks& chunks, int64_t block_r
                        block.reductions.front(),
                        axis,
                        {id, Affine::OfAxis(axis)},
-                       {AddPartials(schedule, block, block.length, chunks.count),
+                       {AddPartials(schedule, block, block.length, count),
                         Affine::OfAxis(axis) + Affine::OfAxis(chunk, block.length)}});
   }
 
@@ -224,7 +230,7 @@ void CutRowsIntoChunks(Schedule& schedule, const Chunks& chunks, int64_t block_r
     starts.push_back(column.ForAll({clear, {Clear{column.partial}, column.stage}}));
     in_chunk.push_back(column.ForAll({{Merge{column.partial, column.block}, column.stage}, clear}));
   }
-  Wrap(in_chunk, Pieces{Cut::kBlock, rows, block_rows});
+  Wrap(in_chunk, Pieces{Cut::kBlock, rows, block_rows / step});
   in_chunk.insert(in_chunk.begin(), starts.begin(), starts.end());
   for (const Column& column : columns) Wrap(in_chunk, Accumulate{column.block.accumulator});
   Phase merge = MergeColumns(schedule, columns, chunk);

@@ -124,7 +124,8 @@ void CutStagesIntoChunks(Schedule& schedule, const std::vector<int64_t>& lengths
 void MergeInSecondPhase(Schedule& schedule, StageId stage, int64_t length, Accumulator::Level level,
                         int64_t merged_rows);
 
-// For column reductions. Their blocks are of `block_rows`. The units are the chunks.
+// For column reductions. Their blocks are of `block_rows`. The units are the chunks. If the root
+// has lanes, it must have one axis, and its blocks and chunks must be whole steps.
 void CutRowsIntoChunks(Schedule& schedule, const Chunks& chunks, int64_t block_rows);
 
 // For a ProductKernel: runs what the root does at each point once for each strip of the rows, or of

@@ -128,8 +128,9 @@ std::vector<Exclusion> Exclusions() {
       {{kStrips}, {kChunks, kTiles, kSheaves, kColumnReduction, kRowBuffer}},
       // It needs the root to have lanes, so that no leaf within it can.
       {{kTransposedStore}, {kLanesAlong, kFlatAxis}},
-      // The root has no lanes beside a column reduction, and under its lanes there is no tile.
-      {{kPatch, kTransposedStore}, {kColumnReduction, kTiles, kSheaves}},
+      // Under the root's lanes there is no tile, and beside a column reduction no patch.
+      {{kPatch, kTransposedStore}, {kTiles, kSheaves}},
+      {{kPatch}, {kColumnReduction}},
       // A sweep that the root transposes for is not cut.
       {{kTransposedStore}, {kChunks}},
       // Rows that are short enough to run in turn get no tile.

@@ -144,6 +144,60 @@ TEST(Fusion, AFloatTotalOfSymbolicRowsLeavesThemTheirVariants) {
   EXPECT_EQ(kernels("100"), 1);
 }
 
+TEST(Fusion, AJoinThatGainsLittleWaitsForATypicalSize) {
+  // Keeping the scaled weights would make their columns the rows of the product's kernel.
+  Graph graph = ParseGraph(
+                    "x = f32[b,t,4]; q = u8[4,n]; s = f32[n]; f = cast(q) dtype=f32; c = sub(f, "
+                    "128); w = mul(c, s); y = matmul(x, w)")
+                    .value();
+  const auto kernels = [&] { return CompileToText(graph, {}, CompileStage::kKernels).value(); };
+  EXPECT_THAT(kernels(), HasSubstr("if a symbolic size turned out small"));
+  graph.typical_sizes = {{"b", 256}, {"t", 256}, {"n", 256}};
+  EXPECT_THAT(kernels(), testing::Not(HasSubstr("kernel 1")));
+}
+
+TEST(Fusion, RowsOfAnyLengthAreStillReadOnce) {
+  for (const char* nodes : {"y = softmax(x)", "g = f32[n]; b = f32[n]; y = layer_norm(x, g, b)",
+                            "r = reduce_sum(x) axes=[1]; c = reduce_sum(x) axes=[0]; return r c",
+                            "w = f32[n]; l = f32[m]; s = matmul(x, w); p = sigmoid(s); e = sub(p, "
+                            "l); y = matmul(e, x)"})
+    EXPECT_THAT(KernelsOf(std::string("x = f32[m,n]; ") + nodes),
+                testing::Not(HasSubstr("kernel 1")))
+        << nodes;
+}
+
+TEST(Fusion, AValueOfManyLoadsIsKeptBelowAGatherOfLanes) {
+  const auto keeps = [](const std::string& value, const std::string& axis) {
+    return absl::StrContains(
+        KernelsOf("a = f32[500,500]; b = f32[500,500]; c = f32[500,500]; d = f32[500,500]; "
+                  "e = f32[500,500]; i = i64[500]; p = add(a, b); q = add(p, c); r = add(q, d); "
+                  "s = add(r, e); y = gather(" +
+                  value + ", i) axis=" + axis),
+        "row0");
+  };
+  EXPECT_TRUE(keeps("s", "1"));
+  EXPECT_FALSE(keeps("p", "1"));
+  EXPECT_FALSE(keeps("s", "0"));
+}
+
+TEST(Fusion, AValueOfManyLoadsIsStoredBelowAWindow) {
+  const auto kernels = [](const std::string& value) {
+    return Measure(ParseGraph("a = f32[n,1000]; b = f32[n,1000]; v = " + value +
+                              "; w = window(v) axes=[0] sizes=[5]; y = reduce_max(w) axes=[2]")
+                       .value(),
+                   3000)
+        .kernels;
+  };
+  EXPECT_EQ(kernels("concat(a, b) axis=0"), 2);
+  EXPECT_EQ(kernels("add(a, b)"), 1);
+}
+
+TEST(Fusion, TheSidesOfABoxStayApartOverAFewChannels) {
+  EXPECT_THAT(KernelsOf("x = f32[1000,1000,3]; w = window(x) axes=[0,1] sizes=[7,7]; y = "
+                        "reduce_sum(w) axes=[3,4]"),
+              HasSubstr("could no longer share a vector"));
+}
+
 TEST(Fusion, AScanThatASoftmaxReadsIsComputedOnce) {
   const std::string kernels = KernelsOf("x = f32[n,100]; s = scan_sum(x) axis=1; y = softmax(s)");
   EXPECT_THAT(kernels, HasSubstr("running sum"));

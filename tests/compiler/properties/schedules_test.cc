@@ -48,9 +48,12 @@ struct ScheduleCase {
   // "$" is the size that varies. A last input called "weights" becomes a constant.
   const char* text;
   std::vector<int64_t> sizes;
+  // If positive, that of the size. Without one, fusion leaves some nested stages apart.
+  int64_t typical_size = 0;
 
   Graph WithSize(const std::string& size) const {
     Graph graph = ParseGraph(absl::StrReplaceAll(text, {{"$", size}})).value();
+    if (typical_size > 0 && size == "n") graph.typical_sizes[size] = typical_size;
     Node& last = graph.nodes[graph.inputs.back().node];
     if (last.origin.name != "weights") return graph;
     Random random(2);
@@ -142,6 +145,10 @@ INSTANTIATE_TEST_SUITE_P(
             "x = f32[$,70]; r = reduce_max(x) axes=[1]; c = reduce_variance(x) axes=[0]; return r "
             "c",
             {1, 64, 65, 1000}},
+        ScheduleCase{"ShortRowsAndColumns",
+                     "x = f32[1000,$]; r = reduce_variance(x) axes=[1]; c = reduce_sum(x) "
+                     "axes=[0]; return r c",
+                     {1, 7, 24, 25}},
         ScheduleCase{"RowReadBack",
                      "x = f32[16,$]; y = tanh(x); z = slice(y) axis=1 stop=1; return y z",
                      {1, 100, 70000}},
@@ -232,7 +239,8 @@ INSTANTIATE_TEST_SUITE_P(
         ScheduleCase{"DeeplyNestedReductions",
                      "x = f32[2,$,5,19]; s = reduce_sum(x) axes=[3]; m = reduce_max(s) axes=[2]; "
                      "l = reduce_logsumexp(m) axes=[1]; y = reduce_min(l); return y s",
-                     {1, 9, 37}},
+                     {1, 9, 37},
+                     256},
         ScheduleCase{"SeveralResults",
                      "x = i8[3,$]; m = reduce_max(x) axes=[1]; a = argmax(x) axis=1; return m a",
                      {1, 9, 100}},
@@ -276,12 +284,14 @@ INSTANTIATE_TEST_SUITE_P(
         ScheduleCase{"ShortRowsBesideOtherStages",
                      "q = f32[500,1,$]; k = f32[3,$]; p = mul(q, k); s = reduce_sum(p) axes=[2]; y "
                      "= softmax(s)",
-                     {1, 2, 17, 72, 73}},
+                     {1, 2, 17, 72, 73},
+                     256},
         ScheduleCase{
             "StrandsInTurnAroundALeaf",
             "q = f64[241,$]; v = f64[7,$]; t = transpose(v); s = matmul(q, t); p = softmax(s); "
             "o = matmul(p, v); m = mul(o, q); y = reduce_sum(m) axes=[1]",
-            {1, 33, 73}},
+            {1, 33, 73},
+            256},
         ScheduleCase{"TransposeOfSteps",
                      "x = f32[$,140]; r = slice(x) axis=1 step=-2; y = transpose(r) perm=[1,0]",
                      {1, 9, 100}},

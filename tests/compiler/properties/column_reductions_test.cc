@@ -1,0 +1,105 @@
+// The variants in which short symbolic rows share a step beside a column reduction.
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "ir/tolerance/reference.h"
+#include "runtime/run/sized_plan.h"
+#include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/compiler/hunt/shrunk_thresholds.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/random.h"
+
+namespace smelt {
+namespace {
+
+bool RowsShareSteps(const Program& program, const Tensor& input) {
+  SymbolValues symbols;
+  EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
+  return program.plan().calls.size() == 1 &&
+         absl::StartsWith(ChooseVariant(program.plan().calls.front(), symbols).value()->schedule,
+                          "[n] in");
+}
+
+void KeepOnlyTheUsualVariant(std::vector<tree::Schedule>& schedules) {
+  schedules.erase(schedules.begin(), schedules.end() - 1);
+}
+
+// Each gives `v` from `x`, in an order that short rows cannot change.
+constexpr const char* kRowWork[] = {  // NOLINT(*-avoid-c-arrays)
+    "r = reduce_sum(x) axes=[1] keep_dims=true; v = mul(x, r)",
+    "r = reduce_max(x) axes=[1] keep_dims=true; v = sub(x, r)",
+    "r = reduce_logsumexp(x) axes=[1] keep_dims=true; v = sub(x, r)", "v = softmax(x)"};
+
+constexpr const char* kColumnWork[] = {  // NOLINT(*-avoid-c-arrays)
+    "y = reduce_sum(v) axes=[0]",
+    "y = reduce_mean(v) axes=[0]",
+    "y = reduce_min(v) axes=[0]",
+    "y = reduce_variance(v) axes=[0]",
+    "y = reduce_logsumexp(v) axes=[0]",
+    "m = gt(x, 0); y = reduce_sum(v, m) axes=[0]",
+    "m = gt(x, 0); y = reduce_mean(v, m) axes=[0]",
+    "m = gt(v, x); y = reduce_sum(m) axes=[0]",
+    "m = gt(v, x); y = reduce_any(m) axes=[0]"};
+
+TEST(ColumnReductions, KeepTheirBitsWhereRowsShareAStep) {
+  int shared = 0;
+  const auto seeds = Seeds(36);
+  for (const uint64_t seed : seeds) {
+    Random random(seed);
+    const DType dtype = random.OneOf({DType::kF32, DType::kF32, DType::kF64, DType::kBF16});
+    const std::string text = absl::StrCat("x = ", Name(dtype), "[n,c]; ",
+                                          kRowWork[random.Between(0, std::ssize(kRowWork) - 1)],
+                                          "; ", kColumnWork[seed % std::size(kColumnWork)]);
+    SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text));
+    const Graph graph = ParseGraph(text).value();
+    const Thresholds thresholds = random.Chance(0.3) ? ShrunkThresholds(random) : Thresholds();
+    CompileOptions options = {
+        .cpu = random.OneOf({"", "", "x86-64-v2"}),
+        .checked = random.Chance(0.3),
+        .as_declared = true,
+        .adjust_target = [&](Target& target) { target.machine.thresholds = thresholds; }};
+    const auto program = CompileAndLoad(graph, options).value();
+    options.adjust_schedules = KeepOnlyTheUsualVariant;
+    const auto usual = CompileAndLoad(graph, options).value();
+    for (const int64_t columns : {1, 2, 3, 4, 5, 13, 24}) {
+      const Tensor x = Tensor::Allocate(dtype, {random.Between(1, 700), columns}).value();
+      SCOPED_TRACE(ToString(x.type()));
+      (random.Chance(0.7) ? FillSmoothly : FillVariously)(random, x);
+      const auto found =
+          RunFenced(program, {x}, {.threads = 2, .edge = random.OneOf({Edge::kStart, Edge::kEnd})});
+      ASSERT_EQ(found.status(), absl::OkStatus());
+      ASSERT_EQ(FindBitMismatch(RunFenced(usual, {x}).value().front(), found->front()), "");
+      shared += RowsShareSteps(*program, x) ? 1 : 0;
+    }
+  }
+  EXPECT_GE(shared, std::ssize(seeds));
+}
+
+TEST(ColumnReductions, DoNotChangeWhereShortRowsGetAnOrderOfTheirOwn) {
+  const Graph graph =
+      ParseGraph(
+          "x = f32[n,c]; v = reduce_variance(x) axes=[1]; s = reduce_sum(x) axes=[0]; return v s")
+          .value();
+  const auto program = CompileAndLoad(graph, {.checked = true}).value();
+  Random random(1);
+  const Tensor wide = Tensor::Allocate(DType::kF32, {3001, 100}).value();
+  FillSmoothly(random, wide);
+  Tensor sums = RunFenced(program, {wide}).value().back();
+  for (const int64_t columns : {24, 7, 3, 1}) {
+    const Tensor x = Tensor::Allocate(DType::kF32, {3001, columns}).value();
+    for (int64_t i = 0; i < x.size(); ++i) x.Set(i, wide.Get((i / columns * 100) + (i % columns)));
+    EXPECT_TRUE(RowsShareSteps(*program, x)) << columns;
+    const std::vector<Tensor> found = RunFenced(program, {x}, {.threads = 2}).value();
+    EXPECT_EQ(FindMismatch(References(graph, {x}).value().front(), found.front()), "") << columns;
+    sums.shape = {columns};
+    EXPECT_EQ(FindBitMismatch(sums, found.back()), "") << columns;
+  }
+}
+
+}  // namespace
+}  // namespace smelt
