@@ -204,8 +204,8 @@ inline constexpr int64_t kLeastShrunkSize = 16;
 // Symbolic rows up to the second length may have a variant that is tuned for the first.
 inline constexpr int64_t kTypicalShortRow = 12;
 inline constexpr int64_t kLongestShortRow = 72;
-// The same beside column reductions, which make that variant slower.
-inline constexpr int64_t kLongestShortRowBesideColumns = 24;
+// The same where that variant is slower, because it gathers its rows or has a column reduction.
+inline constexpr int64_t kLongestSlowShortRow = 24;
 // A symbolic innermost size has a variant for each value up to the first, in a graph of at most so
 // many nodes.
 inline constexpr int kLargestTinySize = 4;

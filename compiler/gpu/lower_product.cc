@@ -105,7 +105,8 @@ class TileEmitter {
               block, kSheetTerms, EmptyBlocks(),
               [&](const Range& sheet, const State& before) { return AddSheet(sheet, before); });
           return ForPatch([&](int i) {
-            return accumulators_.MergeBlocks(OfResult(bundles, i), OfResult(blocks, i));
+            return accumulators_.Merge(OfResult(bundles, i), OfResult(blocks, i),
+                                       Accumulators::Level::kBlock);
           });
         });
   }

@@ -58,7 +58,8 @@ Running RunStep(const Accumulators& accumulators, const Point& point, AxisId axi
           ? accumulators.Close(AlongLanes(BlockOfStep(accumulators, point, axis),
                                           accumulators.EmptyBlock(lanes), lines, reverse,
                                           [&](const State& a, const State& b) {
-                                            return accumulators.MergeBlocks(a, b);
+                                            return accumulators.Merge(a, b,
+                                                                      Accumulators::Level::kBlock);
                                           }),
                                *point.indices[axis], lanes)
           : AlongLanes(TotalsOfStep(accumulators, point, axis), accumulators.EmptyTotal(lanes),

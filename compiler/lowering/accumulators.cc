@@ -9,10 +9,19 @@ namespace smelt {
 namespace {
 
 using loops::Value;
+using Level = Accumulators::Level;
 
 template <typename T>
 void Append(std::vector<T>& all, const std::vector<T>& more) {
   all.insert(all.end(), more.begin(), more.end());
+}
+
+bool IsWide(const Reducer& reducer, Level level) {
+  return level == Level::kTotal || (level == Level::kFold && !reducer.traits().merges_narrow);
+}
+
+const std::vector<StatePart>& PartsOf(const Reducer& reducer, Level level) {
+  return IsWide(reducer, level) ? reducer.traits().wide : reducer.traits().narrow;
 }
 
 Value SomeLanes(Value all, int first, int count) {
@@ -43,12 +52,13 @@ Value WithFirstLanes(Value whole, Value first) {
 Accumulators::Accumulators(Frame& frame, const Kernel& kernel, StageId stage,
                            std::vector<int> reductions)
     : frame_(frame), kernel_(kernel), stage_(stage), ids_(std::move(reductions)) {
-  for (int id : ids_) {
-    const Reducer::Traits& traits =
-        reducers_.emplace_back(MakeReducer(kernel, stage, id, frame.target().device))->traits();
-    Append(narrow_, traits.narrow);
-    Append(wide_, traits.wide);
-  }
+  for (int id : ids_) reducers_.push_back(MakeReducer(kernel, stage, id, frame.target().device));
+}
+
+std::vector<StatePart> Accumulators::Parts(Level level) const {
+  std::vector<StatePart> parts;
+  for (const auto& reducer : reducers_) Append(parts, PartsOf(*reducer, level));
+  return parts;
 }
 
 int64_t Accumulators::block_steps() const {
@@ -59,7 +69,7 @@ int64_t Accumulators::block_steps() const {
 
 State Accumulators::Update(const State& block, const Point& point, Value origin,
                            std::optional<Value> active) const {
-  const std::vector<State> states = Split(block, &Reducer::Traits::narrow);
+  const std::vector<State> states = Split(block, Level::kBlock);
   State next;
   for (size_t member = 0; member < states.size(); ++member) {
     State state = states[member];
@@ -91,11 +101,11 @@ State Accumulators::UpdateFromLanes(const State& block, const Point& point, Valu
   if (reduction(0).DependsOnOrder() || !merges_blocks())
     return Update(block, point, origin, point.Mask());
   const State lanes = Update(EmptyBlock(point.lanes()), point, origin, point.Mask());
-  return MergeBlocks(block, reducers_.front()->Fold(lanes, 1));
+  return Merge(block, reducers_.front()->Fold(lanes, 1), Level::kBlock);
 }
 
 State Accumulators::Close(const State& block, Value origin, int lanes, Join join) const {
-  const std::vector<State> states = Split(block, &Reducer::Traits::narrow);
+  const std::vector<State> states = Split(block, Level::kBlock);
   State total;
   for (size_t member = 0; member < states.size(); ++member) {
     const Reducer& reducer = *reducers_[member];
@@ -111,7 +121,19 @@ bool Accumulators::merges_blocks() const {
                              [](const auto& reducer) { return reducer->traits().merges_narrow; });
 }
 
-State Accumulators::MergeAt(Level level, const State& a, const State& b) const {
+State Accumulators::Widen(const State& state, Level from, Level to, Value origin) const {
+  const std::vector<State> states = Split(state, from);
+  State widened;
+  for (size_t member = 0; member < states.size(); ++member) {
+    const Reducer& reducer = *reducers_[member];
+    Append(widened, IsWide(reducer, from) == IsWide(reducer, to)
+                        ? states[member]
+                        : reducer.Widen(states[member], origin));
+  }
+  return widened;
+}
+
+State Accumulators::Merge(const State& a, const State& b, Level level) const {
   const std::vector<State> of_a = Split(a, level);
   const std::vector<State> of_b = Split(b, level);
   State merged;
@@ -121,7 +143,7 @@ State Accumulators::MergeAt(Level level, const State& a, const State& b) const {
 }
 
 State Accumulators::Fold(const State& total, int lanes, Join join) const {
-  const std::vector<State> states = Split(total, &Reducer::Traits::wide);
+  const std::vector<State> states = Split(total, Level::kTotal);
   State folded;
   for (size_t member = 0; member < states.size(); ++member)
     Append(folded, join(*reducers_[member], reducers_[member]->Fold(states[member], lanes)));
@@ -129,7 +151,7 @@ State Accumulators::Fold(const State& total, int lanes, Join join) const {
 }
 
 std::vector<Results> Accumulators::ResultsOf(const State& total) const {
-  const std::vector<State> states = Split(total, &Reducer::Traits::wide);
+  const std::vector<State> states = Split(total, Level::kTotal);
   std::vector<Results> results;
   for (size_t member = 0; member < states.size(); ++member) {
     results.push_back(
@@ -144,9 +166,9 @@ void Accumulators::Finish(const State& total, Point& point) const {
     point.results[ids_[member]] = std::move(results[member]);
 }
 
-State Accumulators::Identity(const std::vector<StatePart>& parts, int lanes) const {
+State Accumulators::Empty(Level level, int lanes) const {
   State state;
-  for (const StatePart& part : parts)
+  for (const StatePart& part : Parts(level))
     state.push_back(Splat(frame_.builder().Constant(part.dtype, part.identity), lanes));
   return state;
 }
@@ -185,7 +207,7 @@ std::vector<State> Accumulators::Split(const State& all, Level level) const {
   std::vector<State> states;
   auto first = all.begin();
   for (const std::unique_ptr<Reducer>& reducer : reducers_) {
-    const auto end = first + std::ssize(reducer->traits().*level);
+    const auto end = first + std::ssize(PartsOf(*reducer, level));
     states.emplace_back(std::exchange(first, end), end);
   }
   return states;

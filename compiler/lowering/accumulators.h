@@ -8,24 +8,29 @@
 #include "compiler/lowering/access.h"
 #include "compiler/lowering/point.h"
 #include "compiler/reducers/reducer.h"
+#include "compiler/tree/tree.h"
 
 namespace smelt {
 
 // Some reductions of one stage, run as one: their states lie end to end.
 class Accumulators {
  public:
+  using Level = tree::Accumulator::Level;
+
   Accumulators(Frame& frame, const Kernel& kernel, StageId stage, std::vector<int> reductions);
 
   bool empty() const { return ids_.empty(); }
   const Reduction& reduction(size_t member) const { return kernel_.reductions[ids_[member]]; }
-  const std::vector<StatePart>& narrow_parts() const { return narrow_; }
-  const std::vector<StatePart>& wide_parts() const { return wide_; }
+  std::vector<StatePart> Parts(Level level) const;
+  std::vector<StatePart> narrow_parts() const { return Parts(Level::kBlock); }
+  std::vector<StatePart> wide_parts() const { return Parts(Level::kTotal); }
 
   // The most steps that a block may have.
   int64_t block_steps() const;
 
-  State EmptyBlock(int lanes) const { return Identity(narrow_, lanes); }
-  State EmptyTotal(int lanes) const { return Identity(wide_, lanes); }
+  State Empty(Level level, int lanes) const;
+  State EmptyBlock(int lanes) const { return Empty(Level::kBlock, lanes); }
+  State EmptyTotal(int lanes) const { return Empty(Level::kTotal, lanes); }
 
   // Feeds the point's elements to the block's first lanes, where they are `active`. If the point
   // has more lanes than the block, they go one blockful after another. `origin` is where the block
@@ -40,14 +45,11 @@ class Accumulators {
 
   // A block's state as a total of `lanes` lanes. With `join`, several threads make up the block.
   State Close(const State& block, loops::Value origin, int lanes, Join join = Alone) const;
-  State Merge(const State& a, const State& b) const {
-    return MergeAt(&Reducer::Traits::wide, a, b);
-  }
+  // The state at a later level.
+  State Widen(const State& state, Level from, Level to, loops::Value origin) const;
+  // Blocks only if merges_blocks().
+  State Merge(const State& a, const State& b, Level level = Level::kTotal) const;
   bool merges_blocks() const;
-  // Only if merges_blocks().
-  State MergeBlocks(const State& a, const State& b) const {
-    return MergeAt(&Reducer::Traits::narrow, a, b);
-  }
   // Merges the lanes that are a multiple of `lanes` apart.
   State Fold(const State& total, int lanes, Join join = Alone) const;
   std::vector<Results> ResultsOf(const State& total) const;
@@ -55,10 +57,6 @@ class Accumulators {
   void Finish(const State& total, Point& point) const;
 
  private:
-  using Level = std::vector<StatePart> Reducer::Traits::*;
-
-  State MergeAt(Level level, const State& a, const State& b) const;
-  State Identity(const std::vector<StatePart>& parts, int lanes) const;
   bool FollowsTails(const Point& point) const;
   Item ItemAt(size_t member, const Point& point, loops::Value origin) const;
   std::vector<State> Split(const State& all, Level level) const;
@@ -68,8 +66,6 @@ class Accumulators {
   StageId stage_;
   std::vector<int> ids_;
   std::vector<std::unique_ptr<Reducer>> reducers_;
-  std::vector<StatePart> narrow_;
-  std::vector<StatePart> wide_;
 };
 
 // Many states in memory, with an array for each part.

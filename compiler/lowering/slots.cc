@@ -4,6 +4,7 @@
 
 namespace smelt {
 
+using Level = tree::Accumulator::Level;
 using Place = tree::Accumulator::Place;
 
 Slots::Slots(Frame& frame, const tree::Schedule& schedule, int partials)
@@ -35,8 +36,7 @@ void Slots::Declare(int accumulator, const Point& point, loops::Value origin) {
 void Slots::Clear(const tree::Slot& slot, const Point& point) {
   const Held& held = all_[slot.accumulator];
   const int lanes = point.lanes() * held.accumulator.strands;
-  Write(slot, point,
-        held.is_block() ? held.reducers.EmptyBlock(lanes) : held.reducers.EmptyTotal(lanes));
+  Write(slot, point, held.reducers.Empty(held.accumulator.level, lanes));
 }
 
 void Slots::Update(const tree::Slot& slot, const Point& point) {
@@ -58,19 +58,15 @@ void Slots::Update(const tree::Slot& slot, const Point& point) {
 
 void Slots::Merge(const tree::Slot& into, const tree::Slot& from, const Point& point) {
   const Held& held = all_[into.accumulator];
-  if (held.is_block())
-    return Write(into, point, held.reducers.MergeBlocks(Read(into, point), Read(from, point)));
-  const State more = ReadTotal(from, point, point.lanes() * held.accumulator.strands);
-  Write(into, point, held.reducers.Merge(Read(into, point), more));
+  Write(into, point,
+        held.reducers.Merge(Read(into, point), ReadFor(held, from, point), held.accumulator.level));
 }
 
 void Slots::Move(const tree::Slot& into, const tree::Slot& from, const Point& point) {
   Held& held = all_[into.accumulator];
   // A block that comes back from scratch still counts its indices from where it began.
   if (held.is_block() && !held.array) held.origin = all_[from.accumulator].origin;
-  Write(into, point,
-        held.is_block() ? Read(from, point)
-                        : ReadTotal(from, point, point.lanes() * held.accumulator.strands));
+  Write(into, point, ReadFor(held, from, point));
 }
 
 void Slots::Finish(const tree::Slot& slot, Point& point) {
@@ -117,8 +113,17 @@ void Slots::Write(const tree::Slot& slot, const Point& point, const State& state
 
 State Slots::ReadTotal(const tree::Slot& slot, const Point& point, int lanes) const {
   const Held& held = all_[slot.accumulator];
-  return held.is_block() ? held.reducers.Close(Read(slot, point), *held.origin, lanes)
-                         : held.reducers.Fold(Read(slot, point), lanes);
+  const State state = Read(slot, point);
+  if (held.is_block()) return held.reducers.Close(state, *held.origin, lanes);
+  return held.reducers.Fold(
+      held.reducers.Widen(state, held.accumulator.level, Level::kTotal, *held.origin), lanes);
+}
+
+State Slots::ReadFor(const Held& into, const tree::Slot& from, const Point& point) const {
+  const tree::Accumulator& own = into.accumulator;
+  if (own.level == Level::kTotal) return ReadTotal(from, point, point.lanes() * own.strands);
+  const Held& held = all_[from.accumulator];
+  return held.reducers.Widen(Read(from, point), held.accumulator.level, own.level, *held.origin);
 }
 
 int64_t Slots::FirstRegister(const tree::Slot& slot, const Point& point) const {

@@ -44,15 +44,15 @@ class Slots {
     bool is_declared_in_tail = false;
 
     bool is_block() const { return accumulator.level == tree::Accumulator::Level::kBlock; }
-    const std::vector<StatePart>& parts() const {
-      return is_block() ? reducers.narrow_parts() : reducers.wide_parts();
-    }
+    std::vector<StatePart> parts() const { return reducers.Parts(accumulator.level); }
   };
 
   State Read(const tree::Slot& slot, const Point& point) const;
   void Write(const tree::Slot& slot, const Point& point, const State& state);
   // As a total of so many lanes.
   State ReadTotal(const tree::Slot& slot, const Point& point, int lanes) const;
+  // At the level of another accumulator, and with its strands.
+  State ReadFor(const Held& into, const tree::Slot& from, const Point& point) const;
   int64_t FirstRegister(const tree::Slot& slot, const Point& point) const;
   // The states of a step, which lie together from the slot's index on.
   Point StepInScratch(const tree::Slot& slot, const Point& point) const;

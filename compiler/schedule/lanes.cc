@@ -230,6 +230,12 @@ class LaneChooser {
     if (strands > own.width &&
         !tree::KeepsStrandsInRegisters(kernel_.extents[axes.back()], strands))
       step += tuning::kStrandInTurn * Vectors(id, inner.pattern.lanes());
+    // Each strand is widened and merged.
+    if (strands > own.width && !work.merges_narrow) {
+      step += work.merge_cost * 2 * tuning::kCyclesPerInstruction *
+              Vectors(id, inner.pattern.lanes()) *
+              std::min(1.0, strands / std::max(1.0, guess_(kernel_.extents[axes.back()])));
+    }
     if (strands < own.width) step += own.width * tuning::kUpdateLatency;
     if (id == kRoot && own.width == 1) step += CyclesWaitedForFolds();
     for (StageId child : stage.children) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/kernel/axis_order.h"
 #include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
@@ -13,10 +14,16 @@ namespace smelt {
 namespace {
 
 // A run's sizes or strides may make lanes across the rows the better choice. Strands in turn are
-// merged before they are widened, and empty ones are left out.
+// folded at the end of each block, and empty ones are left out.
 bool MayRunInTurn(const Choices& choices, StageId id) {
   const Kernel& kernel = choices.kernel;
   const std::vector<AxisId>& axes = kernel.stages[id].axes;
+  // Such a fold is slow. It pays only for rows that may be short, and cannot have an order of their
+  // own then.
+  if (!choices.work.stages[id].merges_narrow &&
+      (axes.size() > 1 || choices.guess.GuessedSymbols({kernel.extents[axes.back()]}).empty() ||
+       !HasPaddedRowReduction(kernel)))
+    return false;
   const bool has_tiny_runs = choices.guess.MayBeTiny(kernel.extents[axes.back()]) &&
                              choices.stages[StagesAround(kernel, id).front()].tile > 0;
   return (axes.size() == 1 || has_tiny_runs) && IgnoresEmptyStrands(kernel, id);
@@ -24,11 +31,16 @@ bool MayRunInTurn(const Choices& choices, StageId id) {
 
 }  // namespace
 
+bool HasPaddedRowReduction(const Kernel& kernel) {
+  return std::ranges::any_of(PaddedAxes(kernel), [&](AxisId axis) {
+    return std::ranges::count(kernel.root().axes, axis) == 0;
+  });
+}
+
 bool IgnoresEmptyStrands(const Kernel& kernel, StageId id) {
   return std::ranges::none_of(kernel.stages[id].reductions, [&](int reduction) {
     const ReduceKind kind = kernel.reductions[reduction].kind;
-    return kind == ReduceKind::kVariance || kind == ReduceKind::kProd ||
-           kind == ReduceKind::kCustom;
+    return kind == ReduceKind::kProd || kind == ReduceKind::kCustom;
   });
 }
 

@@ -33,6 +33,7 @@ void AddReducers(const Kernel& kernel, StageId stage, StageWork& work) {
     if (kernel.reductions[id].column) continue;
     work.depends_on_order |= kernel.reductions[id].DependsOnOrder();
     work.may_be_padded |= kernel.reductions[id].MayBePadded();
+    work.merges_narrow &= traits.merges_narrow;
     work.state_parts += static_cast<int>(traits.narrow.size());
     for (const StatePart& part : traits.wide) work.total_bytes += ByteSize(part.dtype);
     work.merge_cost +=

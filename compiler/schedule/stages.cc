@@ -98,7 +98,10 @@ void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
       CutIntoBlocks(schedule, id, own.blocks, own.total_strands);
     if (!LoadsBetweenLanes(choices, id).empty()) UnrollLastAxis(schedule, id);
     if (own.unrolled_blocks) UnrollBlocks(schedule, id, *own.unrolled_blocks);
-    if (own.runs_strands_in_turn()) RunStrandsInTurn(schedule, id);
+    if (own.runs_strands_in_turn()) {
+      using enum tree::Accumulator::Level;
+      RunStrandsInTurn(schedule, id, choices.work.stages[id].merges_narrow ? kBlock : kFold);
+    }
     if (own.swath > 0) TransposeSwaths(schedule, id, own.swath);
   }
   for (StageId id = 0; id < stages; ++id) {

@@ -11,6 +11,7 @@
 #include "compiler/schedule/memory_order.h"
 #include "compiler/schedule/order.h"
 #include "compiler/schedule/scratch.h"
+#include "compiler/schedule/short_rows.h"
 #include "compiler/schedule/stages.h"
 #include "compiler/schedule/stored_blocks.h"
 #include "compiler/schedule/strips.h"
@@ -20,19 +21,6 @@
 
 namespace smelt {
 namespace {
-
-// The innermost axis of a reducing leaf, if its length is symbolic. Only such a size may choose
-// among orders: a row's bits must not depend on how many rows there are.
-std::optional<Dim> SymbolicRowLength(const Kernel& kernel) {
-  for (size_t id = 1; id < kernel.stages.size(); ++id) {
-    const Stage& stage = kernel.stages[id];
-    const bool reduces = std::ranges::any_of(
-        stage.reductions, [&](int reduction) { return !kernel.reductions[reduction].column; });
-    const Dim& length = kernel.extents[stage.axes.back()];
-    if (reduces && stage.children.empty() && !length.is_constant()) return length;
-  }
-  return std::nullopt;
-}
 
 // Collects a kernel's schedules. Each new one goes first, and so is tried first.
 class VariantMaker {
@@ -95,12 +83,12 @@ class VariantMaker {
         ordered.insert(kernel_.stages[id].axes.begin(), kernel_.stages[id].axes.end());
     }
     const std::optional<Dim> length = SymbolicRowLength(kernel_);
-    const bool short_rows_have_own_order = length && OrderOfShortRows(*length);
+    const std::optional<ShortRowOrder> short_rows = length ? OwnOrder(*length) : std::nullopt;
     const std::optional<Dim> tiny = TinySize();
     for (ViewKernel& view : ForViews(unstripped_, inputs, ordered, guess_)) {
       std::optional<tree::Schedule> schedule = ForStrides(view.kernel, view.guess, view.buffer);
       if (!schedule) continue;
-      if (short_rows_have_own_order) view.conditions.push_back(*length - LongestShortRow());
+      if (short_rows) view.conditions.push_back(*length - short_rows->most);
       if (tiny && TinySizesHaveOwnOrder(unstripped_, *tiny))
         view.conditions.push_back(*tiny - tuning::kLargestTinySize);
       std::ranges::copy(view.conditions, std::back_inserter(schedule->conditions));
@@ -120,9 +108,10 @@ class VariantMaker {
     // The order of a kernel with strips counts their stage.
     if (strips_ && !order_.IsFree()) return std::nullopt;
     const std::optional<Dim> size = SizeThatMayBeTiny(unstripped_, guess_);
-    // Beside column reductions it would have the order of long rows.
-    const bool has_better_variant = size && kernel_.HasColumnReductions() &&
-                                    size == SymbolicRowLength(kernel_) && OrderOfShortRows(*size);
+    // Such a variant would keep the order of long rows.
+    const bool has_better_variant = size && size == SymbolicRowLength(kernel_) &&
+                                    !order_.IsFree() &&
+                                    !TinySizesHaveOwnOrder(unstripped_, *size) && OwnOrder(*size);
     return has_better_variant ? std::nullopt : size;
   }
 
@@ -150,35 +139,16 @@ class VariantMaker {
     return ScheduleStoredBlocks({kernel, std::nullopt, likely, machine_}, order_, buffer);
   }
 
-  int64_t LongestShortRow() const {
-    return kernel_.HasColumnReductions() ? tuning::kLongestShortRowBesideColumns
-                                         : tuning::kLongestShortRow;
-  }
-
-  SizeGuess WithShortRows(const Dim& length) const {
-    const auto typical = static_cast<int64_t>(guess_(length));
-    return guess_.Assuming(length, std::min(typical, tuning::kTypicalShortRow), LongestShortRow());
-  }
-
-  // Short rows may have an order of their own, unless padding could make them long. That of a
-  // column reduction stays as it is.
-  std::optional<Order> OrderOfShortRows(const Dim& length) const {
-    const auto may_be_padded = [&](AxisId axis) {
-      return std::ranges::count(kernel_.root().axes, axis) == 0;
-    };
-    if (order_.suits_short_rows || std::ranges::any_of(PaddedAxes(kernel_), may_be_padded))
-      return std::nullopt;
-    Choices choices(kernel_, strips_, WithShortRows(length), common_);
-    Order open = Order::FreeFor(kernel_);
-    open.chunks_of_rows = order_.chunks_of_rows;
-    Order own = CompleteOrder(std::move(open), choices);
-    return own.suits_short_rows ? std::optional(std::move(own)) : std::nullopt;
+  std::optional<ShortRowOrder> OwnOrder(const Dim& length) const {
+    return OrderOfShortRows(kernel_, strips_, order_, length, guess_, common_);
   }
 
   bool AddShortRowVariant(const Dim& length) {
-    const std::optional<Order> own = OrderOfShortRows(length);
-    if (!own) return AddIfItKeepsMore(WithShortRows(length), length);
-    Add(Transform(Choose(*own, WithShortRows(length))), length, LongestShortRow());
+    const std::optional<ShortRowOrder> own = OwnOrder(length);
+    const int64_t most = own ? own->most : LongestShortRow(kernel_);
+    const SizeGuess limited = AssumingShortRows(guess_, length, most);
+    if (!own) return AddIfItKeepsMore(limited, length);
+    Add(Transform(Choose(own->order, limited)), length, most);
     return true;
   }
 

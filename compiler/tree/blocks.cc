@@ -125,42 +125,81 @@ void UnrollStatements(Body& body, const Unrolled& unrolled) {
     body.push_back({unrolled, statements.front().stage, std::move(statements)});
 }
 
+// The strands of a block that run in turn, in an array.
+struct Turns {
+  int strands;
+  // The elements along their axis.
+  Dim length;
+  // Between two of them in the array.
+  int distance;
+  bool unrolls;
+};
+
+// Appends to `body` what `make` gives for each of the first `count` strands, by its index.
+void ForEachStrand(Schedule& schedule, StageId stage, const Turns& turns, const Dim& count,
+                   Body& body, absl::FunctionRef<Action(const Affine&)> make) {
+  if (turns.unrolls) {
+    for (int64_t strand = 0; strand < *count.constant(); ++strand)
+      body.push_back({make({strand}), stage});
+    return;
+  }
+  const AxisId axis = schedule.AddAxis(count);
+  body.push_back({Steps{axis}, stage, {{make(Affine::OfAxis(axis, turns.distance)), stage}}});
+}
+
+Dim UsedStrands(const Turns& turns) { return Max(1, Min(turns.length, turns.strands)); }
+
+// Takes the Accumulate of a block. Its strands are merged by halves at `level`, before it closes.
+void FoldTurns(Schedule& schedule, Node& block, const Turns& turns, Accumulator::Level level) {
+  const int own = block.As<Accumulate>()->accumulator;
+  int folded = own;
+  Body fold;
+  if (level != Accumulator::Level::kBlock) {
+    folded = schedule.Add(schedule.accumulators[own]);
+    schedule.accumulators[folded].level = level;
+    ForEachStrand(schedule, block.stage, turns, UsedStrands(turns), fold,
+                  [&](const Affine& index) { return Move{{folded, index}, {own, index}}; });
+  }
+  for (int64_t half = turns.strands / 2; half > 0; half /= 2) {
+    ForEachStrand(schedule, block.stage, turns, Max(0, Min(turns.length - half, half)), fold,
+                  [&](const Affine& lower) {
+                    return Merge{{folded, lower}, {folded, lower + Affine{half * turns.distance}}};
+                  });
+  }
+  fold.push_back(std::move(block.body.back()));
+  block.body.pop_back();
+  SlotsOf(fold.back()).back()->accumulator = folded;
+  if (folded != own) Wrap(fold, Accumulate{folded}, block.stage);
+  std::ranges::move(fold, std::back_inserter(block.body));
+}
+
 // These two take the Accumulate of a block, and the loop over the axis that has the strands.
-void TakeTurnsInRegisters(Schedule& schedule, Node& block, Node& loop, int strands) {
+Turns TakeTurnsInRegisters(Schedule& schedule, Node& block, Node& loop, int strands) {
   const int id = block.As<Accumulate>()->accumulator;
   Steps& steps = *loop.As<Steps>();
-  const int64_t length = *schedule.kernel.extents[steps.axis].constant();
+  const Dim& length = schedule.kernel.extents[steps.axis];
   schedule.accumulators[id].length = length;
   steps.unrolls = true;
   Reindex(loop.body, id, Affine::OfAxis(steps.axis));
-  for (int64_t half = strands / 2; half > 0; half /= 2) {
-    for (int64_t lower = 0; lower < std::min(half, length - half); ++lower)
-      block.body.insert(block.body.end() - 1,
-                        {Merge{{id, {lower}}, {id, {lower + half}}}, block.stage});
-  }
+  return {strands, length, /*distance=*/1, /*unrolls=*/true};
 }
 
-void TakeTurnsInScratch(Schedule& schedule, Node& block, Node& loop, int strands, int lanes) {
+Turns TakeTurnsInScratch(Schedule& schedule, Node& block, Node& loop, int strands, int lanes) {
   const int id = block.As<Accumulate>()->accumulator;
-  const StageId stage = block.stage;
   schedule.accumulators[id].place = Accumulator::Place::kScratchBySteps;
   schedule.accumulators[id].length = int64_t{strands} * lanes;
 
   const AxisId axis = loop.As<Steps>()->axis;
-  const Dim length = schedule.kernel.extents[axis];
+  const Turns turns{strands, schedule.kernel.extents[axis], lanes, /*unrolls=*/false};
   const AxisId start = schedule.AddAxis(1);
   Reindex(loop.body, id, Affine::OfAxis(axis, lanes) + Affine::OfAxis(start, -lanes));
   Wrap(loop, Pieces{Cut::kRound, axis, strands, start});
 
-  const AxisId used = schedule.AddAxis(Max(1, Min(length, strands)));
-  block.body.insert(block.body.begin(),
-                    {Steps{used}, stage, {{Clear{{id, Affine::OfAxis(used, lanes)}}, stage}}});
-  for (int64_t half = strands / 2; half > 0; half /= 2) {
-    const AxisId pair = schedule.AddAxis(Max(0, Min(length - half, half)));
-    const Affine lower = Affine::OfAxis(pair, lanes);
-    const Merge merge{{id, lower}, {id, lower + Affine{half * lanes}}};
-    block.body.insert(block.body.end() - 1, {Steps{pair}, stage, {{merge, stage}}});
-  }
+  Body clear;
+  ForEachStrand(schedule, block.stage, turns, UsedStrands(turns), clear,
+                [&](const Affine& index) { return Clear{{id, index}}; });
+  block.body.insert(block.body.begin(), clear.front());
+  return turns;
 }
 
 }  // namespace
@@ -200,15 +239,17 @@ bool KeepsStrandsInRegisters(const Dim& extent, int strands) {
 }
 
 // A strand that gets no element would change nothing, so it is left out.
-void RunStrandsInTurn(Schedule& schedule, StageId stage) {
+void RunStrandsInTurn(Schedule& schedule, StageId stage, Accumulator::Level level) {
   Node* block = &NodeOf(schedule, stage);
   while (block->body.front().As<Steps>() == nullptr) block = &block->body.front();
   Node& loop = *LoopsOf(schedule, stage).back();
   const int strands =
       std::exchange(schedule.accumulators[block->As<Accumulate>()->accumulator].strands, 1);
-  if (KeepsStrandsInRegisters(schedule.kernel.extents[loop.As<Steps>()->axis], strands))
-    return TakeTurnsInRegisters(schedule, *block, loop, strands);
-  TakeTurnsInScratch(schedule, *block, loop, strands, LanesAround(schedule, stage));
+  const Turns turns =
+      KeepsStrandsInRegisters(schedule.kernel.extents[loop.As<Steps>()->axis], strands)
+          ? TakeTurnsInRegisters(schedule, *block, loop, strands)
+          : TakeTurnsInScratch(schedule, *block, loop, strands, LanesAround(schedule, stage));
+  FoldTurns(schedule, *block, turns, level);
 }
 
 void CutIntoTiles(Schedule& schedule, StageId stage, int64_t length) {

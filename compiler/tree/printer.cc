@@ -142,6 +142,7 @@ class Line {
   std::string Named(const Slot& slot, bool with_index = true) const {
     const Accumulator& own = schedule_.accumulators[slot.accumulator];
     absl::string_view kind = own.level == Accumulator::Level::kBlock ? "block" : "total";
+    if (own.level == Accumulator::Level::kFold) kind = "fold";
     if (own.place == Accumulator::Place::kPartials) kind = "partial";
     const bool is_array = own.place != Accumulator::Place::kRegisters || own.length != 0;
     return absl::StrCat(kind, slot.accumulator,

@@ -115,7 +115,9 @@ struct Scratch {
 
 // The running states of some reductions of one stage.
 struct Accumulator {
-  enum class Level : uint8_t { kBlock, kTotal };
+  // A block's strands are merged at the level kFold. There a reduction has its narrow state if that
+  // can be merged, and else its wide one.
+  enum class Level : uint8_t { kBlock, kFold, kTotal };
   enum class Place : uint8_t {
     kRegisters,       // An array of them takes indices that Unrolled makes constant.
     kScratchBySteps,  // The states of a step's lanes lie together, masked or not.

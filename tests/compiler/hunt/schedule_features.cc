@@ -131,8 +131,6 @@ std::vector<Exclusion> Exclusions() {
       // Under the root's lanes there is no tile, and beside a column reduction no patch.
       {{kPatch, kTransposedStore}, {kTiles, kSheaves}},
       {{kPatch}, {kColumnReduction}},
-      // A sweep that the root transposes for is not cut.
-      {{kTransposedStore}, {kChunks}},
       // Rows that are short enough to run in turn get no tile.
       {{kStrandsInTurn}, {kTiles, kSheaves}},
       // Only a product that is alone in its kernel has chunks.

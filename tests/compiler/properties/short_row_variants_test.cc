@@ -1,4 +1,4 @@
-// The variants in which short symbolic rows share a step beside a column reduction.
+// The variants in which short symbolic rows share a step, and yet keep the order of long ones.
 
 #include <gtest/gtest.h>
 
@@ -29,6 +29,14 @@ void KeepOnlyTheUsualVariant(std::vector<tree::Schedule>& schedules) {
   schedules.erase(schedules.begin(), schedules.end() - 1);
 }
 
+CompileOptions RandomOptions(Random& random) {
+  const Thresholds thresholds = random.Chance(0.3) ? ShrunkThresholds(random) : Thresholds();
+  return {.cpu = random.OneOf({"", "", "x86-64-v2"}),
+          .checked = random.Chance(0.3),
+          .as_declared = true,
+          .adjust_target = [=](Target& target) { target.machine.thresholds = thresholds; }};
+}
+
 // Each gives `v` from `x`, in an order that short rows cannot change.
 constexpr const char* kRowWork[] = {  // NOLINT(*-avoid-c-arrays)
     "r = reduce_sum(x) axes=[1] keep_dims=true; v = mul(x, r)",
@@ -57,12 +65,7 @@ TEST(ColumnReductions, KeepTheirBitsWhereRowsShareAStep) {
                                           "; ", kColumnWork[seed % std::size(kColumnWork)]);
     SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text));
     const Graph graph = ParseGraph(text).value();
-    const Thresholds thresholds = random.Chance(0.3) ? ShrunkThresholds(random) : Thresholds();
-    CompileOptions options = {
-        .cpu = random.OneOf({"", "", "x86-64-v2"}),
-        .checked = random.Chance(0.3),
-        .as_declared = true,
-        .adjust_target = [&](Target& target) { target.machine.thresholds = thresholds; }};
+    CompileOptions options = RandomOptions(random);
     const auto program = CompileAndLoad(graph, options).value();
     options.adjust_schedules = KeepOnlyTheUsualVariant;
     const auto usual = CompileAndLoad(graph, options).value();
@@ -99,6 +102,42 @@ TEST(ColumnReductions, DoNotChangeWhereShortRowsGetAnOrderOfTheirOwn) {
     sums.shape = {columns};
     EXPECT_EQ(FindBitMismatch(sums, found.back()), "") << columns;
   }
+}
+
+// Padding must change no bit of these, so short rows have no order of their own.
+TEST(Variances, RunTheirStrandsInTurnWithTheSameBits) {
+  int in_turn = 0;
+  const auto seeds = Seeds(16);
+  for (const uint64_t seed : seeds) {
+    Random random(seed);
+    const DType dtype = random.OneOf({DType::kF32, DType::kF64, DType::kF16});
+    const std::string text = absl::StrCat(
+        "x = ", Name(dtype), "[n,c]; ",
+        random.OneOf({"m = gt(x, 0); y = reduce_variance(x, m) axes=[1]",
+                      "v = reduce_variance(x) axes=[1]; s = reduce_sum(x) axes=[1]; y = add(v, s)",
+                      "v = reduce_variance(x) axes=[1] keep_dims=true; a = reduce_mean(x) axes=[1] "
+                      "keep_dims=true; "
+                      "d = sub(x, a); q = mul(d, v); y = softmax(q)"}));
+    SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text));
+    const Graph graph = ParseGraph(text).value();
+    CompileOptions options = RandomOptions(random);
+    const auto program = CompileAndLoad(graph, options).value();
+    in_turn += absl::StrContains(CompileToText(graph, options, CompileStage::kSchedule).value(),
+                                 "accumulate fold")
+                   ? 1
+                   : 0;
+    options.adjust_schedules = KeepOnlyTheUsualVariant;
+    const auto usual = CompileAndLoad(graph, options).value();
+    for (const int64_t length : {1, 2, 3, 4, 5, 8, 9, 16, 17, 33, 72}) {
+      const Tensor x = Tensor::Allocate(dtype, {random.Between(1, 200), length}).value();
+      (random.Chance(0.5) ? FillSmoothly : FillVariously)(random, x);
+      ASSERT_EQ(FindBitMismatch(RunFenced(usual, {x}).value().front(),
+                                RunFenced(program, {x}, {.threads = 2}).value().front()),
+                "")
+          << ToString(x.type());
+    }
+  }
+  EXPECT_GE(2 * in_turn, std::ssize(seeds));
 }
 
 }  // namespace
