@@ -45,6 +45,14 @@ double Worst(const Dim& size) {
                             : std::numeric_limits<double>::infinity();
 }
 
+// Storing its results costs nothing beside its terms, which threads can share only if it is alone.
+bool IsDeep(const Kernel& kernel, const Product& product) {
+  const auto terms = static_cast<double>(kernel.extents[product.terms].constant().value_or(0));
+  const double results =
+      Worst(kernel.PointCount(kernel.root().axes) * kernel.extents[product.columns]);
+  return terms >= tuning::kHugeRow || (terms > tuning::kLongSide && results <= terms);
+}
+
 }  // namespace
 
 bool IsLargeProduct(const Nest& nest, const SizeGuess& guess, const Thresholds& thresholds) {
@@ -65,6 +73,7 @@ std::optional<Refusal> ReasonAgainstProducts(Kernel fused, int products, const D
   const std::vector<Product> found = ProductsWithinRows(fused, guess, target.machine.thresholds);
   if (std::ssize(found) < products) return refusals::kProduct;
   if (!SweepsRowsInOrder(fused, found, guess)) return refusals::kOutOfOrder;
+  if (IsDeep(fused, found.front())) return refusals::kProduct;
   if (fused.IsSingleSweep()) return std::nullopt;
 
   const Dim rows = fused.PointCount(fused.root().axes);

@@ -32,6 +32,8 @@ double CyclesPerTerm(const Kernel& kernel, const Product& way, const SizeGuess& 
         (guess(right.goes_along_terms) > 0 ? tuning::kTransposingCopyCycles : tuning::kCopyCycles) *
         std::ceil(sizes.rows / static_cast<double>(machine.thresholds.product_rows));
   }
+  cycles += ((left.is_scattered ? sizes.rows : 0) + (right.is_scattered ? sizes.columns : 0)) *
+            tuning::kLinePerLane;
   for (const Store& store : kernel.root().stores) {
     if (guess(store.site.position.Stride(way.columns)) != ByteSize(kernel.exprs[store.value].dtype))
       cycles += sizes.rows * sizes.columns / lanes * tuning::kScatterCycles / sizes.terms;

@@ -45,6 +45,10 @@ Side SideOf(const Kernel& kernel, ExprId value, AxisId kept, AxisId terms, const
     if (ByteSize(load.dtype) <= widest) continue;
     widest = ByteSize(load.dtype);
     side.goes_along_terms = TermsAreCloser(load, kept, terms, guess);
+    const auto is_far = [&](AxisId axis) {
+      return std::abs(guess(load.position.Stride(axis))) >= kCacheLine;
+    };
+    side.is_scattered = is_far(kept) && is_far(terms);
   }
   return side;
 }

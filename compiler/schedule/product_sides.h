@@ -21,6 +21,8 @@ struct Side {
   bool has_constants = false;
   // Whether its terms lie so close that a block of them stays in cache as it is.
   bool is_compact;
+  // Whether each element is likely to lie in a cache line of its own.
+  bool is_scattered = false;
 };
 
 Side LeftSide(const Kernel& kernel, const Product& product, const SizeGuess& guess);

@@ -1,9 +1,10 @@
 """Runs a graph file in NumPy, a call or a few for each node, as a person would write it.
 
-It knows most ops of the hunt's large programs, but no gradients.
+It knows the ops of the hunt's large programs, but no gradients.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import scipy.special
+from numpy.lib.stride_tricks import sliding_window_view
 
 Array = Any
 Node = dict[str, Any]
@@ -86,6 +88,78 @@ def normalise(node: Node, x: Array, scale: Array, bias: Array = None) -> Array:
     return x if bias is None else x + bias
 
 
+def part_of(x: Array, axis: int, part: slice) -> Array:
+    return x[(*[slice(None)] * (axis % x.ndim), part)]
+
+
+def scan(node: Node, x: Array) -> Array:
+    axis = node.get("axis", -1)
+    order = slice(None, None, -1 if node.get("reverse") else 1)
+    function: Any = np.add if node["op"] == "scan_sum" else np.maximum
+    return part_of(function.accumulate(part_of(x, axis, order), axis), axis, order)
+
+
+def pad(node: Node, x: Array) -> Array:
+    widths = [(0, 0)] * x.ndim
+    for axis, before, after in zip(node["axes"], node["before"], node["after"], strict=True):
+        widths[axis] = (before, after)
+    return np.pad(x, widths, node.get("mode", "constant"))
+
+
+def windows(node: Node, x: Array) -> Array:
+    x = sliding_window_view(x, node["sizes"], tuple(node["axes"]))
+    for axis, step in zip(node["axes"], node.get("steps", itertools.repeat(1)), strict=False):
+        x = part_of(x, axis, slice(None, None, step))
+    return x
+
+
+def convolve(node: Node, x: Array, weights: Array) -> Array:
+    places = list(range(2, x.ndim))
+    along = node | {"axes": places, "sizes": weights.shape[2:]}
+    taps = [axis + len(places) for axis in places]
+    sums = np.tensordot(windows(along, pad(along, x)), weights, ([1, *taps], [1, *places]))
+    return np.moveaxis(sums, -1, 1)
+
+
+def rank(node: Node, x: Array) -> Array:
+    axis, k = node.get("axis", -1), node["k"]
+    keys = x if node.get("smallest") else -x
+    best = part_of(np.argpartition(keys, k - 1, axis), axis, slice(k))
+    order = np.take_along_axis(best, np.take_along_axis(keys, best, axis).argsort(axis), axis)
+    return order if node["op"] == "arg_top_k" else np.take_along_axis(x, order, axis)
+
+
+def group(node: Node, x: Array, labels: Array) -> Array:
+    axis = node.get("axis", 0)
+    shape = (*x.shape[:axis], node["groups"], *x.shape[axis + 1 :])
+    places: list[Array] = [slice(None)] * x.ndim
+    if labels.ndim > 1:
+        places = list(np.indices(x.shape, sparse=True))
+    places[axis] = labels
+    if node["op"] == "group_max":
+        totals = np.full(shape, -math.inf, x.dtype)
+        np.maximum.at(totals, tuple(places), x)
+    else:
+        counts = node["op"] == "group_count"
+        totals = np.zeros(shape, np.int64 if counts else x.dtype)
+        np.add.at(totals, tuple(places), 1 if counts else x)
+    return totals
+
+
+# These take the node, and then its operands.
+WITH_ATTRIBUTES: dict[str, Callable[..., Array]] = {
+    **dict.fromkeys(REDUCTIONS, reduce),
+    **dict.fromkeys(("softmax", "log_softmax"), softmax),
+    **dict.fromkeys(("layer_norm", "rms_norm"), normalise),
+    **dict.fromkeys(("scan_sum", "scan_max"), scan),
+    **dict.fromkeys(("top_k", "arg_top_k"), rank),
+    **dict.fromkeys(("group_sum", "group_max", "group_count"), group),
+    "pad": pad,
+    "window": windows,
+    "convolution": convolve,
+}
+
+
 class NumpyGraph:
     def __init__(self, graph: dict[str, Any], folder: Path, inputs: dict[str, Array]) -> None:
         self.nodes = {node["name"]: node for node in graph["nodes"]}
@@ -135,13 +209,9 @@ class NumpyGraph:
         shape = [self.size(size) for size in node.get("shape", [])]
         if op in PLAIN:
             return PLAIN[op](*operands)
-        if op in REDUCTIONS:
-            return reduce(node, *operands)
+        if op in WITH_ATTRIBUTES:
+            return WITH_ATTRIBUTES[op](node, *operands)
         match op, operands:
-            case "softmax" | "log_softmax", _:
-                return softmax(node, *operands)
-            case "layer_norm" | "rms_norm", _:
-                return normalise(node, *operands)
             case "concat", _:
                 return np.concatenate(operands, axis)
             case "iota", []:
@@ -157,7 +227,9 @@ class NumpyGraph:
                 return np.expand_dims(x, node["axes"])
             case "slice", [x]:
                 part = slice(*(self.size(node.get(key)) for key in ("start", "stop", "step")))
-                return x[(*[slice(None)] * axis, part)]
+                return part_of(x, axis, part)
+            case "sort", [x]:
+                return np.sort(x, node.get("axis", -1))
             case "gather", [x, indices]:
                 return np.take(x, indices, axis)
             case "take_along_axis", [x, indices]:

@@ -80,11 +80,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             options = ["--large", "--write", "--first", seed, "--count", "1", "--save", name]
             subprocess.run([arguments.hunt, *options], check=True)
-            try:
-                ratios.append(smelt_over_numpy(Path(name, seed)))
-            except NotImplementedError as op:
-                print(f"seed {seed}: skipped, as numpy_graph.py lacks {op}", flush=True)
-                continue
+            ratios.append(smelt_over_numpy(Path(name, seed)))
             if ratios[-1] > LEAST_SLOWDOWN:
                 print(f"seed {seed}: {ratios[-1]:.2f} times as slow as NumPy", flush=True)
                 if arguments.save:

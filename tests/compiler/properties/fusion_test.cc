@@ -236,6 +236,15 @@ TEST(Fusion, AProductLeavesRowsThatAreNoWiderThanItsTermsToAnotherKernel) {
   EXPECT_THAT(KernelsOf(product + "; y = softmax(r)"), HasSubstr("a product of matrices"));
 }
 
+TEST(Fusion, AProductOfManyTermsStaysAloneSoThatThreadsShareThem) {
+  const auto kernels = [](const std::string& sides, const std::string& user) {
+    return Measure(ParseGraph(sides + "; p = matmul(a, b); y = " + user).value(), 7).kernels;
+  };
+  EXPECT_EQ(kernels("a = f32[n,43008]; b = f32[43008,n]", "softmax(p)"), 2);
+  EXPECT_EQ(kernels("a = f32[12,11101]; b = f32[11101,9]", "argmax(p) axis=1"), 2);
+  EXPECT_EQ(kernels("a = f32[n,2048]; b = f32[2048,9]", "argmax(p) axis=1"), 1);
+}
+
 // As in a transformer that puts its tokens first. The batch may be 1.
 TEST(Fusion, AProductTakesAFixedAxisForItsRowsBeforeASymbolicOne) {
   const std::string product =
@@ -244,6 +253,13 @@ TEST(Fusion, AProductTakesAFixedAxisForItsRowsBeforeASymbolicOne) {
     const Plan plan = Compile(ParseGraph(product + rest).value()).value();
     EXPECT_THAT(plan.calls.front().variants.back().schedule, HasSubstr("[n]; [32], tiles")) << rest;
   }
+}
+
+TEST(Fusion, AProductFollowsItsSidesRatherThanItsResult) {
+  Graph graph = ParseGraph("w = f64[k,1216]; x = f64[b,1216,n]; y = matmul(w, x)").value();
+  graph.outputs.front().layout = Layout::kColumnMajor;
+  EXPECT_THAT(Compile(graph).value().calls.front().variants.back().schedule,
+              testing::StartsWith("[b];"));
 }
 
 TEST(Fusion, AttentionIsOneKernelWhoseMemoryIsLinearInTheLength) {
