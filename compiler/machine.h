@@ -178,10 +178,10 @@ inline constexpr double kLongReduction = 256;
 inline constexpr double kMaxColumns = 1 << 16;
 // A join may raise the estimated cycles by this factor, since a later one may make up for it.
 inline constexpr double kMostSlowdown = 1.2;
-// A join is weighed for the guess of each symbol, and for this size. The guess counts so many times
-// as much.
+// A join is also weighed with each guessed symbol at the first. If it gains a factor at the guess,
+// it may lose that factor to the power of the second there.
 inline constexpr int64_t kSmallSize = 6;
-inline constexpr double kOddsAgainstSmallSize = 4;
+inline constexpr double kPowerOfGain = 4;
 // For one core: to start a kernel, and to move a byte through memory or the caches.
 inline constexpr double kCallCycles = 500;
 inline constexpr double kCyclesPerByte = 0.2;
@@ -204,7 +204,7 @@ inline constexpr int64_t kLeastShrunkSize = 16;
 // Symbolic rows up to the second length may have a variant that is tuned for the first.
 inline constexpr int64_t kTypicalShortRow = 12;
 inline constexpr int64_t kLongestShortRow = 72;
-// The same where that variant is slower, because it gathers its rows or has a column reduction.
+// The longest short row where that variant is slower: it gathers, or has a column reduction.
 inline constexpr int64_t kLongestSlowShortRow = 24;
 // A symbolic innermost size has a variant for each value up to the first, in a graph of at most so
 // many nodes.

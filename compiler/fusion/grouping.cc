@@ -204,7 +204,7 @@ class Grouper {
                             const Kernel& kernel, double gain) {
     if (gain < 1 && LacksVariantsForGuesses(kernel, guess_)) return true;
     const double most_loss =
-        tuning::kMostSlowdown * std::pow(std::max(gain, 1.0), tuning::kOddsAgainstSmallSize);
+        tuning::kMostSlowdown * std::pow(std::max(gain, 1.0), tuning::kPowerOfGain);
     return std::ranges::any_of(guess_.GuessedSymbols(kernel.extents), [&](const Dim& symbol) {
       const SizeGuess small = guess_.With(symbol, tuning::kSmallSize)
                                   .Assuming(symbol, tuning::kSmallSize, tuning::kLongestShortRow);

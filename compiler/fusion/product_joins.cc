@@ -45,12 +45,10 @@ double Worst(const Dim& size) {
                             : std::numeric_limits<double>::infinity();
 }
 
-// Storing its results costs nothing beside its terms, which threads can share only if it is alone.
-bool IsDeep(const Kernel& kernel, const Product& product) {
-  const auto terms = static_cast<double>(kernel.extents[product.terms].constant().value_or(0));
-  const double results =
-      Worst(kernel.PointCount(kernel.root().axes) * kernel.extents[product.columns]);
-  return terms >= tuning::kHugeRow || (terms > tuning::kLongSide && results <= terms);
+// Threads can share a product's terms only if it is alone. That is worth storing a smaller value.
+bool HasMoreTermsThan(const Dim& terms, const Dim& spared) {
+  const auto count = static_cast<double>(terms.constant().value_or(0));
+  return count > tuning::kLongSide && Worst(spared) <= count;
 }
 
 }  // namespace
@@ -73,7 +71,7 @@ std::optional<Refusal> ReasonAgainstProducts(Kernel fused, int products, const D
   const std::vector<Product> found = ProductsWithinRows(fused, guess, target.machine.thresholds);
   if (std::ssize(found) < products) return refusals::kProduct;
   if (!SweepsRowsInOrder(fused, found, guess)) return refusals::kOutOfOrder;
-  if (IsDeep(fused, found.front())) return refusals::kProduct;
+  if (HasMoreTermsThan(fused.extents[found.front().terms], spared)) return refusals::kTooFewRows;
   if (fused.IsSingleSweep()) return std::nullopt;
 
   const Dim rows = fused.PointCount(fused.root().axes);

@@ -37,7 +37,7 @@ inline constexpr Refusal kProduct = {"a product of matrices would lose more spee
 inline constexpr Refusal kLosesLanes = {"its rows could no longer share a vector", ""};
 inline constexpr Refusal kSlower = {"the two kernels use vectors better apart", ""};
 inline constexpr Refusal kRisky = {
-    "one kernel would be slower than two if a symbolic size turned out small",
+    "one kernel could be much slower than two if a symbolic size turned out small",
     "give that symbol a typical size"};
 inline constexpr Refusal kSharesTooLittle = {"too few loads would be shared", ""};
 inline constexpr Refusal kOutOfOrder = {

@@ -15,6 +15,8 @@ std::optional<AxisChunks> ChooseChunks(const Choices& choices);
 
 // For a kernel with column reductions. They are the same on every CPU.
 tree::Chunks ChooseChunksOfRows(const Choices& choices);
+
+// The rows that a column reduction takes in its narrow state.
 int64_t RowsInBlock(const Thresholds& thresholds);
 
 }  // namespace smelt

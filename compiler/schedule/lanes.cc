@@ -156,7 +156,8 @@ class LaneChooser {
 
   // A column's total takes the rows of a step one after another, so a step is one vector at most.
   std::vector<Lanes> CandidatesBesideColumns() const {
-    // That is slower than two kernels, so a join of fixed rows must pay without it.
+    // Short fixed rows are quicker in two kernels than with such steps. So fusion, which asks
+    // before there is an order, does not count on them.
     const bool weighs_join = !order_.chunks_of_rows;
     const std::vector<AxisId>& rows = kernel_.root().axes;
     if (rows.size() != 1 || (weighs_join && PointsBelow(kernel_, kRoot).is_constant())) return {{}};

@@ -6,9 +6,7 @@
 namespace smelt {
 namespace {
 
-// Rows that are looked up or guarded cannot be transposed. Gathering them pays where a fold is
-// slow.
-bool GathersRowsToSpareFolds(const Choices& choices) {
+bool SparesSlowFolds(const Choices& choices) {
   return choices.Lanes(kRoot) > 1 &&
          !std::ranges::all_of(choices.work.stages, &StageWork::merges_narrow);
 }
@@ -46,7 +44,8 @@ std::optional<ShortRowOrder> OrderOfShortRows(const Kernel& kernel,
                   common);
   Order own = CompleteOrder(std::move(open), choices);
   if (own.suits_short_rows) return ShortRowOrder{std::move(own), LongestShortRow(kernel)};
-  if (!GathersRowsToSpareFolds(choices)) return std::nullopt;
+  // The rows cannot be transposed, as when they are looked up. Lanes across them must gather.
+  if (!SparesSlowFolds(choices)) return std::nullopt;
   return ShortRowOrder{std::move(own), tuning::kLongestSlowShortRow};
 }
 

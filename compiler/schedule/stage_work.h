@@ -23,7 +23,7 @@ struct StageWork {
   int total_bytes = 0;
   int merge_cost = 0;
   int64_t block_steps = 0;
-  // Whether that is so for all of them, as in Reducer.
+  // Whether the narrow states of all of them can be merged.
   bool merges_narrow = true;
   // Whether that is so for one of them, as in Reduction.
   bool depends_on_order = false;

@@ -108,7 +108,7 @@ class VariantMaker {
     // The order of a kernel with strips counts their stage.
     if (strips_ && !order_.IsFree()) return std::nullopt;
     const std::optional<Dim> size = SizeThatMayBeTiny(unstripped_, guess_);
-    // Such a variant would keep the order of long rows.
+    // A tiny size that must keep the order of long rows is better off as a short row.
     const bool has_better_variant = size && size == SymbolicRowLength(kernel_) &&
                                     !order_.IsFree() &&
                                     !TinySizesHaveOwnOrder(unstripped_, *size) && OwnOrder(*size);

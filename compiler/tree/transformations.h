@@ -68,8 +68,8 @@ void UnrollLastAxis(Schedule& schedule, StageId stage);
 void UnrollBlocks(Schedule& schedule, StageId stage, AxisId axis);
 
 // For a stage with no lanes of its own: gives each element along its last axis to the next strand.
-// The bits are those of a lane for each strand. They are merged at `level`, which may be kBlock if
-// that is the same as kFold.
+// The bits are those of a lane for each strand. They are merged at `level`. kFold is always right,
+// and kBlock spares a copy where all narrow states can be merged.
 void RunStrandsInTurn(Schedule& schedule, StageId stage, Accumulator::Level level);
 // Whether that keeps the strands of an axis of this extent in registers, and not in scratch.
 bool KeepsStrandsInRegisters(const Dim& extent, int strands);

@@ -21,7 +21,7 @@ constexpr size_t kMargin = sizeof(Block) + kLine;
 
 Block& BlockOf(void* data) { return static_cast<Block*>(data)[-1]; }
 
-// It knows when to ask for huge pages.
+// Blocks come from NumPy's own allocator, which knows when to ask for huge pages.
 const PyDataMemAllocator* numpy_allocator = nullptr;
 
 // The GIL guards them.

@@ -18,7 +18,7 @@ class AlignedArrays {
   nanobind::object previous_;
 };
 
-// That of large arrays which were made so, and dropped. See spare_blocks.h.
+// Frees the memory that dropped arrays have left for reuse. See spare_blocks.h.
 void FreeSpareMemory();
 
 }  // namespace smelt::python

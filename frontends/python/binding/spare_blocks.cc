@@ -15,11 +15,13 @@ constexpr size_t kMostSpareBytes = size_t{512} << 20;
 
 void* SpareBlocks::Take(size_t bytes) {
   if (bytes < kLeastSpareBytes) return nullptr;
+  bool recurs = false;
   for (Dropped& block : dropped_) {
     if (block.bytes != bytes) continue;
-    block.recurs = true;
+    recurs = block.recurs = true;
     if (block.memory != nullptr) return std::exchange(block.memory, nullptr);
   }
+  if (recurs) return nullptr;
   for (Block& block : dropped_) FreeMemoryOf(block);
   return nullptr;
 }

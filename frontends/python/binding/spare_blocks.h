@@ -21,8 +21,7 @@ class SpareBlocks {
 
   explicit constexpr SpareBlocks(Free free) : free_(free) {}
 
-  // Null if none of that size is spare. All that was spare has then been freed, so that results
-  // never take more memory than they have taken at once.
+  // Null if none of that size is spare. A new size shows that a loop has ended, and frees all.
   void* Take(size_t bytes);
   // Keeps it or frees it.
   void Drop(const Block& block);

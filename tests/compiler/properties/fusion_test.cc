@@ -240,7 +240,8 @@ TEST(Fusion, AProductOfManyTermsStaysAloneSoThatThreadsShareThem) {
   const auto kernels = [](const std::string& sides, const std::string& user) {
     return Measure(ParseGraph(sides + "; p = matmul(a, b); y = " + user).value(), 7).kernels;
   };
-  EXPECT_EQ(kernels("a = f32[n,43008]; b = f32[43008,n]", "softmax(p)"), 2);
+  // Its results could take more memory than its sides.
+  EXPECT_EQ(kernels("a = f32[n,43008]; b = f32[43008,n]", "argmax(p) axis=1"), 1);
   EXPECT_EQ(kernels("a = f32[12,11101]; b = f32[11101,9]", "argmax(p) axis=1"), 2);
   EXPECT_EQ(kernels("a = f32[n,2048]; b = f32[2048,9]", "argmax(p) axis=1"), 1);
 }

@@ -42,13 +42,14 @@ def test_large_results_start_on_a_cache_line_and_own_their_memory():
     assert np._core.multiarray.get_handler_name() == "default_allocator"
 
 
-def test_a_loop_takes_no_new_pages():
+@pytest.mark.parametrize("sizes", [[80], [80, 90]])
+def test_a_loop_takes_no_new_pages(sizes):
     table = table_maker()
-    for _ in range(3):
-        table(column(80))
+    for rows in 3 * sizes:
+        table(column(rows))
     faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-    for _ in range(20):
-        table(column(80))
+    for rows in 20 * sizes:
+        table(column(rows))
     # New memory would take at least 40 faults in each turn, with pages of 2 MB.
     assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - faults < 20 * 20
 
