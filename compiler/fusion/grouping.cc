@@ -202,14 +202,17 @@ class Grouper {
   // A symbol that has no typical size may turn out small.
   bool RisksMoreThanItGains(const Group& a, const Group& b, const Group& joined,
                             const Kernel& kernel, double gain) {
-    if (gain < 1 && LacksVariantsForGuesses(kernel, guess_)) return true;
+    const std::vector<Dim> symbols = guess_.GuessedSymbols(kernel.extents);
+    const bool is_poor = gain < 1 && LacksVariantsForGuesses(kernel, guess_);
     const double most_loss =
         tuning::kMostSlowdown * std::pow(std::max(gain, 1.0), tuning::kPowerOfGain);
-    return std::ranges::any_of(guess_.GuessedSymbols(kernel.extents), [&](const Dim& symbol) {
+    return std::ranges::any_of(symbols, [&](const Dim& symbol) {
       const SizeGuess small = guess_.With(symbol, tuning::kSmallSize)
                                   .Assuming(symbol, tuning::kSmallSize, tuning::kLongestShortRow);
-      return Cycles(joined, small) >
-             most_loss * (Cycles(Alone(a), small) + Cycles(Alone(b), small));
+      const double together = Cycles(joined, small);
+      // With no other symbol, such a run is short whatever is lost.
+      if (symbols.size() == 1 && together < tuning::kCyclesToShare) return false;
+      return is_poor || together > most_loss * (Cycles(Alone(a), small) + Cycles(Alone(b), small));
     });
   }
 

@@ -6,9 +6,19 @@
 namespace smelt {
 namespace {
 
-bool SparesSlowFolds(const Choices& choices) {
+// Rows that lie along memory and cannot be transposed, as when they are looked up, are gathered.
+// That pays where a fold is slow.
+bool GathersToSpareFolds(const Choices& choices, const Dim& length) {
+  const Kernel& kernel = choices.kernel;
+  const auto lies_along_row = [&](const Expr& load) {
+    return load.kind == Expr::Kind::kLoad &&
+           std::ranges::any_of(load.position.axes, [&](const Affine::Term& term) {
+             return kernel.extents[term.variable] == length && term.stride == ByteSize(load.dtype);
+           });
+  };
   return choices.Lanes(kRoot) > 1 &&
-         !std::ranges::all_of(choices.work.stages, &StageWork::merges_narrow);
+         !std::ranges::all_of(choices.work.stages, &StageWork::merges_narrow) &&
+         std::ranges::any_of(kernel.exprs, lies_along_row);
 }
 
 }  // namespace
@@ -44,8 +54,7 @@ std::optional<ShortRowOrder> OrderOfShortRows(const Kernel& kernel,
                   common);
   Order own = CompleteOrder(std::move(open), choices);
   if (own.suits_short_rows) return ShortRowOrder{std::move(own), LongestShortRow(kernel)};
-  // The rows cannot be transposed, as when they are looked up. Lanes across them must gather.
-  if (!SparesSlowFolds(choices)) return std::nullopt;
+  if (!GathersToSpareFolds(choices, length)) return std::nullopt;
   return ShortRowOrder{std::move(own), tuning::kLongestSlowShortRow};
 }
 

@@ -156,6 +156,14 @@ TEST(Fusion, AJoinThatGainsLittleWaitsForATypicalSize) {
   EXPECT_THAT(kernels(), testing::Not(HasSubstr("kernel 1")));
 }
 
+TEST(Fusion, ASymbolicNumberOfFixedRowsIsNoRisk) {
+  EXPECT_THAT(
+      KernelsOf("x = f32[n,128]; q = f32[128]; p = mul(x, q); d = reduce_sum(p) axes=[1]; s = "
+                "mul(x, x); l = reduce_sum(s) axes=[1]; "
+                "r = rsqrt(l); c = mul(d, r); i = argmax(c); m = reduce_max(c); return i m"),
+      testing::Not(HasSubstr("kernel 1")));
+}
+
 TEST(Fusion, RowsOfAnyLengthAreStillReadOnce) {
   for (const char* nodes : {"y = softmax(x)", "g = f32[n]; b = f32[n]; y = layer_norm(x, g, b)",
                             "r = reduce_sum(x) axes=[1]; c = reduce_sum(x) axes=[0]; return r c",

@@ -140,5 +140,16 @@ TEST(Variances, RunTheirStrandsInTurnWithTheSameBits) {
   EXPECT_GE(2 * in_turn, std::ssize(seeds));
 }
 
+TEST(Variances, GatherShortRowsOnlyWhereThoseLieAlongMemory) {
+  const auto has_short_variant = [](const std::string& text) {
+    return absl::StrContains(
+        CompileToText(ParseGraph(text).value(), {}, CompileStage::kSchedule).value(),
+        "if -n + 25 > 0");
+  };
+  EXPECT_TRUE(has_short_variant(
+      "t = f32[99,n]; i = i64[m]; g = gather(t, i); y = reduce_variance(g) axes=[1]"));
+  EXPECT_FALSE(has_short_variant("x = f32[n,12]; y = reduce_variance(x) axes=[0]"));
+}
+
 }  // namespace
 }  // namespace smelt
