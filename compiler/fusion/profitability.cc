@@ -103,7 +103,7 @@ bool SharesInnerOperand(const Kernel& kernel) {
 bool TransposesLongRows(const Kernel& kernel, const SizeGuess& guess) {
   for (StageId id = 1; id < std::ssize(kernel.stages); ++id) {
     const Stage& stage = kernel.stages[id];
-    // Short rows are transposed whole, unless a column reduction keeps them from sharing a vector.
+    // Short rows are transposed whole. Beside a column reduction, only the very shortest are.
     const bool is_transposed_whole = !kernel.HasColumnReductions() &&
                                      guess(kernel.PointCount(stage.axes)) <= tuning::kLongReduction;
     if (!stage.children.empty() || is_transposed_whole) continue;
@@ -233,7 +233,7 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
   if (IsTooLarge(fused)) return refusals::kTooLarge;
   if (on_gpu && HasColumnsOffChip(fused)) return refusals::kColumnsOffChip;
   if (!on_gpu && PadsWithinRows(fused, guess)) return refusals::kPadding;
-  // Such a kernel's rows cannot share a vector.
+  // A column's total would take such rows one after another.
   if (fused.HasColumnReductions() && NeighbouringRows(fused, guess) > 1)
     return refusals::kOutOfOrder;
   if (fused.root().children.empty() || IsSmall(fused, guess, thresholds)) return std::nullopt;

@@ -76,7 +76,7 @@ tree::Chunks ChooseChunksOfRows(const Choices& choices) {
   return OfCount(rows, Min(rows / least_rows, tuning::kWantedUnits), granule);
 }
 
-int64_t RowsInBlock(const Thresholds& thresholds) {
+int64_t StepsInBlock(const Thresholds& thresholds) {
   return std::min(kAccurateBlockSteps, thresholds.block_steps);
 }
 

@@ -16,8 +16,8 @@ std::optional<AxisChunks> ChooseChunks(const Choices& choices);
 // For a kernel with column reductions. They are the same on every CPU.
 tree::Chunks ChooseChunksOfRows(const Choices& choices);
 
-// The rows that a column reduction takes in its narrow state.
-int64_t RowsInBlock(const Thresholds& thresholds);
+// Of a column reduction or a product, whose blocks no cost model chooses.
+int64_t StepsInBlock(const Thresholds& thresholds);
 
 }  // namespace smelt
 

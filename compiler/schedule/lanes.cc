@@ -163,7 +163,7 @@ class LaneChooser {
     if (rows.size() != 1 || (weighs_join && PointsBelow(kernel_, kRoot).is_constant())) return {{}};
     const int width =
         std::min(Stepping(kRoot, rows.front(), 1).tail_width, tuning::kMaxTransposedRows);
-    if (RowsInBlock(machine_.thresholds) % width != 0 ||
+    if (StepsInBlock(machine_.thresholds) % width != 0 ||
         (!weighs_join && !IsMultiple(order_.chunks_of_rows->length, width)))
       return {{}};
     return {{}, {.width = width, .tail_width = width}};

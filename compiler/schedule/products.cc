@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/reducers/reducer.h"
+#include "compiler/schedule/chunks.h"
 #include "compiler/schedule/product_hints.h"
 #include "compiler/schedule/product_strips.h"
 #include "compiler/schedule/product_variants.h"
@@ -27,8 +28,7 @@ class ProductScheduler {
         machine_(machine),
         thresholds_(machine.thresholds),
         buffers_(buffers),
-        block_(static_cast<int64_t>(
-            std::bit_floor<uint64_t>(std::min(kAccurateBlockSteps, thresholds_.block_steps)))),
+        block_(static_cast<int64_t>(std::bit_floor<uint64_t>(StepsInBlock(thresholds_)))),
         bundle_(block_ * tuning::kBlocksPerBundle),
         most_rows_(std::min(thresholds_.product_rows,
                             form.IsAlone() ? INT64_MAX : tuning::kMostBufferedRows)),

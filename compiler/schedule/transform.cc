@@ -23,7 +23,7 @@ void MakePhases(const Choices& choices, tree::Schedule& schedule) {
   Dim chunk_count = 1;
   if (choices.chunks_of_rows) {
     const tree::Chunks& chunks = *choices.chunks_of_rows;
-    CutRowsIntoChunks(schedule, chunks, RowsInBlock(choices.machine.thresholds));
+    CutRowsIntoChunks(schedule, chunks, StepsInBlock(choices.machine.thresholds));
     chunk_count = chunks.count;
   } else {
     if (choices.chunks) {

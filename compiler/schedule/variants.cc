@@ -33,7 +33,10 @@ class VariantMaker {
         guess_(guess),
         machine_(machine),
         common_(common),
-        order_(ChooseOrder(kernel_, strips_, guess, common)) {}
+        order_(ChooseOrder(kernel_, strips_, guess, common)),
+        length_(SymbolicRowLength(kernel_)),
+        short_rows_(length_ ? OrderOfShortRows(kernel_, strips_, order_, *length_, guess, common)
+                            : std::nullopt) {}
 
   // It narrows the cases to the sizes that it finds no variant for.
   std::vector<tree::Schedule> Run(std::vector<StrideCase>& cases) && {
@@ -44,13 +47,12 @@ class VariantMaker {
       if (auto schedule = ScheduleFewLongRows(kernel_, order_, guess_, machine_))
         schedules_.insert(schedules_.begin(), *std::move(schedule));
     }
-    const std::optional<Dim> length = SymbolicRowLength(kernel_);
-    if (length) {
-      const auto typical = std::min(static_cast<int64_t>(guess_(*length)), tuning::kLongRun);
-      AddIfItKeepsMore(guess_.Assuming(*length, typical, machine_.thresholds.variant_row_length),
-                       *length);
+    if (length_) {
+      const auto typical = std::min(static_cast<int64_t>(guess_(*length_)), tuning::kLongRun);
+      AddIfItKeepsMore(guess_.Assuming(*length_, typical, machine_.thresholds.variant_row_length),
+                       *length_);
     }
-    const bool has_short_rows = length && AddShortRowVariant(*length);
+    const bool has_short_rows = length_ && AddShortRowVariant(*length_);
     if (!has_short_rows) AddNarrowVariant(usual);
     // Short rows may have an order of their own, which must then hold for any strides. So they stay
     // first.
@@ -82,13 +84,11 @@ class VariantMaker {
       if (order_.stages[id])
         ordered.insert(kernel_.stages[id].axes.begin(), kernel_.stages[id].axes.end());
     }
-    const std::optional<Dim> length = SymbolicRowLength(kernel_);
-    const std::optional<ShortRowOrder> short_rows = length ? OwnOrder(*length) : std::nullopt;
     const std::optional<Dim> tiny = TinySize();
     for (ViewKernel& view : ForViews(unstripped_, inputs, ordered, guess_)) {
       std::optional<tree::Schedule> schedule = ForStrides(view.kernel, view.guess, view.buffer);
       if (!schedule) continue;
-      if (short_rows) view.conditions.push_back(*length - short_rows->most);
+      if (short_rows_) view.conditions.push_back(*length_ - short_rows_->most);
       if (tiny && TinySizesHaveOwnOrder(unstripped_, *tiny))
         view.conditions.push_back(*tiny - tuning::kLargestTinySize);
       std::ranges::copy(view.conditions, std::back_inserter(schedule->conditions));
@@ -109,9 +109,8 @@ class VariantMaker {
     if (strips_ && !order_.IsFree()) return std::nullopt;
     const std::optional<Dim> size = SizeThatMayBeTiny(unstripped_, guess_);
     // A tiny size that must keep the order of long rows is better off as a short row.
-    const bool has_better_variant = size && size == SymbolicRowLength(kernel_) &&
-                                    !order_.IsFree() &&
-                                    !TinySizesHaveOwnOrder(unstripped_, *size) && OwnOrder(*size);
+    const bool has_better_variant = short_rows_ && size == length_ && !order_.IsFree() &&
+                                    !TinySizesHaveOwnOrder(unstripped_, *size);
     return has_better_variant ? std::nullopt : size;
   }
 
@@ -139,16 +138,11 @@ class VariantMaker {
     return ScheduleStoredBlocks({kernel, std::nullopt, likely, machine_}, order_, buffer);
   }
 
-  std::optional<ShortRowOrder> OwnOrder(const Dim& length) const {
-    return OrderOfShortRows(kernel_, strips_, order_, length, guess_, common_);
-  }
-
   bool AddShortRowVariant(const Dim& length) {
-    const std::optional<ShortRowOrder> own = OwnOrder(length);
-    const int64_t most = own ? own->most : LongestShortRow(kernel_);
+    const int64_t most = short_rows_ ? short_rows_->most : LongestShortRow(kernel_);
     const SizeGuess limited = AssumingShortRows(guess_, length, most);
-    if (!own) return AddIfItKeepsMore(limited, length);
-    Add(Transform(Choose(own->order, limited)), length, most);
+    if (!short_rows_) return AddIfItKeepsMore(limited, length);
+    Add(Transform(Choose(short_rows_->order, limited)), length, most);
     return true;
   }
 
@@ -182,6 +176,9 @@ class VariantMaker {
   const Machine& machine_;
   const Machine& common_;
   Order order_;
+  // Of the rows, if it is symbolic.
+  std::optional<Dim> length_;
+  std::optional<ShortRowOrder> short_rows_;
   std::vector<tree::Schedule> schedules_;
   // The most that a variant for the usual strides has.
   size_t row_buffers_ = 0;
