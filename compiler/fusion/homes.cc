@@ -56,6 +56,7 @@ class HomeChooser {
         fusing_(fusing),
         placement_(graph, guess, target),
         is_stored_(FindStored(graph)),
+        is_order_free_(FindOrderFree(placement_)),
         readings_(CountReadings(graph, placement_.users, guess)) {}
 
   Homes Run() && {
@@ -166,7 +167,7 @@ class HomeChooser {
       if (placement_.factors.is_packed[id] && fusing_ == Fusing::kOn) {
         AnchorBelowSide(placement_, operand);
       } else if (MustAnchorOperand(node, operand)) {
-        placement_.Anchor(operand);
+        AnchorInBestOrder(operand);
       }
     }
     if (placement_.homes.of_node[id]) return;
@@ -177,8 +178,14 @@ class HomeChooser {
         std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (placement_.users[id] > 1 && cone.cost > tuning::kMaxRepeatedCost) ||
         IsRecomputedTooOften(id)) {
-      placement_.Anchor(id);
+      AnchorInBestOrder(id);
     }
+  }
+
+  void AnchorInBestOrder(NodeId id) {
+    if (is_order_free_[id] && !placement_.homes.of_node[id])
+      return AnchorInOrderOfOperand(placement_, id);
+    placement_.Anchor(id);
   }
 
   // As in a stencil, whose shifted views share no work.
@@ -258,6 +265,7 @@ class HomeChooser {
   Fusing fusing_;
   Placement placement_;
   std::vector<bool> is_stored_;
+  std::vector<bool> is_order_free_;
   std::vector<double> readings_;
 };
 

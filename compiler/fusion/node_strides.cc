@@ -75,30 +75,28 @@ class AxisJoiner {
 
 }  // namespace
 
-std::optional<int64_t> ContiguousAxis(const Graph& graph, const Homes& homes,
-                                      const SizeGuess& guess, NodeId id) {
+std::optional<std::vector<double>> AxisDistances(const Graph& graph, const Homes& homes,
+                                                 const SizeGuess& guess, NodeId id) {
   const Node& node = graph[id];
+  std::vector<double> distances;
   if (const std::optional<Home>& home = homes.of_node[id]) {
-    std::optional<int64_t> nearest;
-    const auto distance = [&](int64_t axis) { return std::abs(guess(home->strides[axis])); };
-    for (int64_t axis = 0; axis < node.type.rank(); ++axis) {
-      if (node.type.shape[axis] != 1 && distance(axis) > 0 &&
-          (!nearest || distance(axis) < distance(*nearest)))
-        nearest = axis;
-    }
-    return nearest;
+    for (int axis = 0; axis < node.type.rank(); ++axis)
+      distances.push_back(node.type.shape[axis] == 1 ? 0 : std::abs(guess(home->strides[axis])));
+    if (std::ranges::count(distances, 0) == node.type.rank()) return std::nullopt;
+    return distances;
   }
   if (node.op.kind() == OpKind::kElementwise) {
     for (const NodeId operand : DataOperands(node)) {
       if (graph[operand].type.shape != node.type.shape) continue;
-      if (const auto axis = ContiguousAxis(graph, homes, guess, operand)) return axis;
+      if (auto own = AxisDistances(graph, homes, guess, operand)) return own;
     }
   }
   if (node.op != OpKind::kTranspose && node.op != OpKind::kSlice) return std::nullopt;
-  const std::optional<int64_t> axis = ContiguousAxis(graph, homes, guess, node.operands.front());
-  if (!axis || node.op == OpKind::kSlice) return axis;
-  const Axes& order = node.attributes.Get<Axes>(Attr::kPerm);
-  return std::ranges::find(order, *axis) - order.begin();
+  auto below = AxisDistances(graph, homes, guess, node.operands.front());
+  if (!below || node.op == OpKind::kSlice) return below;
+  for (const int64_t axis : node.attributes.Get<Axes>(Attr::kPerm))
+    distances.push_back((*below)[axis]);
+  return distances;
 }
 
 bool CanInlineReshape(const Graph& graph, const Homes& homes, const Node& reshape) {

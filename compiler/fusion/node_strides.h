@@ -10,10 +10,11 @@
 
 namespace smelt {
 
-// The axis along which its first load of its own size has the shortest stride. Nothing if it has no
-// such load, or if other views than slices and transposes lie between.
-std::optional<int64_t> ContiguousAxis(const Graph& graph, const Homes& homes,
-                                      const SizeGuess& guess, NodeId id);
+// For each axis, the likely bytes between neighbours in the node's first load of its own size. It
+// is 0 for an axis of one element. Nothing if there is no such load, or if other views than slices
+// and transposes lie between.
+std::optional<std::vector<double>> AxisDistances(const Graph& graph, const Homes& homes,
+                                                 const SizeGuess& guess, NodeId id);
 
 // Whether strides can express the reshape.
 bool CanInlineReshape(const Graph& graph, const Homes& homes, const Node& reshape);

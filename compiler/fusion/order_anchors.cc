@@ -1,8 +1,13 @@
 #include "compiler/fusion/order_anchors.h"
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
 #include <utility>
 
+#include "compiler/fusion/node_strides.h"
+#include "compiler/fusion/reshape_groups.h"
+#include "compiler/kernel/views.h"
 #include "compiler/machine.h"
 
 namespace smelt {
@@ -81,6 +86,51 @@ void AnchorBelowReduction(Placement& placement, NodeId operand) {
   if (!placement.IsLargeOnCpu(operand)) return;
   AnchorCrossings(placement, operand);
   CopyWindowedLines(placement, operand);
+}
+
+std::vector<bool> FindOrderFree(const Placement& placement) {
+  const Graph& graph = placement.graph;
+  std::vector<bool> is_free(graph.size(), true);
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    const Node& node = graph[id];
+    if (placement.users[id] == 0) continue;
+    const bool passes_order =
+        node.op.kind() == OpKind::kElementwise || node.op == OpKind::kTranspose ||
+        node.op == OpKind::kSlice || node.op == OpKind::kBroadcastTo ||
+        (node.op == OpKind::kReshape &&
+         std::ranges::all_of(
+             ReshapeGroups(graph[node.operands.front()].type.shape, node.type.shape),
+             [](const ReshapeGroup& group) { return group.from.size() <= 1; }));
+    if (node.op.kind() == OpKind::kReduce ||
+        (passes_order && is_free[id] && !placement.factors.is_packed[id]))
+      continue;
+    for (const NodeId operand : DataOperands(node)) is_free[operand] = false;
+  }
+  return is_free;
+}
+
+void AnchorInOrderOfOperand(Placement& placement, NodeId id) {
+  const Graph& graph = placement.graph;
+  const Node& node = graph[id];
+  const bool reduces = node.op.kind() == OpKind::kReduce;
+  const NodeId source = reduces ? node.operands.front() : id;
+  std::optional<std::vector<double>> distances =
+      AxisDistances(graph, placement.homes, placement.guess, source);
+  placement.Anchor(id);
+  if (!distances || placement.target.device != Device::kCpu || placement.factors.is_packed[source])
+    return;
+  if (std::ssize(*distances) != node.type.rank()) {
+    for (const int64_t axis : node.attributes.Get<Axes>(Attr::kAxes)) (*distances)[axis] = -1;
+    std::erase(*distances, -1);
+  }
+  std::vector<int> axes = LongAxes(node.type.shape);
+  if (std::ranges::any_of(axes, [&](int axis) { return (*distances)[axis] == 0; })) return;
+  std::ranges::stable_sort(axes, std::greater<>(), [&](int axis) { return (*distances)[axis]; });
+  Dim stride = ByteSize(node.type.dtype);
+  for (const int axis : axes | std::views::reverse) {
+    placement.homes.of_node[id]->strides[axis] = stride;
+    stride *= node.type.shape[axis];
+  }
 }
 
 void PlaceSorted(Placement& placement, NodeId id) {

@@ -10,6 +10,12 @@ namespace smelt {
 // Stores the parts of a reduction's operand that it would read against their order.
 void AnchorBelowReduction(Placement& placement, NodeId operand);
 
+// For each node, whether its users would read it as quickly with its axes in any other order.
+std::vector<bool> FindOrderFree(const Placement& placement);
+
+// Anchors such a node in the order in which its operand lies, so that nothing is transposed.
+void AnchorInOrderOfOperand(Placement& placement, NodeId id);
+
 // The runtime sorts lines that lie one after another. These place a sort's result and its operand.
 void PlaceSorted(Placement& placement, NodeId id);
 void PlaceUnsorted(Placement& placement, NodeId sort);

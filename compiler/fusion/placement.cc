@@ -1,5 +1,7 @@
 #include "compiler/fusion/placement.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "compiler/fusion/node_strides.h"
@@ -66,7 +68,11 @@ void Placement::Rehouse(NodeId id, std::vector<Dim> strides) {
 }
 
 std::optional<int64_t> Placement::KnownContiguousAxis(NodeId id) const {
-  return smelt::ContiguousAxis(graph, homes, guess, id);
+  const std::optional<std::vector<double>> distances = AxisDistances(graph, homes, guess, id);
+  if (!distances) return std::nullopt;
+  return std::ranges::min_element(*distances, {},
+                                  [](double own) { return own > 0 ? own : HUGE_VAL; }) -
+         distances->begin();
 }
 
 int64_t Placement::ContiguousAxis(NodeId id) const {

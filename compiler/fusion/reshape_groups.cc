@@ -1,15 +1,9 @@
 #include "compiler/fusion/reshape_groups.h"
 
+#include "compiler/kernel/views.h"
+
 namespace smelt {
 namespace {
-
-std::vector<int> LongAxes(const Shape& shape) {
-  std::vector<int> axes;
-  for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    if (shape[axis] != 1) axes.push_back(axis);
-  }
-  return axes;
-}
 
 // Moves the shortest prefixes with equal products into a group, or everything if there are none.
 ReshapeGroup TakeGroup(const Shape& from, const Shape& to, ReshapeGroup& rest) {

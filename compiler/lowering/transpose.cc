@@ -107,9 +107,10 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
     // follows.
     const int lines =
         is_dense ? (side * columns.lanes() * bytes + kCacheLine - 1) / kCacheLine : side;
-    const Value ahead =
-        Locate(frame, row_point(0), memory.position).base + frame.Size(distance) +
-        (*columns.indices[transposition.axis] * (is_dense ? (side - 1) * bytes : 0));
+    // A square's first line is often the last of the one before, so each asks for its last.
+    const Value ahead = Locate(frame, row_point(0), memory.position).base + frame.Size(distance) +
+                        (is_dense ? *columns.indices[transposition.axis] * ((side - 1) * bytes)
+                                  : frame.Size((columns.lanes() * bytes) - 1));
     for (int line = 0; line < lines && !point.active_lanes && distance != 0; ++line)
       frame.Prefetch(memory.region,
                      ahead + (frame.Size(is_dense ? kCacheLine : row_stride) * line));

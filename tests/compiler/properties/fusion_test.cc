@@ -427,6 +427,20 @@ TEST(Fusion, SaysWhyAValueIsStored) {
               HasSubstr("for \"m\", is read back from memory: "));
 }
 
+TEST(Fusion, AStoredValueKeepsTheOrderOfItsOperand) {
+  const auto kernels = [](const std::string& rest) {
+    Graph graph = ParseGraph("x = f32[300,200,100]; s = sin(x); e = tan(s); " + rest).value();
+    graph.inputs.front().layout = Layout::kColumnMajor;
+    return CompileToText(graph, {}, CompileStage::kKernels).value();
+  };
+  const std::string column_major = "buffer2[4*i0 + 1200*i1 + 240000*i2] =";
+  EXPECT_THAT(kernels("m = reduce_mean(e); d = sub(e, m); y = reduce_max(d)"),
+              HasSubstr(column_major));
+  // Merging its axes would then take a copy.
+  EXPECT_THAT(kernels("m = reduce_mean(e); r = reshape(e) shape=[60000,100]; y = sub(r, m)"),
+              testing::Not(HasSubstr(column_major)));
+}
+
 TEST(Fusion, EmptyOutputNeedsNoKernel) {
   Graph graph = ParseGraph("x = f32[n,0,9]; return x").value();
   graph.outputs.front().layout = Layout::kColumnMajor;
