@@ -9,7 +9,6 @@
 
 #include <cstddef>
 #include <cstdint>
-
 namespace smelt {
 
 // One core's caches, at the low end of today's server CPUs.
@@ -331,6 +330,12 @@ inline constexpr int kFewLanes = 4;
 inline constexpr int kMostStrandsInRegisters = 4;
 // An unrolled block may cost so many times Machine::unrolled_cost. Most of a variance's falls away.
 inline constexpr int64_t kUnrolledBlockShare = 3;
+// Blocks run abreast in up to so many vectors, and each takes a few points in a step. A cheaper
+// step of several lanes is as fast alone. Set by the sums and variances of 1 to 4 columns.
+inline constexpr int64_t kMostBlocksAbreast = 8;
+inline constexpr int64_t kVectorsAbreast = 2;
+inline constexpr int64_t kPointsAbreast = 4;
+inline constexpr int kLeastCostAbreast = 4;
 // The share of the registers that running values may take.
 inline constexpr double kStateRegisterShare = 0.65;
 inline constexpr int kMaxFlatVectors = 5;
@@ -413,6 +418,8 @@ inline constexpr double kMaxRowElements = kSecondLevelCacheBytes / 32.0;
 // Shared among a leaf's loads. Set by sum_all and batch_norm_stats.
 inline constexpr int64_t kDistanceInAll = 16 << 10;
 inline constexpr int64_t kLeastDistance = 2048;
+// Of short runs, whose gaps may be wide. Set by sums of slices of 5 to 40 columns.
+inline constexpr int64_t kMostRunsAhead = 256;
 // Set by argmax_channels, which reads many rows side by side.
 inline constexpr int64_t kDistanceAcross = 512;
 // In rows, where each step reads a little of more rows than the hardware follows.

@@ -61,6 +61,7 @@ class CpuBackend final : public Backend {
                                                         : AddPairsPlainly(operands);
     if (in.opcode == Opcode::kAddQuads) return AddQuads(operands, in.type);
     if (in.opcode == Opcode::kAddress) return ir().CreatePtrToInt(Buffer(in), type);
+    if (HidesFromPrefetcher(in, operands)) Prefetch(pointer());
     if (in.opcode == Opcode::kLoad) return memory_.Load(type, pointer(), operands[1]);
     if (in.opcode == Opcode::kStore) memory_.Store(operands[1], pointer(), operands[2]);
     if (in.opcode == Opcode::kUncachedStore) UncachedStore(operands[1], pointer());
@@ -94,6 +95,15 @@ class CpuBackend final : public Backend {
     const int64_t position = in.immediates.front();
     return position == loops::kScratch ? kernel_->getArg(kScratchMemory)
                                        : Argument(kBuffers, position);
+  }
+
+  // AMD's hardware prefetcher learns nothing from a masked access, and a run of them is then half
+  // as fast. It does learn from a prefetch of the same address.
+  bool HidesFromPrefetcher(const Instruction& in, llvm::ArrayRef<llvm::Value*> operands) const {
+    const bool is_masked = (in.opcode == Opcode::kLoad && operands[1] != nullptr) ||
+                           (in.opcode == Opcode::kStore && operands[2] != nullptr);
+    return is_masked && target_.has_masked_words && in.immediates.front() != loops::kScratch &&
+           !operands[0]->getType()->isVectorTy();
   }
 
   void UncachedStore(llvm::Value* value, llvm::Value* pointer) {

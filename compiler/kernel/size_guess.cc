@@ -58,24 +58,28 @@ void GuessStrides(const Graph& graph, int input, SymbolValues& likely) {
 }
 
 // Each costs compile time, and a large model's inputs have known forms.
-std::vector<Dim> SizesThatMayBeTiny(const Graph& graph) {
+std::vector<Dim> InnermostSymbols(const Graph& graph) {
   std::vector<Dim> sizes;
   if (graph.size() > tuning::kMostNodesWithTinySizes) return sizes;
-  for (const GraphInput& input : graph.inputs) {
-    const Shape& shape = graph[input.node].type.shape;
-    if (shape.size() < 2) continue;
-    const Dim& size = input.layout == Layout::kColumnMajor ? shape.front() : shape.back();
-    if (!size.symbol()) continue;
+  const auto consider = [&](NodeId id, Layout layout) {
+    const Shape& shape = graph[id].type.shape;
+    if (shape.size() < 2) return;
+    const Dim& size = layout == Layout::kColumnMajor ? shape.front() : shape.back();
+    if (!size.symbol()) return;
     const auto typical = graph.typical_sizes.find(size.ToString());
     if (typical == graph.typical_sizes.end() || typical->second < tuning::kWideSide)
       sizes.push_back(size);
+  };
+  for (const GraphInput& input : graph.inputs) consider(input.node, input.layout);
+  for (const GraphOutput& output : graph.outputs) {
+    if (graph[output.node].op.kind() != OpKind::kReduce) consider(output.node, output.layout);
   }
   return sizes;
 }
 
 }  // namespace
 
-SizeGuess::SizeGuess(const Graph& graph) : tiny_(SizesThatMayBeTiny(graph)) {
+SizeGuess::SizeGuess(const Graph& graph) : tiny_(InnermostSymbols(graph)) {
   auto likely = std::make_shared<SymbolValues>();
   for (const auto& [symbol, size] : graph.typical_sizes) {
     likely->Set(symbol, size);

@@ -20,6 +20,33 @@ bool HasPoints(Kernel& kernel) {
          });
 }
 
+// Axes that were joined are long enough as they are.
+bool IsShortAtTinySizes(const Dim& size) {
+  const auto tiny = [](absl::string_view) { return tuning::kLargestTinySize; };
+  return size.Evaluate(tiny).value_or(INT64_MAX) < tuning::kWideSide;
+}
+
+// The only symbol in the size of the axis that is contiguous, reversed or takes short steps. An
+// order knows no such size but the symbol itself.
+std::optional<Dim> InnermostSymbol(const Kernel& kernel, const Affine& position, DType dtype) {
+  const bool has_order = std::ranges::any_of(kernel.reductions, &Reduction::DependsOnOrder);
+  for (const auto& [axis, stride] : position.axes) {
+    const Dim& size = kernel.extents[axis];
+    const int64_t step = std::abs(stride.constant().value_or(0)) / ByteSize(dtype);
+    if (step >= 1 && step <= tuning::kLargestTinySize && size.Symbols().size() == 1 &&
+        (size.symbol() || (!has_order && IsShortAtTinySizes(size))))
+      return Dim::Symbol(size.Symbols().front());
+  }
+  return std::nullopt;
+}
+
+bool LeavesMuchWork(const Kernel& kernel, const Dim& size) {
+  const Dim points = PointsWithin(kernel, kRoot).Replace([&](absl::string_view name) {
+    return name == size.symbol() ? Dim(tuning::kLargestTinySize) : Dim::Symbol(name);
+  });
+  return points.constant().value_or(INT64_MAX) >= tuning::kLargestTinySize * tuning::kTypicalSize;
+}
+
 }  // namespace
 
 const Expr* LargestLoad(const Kernel& kernel, const SizeGuess& guess) {
@@ -31,16 +58,22 @@ const Expr* LargestLoad(const Kernel& kernel, const SizeGuess& guess) {
   return largest != kernel.exprs.end() && points(*largest) > 0 ? &*largest : nullptr;
 }
 
-std::optional<Dim> SizeThatMayBeTiny(const Kernel& kernel, const SizeGuess& guess) {
+std::vector<Dim> SizesThatMayBeTiny(const Kernel& kernel, const SizeGuess& guess) {
   const Expr* load = LargestLoad(kernel, guess);
-  if (load == nullptr) return std::nullopt;
-  for (const auto& [axis, stride] : load->position.axes) {
-    const Dim& size = kernel.extents[axis];
-    if (stride == ByteSize(load->dtype) && guess.MayBeTiny(size) &&
-        guess.With(size, 1)(PointsWithin(kernel, kRoot)) >= tuning::kTypicalSize)
-      return size;
+  if (load == nullptr) return {};
+  std::vector<Dim> sizes;
+  const auto consider = [&](const Affine& position, DType dtype) {
+    const std::optional<Dim> size = InnermostSymbol(kernel, position, dtype);
+    if (size && guess.MayBeTiny(*size) && LeavesMuchWork(kernel, *size) &&
+        std::ranges::count(sizes, *size) == 0)
+      sizes.push_back(*size);
+  };
+  consider(load->position, load->dtype);
+  if (kernel.stages.size() == 1 && !kernel.root().stores.empty()) {
+    const Store& store = kernel.root().stores.front();
+    consider(store.site.position, kernel.exprs[store.value].dtype);
   }
-  return std::nullopt;
+  return sizes;
 }
 
 std::vector<TinyKernel> TinyKernels(const Kernel& kernel, const Dim& size) {

@@ -18,8 +18,9 @@ namespace smelt {
 // Of the loads without a loaded index, the one with the most points.
 const Expr* LargestLoad(const Kernel& kernel, const SizeGuess& guess);
 
-// The kernel's innermost size, if it is a symbol that is worth such variants.
-std::optional<Dim> SizeThatMayBeTiny(const Kernel& kernel, const SizeGuess& guess);
+// The symbols that are worth such variants: that of the largest load's innermost size and, if the
+// kernel only maps elements, that of its results'.
+std::vector<Dim> SizesThatMayBeTiny(const Kernel& kernel, const SizeGuess& guess);
 
 struct TinyKernel {
   Kernel kernel;

@@ -41,4 +41,21 @@ std::vector<AxisSet> AxesOfExprs(const Kernel& kernel) {
   return axes_of;
 }
 
+bool ReadsWholeRows(const Kernel& kernel, const Expr& load, StageId stage) {
+  if (load.operands.empty()) return true;
+  const AxisSet bound = BoundAxes(kernel)[stage];
+  const std::vector<bool> needed = NeededFor(kernel.exprs, load.operands);
+  for (size_t id = 0; id < needed.size(); ++id) {
+    using enum Expr::Kind;
+    const Expr& expr = kernel.exprs[id];
+    const bool is_test = expr.kind == kIndex || expr.kind == kIsInterior || expr.kind == kElement;
+    if (needed[id] &&
+        (!is_test || std::ranges::any_of(expr.position.axes, [&](const Affine::Term& term) {
+          return !bound.contains(term.variable);
+        })))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace smelt

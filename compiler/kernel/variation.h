@@ -16,6 +16,10 @@ std::vector<AxisSet> BoundAxes(const Kernel& kernel);
 // For each expression, the axes that it varies along.
 std::vector<AxisSet> AxesOfExprs(const Kernel& kernel);
 
+// Whether the load has no guard, or one that only tests the indices of `stage` and of those around
+// it. It then reads all of a row of the stages within, or none.
+bool ReadsWholeRows(const Kernel& kernel, const Expr& load, StageId stage);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_KERNEL_VARIATION_H_

@@ -9,7 +9,8 @@ namespace smelt::lines {
 inline constexpr StageId kLineStage = 1;
 
 // One for each LineForm.
-LoweredLines LowerScans(Kernel kernel, const Target& target, const SizeGuess& guess, int partials);
+std::vector<LoweredLines> LowerScans(const Kernel& kernel, const Target& target,
+                                     const SizeGuess& guess, int partials);
 LoweredLines LowerScatters(Kernel kernel, const Target& target, const SizeGuess& guess,
                            int partials);
 LoweredLines LowerSort(const Kernel& kernel, const Target& target, int partials);

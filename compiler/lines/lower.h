@@ -20,8 +20,8 @@ struct LoweredLines {
   Dim condition = 1;
 };
 
-// The variants, in the order in which a run tries them. `partials` is a position in Plan::buffers,
-// which only the last uses.
+// The variants, in the order in which a run tries them. Those with partial results take one buffer
+// each, from the position `partials` in Plan::buffers on.
 std::vector<LoweredLines> Lower(Kernel kernel, LineForm form, const Target& target,
                                 const SizeGuess& guess, int partials);
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <iterator>
 #include <map>
 #include <optional>
@@ -7,115 +6,18 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "compiler/gpu/machine.h"
 #include "compiler/lines/forms.h"
 #include "compiler/lines/line_phase.h"
 #include "compiler/lines/running.h"
+#include "compiler/lines/scan_plan.h"
 #include "compiler/lowering/uncached_writer.h"
 
 namespace smelt::lines {
-
-// Scans that do not depend on each other make up a *tier*, and the kernel's own reductions come
-// after the last. A few long lines are cut into chunks. Then each tier first has a phase that
-// finds the chunks' totals, and one that adds up what comes before each chunk.
 
 namespace {
 
 using loops::Value;
 using loops::Values;
-
-struct Tier {
-  std::vector<ExprId> scans;
-  std::vector<int> reductions;
-};
-
-// Gives each scan a reduction that combines as it does.
-std::vector<Tier> AddTiers(Kernel& kernel) {
-  std::vector<Tier> tiers;
-  std::vector<size_t> depths(kernel.exprs.size());
-  for (ExprId id = 0; id < std::ssize(kernel.exprs); ++id) {
-    const Expr& expr = kernel.exprs[id];
-    for (const ExprId used : Dependencies(expr)) depths[id] = std::max(depths[id], depths[used]);
-    if (expr.kind != Expr::Kind::kScan) continue;
-
-    Reduction reduction{.kind = static_cast<ReduceKind>(expr.target),
-                        .element_dtype = kernel.exprs[expr.operands.front()].dtype,
-                        .dtype = expr.dtype,
-                        .value = expr.operands.front(),
-                        .count = 1};
-    // Some neighbours' product may pass the range of f32 where no running product does.
-    if (reduction.kind == ReduceKind::kProd)
-      reduction.attributes.Set(Attr::kAccumulate, DType::kF64);
-    tiers.resize(std::max(tiers.size(), ++depths[id]));
-    tiers[depths[id] - 1].scans.push_back(id);
-    tiers[depths[id] - 1].reductions.push_back(static_cast<int>(kernel.reductions.size()));
-    kernel.reductions.push_back(std::move(reduction));
-  }
-  tiers.push_back({{}, kernel.stages[kLineStage].reductions});
-  return tiers;
-}
-
-struct ScanPlan {
-  Kernel kernel;
-  LineLayout layout;
-  std::vector<Tier> tiers;
-  bool reverse;
-  // Along a line.
-  int lanes = 1;
-  // Whether the lines of a step are swept to the end before the next step's start.
-  bool finishes_each_step = true;
-  Dim chunk_length;
-  Dim chunks = 1;
-
-  const Dim& length() const { return kernel.extents[layout.along]; }
-  Dim lines() const { return kernel.PointCount(kernel.root().axes); }
-  size_t last_tier() const { return tiers.size() - 1; }
-};
-
-// A step has lanes both ways where neither a line nor the number of lines fills a vector.
-void ChooseLanes(ScanPlan& plan, const Target& target, const SizeGuess& guess) {
-  const Kernel& kernel = plan.kernel;
-  LineLayout& layout = plan.layout;
-  const int most = ScannedLanes(kernel, tuning::kMostScannedLanes, target);
-  if (layout.has_lanes_across()) {
-    const int64_t lines = kernel.extents[*layout.across].constant().value_or(INT64_MAX);
-    plan.finishes_each_step =
-        lines > 0 && lines <= std::min(most / 2, tuning::kFewLanes) && guess(plan.length()) >= most;
-    if (!plan.finishes_each_step) return;
-    layout.step = static_cast<int>(lines);
-    plan.lanes = static_cast<int>(std::bit_floor<unsigned>(2 * most / layout.step));
-    return;
-  }
-  plan.lanes = ScannedLanes(kernel, plan.length(), target);
-  const int64_t length = plan.length().constant().value_or(INT64_MAX);
-  // Lanes along such a line are full, and only folding them would be slow.
-  const bool fills_lanes =
-      length == tuning::kLongestStackedLine && plan.tiers.back().reductions.empty();
-  if (length < 1 || length > std::min(most, tuning::kLongestStackedLine) || fills_lanes ||
-      !layout.StackAdjoiningLines(kernel, target, guess))
-    return;
-  plan.lanes = static_cast<int>(length);
-}
-
-// Chunks have a fixed length, so no result depends on the elements after it.
-void ChooseScanChunks(ScanPlan& plan, const Target& target) {
-  const bool on_gpu = target.device == Device::kCuda;
-  plan.chunk_length = plan.length();
-  if (plan.layout.FixedUnits(plan.kernel) >=
-      (on_gpu ? gpu::kWantedLineThreads : tuning::kFewestUnits))
-    return;
-  const int64_t columns = plan.layout.has_lanes_across()
-                              ? plan.kernel.extents[*plan.layout.across].constant().value_or(1)
-                              : 1;
-  const int64_t elements = on_gpu ? gpu::kLineChunk
-                                  : target.machine.thresholds.chunk_elements /
-                                        std::clamp<int64_t>(columns, 1, tuning::kLeastLineTile);
-  const Dim length =
-      Max(CeilDiv(elements, tuning::kMostScannedLanes), 1) * tuning::kMostScannedLanes;
-  if (((2 * length) - 1 - plan.length()).IsNonNegative()) return;
-  plan.chunk_length = length;
-  plan.chunks = Max(CeilDiv(plan.length(), length), 1);
-}
 
 class ScanPhase {
  public:
@@ -356,21 +258,12 @@ class ScanPhase {
   std::map<const Store*, UncachedWriter> uncached_;
 };
 
-}  // namespace
-
-LoweredLines LowerScans(Kernel kernel, const Target& target, const SizeGuess& guess, int partials) {
-  const Affine::Term line =
-      std::ranges::find(kernel.exprs, Expr::Kind::kScan, &Expr::kind)->position.axes.front();
-  const LineLayout layout = LineLayout::For(kernel, line.variable, target, guess);
-  std::vector<Tier> tiers = AddTiers(kernel);
-  ScanPlan plan{std::move(kernel), layout, std::move(tiers), line.stride != 1};
-  ChooseLanes(plan, target, guess);
-  ChooseScanChunks(plan, target);
-
+LoweredLines LowerPlan(const ScanPlan& plan, const Target& target, int partials) {
   const auto phase = [&] { return ScanPhase(plan, target, partials); };
   const bool has_chunks = plan.chunks != 1;
   LoweredLines lowered{.summary = absl::StrCat("a scan of ", plan.layout.Summary(plan.kernel),
                                                has_chunks ? ", in chunks" : "")};
+  lowered.condition = plan.condition;
   std::vector<LoweredPhase>& phases = lowered.kernel.phases;
   for (size_t tier = 0; has_chunks && tier < plan.last_tier(); ++tier) {
     phases.push_back(phase().SweepChunks(tier));
@@ -381,6 +274,18 @@ LoweredLines LowerScans(Kernel kernel, const Target& target, const SizeGuess& gu
     phases.push_back(phase().MergeReductions());
   if (has_chunks) lowered.kernel.partial_bytes = phase().partial_bytes();
   return lowered;
+}
+
+}  // namespace
+
+std::vector<LoweredLines> LowerScans(const Kernel& kernel, const Target& target,
+                                     const SizeGuess& guess, int partials) {
+  std::vector<LoweredLines> variants;
+  for (const ScanPlan& plan : PlanScans(kernel, target, guess)) {
+    variants.push_back(LowerPlan(plan, target, partials));
+    if (variants.back().kernel.partial_bytes) ++partials;
+  }
+  return variants;
 }
 
 }  // namespace smelt::lines

@@ -160,14 +160,17 @@ class Access {
   }
 
   Value Gather() const {
-    if (!lane_copy_) return frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_);
-    return LoadByStep(stride_ && parts_ == 1 ? absl::MakeConstSpan(kLikelySteps)
-                                             : absl::Span<const int>());
+    const bool tries_steps =
+        stride_ && parts_ == 1 && !mask_ && frame_.target().device == Device::kCpu;
+    return LoadByStep(tries_steps ? absl::MakeConstSpan(kLikelySteps) : absl::Span<const int>());
   }
 
   // By vectors if the stride is one of these numbers of elements, and otherwise lane by lane.
   Value LoadByStep(absl::Span<const int> steps) const {
-    if (steps.empty()) return lane_copy_->Load(offsets_.base);
+    if (steps.empty()) {
+      return lane_copy_ ? lane_copy_->Load(offsets_.base)
+                        : frame_.Load({dtype_, lanes()}, region_, offsets_.Sum(), mask_);
+    }
     std::vector<int64_t> offsets = Iota(lanes());
     for (int64_t& offset : offsets) offset *= int64_t{steps.front()} * bytes_;
     return builder_
@@ -363,6 +366,27 @@ void StoreByRuns(Frame& frame, const Point& point, Location location, const Valu
   }
 }
 
+Values LoadByBlocks(Frame& frame, const Point& point, const Location& location, DType dtype,
+                    int parts) {
+  const int count = point.pattern.block_count();
+  const int lanes = point.lanes() / count;
+  // LLVM joins whole registers for nothing.
+  std::vector<int64_t> padded = Iota(lanes);
+  padded.resize(std::bit_ceil(padded.size()), -1);
+  std::vector<Values> of_parts(parts);
+  for (int block = 0; block < count; ++block) {
+    const Values loaded = LoadBits(frame, point.InBlock(block), location, dtype, parts);
+    for (int part = 0; part < parts; ++part)
+      of_parts[part].push_back(Shuffle(Splat(loaded[part], lanes), padded));
+  }
+  std::vector<int64_t> picks;
+  for (const auto& [block, lane] : point.pattern.LanesByBlock(point.lanes()))
+    picks.push_back((block * std::ssize(padded)) + lane);
+  Values all;
+  for (const Values& blocks : of_parts) all.push_back(Shuffle(Join(blocks), picks));
+  return all;
+}
+
 // A guard that is the same in all lanes needs no mask.
 Values LoadIf(Value guard, Frame& frame, const Point& point, const Location& location, DType dtype,
               int parts, Mask of_lanes = std::nullopt) {
@@ -390,6 +414,7 @@ Value Woven(const Values& runs) {
 
 Values LoadBits(Frame& frame, const Point& point, const Location& location, DType dtype, int parts,
                 Mask guard) {
+  if (point.pattern.block_axis()) return LoadByBlocks(frame, point, location, dtype, parts);
   if (guard && guard->known() == 0)
     return Values(parts, frame.builder().Constant(dtype, int64_t{0}));
   if (guard && guard->known()) guard.reset();

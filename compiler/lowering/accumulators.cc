@@ -177,6 +177,8 @@ State Accumulators::Empty(Level level, int lanes) const {
 bool Accumulators::FollowsTails(const Point& point) const {
   const std::vector<AxisId>& axes = kernel_.stages[stage_].axes;
   return std::ranges::any_of(point.pattern.sides(), [&](const LanePattern::Side& side) {
+    // Blocks abreast are whole.
+    if (side.axis == point.pattern.block_axis()) return false;
     return std::ranges::count(axes, side.axis) > 0 && side.axis != axes.front() &&
            !IsMultiple(kernel_.extents[side.axis], side.count);
   });

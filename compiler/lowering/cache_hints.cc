@@ -1,12 +1,18 @@
 #include "compiler/lowering/cache_hints.h"
 
 #include "compiler/lowering/uncached_writer.h"
+#include "ir/types/checked_math.h"
 
 namespace smelt {
 
 using loops::Value;
 
 void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefetch, Value origin) {
+  if (point.pattern.block_axis()) {
+    for (int block = 0; block < point.pattern.block_count(); ++block)
+      EmitPrefetch(frame, point.InBlock(block), prefetch, origin);
+    return;
+  }
   const int64_t step = int64_t{point.lanes()} * prefetch.element_bytes;
   const Value here = Locate(frame, point, prefetch.position).base;
   Value ahead = here + frame.Size(prefetch.distance);
@@ -31,9 +37,14 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefet
         Select(GoesPastCaches(frame, *prefetch.unless, frame.Address({prefetch.buffer}) + ahead), 0,
                ahead);
   }
-  for (int64_t offset = 0; offset < step; offset += kCacheLine) {
-    frame.Prefetch({prefetch.buffer}, ahead + offset);
-  }
+  const auto ask_for = [&](int64_t begin, int64_t end) {
+    for (int64_t offset = begin; offset < end; offset += kCacheLine)
+      frame.Prefetch({prefetch.buffer}, ahead + offset);
+  };
+  ask_for(0, step);
+  if (prefetch.is_wider != 0 && 2 * step > kCacheLine)
+    frame.builder().If(frame.Size(prefetch.is_wider) > 0,
+                       [&] { ask_for(*CheckedRoundUp(step, kCacheLine), 2 * step); });
 }
 
 void EmitPrefetch(Frame& frame, const Point& point, const tree::PrefetchShare& share) {

@@ -124,6 +124,39 @@ std::optional<std::vector<Element>> NarrowedIndices(Frame& frame, const Kernel& 
                               {DType::kI32, {Narrowed(0 - lead.base)}}};
 }
 
+std::optional<Value> AssumeOnePart(Frame& frame, const Kernel& kernel,
+                                   const std::vector<bool>& needed, Point& point) {
+  const AxisId across = point.pattern.sides().back().axis;
+  std::vector<ExprId> guards;
+  for (size_t id = 0; id < needed.size(); ++id) {
+    const Expr& load = kernel.exprs[id];
+    // A mask costs little where the lanes are neighbours.
+    if (needed[id] && load.is_load() && load.position.Stride(across) != ByteSize(load.dtype))
+      std::ranges::copy(load.operands, std::back_inserter(guards));
+  }
+  const std::vector<bool> is_guard = NeededFor(kernel.exprs, guards);
+  std::optional<Value> holds;
+  for (size_t id = 0; id < is_guard.size(); ++id) {
+    const Expr& test = kernel.exprs[id];
+    if (!is_guard[id] || point.values[id] || test.kind != Expr::Kind::kElement ||
+        (test.op != ElementOp::kLt && test.op != ElementOp::kGe))
+      continue;
+    const Expr& index = kernel.exprs[test.operands.front()];
+    const Expr& joint = kernel.exprs[test.operands.back()];
+    if (index.kind != Expr::Kind::kIndex || joint.kind != Expr::Kind::kIndex) continue;
+    const Affine past_joint = index.position + (joint.position * -1);
+    if (past_joint.axes.size() != 1 || !past_joint.Uses(across) || !past_joint.loaded.empty())
+      continue;
+    const LaneOffsets lanes = Locate(frame, point, past_joint);
+    if (lanes.varying) continue;
+    const Value is_before = lanes.base < 0;
+    const Value agrees = Eq(is_before, lanes.base + lanes.fixed.back() < 0);
+    holds = holds ? *holds & agrees : agrees;
+    point.values[id] = {DType::kBool, {test.op == ElementOp::kLt ? is_before : ~is_before}};
+  }
+  return holds;
+}
+
 std::optional<Value> AssumeInterior(Frame& frame, const Kernel& kernel,
                                     const std::vector<bool>& needed, Point& point) {
   std::optional<Value> holds;
@@ -143,7 +176,7 @@ std::optional<Value> AssumeInterior(Frame& frame, const Kernel& kernel,
       (stride.IsNonNegative() ? above : below) += stride * last;
     }
     const Dim& size = expr.attributes.Get<Dim>(Attr::kLength);
-    if ((above - below - size).IsNonNegative()) return std::nullopt;
+    if ((above - below - size).IsNonNegative()) continue;
 
     const Value base = Locate(frame, point, first).base;
     const Value fits =

@@ -18,9 +18,16 @@ loops::Value EmitBorderIndex(Frame& frame, const Expr& expr, const Point& point)
 loops::Value EmitIsInterior(Frame& frame, const Expr& expr, const Point& point);
 
 // Whether the needed Expr::Kind::kIsInterior hold in all lanes, and all along the axes that the
-// point does not bind yet. It sets them to true there. Nothing if there is none, or no interior.
+// point does not bind yet. It sets them to true there. It leaves out those that no step can meet.
+// Nothing if none is left.
 std::optional<loops::Value> AssumeInterior(Frame& frame, const Kernel& kernel,
                                            const std::vector<bool>& needed, Point& point);
+
+// Whether the lanes of the point's last side all lie in one part of a concat, for each that the
+// needed loads could not simply mask. It makes the tests for the parts scalars. Nothing if there is
+// none.
+std::optional<loops::Value> AssumeOnePart(Frame& frame, const Kernel& kernel,
+                                          const std::vector<bool>& needed, Point& point);
 
 // If two indices are compared: operands of 32 bits that compare as they do.
 std::optional<std::vector<Element>> NarrowedIndices(Frame& frame, const Kernel& kernel,

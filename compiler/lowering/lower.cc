@@ -51,11 +51,15 @@ class Walker {
     std::optional<int64_t> length;
     // Both ends are multiples of this.
     int64_t granule = 1;
+    // As in tree::Abreast, if it is the first of such blocks.
+    std::optional<int> points_abreast;
   };
   struct Scope {
     Point point;
     // Absent for a whole axis.
     std::vector<std::optional<Stretch>> stretches;
+    // Within a loop that is unrolled: its axis, and the steps before this one.
+    std::optional<std::pair<AxisId, int64_t>> unrolled;
   };
   // Of a node and those beneath it.
   struct Effects {
@@ -158,6 +162,7 @@ class Walker {
 
   Values Sweep(const tree::Steps& steps, const Scope& scope, const Values& initial, Round round) {
     const Range range = RangeOf(scope, steps.axis);
+    auto unrolled = scope.unrolled;
     const auto step = [&](Point point, const Values& carried) {
       if (steps.numbers_lanes) {
         point.lane_axis = schedule_.lane_axis;
@@ -165,15 +170,25 @@ class Walker {
         point.numbered_lanes = point.lanes();
       }
       if (steps.start) point.indices[*steps.start] = point.indices[steps.axis];
-      return round({std::move(point), scope.stretches}, carried);
+      return round({std::move(point), scope.stretches, unrolled}, carried);
     };
     Dim extent = kernel_.extents[steps.axis];
     const std::optional<int64_t> length =
         scope.stretches[steps.axis] ? scope.stretches[steps.axis]->length : extent.constant();
+    if (const int points = scope.stretches[steps.axis]
+                               ? scope.stretches[steps.axis]->points_abreast.value_or(0)
+                               : 0) {
+      return builder_.For(range.begin, range.end, builder_.Index(points), initial,
+                          [&](Value index, const Values& carried) {
+                            return step(scope.point.Spread(steps.axis, index, points), carried);
+                          });
+    }
     if (length && steps.width == 1 && (length == 1 || steps.unrolls)) {
       Values carried = initial;
-      for (int64_t i = 0; i < *length; ++i)
+      for (int64_t i = 0; i < *length; ++i) {
+        if (i > 0) unrolled = {steps.axis, i};
         carried = step(scope.point.At(steps.axis, range.begin + i), carried);
+      }
       return carried;
     }
     if (steps.tail == tree::Tail::kAlone)
@@ -186,6 +201,15 @@ class Walker {
         range, initial, step);
   }
 
+  std::optional<Value> AssumeRegion(const std::vector<bool>& needed, Point& point) {
+    if (point.active_lanes || point.lanes() == 1) return std::nullopt;
+    const std::optional<Value> is_interior = AssumeInterior(frame_, kernel_, needed, point);
+    const std::optional<Value> is_in_part = AssumeOnePart(frame_, kernel_, needed, point);
+    return is_interior && is_in_part ? *is_interior & *is_in_part
+           : is_interior             ? is_interior
+                                     : is_in_part;
+  }
+
   void Emit(const tree::Steps& steps, const tree::Node& node, const Scope& scope) {
     const auto has_lanes = [](const tree::Node* loop) {
       return loop->As<tree::Steps>()->width > 1;
@@ -193,12 +217,12 @@ class Walker {
     const bool has_last_lanes =
         has_lanes(&node) && std::ranges::none_of(tree::AllOf<tree::Steps>(node.body), has_lanes);
     Carry(node, [&](const Values& initial, Round round) {
-      // Steps that are far from any padding get code of their own, with no masks.
+      // Steps that are far from any padding or joint get code of their own, with no masks.
       const auto by_region = [&](const Scope& step, const Values& carried) {
         Scope interior = step;
         const std::optional<Value> is_interior =
-            AssumeInterior(frame_, kernel_, EffectsOf(node).needed, interior.point);
-        if (!is_interior || step.point.active_lanes) return round(step, carried);
+            AssumeRegion(EffectsOf(node).needed, interior.point);
+        if (!is_interior) return round(step, carried);
         return builder_.If(
             *is_interior, [&] { return round(interior, carried); },
             [&] { return round(step, carried); });
@@ -246,10 +270,23 @@ class Walker {
       };
       const bool peels = pieces.peels_tail && !is_always_full;
       const Value end = peels ? range.end - ((range.end - range.begin) % length) : range.end;
-      Values carried =
-          builder_.For(range.begin, end, length, initial, [&](Value begin, const Values& so_far) {
-            return piece(begin, is_always_full || peels, so_far);
-          });
+      Value first = range.begin;
+      Values carried = initial;
+      if (const auto [blocks, points] = pieces.abreast; blocks > 1) {
+        first = range.end - ((range.end - range.begin) % (length * blocks));
+        carried = builder_.For(
+            range.begin, first, length * blocks, carried,
+            [&, blocks = blocks, points = points](Value begin, const Values& so_far) {
+              Scope inner = {scope.point.InBlocks(pieces.axis, blocks, *pieces.length.constant()),
+                             scope.stretches};
+              inner.stretches[pieces.axis] = {
+                  {begin, begin + length}, pieces.length.constant(), granule, points};
+              return round(std::move(inner), so_far);
+            });
+      }
+      carried = builder_.For(first, end, length, carried, [&](Value begin, const Values& so_far) {
+        return piece(begin, is_always_full || peels, so_far);
+      });
       if (!peels) return carried;
       return builder_.If(
           end < range.end, [&] { return piece(end, /*is_full=*/false, carried); },
@@ -398,6 +435,11 @@ class Walker {
   }
 
   void Emit(const tree::Prefetch& prefetch, const tree::Node& node, const Scope& scope) {
+    if (const auto& unrolled = scope.unrolled) {
+      // One step in each cache line is enough.
+      const int64_t stride = prefetch.position.Stride(unrolled->first).constant().value_or(0);
+      if (stride > 0 && unrolled->second * stride % kCacheLine >= stride) return;
+    }
     EmitPrefetch(frame_, scope.point, prefetch, Origin(scope, node.stage));
   }
 

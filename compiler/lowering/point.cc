@@ -16,6 +16,15 @@ void Repeat(Element& element, int lanes, int times) {
   for (Value& part : element.parts) part = part.lanes() == 1 ? part : Shuffle(part, picks);
 }
 
+void RepeatValues(Point& point, int lanes, int times) {
+  for (std::optional<Element>& value : point.values) {
+    if (value) Repeat(*value, lanes, times);
+  }
+  for (std::vector<Element>& of_reduction : point.results) {
+    for (Element& result : of_reduction) Repeat(result, lanes, times);
+  }
+}
+
 }  // namespace
 
 bool Point::Binds(const Affine& position) const {
@@ -39,13 +48,24 @@ Point Point::Spread(AxisId axis, Value first, int count, std::optional<Value> ac
     inner.active_lanes = *active * lanes();
     inner.masked_lanes = inner.lanes();
   }
-  for (std::optional<Element>& value : inner.values) {
-    if (value) Repeat(*value, lanes(), count);
-  }
-  for (std::vector<Element>& of_reduction : inner.results) {
-    for (Element& result : of_reduction) Repeat(result, lanes(), count);
-  }
+  RepeatValues(inner, lanes(), count);
   return inner;
+}
+
+Point Point::InBlocks(AxisId axis, int count, int64_t length) const {
+  Point inner = *this;
+  inner.pattern = pattern.InBlocks(axis, count, length);
+  RepeatValues(inner, lanes(), count);
+  return inner;
+}
+
+Point Point::InBlock(int number) const {
+  Point own = *this;
+  own.pattern = pattern.InOneBlock();
+  if (std::optional<Value>& index = own.indices[*pattern.block_axis()])
+    index = *index + (number * pattern.block_length());
+  own.values.assign(values.size(), std::nullopt);
+  return own;
 }
 
 Point Point::Slab(int index, const Affine& position) const {

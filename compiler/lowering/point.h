@@ -46,6 +46,10 @@ struct Point {
   // The present lanes at each of `count` indices, of which the first `active` count.
   Point Spread(AxisId axis, loops::Value first, int count,
                std::optional<loops::Value> active = std::nullopt) const;
+  // The present lanes in each of `count` blocks. The axis has no index yet.
+  Point InBlocks(AxisId axis, int count, int64_t length) const;
+  // The lanes of one of them. It has none of the values.
+  Point InBlock(int number) const;
   // Undoes the last Spread, for one of its indices. Of the values, only the indices that `position`
   // loads are kept. That Spread must have had no mask.
   Point Slab(int index, const Affine& position) const;

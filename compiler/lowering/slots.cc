@@ -7,6 +7,24 @@ namespace smelt {
 using Level = tree::Accumulator::Level;
 using Place = tree::Accumulator::Place;
 
+namespace {
+
+// The state of each block that the pattern runs abreast, or the one state.
+std::vector<State> ByBlocks(const State& all, const LanePattern& pattern) {
+  if (!pattern.block_axis()) return {all};
+  std::vector<std::vector<int64_t>> picks(pattern.block_count());
+  int64_t lane = 0;
+  for (const auto& [block, place] : pattern.LanesByBlock(all.front().lanes()))
+    picks[block].push_back(lane++);
+  std::vector<State> states(picks.size());
+  for (size_t block = 0; block < picks.size(); ++block) {
+    for (const loops::Value part : all) states[block].push_back(Shuffle(part, picks[block]));
+  }
+  return states;
+}
+
+}  // namespace
+
 Slots::Slots(Frame& frame, const tree::Schedule& schedule, int partials)
     : frame_(frame), schedule_(schedule) {
   for (const tree::Accumulator& own : schedule.accumulators) {
@@ -58,8 +76,10 @@ void Slots::Update(const tree::Slot& slot, const Point& point) {
 
 void Slots::Merge(const tree::Slot& into, const tree::Slot& from, const Point& point) {
   const Held& held = all_[into.accumulator];
-  Write(into, point,
-        held.reducers.Merge(Read(into, point), ReadFor(held, from, point), held.accumulator.level));
+  State merged = Read(into, point);
+  for (const State& block : ByBlocks(ReadFor(held, from, point), point.pattern))
+    merged = held.reducers.Merge(merged, block, held.accumulator.level);
+  Write(into, point, merged);
 }
 
 void Slots::Move(const tree::Slot& into, const tree::Slot& from, const Point& point) {

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/lowering/cache_hints.h"
+#include "compiler/tree/search.h"
 
 namespace smelt {
 namespace {
@@ -63,10 +64,9 @@ void Interleave(Frame& frame, const tree::Transposition& transposition, const Lo
   StoreBits(frame, whole, memory, {Woven(columns)});
 }
 
-}  // namespace
-
-void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
-               const tree::Transposition& transposition, const Range& along, const Point& point) {
+void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
+                  const tree::Transposition& transposition, const Range& along,
+                  const Point& point) {
   loops::Builder& builder = frame.builder();
   const AxisId across = transposition.across;
   const DType dtype = MovedType(transposition.dtype);
@@ -141,6 +141,24 @@ void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
                 ForEachStep(frame, origin, {transposition.axis, length, side, side}, along,
                             [&](const Point& columns) { transpose_square(first_row, columns); });
               });
+}
+
+}  // namespace
+
+void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
+               const tree::Transposition& transposition, const Range& along, const Point& point) {
+  const auto all = [&] { TransposeAll(frame, evaluator, kernel, transposition, along, point); };
+  const std::optional<ExprId> tested = GuardOf(kernel, transposition);
+  if (!tested) return all();
+  const Value guard = point.values[*tested]->value();
+  if (guard.lanes() == 1) return frame.builder().If(guard, all);
+  // Few steps lie at a joint, so they are gathered.
+  frame.builder().For(along.begin, along.end, frame.Size(1), [&](Value index) {
+    const Point column = point.At(transposition.axis, index);
+    StoreBits(frame, column, evaluator.Find(transposition.in_scratch, point),
+              LoadBits(frame, column, evaluator.Find(transposition.in_memory, point),
+                       MovedType(transposition.dtype), /*parts=*/1, guard));
+  });
 }
 
 }  // namespace smelt

@@ -39,33 +39,4 @@ void ChooseBlocks(Choices& choices, StageId id) {
                           : choices.Lanes(id) / own.lanes.width * own.lanes.tail_width;
 }
 
-void ChooseUnrolledBlocks(Choices& choices, StageId id) {
-  const Kernel& kernel = choices.kernel;
-  const StageWork& work = choices.work.stages[id];
-  StageChoice& own = choices.stages[id];
-  const StageChoice& outer = choices.stages[StagesAround(kernel, id).front()];
-  std::vector<AxisId> axes = choices.LoopAxes(id);
-  if (axes.empty() || !kernel.stages[id].children.empty() || outer.tile > 0 ||
-      own.runs_strands_in_turn() || choices.LanesAround(id) * choices.Lanes(id) > tuning::kFewLanes)
-    return;
-  // Each load would test its strides anew.
-  const auto has_open_step = [&](ExprId expr) {
-    const Expr& load = kernel.exprs[expr];
-    return load.is_load() &&
-           std::ranges::none_of(load.position.axes, &Dim::is_constant, &Affine::Term::stride);
-  };
-  if (std::ranges::any_of(work.exprs, has_open_step)) return;
-  if (kernel.extents[axes.back()].constant().value_or(INT64_MAX) <= own.lanes.width) {
-    axes.pop_back();
-  } else if (own.lanes.width > 1) {
-    return;
-  }
-  for (const auto& [axis, length] : own.blocks) {
-    if (!axes.empty() && axis == axes.back() && length.is_constant() &&
-        *length.constant() * work.cost <=
-            tuning::kUnrolledBlockShare * choices.machine.unrolled_cost)
-      own.unrolled_blocks = axis;
-  }
-}
-
 }  // namespace smelt

@@ -9,10 +9,6 @@ namespace smelt {
 // accurate for.
 void ChooseBlocks(Choices& choices, StageId id);
 
-// A step that fills a small part of a vector takes less time than its loop does. This picks the
-// axis whose blocks then run without one.
-void ChooseUnrolledBlocks(Choices& choices, StageId id);
-
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_BLOCKS_H_

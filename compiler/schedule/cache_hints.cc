@@ -1,12 +1,14 @@
 #include "compiler/schedule/cache_hints.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <utility>
 
 #include "compiler/kernel/products.h"
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/tiles.h"
+#include "compiler/tree/lane_pattern.h"
 
 namespace smelt {
 namespace {
@@ -97,10 +99,17 @@ class CacheHinter {
                                    [&](AxisId own) { return work_.axes_of[id].contains(own); });
       };
       // Where its guard is false, an address may be unmapped, and slow to ask for.
-      if (load.kind == Expr::Kind::kLoad && load.operands.empty() &&
-          guess_(load.position.Stride(axis)) == ByteSize(load.dtype) &&
-          std::ranges::all_of(stages, varies_along))
-        loads.push_back({load.target, load.position, ByteSize(load.dtype)});
+      if (load.kind != Expr::Kind::kLoad || !load.operands.empty() ||
+          !std::ranges::all_of(stages, varies_along))
+        continue;
+      const Dim stride = load.position.Stride(axis);
+      const int bytes = ByteSize(load.dtype);
+      const auto likely = static_cast<int>(std::clamp<double>(guess_(stride), 0, kCacheWayBytes));
+      if (!IsShortStep(likely, bytes)) continue;
+      loads.push_back({.buffer = load.target,
+                       .position = load.position,
+                       .element_bytes = likely,
+                       .is_wider = stride.is_constant() ? 0 : stride - likely});
     }
     return loads;
   }
@@ -148,12 +157,27 @@ class CacheHinter {
   // `loops` holds the axes in the order in which a leaf's lanes move along them, slowest first.
   void AimAhead(const std::vector<AxisId>& loops, int64_t distance, Prefetch& load) const {
     load.distance = distance;
-    Dim run = load.element_bytes;
+    Dim run = load.position.Stride(loops.back());
+    // Of the run so far, without its gaps.
+    double bytes = load.element_bytes;
     auto axis = loops.rbegin();
-    for (; axis != loops.rend() && load.position.Stride(*axis) == run; ++axis)
-      run *= kernel_.extents[*axis];
+    for (; axis != loops.rend(); ++axis) {
+      const Dim stride = load.position.Stride(*axis);
+      if (stride != run) {
+        if (bytes >= tuning::kLongRun || guess_(stride) <= 0) break;
+        // The next run would be too near, so it goes some steps along this axis.
+        const auto steps = static_cast<int64_t>(std::ceil(static_cast<double>(distance) / bytes));
+        load.distance = stride * std::min(steps, tuning::kMostRunsAhead);
+      }
+      run = stride * kernel_.extents[*axis];
+      bytes *= guess_(kernel_.extents[*axis]);
+    }
     if (axis == loops.rend()) return;
-    load.distance = Min(distance, run);
+    load.distance = Min(load.distance, run);
+    // Steps this narrow would notice the test, so an unlikely gap gets none.
+    if (guess_(load.position.Stride(*axis)) == guess_(run) &&
+        guess_(kernel_.extents[loops.back()]) * load.element_bytes < kCacheLine)
+      return;
     for (auto inner = loops.rbegin(); inner != axis; ++inner)
       load.within_run = load.within_run + Affine::OfAxis(*inner, load.position.Stride(*inner));
     load.run = run;
@@ -178,10 +202,9 @@ class CacheHinter {
     // An outer flat axis is no loop: it lies within every step of the leaf.
     const std::vector<AxisId> own = choices_.LoopAxes(id);
     loops.insert(loops.end(), own.begin(), own.end());
-    if (!outer && choices_.Lanes(id) > 1) outer = id;
+    if (!outer && (choices_.Lanes(id) > 1 || choices_.stages[id].abreast)) outer = id;
     for (StageId child : stage.children) PrefetchAhead(child, outer, loops);
-    // The hardware keeps up with such short steps.
-    if (!stage.children.empty() || !outer || choices_.stages[id].unrolled_blocks) return;
+    if (!stage.children.empty() || !outer) return;
     const StageChoice& owner = choices_.stages[*outer];
     const AxisId contiguous = kernel_.stages[*outer].axes.back();
     const std::vector<AxisId>& owned = kernel_.stages[*outer].axes;

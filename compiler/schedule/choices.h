@@ -36,6 +36,8 @@ struct StageChoice {
   int total_strands = 1;
   // As in UnrollBlocks.
   std::optional<AxisId> unrolled_blocks;
+  // As in RunBlocksAbreast.
+  std::optional<std::pair<AxisId, tree::Abreast>> abreast;
   // If positive, as in CutIntoTiles.
   int64_t tile = 0;
   bool unrolls_tile = false;

@@ -118,4 +118,28 @@ std::optional<AxisChunks> ChooseChunks(const Choices& choices) {
   return own.chunks.count == 1 ? std::nullopt : std::optional(own);
 }
 
+std::optional<AxisId> AxisAroundChunks(const Choices& choices) {
+  const Kernel& kernel = choices.kernel;
+  std::vector<AxisId> rows = choices.LoopAxes(kRoot);
+  const StageChoice& root = choices.stages[kRoot];
+  if (root.lanes.width > 1 || root.tile > 0) rows.pop_back();
+  // A swath is read along the axis that the chunks cut.
+  if (choices.stages.back().swath > 0 && choices.Lanes(kRoot) == 1 && !rows.empty())
+    return rows.back();
+  const AxisId cut = choices.chunks->axis;
+  const std::vector<double> distances = MemoryDistances(kernel, choices.guess);
+  // What the rows share stays in cache only while they take one chunk.
+  const auto lies_within = [&](AxisId row) {
+    return distances[row] < distances[cut] || std::ranges::any_of(
+                                                  kernel.exprs,
+                                                  [&](const Expr& load) {
+                                                    return load.kind == Expr::Kind::kLoad &&
+                                                           load.position.Uses(cut) &&
+                                                           !load.position.Uses(row);
+                                                  });
+  };
+  const auto inner = std::ranges::find_if(rows, lies_within);
+  return inner == rows.begin() ? std::nullopt : std::optional(inner[-1]);
+}
+
 }  // namespace smelt

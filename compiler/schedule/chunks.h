@@ -13,6 +13,10 @@ namespace smelt {
 // Cuts the range of the root's only child, if the rows may be too few to occupy the threads.
 std::optional<AxisChunks> ChooseChunks(const Choices& choices);
 
+// The last axis of the root whose loop is better outside that over the chunks, because one chunk
+// then continues the other in memory.
+std::optional<AxisId> AxisAroundChunks(const Choices& choices);
+
 // For a kernel with column reductions. They are the same on every CPU.
 tree::Chunks ChooseChunksOfRows(const Choices& choices);
 

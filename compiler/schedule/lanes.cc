@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "compiler/kernel/products.h"
+#include "compiler/kernel/variation.h"
 #include "compiler/machine.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/scratch.h"
@@ -100,7 +101,7 @@ class LaneChooser {
     const LanePattern pattern = LanePattern().Times(stage.axes.back(), width);
     const auto is_transposed = [&](ExprId expr) {
       const Expr& load = kernel_.exprs[expr];
-      return load.kind == Expr::Kind::kLoad &&
+      return load.kind == Expr::Kind::kLoad && ReadsWholeRows(kernel_, load, id) &&
              TransposedAxis(choices_, id, pattern, load.position, load.dtype, /*is_store=*/false);
     };
     return !choices_.strips && std::ranges::any_of(stage.children, [&](StageId child) {
@@ -299,8 +300,10 @@ class LaneChooser {
     double cycles = work_.stages[id].cost * vectors * tuning::kCyclesPerInstruction;
     for (ExprId expr : work_.stages[id].exprs) {
       const Expr& load = kernel_.exprs[expr];
-      if (load.is_load() && !IsAtBorder(load))
-        cycles += AccessCycles(id, context, SiteOf(load), load.dtype, /*is_store=*/false);
+      if (!load.is_load() || IsAtBorder(load)) continue;
+      const bool may_transpose = !context.owner || ReadsWholeRows(kernel_, load, *context.owner);
+      cycles += AccessCycles(id, may_transpose ? context : Context{context.pattern}, SiteOf(load),
+                             load.dtype, /*is_store=*/false);
     }
     for (const Store& store : kernel_.stages[id].stores)
       cycles += AccessCycles(id, context, store.site, kernel_.exprs[store.value].dtype,

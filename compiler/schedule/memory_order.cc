@@ -85,7 +85,11 @@ std::optional<tree::Schedule> InSwaths(Kernel kernel, const Order& order, const 
     return std::min(guess(kernel.extents[axis]), tuning::kWideSide);
   });
   Choices choices(kernel, std::nullopt, guess, machine);
-  return ChooseSwaths(choices, order) ? WithoutGathers(choices, buffer) : std::nullopt;
+  if (!ChooseSwaths(choices, order)) return std::nullopt;
+  std::optional<tree::Schedule> schedule = WithoutGathers(choices, buffer);
+  const bool has_swaths =
+      schedule && !tree::AllOf<tree::Transposition>(schedule->phases.front().body).empty();
+  return has_swaths ? schedule : std::nullopt;
 }
 
 }  // namespace

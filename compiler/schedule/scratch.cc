@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "compiler/kernel/variation.h"
+
 namespace smelt {
 namespace {
 
@@ -117,7 +119,8 @@ bool TransposesRows(const Choices& choices, StageId owner) {
   const std::vector<bool> needed = NeededWithin(choices.kernel, owner);
   for (size_t id = 0; id < needed.size(); ++id) {
     const Expr& load = choices.kernel.exprs[id];
-    if (needed[id] && load.kind == Expr::Kind::kLoad && load.operands.empty() &&
+    if (needed[id] && load.kind == Expr::Kind::kLoad &&
+        ReadsWholeRows(choices.kernel, load, owner) &&
         TransposedAxis(choices, owner, load.position, load.dtype, /*is_store=*/false))
       return true;
   }

@@ -6,6 +6,7 @@
 #include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
+#include "compiler/schedule/narrow_steps.h"
 #include "compiler/schedule/overlap.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/schedule/strips.h"
@@ -50,7 +51,7 @@ void ChooseStages(Choices& choices, const Order& order) {
   NarrowTilesForThreads(choices);
   for (StageId id = 1; id < std::ssize(choices.stages); ++id) ChooseSheaves(choices, id);
   OverlapRows(choices);
-  for (StageId id = 1; id < std::ssize(choices.stages); ++id) ChooseUnrolledBlocks(choices, id);
+  for (StageId id = 1; id < std::ssize(choices.stages); ++id) SpeedUpNarrowSteps(choices, id);
 }
 
 bool ChooseSwaths(Choices& choices, const Order& order) {
@@ -98,6 +99,7 @@ void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
       CutIntoBlocks(schedule, id, own.blocks, own.total_strands);
     if (!LoadsBetweenLanes(choices, id).empty()) UnrollLastAxis(schedule, id);
     if (own.unrolled_blocks) UnrollBlocks(schedule, id, *own.unrolled_blocks);
+    if (own.abreast) RunBlocksAbreast(schedule, id, own.abreast->first, own.abreast->second);
     if (own.runs_strands_in_turn()) {
       using enum tree::Accumulator::Level;
       RunStrandsInTurn(schedule, id, choices.work.stages[id].merges_narrow ? kBlock : kFold);

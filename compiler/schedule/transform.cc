@@ -27,10 +27,8 @@ void MakePhases(const Choices& choices, tree::Schedule& schedule) {
     chunk_count = chunks.count;
   } else {
     if (choices.chunks) {
-      // A swath is read along the axis that the chunks cut.
-      const bool continues = choices.stages.back().swath > 0 && choices.Lanes(kRoot) == 1;
       CutIntoChunks(schedule, choices.chunks->axis, choices.chunks->chunks,
-                    continues ? tree::Nesting::kChunksInRows : tree::Nesting::kRowsInChunks);
+                    AxisAroundChunks(choices));
       chunk_count = choices.chunks->chunks.count;
     }
     for (tree::Phase& phase : schedule.phases)

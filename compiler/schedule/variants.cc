@@ -71,8 +71,8 @@ class VariantMaker {
       left.push_back(std::move(own));
     }
     cases = std::move(left);
-    if (const std::optional<Dim> size = TinySize()) {
-      std::ranges::move(ScheduleTinySizes(unstripped_, *size, order_, guess_, machine_, common_),
+    for (const Dim& size : TinySizes()) {
+      std::ranges::move(ScheduleTinySizes(unstripped_, size, order_, guess_, machine_, common_),
                         std::inserter(schedules_, schedules_.begin()));
     }
     return std::move(schedules_);
@@ -84,13 +84,15 @@ class VariantMaker {
       if (order_.stages[id])
         ordered.insert(kernel_.stages[id].axes.begin(), kernel_.stages[id].axes.end());
     }
-    const std::optional<Dim> tiny = TinySize();
+    const std::vector<Dim> tiny_sizes = TinySizes();
     for (ViewKernel& view : ForViews(unstripped_, inputs, ordered, guess_)) {
       std::optional<tree::Schedule> schedule = ForStrides(view.kernel, view.guess, view.buffer);
       if (!schedule) continue;
       if (short_rows_) view.conditions.push_back(*length_ - short_rows_->most);
-      if (tiny && TinySizesHaveOwnOrder(unstripped_, *tiny))
-        view.conditions.push_back(*tiny - tuning::kLargestTinySize);
+      for (const Dim& tiny : tiny_sizes) {
+        if (TinySizesHaveOwnOrder(unstripped_, tiny))
+          view.conditions.push_back(tiny - tuning::kLargestTinySize);
+      }
       std::ranges::copy(view.conditions, std::back_inserter(schedule->conditions));
       schedules_.push_back(*std::move(schedule));
     }
@@ -104,14 +106,14 @@ class VariantMaker {
     return choices;
   }
 
-  std::optional<Dim> TinySize() const {
+  std::vector<Dim> TinySizes() const {
     // The order of a kernel with strips counts their stage.
-    if (strips_ && !order_.IsFree()) return std::nullopt;
-    const std::optional<Dim> size = SizeThatMayBeTiny(unstripped_, guess_);
+    if (strips_ && !order_.IsFree()) return {};
+    std::vector<Dim> sizes = SizesThatMayBeTiny(unstripped_, guess_);
     // A tiny size that must keep the order of long rows is better off as a short row.
-    const bool has_better_variant = short_rows_ && size == length_ && !order_.IsFree() &&
-                                    !TinySizesHaveOwnOrder(unstripped_, *size);
-    return has_better_variant ? std::nullopt : size;
+    if (short_rows_ && !order_.IsFree() && !TinySizesHaveOwnOrder(unstripped_, *length_))
+      std::erase(sizes, *length_);
+    return sizes;
   }
 
   void Add(tree::Schedule schedule, const Dim& size, int64_t most) {
@@ -158,7 +160,7 @@ class VariantMaker {
       // Transposed rows fill their lanes well, unless there is only one.
       const int most =
           TransposesRows(usual, id) ? 1 : std::min(lanes.tail_width, machine_.vector_bytes / 4);
-      if (most <= tuning::kLargestTinySize && length == TinySize()) return;
+      if (most <= tuning::kLargestTinySize && std::ranges::count(TinySizes(), length) > 0) return;
       const Choices narrow = Choose(WithoutEmptyStrands(order_, kernel_, length, most),
                                     guess_.Assuming(length, std::max(most / 2, 1), most));
       if (narrow.Lanes(id) < lanes.width || narrow.stages[id].tile != usual.stages[id].tile) {

@@ -233,6 +233,12 @@ void UnrollBlocks(Schedule& schedule, StageId stage, AxisId axis) {
     loop->As<Steps>()->unrolls |= loop->As<Steps>()->axis == axis;
 }
 
+void RunBlocksAbreast(Schedule& schedule, StageId leaf, AxisId axis, const Abreast& abreast) {
+  for (Node* node : AllOf<Pieces>(NodeOf(schedule, leaf).body)) {
+    if (node->As<Pieces>()->axis == axis) node->As<Pieces>()->abreast = abreast;
+  }
+}
+
 bool KeepsStrandsInRegisters(const Dim& extent, int strands) {
   const int64_t length = extent.constant().value_or(0);
   return length > 0 && length <= std::min(strands, tuning::kMostStrandsInRegisters);

@@ -87,12 +87,16 @@ Phase MergeColumns(Schedule& schedule, const std::vector<Column>& columns, AxisI
 
 }  // namespace
 
-void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks, Nesting nesting) {
+void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks,
+                   std::optional<AxisId> within) {
   Body& at_row = BodyOf(schedule, kRoot);
   const auto stores = static_cast<ptrdiff_t>(schedule.kernel.root().stores.size());
   const Body writes(at_row.end() - stores, at_row.end());
   at_row.erase(at_row.end() - stores, at_row.end());
-  Body& repeated = nesting == Nesting::kChunksInRows ? at_row : schedule.phases.front().body;
+  const std::vector<Node*> rows = LoopsOf(schedule, kRoot);
+  const auto outer = std::ranges::find(
+      rows, within, [](const Node* loop) { return std::optional(loop->As<Steps>()->axis); });
+  Body& repeated = within ? (*outer)->body : schedule.phases.front().body;
   const AxisId chunk =
       ForEachPiece(schedule, repeated, Cut::kChunk, axis, chunks.length, chunks.count);
   if (writes.empty()) return;

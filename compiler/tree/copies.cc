@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/kernel/variation.h"
 #include "compiler/machine.h"
 #include "compiler/tree/editing.h"
 #include "compiler/tree/search.h"
@@ -17,7 +18,12 @@ namespace {
 void LoadFromScratch(Kernel& kernel, StageId stage,
                      absl::FunctionRef<std::optional<Site>(ExprId)> site_of) {
   ChangeExprsWithin(kernel, stage, [&](ExprId id, Expr& expr) {
-    if (const std::optional<Site> site = site_of(id)) expr = LoadFrom(*site, expr.dtype);
+    const std::optional<Site> site = site_of(id);
+    if (!site) return;
+    Expr load = LoadFrom(*site, expr.dtype);
+    // A transposition skips what a guard rules out.
+    if (expr.is_load()) load.operands = expr.operands;
+    expr = std::move(load);
   });
 }
 
@@ -109,7 +115,7 @@ void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) 
   };
   LoadFromScratch(kernel, owner, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
-    return load.kind == Expr::Kind::kLoad && load.operands.empty()
+    return load.kind == Expr::Kind::kLoad && ReadsWholeRows(kernel, load, owner)
                ? redirect({load.target, load.position}, load.dtype, /*is_store=*/false)
                : std::nullopt;
   });

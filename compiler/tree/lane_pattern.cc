@@ -18,6 +18,35 @@ LanePattern LanePattern::Inner() const {
   return inner;
 }
 
+LanePattern LanePattern::InBlocks(AxisId axis, int count, int64_t length) const {
+  LanePattern wider = Times(axis, count);
+  wider.block_side_ = sides_.size();
+  wider.block_length_ = length;
+  return wider;
+}
+
+std::optional<AxisId> LanePattern::block_axis() const {
+  return block_side_ ? std::optional(sides_[*block_side_].axis) : std::nullopt;
+}
+
+LanePattern LanePattern::InOneBlock() const {
+  LanePattern own;
+  for (size_t side = 0; side < sides_.size(); ++side) {
+    if (side != block_side_) own = own.Times(sides_[side].axis, sides_[side].count);
+  }
+  return own;
+}
+
+std::vector<std::pair<int, int>> LanePattern::LanesByBlock(int lanes) const {
+  int inner = 1;
+  for (size_t side = 0; side < block_side_; ++side) inner *= sides_[side].count;
+  const int count = block_count();
+  std::vector<std::pair<int, int>> places;
+  for (int lane = 0; lane < lanes; ++lane)
+    places.emplace_back(lane / inner % count, (lane % inner) + (lane / inner / count * inner));
+  return places;
+}
+
 bool LanePattern::Weaves(const Affine& position, int element_bytes) const {
   return sides_.size() == 2 && sides_.front().count <= kMaxWovenRuns && position.loaded.empty() &&
          position.Uses(sides_.front().axis) && position.Stride(sides_.back().axis) == element_bytes;
@@ -27,8 +56,9 @@ std::vector<int64_t> LanePattern::Steps(AxisId axis) const {
   std::vector<int64_t> steps(lanes_);
   int period = 1;
   for (const Side& side : sides_) {
+    const int64_t step = block_side_ && &side == &sides_[*block_side_] ? block_length_ : 1;
     for (int lane = 0; lane < lanes_ && side.axis == axis; ++lane)
-      steps[lane] = lane / period % side.count;
+      steps[lane] += lane / period % side.count * step;
     period *= side.count;
   }
   return steps;

@@ -31,6 +31,17 @@ class LanePattern {
   // Without the last side.
   LanePattern Inner() const;
 
+  // This pattern again in each of `count` blocks of `axis`, whose starts lie `length` apart.
+  LanePattern InBlocks(AxisId axis, int count, int64_t length) const;
+  // If it has such blocks.
+  std::optional<AxisId> block_axis() const;
+  int block_count() const { return block_side_ ? sides_[*block_side_].count : 1; }
+  int64_t block_length() const { return block_length_; }
+  // The lanes of one of them.
+  LanePattern InOneBlock() const;
+  // For each lane, its block, and its place among the lanes of that.
+  std::vector<std::pair<int, int>> LanesByBlock(int lanes) const;
+
   // Whether neighbouring lanes take turns among a few contiguous runs, as a pixel's do among
   // planes.
   bool Weaves(const Affine& position, int element_bytes) const;
@@ -43,6 +54,9 @@ class LanePattern {
  private:
   std::vector<Side> sides_;
   int lanes_ = 1;
+  // A position in `sides_`.
+  std::optional<size_t> block_side_;
+  int64_t block_length_ = 1;
 };
 
 // How the lanes' elements lie in memory.

@@ -39,10 +39,14 @@ class Line {
     return absl::StrCat("for ", Axis(unrolled.axis), " unrolled as ", Bounded(unrolled.number));
   }
   std::string operator()(const Pieces& pieces) const {
-    return absl::StrCat("for each ", Name(pieces.cut), " of ", pieces.length.ToString(), " of ",
-                        Axis(pieces.axis), pieces.start ? ", from " + Axis(*pieces.start) : "",
-                        pieces.number ? ", numbered " + Axis(*pieces.number) : "",
-                        pieces.peels_tail ? ", the last apart" : "");
+    return absl::StrCat(
+        "for each ", Name(pieces.cut), " of ", pieces.length.ToString(), " of ", Axis(pieces.axis),
+        pieces.start ? ", from " + Axis(*pieces.start) : "",
+        pieces.number ? ", numbered " + Axis(*pieces.number) : "",
+        pieces.abreast.blocks > 1
+            ? absl::StrCat(", ", pieces.abreast.blocks, " abreast by ", pieces.abreast.points)
+            : "",
+        pieces.peels_tail ? ", the last apart" : "");
   }
   std::string operator()(const Piece& piece) const {
     return absl::StrCat("in ", Name(piece.cut), " ", Axis(piece.number), " of ", Axis(piece.axis),
@@ -199,6 +203,8 @@ std::string SummaryOfStage(const Schedule& schedule, StageId stage) {
   for (const Node* node : AllOf<Pieces>(body)) {
     if (node->stage == stage && node->As<Pieces>()->cut == Cut::kTile)
       absl::StrAppend(&text, ", tiles of ", node->As<Pieces>()->length.ToString());
+    if (node->stage == stage && node->As<Pieces>()->abreast.blocks > 1)
+      absl::StrAppend(&text, ", ", node->As<Pieces>()->abreast.blocks, " blocks abreast");
   }
   for (const Node* node : AllOf<Steps>(body)) {
     const std::vector<const Node*> patches = AllOf<Unrolled>(node->body);

@@ -84,6 +84,15 @@ std::vector<Slot*> SlotsOf(Node& node) {
   return {};
 }
 
+std::optional<ExprId> GuardOf(const Kernel& kernel, const Transposition& copy) {
+  for (const Expr& load : kernel.exprs) {
+    if (!copy.is_store && load.kind == Expr::Kind::kLoadRow &&
+        load.target == copy.in_scratch.buffer && !load.operands.empty())
+      return load.operands.front();
+  }
+  return std::nullopt;
+}
+
 std::vector<ExprId> UsesOf(const Schedule& schedule, const Node& node) {
   std::vector<ExprId> uses;
   if (const auto* update = node.As<Update>()) {
@@ -93,6 +102,9 @@ std::vector<ExprId> UsesOf(const Schedule& schedule, const Node& node) {
   if (const auto* write = node.As<Write>())
     AddUses(schedule.kernel.stages[node.stage].stores[write->store], uses);
   if (const auto* fill = node.As<Fill>()) uses.push_back(fill->value);
+  if (const auto* copy = node.As<Transposition>()) {
+    if (const std::optional<ExprId> guard = GuardOf(schedule.kernel, *copy)) uses.push_back(*guard);
+  }
   if (const auto* prefetch = node.As<Prefetch>()) {
     for (const Affine::Term& term : prefetch->position.loaded) uses.push_back(term.variable);
   }

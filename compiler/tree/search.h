@@ -43,6 +43,9 @@ bool StoresBlocks(const Schedule& schedule);
 // The slots that the node itself names. One that it writes comes first.
 std::vector<Slot*> SlotsOf(Node& node);
 
+// That of the load which reads what it leaves in scratch. Where it is false, nothing is copied.
+std::optional<ExprId> GuardOf(const Kernel& kernel, const Transposition& copy);
+
 // The expressions that the node itself names.
 std::vector<ExprId> UsesOf(const Schedule& schedule, const Node& node);
 

@@ -67,6 +67,11 @@ void UnrollLastAxis(Schedule& schedule, StageId stage);
 // Each whole block of `axis` runs without a loop. Its length must be a number.
 void UnrollBlocks(Schedule& schedule, StageId stage, AxisId axis);
 
+// For a leaf that only reduces plain loads, under no lanes that are ever masked. The blocks of
+// `axis` must have a length that is a multiple of `abreast.points`, and be the innermost but for
+// single ones. The last few of a stretch run as before.
+void RunBlocksAbreast(Schedule& schedule, StageId leaf, AxisId axis, const Abreast& abreast);
+
 // For a stage with no lanes of its own: gives each element along its last axis to the next strand.
 // The bits are those of a lane for each strand. They are merged at `level`. kFold is always right,
 // and kBlock spares a copy where all narrow states can be merged.
@@ -110,11 +115,11 @@ struct Chunks {
   Dim length;
   Dim count;
 };
-// Which loop is the outer one. The root must have no lanes if its rows are.
-enum class Nesting : uint8_t { kRowsInChunks, kChunksInRows };
-// `axis` is one of the root's only child. If a run has one chunk, the first phase does it all.
+// `axis` is one of the root's only child. If a run has one chunk, the first phase does it all. The
+// loop over the chunks is the outermost, or lies in that of `within`, an axis of the root that has
+// no lanes.
 void CutIntoChunks(Schedule& schedule, AxisId axis, const Chunks& chunks,
-                   Nesting nesting = Nesting::kRowsInChunks);
+                   std::optional<AxisId> within = std::nullopt);
 // For a root without lanes whose children are leaves of one axis: cuts each child into chunks of
 // its length in `lengths`, and gives it a phase of its own, and another that merges its chunks in
 // order. The phases are not yet shared among threads.

@@ -62,6 +62,13 @@ struct Unrolled {
   AxisId number;
 };
 
+// Whole blocks that run at once, each in lanes of its own. Their totals still take them in order.
+struct Abreast {
+  int blocks = 1;
+  // The points of each that one step holds. They update its state one after another.
+  int points = 1;
+};
+
 // Runs its body for each piece of a stretch, in order.
 struct Pieces {
   Cut cut;
@@ -73,6 +80,7 @@ struct Pieces {
   bool peels_tail = false;
   // If present, it counts the pieces of the stretch.
   std::optional<AxisId> number;
+  Abreast abreast;
 };
 
 // Narrows a whole axis to the piece that the axis `number` counts.
@@ -229,8 +237,11 @@ struct NextSheaf {
 struct Prefetch {
   int buffer;
   Affine position;
+  // With the gap behind it, if that is short.
   int element_bytes;
   Dim distance;
+  // If this is positive, the gaps have turned out wider, and it asks for twice as much.
+  Dim is_wider;
   // If the load goes in runs: where it is in its run, their length, and the bytes between two.
   Affine within_run;
   Dim run;

@@ -151,11 +151,18 @@ class Verifier {
            IsPositive(pieces.length + 1 - MostPointsOf(pieces.axis, at));
   }
 
+  static bool MayRunAbreast(const Pieces& pieces, const Node& node) {
+    return pieces.length.is_constant() && IsMultiple(pieces.length, pieces.abreast.points) &&
+           AllOf<Write>(node.body).empty() && AllOf<Move>(node.body).empty();
+  }
+
   absl::Status Check(const Pieces& pieces, const Node& node, const Position& outer) {
     Position at = Inside(outer);
     SMELT_RETURN_IF_ERROR(Sweep(at, pieces.axis, node.stage));
     if (IsSurelyNegative(pieces.length - 1))
       return Bug("the pieces of i", pieces.axis, " are empty");
+    if (pieces.abreast.blocks > 1 && !MayRunAbreast(pieces, node))
+      return Bug("the blocks of i", pieces.axis, " cannot run abreast");
     if (IsOnePiece(pieces, at)) at.repetitions.pop_back();
     if (pieces.number) {
       if (kernel_.extents[*pieces.number] != CeilDiv(MostPointsOf(pieces.axis, at), pieces.length))

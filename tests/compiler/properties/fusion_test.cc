@@ -441,6 +441,21 @@ TEST(Fusion, AStoredValueKeepsTheOrderOfItsOperand) {
               testing::Not(HasSubstr(column_major)));
 }
 
+TEST(Fusion, AScanIsStoredForAReductionThatMergesSlowly) {
+  const auto kernels = [](const std::string& length, const std::string& reduction) {
+    return Measure(ParseGraph(absl::StrCat("x = f32[n,", length, "]; s = scan_sum(x) axis=1; y = ",
+                                           reduction, "(s) axes=[1]"))
+                       .value(),
+                   1000)
+        .kernels;
+  };
+  EXPECT_EQ(kernels("n", "reduce_sum"), 1);
+  EXPECT_EQ(kernels("n", "reduce_variance"), 2);
+  EXPECT_EQ(kernels("500", "reduce_variance"), 1);
+  EXPECT_EQ(kernels("500", "reduce_logsumexp"), 2);
+  EXPECT_EQ(kernels("4", "reduce_logsumexp"), 1);
+}
+
 TEST(Fusion, EmptyOutputNeedsNoKernel) {
   Graph graph = ParseGraph("x = f32[n,0,9]; return x").value();
   graph.outputs.front().layout = Layout::kColumnMajor;

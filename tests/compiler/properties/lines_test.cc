@@ -72,6 +72,30 @@ TEST(Scans, OfATinyLengthHaveVariantsWithTheBitsOfALongerLine) {
   }
 }
 
+TEST(Scans, OfFewColumnsHaveVariantsWithTheBitsOfAWideTable) {
+  for (const char* nodes : {"y = scan_sum(x) axis=0", "y = scan_sum(x) axis=0 reverse=true",
+                            "s = scan_sum(x) axis=0; y = scan_max(s) axis=0"}) {
+    const auto program =
+        CompileAndLoad(ParseGraph(absl::StrCat("x = f64[n,c]; ", nodes)).value(), {.checked = true})
+            .value();
+    EXPECT_THAT(program->plan().calls.front().variants, testing::SizeIs(5));
+    Random random(1);
+    // Long enough for several chunks.
+    const Tensor x = Tensor::Allocate(DType::kF64, {100'001, 5}).value();
+    FillSmoothly(random, x);
+    const Tensor whole = RunFenced(program, {x}).value().front();
+    for (int64_t columns = 1; columns <= 4; ++columns) {
+      const Tensor few =
+          Tensor::WithLayout(SlicedView(x, 1, 0, columns, 1), Layout::kRowMajor).value();
+      EXPECT_EQ(FindBitMismatch(
+                    SlicedView(whole, 1, 0, columns, 1),
+                    RunFenced(program, {few}, {.threads = 2, .edge = Edge::kEnd}).value().front()),
+                "")
+          << nodes << columns;
+    }
+  }
+}
+
 TEST(Rankings, OfElementsAlonePlaceNanAndInfinitiesAsWithIndices) {
   // Quotients of small whole numbers include NaN, both infinities and both zeros.
   constexpr const char* kQuotients =

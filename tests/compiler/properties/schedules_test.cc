@@ -268,6 +268,16 @@ INSTANTIATE_TEST_SUITE_P(
                      "i32[3]{3,0,1}) axis=1; "
                      "c = gather(x, i64[3]{-1,0,1}) axis=1; s = sub(a, b); y = add(s, c)",
                      {1, 31, 32, 33, 130}},
+        ScheduleCase{"JoinedShortRows",
+                     "x = f32[$,13]; w = f32[21,13]; j = concat(x, w, x) axis=0; y = "
+                     "reduce_variance(j) axes=[1]",
+                     {0, 1, 16, 50}},
+        ScheduleCase{
+            "JoinedNarrowColumns",
+            "x = f32[$,3]; w = f32[21,3]; j = concat(x, w) axis=0; y = reduce_sum(j) axes=[0]",
+            {0, 1, 64, 150}},
+        ScheduleCase{
+            "PaddedNarrowRows", "x = f32[$,6]; y = pad(x) before=[1,1] after=[2,1]", {1, 7, 50}},
         ScheduleCase{"Roll",
                      "x = f32[$,40]; a = slice(x) axis=0 start=1; b = slice(x) axis=0 stop=1; y = "
                      "concat(a, b) axis=0",

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
+#include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "runtime/run/sized_plan.h"
 #include "tests/compiler/hunt/compiled_graph.h"
@@ -25,7 +26,7 @@ bool TakesTinyVariant(const Program& program, const Tensor& input) {
   EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
   const Variant& taken = *ChooseVariant(program.plan().calls.front(), symbols).value();
   return taken.condition.Symbols() == std::vector<std::string>{"c"} &&
-         !testing::Value(taken.schedule, testing::ContainsRegex("[[,]c[],]"));
+         !testing::Value(taken.schedule, testing::ContainsRegex("[[,(]c[], ]"));
 }
 
 void DropTinyVariants(std::vector<tree::Schedule>& schedules) {
@@ -100,6 +101,57 @@ TEST(TinySizes, GiveTheBitsOfTheOtherVariantsWhereTheyMust) {
       } else {
         ASSERT_EQ(FindBitMismatch(RunFenced(others, {x}).value().front(), found->front()), "");
       }
+    }
+  }
+}
+
+TEST(TinySizes, RunBlocksAbreastWithTheBitsOfAWideTable) {
+  for (const char* nodes : {"y = reduce_variance(x) axes=[0]", "y = reduce_logsumexp(x) axes=[0]",
+                            "n = neg(x); m = lt(n, x); y = reduce_variance(x, m) axes=[0]",
+                            "a = argmax(x) axis=0; c = cast(a) dtype=f32; v = reduce_variance(x) "
+                            "axes=[0]; y = add(c, v)"}) {
+    const Graph graph = ParseGraph(std::string("x = f32[n,c]; ") + nodes).value();
+    const auto program = CompileAndLoad(graph, {.checked = true, .as_declared = true}).value();
+    EXPECT_THAT(CompileToText(graph, {}, CompileStage::kSchedule).value(),
+                testing::HasSubstr("abreast"));
+    Random random(1);
+    for (const int64_t rows : {511, 512, 513, 70'001}) {
+      const Tensor x = Tensor::Allocate(DType::kF32, {rows, 5}).value();
+      FillSmoothly(random, x);
+      const Tensor whole = RunFenced(program, {x}).value().front();
+      for (int64_t columns = 1; columns <= 4; ++columns) {
+        const Tensor few =
+            Tensor::WithLayout(SlicedView(x, 1, 0, columns, 1), Layout::kRowMajor).value();
+        EXPECT_EQ(
+            FindBitMismatch(
+                SlicedView(whole, 0, 0, columns, 1),
+                RunFenced(program, {few}, {.threads = 2, .edge = Edge::kEnd}).value().front()),
+            "")
+            << nodes << " on " << rows << " by " << columns;
+      }
+    }
+  }
+}
+
+TEST(TinySizes, HaveVariantsInReversedRowsAndInResults) {
+  for (const char* text :
+       {"x = f32[n,c]; y = slice(x) axis=1 step=-1", "x = f32[n,c]; y = slice(x) axis=1 step=2",
+        "x = f32[n,c]; y = slice(x) axis=0 step=2", "x = f32[c,n]; y = transpose(x) perm=[1,0]"}) {
+    const Graph graph = ParseGraph(text).value();
+    const auto program = CompileAndLoad(graph, {.checked = true}).value();
+    Random random(1);
+    for (int64_t size = 1; size <= 5; ++size) {
+      SymbolValues symbols;
+      symbols.Set("n", 77);
+      symbols.Set("c", size);
+      const Tensor x =
+          Tensor::Allocate(DType::kF32, symbols.Evaluate(graph[0].type.shape).value()).value();
+      FillSmoothly(random, x);
+      EXPECT_EQ(TakesTinyVariant(*program, x), size <= 4) << text << size;
+      EXPECT_EQ(FindMismatch(References(graph, {x}).value().front(),
+                             RunFenced(program, {x}).value().front()),
+                "")
+          << text << size;
     }
   }
 }
