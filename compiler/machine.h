@@ -311,8 +311,10 @@ inline constexpr double kLoopEntry = 3;
 inline constexpr double kLoopStep = 0.5;
 inline constexpr double kMaskedStep = 4;
 inline constexpr double kGatherPerLane = 1.5;
+// For each member of a group, to pick one vector from their shared loads.
+inline constexpr double kPickPerMember = 0.5;
 inline constexpr double kScalarAccess = 0.5;
-// On top of either, for an element that has a cache line to itself.
+// On top of a gather or a scalar access, for an element that has a cache line to itself.
 inline constexpr double kLinePerLane = 3;
 // For each vector: a load and a store, and more rounds of shuffles the wider it is.
 inline constexpr double kTransposePerVector = 1;
@@ -348,6 +350,8 @@ inline constexpr int kCheapStepCost = 8;
 // Memory lies idle while transposed rows are worked on, so they come in small groups.
 inline constexpr int kMaxTransposedRows = 16;
 inline constexpr int64_t kMaxTransposedBytes = kSecondLevelCacheBytes / 2;
+// Of a symbolic length, in a view that would otherwise be copied.
+inline constexpr int64_t kLongestTransposedRow = 1024;
 // Longer rows are transposed in swaths. Set by sums of the columns of column-major tables.
 inline constexpr int64_t kSwathLength = 256;
 // In vector instructions. A store and a load must be clearly cheaper than what they spare.
@@ -357,6 +361,8 @@ inline constexpr int64_t kMaxKeptBytes = kSecondLevelCacheBytes / 4;
 
 // Tiles.
 inline constexpr int64_t kMaxTileLanes = 4096;
+// Where several stages read it, so that it stays in cache. Set by softmaxes down columns.
+inline constexpr int64_t kMostRereadTileLanes = 512;
 // The rows that a tile reads side by side, for each part of its state. Set by sum_columns.
 inline constexpr int64_t kSheafRowsPerPart = 8;
 inline constexpr int64_t kMaxSheafRows = 16;

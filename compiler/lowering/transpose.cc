@@ -85,7 +85,7 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
   origin.indices = point.indices;
   const bool takes_whole_rows =
       length.is_constant() && along.begin.known() == 0 && along.end.known() == length.constant();
-  if (transposition.is_store && takes_whole_rows &&
+  if (transposition.is_store && takes_whole_rows && length.constant() <= kMaxNearStride &&
       HoldsGroups(memory.position, bytes, across, transposition.axis, length)) {
     return Interleave(frame, transposition, memory, scratch, static_cast<int>(*length.constant()),
                       point, origin);
@@ -111,9 +111,17 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
     const Value ahead = Locate(frame, row_point(0), memory.position).base + frame.Size(distance) +
                         (is_dense ? *columns.indices[transposition.axis] * ((side - 1) * bytes)
                                   : frame.Size((columns.lanes() * bytes) - 1));
-    for (int line = 0; line < lines && !point.active_lanes && distance != 0; ++line)
-      frame.Prefetch(memory.region,
-                     ahead + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
+    const auto prefetch = [&](Value first) {
+      for (int line = 0; line < lines; ++line)
+        frame.Prefetch(memory.region,
+                       first + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
+    };
+    if (!point.active_lanes && distance != 0) {
+      prefetch(ahead);
+      // A short step spreads a row over twice as many lines.
+      builder.If(frame.Size(memory.position.Stride(transposition.axis)) > bytes,
+                 [&] { prefetch(ahead + (columns.lanes() * bytes)); });
+    }
     Values square;
     if (transposition.is_store) {
       const int width = static_cast<int>(std::bit_ceil<unsigned>(columns.lanes()));

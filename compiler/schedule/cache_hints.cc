@@ -244,9 +244,11 @@ class CacheHinter {
     for (const ExprId id : LoadsBetweenLanes(choices_, leaf)) {
       const Expr& load = choices_.kernel.exprs[id];
       const int bytes = ByteSize(load.dtype);
-      const Dim distance = axes.size() > 1
-                               ? load.position.Stride(axes.end()[-2]) * tuning::kGroupRowsAhead
-                               : tuning::kDistanceTransposed;
+      Dim distance = tuning::kDistanceTransposed;
+      if (axes.size() > 1)
+        distance = load.position.Stride(axes.end()[-2]) * tuning::kGroupRowsAhead;
+      if (choices_.stages[outer].tile > 0 && RunOfTile(choices_, leaf) >= tuning::kFollowedRun)
+        distance = tuning::kLeastDistance;
       AddPrefetches(
           schedule_, leaf,
           {{load.target,

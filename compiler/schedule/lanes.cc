@@ -358,8 +358,18 @@ class LaneChooser {
     if (pattern.Weaves(site.position, ByteSize(dtype)))
       return vectors * pattern.sides().front().count;
     if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
+    if (!is_store && !is_indexed && LiesBetweenLanes(id, pattern, site.position, dtype))
+      return vectors * nearest / ByteSize(dtype) * tuning::kPickPerMember;
     return (pattern.lanes() * tuning::kGatherPerLane) +
            (lines > 1 ? lines * tuning::kLinePerLane : 0);
+  }
+
+  bool LiesBetweenLanes(StageId id, const LanePattern& pattern, const Affine& position,
+                        DType dtype) const {
+    const std::vector<AxisId>& axes = kernel_.stages[id].axes;
+    return pattern.sides().size() == 1 && !axes.empty() &&
+           HoldsGroups(position, ByteSize(dtype), pattern.sides().front().axis, axes.back(),
+                       kernel_.extents[axes.back()]);
   }
 
   // A step to another cache line costs as much as it does in a gather.

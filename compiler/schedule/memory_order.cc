@@ -98,6 +98,7 @@ std::optional<tree::Schedule> ScheduleInMemoryOrder(Kernel kernel, const Order& 
                                                     const SizeGuess& guess, const Machine& machine,
                                                     int buffer) {
   if (kernel.HasColumnReductions() || StoresInCrowdedLines(kernel, guess)) return std::nullopt;
+  CollapseAxes(kernel, kRoot);
   if (order.IsFree()) return InFreeOrder(std::move(kernel), guess, machine, buffer);
   SortAxes(kernel, kRoot, guess);
   if (auto schedule = InStrips(kernel, order, guess, machine, buffer)) return schedule;

@@ -83,10 +83,12 @@ int64_t TileLength(const Choices& choices, StageId id) {
     total_bytes += choices.work.stages[child].total_bytes;
     lanes = std::max<int64_t>(lanes, choices.Lanes(child));
   }
-  const int64_t tile_lanes = std::clamp(
-      static_cast<int64_t>(
-          std::bit_floor<uint64_t>(thresholds.tile_bytes / std::max<int64_t>(total_bytes, 1))),
-      std::min(thresholds.least_tile_lanes, tuning::kMaxTileLanes), tuning::kMaxTileLanes);
+  const int64_t most =
+      stage.children.size() > 1 ? tuning::kMostRereadTileLanes : tuning::kMaxTileLanes;
+  const int64_t tile_lanes =
+      std::clamp(static_cast<int64_t>(std::bit_floor<uint64_t>(thresholds.tile_bytes /
+                                                               std::max<int64_t>(total_bytes, 1))),
+                 std::min(thresholds.least_tile_lanes, most), most);
   const int64_t tile =
       std::max<int64_t>(tile_lanes / lanes / choices.FlatLanes(id) / own.width, 1) * own.width;
   if (!extent) return tile;

@@ -60,6 +60,7 @@ class VariantMaker {
     for (StrideCase& own : cases) {
       std::optional<tree::Schedule> schedule =
           ForStrides(own.Apply(unstripped_), own.guess, own.buffer);
+      if (!schedule && length_) schedule = ForBoundedRows(own);
       const Dim applies = schedule ? schedule->condition() : 0;
       if (schedule) {
         std::ranges::copy(own.conditions, std::back_inserter(schedule->conditions));
@@ -138,6 +139,17 @@ class VariantMaker {
     if (auto schedule = ScheduleInMemoryOrder(kernel, order_, likely, machine_, buffer))
       return schedule;
     return ScheduleStoredBlocks({kernel, std::nullopt, likely, machine_}, order_, buffer);
+  }
+
+  // Rows that are known to fit in scratch can be transposed there.
+  std::optional<tree::Schedule> ForBoundedRows(const StrideCase& own) const {
+    const auto typical =
+        std::min(static_cast<int64_t>(guess_(*length_)), tuning::kLongestTransposedRow);
+    std::optional<tree::Schedule> schedule = ForStrides(
+        own.Apply(unstripped_),
+        own.guess.Assuming(*length_, typical, tuning::kLongestTransposedRow), own.buffer);
+    if (schedule) schedule->conditions.push_back(tuning::kLongestTransposedRow + 1 - *length_);
+    return schedule;
   }
 
   bool AddShortRowVariant(const Dim& length) {

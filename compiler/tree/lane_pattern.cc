@@ -84,7 +84,7 @@ bool IsShortStep(const Dim& stride, int element_bytes) {
 bool HoldsGroups(const Affine& position, int element_bytes, AxisId across, AxisId axis,
                  const Dim& extent) {
   const int64_t size = extent.constant().value_or(0);
-  return size > 1 && size <= kMaxNearStride && position.Stride(axis) == element_bytes &&
+  return size > 1 && size <= kLargestGroup && position.Stride(axis) == element_bytes &&
          position.Stride(across) == size * element_bytes;
 }
 

@@ -11,6 +11,8 @@ namespace smelt {
 
 // Picking every fifth element takes as many shuffles as gathering takes loads.
 inline constexpr int64_t kMaxNearStride = 4;
+// The members of a group share their loads, so it may be larger.
+inline constexpr int64_t kLargestGroup = 8;
 // So many runs of memory are still woven into one vector by shuffles.
 inline constexpr int kMaxWovenRuns = 8;
 
@@ -71,7 +73,7 @@ enum class Spacing : uint8_t {
 // Spacing::kNear.
 bool IsShortStep(const Dim& stride, int element_bytes);
 
-// Whether each point of `across` has a group of 2 to 4 elements along `axis`, all without gaps, as
+// Whether each point of `across` has a group of a few elements along `axis`, all without gaps, as
 // the pixels of an image have channels.
 bool HoldsGroups(const Affine& position, int element_bytes, AxisId across, AxisId axis,
                  const Dim& extent);

@@ -278,6 +278,9 @@ INSTANTIATE_TEST_SUITE_P(
             {0, 1, 64, 150}},
         ScheduleCase{
             "PaddedNarrowRows", "x = f32[$,6]; y = pad(x) before=[1,1] after=[2,1]", {1, 7, 50}},
+        ScheduleCase{"SevenChannelsBetweenLanes",
+                     "x = f32[$,70,7]; y = reduce_variance(x) axes=[0,2]",
+                     {1, 30, 70}},
         ScheduleCase{"Roll",
                      "x = f32[$,40]; a = slice(x) axis=0 start=1; b = slice(x) axis=0 stop=1; y = "
                      "concat(a, b) axis=0",
