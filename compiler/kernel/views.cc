@@ -107,7 +107,17 @@ bool ReadAsView(const DenseInput& input, size_t moved, ViewKernel& view) {
       is_permuted && contiguous.constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
   const int bytes = ByteSize(input.type.dtype);
   const auto symbol = [&](int axis) { return StrideSymbol(input.input, axis); };
-  std::map<int, Dim> known = {{axes.front(), bytes}};
+  std::map<int, Dim> known;
+  if (!is_permuted && contiguous.constant().value_or(INT64_MAX) >= tuning::kLeastSteppedAxis) {
+    // A long axis may be reversed or have a short step, which each load tests for.
+    const Dim is_long = OneIfPositive(contiguous + 1 - tuning::kLeastSteppedAxis);
+    const Dim least = bytes - (is_long * 2 * bytes);
+    const Dim most = bytes + (is_long * (tuning::kLongestViewStep - 1) * bytes);
+    view.conditions.insert(view.conditions.end(),
+                           {symbol(axes.front()) + 1 - least, most + 1 - symbol(axes.front())});
+  } else {
+    known[axes.front()] = bytes;
+  }
   if (is_interleaved) known[axes[1]] = bytes * contiguous;
   const auto stride = [&](int axis) { return known.contains(axis) ? known[axis] : symbol(axis); };
   std::map<int, Dim> required = known;

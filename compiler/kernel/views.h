@@ -1,6 +1,6 @@
 // Rewrites a kernel for *views*: inputs that are declared dense, and arrive with other strides.
 //
-//   buffer0[4096*i0 + 4*i1]   =>   buffer0[stride.0.0*i0 + 4*i1], if stride.0.1 is 4
+//   buffer0[4096*i0 + 4*i1]   =>   buffer0[stride.0.0*i0 + stride.0.1*i1]
 
 #ifndef SMELT_COMPILER_KERNEL_VIEWS_H_
 #define SMELT_COMPILER_KERNEL_VIEWS_H_
@@ -47,7 +47,7 @@ struct ViewKernel {
   int buffer;
 };
 
-// One for slices, whose contiguous axis is the declared one. Then one for each likely other axis of
+// One for slices, whose innermost axis is the declared one. Then one for each likely other axis of
 // the inputs that have the most axes, beside slices of the rest.
 //
 // An axis of the kernel that spans several of an input is split, unless it is one of `unsplit`.

@@ -160,8 +160,8 @@ class Access {
   }
 
   Value Gather() const {
-    const bool tries_steps =
-        stride_ && parts_ == 1 && !mask_ && frame_.target().device == Device::kCpu;
+    const bool tries_steps = stride_ && parts_ == 1 && (!mask_ || HasMaskedLoads()) &&
+                             frame_.target().device == Device::kCpu;
     return LoadByStep(tries_steps ? absl::MakeConstSpan(kLikelySteps) : absl::Span<const int>());
   }
 
@@ -213,10 +213,13 @@ class Access {
                offsets_.fixed, [&](int64_t offset) { return offset % bytes_ == 0; });
   }
 
-  bool CanMaskSpan() const {
+  bool HasMaskedLoads() const {
     const Target& target = builder_.target();
-    return (target.has_mask_registers || (target.has_masked_words && bytes_ >= 4)) &&
-           Readers(Elements(offsets_.fixed)).size() <= kMostMaskedReaders;
+    return target.has_mask_registers || (target.has_masked_words && bytes_ >= 4);
+  }
+
+  bool CanMaskSpan() const {
+    return HasMaskedLoads() && Readers(Elements(offsets_.fixed)).size() <= kMostMaskedReaders;
   }
 
   // For each element of a span: the first lane that takes it, or lanes() for none. Then likewise
@@ -316,7 +319,11 @@ bool GoesBySlabs(Frame& frame, const Point& point, const Location& location, int
     return false;
   const bool fills_vectors =
       slab.lanes() * element_bytes % frame.target().machine.vector_bytes == 0;
-  return fills_vectors || (whole == Spacing::kFar && spacing(slab) != Spacing::kFar);
+  // Only a slab's own test finds that it is contiguous.
+  const bool may_be_run = sides.size() == 2 && slab.lanes() >= kLeastCopiedLanes &&
+                          location.position.loaded.empty() &&
+                          !location.position.Stride(sides.front().axis).is_constant();
+  return fills_vectors || may_be_run || (whole == Spacing::kFar && spacing(slab) != Spacing::kFar);
 }
 
 Value SlabOf(Value all, int index, int lanes) {

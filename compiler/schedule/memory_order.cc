@@ -15,16 +15,15 @@ namespace smelt {
 namespace {
 
 // Whether each load from the buffer that is left after transpositions runs along some loop's lanes.
-bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer) {
+bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer, const SizeGuess& guess) {
   const std::vector<const tree::Node*> loops =
       tree::AllOf<tree::Steps>(schedule.phases.front().body);
   return std::ranges::all_of(schedule.kernel.exprs, [&](const Expr& load) {
     return load.kind != Expr::Kind::kLoad || load.target != buffer ||
            std::ranges::any_of(loops, [&](const tree::Node* loop) {
              const tree::Steps& steps = *loop->As<tree::Steps>();
-             const Dim stride = load.position.Stride(steps.axis);
-             return steps.width > 1 &&
-                    (stride == ByteSize(load.dtype) || IsShortStep(stride, ByteSize(load.dtype)));
+             const auto stride = static_cast<int64_t>(guess(load.position.Stride(steps.axis)));
+             return steps.width > 1 && IsShortStep(stride, ByteSize(load.dtype));
            });
   });
 }
@@ -52,7 +51,8 @@ bool HasScalarSweep(const Choices& choices) {
 
 std::optional<tree::Schedule> WithoutGathers(const Choices& choices, int buffer) {
   tree::Schedule schedule = Transform(choices);
-  return ReadsWholeVectors(schedule, buffer) ? std::optional(std::move(schedule)) : std::nullopt;
+  return ReadsWholeVectors(schedule, buffer, choices.guess) ? std::optional(std::move(schedule))
+                                                            : std::nullopt;
 }
 
 std::optional<tree::Schedule> InOrder(Choices choices, const Order& order, int buffer) {

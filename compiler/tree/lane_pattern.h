@@ -16,7 +16,8 @@ inline constexpr int64_t kLargestGroup = 8;
 // So many runs of memory are still woven into one vector by shuffles.
 inline constexpr int kMaxWovenRuns = 8;
 
-// Which points a vector's lanes hold: a dense box over some axes, the first of them fastest.
+// Which points a vector's lanes hold: a box over some axes, the first of them fastest. It is dense,
+// but for one side that may step from block to block.
 class LanePattern {
  public:
   struct Side {

@@ -57,6 +57,19 @@ TEST(Views, NeedNoCopyIfSlicedOrTransposed) {
   }
 }
 
+TEST(Views, NeedNoCopyIfReversedOrWithAShortStep) {
+  const Tensor whole = Filled({300, 1300});
+  for (const char* node :
+       {"reduce_sum(x) axes=[1]", "reduce_variance(x) axes=[0]", "softmax(x)", "neg(x)"}) {
+    for (const char* shape : {"n,m", "300,403"}) {
+      const Graph graph = ParseGraph(absl::StrCat("x = f32[", shape, "]; y = ", node)).value();
+      for (const int step : {-1, 2, 3})
+        EXPECT_EQ(CopiesInRun(graph, {Part(whole, 1, 403, step)}, {.checked = true}), 0)
+            << node << shape << step;
+    }
+  }
+}
+
 // The same memory, with its axes in this order.
 Tensor Transposed(const Tensor& dense, const std::vector<int>& axes) {
   Tensor view = dense;
@@ -99,7 +112,8 @@ TEST(Views, MayBeRowMajorWhereColumnMajorIsDeclared) {
 
 TEST(Views, AreCopiedWhereNoVariantFits) {
   const Graph rows = ParseGraph("x = f32[n,m]; y = reduce_sum(x) axes=[1]").value();
-  EXPECT_EQ(CopiesInRun(rows, {Part(Filled({300, 900}), 1, 400, 2)}), 1);
+  EXPECT_EQ(CopiesInRun(rows, {Part(Filled({300, 900}), 1, 200, 4)}), 1);
+  EXPECT_EQ(CopiesInRun(rows, {Part(Filled({300, 900}), 1, 31, 2)}), 1);
   EXPECT_EQ(CopiesInRun(rows, {Part(Filled({300, 900}), 1, 400)}, {.as_declared = true}), 1);
   const Graph shifted = ParseGraph("x = f32[300,400]; s = slice(x) stop=290; y = neg(s)").value();
   EXPECT_EQ(CopiesInRun(shifted, {Part(Filled({300, 900}), 1, 400)}), 1);
@@ -134,7 +148,7 @@ TEST(Views, LeaveNoTraceInTheNextRun) {
   const auto program = CompileAndLoad(graph, {}).value();
   const auto context = Context::Create(program).value();
   const Tensor whole = Filled({300, 900});
-  for (const Tensor& x : {Part(whole, 1, 400), Part(whole, 1, 400, 2), Filled({300, 400}),
+  for (const Tensor& x : {Part(whole, 1, 400), Part(whole, 1, 200, 4), Filled({300, 400}),
                           Filled({300, 400}, Layout::kColumnMajor), Filled({300, 400})}) {
     const Tensor y = program->AllocateOutputs({x}).value().front();
     ASSERT_EQ(context->Run({x}, {y}), absl::OkStatus());
