@@ -86,12 +86,12 @@ TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
 
 TEST(Strides, NeedNoCopyForASoftmaxAlongShortContiguousColumns) {
   const auto program =
-      CompileAndLoad(StridedGraph("x = f32[n,2000]; y = softmax(x) axis=0"), {.checked = true})
+      CompileAndLoad(StridedGraph("x = f32[n,70,37]; y = softmax(x) axis=0"), {.checked = true})
           .value();
   for (const int64_t rows : {100, 1024, 1025}) {
-    const Tensor by_columns = SmoothValues({rows, 2000}, Layout::kColumnMajor);
+    const Tensor by_columns = SmoothValues({rows, 70, 37}, Layout::kColumnMajor);
     EXPECT_EQ(absl::StrContains(ScheduleTaken(*program, by_columns), "copy"), rows > 1024);
-    EXPECT_EQ(FindBitMismatch(RunFenced(program, {SmoothValues({rows, 2000})}).value().front(),
+    EXPECT_EQ(FindBitMismatch(RunFenced(program, {SmoothValues({rows, 70, 37})}).value().front(),
                               RunFenced(program, {by_columns}, {.threads = 2}).value().front()),
               "");
   }
