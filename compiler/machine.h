@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+
 namespace smelt {
 
 // One core's caches, at the low end of today's server CPUs.
@@ -216,7 +217,8 @@ inline constexpr int64_t kPaddedBlockRows = 8;
 inline constexpr int64_t kLeastContiguousAxis = 8;
 // Nor does a dense one for views, if it is a smaller share of the bytes that a run moves.
 inline constexpr double kLeastViewShare = 0.125;
-// Along a contiguous axis of the first length or more, a slice may step by up to the second.
+// Along a contiguous axis of the first length or more, a slice may step by up to the second. Tiny
+// sizes have variants up to that step too.
 inline constexpr int64_t kLeastSteppedAxis = 32;
 inline constexpr int64_t kLongestViewStep = 3;
 // As Machine::unrolled_cost.

@@ -98,7 +98,8 @@ class CpuBackend final : public Backend {
   }
 
   // AMD's hardware prefetcher learns nothing from a masked access, and a run of them is then half
-  // as fast. It does learn from a prefetch of the same address.
+  // as fast. It does learn from a prefetch of the same address. No CPU is told apart here, so
+  // that code for a named one suits all.
   bool HidesFromPrefetcher(const Instruction& in, llvm::ArrayRef<llvm::Value*> operands) const {
     const bool is_masked = (in.opcode == Opcode::kLoad && operands[1] != nullptr) ||
                            (in.opcode == Opcode::kStore && operands[2] != nullptr);

@@ -111,15 +111,18 @@ class HomeChooser {
     placement_.homes.constants.push_back(value);
   }
 
-  // Beside a scan, a reduction widens and merges each step of a long line, and folds each short one
-  // on its own. For these two that costs more than storing the scan.
-  bool MergesSlowly(const Node& reduction, const Dim& length) const {
-    const int64_t fixed = length.constant().value_or(tuning::kLongestShortRow);
-    if (fixed <= tuning::kLongestStackedLine ||
-        !placement_.IsLargeOnCpu(reduction.operands.front()))
+  // With lanes along a scan's lines, a reduction widens and merges each step, and folds each line.
+  // That costs more than storing the scan for a log-sum-exp, and for a variance of short lines.
+  bool MergesSlowly(const Node& reduction, int64_t axis) const {
+    const NodeId lines = reduction.operands.front();
+    const Dim& length = graph_[lines].type.shape[axis];
+    if (length.constant().value_or(INT64_MAX) <= tuning::kLongestStackedLine ||
+        !placement_.IsLargeOnCpu(lines) || axis != placement_.ContiguousAxis(lines))
       return false;
+    const bool may_be_short =
+        guess_.MayBeTiny(length) || guess_(length) <= tuning::kLongestShortRow;
     return reduction.op == ReduceKind::kLogSumExp ||
-           (reduction.op == ReduceKind::kVariance && fixed <= tuning::kLongestShortRow);
+           (reduction.op == ReduceKind::kVariance && may_be_short);
   }
 
   // A scan stays in the nest of a user that takes its elements in step with it.
@@ -135,10 +138,10 @@ class HomeChooser {
         is_in_step = shape == node.type.shape && !placement_.factors.is_packed[id];
       // Another user would be in another kernel, and scan the line again.
       if (node.op.kind() == OpKind::kReduce)
-        is_in_step =
-            placement_.users[operand] == 1 && shape == graph_[node.operands.front()].type.shape &&
-            node.attributes.Get<Axes>(Attr::kAxes) == Axes{below->axis} &&
-            !node.attributes.Has(Attr::kIsPrefix) && !MergesSlowly(node, shape[below->axis]);
+        is_in_step = placement_.users[operand] == 1 &&
+                     shape == graph_[node.operands.front()].type.shape &&
+                     node.attributes.Get<Axes>(Attr::kAxes) == Axes{below->axis} &&
+                     !node.attributes.Has(Attr::kIsPrefix) && !MergesSlowly(node, below->axis);
       if (is_in_step && chosen.value_or(*below).RunLike(*below)) {
         chosen = below;
       } else {

@@ -119,6 +119,7 @@ void AnchorInOrderOfOperand(Placement& placement, NodeId id) {
   placement.Anchor(id);
   if (!distances || placement.target.device != Device::kCpu || placement.factors.is_packed[source])
     return;
+  // A reduction that keeps no dims drops those of its axes.
   if (std::ssize(*distances) != node.type.rank()) {
     for (const int64_t axis : node.attributes.Get<Axes>(Attr::kAxes)) (*distances)[axis] = -1;
     std::erase(*distances, -1);

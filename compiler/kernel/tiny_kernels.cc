@@ -26,14 +26,14 @@ bool IsShortAtTinySizes(const Dim& size) {
   return size.Evaluate(tiny).value_or(INT64_MAX) < tuning::kWideSide;
 }
 
-// The only symbol in the size of the axis that is contiguous, reversed or takes short steps. An
-// order knows no such size but the symbol itself.
+// The only symbol in the size of the axis that is contiguous, reversed or takes short steps. If the
+// kernel has an order, the size must be that symbol itself, which the order's rules look for.
 std::optional<Dim> InnermostSymbol(const Kernel& kernel, const Affine& position, DType dtype) {
   const bool has_order = std::ranges::any_of(kernel.reductions, &Reduction::DependsOnOrder);
   for (const auto& [axis, stride] : position.axes) {
     const Dim& size = kernel.extents[axis];
     const int64_t step = std::abs(stride.constant().value_or(0)) / ByteSize(dtype);
-    if (step >= 1 && step <= tuning::kLargestTinySize && size.Symbols().size() == 1 &&
+    if (step >= 1 && step <= tuning::kLongestViewStep && size.Symbols().size() == 1 &&
         (size.symbol() || (!has_order && IsShortAtTinySizes(size))))
       return Dim::Symbol(size.Symbols().front());
   }

@@ -109,7 +109,8 @@ bool ReadAsView(const DenseInput& input, size_t moved, ViewKernel& view) {
   const auto symbol = [&](int axis) { return StrideSymbol(input.input, axis); };
   std::map<int, Dim> known;
   if (!is_permuted && contiguous.constant().value_or(INT64_MAX) >= tuning::kLeastSteppedAxis) {
-    // A long axis may be reversed or have a short step, which each load tests for.
+    // A long axis may be reversed or have a short step, which each load tests for. So its stride
+    // may be from -1 to 3 elements, and that of a short one must be 1.
     const Dim is_long = OneIfPositive(contiguous + 1 - tuning::kLeastSteppedAxis);
     const Dim least = bytes - (is_long * 2 * bytes);
     const Dim most = bytes + (is_long * (tuning::kLongestViewStep - 1) * bytes);

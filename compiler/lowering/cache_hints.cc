@@ -42,8 +42,8 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefet
       frame.Prefetch({prefetch.buffer}, ahead + offset);
   };
   ask_for(0, step);
-  if (prefetch.is_wider != 0 && 2 * step > kCacheLine)
-    frame.builder().If(frame.Size(prefetch.is_wider) > 0,
+  if (prefetch.further_gap != 0 && 2 * step > kCacheLine)
+    frame.builder().If(frame.Size(prefetch.further_gap) > 0,
                        [&] { ask_for(*CheckedRoundUp(step, kCacheLine), 2 * step); });
 }
 

@@ -51,15 +51,15 @@ class Walker {
     std::optional<int64_t> length;
     // Both ends are multiples of this.
     int64_t granule = 1;
-    // As in tree::Abreast, if it is the first of such blocks.
-    std::optional<int> points_abreast;
+    // If it is the first of some blocks abreast: the points of a step.
+    int points_abreast = 0;
   };
   struct Scope {
     Point point;
     // Absent for a whole axis.
     std::vector<std::optional<Stretch>> stretches;
-    // Within a loop that is unrolled: its axis, and the steps before this one.
-    std::optional<std::pair<AxisId, int64_t>> unrolled;
+    // Within Steps that run without a loop: their axis, and the steps before this one.
+    std::optional<std::pair<AxisId, int64_t>> repetition;
   };
   // Of a node and those beneath it.
   struct Effects {
@@ -162,7 +162,7 @@ class Walker {
 
   Values Sweep(const tree::Steps& steps, const Scope& scope, const Values& initial, Round round) {
     const Range range = RangeOf(scope, steps.axis);
-    auto unrolled = scope.unrolled;
+    auto repetition = scope.repetition;
     const auto step = [&](Point point, const Values& carried) {
       if (steps.numbers_lanes) {
         point.lane_axis = schedule_.lane_axis;
@@ -170,14 +170,13 @@ class Walker {
         point.numbered_lanes = point.lanes();
       }
       if (steps.start) point.indices[*steps.start] = point.indices[steps.axis];
-      return round({std::move(point), scope.stretches, unrolled}, carried);
+      return round({std::move(point), scope.stretches, repetition}, carried);
     };
     Dim extent = kernel_.extents[steps.axis];
-    const std::optional<int64_t> length =
-        scope.stretches[steps.axis] ? scope.stretches[steps.axis]->length : extent.constant();
-    if (const int points = scope.stretches[steps.axis]
-                               ? scope.stretches[steps.axis]->points_abreast.value_or(0)
-                               : 0) {
+    const std::optional<Stretch>& stretch = scope.stretches[steps.axis];
+    const std::optional<int64_t> length = stretch ? stretch->length : extent.constant();
+    if (stretch && stretch->points_abreast > 0) {
+      const int points = stretch->points_abreast;
       return builder_.For(range.begin, range.end, builder_.Index(points), initial,
                           [&](Value index, const Values& carried) {
                             return step(scope.point.Spread(steps.axis, index, points), carried);
@@ -186,7 +185,7 @@ class Walker {
     if (length && steps.width == 1 && (length == 1 || steps.unrolls)) {
       Values carried = initial;
       for (int64_t i = 0; i < *length; ++i) {
-        if (i > 0) unrolled = {steps.axis, i};
+        if (i > 0) repetition = {steps.axis, i};
         carried = step(scope.point.At(steps.axis, range.begin + i), carried);
       }
       return carried;
@@ -219,12 +218,12 @@ class Walker {
     Carry(node, [&](const Values& initial, Round round) {
       // Steps that are far from any padding or joint get code of their own, with no masks.
       const auto by_region = [&](const Scope& step, const Values& carried) {
-        Scope interior = step;
-        const std::optional<Value> is_interior =
-            AssumeRegion(EffectsOf(node).needed, interior.point);
-        if (!is_interior) return round(step, carried);
+        Scope unmasked = step;
+        const std::optional<Value> needs_no_masks =
+            AssumeRegion(EffectsOf(node).needed, unmasked.point);
+        if (!needs_no_masks) return round(step, carried);
         return builder_.If(
-            *is_interior, [&] { return round(interior, carried); },
+            *needs_no_masks, [&] { return round(unmasked, carried); },
             [&] { return round(step, carried); });
       };
       return has_last_lanes ? Sweep(steps, scope, initial, by_region)
@@ -435,10 +434,10 @@ class Walker {
   }
 
   void Emit(const tree::Prefetch& prefetch, const tree::Node& node, const Scope& scope) {
-    if (const auto& unrolled = scope.unrolled) {
+    if (const auto& repetition = scope.repetition) {
       // One step in each cache line is enough.
-      const int64_t stride = prefetch.position.Stride(unrolled->first).constant().value_or(0);
-      if (stride > 0 && unrolled->second * stride % kCacheLine >= stride) return;
+      const int64_t stride = prefetch.position.Stride(repetition->first).constant().value_or(0);
+      if (stride > 0 && repetition->second * stride % kCacheLine >= stride) return;
     }
     EmitPrefetch(frame_, scope.point, prefetch, Origin(scope, node.stage));
   }

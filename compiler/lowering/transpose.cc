@@ -85,6 +85,7 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
   origin.indices = point.indices;
   const bool takes_whole_rows =
       length.is_constant() && along.begin.known() == 0 && along.end.known() == length.constant();
+  // Larger groups are quicker to store by squares.
   if (transposition.is_store && takes_whole_rows && length.constant() <= kMaxNearStride &&
       HoldsGroups(memory.position, bytes, across, transposition.axis, length)) {
     return Interleave(frame, transposition, memory, scratch, static_cast<int>(*length.constant()),

@@ -109,7 +109,7 @@ class CacheHinter {
       loads.push_back({.buffer = load.target,
                        .position = load.position,
                        .element_bytes = likely,
-                       .is_wider = stride.is_constant() ? 0 : stride - likely});
+                       .further_gap = stride.is_constant() ? 0 : stride - likely});
     }
     return loads;
   }

@@ -14,14 +14,14 @@
 namespace smelt::tree {
 namespace {
 
-// Those of a stage's expressions for which `site_of` gives a site become loads from there.
+// Those of a stage's expressions for which `site_of` gives a site become loads from there. A load
+// keeps its guard, since a transposition skips what that rules out.
 void LoadFromScratch(Kernel& kernel, StageId stage,
                      absl::FunctionRef<std::optional<Site>(ExprId)> site_of) {
   ChangeExprsWithin(kernel, stage, [&](ExprId id, Expr& expr) {
     const std::optional<Site> site = site_of(id);
     if (!site) return;
     Expr load = LoadFrom(*site, expr.dtype);
-    // A transposition skips what a guard rules out.
     if (expr.is_load()) load.operands = expr.operands;
     expr = std::move(load);
   });

@@ -240,8 +240,8 @@ struct Prefetch {
   // With the gap behind it, if that is short.
   int element_bytes;
   Dim distance;
-  // If this is positive, the gaps have turned out wider, and it asks for twice as much.
-  Dim is_wider;
+  // The bytes by which a run finds that gap wider. If there are any, it asks for twice as much.
+  Dim further_gap;
   // If the load goes in runs: where it is in its run, their length, and the bytes between two.
   Affine within_run;
   Dim run;

@@ -454,6 +454,13 @@ TEST(Fusion, AScanIsStoredForAReductionThatMergesSlowly) {
   EXPECT_EQ(kernels("500", "reduce_variance"), 1);
   EXPECT_EQ(kernels("500", "reduce_logsumexp"), 2);
   EXPECT_EQ(kernels("4", "reduce_logsumexp"), 1);
+  Graph long_lines =
+      ParseGraph("x = f32[n,n]; s = scan_sum(x) axis=1; y = reduce_variance(s) axes=[1]").value();
+  long_lines.typical_sizes["n"] = 1000;
+  EXPECT_EQ(Measure(long_lines, 1000).kernels, 1);
+  const Graph columns =
+      ParseGraph("x = f32[n,n]; s = scan_sum(x) axis=0; y = reduce_variance(s) axes=[0]").value();
+  EXPECT_EQ(Measure(columns, 1000).kernels, 1);
 }
 
 TEST(Fusion, EmptyOutputNeedsNoKernel) {
