@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -73,12 +74,19 @@ class ImageMemory : public jitlink::JITLinkMemoryManager {
   uint64_t size_ = 0;
 };
 
+// LLVM gives no buffer if it finds no memory for one.
+std::unique_ptr<llvm::MemoryBuffer> OrThrow(std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  if (buffer == nullptr) throw std::bad_alloc();
+  return buffer;
+}
+
 llvm::Error Link(absl::Span<const ObjectFile> objects, orc::ObjectLinkingLayer& layer,
                  std::vector<int64_t>& entries) {
   orc::ExecutionSession& session = layer.getExecutionSession();
   orc::JITDylib& library = session.createBareJITDylib("kernels");
   for (const ObjectFile& object : objects) {
-    llvm::Error error = layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(object.bytes));
+    llvm::Error error =
+        layer.add(library, OrThrow(llvm::MemoryBuffer::getMemBufferCopy(object.bytes)));
     if (error) return error;
     llvm::Expected<orc::ExecutorSymbolDef> symbol = session.lookup({&library}, object.symbol);
     if (!symbol) return symbol.takeError();

@@ -6,9 +6,10 @@
 namespace smelt {
 namespace {
 
-// Tries `most_tries` of the allocations that `work` makes, evenly spread. Each time it must end
-// well or say that memory ran out, and then work again.
-void FailAllocations(int64_t most_tries, const std::function<Status(Centre&)>& work) {
+// Tries `most_tries` of the allocations that `work` makes, evenly spread, and each of the last
+// `last_tries`. Each time it must end well or say that memory ran out, and then work again.
+void FailAllocations(int64_t most_tries, const std::function<Status(Centre&)>& work,
+                     int64_t last_tries = 0) {
   Centre centre(1 << 14);
   ASSERT_TRUE(IsOk(work(centre)));
   const int64_t before = allocations;
@@ -18,8 +19,9 @@ void FailAllocations(int64_t most_tries, const std::function<Status(Centre&)>& w
   ASSERT_GT(count, 0);
 
   const int64_t tries = std::min(most_tries, count);
-  for (int64_t attempt = 0; attempt < tries; ++attempt) {
-    const int64_t failing = attempt * count / tries;
+  for (int64_t attempt = 0; attempt < tries + last_tries; ++attempt) {
+    const int64_t failing =
+        attempt < tries ? attempt * count / tries : count - 1 - (attempt - tries);
     EXPECT_EQ(InChild([&] {
                 alarm(60);
                 failing_allocation = allocations + failing;
@@ -73,12 +75,17 @@ TEST(OutOfMemory, InImportingOnnxIsAStatus) {
 }
 
 TEST(OutOfMemory, InCompilingIsAStatus) {
+  // A sample of all allocations would mostly miss those of the linker, which come last.
+  constexpr int64_t kAllocationsFromLinking = 600;
   const char* tries = std::getenv("SMELT_FAILED_ALLOCATIONS");
   const Graph graph = Graph::Load(CentreGraph());
-  FailAllocations(tries != nullptr ? std::stoi(tries) : 150, [&](Centre& centre) {
-    Context context(Program::Compile(graph, {.threads = 1}), {.threads = 1});
-    return centre.Run(context);
-  });
+  FailAllocations(
+      tries != nullptr ? std::stoi(tries) : 150,
+      [&](Centre& centre) {
+        Context context(Program::Compile(graph, {.threads = 1}), {.threads = 1});
+        return centre.Run(context);
+      },
+      kAllocationsFromLinking);
 }
 
 TEST(OutOfMemory, ATemporaryThatCannotExistIsAStatus) {
