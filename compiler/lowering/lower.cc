@@ -204,9 +204,8 @@ class Walker {
     if (point.active_lanes || point.lanes() == 1) return std::nullopt;
     const std::optional<Value> is_interior = AssumeInterior(frame_, kernel_, needed, point);
     const std::optional<Value> is_in_part = AssumeOnePart(frame_, kernel_, needed, point);
-    return is_interior && is_in_part ? *is_interior & *is_in_part
-           : is_interior             ? is_interior
-                                     : is_in_part;
+    if (is_interior && is_in_part) return *is_interior & *is_in_part;
+    return is_interior ? is_interior : is_in_part;
   }
 
   void Emit(const tree::Steps& steps, const tree::Node& node, const Scope& scope) {

@@ -130,13 +130,10 @@ std::optional<AxisId> AxisAroundChunks(const Choices& choices) {
   const std::vector<double> distances = MemoryDistances(kernel, choices.guess);
   // What the rows share stays in cache only while they take one chunk.
   const auto lies_within = [&](AxisId row) {
-    return distances[row] < distances[cut] || std::ranges::any_of(
-                                                  kernel.exprs,
-                                                  [&](const Expr& load) {
-                                                    return load.kind == Expr::Kind::kLoad &&
-                                                           load.position.Uses(cut) &&
-                                                           !load.position.Uses(row);
-                                                  });
+    const auto is_shared = [&](const Expr& load) {
+      return load.kind == Expr::Kind::kLoad && load.position.Uses(cut) && !load.position.Uses(row);
+    };
+    return distances[row] < distances[cut] || std::ranges::any_of(kernel.exprs, is_shared);
   };
   const auto inner = std::ranges::find_if(rows, lies_within);
   return inner == rows.begin() ? std::nullopt : std::optional(inner[-1]);
