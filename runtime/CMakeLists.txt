@@ -4,8 +4,9 @@ pkg_check_modules(highway REQUIRED libhwy-contrib>=1.0.3)
 smelt_library(smelt_runtime FOLDERS . code run sort threads files compiled_file cuda stream
   USES smelt_types Threads::Threads USES_PRIVATELY absl::cleanup ${CMAKE_DL_LIBS})
 target_include_directories(smelt_runtime SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS} ${highway_INCLUDE_DIRS})
-# Its plain loops are hot, and must be vectorised.
-set_source_files_properties(sort/sort_lines.cc PROPERTIES COMPILE_OPTIONS -O3)
+# Its plain loops are hot, and must be vectorised. Highway's tables of shuffles are local constants,
+# which GCC would otherwise copy to the stack for each vector.
+set_source_files_properties(sort/sort_lines.cc PROPERTIES COMPILE_OPTIONS "-O3;-fmerge-all-constants")
 
 # The text of the one kernel that the runtime brings along, as a C++ string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cuda/strided_copy.ptx)
