@@ -7,6 +7,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "compiler/codegen/byte_shuffles.h"
 #include "compiler/codegen/llvm_module.h"
 #include "compiler/jit/image_linker.h"
 #include "compiler/jit/out_of_memory.h"
@@ -106,13 +107,15 @@ class PassesThatPay : public llvm::legacy::PassManager {
 };
 
 // The loops arrive vectorised, unrolled and rotated, so a few clean-ups do as well as -O3.
-void AddOptimisations(const llvm::TargetMachine& machine, llvm::legacy::PassManager& passes) {
-  passes.add(llvm::createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
-  passes.add(llvm::createPromoteMemoryToRegisterPass());
-  passes.add(llvm::createEarlyCSEPass());
-  passes.add(llvm::createInstructionCombiningPass());
-  passes.add(llvm::createCFGSimplificationPass());
-  passes.add(llvm::createLICMPass());
+void Optimise(const llvm::TargetMachine& machine, llvm::Module& module) {
+  const auto passes = MakeLeakedOnThrow<llvm::legacy::PassManager>();
+  passes->add(llvm::createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
+  passes->add(llvm::createPromoteMemoryToRegisterPass());
+  passes->add(llvm::createEarlyCSEPass());
+  passes->add(llvm::createInstructionCombiningPass());
+  passes->add(llvm::createCFGSimplificationPass());
+  passes->add(llvm::createLICMPass());
+  passes->run(module);
 }
 
 absl::StatusOr<std::string> Translate(const loops::Function& function, const std::string& name,
@@ -129,18 +132,22 @@ absl::StatusOr<std::string> Translate(const loops::Function& function, const std
 #endif
   module->setDataLayout(machine.createDataLayout());
   AddToModule(loops::SplitOddVectors(function, target), name, target, *module);
+  if (target.is_optimised) Optimise(machine, *module);
+  if (std::ranges::count(target.features, "avx512vbmi") > 0) PermuteBytesWithVbmi(*module);
 
   llvm::SmallString<0> result;
   llvm::raw_svector_ostream stream(result);
+  if (output == Output::kLlvm) {
+    module->print(stream, nullptr);
+    return std::string(result);
+  }
   const auto passes = MakeLeakedOnThrow<PassesThatPay>(target);
-  if (target.is_optimised) AddOptimisations(machine, *passes);
+  passes->add(llvm::createTargetTransformInfoWrapperPass(machine.getTargetIRAnalysis()));
   const auto file_type = output == Output::kObject ? llvm::CodeGenFileType::ObjectFile
                                                    : llvm::CodeGenFileType::AssemblyFile;
-  if (output != Output::kLlvm && machine.addPassesToEmitFile(*passes, stream, nullptr, file_type)) {
+  if (machine.addPassesToEmitFile(*passes, stream, nullptr, file_type))
     return Bug("this LLVM cannot emit code for ", target.cpu);
-  }
   passes->run(*module);
-  if (output == Output::kLlvm) module->print(stream, nullptr);
   return std::string(result);
 }
 

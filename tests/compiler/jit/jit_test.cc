@@ -10,6 +10,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/compiler/runner/runner.h"
+#include "tests/support/random.h"
 
 namespace smelt {
 namespace {
@@ -96,6 +97,47 @@ TEST(JitTest, CopiesThroughScratchAndPastTheCaches) {
     CompiledFunction(std::move(builder)).Run({from.data(), to.data()}, {4, 4});
     EXPECT_EQ(to, from) << target.cpu;
   }
+}
+
+TEST(JitTest, WideShufflesOfBytesAndTruthsPickTheirLanes) {
+  Random random(1);
+  for (int round = 0; round < 24; ++round) {
+    const auto lanes = static_cast<int>(random.OneOf({16, 48, 64, 128, 192}));
+    std::vector<uint8_t> from(2 * lanes);
+    for (uint8_t& byte : from) byte = random.Between(0, 255);
+    std::vector<int64_t> picks(random.OneOf({8, 40, 64, 96, 256}));
+    const int64_t span = random.Between(1, std::ssize(from));
+    const int64_t first = random.Between(0, std::ssize(from) - span);
+    for (int64_t& pick : picks) pick = first + random.Between(0, span - 1);
+
+    Builder builder(Host());
+    const Value zero = builder.Index(0);
+    const Value a = builder.Load({DType::kU8, lanes}, 0, zero);
+    const Value b = builder.Load({DType::kU8, lanes}, 0, builder.Index(lanes));
+    builder.Store(1, zero, Shuffle(a, b, picks));
+    builder.Store(2, zero, Convert(Shuffle(a < 100, b < 100, picks), DType::kU8));
+    std::vector<uint8_t> bytes(picks.size());
+    std::vector<uint8_t> truths(picks.size());
+    CompiledFunction(std::move(builder)).Run({from.data(), bytes.data(), truths.data()});
+    for (size_t lane = 0; lane < picks.size(); ++lane) {
+      ASSERT_EQ(bytes[lane], from[picks[lane]]) << round;
+      ASSERT_EQ(truths[lane], from[picks[lane]] < 100) << round;
+    }
+  }
+}
+
+// LLVM 22 never finishes this if it may choose the instructions of the shuffles.
+TEST(JitTest, RepeatedBytesCompileForVbmi) {
+  const Target target = ValueOrThrow(FindTarget("icelake-server"));
+  Builder builder(target);
+  std::vector<int64_t> picks(31 * 6);
+  for (int64_t lane = 0; lane < std::ssize(picks); ++lane) picks[lane] = lane / 6;
+  const auto repeated = [&](int offset) {
+    return Shuffle(builder.Load({DType::kU8, 31}, 0, builder.Index(offset)), picks);
+  };
+  builder.Store(1, builder.Index(0), repeated(1) - repeated(0));
+  EXPECT_THAT(ValueOrThrow(PrintAssembly(std::move(builder).Finish(), "root", target)),
+              HasSubstr("vperm"));
 }
 
 TEST(JitTest, AnOutsideSymbolIsAnError) {
