@@ -29,6 +29,9 @@ __all__ = [
     "moveaxis", "repeat", "roll", "rot90", "split", "tile", "unstack", "vsplit", "vstack",
 ]  # fmt: skip
 
+# So few slices are joined more quickly than their elements are looked up.
+_MOST_JOINED_RUNS = 4
+
 
 def along(x: Tensor, axis: int, start: Any = None, stop: Any = None) -> Tensor:
     return node("slice", x, axis=axis, start=start, stop=stop)
@@ -112,7 +115,13 @@ def _fixed_size(x: Tensor, axis: int, function: str) -> int:
 
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Tensor:
     x = ravel(arr) if axis is None else asarray(arr)
-    return take(x, np.delete(np.arange(_fixed_size(x, axis or 0, "delete")), obj), axis or 0)
+    axis = normalize_axis_index(axis or 0, x.ndim)
+    kept = np.delete(np.arange(_fixed_size(x, axis, "delete")), obj)
+    starts = np.flatnonzero(np.diff(kept) != 1) + 1
+    if len(kept) == 0 or len(starts) >= _MOST_JOINED_RUNS:
+        return take(x, kept, axis)
+    runs = np.split(kept, starts)
+    return concatenate([along(x, axis, int(run[0]), int(run[-1]) + 1) for run in runs], axis)
 
 
 def unstack(x: Any, *, axis: int = 0) -> tuple[Tensor, ...]:
@@ -157,7 +166,10 @@ def _rolled(x: Tensor, shift: Any, axis: int) -> Tensor:
     if isinstance(size, int):
         cut = -int(shift) % max(size, 1)
         return concatenate([along(x, axis, cut), along(x, axis, 0, cut)], axis)
-    before, after = max(int(shift), 0), max(-int(shift), 0)
+    # An empty axis has nothing to wrap around.
+    steps = abs(int(shift))
+    margin = Size(f"min({steps}, {steps}*({size.expression}))")
+    before, after = (margin, 0) if shift > 0 else (0, margin)
     wrapped = node("pad", x, axes=[axis], before=[before], after=[after], mode="wrap")
     return along(wrapped, axis, after, size + after)
 

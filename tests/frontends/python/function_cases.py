@@ -96,7 +96,7 @@ CASES = (
         "corrcoef": ["f(m)", "f(v, w)", "f(m, rowvar=False)", "f(v)"],
         "cov": ["f(m)", "f(v, w, bias=True)", "f(v)", "f(m, fweights=u + 1 | 1, aweights=w)"],
         "cross": ["f(square, square[0])"],
-        "delete": ["f(m, [0, -1], 1)", "f(m, 3)"],
+        "delete": ["f(m, [0, -1], 1)", "f(m, 3)", "f(m, slice(1, None, 2))", "f(m, 1, -1)", "f(m, slice(None), 0)"],
         "diag": ["f(v)", "f(v, 2)", "f(v, -1)", "f(m, 1)", "f(m, -2)"],
         "diagonal": ["f(m)", "f(t, 1, 2, 0)", "f(m, 9)"],
         "diff": ["f(m)", "f(m, 2, 0)", "f(b)", "f(u)", "f(m, prepend=0, append=m[:, :2])"],

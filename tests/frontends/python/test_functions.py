@@ -177,6 +177,13 @@ def test_functions_take_a_symbolic_size(call):
         assert_same(function(m), eval(f"({call})"), call)
 
 
+@pytest.mark.parametrize("shift", [0, 2, -3])
+def test_a_symbolic_axis_may_be_empty_when_it_is_rolled(shift):
+    function = smelt.jit(lambda m: np.roll(m, shift, 0) + m, axes={"m": {0: "n"}})
+    for m in (ARRAYS["m"][:0], ARRAYS["m"][:1], ARRAYS["m"]):
+        assert_same(function(m), np.roll(m, shift, 0) + m, "roll")
+
+
 def test_functions_work_on_plain_arrays_too():
     m = ARRAYS["m"]
     assert_same(smelt.softmax(m, 0), scipy.special.softmax(m, 0), "softmax")
