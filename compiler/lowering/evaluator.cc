@@ -99,6 +99,7 @@ Element Evaluator::Compute(const Expr& expr, const Point& point) const {
     case Expr::Kind::kLoad:
     case Expr::Kind::kLoadRow: {
       Location location = Find(SiteOf(expr), point);
+      location.position = WithoutInteriorBorders(kernel_, location.position, point);
       location.member = MemberOfGroup(kernel_, expr, point);
       return LoadElement(frame_, point, location, expr.dtype,
                          operands.empty() ? std::nullopt : std::optional(operands.front().value()));

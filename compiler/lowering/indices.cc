@@ -66,6 +66,20 @@ bool HasNearLanes(const LaneOffsets& index) {
 
 Value Narrowed(Value bound) { return Convert(Min(Max(bound, -kFar), kFar), DType::kI32); }
 
+// Whether it is a border index that the point knows to equal its operand.
+bool IsAssumedInterior(const Kernel& kernel, const Expr& index, const Point& point) {
+  const Expr& given = kernel.exprs[index.operands.front()];
+  if (index.kind != Expr::Kind::kBorderIndex || given.kind != Expr::Kind::kIndex) return false;
+  for (size_t id = 0; id < kernel.exprs.size(); ++id) {
+    const Expr& test = kernel.exprs[id];
+    if (test.kind == Expr::Kind::kIsInterior && test.position == given.position &&
+        test.attributes.Get<Dim>(Attr::kLength) == index.position.offset && point.values[id] &&
+        point.values[id]->value().known() == 1)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Value EmitCheckedIndex(Frame& frame, const Kernel& kernel, const Expr& expr, const Point& point) {
@@ -124,15 +138,24 @@ std::optional<std::vector<Element>> NarrowedIndices(Frame& frame, const Kernel& 
                               {DType::kI32, {Narrowed(0 - lead.base)}}};
 }
 
+Affine WithoutInteriorBorders(const Kernel& kernel, const Affine& position, const Point& point) {
+  Affine plain{position.offset, position.axes};
+  for (const Affine::Term& term : position.loaded) {
+    const Expr& index = kernel.exprs[term.variable];
+    plain = plain + (IsAssumedInterior(kernel, index, point)
+                         ? kernel.exprs[index.operands.front()].position * term.stride
+                         : Affine{.loaded = {term}});
+  }
+  return plain;
+}
+
 std::optional<Value> AssumeOnePart(Frame& frame, const Kernel& kernel,
                                    const std::vector<bool>& needed, Point& point) {
   const AxisId across = point.pattern.sides().back().axis;
   std::vector<ExprId> guards;
   for (size_t id = 0; id < needed.size(); ++id) {
     const Expr& load = kernel.exprs[id];
-    // A mask costs little where the lanes are neighbours.
-    if (needed[id] && load.is_load() && load.position.Stride(across) != ByteSize(load.dtype))
-      std::ranges::copy(load.operands, std::back_inserter(guards));
+    if (needed[id] && load.is_load()) std::ranges::copy(load.operands, std::back_inserter(guards));
   }
   const std::vector<bool> is_guard = NeededFor(kernel.exprs, guards);
   std::optional<Value> holds;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/kernel/axis_order.h"
+#include "compiler/kernel/variation.h"
 #include "compiler/machine.h"
 #include "compiler/tree/lane_pattern.h"
 #include "ir/types/checked_math.h"
@@ -12,73 +13,118 @@
 namespace smelt {
 namespace {
 
-// The loads and stores that vary along every axis of the root, with their dtypes.
-std::vector<std::pair<Affine, DType>> FullAccesses(const Kernel& kernel) {
-  std::vector<std::pair<Affine, DType>> accesses;
-  for (const Expr& load : kernel.exprs) {
-    if (load.kind == Expr::Kind::kLoad) accesses.emplace_back(load.position, load.dtype);
+// A load or a store of an elementwise kernel.
+struct Access {
+  Affine position;
+  int bytes;
+  // Those that its guard or its loaded indices vary along.
+  AxisSet irregular_axes;
+
+  bool IsContiguous(AxisId axis, const SizeGuess& guess) const {
+    return guess(position.Stride(axis)) == bytes;
   }
-  for (const Store& store : kernel.root().stores)
-    accesses.emplace_back(store.site.position, kernel.exprs[store.value].dtype);
-  std::erase_if(accesses, [&](const std::pair<Affine, DType>& access) {
-    return access.first.axes.size() != kernel.root().axes.size();
-  });
+  // A transposition copies only whole rows that lie evenly apart.
+  bool IsGathered(AxisId lanes, AxisId strip, const SizeGuess& guess) const {
+    return position.Uses(strip) && (!position.loaded.empty() || irregular_axes.contains(strip)) &&
+           !IsShortStep(static_cast<int64_t>(guess(position.Stride(lanes))), bytes);
+  }
+};
+
+// Those that vary along every axis of the root, or along its innermost and another with at least
+// `large` elements, as a part of a stack does.
+std::vector<Access> LargeAccesses(const Kernel& kernel, const SizeGuess& guess, int64_t large) {
+  const std::vector<AxisSet> axes_of = AxesOfExprs(kernel);
+  const std::vector<AxisId>& root = kernel.root().axes;
+  std::vector<Access> accesses;
+  for (const Expr& load : kernel.exprs) {
+    if (load.kind != Expr::Kind::kLoad) continue;
+    AxisSet irregular;
+    for (const Affine::Term& index : load.position.loaded)
+      irregular.insert(axes_of[index.variable].begin(), axes_of[index.variable].end());
+    std::vector<AxisId> axes = root;
+    std::erase_if(
+        axes, [&](AxisId axis) { return !load.position.Uses(axis) && !irregular.contains(axis); });
+    for (const ExprId guard : load.operands)
+      irregular.insert(axes_of[guard].begin(), axes_of[guard].end());
+    if (axes == root ||
+        (axes.size() > 1 && axes.back() == root.back() && guess(kernel.PointCount(axes)) >= large))
+      accesses.push_back({load.position, ByteSize(load.dtype), std::move(irregular)});
+  }
+  for (const Store& store : kernel.root().stores) {
+    if (store.site.position.axes.size() == root.size())
+      accesses.push_back({store.site.position, ByteSize(kernel.exprs[store.value].dtype)});
+  }
   return accesses;
 }
 
-// Of two long axes, lanes go along the one that leaves fewer tensors to transpose. Otherwise they
-// go along the longer.
-bool SuitsLanesBetter(const Kernel& kernel, AxisId axis, AxisId other, const SizeGuess& guess) {
+// Lanes go along the axis that leaves fewer tensors to gather, if it fills a vector. Of two long
+// axes, they then go along the one that leaves fewer to transpose. Otherwise they go along the
+// longer.
+bool SuitsLanesBetter(const Kernel& kernel, const std::vector<Access>& accesses, AxisId axis,
+                      AxisId other, const SizeGuess& guess) {
+  int spared = 0;
   int lead = 0;
-  for (const auto& [position, dtype] : FullAccesses(kernel)) {
-    if (guess(position.Stride(axis)) == ByteSize(dtype)) ++lead;
-    if (guess(position.Stride(other)) == ByteSize(dtype)) --lead;
+  for (const Access& access : accesses) {
+    if (access.IsGathered(other, axis, guess)) ++spared;
+    if (access.IsGathered(axis, other, guess)) --spared;
+    if (access.IsContiguous(axis, guess)) ++lead;
+    if (access.IsContiguous(other, guess)) --lead;
   }
   const double length = guess(kernel.extents[axis]);
   const double other_length = guess(kernel.extents[other]);
+  if (spared != 0 && (spared > 0 ? length : other_length) >= tuning::kWideSide) return spared > 0;
   return lead != 0 && std::min(length, other_length) >= tuning::kLongTransposedSide
              ? lead > 0
              : length > other_length;
 }
 
-// If a tensor as large as the result is contiguous along another axis than the innermost: the one
-// of the two that suits lanes less. The other becomes the innermost. But a very short one that a
-// store is contiguous along goes inside that instead, to lie flat across the lanes, if its runs are
-// close together.
-std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess) {
+// Whether `axis` is so short that it may lie flat across the lanes, within the innermost. A store
+// must be contiguous along it, in runs that are close together. Only plain loads are woven.
+bool SuitsWeaving(const Kernel& kernel, const std::vector<Access>& accesses, AxisId axis,
+                  const SizeGuess& guess) {
+  const AxisId innermost = kernel.root().axes.back();
+  const auto runs_along_it = [&](const Store& store) {
+    const Affine& at = store.site.position;
+    return at.Stride(axis) == ByteSize(kernel.exprs[store.value].dtype) &&
+           guess(at.Stride(innermost)) < 2 * kCacheLine;
+  };
+  const auto would_be_gathered = [&](const Access& access) {
+    return !access.irregular_axes.empty() && access.IsContiguous(innermost, guess);
+  };
+  return kernel.extents[axis].constant().value_or(INT64_MAX) <= kMaxWovenRuns &&
+         std::ranges::any_of(kernel.root().stores, runs_along_it) &&
+         std::ranges::none_of(accesses, would_be_gathered);
+}
+
+// If a large tensor is contiguous along another axis than the innermost: the one of the two that
+// suits lanes less. The other becomes the innermost. But one that suits weaving goes inside that
+// instead.
+std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess, int64_t large) {
   std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
   const AxisId innermost = axes.back();
   const auto is_tiny = [&](AxisId axis) {
     return kernel.extents[axis].constant().value_or(INT64_MAX) <= tuning::kLongestFlatSide;
   };
-  for (const auto& [position, dtype] : FullAccesses(kernel)) {
+  const std::vector<Access> accesses = LargeAccesses(kernel, guess, large);
+  for (const Access& access : accesses) {
     auto contiguous =
-        std::ranges::find_if(axes, [&, &at = position, bytes = ByteSize(dtype)](AxisId axis) {
-          return guess(at.Stride(axis)) == bytes;
-        });
+        std::ranges::find_if(axes, [&](AxisId axis) { return access.IsContiguous(axis, guess); });
     // Failing that, a reversed axis or one with a short step does as well.
     for (size_t i = axes.size(); contiguous == axes.end() && i-- > 0;) {
-      if (IsShortStep(position.Stride(axes[i]), ByteSize(dtype))) contiguous = axes.begin() + i;
+      if (IsShortStep(access.position.Stride(axes[i]), access.bytes)) contiguous = axes.begin() + i;
     }
     if (contiguous == axes.end() || *contiguous == innermost) continue;
     // Both may lie flat across the lanes.
     if (axes.size() > 2 && contiguous == axes.end() - 2 && is_tiny(*contiguous) &&
         is_tiny(innermost))
       continue;
-    if (SuitsLanesBetter(kernel, *contiguous, innermost, guess))
+    if (SuitsLanesBetter(kernel, accesses, *contiguous, innermost, guess))
       std::swap(*contiguous, axes.back());
-    const AxisId other = *contiguous;
-    const auto runs_along_it = [&](const Store& store) {
-      const Affine& at = store.site.position;
-      return at.Stride(other) == ByteSize(kernel.exprs[store.value].dtype) &&
-             guess(at.Stride(axes.back())) < 2 * kCacheLine;
-    };
-    if (kernel.extents[other].constant().value_or(INT64_MAX) <= kMaxWovenRuns &&
-        std::ranges::any_of(kernel.root().stores, runs_along_it)) {
+    if (SuitsWeaving(kernel, accesses, *contiguous, guess)) {
       std::rotate(contiguous, contiguous + 1, axes.end());
       return std::nullopt;
     }
-    if (guess(kernel.extents[axes.back()]) >= tuning::kMinExtent) return other;
+    if (guess(kernel.extents[axes.back()]) >= tuning::kMinExtent) return *contiguous;
   }
   return std::nullopt;
 }
@@ -139,9 +185,11 @@ std::optional<AxisId> AxisOfResults(Kernel& kernel, const SizeGuess& guess) {
   return axis;
 }
 
-std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess, int64_t length) {
+std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
+                                   const Thresholds& thresholds) {
+  const int64_t length = thresholds.strip_length;
   if (kernel.stages.size() == 1) {
-    const std::optional<AxisId> axis = AxisOfTransposition(kernel, guess);
+    const std::optional<AxisId> axis = AxisOfTransposition(kernel, guess, thresholds.small_kernel);
     return axis ? std::optional(Strips{*axis, length}) : std::nullopt;
   }
   if (!kernel.stages.back().stores.empty()) return std::nullopt;
@@ -160,7 +208,7 @@ std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
                                      const Thresholds& thresholds) {
   if (kernel.root().axes.size() < 2 || kernel.stages.size() > 2 || kernel.HasColumnReductions())
     return std::nullopt;
-  const std::optional<Strips> strips = ChooseStrips(kernel, guess, thresholds.strip_length);
+  const std::optional<Strips> strips = ChooseStrips(kernel, guess, thresholds);
   if (!strips) return std::nullopt;
 
   Stage& root = kernel.stages[kRoot];

@@ -205,6 +205,29 @@ TEST(Strides, ShortRowsOfAColumnMajorInputTakeOneKernelThatTransposes) {
   }
 }
 
+TEST(Strides, PaddedJoinedAndLookedUpColumnsAreTransposedAndNotGathered) {
+  for (const char* nodes :
+       {"y = pad(x) before=[1,1] after=[2,1]", "y = pad(x) before=[2,1] after=[1,1] mode=reflect",
+        "y = concat(x, x) axis=0", "y = concat(x, x) axis=1",
+        "y = gather(x, i64[5]{-1,0,2,2,1}) axis=1",
+        "u = unsqueeze(x) axes=[0]; n = neg(u); y = concat(u, n) axis=0"}) {
+    for (const Extents& shape : {Extents{20003, 4}, Extents{270, 301}}) {
+      SCOPED_TRACE(absl::StrCat(nodes, " on ", absl::StrJoin(shape, ",")));
+      Graph graph =
+          ParseGraph(absl::StrCat("x = f32[", absl::StrJoin(shape, ","), "]; ", nodes)).value();
+      graph.inputs.front().layout = Layout::kColumnMajor;
+      const auto program = CompileAndLoad(graph, {}).value();
+      const Tensor x = SmoothValues(shape, Layout::kColumnMajor);
+      // A stack's parts have no guards, so a few columns of them are woven.
+      const bool is_woven = absl::StrContains(nodes, "unsqueeze") && shape.back() == 4;
+      EXPECT_THAT(ScheduleTaken(*program, x), HasSubstr(is_woven ? ",4] in" : "rows transposed"));
+      const Reference expected = References(graph, {x}).value().front();
+      for (const Edge edge : {Edge::kStart, Edge::kEnd})
+        EXPECT_EQ(FindMismatch(expected, RunFenced(program, {x}, {.edge = edge})->front()), "");
+    }
+  }
+}
+
 TEST(Strides, AViewIsCopiedIfItsShortRowsWouldBeStoredWholePagesApart) {
   for (const int64_t middle : {250, 256}) {
     const Graph graph = StridedGraph(absl::StrCat("x = f32[n,", middle, ",4]; y = softmax(x)"));
