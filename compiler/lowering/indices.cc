@@ -68,8 +68,9 @@ Value Narrowed(Value bound) { return Convert(Min(Max(bound, -kFar), kFar), DType
 
 // Whether it is a border index that the point knows to equal its operand.
 bool IsAssumedInterior(const Kernel& kernel, const Expr& index, const Point& point) {
+  if (index.kind != Expr::Kind::kBorderIndex) return false;
   const Expr& given = kernel.exprs[index.operands.front()];
-  if (index.kind != Expr::Kind::kBorderIndex || given.kind != Expr::Kind::kIndex) return false;
+  if (given.kind != Expr::Kind::kIndex) return false;
   for (size_t id = 0; id < kernel.exprs.size(); ++id) {
     const Expr& test = kernel.exprs[id];
     if (test.kind == Expr::Kind::kIsInterior && test.position == given.position &&
