@@ -7,6 +7,21 @@ namespace smelt {
 
 using loops::Value;
 
+namespace {
+
+// Loops over a box that starts at the point.
+void ForEachPoint(Frame& frame, const Point& corner, absl::Span<const LanePattern::Side> sides,
+                  absl::FunctionRef<void(Point)> visit) {
+  if (sides.empty()) return visit(corner);
+  const AxisId axis = sides.back().axis;
+  const Value first = *corner.indices[axis];
+  frame.builder().For(first, first + sides.back().count, frame.Size(1), [&](Value index) {
+    ForEachPoint(frame, corner.At(axis, index), sides.first(sides.size() - 1), visit);
+  });
+}
+
+}  // namespace
+
 void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefetch, Value origin) {
   if (point.pattern.block_axis()) {
     for (int block = 0; block < point.pattern.block_count(); ++block)
@@ -61,6 +76,48 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::PrefetchShare& s
         frame.Prefetch({share.buffer}, first + (stride * i) + (line * kCacheLine));
     }
   });
+}
+
+void EmitPrefetch(Frame& frame, const Kernel& kernel, const Point& point,
+                  const tree::PrefetchLookups& later) {
+  if (point.pattern.block_axis()) {
+    for (int block = 0; block < point.pattern.block_count(); ++block)
+      EmitPrefetch(frame, kernel, point.InBlock(block), later);
+    return;
+  }
+  int64_t step = later.element_bytes;
+  std::vector<LanePattern::Side> of_indices;
+  for (const LanePattern::Side& side : point.pattern.sides()) {
+    if (side.axis == later.along_row) step *= side.count;
+    if (later.index.position.Uses(side.axis)) of_indices.push_back(side);
+  }
+  Value applies = frame.Size(later.condition) > 0;
+  // A row seldom starts on a cache line, so it also asks for the last byte.
+  std::optional<Value> last;
+  if (later.along_row) {
+    const Value within = *point.indices[*later.along_row] * later.element_bytes;
+    if (step < kCacheLine) applies = applies & ((within & (kCacheLine - 1)) < step);
+    last = Min(frame.Size(kernel.extents[*later.along_row] * later.element_bytes) - within,
+               std::max<int64_t>(step, kCacheLine)) -
+           1;
+  }
+  const auto ask = [&](Point at) {
+    for (const Affine::Term& term : later.index.position.axes) {
+      Value& index = *at.indices[term.variable];
+      index = Min(index + (term.variable == later.axis ? later.ahead : 0),
+                  frame.Size(kernel.extents[term.variable] - 1));
+    }
+    const Value index = frame.Load({later.index_dtype}, {later.index.buffer},
+                                   Locate(frame, at, later.index.position).base);
+    const Value first = Locate(frame, at, later.row.position).base +
+                        (Convert(index, DType::kI64) * frame.Size(later.row_stride));
+    for (int64_t offset = 0; offset < step; offset += kCacheLine)
+      frame.Prefetch({later.row.buffer}, first + offset);
+    if (last) frame.Prefetch({later.row.buffer}, first + *last);
+  };
+  Point first(kernel);
+  first.indices = point.indices;
+  frame.builder().If(applies, [&] { ForEachPoint(frame, first, of_indices, ask); });
 }
 
 }  // namespace smelt

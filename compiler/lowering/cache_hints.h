@@ -11,6 +11,8 @@ void EmitPrefetch(Frame& frame, const Point& point, const tree::Prefetch& prefet
                   loops::Value origin);
 
 void EmitPrefetch(Frame& frame, const Point& point, const tree::PrefetchShare& share);
+void EmitPrefetch(Frame& frame, const Kernel& kernel, const Point& point,
+                  const tree::PrefetchLookups& later);
 
 }  // namespace smelt
 

@@ -445,6 +445,10 @@ class Walker {
     EmitPrefetch(frame_, scope.point, share);
   }
 
+  void Emit(const tree::PrefetchLookups& later, const tree::Node& /*node*/, const Scope& scope) {
+    EmitPrefetch(frame_, kernel_, scope.point, later);
+  }
+
   // The copy was made at compile time.
   static void Emit(const tree::Packed& /*packed*/, const tree::Node& /*node*/,
                    const Scope& /*scope*/) {}

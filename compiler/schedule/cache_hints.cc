@@ -7,6 +7,7 @@
 
 #include "compiler/kernel/products.h"
 #include "compiler/schedule/lanes.h"
+#include "compiler/schedule/lookup_hints.h"
 #include "compiler/schedule/tiles.h"
 #include "compiler/tree/lane_pattern.h"
 
@@ -102,12 +103,13 @@ class CacheHinter {
       if (load.kind != Expr::Kind::kLoad || !load.operands.empty() ||
           !std::ranges::all_of(stages, varies_along))
         continue;
-      const Dim stride = load.position.Stride(axis);
+      const Affine position = AsSweep(kernel_, load, axis, guess_);
+      const Dim stride = position.Stride(axis);
       const int bytes = ByteSize(load.dtype);
       const auto likely = static_cast<int>(std::clamp<double>(guess_(stride), 0, kCacheWayBytes));
-      if (!IsShortStep(likely, bytes)) continue;
+      if (!position.loaded.empty() || !IsShortStep(likely, bytes)) continue;
       loads.push_back({.buffer = load.target,
-                       .position = load.position,
+                       .position = position,
                        .element_bytes = likely,
                        .further_gap = stride.is_constant() ? 0 : stride - likely});
     }
@@ -134,8 +136,7 @@ class CacheHinter {
         const auto is_same = [&](const Prefetch& other) {
           return other.buffer == load.buffer && other.position == load.position;
         };
-        if (load.position.loaded.empty() && std::ranges::none_of(prefetches, is_same))
-          prefetches.push_back(std::move(load));
+        if (std::ranges::none_of(prefetches, is_same)) prefetches.push_back(std::move(load));
       }
       for (const Store& store : kernel_.stages[id].stores) {
         const Site& site = store.site;
@@ -189,7 +190,7 @@ class CacheHinter {
     const AxisId columns = kernel_.stages[tiled].axes.back();
     const AxisId rows = kernel_.stages[leaf].axes.back();
     const tree::Blocks& sheaves = choices_.stages[leaf].sheaves.lengths;
-    if (sheaves.empty() || sheaves.back().first != rows || !load.position.loaded.empty() ||
+    if (sheaves.empty() || sheaves.back().first != rows ||
         load.position.Stride(rows) != kernel_.extents[columns] * load.element_bytes)
       return;
     load.next_sheaf = {choices_.stages[tiled].tile + 1 - kernel_.extents[columns], columns, rows,
@@ -218,15 +219,12 @@ class CacheHinter {
     }
     std::vector<Prefetch> loads = FreshLoads(id, contiguous);
     for (Prefetch& load : loads) {
-      load.distance =
-          load.position.loaded.empty() ? tuning::kDistanceAcross : tuning::kDistanceGathered;
-      if (!is_tiled && load.position.loaded.empty() &&
-          (outer == id || (owner.lanes.has_flat_axis() && owner.lanes.width == 1)))
+      load.distance = tuning::kDistanceAcross;
+      if (!is_tiled && (outer == id || (owner.lanes.has_flat_axis() && owner.lanes.width == 1)))
         AimAhead(loops,
                  std::max(tuning::kLeastDistance, tuning::kDistanceInAll / std::ssize(loads)),
                  load);
-      if (!is_tiled && outer != id && load.position.loaded.empty() &&
-          !owner.lanes.has_flat_axis() &&
+      if (!is_tiled && outer != id && !owner.lanes.has_flat_axis() &&
           guess_(kernel_.extents[stage.axes.back()]) > 4 * tuning::kRowsAhead)
         load.distance = load.position.Stride(stage.axes.back()) * tuning::kRowsAhead;
       if (owner.tile > 0 && !owner.lanes.has_flat_axis() && choices_.Lanes(id) == 1)

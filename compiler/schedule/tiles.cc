@@ -7,6 +7,7 @@
 
 #include "compiler/machine.h"
 #include "compiler/schedule/lanes.h"
+#include "compiler/schedule/lookup_hints.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/tree/lane_pattern.h"
 
@@ -47,7 +48,8 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
   return std::ranges::any_of(choices.work.stages[child].exprs, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
     if (load.kind != Expr::Kind::kLoad) return false;
-    const double stride = std::abs(guess(load.position.Stride(choices.LoopAxes(parent).back())));
+    const AxisId columns = choices.LoopAxes(parent).back();
+    const double stride = std::abs(guess(AsSweep(kernel, load, columns, guess).Stride(columns)));
     const double dense = guess(run) * ByteSize(load.dtype) * choices.FlatLanes(parent);
     if (stride < dense || stride > kMaxNearStride * dense || stride >= tuning::kLongRun)
       return false;
@@ -113,7 +115,9 @@ double RunOfTile(const Choices& choices, StageId child) {
   for (const ExprId id : choices.work.stages[child].exprs) {
     const Expr& load = choices.kernel.exprs[id];
     if (load.kind == Expr::Kind::kLoad)
-      stride = std::max(stride, std::abs(choices.guess(load.position.Stride(columns))));
+      stride = std::max(
+          stride, std::abs(choices.guess(
+                      AsSweep(choices.kernel, load, columns, choices.guess).Stride(columns))));
   }
   return stride * std::min(choices.guess(choices.kernel.extents[columns]),
                            static_cast<double>(choices.stages[tiled].tile));

@@ -5,6 +5,7 @@
 
 #include "compiler/schedule/cache_hints.h"
 #include "compiler/schedule/chunks.h"
+#include "compiler/schedule/lookup_hints.h"
 #include "compiler/schedule/stages.h"
 
 namespace smelt {
@@ -46,6 +47,7 @@ tree::Schedule Transform(const Choices& choices) {
   if (choices.strips) CutIntoStrips(schedule, choices.strips->axis, choices.strips->length);
   DealToLanes(choices, schedule);
   AddCacheHints(choices, schedule);
+  AddLookupHints(choices, schedule);
   CutSweeps(choices, schedule);
   MakePhases(choices, schedule);
   return schedule;

@@ -192,4 +192,9 @@ void AddPrefetches(Schedule& schedule, StageId leaf, const std::vector<Prefetch>
   for (size_t i = prefetches.size(); i-- > 0;) body.insert(body.begin(), {prefetches[i], leaf});
 }
 
+void AddPrefetch(Schedule& schedule, StageId leaf, const PrefetchLookups& later) {
+  Body& body = BodyOf(schedule, leaf);
+  body.insert(body.begin(), {later, leaf});
+}
+
 }  // namespace smelt::tree

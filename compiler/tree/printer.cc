@@ -123,6 +123,10 @@ class Line {
     return absl::StrCat("prefetch ", share.rows_in_share * share.lines_in_share, " lines of ",
                         share.rows, " rows from ", ToString(Site{share.buffer, share.corner}));
   }
+  std::string operator()(const PrefetchLookups& later) const {
+    return absl::StrCat("prefetch ", ToString(later.row), " at the index ", later.ahead, " of ",
+                        Axis(later.axis), " after ", ToString(later.index));
+  }
 
   std::string operator()(const Packed& packed) const {
     return absl::StrCat("buffer", packed.buffer, " is packed in panels of ", packed.width, " of ",

@@ -105,9 +105,6 @@ std::vector<ExprId> UsesOf(const Schedule& schedule, const Node& node) {
   if (const auto* copy = node.As<Transposition>()) {
     if (const std::optional<ExprId> guard = GuardOf(schedule.kernel, *copy)) uses.push_back(*guard);
   }
-  if (const auto* prefetch = node.As<Prefetch>()) {
-    for (const Affine::Term& term : prefetch->position.loaded) uses.push_back(term.variable);
-  }
   return uses;
 }
 

@@ -268,6 +268,23 @@ struct PrefetchShare {
   int64_t scale;
 };
 
+// Reads the indices that come `ahead` points later along `axis`, and asks for what they pick. It
+// checks none, since a prefetch may have any address.
+struct PrefetchLookups {
+  Site index;
+  DType index_dtype;
+  AxisId axis;
+  int64_t ahead;
+  // Where the index 0 leads, and the bytes from there to the next.
+  Site row;
+  Dim row_stride;
+  int element_bytes;
+  // If present, the axis along which a row is contiguous.
+  std::optional<AxisId> along_row;
+  // It applies if this is positive.
+  Dim condition;
+};
+
 // A copy made at compile time: `buffer` holds a constant in panels of `width` points of `axis`.
 struct Packed {
   int buffer;
@@ -277,7 +294,7 @@ struct Packed {
 
 using Action = std::variant<Steps, Unrolled, Pieces, Piece, Grid, Guard, IfAny, Scratch, Accumulate,
                             Clear, Update, Merge, Move, Finish, Write, Fill, WriteColumn,
-                            Transposition, Prefetch, PrefetchShare, Packed>;
+                            Transposition, Prefetch, PrefetchShare, PrefetchLookups, Packed>;
 
 // The kernel's expressions have no nodes: each is computed as far out as its operands allow, but
 // not outside a Guard or an IfAny. Neighbouring nodes without a body have all theirs

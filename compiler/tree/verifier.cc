@@ -339,6 +339,13 @@ class Verifier {
                : Bug("a prefetch is outside its loops");
   }
 
+  static absl::Status Check(const PrefetchLookups& later, const Node& /*node*/,
+                            const Position& at) {
+    return at.Binds(later.index.position) && at.Binds(later.row.position)
+               ? absl::OkStatus()
+               : Bug("a prefetch is outside its loops");
+  }
+
   static absl::Status Check(const Packed& packed, const Node& /*node*/, const Position& at) {
     if (at.axes[packed.axis].width == packed.width && at.lanes == packed.width)
       return absl::OkStatus();

@@ -155,6 +155,16 @@ INSTANTIATE_TEST_SUITE_P(
         ScheduleCase{"GatheredRows",
                      "x = f32[100,17]; i = u8[$]; g = gather(x, i); y = softmax(g) axis=0",
                      {5, 50, 768}},
+        ScheduleCase{"RowsOfALargeTable",
+                     "x = f32[60000,5]; i = i32[$]; y = gather(x, i)",
+                     {1, 127, 129, 300}},
+        ScheduleCase{"BagsOfALargeTable",
+                     "x = f32[300000]; i = i64[$,7]; g = gather(x, i); y = reduce_max(g) axes=[1]",
+                     {1, 17, 65, 300}},
+        ScheduleCase{
+            "PickedColumns",
+            "x = f32[$,150]; i = i64[100]; g = gather(x, i) axis=1; y = reduce_sum(g) axes=[0]",
+            {1, 9, 70}},
         ScheduleCase{"FlatRows", "x = f32[$,3]; b = f32[3]; y = add(x, b)", {1, 7, 8, 9, 17}},
         ScheduleCase{
             "Views",
