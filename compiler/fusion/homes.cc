@@ -9,6 +9,7 @@
 #include "compiler/fusion/placement.h"
 #include "compiler/fusion/product_anchors.h"
 #include "compiler/machine.h"
+#include "ir/shapes/axes.h"
 #include "ir/shapes/ordering.h"
 
 namespace smelt {
@@ -309,15 +310,20 @@ std::vector<int> CountUsers(const Graph& graph) {
   return users;
 }
 
-std::vector<Dim> DenseStrides(const TensorType& type, Layout layout) {
+std::vector<Dim> DenseStrides(const TensorType& type, const Axes& order) {
   std::vector<Dim> strides(type.rank());
   Dim stride = ByteSize(type.dtype);
-  for (int i = 0; i < type.rank(); ++i) {
-    const int axis = layout == Layout::kColumnMajor ? i : type.rank() - 1 - i;
-    strides[axis] = stride;
-    stride *= type.shape[axis];
+  for (auto i = std::ssize(order); i-- > 0;) {
+    strides[order[i]] = stride;
+    stride *= type.shape[order[i]];
   }
   return strides;
+}
+
+std::vector<Dim> DenseStrides(const TensorType& type, Layout layout) {
+  Axes order = AxisRange(0, type.rank());
+  if (layout == Layout::kColumnMajor) std::ranges::reverse(order);
+  return DenseStrides(type, order);
 }
 
 bool IsWrittenInParts(const Node& node) {

@@ -52,6 +52,8 @@ bool IsIndexing(Op op);
 // Those whose elements it reads, once each.
 std::vector<NodeId> DataOperands(const Node& node);
 
+// `order` lists the axes from the outermost to the innermost.
+std::vector<Dim> DenseStrides(const TensorType& type, const Axes& order);
 std::vector<Dim> DenseStrides(const TensorType& type, Layout layout);
 
 // Whether a concat has so many parts that each is better written by a kernel of its own.

@@ -2,23 +2,22 @@
 
 #include <algorithm>
 #include <functional>
-#include <ranges>
 #include <utility>
 
 #include "compiler/fusion/node_strides.h"
 #include "compiler/fusion/reshape_groups.h"
 #include "compiler/kernel/views.h"
 #include "compiler/machine.h"
+#include "ir/shapes/axes.h"
 
 namespace smelt {
 namespace {
 
 // Those of a tensor whose lines along `axis` lie one after another.
-std::vector<Dim> StridesWithAxisLast(TensorType type, int64_t axis) {
-  std::rotate(type.shape.begin() + axis, type.shape.begin() + axis + 1, type.shape.end());
-  std::vector<Dim> strides = DenseStrides(type, Layout::kRowMajor);
-  std::rotate(strides.begin() + axis, strides.end() - 1, strides.end());
-  return strides;
+std::vector<Dim> StridesWithAxisLast(const TensorType& type, int64_t axis) {
+  Axes order = OtherAxes({axis}, type.rank());
+  order.push_back(axis);
+  return DenseStrides(type, order);
 }
 
 // A reduction of windows along the contiguous axis would store each lane on its own, unless it
@@ -127,11 +126,8 @@ void AnchorInOrderOfOperand(Placement& placement, NodeId id) {
   std::vector<int> axes = LongAxes(node.type.shape);
   if (std::ranges::any_of(axes, [&](int axis) { return (*distances)[axis] == 0; })) return;
   std::ranges::stable_sort(axes, std::greater<>(), [&](int axis) { return (*distances)[axis]; });
-  Dim stride = ByteSize(node.type.dtype);
-  for (const int axis : axes | std::views::reverse) {
-    placement.homes.of_node[id]->strides[axis] = stride;
-    stride *= node.type.shape[axis];
-  }
+  const std::vector<Dim> strides = DenseStrides(node.type, Axes(axes.begin(), axes.end()));
+  for (const int axis : axes) placement.homes.of_node[id]->strides[axis] = strides[axis];
 }
 
 void PlaceSorted(Placement& placement, NodeId id) {

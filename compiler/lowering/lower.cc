@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/lowering/cache_hints.h"
+#include "compiler/lowering/effects.h"
 #include "compiler/lowering/evaluator.h"
 #include "compiler/lowering/indices.h"
 #include "compiler/lowering/slots.h"
@@ -27,7 +28,8 @@ class Walker {
         schedule_(schedule),
         kernel_(schedule.kernel),
         evaluator_(frame, kernel_),
-        slots_(slots) {}
+        slots_(slots),
+        effects_(schedule) {}
 
   void Run(const tree::Phase& phase) {
     Scope scope{Point(kernel_), std::vector<std::optional<Stretch>>(kernel_.extents.size())};
@@ -61,47 +63,6 @@ class Walker {
     // Within Steps that run without a loop: their axis, and the steps before this one.
     std::optional<std::pair<AxisId, int64_t>> repetition;
   };
-  // Of a node and those beneath it.
-  struct Effects {
-    std::vector<ExprId> uses;
-    std::vector<bool> needed;
-    std::vector<int> changed_accumulators;
-    std::vector<int> filled_rows;
-  };
-
-  const Effects& EffectsOf(const tree::Node& node) {
-    if (const auto known = effects_.find(&node); known != effects_.end()) return known->second;
-    Effects own{.uses = UsesOf(schedule_, node)};
-    if (const auto* update = node.As<tree::Update>())
-      own.changed_accumulators = {update->slot.accumulator};
-    if (const auto* merge = node.As<tree::Merge>())
-      own.changed_accumulators = {merge->into.accumulator};
-    if (const auto* move = node.As<tree::Move>())
-      own.changed_accumulators = {move->into.accumulator};
-    if (const auto* fill = node.As<tree::Fill>()) own.filled_rows = {fill->site.buffer};
-    if (const auto* copy = node.As<tree::Transposition>())
-      own.filled_rows = {copy->in_scratch.buffer};
-    if (const auto* write = node.As<tree::Write>()) {
-      const Site& site = kernel_.stages[node.stage].stores[write->store].site;
-      if (site.in_row_buffer) own.filled_rows = {site.buffer};
-    }
-    const bool is_conditional =
-        node.As<tree::Guard>() != nullptr || node.As<tree::IfAny>() != nullptr;
-    for (const tree::Node& within : node.body) {
-      const Effects& more = EffectsOf(within);
-      if (!is_conditional) Unite(own.uses, more.uses);
-      Unite(own.changed_accumulators, more.changed_accumulators);
-      Unite(own.filled_rows, more.filled_rows);
-    }
-    own.needed = NeededFor(kernel_.exprs, own.uses);
-    return effects_[&node] = std::move(own);
-  }
-
-  static void Unite(std::vector<int>& all, const std::vector<int>& more) {
-    for (int one : more) {
-      if (std::ranges::count(all, one) == 0) all.push_back(one);
-    }
-  }
 
   // The stores from `node` on, if together they fill the gaps between the lanes of the first. Those
   // of a ranking's places do.
@@ -128,9 +89,9 @@ class Walker {
 
   void EmitAll(const tree::Body& body, Scope& scope) {
     for (auto node = body.begin(); node != body.end(); ++node) {
-      evaluator_.Advance(EffectsOf(*node).needed, scope.point);
+      evaluator_.Advance(effects_.Of(*node).needed, scope.point);
       for (auto next = node; next != body.end() && next->body.empty(); ++next)
-        evaluator_.Advance(EffectsOf(*next).needed, scope.point);
+        evaluator_.Advance(effects_.Of(*next).needed, scope.point);
       if (const std::vector<Store> group = WovenStores(node, body.end(), scope.point);
           !group.empty()) {
         evaluator_.StoreWoven(group, scope.point);
@@ -138,7 +99,7 @@ class Walker {
         continue;
       }
       std::visit([&](const auto& action) { Emit(action, *node, scope); }, node->action);
-      for (int buffer : EffectsOf(*node).filled_rows) scope.point.filled_rows[buffer] = true;
+      for (int buffer : effects_.Of(*node).filled_rows) scope.point.filled_rows[buffer] = true;
     }
   }
 
@@ -146,7 +107,7 @@ class Walker {
   using Round = absl::FunctionRef<Values(Scope scope, const Values& carried)>;
   void Carry(const tree::Node& node,
              absl::FunctionRef<Values(const Values& initial, Round round)> loop) {
-    const std::vector<int>& changed = EffectsOf(node).changed_accumulators;
+    const std::vector<int>& changed = effects_.Of(node).changed_accumulators;
     const auto round = [&](Scope scope, const Values& carried) {
       slots_.SetRegisters(changed, carried);
       EmitAll(node.body, scope);
@@ -219,7 +180,7 @@ class Walker {
       const auto by_region = [&](const Scope& step, const Values& carried) {
         Scope unmasked = step;
         const std::optional<Value> needs_no_masks =
-            AssumeRegion(EffectsOf(node).needed, unmasked.point);
+            AssumeRegion(effects_.Of(node).needed, unmasked.point);
         if (!needs_no_masks) return round(step, carried);
         return builder_.If(
             *needs_no_masks, [&] { return round(unmasked, carried); },
@@ -459,7 +420,7 @@ class Walker {
   const Kernel& kernel_;
   Evaluator evaluator_;
   Slots& slots_;
-  std::map<const tree::Node*, Effects> effects_;
+  EffectsCache effects_;
   // By stage and store.
   std::map<std::pair<StageId, int>, UncachedWriter> uncached_;
 };

@@ -11,6 +11,7 @@
 #include "compiler/machine.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/scratch.h"
+#include "compiler/schedule/step_cycles.h"
 #include "compiler/tree/lane_pattern.h"
 
 namespace smelt {
@@ -24,15 +25,6 @@ struct Choice {
   std::vector<std::pair<StageId, Lanes>> stages;
 };
 
-// The lanes that a stage runs under.
-struct Context {
-  LanePattern pattern;
-  // The stage that has them, if it can transpose rows for those within it.
-  std::optional<StageId> owner;
-  // Whether they are never masked, so that a leaf may add lanes of its own.
-  bool is_whole = true;
-};
-
 class LaneChooser {
  public:
   LaneChooser(const Choices& choices, const Order& order)
@@ -44,7 +36,7 @@ class LaneChooser {
         guess_(choices.guess) {}
 
   // The cycles are for one step of the parent.
-  Choice Best(StageId id, const Context& outer) const {
+  Choice Best(StageId id, const LaneContext& outer) const {
     Choice best;
     for (const Lanes& candidate : Candidates(id, outer)) {
       Choice choice = Evaluate(id, outer, candidate);
@@ -54,15 +46,6 @@ class LaneChooser {
   }
 
  private:
-  // The innermost loops set the vector length.
-  int VectorLanes(StageId id) const {
-    int lanes = machine_.vector_bytes / work_.stages[id].widest_bytes;
-    const std::vector<StageId>& children = kernel_.stages[id].children;
-    if (!children.empty()) lanes = machine_.vector_bytes;
-    for (StageId child : children) lanes = std::min(lanes, VectorLanes(child));
-    return lanes;
-  }
-
   int Unroll(StageId id) const {
     const StageWork& work = work_.stages[id];
     int unroll = tuning::kMaxUnroll;
@@ -77,7 +60,7 @@ class LaneChooser {
 
   // Steps along `axis` that take `group` lanes a point, and fill whole vectors if that takes few.
   Lanes Stepping(StageId id, AxisId axis, int group) const {
-    const int vector = VectorLanes(id);
+    const int vector = VectorLanes(choices_, id);
     int least = vector / std::gcd(vector, group);
     while (least > 1 && least * group > tuning::kMaxFlatVectors * vector) least /= 2;
     int width = least;
@@ -110,7 +93,7 @@ class LaneChooser {
     });
   }
 
-  bool MayHaveLanes(StageId id, const Context& outer) const {
+  bool MayHaveLanes(StageId id, const LaneContext& outer) const {
     const Stage& stage = kernel_.stages[id];
     return !stage.axes.empty() &&
            (outer.pattern.lanes() == 1 || (outer.is_whole && stage.children.empty()));
@@ -118,18 +101,18 @@ class LaneChooser {
 
   // The widest step under a flat axis that an order can have been chosen for.
   int MostCommonLanes(StageId id) const {
-    return tuning::kMaxFlatVectors * VectorLanes(id) * CommonMachine({}).vector_bytes /
+    return tuning::kMaxFlatVectors * VectorLanes(choices_, id) * CommonMachine({}).vector_bytes /
            machine_.vector_bytes;
   }
 
   // There may be none, under these outer lanes.
   std::vector<Lanes> WaysToRealise(const StageOrder& order, StageId id,
-                                   const Context& outer) const {
+                                   const LaneContext& outer) const {
     const int outer_lanes = outer.pattern.lanes();
     if (!order.flat && order.strands == 1) {
       // One strand can take the points of a step one after another.
       const Stage& stage = kernel_.stages[id];
-      const int width = std::min(VectorLanes(id), tree::kWidestSquare);
+      const int width = std::min(VectorLanes(choices_, id), tree::kWidestSquare);
       if (MayHaveLanes(id, outer) && outer_lanes <= tuning::kFewLanes && stage.children.empty() &&
           stage.axes.size() == 1 && order_.Fits(id, stage.axes.back(), width))
         return {{}, {.width = width, .tail_width = width}};
@@ -146,7 +129,8 @@ class LaneChooser {
 
   // An order with strands under a flat axis needs that, however narrow the vectors are here.
   int64_t LongestFlatAxis(StageId id) const {
-    return HasStrandsWithin(id) ? MostCommonLanes(id) : tuning::kMaxFlatVectors * VectorLanes(id);
+    return HasStrandsWithin(id) ? MostCommonLanes(id)
+                                : tuning::kMaxFlatVectors * VectorLanes(choices_, id);
   }
 
   bool HasStrandsWithin(StageId id) const {
@@ -170,7 +154,7 @@ class LaneChooser {
     return {{}, {.width = width, .tail_width = width}};
   }
 
-  std::vector<Lanes> Candidates(StageId id, const Context& outer) const {
+  std::vector<Lanes> Candidates(StageId id, const LaneContext& outer) const {
     const Stage& stage = kernel_.stages[id];
     if (order_.stages[id]) return WaysToRealise(*order_.stages[id], id, outer);
     if (id == kRoot && kernel_.HasColumnReductions()) return CandidatesBesideColumns();
@@ -182,7 +166,7 @@ class LaneChooser {
     if (TransposesForLeaves(id, stepping.width)) {
       stepping.width = std::clamp(tuning::kMaxTransposedRows, stepping.tail_width, stepping.width);
       // Rows that fit one vector take one narrow step, and not two.
-      if (extent > stepping.width && 2 * stepping.width <= VectorLanes(id))
+      if (extent > stepping.width && 2 * stepping.width <= VectorLanes(choices_, id))
         stepping.tail_width = stepping.width *= 2;
     }
 
@@ -210,11 +194,11 @@ class LaneChooser {
     return candidates;
   }
 
-  Choice Evaluate(StageId id, const Context& outer, const Lanes& own) const {
+  Choice Evaluate(StageId id, const LaneContext& outer, const Lanes& own) const {
     const Stage& stage = kernel_.stages[id];
     const StageWork& work = work_.stages[id];
     std::vector<AxisId> axes = stage.axes;
-    Context inner = outer;
+    LaneContext inner = outer;
     for (int done = 0; done < own.flat_axes; ++done) {
       inner.pattern = inner.pattern.Times(
           axes.back(), static_cast<int>(*kernel_.extents[axes.back()].constant()));
@@ -227,15 +211,15 @@ class LaneChooser {
     if (!own.has_flat_axis() && own.width > 1 && !stage.children.empty()) inner.owner = id;
 
     Choice choice{0, {{id, own}}};
-    double step = StepCycles(id, inner);
+    double step = StepCycles(choices_, id, inner);
     const int strands = order_.stages[id] ? order_.stages[id]->strands : own.width;
     if (strands > own.width &&
         !tree::KeepsStrandsInRegisters(kernel_.extents[axes.back()], strands))
-      step += tuning::kStrandInTurn * Vectors(id, inner.pattern.lanes());
+      step += tuning::kStrandInTurn * Vectors(choices_, id, inner.pattern.lanes());
     // Each strand is widened and merged.
     if (strands > own.width && !work.merges_narrow) {
       step += work.merge_cost * 2 * tuning::kCyclesPerInstruction *
-              Vectors(id, inner.pattern.lanes()) *
+              Vectors(choices_, id, inner.pattern.lanes()) *
               std::min(1.0, strands / std::max(1.0, guess_(kernel_.extents[axes.back()])));
     }
     if (strands < own.width) step += own.width * tuning::kUpdateLatency;
@@ -247,10 +231,10 @@ class LaneChooser {
     }
     choice.cycles = axes.empty() ? step : LoopCycles(id, axes, own, step, inner.pattern.lanes());
     const double folded = static_cast<double>(inner.pattern.lanes()) / outer.pattern.lanes();
-    const double merges =
-        std::ceil(std::log2(folded)) + (folded > 1 ? Vectors(id, inner.pattern.lanes()) / 2 : 0);
+    const double merges = std::ceil(std::log2(folded)) +
+                          (folded > 1 ? Vectors(choices_, id, inner.pattern.lanes()) / 2 : 0);
     // Finishing a result costs about as much as a merge.
-    const double finishes = Vectors(id, outer.pattern.lanes());
+    const double finishes = Vectors(choices_, id, outer.pattern.lanes());
     choice.cycles += (merges + finishes) * work.merge_cost * 2 * tuning::kCyclesPerInstruction;
     return choice;
   }
@@ -269,7 +253,8 @@ class LaneChooser {
     double rest = length - (steps * own.width);
     if (!extent.is_constant()) rest = std::ceil(rest / own.tail_width) * own.tail_width;
     const int group = lanes / own.width;
-    const double tail = step * Vectors(id, static_cast<int>(rest) * group) / Vectors(id, lanes);
+    const double tail =
+        step * Vectors(choices_, id, static_cast<int>(rest) * group) / Vectors(choices_, id, lanes);
     if (rest > 0) run += tail + (extent.is_constant() ? 1 : tuning::kMaskedStep);
     return runs * run;
   }
@@ -280,122 +265,6 @@ class LaneChooser {
     if (!kernel_.HasColumnReductions()) return 0;
     return static_cast<double>(std::ranges::count_if(kernel_.root().children, folds)) *
            tuning::kFoldLatency;
-  }
-
-  bool IsRootAxis(AxisId axis) const { return std::ranges::count(kernel_.root().axes, axis) > 0; }
-
-  double Vectors(StageId id, int lanes) const {
-    return std::ceil(static_cast<double>(lanes) / VectorLanes(id));
-  }
-
-  // Most steps skip such a load.
-  bool IsAtBorder(const Expr& load) const {
-    return std::ranges::any_of(load.position.loaded, [&](const Affine::Term& term) {
-      return kernel_.exprs[term.variable].kind == Expr::Kind::kBorderIndex;
-    });
-  }
-
-  double StepCycles(StageId id, const Context& context) const {
-    const double vectors = Vectors(id, context.pattern.lanes());
-    double cycles = work_.stages[id].cost * vectors * tuning::kCyclesPerInstruction;
-    for (ExprId expr : work_.stages[id].exprs) {
-      const Expr& load = kernel_.exprs[expr];
-      if (!load.is_load() || IsAtBorder(load)) continue;
-      const bool may_transpose = !context.owner || ReadsWholeRows(kernel_, load, *context.owner);
-      cycles += AccessCycles(id, may_transpose ? context : Context{context.pattern}, SiteOf(load),
-                             load.dtype, /*is_store=*/false);
-    }
-    for (const Store& store : kernel_.stages[id].stores)
-      cycles += AccessCycles(id, context, store.site, kernel_.exprs[store.value].dtype,
-                             /*is_store=*/true);
-    for (int reduction : kernel_.stages[id].reductions) {
-      const Reduction& own = kernel_.reductions[reduction];
-      if (!own.column) continue;
-      const int lanes = context.pattern.lanes();
-      if (lanes == 1 || !IsRootAxis(context.pattern.sides().front().axis)) {
-        cycles += 2 * AccessCycles(id, context, *own.column, own.dtype, /*is_store=*/false);
-        continue;
-      }
-      // The lanes are rows. They go in turn, or are folded.
-      cycles += (own.DependsOnOrder() ? lanes : std::log2(lanes) + 1) *
-                (tuning::kLaneInTurn + (Info(own.kind).cost * tuning::kCyclesPerInstruction));
-    }
-    return cycles;
-  }
-
-  // On top of the instruction that a contiguous access takes.
-  double AccessCycles(StageId id, const Context& context, const Site& site, DType dtype,
-                      bool is_store) const {
-    const LanePattern& pattern = context.pattern;
-    if (pattern.lanes() == 1) return site.in_row_buffer ? 0 : ScalarAccessCycles(id, site);
-    if (site.in_row_buffer && IsRootAxis(pattern.sides().front().axis)) return 0;
-    Affine likely;
-    double nearest = std::numeric_limits<double>::infinity();
-    bool is_indexed = false;
-    double lines = 1;
-    for (const auto& [axis, count] : pattern.sides()) {
-      const Dim stride = site.position.Stride(axis);
-      const double bytes = guess_(stride);
-      // Of symbolic strides, only one that turns out to be contiguous has a quick way.
-      const bool is_known =
-          stride.is_constant() || (pattern.sides().size() == 1 && bytes == ByteSize(dtype));
-      likely = likely + Affine::OfAxis(axis, is_known ? Dim(static_cast<int64_t>(bytes)) : stride);
-      if (std::abs(bytes) >= kCacheLine) lines *= count;
-      if (stride != 0) nearest = std::min(nearest, std::abs(bytes));
-      for (const Affine::Term& term : site.position.loaded)
-        is_indexed |= work_.axes_of[term.variable].contains(axis);
-    }
-    const std::optional<std::vector<int64_t>> offsets = pattern.Offsets(likely);
-    const Spacing spacing =
-        offsets && !is_indexed ? SpacingOf(*offsets, ByteSize(dtype)) : Spacing::kFar;
-    if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return 0;
-    const double vectors = Vectors(id, pattern.lanes());
-    const std::optional<AxisId> row =
-        context.owner
-            ? TransposedAxis(choices_, *context.owner, pattern, site.position, dtype, is_store)
-            : std::nullopt;
-    if (row) return vectors * TransposeCycles(*context.owner, id, *row);
-    if (pattern.Weaves(site.position, ByteSize(dtype)))
-      return vectors * pattern.sides().front().count;
-    if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
-    if (!is_store && !is_indexed && LiesBetweenLanes(id, pattern, site.position, dtype))
-      return vectors * nearest / ByteSize(dtype) * tuning::kPickPerMember;
-    return (pattern.lanes() * tuning::kGatherPerLane) +
-           (lines > 1 ? lines * tuning::kLinePerLane : 0);
-  }
-
-  bool LiesBetweenLanes(StageId id, const LanePattern& pattern, const Affine& position,
-                        DType dtype) const {
-    const std::vector<AxisId>& axes = kernel_.stages[id].axes;
-    return pattern.sides().size() == 1 && !axes.empty() &&
-           HoldsGroups(position, ByteSize(dtype), pattern.sides().front().axis, axes.back(),
-                       kernel_.extents[axes.back()]);
-  }
-
-  // A step to another cache line costs as much as it does in a gather.
-  double ScalarAccessCycles(StageId id, const Site& site) const {
-    const std::vector<AxisId>& axes = kernel_.stages[id].axes;
-    const double stride = axes.empty() ? 0 : std::abs(guess_(site.position.Stride(axes.back())));
-    return stride == 0 ? 0
-                       : tuning::kScalarAccess + (stride >= kCacheLine ? tuning::kLinePerLane : 0);
-  }
-
-  // The share of one vector at one point of stage `id`. A row is transposed once for all its uses.
-  double TransposeCycles(StageId owner, StageId id, AxisId row) const {
-    const double length = std::max(1.0, guess_(kernel_.extents[row]));
-    const double padded = std::ceil(length / VectorLanes(id)) * VectorLanes(id);
-    return (tuning::kTransposePerVector + (tuning::kTransposePerLane * machine_.vector_bytes / 4)) *
-           padded / std::max(1.0, Uses(owner, row));
-  }
-
-  // The points, for one of stage `id`, of the stages within it that sweep `row`.
-  double Uses(StageId id, AxisId row) const {
-    double uses = 0;
-    for (StageId child : kernel_.stages[id].children) {
-      const std::vector<AxisId>& axes = kernel_.stages[child].axes;
-      uses += guess_(kernel_.PointCount(axes)) * (std::ranges::count(axes, row) + Uses(child, row));
-    }
-    return uses;
   }
 
   const Choices& choices_;
