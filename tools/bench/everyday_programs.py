@@ -208,6 +208,11 @@ def sort_rows(np: Any, x: Array) -> Array:
     return np.sort(x, axis=1)
 
 
+@program("order", lambda: (f64(500, 4000),))
+def sort_f64(np: Any, x: Array) -> Array:
+    return np.sort(x, axis=1)
+
+
 @program("order", lambda: (f32(10_001, 300),), bottleneck=lambda x: bottleneck.median(x, axis=0))
 def column_medians(np: Any, x: Array) -> Array:
     return np.median(x, axis=0)

@@ -115,6 +115,14 @@ def others() -> Iterator[Case]:
     yield "both layouts", lambda x: (x * 2, x.T * 3), lambda: data(3000, 3000)
     yield "row sums and transpose", lambda x: (x.sum(1), x.T * 3), lambda: data(3000, 3000)
     yield "softmax, transposed", lambda x: softmax(x, 1).T, lambda: data(3000, 3000)
+    shuffle = np.random.default_rng(0).permutation
+    rows, columns = shuffle(500_000), shuffle(3000)
+    yield "shuffled short rows", lambda x: x[rows], lambda: data(500_000, 20)
+    yield "shuffled columns", lambda x: x[:, columns], lambda: data(3000, 3000)
+    yield "shuffled columns of column-major", lambda x: x[:, columns], lambda: data(3000, 3000).T
+    yield "pad of column-major", lambda x: np.pad(x, 1, "edge"), lambda: data(6, 1_500_000).T
+    yield "join of column-major", lambda x: np.hstack([x, x * 2]), lambda: data(3, 2_000_000).T
+    yield "join of long rows", lambda x: np.hstack([x, x * 2]), lambda: data(3000, 2000)
     for dtype in ("i8", "i4"):
         yield (
             f"{dtype} // a scalar",
