@@ -439,9 +439,10 @@ inline constexpr int64_t kRowsAhead = 16;
 inline constexpr int64_t kGroupRowsAhead = 4;
 // A gathered row is often short.
 inline constexpr int64_t kDistanceGathered = 256;
-// The cache lines that look-ups in a large table ask for ahead. Set by shuffles of rows of 1 to 40.
+// How many cache lines ahead look-ups in a large table prefetch. Set by random rows of 1 to 40
+// floats.
 inline constexpr double kLookedUpLinesAhead = 128;
-// They look ahead along an outer axis, unless an inner one holds that distance so many times.
+// They look ahead along the innermost axis of the indices that is so many times that long.
 inline constexpr double kLookaheadsInAxis = 8;
 // A product prefetches what it reads or writes once, if a band of it or a sheet is no larger.
 inline constexpr double kMostPrefetchedBytes = kSecondLevelCacheBytes / 4.0;

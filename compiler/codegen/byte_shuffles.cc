@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -23,7 +24,8 @@ int SourceLanes(const llvm::ShuffleVectorInst& shuffle) {
       llvm::cast<llvm::FixedVectorType>(shuffle.getOperand(0)->getType())->getNumElements());
 }
 
-// A splat is safe, and so is a shuffle that leaves each byte at its place in a register's quarter.
+// The search goes round in circles only where the bytes of a whole register must both change
+// quarters and move within them. A splat and a concat have instructions of their own.
 bool NeedsPermutation(const llvm::ShuffleVectorInst& shuffle) {
   const llvm::ArrayRef<int> picks = shuffle.getShuffleMask();
   const int source_lanes = SourceLanes(shuffle);
@@ -39,14 +41,21 @@ bool NeedsPermutation(const llvm::ShuffleVectorInst& shuffle) {
 
 class Permuter {
  public:
-  explicit Permuter(llvm::ShuffleVectorInst& shuffle)
-      : shuffle_(shuffle), ir_(&shuffle), source_lanes_(SourceLanes(shuffle)) {}
+  Permuter(llvm::ShuffleVectorInst& shuffle, bool has_vbmi)
+      : shuffle_(shuffle),
+        ir_(&shuffle),
+        source_lanes_(SourceLanes(shuffle)),
+        has_vbmi_(has_vbmi) {}
 
   llvm::Value* Run() {
     const llvm::ArrayRef<int> picks = shuffle_.getShuffleMask();
     std::vector<llvm::Value*> registers;
-    for (size_t first = 0; first < picks.size(); first += kRegisterBytes)
-      registers.push_back(Collect(picks.drop_front(first).take_front(kRegisterBytes)));
+    for (size_t first = 0; first < picks.size(); first += kRegisterBytes) {
+      Places places(kRegisterBytes);
+      for (size_t lane = 0; lane < kRegisterBytes && first + lane < picks.size(); ++lane)
+        places[lane] = PlaceOf(picks[first + lane]);
+      registers.push_back(has_vbmi_ ? Collect(places) : CollectByWords(places));
+    }
     llvm::Value* bytes = ir_.CreateShuffleVector(
         registers.size() > 1 ? llvm::concatenateVectors(ir_, registers) : registers.front(),
         llvm::createSequentialMask(0, picks.size(), 0));
@@ -56,63 +65,122 @@ class Permuter {
  private:
   // An operand's number, and the first of its lanes in a register.
   using Source = std::pair<int, int>;
+  // A byte of a source, or a word of two bytes.
+  struct Place {
+    Source source;
+    int index;
+
+    friend bool operator==(const Place&, const Place&) = default;
+  };
+  // For each byte or word of a register, unless any value will do.
+  using Places = std::vector<std::optional<Place>>;
+
+  std::optional<Place> PlaceOf(int pick) const {
+    if (pick < 0) return std::nullopt;
+    const int lane = pick % source_lanes_;
+    return Place{{pick / source_lanes_, lane - (lane % kRegisterBytes)}, lane % kRegisterBytes};
+  }
 
   llvm::FixedVectorType* Bytes(int lanes) {
     return llvm::FixedVectorType::get(ir_.getInt8Ty(), lanes);
   }
 
-  llvm::Value* Register(const Source& source) {
+  llvm::Value* Register(const Source& source, llvm::Type* type) {
     const auto [operand, first] = source;
     const int used = std::min(kRegisterBytes, source_lanes_ - first);
-    return ir_.CreateShuffleVector(
-        ir_.CreateSExt(shuffle_.getOperand(operand), Bytes(source_lanes_)),
-        llvm::createSequentialMask(first, used, kRegisterBytes - used));
+    return ir_.CreateBitCast(
+        ir_.CreateShuffleVector(ir_.CreateSExt(shuffle_.getOperand(operand), Bytes(source_lanes_)),
+                                llvm::createSequentialMask(first, used, kRegisterBytes - used)),
+        type);
   }
 
-  // One register of the result. It takes in one source after another.
-  llvm::Value* Collect(llvm::ArrayRef<int> picks) {
+  static llvm::Constant* Indices(llvm::Type* element, const std::vector<int>& indices) {
+    std::vector<llvm::Constant*> constants;
+    constants.reserve(indices.size());
+    for (const int index : indices) constants.push_back(llvm::ConstantInt::get(element, index));
+    return llvm::ConstantVector::get(constants);
+  }
+
+  // One register of bytes or of words. It takes in one source after another.
+  llvm::Value* Collect(const Places& places) {
+    namespace intrinsic = llvm::Intrinsic;
+    const auto lanes = static_cast<int>(places.size());
+    const bool is_bytes = lanes == kRegisterBytes;
+    llvm::Type* element = ir_.getIntNTy(8 * kRegisterBytes / lanes);
+    llvm::Type* type = llvm::FixedVectorType::get(element, lanes);
     std::map<Source, std::vector<int>> served_by;
-    for (int lane = 0; lane < std::ssize(picks); ++lane) {
-      if (picks[lane] < 0) continue;
-      const int place = picks[lane] % source_lanes_;
-      served_by[{picks[lane] / source_lanes_, place - (place % kRegisterBytes)}].push_back(lane);
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (places[lane]) served_by[places[lane]->source].push_back(lane);
     }
-    if (served_by.empty()) return llvm::PoisonValue::get(Bytes(kRegisterBytes));
+    if (served_by.empty()) return llvm::Constant::getNullValue(type);
     llvm::Value* so_far = nullptr;
     // Where each lane that has been served lies in `so_far`, or in the source beside it.
-    std::vector<uint8_t> places(kRegisterBytes);
-    const auto indices = [&] { return llvm::ConstantDataVector::get(ir_.getContext(), places); };
+    std::vector<int> indices(lanes);
     for (const auto& [source, served] : served_by) {
-      for (const int lane : served) {
-        places[lane] = (picks[lane] % source_lanes_ % kRegisterBytes) +
-                       (so_far != nullptr ? kRegisterBytes : 0);
-      }
+      for (const int lane : served)
+        indices[lane] = places[lane]->index + (so_far != nullptr ? lanes : 0);
       if (so_far == nullptr) {
-        so_far = Register(source);
+        so_far = Register(source, type);
         continue;
       }
-      so_far = ir_.CreateIntrinsic(llvm::Intrinsic::x86_avx512_vpermi2var_qi_512, {},
-                                   {so_far, indices(), Register(source)});
-      std::iota(places.begin(), places.end(), 0);
+      so_far = ir_.CreateIntrinsic(is_bytes ? intrinsic::x86_avx512_vpermi2var_qi_512
+                                            : intrinsic::x86_avx512_vpermi2var_hi_512,
+                                   {}, {so_far, Indices(element, indices), Register(source, type)});
+      std::iota(indices.begin(), indices.end(), 0);
     }
     if (served_by.size() > 1) return so_far;
-    return ir_.CreateIntrinsic(llvm::Intrinsic::x86_avx512_permvar_qi_512, {}, {so_far, indices()});
+    return ir_.CreateIntrinsic(
+        is_bytes ? intrinsic::x86_avx512_permvar_qi_512 : intrinsic::x86_avx512_permvar_hi_512, {},
+        {so_far, Indices(element, indices)});
+  }
+
+  // Without VBMI, bytes move only within a quarter. So a round first brings each quarter 8 of the
+  // words that hold its bytes, and two rounds are always enough.
+  llvm::Value* CollectByWords(Places places) {
+    constexpr int kWordsInQuarter = kQuarterBytes / 2;
+    constexpr int kZeroByte = 0x80;
+    llvm::Value* all = llvm::Constant::getNullValue(Bytes(kRegisterBytes));
+    while (std::ranges::any_of(places, &std::optional<Place>::has_value)) {
+      Places words(kRegisterBytes / 2);
+      std::vector<int> bytes(kRegisterBytes, kZeroByte);
+      for (int lane = 0; lane < kRegisterBytes; ++lane) {
+        if (!places[lane]) continue;
+        const Place word = {places[lane]->source, places[lane]->index / 2};
+        const auto quarter = words.begin() + (ptrdiff_t{lane / kQuarterBytes} * kWordsInQuarter);
+        const auto room = std::find_if(quarter, quarter + kWordsInQuarter,
+                                       [&](const auto& held) { return !held || held == word; });
+        if (room == quarter + kWordsInQuarter) continue;
+        *room = word;
+        bytes[lane] = (2 * static_cast<int>(room - quarter)) + (places[lane]->index % 2);
+        places[lane].reset();
+      }
+      llvm::Value* picked = ir_.CreateIntrinsic(
+          llvm::Intrinsic::x86_avx512_pshuf_b_512, {},
+          {ir_.CreateBitCast(Collect(words), all->getType()), Indices(ir_.getInt8Ty(), bytes)});
+      all = ir_.CreateOr(picked, all);
+    }
+    return all;
   }
 
   llvm::ShuffleVectorInst& shuffle_;
   llvm::IRBuilder<> ir_;
   int source_lanes_;
+  bool has_vbmi_;
 };
 
 }  // namespace
 
-void PermuteBytesWithVbmi(llvm::Module& module) {
+void ChooseByteShuffles(const Target& target, llvm::Module& module) {
+  const auto has = [&](absl::string_view feature) {
+    return std::ranges::count(target.features, feature) > 0;
+  };
+  if (!has("avx512bw")) return;
   for (llvm::Function& function : module) {
     for (llvm::Instruction& instruction :
          llvm::make_early_inc_range(llvm::instructions(function))) {
       auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction);
       if (shuffle == nullptr || !NeedsPermutation(*shuffle)) continue;
-      shuffle->replaceAllUsesWith(Permuter(*shuffle).Run());
+      shuffle->replaceAllUsesWith(Permuter(*shuffle, has("avx512vbmi")).Run());
       shuffle->eraseFromParent();
     }
   }

@@ -133,7 +133,7 @@ absl::StatusOr<std::string> Translate(const loops::Function& function, const std
   module->setDataLayout(machine.createDataLayout());
   AddToModule(loops::SplitOddVectors(function, target), name, target, *module);
   if (target.is_optimised) Optimise(machine, *module);
-  if (std::ranges::count(target.features, "avx512vbmi") > 0) PermuteBytesWithVbmi(*module);
+  ChooseByteShuffles(target, *module);
 
   llvm::SmallString<0> result;
   llvm::raw_svector_ostream stream(result);

@@ -26,9 +26,8 @@ std::optional<loops::Value> AssumeInterior(Frame& frame, const Kernel& kernel,
 // The same position, with plain axes for the border indices that are assumed to be interior.
 Affine WithoutInteriorBorders(const Kernel& kernel, const Affine& position, const Point& point);
 
-// Whether the lanes of the point's last side all lie in one part of a concat, for each that guards
-// a needed load. It makes the tests for the parts scalars. Nothing if there is
-// none.
+// Whether the lanes of the point's last side all lie in one part of each concat that the needed
+// loads read. It makes the tests for the parts scalars. Nothing if there is no such concat.
 std::optional<loops::Value> AssumeOnePart(Frame& frame, const Kernel& kernel,
                                           const std::vector<bool>& needed, Point& point);
 

@@ -44,7 +44,8 @@ class LookupHinter {
       for (const ExprId id : choices_.work.stages[leaf].exprs) {
         const std::optional<Lookup> lookup = AsLookup(kernel_, kernel_.exprs[id]);
         if (!lookup || !seen.insert(id).second) continue;
-        if (const auto later = LaterLookups(*lookup, leaf)) AddPrefetch(schedule_, leaf, *later);
+        if (const auto later = LaterLookups(*lookup, leaf))
+          PrefetchLaterLookups(schedule_, leaf, *later);
       }
     }
   }
@@ -72,7 +73,8 @@ class LookupHinter {
 
   // Nothing if the table stays in cache, or the index is the same throughout.
   std::optional<tree::PrefetchLookups> LaterLookups(const Lookup& lookup, StageId leaf) const {
-    const Dim is_large = (lookup.bound * lookup.stride) - choices_.machine.thresholds.cached_bytes;
+    const Dim is_large = (lookup.bound * Max(lookup.stride, 0 - lookup.stride)) -
+                         choices_.machine.thresholds.cached_bytes;
     if (is_large.constant().value_or(1) <= 0 || lookup.index.position.axes.empty())
       return std::nullopt;
     const int bytes = ByteSize(lookup.load.dtype);

@@ -31,8 +31,8 @@ struct Access {
 };
 
 // Those that vary along every axis of the root, or along its innermost and another with at least
-// `large` elements, as a part of a stack does.
-std::vector<Access> LargeAccesses(const Kernel& kernel, const SizeGuess& guess, int64_t large) {
+// `least` elements, as a part of a stack does.
+std::vector<Access> LargeAccesses(const Kernel& kernel, const SizeGuess& guess, int64_t least) {
   const std::vector<AxisSet> axes_of = AxesOfExprs(kernel);
   const std::vector<AxisId>& root = kernel.root().axes;
   std::vector<Access> accesses;
@@ -47,7 +47,7 @@ std::vector<Access> LargeAccesses(const Kernel& kernel, const SizeGuess& guess, 
     for (const ExprId guard : load.operands)
       irregular.insert(axes_of[guard].begin(), axes_of[guard].end());
     if (axes == root ||
-        (axes.size() > 1 && axes.back() == root.back() && guess(kernel.PointCount(axes)) >= large))
+        (axes.size() > 1 && axes.back() == root.back() && guess(kernel.PointCount(axes)) >= least))
       accesses.push_back({load.position, ByteSize(load.dtype), std::move(irregular)});
   }
   for (const Store& store : kernel.root().stores) {
@@ -62,19 +62,20 @@ std::vector<Access> LargeAccesses(const Kernel& kernel, const SizeGuess& guess, 
 // longer.
 bool SuitsLanesBetter(const Kernel& kernel, const std::vector<Access>& accesses, AxisId axis,
                       AxisId other, const SizeGuess& guess) {
-  int spared = 0;
-  int lead = 0;
+  int fewer_gathered = 0;
+  int fewer_transposed = 0;
   for (const Access& access : accesses) {
-    if (access.IsGathered(other, axis, guess)) ++spared;
-    if (access.IsGathered(axis, other, guess)) --spared;
-    if (access.IsContiguous(axis, guess)) ++lead;
-    if (access.IsContiguous(other, guess)) --lead;
+    if (access.IsGathered(other, axis, guess)) ++fewer_gathered;
+    if (access.IsGathered(axis, other, guess)) --fewer_gathered;
+    if (access.IsContiguous(axis, guess)) ++fewer_transposed;
+    if (access.IsContiguous(other, guess)) --fewer_transposed;
   }
   const double length = guess(kernel.extents[axis]);
   const double other_length = guess(kernel.extents[other]);
-  if (spared != 0 && (spared > 0 ? length : other_length) >= tuning::kWideSide) return spared > 0;
-  return lead != 0 && std::min(length, other_length) >= tuning::kLongTransposedSide
-             ? lead > 0
+  if (fewer_gathered != 0 && (fewer_gathered > 0 ? length : other_length) >= tuning::kWideSide)
+    return fewer_gathered > 0;
+  return fewer_transposed != 0 && std::min(length, other_length) >= tuning::kLongTransposedSide
+             ? fewer_transposed > 0
              : length > other_length;
 }
 
@@ -99,13 +100,13 @@ bool SuitsWeaving(const Kernel& kernel, const std::vector<Access>& accesses, Axi
 // If a large tensor is contiguous along another axis than the innermost: the one of the two that
 // suits lanes less. The other becomes the innermost. But one that suits weaving goes inside that
 // instead.
-std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess, int64_t large) {
+std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess, int64_t least) {
   std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
   const AxisId innermost = axes.back();
   const auto is_tiny = [&](AxisId axis) {
     return kernel.extents[axis].constant().value_or(INT64_MAX) <= tuning::kLongestFlatSide;
   };
-  const std::vector<Access> accesses = LargeAccesses(kernel, guess, large);
+  const std::vector<Access> accesses = LargeAccesses(kernel, guess, least);
   for (const Access& access : accesses) {
     auto contiguous =
         std::ranges::find_if(axes, [&](AxisId axis) { return access.IsContiguous(axis, guess); });

@@ -27,6 +27,13 @@ std::optional<AxisId> RunAxis(const Choices& choices, StageId id) {
   return is_run ? std::optional(axis) : std::nullopt;
 }
 
+// How far a load moves along the stepping axis of a stage.
+double BytesPerColumn(const Choices& choices, const Expr& load, StageId id) {
+  const AxisId columns = choices.LoopAxes(id).back();
+  return std::abs(
+      choices.guess(AsSweep(choices.kernel, load, columns, choices.guess).Stride(columns)));
+}
+
 // Whether sweeping `child` for one step of its parent would touch memory in many short runs, which
 // the parent's next steps continue.
 bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
@@ -48,8 +55,7 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
   return std::ranges::any_of(choices.work.stages[child].exprs, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
     if (load.kind != Expr::Kind::kLoad) return false;
-    const AxisId columns = choices.LoopAxes(parent).back();
-    const double stride = std::abs(guess(AsSweep(kernel, load, columns, guess).Stride(columns)));
+    const double stride = BytesPerColumn(choices, load, parent);
     const double dense = guess(run) * ByteSize(load.dtype) * choices.FlatLanes(parent);
     if (stride < dense || stride > kMaxNearStride * dense || stride >= tuning::kLongRun)
       return false;
@@ -115,9 +121,7 @@ double RunOfTile(const Choices& choices, StageId child) {
   for (const ExprId id : choices.work.stages[child].exprs) {
     const Expr& load = choices.kernel.exprs[id];
     if (load.kind == Expr::Kind::kLoad)
-      stride = std::max(
-          stride, std::abs(choices.guess(
-                      AsSweep(choices.kernel, load, columns, choices.guess).Stride(columns))));
+      stride = std::max(stride, BytesPerColumn(choices, load, tiled));
   }
   return stride * std::min(choices.guess(choices.kernel.extents[columns]),
                            static_cast<double>(choices.stages[tiled].tile));

@@ -192,7 +192,7 @@ void AddPrefetches(Schedule& schedule, StageId leaf, const std::vector<Prefetch>
   for (size_t i = prefetches.size(); i-- > 0;) body.insert(body.begin(), {prefetches[i], leaf});
 }
 
-void AddPrefetch(Schedule& schedule, StageId leaf, const PrefetchLookups& later) {
+void PrefetchLaterLookups(Schedule& schedule, StageId leaf, const PrefetchLookups& later) {
   Body& body = BodyOf(schedule, leaf);
   body.insert(body.begin(), {later, leaf});
 }

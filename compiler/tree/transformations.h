@@ -54,7 +54,7 @@ void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of);
 
 void StorePastCaches(Schedule& schedule, StageId stage, int store, const Uncached& when);
 void AddPrefetches(Schedule& schedule, StageId leaf, const std::vector<Prefetch>& prefetches);
-void AddPrefetch(Schedule& schedule, StageId leaf, const PrefetchLookups& later);
+void PrefetchLaterLookups(Schedule& schedule, StageId leaf, const PrefetchLookups& later);
 
 // Sweeps a stage block by block. Each block is merged into a total of so many strands.
 //

@@ -166,9 +166,9 @@ def _rolled(x: Tensor, shift: Any, axis: int) -> Tensor:
     if isinstance(size, int):
         cut = -int(shift) % max(size, 1)
         return concatenate([along(x, axis, cut), along(x, axis, 0, cut)], axis)
-    # An empty axis has nothing to wrap around.
-    steps = abs(int(shift))
-    margin = Size(f"min({steps}, {steps}*({size.expression}))")
+    # Whole turns change nothing, and an empty axis has nothing to wrap around.
+    steps, turn = abs(int(shift)), f"max({size.expression}, 1)"
+    margin = Size(f"{steps} - {steps}/{turn}*{turn}")
     before, after = (margin, 0) if shift > 0 else (0, margin)
     wrapped = node("pad", x, axes=[axis], before=[before], after=[after], mode="wrap")
     return along(wrapped, axis, after, size + after)

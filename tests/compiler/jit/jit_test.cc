@@ -101,7 +101,9 @@ TEST(JitTest, CopiesThroughScratchAndPastTheCaches) {
 
 TEST(JitTest, WideShufflesOfBytesAndTruthsPickTheirLanes) {
   Random random(1);
-  for (int round = 0; round < 24; ++round) {
+  Target without_vbmi = Host();
+  std::erase(without_vbmi.features, "avx512vbmi");
+  for (int round = 0; round < 48; ++round) {
     const auto lanes = static_cast<int>(random.OneOf({16, 48, 64, 128, 192}));
     std::vector<uint8_t> from(2 * lanes);
     for (uint8_t& byte : from) byte = random.Between(0, 255);
@@ -110,7 +112,7 @@ TEST(JitTest, WideShufflesOfBytesAndTruthsPickTheirLanes) {
     const int64_t first = random.Between(0, std::ssize(from) - span);
     for (int64_t& pick : picks) pick = first + random.Between(0, span - 1);
 
-    Builder builder(Host());
+    Builder builder(round % 2 == 0 ? Host() : without_vbmi);
     const Value zero = builder.Index(0);
     const Value a = builder.Load({DType::kU8, lanes}, 0, zero);
     const Value b = builder.Load({DType::kU8, lanes}, 0, builder.Index(lanes));
@@ -126,18 +128,22 @@ TEST(JitTest, WideShufflesOfBytesAndTruthsPickTheirLanes) {
   }
 }
 
-// LLVM 22 never finishes this if it may choose the instructions of the shuffles.
-TEST(JitTest, RepeatedBytesCompileForVbmi) {
-  const Target target = ValueOrThrow(FindTarget("icelake-server"));
-  Builder builder(target);
-  std::vector<int64_t> picks(31 * 6);
-  for (int64_t lane = 0; lane < std::ssize(picks); ++lane) picks[lane] = lane / 6;
-  const auto repeated = [&](int offset) {
-    return Shuffle(builder.Load({DType::kU8, 31}, 0, builder.Index(offset)), picks);
-  };
-  builder.Store(1, builder.Index(0), repeated(1) - repeated(0));
-  EXPECT_THAT(ValueOrThrow(PrintAssembly(std::move(builder).Finish(), "root", target)),
-              HasSubstr("vperm"));
+// LLVM 22 never finishes some of these if it may choose the instructions of the shuffles.
+TEST(JitTest, RepeatedBytesCompileForAvx512) {
+  for (const char* cpu : {"icelake-server", "x86-64-v4"}) {
+    const Target target = ValueOrThrow(FindTarget(cpu));
+    for (const auto& [count, times] : {std::pair(31, 6), {52, 3}, {29, 5}, {51, 3}}) {
+      Builder builder(target);
+      std::vector<int64_t> picks(int64_t{count} * times);
+      for (int64_t lane = 0; lane < std::ssize(picks); ++lane) picks[lane] = lane / times;
+      const auto repeated = [&, count = count](int offset) {
+        return Shuffle(builder.Load({DType::kU8, count}, 0, builder.Index(offset)), picks);
+      };
+      builder.Store(1, builder.Index(0), repeated(1) - repeated(0));
+      EXPECT_THAT(ValueOrThrow(PrintAssembly(std::move(builder).Finish(), "root", target)),
+                  HasSubstr("vperm"));
+    }
+  }
 }
 
 TEST(JitTest, AnOutsideSymbolIsAnError) {

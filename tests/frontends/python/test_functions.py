@@ -177,8 +177,8 @@ def test_functions_take_a_symbolic_size(call):
         assert_same(function(m), eval(f"({call})"), call)
 
 
-@pytest.mark.parametrize("shift", [0, 2, -3])
-def test_a_symbolic_axis_may_be_empty_when_it_is_rolled(shift):
+@pytest.mark.parametrize("shift", [0, 2, -3, 10**17 + 1])
+def test_a_symbolic_axis_of_any_length_is_rolled_by_any_shift(shift):
     function = smelt.jit(lambda m: np.roll(m, shift, 0) + m, axes={"m": {0: "n"}})
     for m in (ARRAYS["m"][:0], ARRAYS["m"][:1], ARRAYS["m"]):
         assert_same(function(m), np.roll(m, shift, 0) + m, "roll")
