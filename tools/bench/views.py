@@ -1,4 +1,4 @@
-"""Times NumPy programs on views, interleaved data and stencils, beside NumPy and the memory floor.
+"""Times NumPy programs on views, look-ups, interleaved data and stencils, beside NumPy and a floor.
 
 The floor is smelt's own time to read as many dense bytes, and to write as many as the result has.
 Each result is first checked against NumPy's.
