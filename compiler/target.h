@@ -1,7 +1,9 @@
 #ifndef SMELT_COMPILER_TARGET_H_
 #define SMELT_COMPILER_TARGET_H_
 
+#include <algorithm>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "compiler/machine.h"
@@ -32,6 +34,8 @@ struct Target {
   bool is_checked = false;
   // Tests that run code only once turn it off. That changes no result.
   bool is_optimised = true;
+
+  bool HasFeature(std::string_view name) const { return std::ranges::count(features, name) > 0; }
 };
 
 }  // namespace smelt

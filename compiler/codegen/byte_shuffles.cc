@@ -24,8 +24,8 @@ int SourceLanes(const llvm::ShuffleVectorInst& shuffle) {
       llvm::cast<llvm::FixedVectorType>(shuffle.getOperand(0)->getType())->getNumElements());
 }
 
-// The search goes round in circles only where the bytes of a whole register must both change
-// quarters and move within them. A splat and a concat have instructions of their own.
+// Every hang seen so far had bytes that change their place within a quarter of a whole register. A
+// splat and a concat have instructions of their own.
 bool NeedsPermutation(const llvm::ShuffleVectorInst& shuffle) {
   const llvm::ArrayRef<int> picks = shuffle.getShuffleMask();
   const int source_lanes = SourceLanes(shuffle);
@@ -171,16 +171,13 @@ class Permuter {
 }  // namespace
 
 void ChooseByteShuffles(const Target& target, llvm::Module& module) {
-  const auto has = [&](absl::string_view feature) {
-    return std::ranges::count(target.features, feature) > 0;
-  };
-  if (!has("avx512bw")) return;
+  if (!target.HasFeature("avx512bw")) return;
   for (llvm::Function& function : module) {
     for (llvm::Instruction& instruction :
          llvm::make_early_inc_range(llvm::instructions(function))) {
       auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction);
       if (shuffle == nullptr || !NeedsPermutation(*shuffle)) continue;
-      shuffle->replaceAllUsesWith(Permuter(*shuffle, has("avx512vbmi")).Run());
+      shuffle->replaceAllUsesWith(Permuter(*shuffle, target.HasFeature("avx512vbmi")).Run());
       shuffle->eraseFromParent();
     }
   }

@@ -166,13 +166,10 @@ class CpuBackend final : public Backend {
 
   // With VNNI, LLVM makes one instruction of these two.
   llvm::Value* AddPairs(llvm::ArrayRef<llvm::Value*> operands, loops::Type type) {
-    const auto has = [&](absl::string_view feature) {
-      return std::ranges::count(target_.features, feature) > 0;
-    };
     auto [width, intrinsic] = std::pair(4, llvm::Intrinsic::x86_sse2_pmadd_wd);
-    if (has("avx2") && type.lanes > 4)
+    if (target_.HasFeature("avx2") && type.lanes > 4)
       std::tie(width, intrinsic) = std::pair(8, llvm::Intrinsic::x86_avx2_pmadd_wd);
-    if (has("avx512bw") && type.lanes > 8)
+    if (target_.HasFeature("avx512bw") && type.lanes > 8)
       std::tie(width, intrinsic) = std::pair(16, llvm::Intrinsic::x86_avx512_pmaddw_d_512);
     llvm::Type* halves = llvm::FixedVectorType::get(ir().getInt16Ty(), 2 * width);
     return ByRegisters(
@@ -184,7 +181,7 @@ class CpuBackend final : public Backend {
   }
 
   llvm::Value* AddQuads(llvm::ArrayRef<llvm::Value*> operands, loops::Type type) {
-    const bool is_wide = type.lanes > 8 && std::ranges::count(target_.features, "avx512vnni") > 0;
+    const bool is_wide = type.lanes > 8 && target_.HasFeature("avx512vnni");
     const llvm::Intrinsic::ID intrinsic = is_wide ? llvm::Intrinsic::x86_avx512_vpdpbusd_512
                                                   : llvm::Intrinsic::x86_avx512_vpdpbusd_256;
     // Its type depends on LLVM's version.
