@@ -219,6 +219,8 @@ std::vector<OpInfo> OtherOps() {
        "(data, indices): numpy.take on `axis` (default 0)", kLinear | kIndexed},
       {OpKind::kTakeAlongAxis, "take_along_axis", 2, 2, kEvery, {kAxis}, 16,
        "(data, indices): numpy.take_along_axis on `axis` (default 0)", kLinear | kIndexed},
+      {OpKind::kShear, "shear", 1, 1, kEvery, {kAxes, kDilations}, 0,
+       "Each of `axes` starts further on at each index of one of the last axes", kLinear},
       {OpKind::kGrad, "grad", 2, 3, kFloats, {}, 0, "(y, x, dy): the gradient of sum(y * dy) by x"},
       {OpKind::kReduceGrad, "reduce_grad", 2, 3, kFloats, {kOf, kAxes, kKeepDims, kDdof}, 0,
        "(dy, x, mask): what the reduction `of` passes back to x"},
@@ -244,7 +246,9 @@ auto IndexKinds() {
   return first_rows;
 }
 
-bool IsInternal(Op op) { return op == OpKind::kInput || op.kind() == OpKind::kScatter; }
+bool IsInternal(Op op) {
+  return op == OpKind::kInput || op.kind() == OpKind::kScatter || op == OpKind::kShear;
+}
 
 }  // namespace
 

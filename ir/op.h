@@ -52,6 +52,9 @@ enum class OpKind : uint8_t {
   kInput, kConstant, kIota, kDim,
   kElementwise, kReduce, kScan, kScatter, kSort, kComposite,
   kReshape, kTranspose, kBroadcastTo, kSlice, kConcat, kPad, kWindow, kGather, kTakeAlongAxis,
+  // shear(x)[i, k] is x[i + k * dilation, k]: a window whose own axes, the last ones, x has already.
+  // Only the gradient of a window makes it.
+  kShear,
   // None of these is left after the graph passes.
   kGrad, kReduceGrad, kStopGradient,
 };

@@ -226,9 +226,10 @@ class HomeChooser {
         !placement_.IsScalarWork(operand) && graph_[operand].origin.name != node.origin.name) {
       return true;
     }
-    const bool picks_elements = (node.op == OpKind::kSlice || node.op == OpKind::kWindow ||
-                                 node.op == OpKind::kPad || IsIndexing(node.op)) &&
-                                operand == node.operands.front();
+    const bool picks_elements =
+        (node.op == OpKind::kSlice || node.op == OpKind::kWindow || node.op == OpKind::kShear ||
+         node.op == OpKind::kPad || IsIndexing(node.op)) &&
+        operand == node.operands.front();
     // A bad index must fail the run even where nothing picks its element.
     if (picks_elements)
       return placement_.cones[operand].checks_indices || GathersEachLoad(node, operand);

@@ -64,6 +64,15 @@ bool IsEvenlySpaced(const std::vector<int64_t>& list) {
          }) == list.end();
 }
 
+Position Sheared(const Node& shear, Position position) {
+  const Axes& axes = shear.attributes.Get<Axes>(Attr::kAxes);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Affine tap = position[position.size() - axes.size() + i];
+    position[axes[i]] = position[axes[i]] + tap * shear.attributes.Get<Axes>(Attr::kDilations)[i];
+  }
+  return position;
+}
+
 }  // namespace
 
 ExprId Inliner::Read(NodeId id, Position position, Guard guard) {
@@ -124,6 +133,9 @@ ExprId Inliner::Compute(NodeId id, const Position& position, Guard guard) {
     case OpKind::kSlice:
       moved[AxisOf(node)] = position[AxisOf(node)] * node.attributes.Get<int64_t>(Attr::kStep) +
                             Affine{node.attributes.Get<Dim>(Attr::kStart)};
+      break;
+    case OpKind::kShear:
+      moved = Sheared(node, position);
       break;
     case OpKind::kBroadcastTo:
     // The rest are always anchors with a nest of their own, or are gone by now.

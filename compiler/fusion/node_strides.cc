@@ -28,7 +28,8 @@ class AxisJoiner {
     }
     if (node.op == OpKind::kReshape) return ReshapedActAsOneAxis(node, axes);
     if (node.op == OpKind::kDim) return true;
-    if (IsIndexing(node.op) || node.op == OpKind::kWindow) return false;
+    if (IsIndexing(node.op) || node.op == OpKind::kWindow || node.op == OpKind::kShear)
+      return false;
     if (node.op == OpKind::kPad && std::ranges::any_of(axes, [&](int axis) {
           return node.type.shape[axis] != graph_[node.operands.front()].type.shape[axis];
         }))

@@ -47,7 +47,7 @@ NodeRef SimplestSort(Rewriter& rewriter, const Node& node, NodeRef x) {
 
 NodeRef SimplestPad(Rewriter& rewriter, const Node& node, NodeRef x) {
   if (x.shape() == node.type.shape) return x;
-  if (!IsEmpty(x.shape())) return Folded(rewriter.Copy({x}));
+  if (!IsEmpty(x.shape())) return SimplestPadOfElements(node, x);
   // Otherwise a guard lets only an empty result pass.
   const Scalar* fill = node.attributes.Find<Scalar>(Attr::kFill);
   return Fill(rewriter, node.type, fill != nullptr ? *fill : 0.0);
@@ -93,6 +93,8 @@ NodeRef Simplest(Rewriter& rewriter, const Node& node, const NodeRefs& operands)
       return SimplestSort(rewriter, node, operands[0]);
     case OpKind::kPad:
       return SimplestPad(rewriter, node, operands[0]);
+    case OpKind::kShear:
+      return SimplestShear(node, operands[0]);
     case OpKind::kWindow:
     case OpKind::kInput:
     case OpKind::kIota:

@@ -25,6 +25,9 @@ NodeRef SimplestReshape(NodeRef x, const Shape& shape);
 NodeRef SimplestTranspose(NodeRef x, Axes perm);
 NodeRef SimplestSlice(const Node& node, NodeRef x);
 NodeRef SimplestConcat(const Node& node, NodeRefs parts);
+// `x` is not known to be empty.
+NodeRef SimplestPadOfElements(const Node& node, NodeRef x);
+NodeRef SimplestShear(const Node& node, NodeRef x);
 
 }  // namespace smelt::formula
 

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cstring>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "compiler/passes/simplify_rules.h"
@@ -13,6 +15,14 @@ bool IsBroadcast(NodeRef x) { return x.op() == OpKind::kBroadcastTo; }
 
 // The shape of what `x` broadcasts, at the rank of `x`.
 Shape ThinShape(NodeRef x) { return PadToRank(Unbroadcast(x).shape(), x.rank()); }
+
+bool IsFilledWith(NodeRef x, const Scalar& value) {
+  x = Unbroadcast(x);
+  if (x.op() != OpKind::kConstant || x.rank() > 0) return false;
+  // The bytes tell -0 from 0.
+  return std::memcmp(x.attribute<Tensor>(Attr::kValue).data,
+                     Tensor::Filled(x.dtype(), {}, value).data, ByteSize(x.dtype())) == 0;
+}
 
 Axes LongAxes(const Shape& shape) {
   Axes axes = AxisRange(0, static_cast<int64_t>(shape.size()));
@@ -111,6 +121,31 @@ NodeRef SimplestConcat(const Node& node, NodeRefs parts) {
       parts.size() == 1 ? parts[0] : Folded(parts[0].maker().Add(node.op, parts, node.attributes));
   // The sizes may differ in form, where a guard makes them equal.
   return SimplestBroadcast(whole, node.type.shape);
+}
+
+NodeRef SimplestPadOfElements(const Node& node, NodeRef x) {
+  const Scalar* fill = node.attributes.Find<Scalar>(Attr::kFill);
+  if (fill != nullptr && IsFilledWith(x, *fill)) return SimplestBroadcast(x, node.type.shape);
+  Shape thin = ThinShape(x);
+  for (const int64_t axis : node.attributes.Get<Axes>(Attr::kAxes)) thin[axis] = x.shape()[axis];
+  const NodeRef padded = x.maker().Add(node.op, {SimplestBroadcast(x, thin)}, node.attributes);
+  return SimplestBroadcast(Folded(padded), node.type.shape);
+}
+
+// If all taps are alike, it is a window. A sum of those can roll.
+NodeRef SimplestShear(const Node& node, NodeRef x) {
+  if (x.shape() == node.type.shape) return x;
+  const Axes& axes = node.attributes.Get<Axes>(Attr::kAxes);
+  const Axes taps = AxisRange(x.rank() - std::ssize(axes), x.rank());
+  if (ElementCount(SizesOf(ThinShape(x), taps)) != 1)
+    return x.maker().Add(node.op, {x}, node.attributes);
+  const NodeRef first = SimplestBroadcast(x, ReducedShape(x.shape(), taps, true));
+  Attributes window = node.attributes;
+  window.Set(Attr::kSizes, SizesOf(x.shape(), taps));
+  const NodeRef lines = SimplestReshape(first, ReducedShape(x.shape(), taps, false));
+  // The sizes may differ in form.
+  return SimplestBroadcast(x.maker().Add(OpKind::kWindow, {lines}, std::move(window)),
+                           node.type.shape);
 }
 
 }  // namespace smelt::formula

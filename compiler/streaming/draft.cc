@@ -9,7 +9,7 @@ NodeRef StreamDraft::Add(Op op, const NodeRefs& operands, Attributes attributes)
   Node node{op, {}, std::move(attributes), {}, origin_};
   for (const NodeRef operand : operands) node.operands.push_back(operand.id());
   const absl::Status inferred = InferType(graph_, node, nullptr);
-  Fail(inferred.ok() ? CheckLimits(node.type) : inferred);
+  Fail(inferred.ok() ? CheckSizes(node.type) : inferred);
   if (!inferred.ok()) return AddInput("", {});
   graph_.nodes.push_back(std::move(node));
   return {*this, graph_.size() - 1};

@@ -18,6 +18,10 @@ bool IsLinearIn(const Node& node, size_t position) {
   const Op op = node.op;
   if (op == kAdd || op == kSub || op == OpKind::kConcat) return true;
   if (op == kWhere) return position > 0;
+  if (op == OpKind::kPad) {
+    const Scalar* fill = node.attributes.Find<Scalar>(Attr::kFill);
+    return fill == nullptr || *fill == Scalar(0.0);
+  }
   return position == 0 && Is(op, kLinear);
 }
 

@@ -270,6 +270,7 @@ KnownValue WorkOut(const Graph& graph, NodeId id, absl::Span<const KnownValue> k
     case OpKind::kSort:
     case OpKind::kPad:
     case OpKind::kWindow:
+    case OpKind::kShear:
     case OpKind::kGrad:
     case OpKind::kReduceGrad:
     case OpKind::kStopGradient:

@@ -1,13 +1,48 @@
+#include <optional>
 #include <string>
 
 #include "ir/composites/definitions.h"
 #include "ir/rewrite/formula.h"
+#include "ir/rewrite/slices.h"
 #include "ir/shapes/axes.h"
 
 namespace smelt::formula {
+namespace {
+
+// As in x[arange(n), labels], one of two lists of indices may count along its whole axis. The other
+// then picks one element from each line.
+std::optional<NodeRef> OneOfEachLine(const NodeRefs& operands, int64_t axis) {
+  const NodeRef data = operands[0];
+  if (operands.size() != 3 || operands[1].rank() != 1 || operands[1].shape() != operands[2].shape())
+    return std::nullopt;
+  for (const int64_t own : {0, 1}) {
+    const Dim lines = data.shape()[axis + own];
+    if (AsPlaces(operands[1 + own], 0, lines) != Places{0, lines}) continue;
+    const NodeRef indices = Reshape(operands[2 - own], Line(data.rank(), axis + own, lines));
+    const int64_t along = axis + 1 - own;
+    return Reshape(TakeAlongAxis(data, indices, along), ReducedShape(data.shape(), {along}, false));
+  }
+  return std::nullopt;
+}
+
+// Nothing for "set".
+std::optional<ScatterKind> CombinedBy(const Node& scatter) {
+  const std::string& reduction = scatter.attributes.Get<std::string>(Attr::kReduction);
+  if (reduction == "set") return std::nullopt;
+  if (reduction == "sum" && scatter.type.dtype != DType::kBool) return ScatterKind::kAdd;
+  return reduction == "min" ? ScatterKind::kMin : ScatterKind::kMax;
+}
+
+NodeRef Updated(NodeRef old, NodeRef update, std::optional<ScatterKind> kind) {
+  if (!kind) return update;
+  return CastTo(Apply(JoiningOp(ReductionOf(*kind)), Widen(old), Widen(update)), old.dtype());
+}
+
+}  // namespace
 
 NodeRef GatherPoints(const Node& node, const NodeRefs& operands) {
   const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
+  if (const std::optional<NodeRef> picked = OneOfEachLine(operands, axis)) return *picked;
   NodeMaker& maker = operands[0].maker();
   Shape shape = operands[0].shape();
   std::optional<NodeRef> flat;
@@ -26,7 +61,7 @@ NodeRef GatherPoints(const Node& node, const NodeRefs& operands) {
 
 NodeRef ScatterInto(const Node& node, const NodeRefs& operands) {
   const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
-  const std::string& reduction = node.attributes.Get<std::string>(Attr::kReduction);
+  const std::optional<ScatterKind> kind = CombinedBy(node);
   const NodeRef data = operands[0];
   const NodeRef indices = operands[1];
   const Dim size = data.shape()[axis];
@@ -34,7 +69,15 @@ NodeRef ScatterInto(const Node& node, const NodeRefs& operands) {
   shape[axis] = indices.shape()[axis];
   const NodeRef updates = BroadcastTo(operands[2], shape);
 
-  if (reduction == "set") {
+  // In these two cases no updates meet, so they need no table.
+  if (shape[axis] == 1)
+    return Where(IsAtIndex(indices, axis, size), Updated(data, updates, kind), data);
+  if (const std::optional<Places> places = AsPlaces(indices, axis, size)) {
+    const NodeRef old = Slice(data, axis, places->start, places->length, places->step);
+    return WithSlice(data, Updated(old, updates, kind), axis, places->start, places->step);
+  }
+
+  if (!kind) {
     // The last update to an element wins.
     const NodeRef positions = BroadcastTo(PositionsIn(indices, axis), indices.shape());
     const NodeRef winner = Scatter(ScatterKind::kMax, positions, indices, axis, size);
@@ -43,10 +86,7 @@ NodeRef ScatterInto(const Node& node, const NodeRefs& operands) {
     const NodeRef chosen = TakeAlongAxis(choices, Apply(ElementOp::kMaximum, winner, 0), axis);
     return Where(Apply(ElementOp::kGe, winner, 0), chosen, data);
   }
-  ScatterKind kind = reduction == "min" ? ScatterKind::kMin : ScatterKind::kMax;
-  if (reduction == "sum" && data.dtype() != DType::kBool) kind = ScatterKind::kAdd;
-  const NodeRef combined = Scatter(kind, Widen(updates), indices, axis, size);
-  return Apply(JoiningOp(ReductionOf(kind)), Widen(data), combined);
+  return Updated(data, Scatter(*kind, Widen(updates), indices, axis, size), kind);
 }
 
 }  // namespace smelt::formula

@@ -86,7 +86,9 @@ class BackwardPass {
 
   void Propagate(NodeRef node, NodeRef adjoint) {
     if (!FeedsOnActive(node.node())) return;
-    if (node.op() == OpKind::kReduceGrad) return PropagateThroughFormula(node, adjoint);
+    const NodeId first_of_formula = rewriter_.graph().size();
+    if (const std::optional<NodeRef> formula = FormulaFor(node))
+      return PropagateThroughFormula(*formula, first_of_formula, adjoint);
     if (node.op() == OpKind::kConcat) return PropagateToParts(node, adjoint);
     if (PropagateAsVariance(node, adjoint)) return;
     const NodeRefs operands = node.operands();
@@ -101,11 +103,32 @@ class BackwardPass {
     }
   }
 
-  // The formula's nodes are now the last of the graph, so the pass goes through them next.
-  void PropagateThroughFormula(NodeRef node, NodeRef adjoint) {
-    const NodeId first = rewriter_.graph().size();
+  // New nodes that give the same value, where the pass goes through those in its place.
+  std::optional<NodeRef> FormulaFor(NodeRef node) const {
+    if (node.op() == OpKind::kSlice && node.id() < first_of_pass_) return WindowsOfSlices(node);
+    if (node.op() != OpKind::kReduceGrad) return std::nullopt;
     const Attributes attributes = node.node().attributes;
-    const NodeRef result = ReduceGradient(node.operands(), attributes);
+    return ReduceGradient(node.operands(), attributes);
+  }
+
+  std::optional<NodeRef> WindowsOfSlices(NodeRef slice) const {
+    constexpr size_t kMostSlices = 8;
+    NodeRefs slices;
+    NodeRef below = slice;
+    for (; below.op() == OpKind::kSlice && slices.size() < kMostSlices; below = below.operand(0)) {
+      if (variables_.contains(below.node().operands[0])) return std::nullopt;
+      slices.push_back(below);
+    }
+    if (below.op() != OpKind::kWindow) return std::nullopt;
+    std::optional<NodeRef> windows = below;
+    for (; windows && !slices.empty(); slices.pop_back())
+      windows = SlicedBeforeWindow(slices.back(), *windows);
+    return windows;
+  }
+
+  // The formula's nodes are the last of the graph, from `first` on, so the pass goes through them
+  // next.
+  void PropagateThroughFormula(NodeRef result, NodeId first, NodeRef adjoint) {
     for (NodeId id = first; id < rewriter_.graph().size(); ++id) {
       if (FeedsOnActive(rewriter_.graph()[id])) active_.insert(id);
     }
@@ -172,6 +195,8 @@ class BackwardPass {
         return ThroughPad(edge);
       case OpKind::kWindow:
         return ThroughWindow(edge);
+      case OpKind::kShear:
+        return ThroughShear(edge);
       case OpKind::kScan:
         return ThroughScan(edge);
       case OpKind::kSort:

@@ -1,8 +1,8 @@
 #include <cstdint>
-#include <limits>
 
 #include "ir/derivatives/rules.h"
 #include "ir/rewrite/formula.h"
+#include "ir/rewrite/slices.h"
 #include "ir/shapes/axes.h"
 
 namespace smelt::formula {
@@ -10,30 +10,11 @@ namespace {
 
 int64_t AxisOf(const Edge& edge) { return edge.node.attribute<int64_t>(Attr::kAxis); }
 
-// A scatter of one update to each line, as a select: that fuses, where a scatter is stored.
-NodeRef PlaceOne(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size) {
-  constexpr int64_t kMostI32 = std::numeric_limits<int32_t>::max();
-  const DType dtype = size.constant().value_or(kMostI32) < kMostI32 ? DType::kI32 : DType::kI64;
-  const NodeRef places = Positions(updates.maker(), dtype, updates.rank(), axis, size);
-  // This wraps a negative index, and reports a bad one.
-  const NodeRef chosen = TakeAlongAxis(places, indices, axis);
-  return Where(Apply(ElementOp::kEq, places, chosen), updates, 0);
-}
-
 // The updates, added into zeros that have `size` along `axis`.
 NodeRef ScatterAdd(NodeRef updates, NodeRef indices, int64_t axis, const Dim& size) {
-  if (updates.shape()[axis] == 1) return PlaceOne(updates, indices, axis, size);
+  // A select fuses, where a scatter is stored.
+  if (updates.shape()[axis] == 1) return Where(IsAtIndex(indices, axis, size), updates, 0);
   return Scatter(ScatterKind::kAdd, updates, indices, axis, size);
-}
-
-NodeRef PadWithZeros(NodeRef x, int64_t axis, const Dim& before, const Dim& size) {
-  const auto zeros = [&](const Dim& length) {
-    Shape shape = x.shape();
-    shape[axis] = length;
-    return BroadcastTo(Number(x, 0), shape);
-  };
-  return x.maker().Add(OpKind::kConcat, {zeros(before), x, zeros(size - before - x.shape()[axis])},
-                       {{Attr::kAxis, axis}});
 }
 
 }  // namespace
@@ -51,21 +32,10 @@ NodeRef ThroughTranspose(const Edge& edge) {
 
 NodeRef ThroughSlice(const Edge& edge) {
   const int64_t axis = AxisOf(edge);
-  const auto start = edge.node.attribute<Dim>(Attr::kStart);
-  const auto length = edge.node.attribute<Dim>(Attr::kLength);
-  const auto step = edge.node.attribute<int64_t>(Attr::kStep);
-  const Dim size = edge.operand().shape()[axis];
-  if (length == 0) return Number(edge.adjoint, 0);
-  const NodeRef g = FullAdjoint(edge);
-  if (step == 1) return PadWithZeros(g, axis, start, size);
-  if (step == -1) {
-    return PadWithZeros(Slice(g, axis, length - 1, length, -1), axis, start - length + 1, size);
-  }
-  NodeMaker& maker = g.maker();
-  const NodeRef counts = Positions(maker, DType::kI64, g.rank(), axis, length);
-  const NodeRef offsets = counts * Constant(maker, DType::kI64, step);
-  // An empty slice may start at -1, which is not a size.
-  return ScatterAdd(g, offsets + Size(maker, Max(start, 0), DType::kI64), axis, size);
+  if (edge.node.shape()[axis] == 0) return Number(edge.adjoint, 0);
+  return AmongZeros(FullAdjoint(edge), axis, edge.operand().shape()[axis],
+                    edge.node.attribute<Dim>(Attr::kStart),
+                    edge.node.attribute<int64_t>(Attr::kStep));
 }
 
 NodeRef ThroughGather(const Edge& edge) {

@@ -188,6 +188,19 @@ class Evaluator {
     return result;
   }
 
+  Tensor Shear() const {
+    const Axes& axes = node_.attributes.Get<Axes>(Attr::kAxes);
+    Tensor result = operands_[0];
+    for (size_t i = 0; i < axes.size(); ++i) {
+      const size_t tap = shape_.size() - axes.size() + i;
+      if (shape_[tap] > 1)
+        result.strides[tap] +=
+            result.strides[axes[i]] * node_.attributes.Get<Axes>(Attr::kDilations)[i];
+    }
+    result.shape = shape_;
+    return result;
+  }
+
  private:
   int64_t axis() const { return node_.attributes.Get<int64_t>(Attr::kAxis); }
   absl::StatusOr<Tensor> Allocate() const { return Tensor::Allocate(node_.type.dtype, shape_); }
@@ -276,6 +289,8 @@ absl::StatusOr<Tensor> EvaluateNode(const Graph& graph, const Node& node,
       return evaluator.Pad(symbols);
     case OpKind::kWindow:
       return evaluator.Window();
+    case OpKind::kShear:
+      return evaluator.Shear();
     case OpKind::kInput:
     case OpKind::kComposite:
     case OpKind::kGrad:

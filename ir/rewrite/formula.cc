@@ -119,6 +119,14 @@ NodeRef PositionsIn(NodeRef x, int64_t axis) {
   return Positions(x.maker(), DType::kI64, x.rank(), axis, x.shape()[axis]);
 }
 
+NodeRef IsAtIndex(NodeRef indices, int64_t axis, const Dim& size) {
+  constexpr int64_t kMostI32 = std::numeric_limits<int32_t>::max();
+  const DType dtype = size.constant().value_or(kMostI32) < kMostI32 ? DType::kI32 : DType::kI64;
+  const NodeRef places = Positions(indices.maker(), dtype, indices.rank(), axis, size);
+  // This wraps a negative index, and reports a bad one.
+  return Apply(ElementOp::kEq, places, TakeAlongAxis(places, indices, axis));
+}
+
 NodeRef Scatter(ScatterKind kind, NodeRef updates, NodeRef indices, int64_t axis, const Dim& size,
                 bool non_negative) {
   Shape shape = updates.shape();

@@ -57,6 +57,10 @@ NodeRef Positions(NodeMaker& maker, DType dtype, int rank, int64_t axis, const D
 // The i64 positions along an axis of `x`.
 NodeRef PositionsIn(NodeRef x, int64_t axis);
 
+// `indices` has one for each line along `axis`. This gives lines of `size` that are true only
+// there.
+NodeRef IsAtIndex(NodeRef indices, int64_t axis, const Dim& size);
+
 // Of any dtype. The result has `size` along `axis`.
 NodeRef Scatter(ScatterKind kind, NodeRef updates, NodeRef indices, int64_t axis, const Dim& size,
                 bool non_negative = false);

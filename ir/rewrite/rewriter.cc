@@ -49,7 +49,7 @@ NodeRef Rewriter::Add(Op op, const NodeRefs& operands, Attributes attributes) {
   Node node{op, {}, std::move(attributes)};
   for (const NodeRef operand : operands) node.operands.push_back(operand.id());
   const absl::Status inferred = InferType(graph_, node, nullptr);
-  Fail(inferred.ok() ? CheckLimits(node.type) : inferred);
+  Fail(inferred.ok() ? CheckSizes(node.type) : inferred);
   // Something that the rest of the rule can look at safely.
   if (!inferred.ok()) return AddInput(source_[current_].type);
   if (equal_nodes_ == EqualNodes::kShare) return FindOrAppend(std::move(node));
@@ -57,7 +57,7 @@ NodeRef Rewriter::Add(Op op, const NodeRefs& operands, Attributes attributes) {
 }
 
 NodeRef Rewriter::AddInput(TensorType type) {
-  Fail(CheckLimits(type));
+  Fail(CheckSizes(type));
   return Append({OpKind::kInput, {}, {}, std::move(type)});
 }
 

@@ -127,6 +127,8 @@ absl::StatusOr<TensorType> ApplyRule(ShapeContext& node) {
       return InferPad(node);
     case OpKind::kWindow:
       return InferWindow(node);
+    case OpKind::kShear:
+      return InferShear(node);
     case OpKind::kGrad:
       return InferGrad(node);
     case OpKind::kReduceGrad:
@@ -157,6 +159,10 @@ absl::Status CheckLimits(const TensorType& type) {
   if (type.rank() > kMaxRank) {
     return UserError("a tensor may have ", kMaxRank, " axes at most; found ", type.rank());
   }
+  return CheckSizes(type);
+}
+
+absl::Status CheckSizes(const TensorType& type) {
   for (int axis = 0; axis < type.rank(); ++axis) {
     if (!type.shape[axis].valid())
       return UserError("the size of axis ", axis, " ", type.shape[axis].fault());

@@ -16,6 +16,8 @@ absl::Status InferType(const Graph& graph, Node& node, std::vector<Guard>* guard
 
 // Refuses a type with too many axes, or whose size cannot be counted in 64 bits.
 absl::Status CheckLimits(const TensorType& type);
+// The same for a value of smelt's own, which may have more axes.
+absl::Status CheckSizes(const TensorType& type);
 
 // Whether the guard can be shown to hold, or to fail, for all values of the symbols.
 bool AlwaysHolds(const Guard& guard);

@@ -53,6 +53,7 @@ absl::StatusOr<TensorType> InferSearchSorted(ShapeContext& node);
 // windows.cc
 absl::StatusOr<TensorType> InferPad(ShapeContext& node);
 absl::StatusOr<TensorType> InferWindow(ShapeContext& node);
+absl::StatusOr<TensorType> InferShear(ShapeContext& node);
 absl::StatusOr<TensorType> InferPool(ShapeContext& node);
 absl::StatusOr<TensorType> InferConvolution(ShapeContext& node);
 

@@ -83,7 +83,7 @@ absl::StatusOr<TensorType> InferReshape(ShapeContext& node) {
     node.attributes().Set(Attr::kShape, type.shape);
   }
   SMELT_RETURN_IF_ERROR(node.Sizes().status());
-  SMELT_RETURN_IF_ERROR(CheckLimits(type));
+  SMELT_RETURN_IF_ERROR(CheckSizes(type));
   const Dim count = ElementCount(x.shape);
   const auto message = [&] {
     return absl::StrCat("the ", count.ToString(), " elements of ", ToString(x),

@@ -109,6 +109,20 @@ absl::StatusOr<TensorType> InferWindow(ShapeContext& node) {
   return TensorType{x.dtype, std::move(shape)};
 }
 
+absl::StatusOr<TensorType> InferShear(ShapeContext& node) {
+  TensorType type = node.operand(0);
+  SMELT_ASSIGN_OR_RETURN(const Axes given, node.Required<Axes>(Attr::kAxes));
+  const auto first_tap = static_cast<int>(type.rank() - std::ssize(given));
+  SMELT_ASSIGN_OR_RETURN(const Axes axes, node.DistinctAxes(Attr::kAxes, first_tap));
+  SMELT_ASSIGN_OR_RETURN(const Axes dilations, ForEachAxis<Axes>(node, Attr::kDilations, axes, 1));
+  for (size_t i = 0; i < axes.size(); ++i) {
+    Dim& size = type.shape[axes[i]];
+    size += (1 - type.shape[first_tap + i]) * dilations[i];
+    SMELT_RETURN_IF_ERROR(node.CheckAtMost(0, size, [] { return "its taps reach past the end"; }));
+  }
+  return type;
+}
+
 absl::StatusOr<TensorType> InferPool(ShapeContext& node) {
   SMELT_ASSIGN_OR_RETURN(const Axes axes, WindowAxes(node));
   const Shape sizes = node.attributes().Get<Shape>(Attr::kSizes);

@@ -31,7 +31,7 @@ class RandomNode {
         axis_(random.Chance(0.4) ? rank_ - 1 : random.Between(0, std::max(rank_ - 1, 0))) {}
 
   NodeId Make() {
-    const bool needs_axis = Takes(Attr::kAxis) || Takes(Attr::kSteps) || op_ == OpKind::kPad ||
+    const bool needs_axis = Takes(Attr::kAxis) || Takes(Attr::kDilations) || op_ == OpKind::kPad ||
                             op_ == Composite::kDot || op_ == Composite::kMatmul ||
                             op_ == Composite::kEinsum || op_ == Composite::kSearchSorted;
     if (rank_ == 0 && needs_axis && !IsArgReduction(op_)) return Refuse();
@@ -75,6 +75,8 @@ class RandomNode {
         return Pad();
       case OpKind::kWindow:
         return Window();
+      case OpKind::kShear:
+        return Shear();
       case OpKind::kGrad:
         return Grad();
       case OpKind::kReduceGrad:
@@ -500,6 +502,14 @@ class RandomNode {
     if (random_.Chance(0.3)) return windows;
     return draft_.Add(random_.OneOf({kSum, kMean, kMax, kMin, kVariance}), {windows},
                       {{Attr::kAxes, Axes{-1}}, {Attr::kSkipNan, random_.Chance(0.2)}});
+  }
+
+  NodeId Shear() {
+    const Axes axes = SlidingAxes();
+    Attributes window = {{Attr::kAxes, axes}};
+    window.Set(Attr::kSizes, SetSliding(axes, window));
+    return Add({draft_.Add(OpKind::kWindow, {x_}, window)},
+               {{Attr::kAxes, axes}, {Attr::kDilations, window.Get<Axes>(Attr::kDilations)}});
   }
 
   NodeId Pool() {

@@ -1,11 +1,13 @@
 """x[key], and the updates x.at[key]."""
 
+import itertools
 import math
 import operator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._arranging import moveaxis
 from ._elementwise import where
 from ._groups import scatter
 from ._sources import arange
@@ -20,7 +22,7 @@ from ._tensor import (
     holds_traced,
     node,
 )
-from ._trace import TraceError
+from ._trace import TraceError, current_trace
 from ._views import broadcast_to, concatenate, expand_dims, reshape, squeeze, take, transpose
 
 
@@ -128,8 +130,37 @@ def _with_slice(x: Tensor, axis: int, part: slice, new: Tensor) -> Tensor:
     return reshape(concatenate([before, new, after], axis), x.shape)
 
 
+def _counts_along(indices: Any, size: Any) -> bool:
+    """Whether the indices are known to be arange(size)."""
+    if isinstance(indices, Tensor):
+        step = current_trace().steps.get(indices.name)
+        is_iota = step is not None and step.op == "iota" and indices.dtype == np.int64
+        return is_iota and indices.ndim == 1 and (indices.shape[0] == size) is True
+    is_known = isinstance(size, int) and isinstance(indices, np.ndarray)
+    return is_known and np.array_equal(indices, np.arange(size))
+
+
+def _with_one_in_each_line(
+    x: Tensor, lines: int, along: int, indices: Tensor, new: Tensor, how: str
+) -> Tensor:
+    """`new` has the axis of `lines` first, and lacks the axis `along`."""
+    others = [axis for axis in range(x.ndim) if axis not in (lines, along)]
+    updates = transpose(expand_dims(new, 1), np.argsort([lines, along, *others]).tolist())
+    shape = [x.shape[lines] if axis == lines else 1 for axis in range(x.ndim)]
+    each = reshape(broadcast_to(indices, [x.shape[lines]]), shape)
+    return node("scatter", x, each, updates, axis=along, reduction=how)
+
+
 def _with_points(x: Tensor, points: dict[int, Any], new: Tensor, first: int, how: str) -> Tensor:
     """In `new`, the axes of the indices start at `first`."""
+    # As in x[arange(n), labels]. Such a scatter is a select, and fuses.
+    if len(points) == 2 and new.ndim == x.ndim - 1:
+        for lines, along in itertools.permutations(points):
+            if _counts_along(points[lines], x.shape[lines]):
+                indices = asarray(_indices_for(points[along], x.shape[along]))
+                return _with_one_in_each_line(
+                    x, lines, along, indices, moveaxis(new, first, 0), how
+                )
     flat: Any = 0
     for axis, indices in points.items():
         # This wraps a negative index, and reports a bad one.
