@@ -13,6 +13,7 @@
 #include "compiler/fusion/fusion.h"
 #include "compiler/jit/jit.h"
 #include "compiler/passes/channels_last.h"
+#include "compiler/passes/overwrites.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/passes/separate_windows.h"
 #include "compiler/passes/unmerge_rows.h"
@@ -139,8 +140,9 @@ absl::StatusOr<Compilation> CompileTo(Level level, const Graph& graph, const Tar
     SMELT_RETURN_IF_ERROR(interrupter.Check());
     SMELT_ASSIGN_OR_RETURN(made.simplified, rewrite_products(std::move(made.simplified)));
   }
+  const CompositeTest kept = options.device == Device::kCpu ? IsBetterAsOverwrite : nullptr;
   SMELT_ASSIGN_OR_RETURN(made.simplified,
-                         RunGraphPasses(made.simplified, options.fixed_symbols, {}, interrupter));
+                         RunGraphPasses(made.simplified, options.fixed_symbols, kept, interrupter));
   if (options.device == Device::kCpu) {
     SMELT_ASSIGN_OR_RETURN(made.simplified,
                            SeparateWindows(std::move(made.simplified), target.machine.thresholds));

@@ -67,9 +67,9 @@ absl::StatusOr<std::shared_ptr<const Stream>> CompileStream(const Graph& graph,
   if (options.fixed_symbols.Find(dim))
     return UserError("the symbol to stream along cannot also be fixed");
   // Written out, a variance would need its means before the first row.
-  std::vector<Composite> kept = {Composite::kGroupVariance};
-  if (std::ranges::any_of(graph.nodes, [](const Node& node) { return node.op == OpKind::kGrad; }))
-    kept.clear();
+  const auto kept = [](const Node& node, const NodeRefs&) {
+    return node.op == Composite::kGroupVariance;
+  };
   SMELT_ASSIGN_OR_RETURN(const Graph simplified,
                          RunGraphPasses(graph, options.fixed_symbols, kept));
   SMELT_ASSIGN_OR_RETURN(SplitGraph split, SplitAlong(simplified, dim));

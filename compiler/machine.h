@@ -418,6 +418,8 @@ inline constexpr int64_t kLineBlockRows = 8;
 // The updates for each element of a scatter's table that make another table worth its merge.
 inline constexpr int64_t kUpdatesPerTotal = 4;
 inline constexpr int64_t kTotalsPerMerge = 1024;
+// Where more lines share the indices of a scatter that sets, finding the last updates costs little.
+inline constexpr int64_t kMostOverwrittenLines = 15;
 // Searches that wait for memory together.
 inline constexpr int kSearchedLanes = 32;
 // A sort of no more rows has memory for each row, and not for each thread.

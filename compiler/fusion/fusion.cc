@@ -16,10 +16,19 @@ namespace {
 
 constexpr size_t kMostWritersAwaited = 64;
 
+// Those that earlier kernels must have filled.
+std::vector<int> BuffersAwaited(const Kernel& kernel) {
+  std::vector<int> buffers = BuffersRead(kernel);
+  for (const Store& store : kernel.stages.back().stores) {
+    if (store.overwrites()) buffers.push_back(store.site.buffer);
+  }
+  return buffers;
+}
+
 void MarkFinalStores(const Graph& graph, FusedGraph& fused) {
   std::vector<bool> is_read(fused.buffers.size());
   for (const Kernel& kernel : fused.kernels) {
-    for (int buffer : BuffersRead(kernel)) is_read[buffer] = true;
+    for (int buffer : BuffersAwaited(kernel)) is_read[buffer] = true;
   }
   for (Kernel& kernel : fused.kernels) {
     for (Stage& stage : kernel.stages) {
@@ -57,7 +66,7 @@ FusedGraph Fuse(const Graph& graph, const SizeGuess& guess, Fusing fusing, const
     for (const Member& member : group)
       std::ranges::copy(nests[member.nest].computed, std::back_inserter(kernel.computed));
     std::vector<int>& dependencies = fused.dependencies.emplace_back();
-    for (int buffer : BuffersRead(kernel)) {
+    for (int buffer : BuffersAwaited(kernel)) {
       dependencies.insert(dependencies.end(), writers[buffer].begin(), writers[buffer].end());
       // Later readers wait for this one instead, which keeps the edges linear.
       if (writers[buffer].size() > kMostWritersAwaited) writers[buffer] = {position};

@@ -93,11 +93,13 @@ class HomeChooser {
     const GraphOutput& output = graph_.outputs[position];
     const int buffer = placement_.AddBuffer(Buffer::Kind::kOutput, position, output.node);
     NodeId id = output.node;
-    // A reshaped reduction has the same bytes, and so can be written in the output's place.
+    // A reshaped reduction or overwrite has the same bytes, and so can be written in the output's
+    // place.
     if (graph_[id].op == OpKind::kReshape && output.layout == Layout::kRowMajor) {
       const NodeId operand = graph_[id].operands.front();
-      if (graph_[operand].op.kind() == OpKind::kReduce && !placement_.homes.of_node[operand])
-        id = operand;
+      const bool is_stored =
+          graph_[operand].op.kind() == OpKind::kReduce || IsOverwrite(graph_[operand]);
+      if (is_stored && !placement_.homes.of_node[operand]) id = operand;
     }
     const bool is_free = !placement_.homes.of_node[id] && graph_[id].op != OpKind::kConstant;
     if (is_free) placement_.Settle(id, buffer, output.layout);
@@ -189,7 +191,7 @@ class HomeChooser {
     placement_.RenewCone(id);
     const Cone& cone = placement_.cones[id];
     if (Is(node.op, kCombining) || HelpsProducts(placement_, id) ||
-        placement_.homes.lookups.contains(id) || IsWrittenInParts(node) ||
+        placement_.homes.lookups.contains(id) || IsWrittenInParts(node) || IsOverwrite(node) ||
         std::max(cone.cost, cone.nodes) > tuning::kMaxInlinedCost ||
         (placement_.users[id] > 1 && cone.cost > tuning::kMaxRepeatedCost) ||
         IsRecomputedTooOften(id)) {
@@ -226,6 +228,10 @@ class HomeChooser {
         !placement_.IsScalarWork(operand) && graph_[operand].origin.name != node.origin.name) {
       return true;
     }
+    // Its updates go one at a time, without vectors.
+    if (IsOverwrite(node))
+      return operand != node.operands.front() && !placement_.IsScalarWork(operand) &&
+             placement_.cones[operand].cost > tuning::kMaxRepeatedCost;
     const bool picks_elements =
         (node.op == OpKind::kSlice || node.op == OpKind::kWindow || node.op == OpKind::kShear ||
          node.op == OpKind::kPad || IsIndexing(node.op)) &&

@@ -59,6 +59,9 @@ std::vector<Dim> DenseStrides(const TensorType& type, Layout layout);
 // Whether a concat has so many parts that each is better written by a kernel of its own.
 bool IsWrittenInParts(const Node& node);
 
+// As passes/overwrites.h has it. No other composite comes to fusion.
+inline bool IsOverwrite(const Node& node) { return node.op == Composite::kScatter; }
+
 // Whether it is a sort that gives so few places, from the first on, that a reducer finds them.
 bool IsRanking(const Node& node);
 

@@ -154,14 +154,14 @@ ExprId Inliner::Compute(NodeId id, const Position& position, Guard guard) {
 
 ExprId Inliner::ReadIndex(NodeId id, const Position& position, const Dim& size, Guard guard) {
   const Node& node = graph_[id];
-  const Shape& shape = graph_[node.operands.back()].type.shape;
+  const Shape& shape = graph_[node.operands[1]].type.shape;
   Affine place;
   for (auto axis = -std::ssize(shape); axis < 0; ++axis) {
     if (shape.end()[axis] != 1) place = place * shape.end()[axis] + position.end()[axis];
   }
   Expr check{Expr::Kind::kCheckedIndex,
              DType::kI64,
-             {Read(node.operands.back(), position, guard), IndexAs(DType::kI64, place)},
+             {Read(node.operands[1], position, guard), IndexAs(DType::kI64, place)},
              {size},
              static_cast<int>(failures.size())};
   if (node.attributes.Holds(Attr::kNonNegative)) check.attributes.Set(Attr::kNonNegative, true);

@@ -86,15 +86,17 @@ class NestBuilder {
     return FinishReducing();
   }
 
-  Nest Scatter() && {
-    const NodeId updates = node_.operands.front();
+  // `listed` has an element for each update of a line.
+  Nest Scatter(NodeId updates, NodeId listed, Nest::Scatter delivery) && {
     const int64_t axis = node_.attributes.Get<int64_t>(Attr::kAxis);
-    Position position = Sweep(graph_[updates].type.shape, {axis});
+    Shape shape = node_.type.shape;
+    shape[axis] = graph_[listed].type.shape[axis];
+    Position position = Sweep(shape, {axis});
     nest_.value = inliner_.Read(updates, position);
     const ExprId index = inliner_.ReadIndex(id_, position, node_.type.shape[axis]);
     position[axis] = {.loaded = {{index, 1}}};
     nest_.site.position = Address(position, home_.strides);
-    nest_.delivery = Nest::Scatter{ReductionOf(node_.op)};
+    nest_.delivery = delivery;
     return FinishReducing();
   }
 
@@ -225,7 +227,11 @@ std::vector<Nest> BuildNests(const Graph& graph, const Homes& homes) {
                             .Operand(node.operands.front(), unsorted.strides, 0));
       nests.push_back(builder().Sort(unsorted));
     } else if (node.op.kind() == OpKind::kScatter) {
-      nests.push_back(builder().Scatter());
+      const NodeId updates = node.operands.front();
+      nests.push_back(builder().Scatter(updates, updates, {ReductionOf(node.op)}));
+    } else if (IsOverwrite(node)) {
+      nests.push_back(builder().Operand(node.operands[0], home->strides, 0));
+      nests.push_back(builder().Scatter(node.operands[2], node.operands[1], {}));
     } else if (node.op == OpKind::kReshape &&
                home->strides == DenseStrides(node.type, Layout::kRowMajor)) {
       const NodeId operand = node.operands.front();

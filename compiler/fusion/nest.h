@@ -26,9 +26,10 @@ struct Nest {
   Site site;
   DType dtype;
 
-  // `value` is combined along the reduced axis, and `site` has a loaded index.
+  // `value` is combined along the reduced axis, and `site` has a loaded index. With no kind, it
+  // overwrites what an earlier nest has put there.
   struct Scatter {
-    ReduceKind kind;
+    std::optional<ReduceKind> kind;
   };
   // The reduction is a ranking. Of each of its pairs of results, one goes to memory.
   struct Ranks {

@@ -37,6 +37,9 @@ struct Store {
   // Whether the run never reads the buffer, before or after.
   bool is_final = false;
 
+  // Whether it changes only some elements of a buffer that an earlier kernel has filled.
+  bool overwrites() const { return !combines && !site.position.loaded.empty(); }
+
   friend bool operator==(const Store&, const Store&) = default;
 };
 

@@ -31,6 +31,7 @@ std::optional<LineForm> LineFormOf(const Kernel& kernel, const Target& target) {
   const Stage& stage = kernel.stages.back();
   if (kernel.stages.size() != 2 || stage.axes.size() != 1 || kernel.HasColumnReductions())
     return std::nullopt;
+  if (!stage.stores.empty() && stage.stores.front().overwrites()) return LineForm::kOverwrite;
   if (!stage.stores.empty())
     return stage.stores.front().combines ? std::optional(LineForm::kScatter) : std::nullopt;
 

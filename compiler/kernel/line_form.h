@@ -14,6 +14,7 @@ namespace smelt {
 enum class LineForm : uint8_t {
   kScan,       // It has an Expr::Kind::kScan.
   kScatter,    // Its stores combine.
+  kOverwrite,  // Its one store overwrites.
   kSort,       // Its first stage fills a row buffer, and its second stores an Expr::Kind::kSorted.
   kRolling,    // It reduces wide windows that lie one element apart.
   kBisection,  // It counts the elements for which a test holds, and those all come first.

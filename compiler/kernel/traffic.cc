@@ -50,8 +50,9 @@ Dim BytesWritten(const Kernel& kernel, absl::Span<const Buffer> buffers) {
         touched[store.site.buffer] = buffers[store.site.buffer].bytes;
         continue;
       }
-      touched[store.site.buffer] +=
-          kernel.PointCount(store.site.position) * ByteSize(kernel.exprs[store.value].dtype);
+      const Dim points =
+          store.overwrites() ? PointsWithin(kernel, kRoot) : kernel.PointCount(store.site.position);
+      touched[store.site.buffer] += points * ByteSize(kernel.exprs[store.value].dtype);
     }
   }
   return TotalWithin(touched, buffers);

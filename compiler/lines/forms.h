@@ -13,6 +13,7 @@ std::vector<LoweredLines> LowerScans(const Kernel& kernel, const Target& target,
                                      const SizeGuess& guess, int partials);
 LoweredLines LowerScatters(Kernel kernel, const Target& target, const SizeGuess& guess,
                            int partials);
+LoweredLines LowerOverwrite(const Kernel& kernel, const Target& target, const SizeGuess& guess);
 LoweredLines LowerSort(const Kernel& kernel, const Target& target, int partials);
 LoweredLines LowerRolling(Kernel kernel, const Target& target, const SizeGuess& guess);
 LoweredLines LowerBisection(Kernel kernel, const Target& target);

@@ -24,6 +24,7 @@ std::vector<LoweredLines> Lower(Kernel kernel, LineForm form, const Target& targ
   if (form == LineForm::kScan) return LowerScans(kernel, target, guess, partials);
   if (form == LineForm::kScatter)
     return {LowerScatters(std::move(kernel), target, guess, partials)};
+  if (form == LineForm::kOverwrite) return {LowerOverwrite(kernel, target, guess)};
   return {LowerBisection(std::move(kernel), target)};
 }
 

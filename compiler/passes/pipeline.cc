@@ -42,8 +42,7 @@ absl::StatusOr<Graph> Verified(absl::string_view pass, absl::StatusOr<Graph> gra
 }  // namespace
 
 absl::StatusOr<Graph> RunGraphPasses(const Graph& graph, const SymbolValues& fixed_symbols,
-                                     absl::Span<const Composite> kept,
-                                     const Interrupter& interrupter) {
+                                     CompositeTest kept, const Interrupter& interrupter) {
   SMELT_ASSIGN_OR_RETURN(Graph result, Verified("fix symbols", FixSymbols(graph, fixed_symbols)));
   SMELT_ASSIGN_OR_RETURN(result, Verified("expand composites", ExpandComposites(result, kept)));
   for (const Pass& pass : kPasses) {

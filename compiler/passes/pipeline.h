@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/interrupter.h"
+#include "ir/composites/expand.h"
 #include "ir/graph.h"
 
 namespace smelt {
@@ -14,7 +15,7 @@ namespace smelt {
 //   - a computed node with a static size of zero is a broadcast scalar constant;
 //   - no elementwise node has a broadcast_to as an operand: the broadcast comes after it.
 absl::StatusOr<Graph> RunGraphPasses(const Graph& graph, const SymbolValues& fixed_symbols,
-                                     absl::Span<const Composite> kept = {},
+                                     CompositeTest kept = nullptr,
                                      const Interrupter& interrupter = {});
 
 }  // namespace smelt

@@ -143,10 +143,11 @@ NodeRef Expand(Rewriter& rewriter, const Node& node, const NodeRefs& operands) {
 }  // namespace
 }  // namespace formula
 
-absl::StatusOr<Graph> ExpandComposites(const Graph& graph, absl::Span<const Composite> kept) {
+absl::StatusOr<Graph> ExpandComposites(const Graph& graph, CompositeTest kept) {
+  if (std::ranges::count(graph.nodes, Op(OpKind::kGrad), &Node::op) > 0) kept = nullptr;
   Rewriter rewriter(graph);
   return rewriter.Run([&](NodeId id, const NodeRefs& operands) {
-    if (std::ranges::any_of(kept, [&](Composite op) { return graph[id].op == op; }))
+    if (kept != nullptr && graph[id].op.kind() == OpKind::kComposite && kept(graph[id], operands))
       return rewriter.Copy(operands);
     return formula::Expand(rewriter, graph[id], operands);
   });

@@ -3,8 +3,12 @@
 
 #include "absl/status/statusor.h"
 #include "ir/graph.h"
+#include "ir/rewrite/node_ref.h"
 
 namespace smelt {
+
+// Of a composite, whose operands are written out already.
+using CompositeTest = bool (*)(const Node& composite, const NodeRefs& operands);
 
 // Writes each composite with primitives. f16 and bf16 are computed in f32 and rounded once.
 //
@@ -15,8 +19,9 @@ namespace smelt {
 // A user's own `reduce` that must accumulate in a wider dtype becomes one in that dtype, between
 // two casts, so afterwards `combine` alone says how it rounds.
 //
-// The `kept` composites stay as they are. No gradient can pass through them.
-absl::StatusOr<Graph> ExpandComposites(const Graph& graph, absl::Span<const Composite> kept = {});
+// The composites that are `kept` stay as they are, unless the graph has a gradient, which could not
+// pass through them.
+absl::StatusOr<Graph> ExpandComposites(const Graph& graph, CompositeTest kept = nullptr);
 
 }  // namespace smelt
 
