@@ -27,8 +27,9 @@ std::vector<double> CountReadings(const Graph& graph, const std::vector<int>& us
     readings[id] += is_read_whole[id] ? 1 : 0;
     for (NodeId operand : DataOperands(graph[id])) {
       if (graph[id].op == OpKind::kSlice || graph[id].op == OpKind::kPad) {
-        readings[operand] +=
-            std::max(1.0, readings[id]) * elements(id) / std::max(1.0, elements(operand));
+        double share = elements(id) / std::max(1.0, elements(operand));
+        if (graph[id].attributes.Has(Attr::kFill)) share = std::min(share, 1.0);
+        readings[operand] += std::max(1.0, readings[id]) * share;
       } else {
         is_read_whole[operand] = true;
       }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/derivatives/merge_windows.h"
 #include "ir/derivatives/reduce_grad.h"
 #include "ir/derivatives/rules.h"
 #include "ir/rewrite/formula.h"
@@ -105,25 +106,10 @@ class BackwardPass {
 
   // New nodes that give the same value, where the pass goes through those in its place.
   std::optional<NodeRef> FormulaFor(NodeRef node) const {
-    if (node.op() == OpKind::kSlice && node.id() < first_of_pass_) return WindowsOfSlices(node);
-    if (node.op() != OpKind::kReduceGrad) return std::nullopt;
+    if (node.op() != OpKind::kReduceGrad)
+      return node.id() < first_of_pass_ ? AsOneWindow(node, variables_) : std::nullopt;
     const Attributes attributes = node.node().attributes;
     return ReduceGradient(node.operands(), attributes);
-  }
-
-  std::optional<NodeRef> WindowsOfSlices(NodeRef slice) const {
-    constexpr size_t kMostSlices = 8;
-    NodeRefs slices;
-    NodeRef below = slice;
-    for (; below.op() == OpKind::kSlice && slices.size() < kMostSlices; below = below.operand(0)) {
-      if (variables_.contains(below.node().operands[0])) return std::nullopt;
-      slices.push_back(below);
-    }
-    if (below.op() != OpKind::kWindow) return std::nullopt;
-    std::optional<NodeRef> windows = below;
-    for (; windows && !slices.empty(); slices.pop_back())
-      windows = SlicedBeforeWindow(slices.back(), *windows);
-    return windows;
   }
 
   // The formula's nodes are the last of the graph, from `first` on, so the pass goes through them

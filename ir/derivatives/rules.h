@@ -39,10 +39,6 @@ NodeRef ThroughShear(const Edge& edge);
 NodeRef ThroughScan(const Edge& edge);
 NodeRef ThroughSort(const Edge& edge);
 
-// The same elements as `slice` takes from `windows`, as windows of a slice. The adjoint of the
-// windows that it skips would be large, and all zeros.
-std::optional<NodeRef> SlicedBeforeWindow(NodeRef slice, NodeRef windows);
-
 // The node's adjoint, in the node's own shape.
 NodeRef FullAdjoint(const Edge& edge);
 

@@ -7,7 +7,6 @@
 #include "ir/rewrite/slices.h"
 #include "ir/shapes/axes.h"
 #include "ir/shapes/border.h"
-#include "ir/types/checked_math.h"
 
 namespace smelt::formula {
 namespace {
@@ -123,41 +122,6 @@ NodeRef ThroughWindow(const Edge& edge) {
     if (Contains(axes, axis)) g = JoinPhases(g, axis, shape[axis]);
   }
   return g;
-}
-
-std::optional<NodeRef> SlicedBeforeWindow(NodeRef slice, NodeRef windows) {
-  const auto axis = slice.attribute<int64_t>(Attr::kAxis);
-  const auto start = slice.attribute<Dim>(Attr::kStart);
-  const auto step = slice.attribute<int64_t>(Attr::kStep);
-  const Dim length = slice.shape()[axis];
-  if (windows.op() == OpKind::kSlice) {
-    // An earlier call has left it, to cut off windows that fit besides.
-    const auto cut = windows.attribute<int64_t>(Attr::kAxis);
-    const std::optional<NodeRef> uncut = SlicedBeforeWindow(slice, windows.operand(0));
-    return uncut ? std::optional(Slice(*uncut, cut, 0, slice.shape()[cut])) : std::nullopt;
-  }
-  Attributes window = windows.node().attributes;
-  const Axes axes = window.Get<Axes>(Attr::kAxes);
-  const NodeRef x = windows.operand(0);
-  const bool is_within = axis >= x.rank();
-  const int64_t i = is_within ? axis - x.rank() : std::ranges::find(axes, axis) - axes.begin();
-  if (i == std::ssize(axes))
-    return x.maker().Add(OpKind::kWindow, {Slice(x, axis, start, length, step)}, window);
-
-  const Attr distance = is_within ? Attr::kDilations : Attr::kSteps;
-  Axes distances = window.Get<Axes>(distance);
-  const CheckedInt longer = CheckedMultiply(distances[i], step);
-  if (longer.value_or(0) < 1 || length == 0 || (is_within && !(length - 1).IsNonNegative()))
-    return std::nullopt;
-  const Dim size = x.shape()[axes[i]];
-  const Dim skipped = Min(start * std::exchange(distances[i], *longer), size);
-  window.Set(distance, distances);
-  Shape sizes = window.Get<Shape>(Attr::kSizes);
-  if (is_within) sizes[i] = length;
-  window.Set(Attr::kSizes, sizes);
-  const NodeRef sliced =
-      x.maker().Add(OpKind::kWindow, {Slice(x, axes[i], skipped, size - skipped)}, window);
-  return Slice(sliced, axes[i], 0, (is_within ? windows : slice).shape()[axes[i]]);
 }
 
 NodeRef ThroughShear(const Edge& edge) {
