@@ -337,6 +337,8 @@ inline constexpr int kFewLanes = 4;
 inline constexpr int kMostStrandsInRegisters = 4;
 // An unrolled block may cost so many times Machine::unrolled_cost. Most of a variance's falls away.
 inline constexpr int64_t kUnrolledBlockShare = 3;
+// Of a window that slides into padding. Set by pools and depthwise convolutions.
+inline constexpr int64_t kMostUnrolledPlaces = 7;
 // Blocks run abreast in up to so many vectors, and each takes a few points in a step. A cheaper
 // step of several lanes is as fast alone. Set by the sums and variances of 1 to 4 columns.
 inline constexpr int64_t kMostBlocksAbreast = 8;

@@ -182,11 +182,24 @@ class Splitter {
     return Collect(std::move(picked), piece.lanes);
   }
 
+  int UsedLanes(const Piece& piece) {
+    std::vector<int64_t> used(piece.used, 1);
+    used.resize(piece.lanes);
+    return Append({Opcode::kConstant, {DType::kBool, piece.lanes}, {}, used});
+  }
+
+  // Piece by piece, because LLVM may join masks one bit at a time.
   int AnyLane(const Instruction& in) {
-    const std::vector<Lane> lanes = LanesOf(in.operands[0]);
-    return Append({Opcode::kAnyLane,
-                   in.type,
-                   {Collect(lanes, static_cast<int>(std::bit_ceil(lanes.size())))}});
+    const std::vector<Piece> pieces = PiecesOf(old_[in.operands[0]].type.lanes);
+    std::optional<int> any;
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      int mask = pieces_[in.operands[0]][i];
+      if (pieces[i].used < pieces[i].lanes)
+        mask = Append({Opcode::kAnd, new_[mask].type, {mask, UsedLanes(pieces[i])}});
+      const int own = Append({Opcode::kAnyLane, in.type, {mask}});
+      any = any ? Append({Opcode::kOr, in.type, {*any, own}}) : own;
+    }
+    return *any;
   }
 
   std::vector<int> Regroup(const Instruction& in) {
@@ -221,11 +234,7 @@ class Splitter {
           Append({Opcode::kConstant, {}, {}, {int64_t{piece.first} * ByteSize(in.type.dtype)}});
       access.operands[0] = Append({Opcode::kAdd, {}, {access.operands[0], skipped}});
     }
-    if (gets_mask) {
-      std::vector<int64_t> used(piece.used, 1);
-      used.resize(lanes);
-      access.operands.push_back(Append({Opcode::kConstant, {DType::kBool, lanes}, {}, used}));
-    }
+    if (gets_mask) access.operands.push_back(UsedLanes(piece));
     const int result = Append(std::move(access));
     if (in.opcode != Opcode::kLoad || lanes == piece.lanes) return result;
     // Zeros come free with the load, and keep LLVM from narrowing what follows back.

@@ -22,6 +22,23 @@ std::optional<AxisChunks> ChunksOf(const Order& order, const Choices& choices) {
   return !most || *most > order.chunks->most_uncut ? order.chunks : std::nullopt;
 }
 
+// In a short row most steps touch the padding. At a fixed place of the window, their masks are
+// constants.
+bool SlidesIntoPadding(const Choices& choices, StageId id) {
+  const Kernel& kernel = choices.kernel;
+  const Stage& stage = kernel.stages[id];
+  if (!stage.children.empty() || stage.axes.empty() || choices.Lanes(id) > 1) return false;
+  const AxisId place = stage.axes.back();
+  const int64_t places = kernel.extents[place].constant().value_or(INT64_MAX);
+  if (places > tuning::kMostUnrolledPlaces ||
+      places * choices.work.stages[id].cost >
+          tuning::kUnrolledBlockShare * choices.machine.unrolled_cost)
+    return false;
+  return std::ranges::any_of(kernel.exprs, [&](const Expr& test) {
+    return test.kind == Expr::Kind::kIsInterior && test.position.Uses(place);
+  });
+}
+
 }  // namespace
 
 void ChooseStages(Choices& choices, const Order& order) {
@@ -97,7 +114,8 @@ void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
     const StageChoice& own = choices.stages[id];
     if (!own.blocks.empty() || own.runs_strands_in_turn())
       CutIntoBlocks(schedule, id, own.blocks, own.total_strands);
-    if (!LoadsBetweenLanes(choices, id).empty()) UnrollLastAxis(schedule, id);
+    if (!LoadsBetweenLanes(choices, id).empty() || SlidesIntoPadding(choices, id))
+      UnrollLastAxis(schedule, id);
     if (own.unrolled_blocks) UnrollBlocks(schedule, id, *own.unrolled_blocks);
     if (own.abreast) RunBlocksAbreast(schedule, id, own.abreast->first, own.abreast->second);
     if (own.runs_strands_in_turn()) {
