@@ -339,6 +339,8 @@ inline constexpr int kMostStrandsInRegisters = 4;
 inline constexpr int64_t kUnrolledBlockShare = 3;
 // Of a window that slides into padding. Set by pools and depthwise convolutions.
 inline constexpr int64_t kMostUnrolledPlaces = 7;
+// A shorter loop has too few steps away from its padding to be worth a second copy.
+inline constexpr int64_t kLeastRegionSteps = 16;
 // Blocks run abreast in up to so many vectors, and each takes a few points in a step. A cheaper
 // step of several lanes is as fast alone. Set by the sums and variances of 1 to 4 columns.
 inline constexpr int64_t kMostBlocksAbreast = 8;
@@ -441,6 +443,8 @@ inline constexpr int64_t kDistanceAcross = 512;
 inline constexpr int64_t kRowsAhead = 16;
 // The same, where a few channels lie between the lanes. It is one sheaf.
 inline constexpr int64_t kGroupRowsAhead = 4;
+// Padding that adds more than this share of an axis is not prefetched through.
+inline constexpr double kNarrowPaddingShare = 0.25;
 // A gathered row is often short.
 inline constexpr int64_t kDistanceGathered = 256;
 // How many cache lines ahead look-ups in a large table prefetch. Set by random rows of 1 to 40

@@ -179,6 +179,7 @@ class HomeChooser {
             guess_(ElementCount(graph_[node.operands.front()].type.shape)))
       AnchorBelowWindow(node.operands.front());
     if (node.op.kind() == OpKind::kSort && !IsRanking(node)) PlaceSorted(placement_, id);
+    if (IsWrittenInParts(node)) PlaceNarrowParts(placement_, id);
     if (node.op.kind() == OpKind::kScan && is_stored_[id]) PlaceScanIfTransposed(placement_, id);
     if (node.op.kind() == OpKind::kReduce) AnchorBelowReduction(placement_, node.operands.front());
     for (NodeId operand : DataOperands(node)) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/fusion/reshape_groups.h"
+#include "ir/shapes/axes.h"
 
 namespace smelt {
 namespace {
@@ -74,6 +75,40 @@ class AxisJoiner {
   const Homes& homes_;
 };
 
+// Whether the group may have more points than its source, as when [0,3] becomes [0,40].
+bool MayOverrun(const Shape& from, const Shape& to, const ReshapeGroup& group) {
+  const Dim source = ElementCount(SizesOf(from, Axes(group.from.begin(), group.from.end())));
+  const Dim own = ElementCount(SizesOf(to, Axes(group.to.begin(), group.to.end())));
+  return !(source - own).IsNonNegative() && !(ElementCount(from) - source).IsNonNegative();
+}
+
+// Whether a load below the node may vary along only some of its axes. It is then made even where
+// another axis is empty.
+bool HasRepeatedLoad(const Graph& graph, const Homes& homes, NodeId id) {
+  const Node& node = graph[id];
+  if (homes.of_node[id]) return false;
+  if (IsIndexing(node.op)) return true;
+  const bool broadcasts = node.op.kind() == OpKind::kElementwise || node.op == OpKind::kBroadcastTo;
+  return std::ranges::any_of(DataOperands(node), [&](NodeId operand) {
+    const Dim elements = ElementCount(graph[operand].type.shape);
+    return elements != 1 && ((broadcasts && elements != ElementCount(node.type.shape)) ||
+                             HasRepeatedLoad(graph, homes, operand));
+  });
+}
+
+// Only of a reshape that neither joins nor splits axes.
+std::optional<std::vector<double>> ReshapedDistances(
+    const Graph& graph, const Node& reshape, const std::optional<std::vector<double>>& below) {
+  if (!below) return std::nullopt;
+  std::vector<double> distances(reshape.type.rank());
+  for (const ReshapeGroup& group :
+       ReshapeGroups(graph[reshape.operands.front()].type.shape, reshape.type.shape)) {
+    if (group.from.size() != 1 || group.to.size() != 1) return std::nullopt;
+    distances[group.to.front()] = (*below)[group.from.front()];
+  }
+  return distances;
+}
+
 }  // namespace
 
 std::optional<std::vector<double>> AxisDistances(const Graph& graph, const Homes& homes,
@@ -92,6 +127,14 @@ std::optional<std::vector<double>> AxisDistances(const Graph& graph, const Homes
       if (auto own = AxisDistances(graph, homes, guess, operand)) return own;
     }
   }
+  if (node.op == OpKind::kConcat) {
+    const auto elements = [&](NodeId part) { return guess(ElementCount(graph[part].type.shape)); };
+    return AxisDistances(graph, homes, guess, std::ranges::max(node.operands, {}, elements));
+  }
+  if (node.op == OpKind::kPad) return AxisDistances(graph, homes, guess, node.operands.front());
+  if (node.op == OpKind::kReshape)
+    return ReshapedDistances(graph, node,
+                             AxisDistances(graph, homes, guess, node.operands.front()));
   if (node.op != OpKind::kTranspose && node.op != OpKind::kSlice) return std::nullopt;
   auto below = AxisDistances(graph, homes, guess, node.operands.front());
   if (!below || node.op == OpKind::kSlice) return below;
@@ -102,10 +145,12 @@ std::optional<std::vector<double>> AxisDistances(const Graph& graph, const Homes
 
 bool CanInlineReshape(const Graph& graph, const Homes& homes, const Node& reshape) {
   const NodeId operand = reshape.operands.front();
-  return std::ranges::all_of(ReshapeGroups(graph[operand].type.shape, reshape.type.shape),
-                             [&](const ReshapeGroup& group) {
-                               return AxisJoiner(graph, homes).ActAsOneAxis(operand, group.from);
-                             });
+  return std::ranges::all_of(
+      ReshapeGroups(graph[operand].type.shape, reshape.type.shape), [&](const ReshapeGroup& group) {
+        return AxisJoiner(graph, homes).ActAsOneAxis(operand, group.from) &&
+               !(MayOverrun(graph[operand].type.shape, reshape.type.shape, group) &&
+                 HasRepeatedLoad(graph, homes, operand));
+      });
 }
 
 }  // namespace smelt

@@ -96,6 +96,7 @@ std::vector<bool> FindOrderFree(const Placement& placement) {
     const bool passes_order =
         node.op.kind() == OpKind::kElementwise || node.op == OpKind::kTranspose ||
         node.op == OpKind::kSlice || node.op == OpKind::kBroadcastTo ||
+        node.op == OpKind::kConcat || node.op == OpKind::kPad ||
         (node.op == OpKind::kReshape &&
          std::ranges::all_of(
              ReshapeGroups(graph[node.operands.front()].type.shape, node.type.shape),
@@ -146,6 +147,24 @@ void PlaceUnsorted(Placement& placement, NodeId sort) {
   placement.homes.unsorted[sort] = {is_ready ? placement.homes.of_node[id]->buffer
                                              : placement.AddBuffer(Buffer::Kind::kTemporary, 0, id),
                                     std::move(strides)};
+}
+
+void PlaceNarrowParts(Placement& placement, NodeId id) {
+  const Node& node = placement.graph[id];
+  const auto axis = node.attributes.Get<int64_t>(Attr::kAxis);
+  const Shape& shape = node.type.shape;
+  const auto elements = [&](int64_t first, int64_t end) {
+    return placement.guess(ElementCount(SizesOf(shape, AxisRange(first, end))));
+  };
+  const double run = elements(axis, node.type.rank()) / static_cast<double>(node.operands.size());
+  const bool is_transposed_anyway =
+      placement.KnownContiguousAxis(node.operands.front()).value_or(axis) < axis;
+  if (!placement.IsLargeOnCpu(id) || elements(0, axis) < tuning::kLongTransposedSide ||
+      run >= (is_transposed_anyway ? tuning::kHalfSide : 2))
+    return;
+  Axes order = OtherAxes({axis}, node.type.rank());
+  order.insert(order.begin(), axis);
+  placement.Rehouse(id, DenseStrides(node.type, order));
 }
 
 void PlaceScanIfTransposed(Placement& placement, NodeId id) {

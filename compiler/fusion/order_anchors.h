@@ -20,6 +20,10 @@ void AnchorInOrderOfOperand(Placement& placement, NodeId id);
 void PlaceSorted(Placement& placement, NodeId id);
 void PlaceUnsorted(Placement& placement, NodeId sort);
 
+// For a concat that is written in parts. Narrow ones along the last axis would each write a little
+// of every cache line. So they lie one after another, and a user transposes them.
+void PlaceNarrowParts(Placement& placement, NodeId id);
+
 // For a scan whose results a user stores row-major. A scan has no strips. So it keeps the order of
 // its operand's memory, and that user transposes.
 void PlaceScanIfTransposed(Placement& placement, NodeId id);

@@ -58,4 +58,23 @@ bool ReadsWholeRows(const Kernel& kernel, const Expr& load, StageId stage) {
   return true;
 }
 
+bool IsAtBorder(const Kernel& kernel, const Expr& load) {
+  const auto is = [&](ExprId id, ElementOp op) {
+    return kernel.exprs[id].kind == Expr::Kind::kElement && kernel.exprs[id].op == op;
+  };
+  // A guard is a chain of `and`, with a further test on the right of each.
+  const auto denies_interior = [&](ExprId test) {
+    if (!is(test, ElementOp::kNot)) return false;
+    ExprId denied = kernel.exprs[test].operands.front();
+    if (is(denied, ElementOp::kAnd)) denied = kernel.exprs[denied].operands.back();
+    return kernel.exprs[denied].kind == Expr::Kind::kIsInterior;
+  };
+  if (load.operands.empty()) return false;
+  ExprId guard = load.operands.front();
+  for (; is(guard, ElementOp::kAnd); guard = kernel.exprs[guard].operands.front()) {
+    if (denies_interior(kernel.exprs[guard].operands.back())) return true;
+  }
+  return denies_interior(guard);
+}
+
 }  // namespace smelt

@@ -20,6 +20,10 @@ std::vector<AxisSet> AxesOfExprs(const Kernel& kernel);
 // it. It then reads all of a row of the stages within, or none.
 bool ReadsWholeRows(const Kernel& kernel, const Expr& load, StageId stage);
 
+// Whether its guard holds only in padding, or in the narrow margins of a concat. Most steps skip
+// it.
+bool IsAtBorder(const Kernel& kernel, const Expr& load);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_KERNEL_VARIATION_H_

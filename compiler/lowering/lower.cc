@@ -169,25 +169,36 @@ class Walker {
     return is_interior ? is_interior : is_in_part;
   }
 
+  // The expressions among which each step of the loop looks for tests to settle, if it does. The
+  // last loop with lanes does. So does a long one within it that stores, as that of a strip.
+  std::optional<std::vector<bool>> TestedByRegion(const tree::Node& loop, const Point& point) {
+    const auto has_lanes = [](const tree::Node* own) { return own->As<tree::Steps>()->width > 1; };
+    const auto inner = tree::AllOf<tree::Steps>(loop.body);
+    if (std::ranges::any_of(inner, has_lanes)) return std::nullopt;
+    std::vector<bool> needed = effects_.Of(loop).needed;
+    if (has_lanes(&loop)) return needed;
+    const Dim& length = kernel_.extents[loop.As<tree::Steps>()->axis];
+    if (point.lanes() == 1 || length.constant().value_or(INT64_MAX) < tuning::kLeastRegionSteps ||
+        std::ranges::count(inner, loop.stage, &tree::Node::stage) > 0 ||
+        (tree::AllOf<tree::Write>(loop.body).empty() && tree::AllOf<tree::Fill>(loop.body).empty()))
+      return std::nullopt;
+    for (size_t id = 0; id < needed.size(); ++id) needed[id] = needed[id] && !point.values[id];
+    return needed;
+  }
+
   void Emit(const tree::Steps& steps, const tree::Node& node, const Scope& scope) {
-    const auto has_lanes = [](const tree::Node* loop) {
-      return loop->As<tree::Steps>()->width > 1;
-    };
-    const bool has_last_lanes =
-        has_lanes(&node) && std::ranges::none_of(tree::AllOf<tree::Steps>(node.body), has_lanes);
+    const std::optional<std::vector<bool>> tested = TestedByRegion(node, scope.point);
     Carry(node, [&](const Values& initial, Round round) {
       // Steps that are far from any padding or joint get code of their own, with no masks.
       const auto by_region = [&](const Scope& step, const Values& carried) {
         Scope unmasked = step;
-        const std::optional<Value> needs_no_masks =
-            AssumeRegion(effects_.Of(node).needed, unmasked.point);
+        const std::optional<Value> needs_no_masks = AssumeRegion(*tested, unmasked.point);
         if (!needs_no_masks) return round(step, carried);
         return builder_.If(
             *needs_no_masks, [&] { return round(unmasked, carried); },
             [&] { return round(step, carried); });
       };
-      return has_last_lanes ? Sweep(steps, scope, initial, by_region)
-                            : Sweep(steps, scope, initial, round);
+      return tested ? Sweep(steps, scope, initial, by_region) : Sweep(steps, scope, initial, round);
     });
   }
 

@@ -127,8 +127,23 @@ NodeRef SimplestPadOfElements(const Node& node, NodeRef x) {
   const Scalar* fill = node.attributes.Find<Scalar>(Attr::kFill);
   if (fill != nullptr && IsFilledWith(x, *fill)) return SimplestBroadcast(x, node.type.shape);
   Shape thin = ThinShape(x);
-  for (const int64_t axis : node.attributes.Get<Axes>(Attr::kAxes)) thin[axis] = x.shape()[axis];
-  const NodeRef padded = x.maker().Add(node.op, {SimplestBroadcast(x, thin)}, node.attributes);
+  Axes axes;
+  Shape before;
+  Shape after;
+  for (size_t i = 0; i < node.attributes.Get<Axes>(Attr::kAxes).size(); ++i) {
+    const int64_t axis = node.attributes.Get<Axes>(Attr::kAxes)[i];
+    if (node.type.shape[axis] == x.shape()[axis]) continue;
+    axes.push_back(axis);
+    before.push_back(node.attributes.Get<Shape>(Attr::kBefore)[i]);
+    after.push_back(node.attributes.Get<Shape>(Attr::kAfter)[i]);
+    thin[axis] = x.shape()[axis];
+  }
+  Attributes attributes = node.attributes;
+  attributes.Set(Attr::kAxes, axes);
+  attributes.Set(Attr::kBefore, before);
+  attributes.Set(Attr::kAfter, after);
+  const NodeRef padded =
+      x.maker().Add(node.op, {SimplestBroadcast(x, thin)}, std::move(attributes));
   return SimplestBroadcast(Folded(padded), node.type.shape);
 }
 

@@ -88,6 +88,20 @@ class CacheHinter {
     return unbroken();
   }
 
+  // Whether the guard fails only in narrow padding or margins.
+  bool MostlyHolds(ExprId guard) const {
+    const Expr& test = kernel_.exprs[guard];
+    if (test.kind == Expr::Kind::kElement)
+      return test.op == ElementOp::kAnd && MostlyHolds(test.operands.front()) &&
+             MostlyHolds(test.operands.back());
+    if (test.kind != Expr::Kind::kIsInterior) return false;
+    double span = 0;
+    for (const auto& [axis, stride] : test.position.axes)
+      span += std::abs(guess_(stride * (kernel_.extents[axis] - 1)));
+    return span <=
+           (1 + tuning::kNarrowPaddingShare) * guess_(test.attributes.Get<Dim>(Attr::kLength));
+  }
+
   // The loads of a leaf that run through memory along `axis`, and that no outer loop repeats.
   std::vector<Prefetch> FreshLoads(StageId leaf, AxisId axis) const {
     std::vector<StageId> stages = StagesAround(kernel_, leaf);
@@ -100,7 +114,8 @@ class CacheHinter {
                                    [&](AxisId own) { return work_.axes_of[id].contains(own); });
       };
       // Where its guard is false, an address may be unmapped, and slow to ask for.
-      if (load.kind != Expr::Kind::kLoad || !load.operands.empty() ||
+      if (load.kind != Expr::Kind::kLoad ||
+          (!load.operands.empty() && !MostlyHolds(load.operands.front())) ||
           !std::ranges::all_of(stages, varies_along))
         continue;
       const Affine position = AsSweep(kernel_, load, axis, guess_);

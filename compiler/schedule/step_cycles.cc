@@ -21,7 +21,7 @@ class StepModel {
     double cycles = work_.stages[id].cost * vectors * tuning::kCyclesPerInstruction;
     for (ExprId expr : work_.stages[id].exprs) {
       const Expr& load = kernel_.exprs[expr];
-      if (!load.is_load() || IsAtBorder(load)) continue;
+      if (!load.is_load() || IsAtBorder(kernel_, load)) continue;
       const bool may_transpose = !context.owner || ReadsWholeRows(kernel_, load, *context.owner);
       cycles += AccessCycles(id, may_transpose ? context : LaneContext{context.pattern},
                              SiteOf(load), load.dtype, /*is_store=*/false);
@@ -46,13 +46,6 @@ class StepModel {
 
  private:
   bool IsRootAxis(AxisId axis) const { return std::ranges::count(kernel_.root().axes, axis) > 0; }
-
-  // Most steps skip such a load.
-  bool IsAtBorder(const Expr& load) const {
-    return std::ranges::any_of(load.position.loaded, [&](const Affine::Term& term) {
-      return kernel_.exprs[term.variable].kind == Expr::Kind::kBorderIndex;
-    });
-  }
 
   // On top of the instruction that a contiguous access takes.
   double AccessCycles(StageId id, const LaneContext& context, const Site& site, DType dtype,

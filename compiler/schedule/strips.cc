@@ -37,7 +37,7 @@ std::vector<Access> LargeAccesses(const Kernel& kernel, const SizeGuess& guess, 
   const std::vector<AxisId>& root = kernel.root().axes;
   std::vector<Access> accesses;
   for (const Expr& load : kernel.exprs) {
-    if (load.kind != Expr::Kind::kLoad) continue;
+    if (load.kind != Expr::Kind::kLoad || IsAtBorder(kernel, load)) continue;
     AxisSet irregular;
     for (const Affine::Term& index : load.position.loaded)
       irregular.insert(axes_of[index.variable].begin(), axes_of[index.variable].end());
