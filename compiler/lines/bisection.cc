@@ -41,16 +41,37 @@ LoweredLines LowerBisection(Kernel kernel, const Target& target) {
   LinePhase phase(kernel, layout, target);
   const Value bits = BitWidth(phase.frame(), length);
   const auto search = [&](const Point& point, ExprId test) {
-    const auto halve = [&](Value round, const Values& count) {
-      const Value more =
-          Min(count.front() + (phase.Size(1) << (bits - 1 - round)), phase.Size(length));
+    const auto probed = [&](Value round, Value count) {
+      const Value more = Min(count + (phase.Size(1) << (bits - 1 - round)), phase.Size(length));
       Point at = point;
       at.values[probe] = {DType::kI64, {more - 1}};
       phase.evaluator().Advance(NeededFor(kernel.exprs, {test}), at);
-      return Values{Select(at.values[test]->value(), more, count.front())};
+      return std::pair(more, at.values[test]->value());
     };
-    return phase.builder().For(phase.Size(0), bits, phase.Size(1),
-                               {Splat(phase.Size(0), point.lanes())}, halve);
+    const auto halve = [&](Value round, const Values& count) {
+      const auto [more, holds] = probed(round, count.front());
+      return Values{Select(holds, more, count.front())};
+    };
+    const auto search_from = [&](Value round, Value count) {
+      return phase.builder().For(round, bits, phase.Size(1), {Splat(count, point.lanes())}, halve);
+    };
+    if (point.lanes() == 1 || point.active_lanes) return search_from(phase.Size(0), phase.Size(0));
+    // While the lanes agree, as neighbours in sorted data do, they share one load. It carries the
+    // round that ends that, and the counts of all lanes and of each.
+    const auto halve_together = [&](Value round, const Values& so_far) {
+      const auto together = [&] {
+        const auto [more, holds] = probed(round, so_far[1]);
+        const Value all_hold = ~AnyLane(~holds);
+        return Values{Select(AnyLane(holds) & ~all_hold, round + 1, bits),
+                      Select(all_hold, more, so_far[1]),
+                      Splat(Select(holds, more, so_far[1]), point.lanes())};
+      };
+      return phase.builder().If(round < so_far[0], together, [&] { return so_far; });
+    };
+    const Values shared = phase.builder().For(
+        phase.Size(0), bits, phase.Size(1),
+        {bits, phase.Size(0), Splat(phase.Size(0), point.lanes())}, halve_together);
+    return search_from(shared[0], shared[2]);
   };
   phase.ForEachUnit(1, needed, [&](const Unit& unit) {
     phase.ForEachStepAcross(unit, unit.point, [&](Point point) {

@@ -1,16 +1,20 @@
 #include <algorithm>
-#include <limits>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "ir/composites/definitions.h"
+#include "ir/composites/product_order.h"
 #include "ir/rewrite/formula.h"
 #include "ir/shapes/axes.h"
 #include "ir/shapes/equation.h"
 
 namespace smelt::formula {
 namespace {
+
+// As a symbol is weighed.
+constexpr int64_t kSymbolicSize = 256;
 
 NodeRef SumOver(NodeRef x, const Axes& axes) {
   return axes.empty() ? x : x.maker().Add(ReduceKind::kSum, {x}, {{Attr::kAxes, axes}});
@@ -58,7 +62,7 @@ class Contractor {
   NodeRef Run() && {
     for (size_t i = 0; i < factors_.size(); ++i) factors_[i] = Contracted(i, i);
     while (factors_.size() > 1) {
-      const auto [a, b] = CheapestPair();
+      const auto [a, b] = NextPair();
       factors_[a] = Contracted(a, b);
       factors_.erase(factors_.begin() + static_cast<int64_t>(b));
     }
@@ -96,28 +100,18 @@ class Contractor {
     return {sum, order};
   }
 
-  // The one with the fewest multiplications.
-  std::pair<size_t, size_t> CheapestPair() const {
-    std::pair<size_t, size_t> best = {0, 1};
-    double least = std::numeric_limits<double>::infinity();
-    for (size_t b = 1; b < factors_.size(); ++b) {
-      for (size_t a = 0; a < b; ++a) {
-        double terms = 1;
-        for (const int subscript : Arranged(a, b).first)
-          terms *= std::max(LikelySize(factors_[a], subscript), LikelySize(factors_[b], subscript));
-        if (terms >= least) continue;
-        least = terms;
-        best = {a, b};
+  std::pair<size_t, size_t> NextPair() const {
+    std::vector<Subscripts> subscripts;
+    std::map<int, double> sizes;
+    for (const Factor& factor : factors_) {
+      subscripts.push_back(factor.subscripts);
+      for (const int own : factor.subscripts) {
+        const Dim size = factor.value.shape()[factor.AxisOf(own)];
+        sizes[own] =
+            std::max(sizes[own], static_cast<double>(size.constant().value_or(kSymbolicSize)));
       }
     }
-    return best;
-  }
-
-  static double LikelySize(const Factor& factor, int subscript) {
-    constexpr int64_t kSymbolicSize = 256;
-    if (!factor.Has(subscript)) return 1;
-    return static_cast<double>(
-        factor.value.shape()[factor.AxisOf(subscript)].constant().value_or(kSymbolicSize));
+    return PairToMultiplyFirst(subscripts, result_, sizes);
   }
 
   std::vector<Factor> factors_;

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "runtime/code/cpu_features.h"
+#include "runtime/sort/counted_lines.h"
 #include "runtime/sort/short_lines.h"
 #include "runtime/sort/sort_keys.h"
 
@@ -82,6 +83,8 @@ template <typename Key>
 HWY_NOINLINE void SortKeys(Key* keys, int64_t count) {
   constexpr int64_t kMostInserted = 8;
   if (count > kMostInserted) {
+    // Data often comes in order. If not, this soon ends.
+    if (std::is_sorted(keys, keys + count)) return;
     using Ascending = hn::detail::TraitsLane<hn::detail::OrderAscending<Key>>;
     return hn::Sort(hn::SortTag<Key>(), hn::detail::SharedTraits<Ascending>(), keys, count,
                     static_cast<Key*>(nullptr));
@@ -283,10 +286,14 @@ void SortLinesOf(std::byte* const* buffers, const int64_t* sizes, int64_t begin,
         buffers[kSortOperand] + (line * sizes[kSortCount] * sizeof(Bits));
     std::byte* const keys = stride > 0 ? buffers[kSortKeys] + (line * stride) : scratch;
     const int64_t place = line * sizes[kSortLength];
-    if ((sizes[kSortFlags] & kGivesIndices) != 0) {
-      sorter.SortIndices(elements, keys, buffers[kSortResult] + (place * sizeof(int64_t)));
+    const bool gives_indices = (sizes[kSortFlags] & kGivesIndices) != 0;
+    std::byte* const result =
+        buffers[kSortResult] + (place * (gives_indices ? sizeof(int64_t) : sizeof(Bits)));
+    if (sizeof(Bits) <= 2 && SortByCounting(sizes, elements, keys, result)) continue;
+    if (gives_indices) {
+      sorter.SortIndices(elements, keys, result);
     } else {
-      sorter.SortElements(elements, keys, buffers[kSortResult] + (place * sizeof(Bits)));
+      sorter.SortElements(elements, keys, result);
     }
   }
 }

@@ -14,15 +14,15 @@ namespace smelt {
 
 namespace {
 
-template <typename Result>
-std::vector<Result> SortedBy(KernelFunction routine, std::vector<double> line, int64_t start,
-                             int64_t length, int flags) {
+template <typename Result, typename Element>
+std::vector<Result> SortedBy(KernelFunction routine, std::vector<Element> line, int64_t start,
+                             int64_t length, int flags, DType dtype = DType::kF64) {
   std::vector<Result> result(length);
   std::vector<uint64_t> keys(line.size());
   const std::array<std::byte*, kSortBufferCount> buffers = {
       reinterpret_cast<std::byte*>(line.data()), reinterpret_cast<std::byte*>(result.data())};
   const std::array<int64_t, kSortSizeCount> sizes = {
-      std::ssize(line), start, length, 0, static_cast<int64_t>(DType::kF64), flags};
+      std::ssize(line), start, length, 0, static_cast<int64_t>(dtype), flags};
   EXPECT_EQ(routine(buffers.data(), sizes.data(), 0, 1, reinterpret_cast<std::byte*>(keys.data())),
             0);
   return result;
@@ -60,6 +60,35 @@ TEST(SortRoutines, EachGivesThePlacesOfAStableSort) {
         }
       }
     }
+  }
+}
+
+template <typename Element>
+void ExpectCountedAsSorted(DType dtype, int64_t count, int flags) {
+  std::mt19937_64 random(2);
+  std::vector<Element> line(count);
+  for (Element& x : line) x = static_cast<Element>(random() | 1U);
+  std::vector<int64_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  if ((flags & kLastFirst) != 0) std::ranges::reverse(order);
+  std::ranges::stable_sort(
+      order, {}, [&](int64_t i) { return (flags & kDescending) != 0 ? -line[i] : +line[i]; });
+  const int64_t start = count / 7;
+  const std::vector<int64_t> indices(order.begin() + start, order.end() - 3);
+  std::vector<Element> elements;
+  for (const int64_t index : indices) elements.push_back(line[index]);
+  const KernelFunction routine = SortRoutines().front();
+  const int64_t length = std::ssize(indices);
+  EXPECT_TRUE(SortedBy<int64_t>(routine, line, start, length, flags | kGivesIndices, dtype) ==
+              indices);
+  EXPECT_TRUE(SortedBy<Element>(routine, line, start, length, flags, dtype) == elements);
+}
+
+TEST(SortRoutines, LongLinesOfNarrowIntegersAreInStableOrder) {
+  for (const int flags : {0, kDescending | kLastFirst}) {
+    ExpectCountedAsSorted<uint8_t>(DType::kU8, 4096, flags);
+    ExpectCountedAsSorted<int8_t>(DType::kI8, 5001, flags);
+    ExpectCountedAsSorted<int16_t>(DType::kI16, 1 << 20, flags);
   }
 }
 

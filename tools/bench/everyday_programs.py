@@ -10,6 +10,7 @@ import bottleneck
 import jax
 import numbagg
 import numpy
+import smelt
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -231,3 +232,49 @@ def group_means(np: Any, x: Array, group: Array) -> Array:
 @program("groups", lambda: (f64(10_000_000),))
 def histogram(np: Any, x: Array) -> Array:
     return np.histogram(x, bins=256, range=(-4, 4))[0]
+
+
+def torch_gradient(layer: Function) -> Function:
+    def gradient(x: Any) -> Any:
+        return torch.autograd.grad((layer(x.requires_grad_()) ** 2).sum(), x)[0]
+
+    return in_torch(gradient)
+
+
+def xla_gradient(layer: Function) -> Function:
+    return jax.grad(lambda x: (layer(x) ** 2).sum())
+
+
+def smelt_gradient(layer: Function, x: Array) -> Array:
+    return smelt.grad(lambda x: (layer(x) ** 2).sum())(x)
+
+
+@program(
+    "gradients",
+    lambda: (f32(4_000_000),),
+    numpy=None,
+    xla=xla_gradient(lambda x: x[160 * numpy.arange(24_998)[:, None] + numpy.arange(400)]),
+    torch=torch_gradient(lambda x: x.unfold(0, 400, 160)),
+)
+def through_frames(_: Any, x: Array) -> Array:
+    return smelt_gradient(lambda x: sliding_window_view(x, 400)[::160], x)
+
+
+@program(
+    "gradients",
+    # No two elements of an image tie, since engines share out a tie's gradient differently.
+    lambda: (
+        random.permuted(numpy.tile(numpy.arange(112 * 112, dtype="f4"), (1024, 1)), axis=1).reshape(
+            16, 64, 112, 112
+        ),
+    ),
+    numpy=None,
+    xla=xla_gradient(
+        lambda x: jax.lax.reduce_window(
+            x, -numpy.inf, jax.lax.max, (1, 1, 3, 3), (1, 1, 2, 2), [(0, 0), (0, 0), (1, 1), (1, 1)]
+        )
+    ),
+    torch=torch_gradient(lambda x: torch.max_pool2d(x, 3, 2, 1)),
+)
+def through_max_pool(_: Any, x: Array) -> Array:
+    return smelt_gradient(lambda x: smelt.pool(x, (3, 3), "max", step=2, padding=1), x)

@@ -13,7 +13,7 @@ from ._elementwise import as_float, matmul, sqrt, where
 from ._public import publish
 from ._refusals import refuse_function
 from ._sources import eye
-from ._tensor import Axes, Tensor, asarray
+from ._tensor import Axes, Tensor, as_strong, asarray
 from ._views import broadcast_to, squeeze
 
 __all__ = [
@@ -75,8 +75,54 @@ def matrix_power(a: Any, n: int) -> Tensor:
     return half @ x if n % 2 else half
 
 
+# As einsum weighs a symbol.
+_SYMBOLIC_SIZE = 256
+
+
 def multi_dot(arrays: Sequence[Any]) -> Tensor:
-    return functools.reduce(_products.dot, arrays)  # type: ignore[no-any-return]
+    """The order of the products is chosen for the fewest multiplications."""
+    factors = [as_strong(array) for array in arrays]
+    if len(factors) < 2:
+        raise ValueError("multi_dot takes at least two arrays")
+    if len(factors) == 2:
+        return _products.dot(*factors)
+    if any(
+        x.ndim != 2 and (x.ndim != 1 or 0 < i < len(factors) - 1) for i, x in enumerate(factors)
+    ):
+        raise ValueError("multi_dot takes matrices, of which the first and the last may be vectors")
+    first, last = factors[0], factors[-1]
+    ends = [
+        math.prod(first.shape[:-1]),
+        *(x.shape[0] for x in factors[1:]),
+        math.prod(last.shape[1:]),
+    ]
+    sizes = [size if isinstance(size, int) else _SYMBOLIC_SIZE for size in ends]
+
+    @functools.cache
+    def best_cut(begin: int, end: int) -> tuple[int, int]:
+        """The fewest multiplications for those factors, and where their last product parts them."""
+        return min(
+            (
+                (
+                    best_cut(begin, cut)[0]
+                    + best_cut(cut, end)[0]
+                    + sizes[begin] * sizes[cut] * sizes[end],
+                    cut,
+                )
+                for cut in range(begin + 1, end)
+            ),
+            default=(0, begin),
+        )
+
+    def product(begin: int, end: int) -> Tensor:
+        _, cut = best_cut(begin, end)
+        return (
+            factors[begin]
+            if cut == begin
+            else _products.dot(product(begin, cut), product(cut, end))
+        )
+
+    return product(0, len(factors))
 
 
 def diagonal(x: Any, *, offset: int = 0) -> Tensor:

@@ -189,6 +189,23 @@ TEST(Gradients, OfOneElementFromEachRowNeedNoScatter) {
   EXPECT_EQ(scatters("i64[n,2]"), 1);
 }
 
+TEST(Gradients, OfSlicesAndWindowsNeedNoIndices) {
+  for (const char* view : {"slice(x) axis=1 step=3", "window(x) sizes=[7] steps=[3]"}) {
+    const Graph graph = Optimised(
+        absl::StrCat("x = f32[n,100]; v = ", view, "; y = mul(v, v); g = grad(y, x); return g"));
+    EXPECT_EQ(Count(graph, ScatterKind::kAdd) + Count(graph, OpKind::kTakeAlongAxis), 0) << view;
+  }
+}
+
+TEST(Passes, AnEinsumTakesNoOuterProductThatCostsMoreLater) {
+  const Graph graph = Optimised(
+      "m = f32[30,30]; t = f32[30,30,30,30]; y = einsum(m, m, t, m, m) "
+      "equation=pi,qj,ijkl,rk,sl->pqrs");
+  int highest_rank = 0;
+  for (const Node& node : graph.nodes) highest_rank = std::max(highest_rank, node.type.rank());
+  EXPECT_EQ(highest_rank, 5);
+}
+
 TEST(Passes, HandleLongChains) {
   constexpr int kLength = 5000;
   std::string text = "x = f32[n]; v0 = neg(x)";

@@ -168,7 +168,12 @@ CASES = (
         "linalg.matrix_norm": ["f(t)", "f(t, ord=1, keepdims=True)"],
         "linalg.matrix_power": ["f(square, 0)", "f(square, 5)"],
         "linalg.matrix_transpose": ["f(t)"],
-        "linalg.multi_dot": ["f([m.T, m, v])"],
+        "linalg.multi_dot": [
+            "f([m.T, m, v])",
+            "f([v, m.T, m, m.T, m, v])",
+            "f([m, m.T, m])",
+            "f([m, v])",
+        ],
         "linalg.norm": ["f(t)", "f(z)", "f(i, 1)", "f(m, np.inf)", "f(m, -1)", "f(t, 3, 1, True)"],
         "linalg.outer": ["f(v, w)"],
         "linalg.tensordot": ["f(t, m)"],

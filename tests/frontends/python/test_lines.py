@@ -171,6 +171,18 @@ def test_searchsorted(haystack, needles, side, symbolic):
     assert_agrees(lambda a, v: np.searchsorted(a, v, side), ordered, needles[0], symbolic=symbolic)
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searchsorted_of_sorted_needles(side):
+    ordered = np.sort(np.random.default_rng(0).integers(0, 300, 1000))
+    needles = np.repeat(np.arange(-5, 305), 23)
+    assert_agrees(lambda a, v: np.searchsorted(a, v, side), ordered, needles, symbolic=True)
+
+
+def test_a_long_sort_of_halves_has_nan_last():
+    x = np.random.default_rng(0).integers(0, 1 << 16, 1 << 20, np.uint16).view(np.float16)
+    assert_array_equal(smelt.jit(lambda x: np.sort(x))(x), np.sort(x.astype("f4")).astype("f2"))
+
+
 SKIPPING = [np.nansum, np.nanmean, np.nanvar, np.nanstd, np.nanmin, np.nanmax]
 
 
