@@ -139,7 +139,7 @@ double SizeGuess::operator()(const Dim& dim) const {
   if (const std::optional<int64_t> fixed = dim.constant()) return static_cast<double>(*fixed);
   for (const auto& [size, likely, most] : assumptions_) {
     const Dim factor = dim / size;
-    if (factor * size == dim) return static_cast<double>(likely) * (*this)(factor);
+    if (dim.valid() && factor * size == dim) return static_cast<double>(likely) * (*this)(factor);
   }
   return static_cast<double>(Evaluate(dim, *likely_));
 }

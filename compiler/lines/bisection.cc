@@ -56,22 +56,23 @@ LoweredLines LowerBisection(Kernel kernel, const Target& target) {
       return phase.builder().For(round, bits, phase.Size(1), {Splat(count, point.lanes())}, halve);
     };
     if (point.lanes() == 1 || point.active_lanes) return search_from(phase.Size(0), phase.Size(0));
-    // While the lanes agree, as neighbours in sorted data do, they share one load. It carries the
-    // round that ends that, and the counts of all lanes and of each.
+    // While the lanes agree, as neighbours in sorted data do, they share one load.
+    enum : uint8_t { kFirstRoundApart, kCommonCount, kCounts };
     const auto halve_together = [&](Value round, const Values& so_far) {
       const auto together = [&] {
-        const auto [more, holds] = probed(round, so_far[1]);
+        const Value count = so_far[kCommonCount];
+        const auto [more, holds] = probed(round, count);
         const Value all_hold = ~AnyLane(~holds);
         return Values{Select(AnyLane(holds) & ~all_hold, round + 1, bits),
-                      Select(all_hold, more, so_far[1]),
-                      Splat(Select(holds, more, so_far[1]), point.lanes())};
+                      Select(all_hold, more, count),
+                      Splat(Select(holds, more, count), point.lanes())};
       };
-      return phase.builder().If(round < so_far[0], together, [&] { return so_far; });
+      return phase.builder().If(round < so_far[kFirstRoundApart], together, [&] { return so_far; });
     };
     const Values shared = phase.builder().For(
         phase.Size(0), bits, phase.Size(1),
         {bits, phase.Size(0), Splat(phase.Size(0), point.lanes())}, halve_together);
-    return search_from(shared[0], shared[2]);
+    return search_from(shared[kFirstRoundApart], shared[kCounts]);
   };
   phase.ForEachUnit(1, needed, [&](const Unit& unit) {
     phase.ForEachStepAcross(unit, unit.point, [&](Point point) {

@@ -169,8 +169,9 @@ class Walker {
     return is_interior ? is_interior : is_in_part;
   }
 
-  // The expressions among which each step of the loop looks for tests to settle, if it does. The
-  // last loop with lanes does. So does a long one within it that stores, as that of a strip.
+  // The expressions whose tests for padding each step of the loop tries to settle at once. Two
+  // kinds of loop have any: the last with lanes, and a long one within it that stores, as in a
+  // strip.
   std::optional<std::vector<bool>> TestedByRegion(const tree::Node& loop, const Point& point) {
     const auto has_lanes = [](const tree::Node* own) { return own->As<tree::Steps>()->width > 1; };
     const auto inner = tree::AllOf<tree::Steps>(loop.body);

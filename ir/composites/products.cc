@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,8 +14,14 @@
 namespace smelt::formula {
 namespace {
 
-// As a symbol is weighed.
-constexpr int64_t kSymbolicSize = 256;
+double LikelySize(const Graph& graph, const Dim& size) {
+  constexpr int64_t kWithoutTypicalSize = 256;
+  const auto typical = [&](absl::string_view symbol) {
+    const auto given = graph.typical_sizes.find(std::string(symbol));
+    return std::optional(given != graph.typical_sizes.end() ? given->second : kWithoutTypicalSize);
+  };
+  return static_cast<double>(size.Evaluate(typical).value_or(INT64_MAX));
+}
 
 NodeRef SumOver(NodeRef x, const Axes& axes) {
   return axes.empty() ? x : x.maker().Add(ReduceKind::kSum, {x}, {{Attr::kAxes, axes}});
@@ -107,8 +114,7 @@ class Contractor {
       subscripts.push_back(factor.subscripts);
       for (const int own : factor.subscripts) {
         const Dim size = factor.value.shape()[factor.AxisOf(own)];
-        sizes[own] =
-            std::max(sizes[own], static_cast<double>(size.constant().value_or(kSymbolicSize)));
+        sizes[own] = std::max(sizes[own], LikelySize(factor.value.maker().graph(), size));
       }
     }
     return PairToMultiplyFirst(subscripts, result_, sizes);

@@ -21,11 +21,12 @@ std::optional<NodeRef> SlicedBeforeWindow(NodeRef slice, NodeRef windows) {
   const auto step = slice.attribute<int64_t>(Attr::kStep);
   const Dim length = slice.shape()[axis];
   if (windows.op() == OpKind::kSlice) {
-    // An earlier call has left it, to cut off windows that fit besides.
+    // This is the cut that an earlier call ended with, below. It stays on top.
     const auto cut = windows.attribute<int64_t>(Attr::kAxis);
     const std::optional<NodeRef> uncut = SlicedBeforeWindow(slice, windows.operand(0));
     return uncut ? std::optional(Slice(*uncut, cut, 0, slice.shape()[cut])) : std::nullopt;
   }
+  if (windows.op() != OpKind::kWindow) return std::nullopt;
   Attributes window = windows.node().attributes;
   const Axes axes = window.Get<Axes>(Attr::kAxes);
   const NodeRef x = windows.operand(0);
@@ -47,6 +48,7 @@ std::optional<NodeRef> SlicedBeforeWindow(NodeRef slice, NodeRef windows) {
   window.Set(Attr::kSizes, sizes);
   const NodeRef sliced =
       x.maker().Add(OpKind::kWindow, {Slice(x, axes[i], skipped, size - skipped)}, window);
+  // More windows may fit than are wanted.
   return Slice(sliced, axes[i], 0, (is_within ? windows : slice).shape()[axes[i]]);
 }
 

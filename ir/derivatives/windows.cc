@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <string>
 #include <utility>
 
@@ -64,44 +65,28 @@ NodeRef ShiftTaps(NodeRef x, const Axes& axes, const Axes& dilations, const Shap
                        {{Attr::kAxes, axes}, {Attr::kDilations, dilations}});
 }
 
-}  // namespace
+// Along each axis, the step or the dilation is 1.
+struct Sliding {
+  Axes axes;
+  Axes steps;
+  Axes dilations;
+  Shape source;
+};
 
-NodeRef ThroughPad(const Edge& edge) {
-  const Attributes pad = edge.node.node().attributes;
-  const Axes& axes = pad.Get<Axes>(Attr::kAxes);
-  NodeRef g = FullAdjoint(edge);
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const Dim& before = pad.Get<Shape>(Attr::kBefore)[i];
-    const Dim size = edge.operand().shape()[axes[i]];
-    g = BorderOf(pad) == Border::kConstant ? Slice(g, axes[i], before, size)
-                                           : WithMarginsFolded(g, axes[i], before, size, pad);
-  }
-  return g;
-}
-
-// Windows that lie a step apart are cut into taps of that many phases. Each tap then moves by
-// whole steps, so an element adds up only the windows that hold it.
-NodeRef ThroughWindow(const Edge& edge) {
-  const Attributes window = edge.node.node().attributes;
-  const Axes& axes = window.Get<Axes>(Attr::kAxes);
-  const Axes& steps = window.Get<Axes>(Attr::kSteps);
-  const Shape shape = edge.operand().shape();
-  const auto rank = static_cast<int64_t>(shape.size());
-  const auto count = static_cast<int64_t>(axes.size());
-  Axes dilations = window.Get<Axes>(Attr::kDilations);
+// Adds the windows `g` up at their places. Each is cut into taps of one step. A tap then moves by
+// whole steps, so an element meets only the windows that hold it.
+NodeRef AddedUp(NodeRef g, const Sliding& sliding) {
+  const auto& [axes, steps, dilations, shape] = sliding;
+  const int64_t rank = std::ssize(shape);
+  const int64_t count = std::ssize(axes);
   Shape rows(count);
-  NodeRef g = FullAdjoint(edge);
   for (int64_t i = count - 1; i >= 0; --i) {
-    if (steps[i] > 1 && dilations[i] > 1) {
-      const Dim span = ((g.shape()[rank + i] - 1) * dilations[i]) + 1;
-      g = AmongZeros(g, rank + i, span, 0, std::exchange(dilations[i], 1));
-    }
-    const Dim phases = PhaseCount(steps[i], shape[axes[i]], g.shape()[rank + i]);
-    g = SplitIntoPhases(g, rank + i, steps[i], phases);
+    const Dim combs = CombCount(steps[i], shape[axes[i]], g.shape()[rank + i]);
+    g = SplitIntoCombs(g, rank + i, steps[i], combs);
     rows[i] = CeilDiv(shape[axes[i]], steps[i]);
   }
 
-  // Each axis of phases goes behind the axis that it is part of, and the taps stay last.
+  // Each axis of combs goes behind the axis that it is part of, and the taps stay last.
   Axes perm;
   Axes moved(count);
   for (int64_t axis = 0; axis < rank; ++axis) {
@@ -119,7 +104,55 @@ NodeRef ThroughWindow(const Edge& edge) {
           ? Reshape(g, ReducedShape(g.shape(), taps, false))
           : g.maker().Add(ReduceKind::kSum, {g}, {{Attr::kAxes, taps}});
   for (int64_t axis = 0; axis < rank; ++axis) {
-    if (Contains(axes, axis)) g = JoinPhases(g, axis, shape[axis]);
+    if (Contains(axes, axis)) g = JoinCombs(g, axis, shape[axis]);
+  }
+  return g;
+}
+
+}  // namespace
+
+NodeRef ThroughPad(const Edge& edge) {
+  const Attributes pad = edge.node.node().attributes;
+  const Axes& axes = pad.Get<Axes>(Attr::kAxes);
+  NodeRef g = FullAdjoint(edge);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Dim& before = pad.Get<Shape>(Attr::kBefore)[i];
+    const Dim size = edge.operand().shape()[axes[i]];
+    g = BorderOf(pad) == Border::kConstant ? Slice(g, axes[i], before, size)
+                                           : WithMarginsFolded(g, axes[i], before, size, pad);
+  }
+  return g;
+}
+
+NodeRef ThroughWindow(const Edge& edge) {
+  // A longer distance is never gone either, and this one can be multiplied.
+  constexpr int64_t kLongestDistance = int64_t{1} << 40;
+  const Attributes window = edge.node.node().attributes;
+  const Axes& axes = window.Get<Axes>(Attr::kAxes);
+  const Shape shape = edge.operand().shape();
+  Sliding sliding{axes, window.Get<Axes>(Attr::kSteps), window.Get<Axes>(Attr::kDilations), shape};
+  Axes common(axes.size());
+  NodeRef g = FullAdjoint(edge);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const auto own = static_cast<int64_t>(shape.size() + i);
+    int64_t& step = sliding.steps[i] = std::min(sliding.steps[i], kLongestDistance);
+    int64_t& dilation = sliding.dilations[i] =
+        g.shape()[own] == 1 ? 1 : std::min(sliding.dilations[i], kLongestDistance);
+    // The windows hold the elements of only one comb of this step.
+    common[i] = std::gcd(step, dilation);
+    step /= common[i];
+    dilation /= common[i];
+    Dim& size = sliding.source[axes[i]] = CeilDiv(shape[axes[i]], common[i]);
+    if (step == 1 || dilation == 1) continue;
+    // Zeros fill the shorter of the two distances.
+    const Dim span = ((g.shape()[own] - 1) * dilation) + 1;
+    g = dilation < step
+            ? AmongZeros(g, own, span, 0, std::exchange(dilation, 1))
+            : AmongZeros(g, axes[i], Max(size - span + 1, 0), 0, std::exchange(step, 1));
+  }
+  g = AddedUp(g, sliding);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (common[i] > 1) g = AmongZeros(g, axes[i], shape[axes[i]], 0, common[i]);
   }
   return g;
 }

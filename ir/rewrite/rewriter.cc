@@ -1,5 +1,6 @@
 #include "ir/rewrite/rewriter.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/hash/hash.h"
@@ -19,6 +20,16 @@ constexpr int64_t kMostGrowth = 16;
 
 bool IsComputed(const Node& node) {
   return node.op != OpKind::kInput && node.op != OpKind::kConstant;
+}
+
+// The type of a node that was refused. The rest of the rule may look at any axis that it expects.
+TensorType StandIn(TensorType type, const Node& refused, const NodeRefs& operands) {
+  int rank = type.rank();
+  for (const NodeRef operand : operands) rank = std::max(rank, operand.rank());
+  if (const Shape* shape = refused.attributes.Find<Shape>(Attr::kShape))
+    rank = std::max(rank, static_cast<int>(shape->size()));
+  type.shape.resize(rank, 1);
+  return type;
 }
 
 }  // namespace
@@ -50,8 +61,7 @@ NodeRef Rewriter::Add(Op op, const NodeRefs& operands, Attributes attributes) {
   for (const NodeRef operand : operands) node.operands.push_back(operand.id());
   const absl::Status inferred = InferType(graph_, node, nullptr);
   Fail(inferred.ok() ? CheckSizes(node.type) : inferred);
-  // Something that the rest of the rule can look at safely.
-  if (!inferred.ok()) return AddInput(source_[current_].type);
+  if (!inferred.ok()) return AddInput(StandIn(source_[current_].type, node, operands));
   if (equal_nodes_ == EqualNodes::kShare) return FindOrAppend(std::move(node));
   return Append(std::move(node));
 }

@@ -7,8 +7,8 @@
 namespace smelt::formula {
 namespace {
 
-// So many phases are never too many, and are faster as a fixed size.
-constexpr int64_t kFewPhases = 8;
+// So many combs are never too many, and are faster as a fixed size.
+constexpr int64_t kFewCombs = 8;
 
 std::optional<Places> ConstantPlaces(const Tensor& indices, const Dim& size) {
   if (indices.size() < 2) return std::nullopt;
@@ -68,15 +68,15 @@ NodeRef WithSlice(NodeRef base, NodeRef x, int64_t axis, const Dim& start, int64
     return WithSlice(base, Flip(x, axis), axis, step == -1 ? start - length + 1 : lowest, -step);
   }
   if (step == 1) return WithRun(base, x, axis, start);
-  const Dim phases = PhaseCount(step, size);
+  const Dim combs = CombCount(step, size);
   const Dim row = start / step;
-  const NodeRef rows = SplitIntoPhases(base, axis, step, phases);
-  const NodeRef phase = Positions(x.maker(), DType::kI64, rows.rank(), axis + 1, phases);
+  const NodeRef rows = SplitIntoCombs(base, axis, step, combs);
+  const NodeRef comb = Positions(x.maker(), DType::kI64, rows.rank(), axis + 1, combs);
   const NodeRef is_taken =
-      Apply(ElementOp::kEq, phase, Size(x.maker(), start - (row * step), DType::kI64));
+      Apply(ElementOp::kEq, comb, Size(x.maker(), start - (row * step), DType::kI64));
   const NodeRef placed = Unsqueeze(x, {axis + 1});
   const NodeRef changed = Where(is_taken, placed, Slice(rows, axis, row, length));
-  return JoinPhases(WithRun(rows, changed, axis, row), axis, size);
+  return JoinCombs(WithRun(rows, changed, axis, row), axis, size);
 }
 
 NodeRef AmongZeros(NodeRef x, int64_t axis, const Dim& size, const Dim& start, int64_t step) {
@@ -85,21 +85,21 @@ NodeRef AmongZeros(NodeRef x, int64_t axis, const Dim& size, const Dim& start, i
   return WithSlice(BroadcastTo(Number(x, 0), shape), x, axis, start, step);
 }
 
-Dim PhaseCount(int64_t step, const Dim& size, const Dim& least) {
-  return step <= std::max(kFewPhases, least.constant().value_or(0)) ? step
-                                                                    : Min(step, Max(size, least));
+Dim CombCount(int64_t step, const Dim& size, const Dim& least) {
+  return step <= std::max(kFewCombs, least.constant().value_or(0)) ? step
+                                                                   : Min(step, Max(size, least));
 }
 
-NodeRef SplitIntoPhases(NodeRef x, int64_t axis, int64_t step, const Dim& phases) {
+NodeRef SplitIntoCombs(NodeRef x, int64_t axis, int64_t step, const Dim& combs) {
   Shape shape = x.shape();
   const Dim rows = CeilDiv(shape[axis], step);
-  const Dim missing = (rows * phases) - shape[axis];
+  const Dim missing = (rows * combs) - shape[axis];
   shape[axis] = rows;
-  shape.insert(shape.begin() + axis + 1, phases);
+  shape.insert(shape.begin() + axis + 1, combs);
   return Reshape(missing == 0 ? x : Pad(x, {axis}, {0}, {missing}, int64_t{0}), shape);
 }
 
-NodeRef JoinPhases(NodeRef x, int64_t axis, const Dim& size) {
+NodeRef JoinCombs(NodeRef x, int64_t axis, const Dim& size) {
   Shape shape = x.shape();
   shape[axis] *= shape[axis + 1];
   shape.erase(shape.begin() + axis + 1);

@@ -28,14 +28,14 @@ NodeRef WithSlice(NodeRef base, NodeRef x, int64_t axis, const Dim& start, int64
 // The same in zeros that have `size` along `axis`.
 NodeRef AmongZeros(NodeRef x, int64_t axis, const Dim& size, const Dim& start, int64_t step = 1);
 
-// A *phase* is the elements of an axis that lie one step apart. This is how many phases are worth
+// A *comb* is the elements of an axis that lie one step apart. This is how many combs are worth
 // storing. It is the step, unless that may be far longer than both the axis and `least`.
-Dim PhaseCount(int64_t step, const Dim& size, const Dim& least = 0);
+Dim CombCount(int64_t step, const Dim& size, const Dim& least = 0);
 
-// `x` with `axis` split in two, of which the second has `phases`. Zeros fill up the end.
-NodeRef SplitIntoPhases(NodeRef x, int64_t axis, int64_t step, const Dim& phases);
+// `x` with `axis` split in two, of which the second has `combs`. Zeros fill up the end.
+NodeRef SplitIntoCombs(NodeRef x, int64_t axis, int64_t step, const Dim& combs);
 // The reverse: it joins `axis` and the next, and keeps the first `size` of that.
-NodeRef JoinPhases(NodeRef x, int64_t axis, const Dim& size);
+NodeRef JoinCombs(NodeRef x, int64_t axis, const Dim& size);
 
 }  // namespace smelt::formula
 

@@ -9,8 +9,10 @@
 namespace smelt {
 namespace {
 
-// With fewer, a line is sorted sooner than its counts are swept. So its memory can hold the counts.
+// With fewer, a line is sorted sooner than its counts are swept.
 constexpr int64_t kLeastElementsPerKey = 16;
+static_assert(kLeastElementsPerKey * SortKeyBytes(DType::kU8, false) >= sizeof(uint32_t),
+              "the memory of a line's keys must hold the counts");
 
 template <typename Bits>
 void FillRun(std::byte* result, int64_t begin, int64_t end, Bits element) {

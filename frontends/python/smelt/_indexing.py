@@ -156,7 +156,8 @@ def _with_points(x: Tensor, points: dict[int, Any], new: Tensor, first: int, how
     # As in x[arange(n), labels]. Such a scatter is a select, and fuses.
     if len(points) == 2 and new.ndim == x.ndim - 1:
         for lines, along in itertools.permutations(points):
-            if _counts_along(points[lines], x.shape[lines]):
+            has_each_once = (new.shape[first] == x.shape[lines]) is True
+            if has_each_once and _counts_along(points[lines], x.shape[lines]):
                 indices = asarray(_indices_for(points[along], x.shape[along]))
                 return _with_one_in_each_line(
                     x, lines, along, indices, moveaxis(new, first, 0), how

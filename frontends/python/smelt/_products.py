@@ -35,6 +35,13 @@ def einsum(subscripts: str, /, *operands: Any, optimize: Any = None) -> Tensor:
     return node("einsum", *factors, equation=subscripts)
 
 
+def check_summed_axes(a: Tensor, of_a: int, b: Tensor, of_b: int) -> None:
+    """einsum would broadcast a size of 1."""
+    sizes = a.shape[of_a], b.shape[of_b]
+    if all(isinstance(size, int) for size in sizes) and sizes[0] != sizes[1]:
+        raise ValueError(f"the summed axes of {a!r} and {b!r} differ in size")
+
+
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Tensor:
     a, b = as_strong(a), as_strong(b)
     if isinstance(axes, int | np.integer):
@@ -42,10 +49,7 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Tensor:
     of_a, of_b = normalize_axis_tuple(axes[0], a.ndim), normalize_axis_tuple(axes[1], b.ndim)
     left, right = string.ascii_lowercase[: a.ndim], list(string.ascii_uppercase[: b.ndim])
     for first, second in zip(of_a, of_b, strict=True):
-        sizes = a.shape[first], b.shape[second]
-        # einsum would broadcast a size of 1.
-        if all(isinstance(size, int) for size in sizes) and sizes[0] != sizes[1]:
-            raise ValueError(f"the summed axes of {a!r} and {b!r} differ in size")
+        check_summed_axes(a, first, b, second)
         right[second] = left[first]
     kept = [letter for letter in (*left, *right) if letter not in left or letter not in right]
     return einsum(f"{left},{''.join(right)}->{''.join(kept)}", a, b)

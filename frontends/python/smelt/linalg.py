@@ -1,7 +1,8 @@
 """Norms and products, as in numpy.linalg. There are no factorisations."""
 
-import functools
+import itertools
 import math
+import string
 from collections.abc import Sequence
 from typing import Any
 
@@ -75,10 +76,6 @@ def matrix_power(a: Any, n: int) -> Tensor:
     return half @ x if n % 2 else half
 
 
-# As einsum weighs a symbol.
-_SYMBOLIC_SIZE = 256
-
-
 def multi_dot(arrays: Sequence[Any]) -> Tensor:
     """The order of the products is chosen for the fewest multiplications."""
     factors = [as_strong(array) for array in arrays]
@@ -90,39 +87,15 @@ def multi_dot(arrays: Sequence[Any]) -> Tensor:
         x.ndim != 2 and (x.ndim != 1 or 0 < i < len(factors) - 1) for i, x in enumerate(factors)
     ):
         raise ValueError("multi_dot takes matrices, of which the first and the last may be vectors")
-    first, last = factors[0], factors[-1]
-    ends = [
-        math.prod(first.shape[:-1]),
-        *(x.shape[0] for x in factors[1:]),
-        math.prod(last.shape[1:]),
-    ]
-    sizes = [size if isinstance(size, int) else _SYMBOLIC_SIZE for size in ends]
-
-    @functools.cache
-    def best_cut(begin: int, end: int) -> tuple[int, int]:
-        """The fewest multiplications for those factors, and where their last product parts them."""
-        return min(
-            (
-                (
-                    best_cut(begin, cut)[0]
-                    + best_cut(cut, end)[0]
-                    + sizes[begin] * sizes[cut] * sizes[end],
-                    cut,
-                )
-                for cut in range(begin + 1, end)
-            ),
-            default=(0, begin),
-        )
-
-    def product(begin: int, end: int) -> Tensor:
-        _, cut = best_cut(begin, end)
-        return (
-            factors[begin]
-            if cut == begin
-            else _products.dot(product(begin, cut), product(cut, end))
-        )
-
-    return product(0, len(factors))
+    letters = string.ascii_lowercase
+    while len(factors) >= len(letters):
+        factors[: len(letters) - 1] = [multi_dot(factors[: len(letters) - 1])]
+    for a, b in itertools.pairwise(factors):
+        _products.check_summed_axes(a, -1, b, 0)
+    terms = [letters[i : i + 2] for i in range(len(factors))]
+    ends = letters[0] * (factors[0].ndim - 1) + terms[-1][1] * (factors[-1].ndim - 1)
+    terms[0], terms[-1] = terms[0][-factors[0].ndim :], terms[-1][: factors[-1].ndim]
+    return _products.einsum(f"{','.join(terms)}->{ends}", *factors)
 
 
 def diagonal(x: Any, *, offset: int = 0) -> Tensor:

@@ -173,6 +173,7 @@ CASES = (
             "f([v, m.T, m, m.T, m, v])",
             "f([m, m.T, m])",
             "f([m, v])",
+            "f([v, *[m.T / 9, m / 9] * 13])",
         ],
         "linalg.norm": ["f(t)", "f(z)", "f(i, 1)", "f(m, np.inf)", "f(m, -1)", "f(t, 3, 1, True)"],
         "linalg.outer": ["f(v, w)"],

@@ -18,6 +18,8 @@ VIEWS = {
     "frames_backwards": lambda x: windows(x, 4, 1)[:, ::-2],
     "dilated": lambda x: windows(x, 7, 1)[..., 1::2],
     "dilated_frames": lambda x: windows(x, 7, 1)[:, ::2, ::3],
+    "wide_frames": lambda x: windows(x, 7, 1)[:, ::3, ::2],
+    "even_frames": lambda x: windows(x, 7, 1)[:, ::4, ::6],
     "boxes": lambda x: windows(x, (3, 3)),
     "stepped_boxes": lambda x: windows(np.pad(x, 1, "edge"), (3, 3))[::2, ::2],
     "windows_of_windows": lambda x: windows(windows(x, 4, 1), 2, 1),
@@ -55,6 +57,28 @@ def test_the_windows_that_a_slice_skips_take_no_memory():
     gradient = smelt.grad(lambda x: (windows(x, 4000)[::2000] ** 2).sum())(x)
     assert_array_equal(gradient[:2000], 2 * x[:2000])
     assert_array_equal(gradient[2000:-2000], 4 * x[2000:-2000])
+
+
+@pytest.mark.parametrize("step", [2**31, 2**45])
+def test_windows_may_be_any_step_apart(step):
+    def loss(x):
+        return (smelt.node("window", x, axes=[0], sizes=[2], steps=[step]) ** 2).sum()
+
+    gradient = smelt.jit(lambda x: smelt.grad(loss)(x), axes={"x": {0: "n"}})
+    assert_array_equal(gradient(np.array([1.0, 2.0, 3.0])), [2, 4, 0])
+
+
+def test_a_step_that_overflows_is_refused():
+    def loss(x):
+        return smelt.node("window", x, axes=[0], sizes=[2], steps=[2**63 - 1], dilations=[3]).sum()
+
+    with pytest.raises(ValueError, match="too large"):
+        smelt.jit(lambda x: smelt.grad(loss)(x), axes={"x": {0: "n"}})(np.ones(5))
+
+
+def test_the_row_of_a_batch_of_one_takes_several_updates():
+    update = smelt.jit(lambda x, i: x.at[np.arange(1), i].set(9))
+    assert_array_equal(update(np.zeros((1, 5)), np.array([0, 3, 4])), [[9, 0, 0, 9, 9]])
 
 
 def test_windows_may_be_the_variable_below_a_slice():
