@@ -201,6 +201,8 @@ inline constexpr int64_t kTypicalSize = 256;
 // That is doubled, up to the first, until each fraction of it that is a size reaches the second.
 inline constexpr int64_t kMostTypicalSize = 1 << 20;
 inline constexpr int64_t kLeastShrunkSize = 16;
+// Of an axis along which windows of a symbolic size slide.
+inline constexpr int64_t kTypicalSlidSize = 1 << 16;
 // Symbolic rows up to the second length may have a variant that is tuned for the first.
 inline constexpr int64_t kTypicalShortRow = 12;
 inline constexpr int64_t kLongestShortRow = 72;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <ranges>
+#include <utility>
 
 #include "compiler/machine.h"
 #include "ir/types/hash_tables.h"
@@ -37,6 +38,26 @@ void GuessLongAxes(const Graph& graph, SymbolValues& likely) {
       int64_t value = likely.Find(symbols.front()).value_or(tuning::kTypicalSize);
       while (value < tuning::kMostTypicalSize && at(value) < tuning::kLeastShrunkSize) value *= 2;
       likely.Set(symbols.front(), value);
+    }
+  }
+}
+
+// Where an axis and its windows both have symbolic sizes, equal guesses would leave a single
+// window.
+void GuessSlidAxes(const Graph& graph, SymbolValues& likely) {
+  for (const Node& node : graph.nodes) {
+    if (node.op != OpKind::kWindow) continue;
+    for (const int64_t axis : node.attributes.Get<Axes>(Attr::kAxes)) {
+      const Dim& count = node.type.shape[axis];
+      const std::vector<std::string> symbols = count.Symbols();
+      for (const std::string& symbol : symbols) {
+        if (symbols.size() < 2 || graph.typical_sizes.contains(symbol) ||
+            Evaluate(count, likely) > 1)
+          continue;
+        SymbolValues longer = likely;
+        longer.Set(symbol, tuning::kTypicalSlidSize);
+        if (Evaluate(count, longer) > 1) likely = std::move(longer);
+      }
     }
   }
 }
@@ -86,6 +107,7 @@ SizeGuess::SizeGuess(const Graph& graph) : tiny_(InnermostSymbols(graph)) {
     given_.push_back(Dim::Symbol(symbol));
   }
   GuessLongAxes(graph, *likely);
+  GuessSlidAxes(graph, *likely);
   for (int input = 0; input < std::ssize(graph.inputs); ++input) {
     if (graph.inputs[input].layout == Layout::kStrided) GuessStrides(graph, input, *likely);
   }

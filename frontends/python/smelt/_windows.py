@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from ._elementwise import conj
+from ._elementwise import conj, where
 from ._tensor import (
     IMPLEMENTATIONS,
     VIEWS,
@@ -27,6 +27,8 @@ __all__ = [
 ]  # fmt: skip
 
 _MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
+# Beside a symbolic size, so many taps cost little even if they turn out to be the longer operand.
+_MOST_FIXED_TAPS = 4096
 
 
 def _pairs(given: Any, axes: int) -> list[list[Any]]:
@@ -180,28 +182,31 @@ def _vectors(a: Any, v: Any, mode: str) -> list[Tensor]:
     return [x if x.ndim else ravel(x) for x in vectors]
 
 
-def _is_shorter(a: Tensor, b: Tensor) -> bool:
-    """A symbolic size is taken to be the longer."""
-    return isinstance(a.shape[0], int) and (
-        not isinstance(b.shape[0], int) or a.shape[0] < b.shape[0]
-    )
+def _longer_first(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    (of_a,), (of_b,) = a.shape, b.shape
+    if isinstance(of_a, int) and isinstance(of_b, int):
+        return (b, a) if of_a < of_b else (a, b)
+    for long, short in (a, b), (b, a):
+        if isinstance(short.shape[0], int) and short.shape[0] <= _MOST_FIXED_TAPS:
+            return long, short
+    # Only the run knows.
+    least, is_first = _lesser(of_a, of_b), asarray(of_a) >= asarray(of_b)
+    padded = [node("pad", x, after=[more - least]) for x, more in ((a, of_b), (b, of_a))]
+    return where(is_first, *padded), where(is_first, b[:least], a[:least])
 
 
 def convolve(a: Any, v: Any, mode: str = "full") -> Tensor:
-    x, taps = _vectors(a, v, mode)
-    x, taps = (taps, x) if _is_shorter(x, taps) else (x, taps)
-    return _slide(x, taps[::-1], mode)
+    long, short = _longer_first(*_vectors(a, v, mode))
+    return _slide(long, short[::-1], mode)
 
 
 def correlate(a: Any, v: Any, mode: str = "valid") -> Tensor:
     x, taps = _vectors(a, v, mode)
     taps = conj(taps) if taps.dtype.kind == "c" else taps
-    if not all(isinstance(each.shape[0], int) for each in (x, taps)):
-        # NumPy centres an even window on another side if it is the first operand.
-        return _slide(x, taps, mode, _lesser(taps.shape[0] - _lesser(x.shape[0], taps.shape[0]), 1))
-    if _is_shorter(x, taps):
-        return _slide(taps, x, mode)[::-1]
-    return _slide(x, taps, mode)
+    # NumPy centres an even window on another side if it is the first operand.
+    lean = _lesser(taps.shape[0] - _lesser(x.shape[0], taps.shape[0]), 1)
+    long, short = _longer_first(x, taps[::-1])
+    return _slide(long, short[::-1], mode, lean)
 
 
 IMPLEMENTATIONS[np.lib.stride_tricks.sliding_window_view] = sliding_window_view

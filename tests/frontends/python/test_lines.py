@@ -365,6 +365,15 @@ def test_convolve_and_correlate(first, second, function, mode, dtype, symbolic):
     assert_agrees(lambda a, v: function(a, v, mode), a, v, symbolic=symbolic)
 
 
+@pytest.mark.parametrize("function", [np.convolve, np.correlate])
+@pytest.mark.parametrize("axes", [{"a": {0: "n"}}, {"a": {0: "n"}, "v": {0: "m"}}])
+def test_the_shorter_of_two_symbolic_vectors_slides(function, axes):
+    # The other way round would take 10^13 multiplications.
+    a, v = np.arange(4.0), np.arange(3_000_000.0) % 7
+    found = smelt.jit(lambda a, v: function(a, v, "same"), axes=axes)(a, v)
+    assert_array_equal(found, function(a, v, "same"))
+
+
 EQUATIONS = {
     "ij,jk->ik": [(5, 33), (33, 20)],
     "bhqd,bhkd->bhqk": [(2, 3, 17, 8), (2, 3, 19, 8)],
