@@ -10,7 +10,7 @@ def graphs_in(source, scratch):
     """Each one's name, file and flags for its inputs."""
     if source.is_dir():
         # The hunt also draws ops that only the compiler makes, and a file cannot name those.
-        if re.search('"scatter_(add|min|max)"', (source / "graph.json").read_text()):
+        if re.search('"(scatter_(add|min|max)|shear)"', (source / "graph.json").read_text()):
             return
         inputs = [file for file in source.glob("*.npy") if ".constant" not in file.name]
         yield source, source / "graph.json", [f"--input={file.stem}={file}" for file in inputs]
