@@ -434,6 +434,8 @@ inline constexpr int64_t kFewSortedRows = 8;
 // Prefetching. Distances are in bytes.
 // Two rows of every operand, of up to 8 bytes an element, must share the cache.
 inline constexpr double kMaxRowElements = kSecondLevelCacheBytes / 32.0;
+// A larger tile would leave the caches before it is read. Set by softmaxes down columns.
+inline constexpr double kMostPrefetchedTileBytes = 3.0 * kSecondLevelCacheBytes;
 // Shared among a leaf's loads. Set by sum_all and batch_norm_stats.
 inline constexpr int64_t kDistanceInAll = 16 << 10;
 inline constexpr int64_t kLeastDistance = 2048;

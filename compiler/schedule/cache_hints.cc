@@ -36,7 +36,7 @@ class CacheHinter {
     if (choices_.stages[kRoot].tile > 0 && IsOneReductionPerRow(kernel_) &&
         kernel_.reductions.front().contraction)
       return;
-    if (!PrefetchNextRow()) PrefetchAhead(kRoot, std::nullopt, {});
+    if (!PrefetchNextRow() && !PrefetchNextTile()) PrefetchAhead(kRoot, std::nullopt, {});
   }
 
  private:
@@ -131,20 +131,38 @@ class CacheHinter {
     return loads;
   }
 
+  // Those of a leaf that run through memory along `axis`.
+  std::vector<Prefetch> ContiguousStores(StageId leaf, AxisId axis) const {
+    std::vector<Prefetch> stores;
+    for (const Store& store : kernel_.stages[leaf].stores) {
+      const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
+      if (store.site.in_row_buffer || store.site.position.Stride(axis) != bytes) continue;
+      stores.push_back({.buffer = store.site.buffer,
+                        .position = store.site.position,
+                        .element_bytes = bytes,
+                        .unless = WhenUncached(leaf, store)});
+    }
+    return stores;
+  }
+
+  // Whether the root has several stages, which are leaves over the same axes.
+  bool SweepsOneRowInStages() const {
+    const std::vector<StageId>& children = kernel_.root().children;
+    return children.size() > 1 && std::ranges::all_of(children, [&](StageId id) {
+             return kernel_.stages[id].axes == kernel_.stages[children.front()].axes &&
+                    kernel_.stages[id].children.empty();
+           });
+  }
+
   bool PrefetchNextRow() {
     const Stage& root = kernel_.root();
-    if (root.axes.empty() || root.children.size() < 2 || choices_.Lanes(kRoot) > 1 ||
+    if (root.axes.empty() || !SweepsOneRowInStages() || choices_.Lanes(kRoot) > 1 ||
         choices_.stages[kRoot].tile > tuning::kOverlappedRows)
       return false;
     const StageId busiest =
         std::ranges::max(root.children, {}, [&](StageId id) { return work_.stages[id].cost; });
     const std::vector<AxisId>& axes = kernel_.stages[busiest].axes;
-    const auto shares_row = [&](StageId id) {
-      return kernel_.stages[id].axes == axes && kernel_.stages[id].children.empty();
-    };
-    if (!std::ranges::all_of(root.children, shares_row) ||
-        guess_(kernel_.PointCount(axes)) > tuning::kMaxRowElements)
-      return false;
+    if (guess_(kernel_.PointCount(axes)) > tuning::kMaxRowElements) return false;
     std::vector<Prefetch> prefetches;
     for (StageId id : root.children) {
       for (Prefetch& load : FreshLoads(id, axes.back())) {
@@ -153,20 +171,45 @@ class CacheHinter {
         };
         if (std::ranges::none_of(prefetches, is_same)) prefetches.push_back(std::move(load));
       }
-      for (const Store& store : kernel_.stages[id].stores) {
-        const Site& site = store.site;
-        const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
-        if (site.in_row_buffer || site.position.Stride(axes.back()) != bytes) continue;
-        prefetches.push_back({.buffer = site.buffer,
-                              .position = site.position,
-                              .element_bytes = bytes,
-                              .unless = WhenUncached(id, store)});
-      }
+      std::ranges::move(ContiguousStores(id, axes.back()), std::back_inserter(prefetches));
     }
     for (Prefetch& prefetch : prefetches)
       prefetch.distance = prefetch.position.Stride(root.axes.back()) *
                           std::max<int64_t>(choices_.stages[kRoot].tile, 1);
     AddPrefetches(schedule_, busiest, prefetches);
+    return true;
+  }
+
+  // Memory would lie idle while later stages read a tile again. So the last one fetches the next
+  // tile, and the one before it the lines that the last will write.
+  bool PrefetchNextTile() {
+    const Stage& root = kernel_.root();
+    const StageChoice& own = choices_.stages[kRoot];
+    const std::vector<AxisId> loops = choices_.LoopAxes(kRoot);
+    if (loops.empty() || choices_.Lanes(kRoot) == 1 || choices_.strips || !SweepsOneRowInStages() ||
+        (own.tile == 0 && !own.lanes.has_flat_axis()))
+      return false;
+    const StageId first = root.children.front();
+    const StageId last = root.children.back();
+    if (!LoadsBetweenLanes(choices_, first).empty()) return false;
+    const int64_t tile = std::max<int64_t>(own.tile, own.lanes.width);
+    const Dim& columns = kernel_.extents[loops.back()];
+    const double points =
+        guess_(Min(columns, tile) * kernel_.PointCount(kernel_.stages[first].axes)) *
+        choices_.FlatLanes(kRoot);
+    std::vector<Prefetch> loads = FreshLoads(first, root.axes.back());
+    double bytes = 0;
+    for (Prefetch& load : loads) {
+      bytes += points * load.element_bytes;
+      load.distance = load.position.Stride(loops.back()) * tile;
+      if (loops.size() > 1)
+        load.distance += OneIfPositive(tile + 1 - columns) *
+                         (load.position.Stride(loops.end()[-2]) - load.distance);
+    }
+    if (bytes > tuning::kMostPrefetchedTileBytes) return false;
+    PrefetchAhead(first, kRoot, loops);
+    AddPrefetches(schedule_, last, loads);
+    AddPrefetches(schedule_, root.children.end()[-2], ContiguousStores(last, root.axes.back()));
     return true;
   }
 
@@ -275,15 +318,9 @@ class CacheHinter {
     if (guess_(kernel_.PointCount(kernel_.stages[leaf].axes)) <=
         choices_.machine.thresholds.prefetched_runs)
       return;
-    for (const Store& store : kernel_.stages[leaf].stores) {
-      const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
-      if (store.site.in_row_buffer || store.site.position.Stride(axis) != bytes) continue;
-      AddPrefetches(schedule_, leaf,
-                    {{.buffer = store.site.buffer,
-                      .position = store.site.position,
-                      .element_bytes = bytes,
-                      .distance = choices_.Lanes(kRoot) * bytes,
-                      .unless = WhenUncached(leaf, store)}});
+    for (Prefetch& store : ContiguousStores(leaf, axis)) {
+      store.distance = choices_.Lanes(kRoot) * store.element_bytes;
+      AddPrefetches(schedule_, leaf, {store});
     }
   }
 
