@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "compiler/gpu/machine.h"
+#include "compiler/kernel/variation.h"
 #include "compiler/lines/forms.h"
 #include "compiler/lines/line_phase.h"
 #include "compiler/maths/elementwise.h"
@@ -50,6 +51,19 @@ struct ScatterPlan {
   const Dim& length() const { return kernel.extents[layout.along]; }
   Dim lines() const { return kernel.PointCount(kernel.root().axes); }
 };
+
+// A line alone would mostly wait for its own table, which it writes and reads in different widths.
+bool HasTinyTables(const Kernel& kernel, AxisId along) {
+  const std::vector<AxisSet> axes_of = AxesOfExprs(kernel);
+  const auto is_tiny = [&](const Store& store) {
+    const ExprId index = store.site.position.loaded.front().variable;
+    const bool is_shared = axes_of[index] == AxisSet{along};
+    return kernel.exprs[index].position.offset.constant().value_or(INT64_MAX) <=
+           (is_shared ? tuning::kMostStackedSharedGroups : tuning::kMostStackedGroups);
+  };
+  return kernel.extents[along].constant().value_or(INT64_MAX) <= tuning::kMostStackedUpdates &&
+         std::ranges::all_of(kernel.stages[kLineStage].stores, is_tiny);
+}
 
 void AddTables(ScatterPlan& plan, const SizeGuess& guess) {
   Kernel& kernel = plan.kernel;
@@ -271,8 +285,10 @@ class ScatterPhase {
 
 LoweredLines LowerScatters(Kernel kernel, const Target& target, const SizeGuess& guess,
                            int partials) {
-  const LineLayout layout =
+  LineLayout layout =
       LineLayout::For(kernel, kernel.stages[kLineStage].axes.front(), target, guess);
+  if (!layout.has_lanes_across() && HasTinyTables(kernel, layout.along))
+    layout.StackAdjoiningLines(kernel, target, guess);
   ScatterPlan plan{std::move(kernel), layout};
   if (target.device == Device::kCpu && !layout.has_lanes_across())
     plan.lanes = tuning::kMostScannedLanes;

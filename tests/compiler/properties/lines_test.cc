@@ -133,6 +133,17 @@ TEST(Scatters, FuseWithProducersAndShareTheirSweep) {
               ElementsAre(HasSubstr("a scatter of [n], in chunks")));
 }
 
+TEST(Scatters, OfAFewUpdatesToAFewGroupsShareAStep) {
+  for (const char* indices : {"i = i64[n,4]", "i = i64[1,4]"}) {
+    for (const char* reduction : {"sum", "max"}) {
+      const std::string text = absl::StrCat("x = f32[n,3]; u = f32[n,4]; ", indices,
+                                            "; y = scatter(x, i, u) axis=1 reduction=", reduction);
+      EXPECT_THAT(SchedulesOf(text), testing::Contains(HasSubstr("a scatter of [4] in tiles")));
+      EXPECT_EQ(FindMiscompile(SmoothExample(ParseGraph(text).value(), 301), {}), "") << text;
+    }
+  }
+}
+
 TEST(Windows, AreNeverCopiedAndRollIfTheyAreWide) {
   EXPECT_EQ(StoredValues("x = f32[n,99,99]; p = pad(x) before=[1,1] after=[1,1] mode=reflect; y = "
                          "pool(p) sizes=[3,3]"),
