@@ -192,6 +192,8 @@ inline constexpr double kCyclesToShare = 20'000;
 inline constexpr double kCyclesPerColumnTotal = 6;
 // And for each fold of a row beside such totals. Set by the gradient of a logistic regression.
 inline constexpr double kFoldLatency = 12;
+// The same where the strands are widened first, as a variance's are.
+inline constexpr double kWideFoldLatency = 100;
 // For fewer kernels that are alike, code with its numbers built in is worth its compile time.
 inline constexpr size_t kFewestLookalikes = 8;
 
@@ -329,7 +331,9 @@ inline constexpr double kTransposePerLane = 0.25;
 // For each element and vector of strands that run in turn: a reset, an update and a merge.
 inline constexpr double kStrandInTurn = 2;
 // For each row of a step that a column's total takes. Set by the gradients of regressions.
-inline constexpr double kLaneInTurn = 1.25;
+inline constexpr double kLaneInTurn = 1.75;
+// And on top of that for a masked variance, which moves its pivot without a branch.
+inline constexpr double kRecentringLatency = 30;
 // The core overlaps loops as short as this with one another, which hides their latency.
 inline constexpr double kOverlappedSteps = 16;
 inline constexpr int kMaxUnroll = 4;
@@ -424,6 +428,11 @@ inline constexpr int64_t kLineBlockRows = 8;
 // The updates for each element of a scatter's table that make another table worth its merge.
 inline constexpr int64_t kUpdatesPerTotal = 4;
 inline constexpr int64_t kTotalsPerMerge = 1024;
+// The lines of a scatter share a step if they have at most so many updates and groups. They may
+// have more groups if they share their indices. Set by the gradients of picked columns.
+inline constexpr int64_t kMostStackedUpdates = 32;
+inline constexpr int64_t kMostStackedGroups = 7;
+inline constexpr int64_t kMostStackedSharedGroups = 16;
 // Where more lines share the indices of a scatter that sets, finding the last updates costs little.
 inline constexpr int64_t kMostOverwrittenLines = 15;
 // Searches that wait for memory together.

@@ -47,8 +47,15 @@ void Slots::Declare(int accumulator, const Point& point, loops::Value origin) {
     held.registers.resize(states * held.parts().size());
     for (int64_t index = 0; index < states; ++index) Clear({accumulator, {index}}, point);
   } else if (!held.array) {
-    held.array = StateArray::InScratch(frame_, held.parts(), held.accumulator.length);
+    held.array = StateArray::InScratch(frame_, held.parts(),
+                                       held.accumulator.length + held.accumulator.padding);
   }
+  if (held.accumulator.padding == 0) return;
+  // Left as it is, it could hold subnormal numbers, which are slow to work on.
+  Clear({accumulator, Affine::OfAxis(schedule_.lane_axis)},
+        Point(schedule_.kernel)
+            .Spread(schedule_.lane_axis, frame_.Size(held.accumulator.length),
+                    held.accumulator.padding));
 }
 
 void Slots::Clear(const tree::Slot& slot, const Point& point) {
@@ -66,6 +73,11 @@ void Slots::Update(const tree::Slot& slot, const Point& point) {
     column.indices = point.indices;
     return Write(slot, column,
                  held.reducers.UpdateFromLanes(Read(slot, column), point, *held.origin));
+  }
+  if (point.active_lanes && point.lanes() <= held.accumulator.padding) {
+    Point whole = point;
+    whole.active_lanes.reset();
+    return Write(slot, whole, held.reducers.Update(Read(slot, whole), point, *held.origin));
   }
   // An array's own loads and stores leave masked lanes alone.
   const bool needs_mask = !held.array && !held.is_declared_in_tail;

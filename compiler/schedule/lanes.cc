@@ -261,10 +261,13 @@ class LaneChooser {
 
   // Beside column reductions, rows run one after another, so each waits for its own folds.
   double CyclesWaitedForFolds() const {
-    const auto folds = [&](StageId id) { return work_.stages[id].state_parts > 0; };
     if (!kernel_.HasColumnReductions()) return 0;
-    return static_cast<double>(std::ranges::count_if(kernel_.root().children, folds)) *
-           tuning::kFoldLatency;
+    double cycles = 0;
+    for (const StageId id : kernel_.root().children) {
+      if (const StageWork& work = work_.stages[id]; work.state_parts > 0)
+        cycles += work.merges_narrow ? tuning::kFoldLatency : tuning::kWideFoldLatency;
+    }
+    return cycles;
   }
 
   const Choices& choices_;

@@ -38,8 +38,9 @@ class StepModel {
         continue;
       }
       // The lanes are rows. They go in turn, or are folded.
-      cycles += (own.DependsOnOrder() ? lanes : std::log2(lanes) + 1) *
-                (tuning::kLaneInTurn + (Info(own.kind).cost * tuning::kCyclesPerInstruction));
+      double turn = tuning::kLaneInTurn + (Info(own.kind).cost * tuning::kCyclesPerInstruction);
+      if (own.kind == ReduceKind::kVariance && own.mask) turn += tuning::kRecentringLatency;
+      cycles += (own.DependsOnOrder() ? lanes : std::log2(lanes) + 1) * turn;
     }
     return cycles;
   }

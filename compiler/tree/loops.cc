@@ -116,6 +116,9 @@ void SpreadOverLanes(Schedule& schedule, StageId stage, const Lanes& lanes, int 
   for (Accumulator& accumulator : schedule.accumulators) {
     if (accumulator.stage == stage && accumulator.place == Accumulator::Place::kRegisters)
       accumulator.strands = strands;
+    if (accumulator.stage == stage && accumulator.place == Accumulator::Place::kScratch &&
+        stage != kRoot && loops.size() == 1 && !accumulator.length.is_constant() && lanes.width > 1)
+      accumulator.padding = lanes.tail_width;
   }
   if (stage == kRoot && own_lanes > 1) InterleaveRowBuffers(schedule, own_lanes);
 }

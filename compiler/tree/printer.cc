@@ -80,6 +80,7 @@ class Line {
       absl::StrAppend(
           &line, own.place == Accumulator::Place::kRegisters ? ", in registers" : ", in scratch",
           " for ", own.length.ToString());
+    if (own.padding > 0) absl::StrAppend(&line, " and ", own.padding, " unused");
     return line;
   }
   std::string operator()(const Clear& clear) const { return "clear " + Named(clear.slot); }

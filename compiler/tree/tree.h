@@ -142,6 +142,9 @@ struct Accumulator {
   // The states in an array. It takes memory only if `condition` is positive.
   Dim length;
   Dim condition = 1;
+  // Unused states behind the last. The last step of a row runs on into them, since the next row's
+  // load would have to wait for a masked store.
+  int padding = 0;
 };
 
 // Declares an accumulator for its body. In registers it starts empty; an array needs Clear or Move.

@@ -104,6 +104,37 @@ TEST(ColumnReductions, DoNotChangeWhereShortRowsGetAnOrderOfTheirOwn) {
   }
 }
 
+TEST(ColumnReductions, RunOnPastTheEndOfARowWithoutChangingAResult) {
+  for (const char* column_work : kColumnWork) {
+    const Graph graph =
+        ParseGraph(absl::StrCat("x = f32[n,c]; ", kRowWork[2], "; ", column_work)).value();
+    const auto program = CompileAndLoad(graph, {.checked = true, .as_declared = true}).value();
+    Random random(1);
+    for (const int64_t columns : {25, 33, 47, 64, 130}) {
+      const Tensor x = Tensor::Allocate(DType::kF32, {200, columns}).value();
+      FillSmoothly(random, x);
+      EXPECT_EQ(FindMismatch(References(graph, {x}).value().front(),
+                             RunFenced(program, {x}, {.threads = 2}).value().front()),
+                "")
+          << column_work << ", " << columns;
+    }
+  }
+  const Graph sums =
+      ParseGraph("x = f32[n,c]; r = reduce_sum(x) axes=[1]; s = reduce_sum(x) axes=[0]; return r s")
+          .value();
+  EXPECT_TRUE(
+      absl::StrContains(CompileToText(sums, {}, CompileStage::kSchedule).value(), "unused"));
+}
+
+TEST(ColumnReductions, TakeNoMaskedVarianceLaneByLane) {
+  const Graph graph = ParseGraph(
+                          "x = f32[n,c]; m = gt(x, 0); v = reduce_variance(x, m) axes=[0]; r = "
+                          "reduce_min(x) axes=[1]; return v r")
+                          .value();
+  EXPECT_FALSE(RowsShareSteps(*CompileAndLoad(graph, {}).value(),
+                              Tensor::Allocate(DType::kF32, {1000, 12}).value()));
+}
+
 // Padding must change no bit of these, so short rows have no order of their own.
 TEST(Variances, RunTheirStrandsInTurnWithTheSameBits) {
   int in_turn = 0;
