@@ -1,6 +1,7 @@
 #include "compiler/assemble.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -204,17 +205,24 @@ class Assembler {
 
   absl::Status AddCopyingVariants(const std::vector<StrideCase>& cases, LoweredPattern& pattern) {
     if (cases.empty()) return absl::OkStatus();
-    const int buffer = pattern.buffers.Add(ByteSize(cases.front().type));
+    // By the position of the input that each copies.
+    std::map<int, int> buffers;
     std::vector<Variant> copying;
     for (const StrideCase& own : cases) {
-      std::vector<StrideCase> none;
-      const tree::Schedule schedule =
-          ChooseSchedules(CopyKernel(own, buffer), target_, own.guess, pattern.buffers, none)
-              .back();
-      SMELT_RETURN_IF_ERROR(Verify(schedule));
-      const Phase copy = LowerPhases(schedule, pattern.buffers).front();
+      std::vector<InputCopy> copies;
+      for (const StridedInput& strided : own.inputs) {
+        if (!buffers.contains(strided.input))
+          buffers[strided.input] = pattern.buffers.Add(ByteSize(strided.type));
+        const int buffer = buffers[strided.input];
+        std::vector<StrideCase> none;
+        const tree::Schedule schedule = ChooseSchedules(CopyKernel(own, strided, buffer), target_,
+                                                        own.guess, pattern.buffers, none)
+                                            .back();
+        SMELT_RETURN_IF_ERROR(Verify(schedule));
+        copies.push_back({LowerPhases(schedule, pattern.buffers).front(), buffer});
+      }
       for (const Variant& usual : pattern.variants) {
-        if (!TestsStrides(usual)) copying.push_back(AfterCopy(usual, copy, own, buffer));
+        if (!TestsStrides(usual)) copying.push_back(AfterCopies(usual, own, copies));
       }
     }
     pattern.variants.insert(pattern.variants.begin(), copying.begin(), copying.end());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "compiler/kernel/views.h"
 
@@ -32,15 +33,15 @@ bool UsesStride(const Affine& position, int input, int axis) {
 }
 
 // Sets the case's conditions, and the strides that they make known.
-void Require(const std::vector<int>& order, StrideCase& own) {
-  const Shape& shape = own.type.shape;
+void Require(const StridedInput& strided, const std::vector<int>& order, StrideCase& own) {
+  const Shape& shape = strided.type.shape;
   const std::vector<int> axes = LongAxes(shape);
-  const auto stride = [&](int axis) { return StrideSymbol(own.input, axis); };
+  const auto stride = [&](int axis) { return StrideSymbol(strided.input, axis); };
   const auto fix = [&](int axis, const Dim& value) {
     own.known[stride(axis).ToString()] = value;
     RequireEqual(stride(axis), value, own.conditions);
   };
-  const int bytes = ByteSize(own.type.dtype);
+  const int bytes = ByteSize(strided.type.dtype);
   const int last = axes.back();
   fix(order.back(), bytes);
   own.conditions.push_back(shape[order.back()] + 1 - tuning::kLeastContiguousAxis);
@@ -59,6 +60,49 @@ void Require(const std::vector<int>& order, StrideCase& own) {
     fix(before, stride(last) * shape[last]);
 }
 
+// The largest one that the kernel reads most of, and then the others of its shape.
+std::vector<StridedInput> LargestOpenInputs(const Graph& graph, const Kernel& kernel,
+                                            const SizeGuess& guess, const Thresholds& thresholds) {
+  std::vector<StridedInput> found;
+  for (int input = 0; input < std::ssize(graph.inputs); ++input) {
+    const GraphInput& port = graph.inputs[input];
+    const TensorType& type = graph[port.node].type;
+    const Dim elements = ElementCount(type.shape);
+    const std::vector<int> axes = LongAxes(type.shape);
+    if (port.layout != Layout::kStrided || !port.strides.empty() || axes.empty() ||
+        elements.constant().value_or(INT64_MAX) < thresholds.small_kernel)
+      continue;
+    const auto load = std::ranges::find_if(kernel.exprs, [&](const Expr& expr) {
+      return expr.kind == Expr::Kind::kLoad && UsesStride(expr.position, input, axes.back()) &&
+             2 * guess(kernel.PointCount(expr.position)) >= guess(elements);
+    });
+    if (load == kernel.exprs.end()) continue;
+    if (!found.empty() && guess(elements) > guess(ElementCount(found.front().type.shape)))
+      found.clear();
+    if (found.empty() || type.shape == found.front().type.shape)
+      found.push_back({input, load->target, type});
+  }
+  return found;
+}
+
+// The case of the first input alone, where the others do not all lie as it does.
+StrideCase FirstAlone(const StrideCase& alike, const std::vector<int>& order,
+                      const SizeGuess& usual) {
+  StrideCase alone = {.inputs = {alike.inputs.front()}, .guess = alike.guess};
+  Require(alone.inputs.front(), order, alone);
+  Dim others_are_alike = 1;
+  for (const Dim& condition : alike.conditions | std::views::drop(alone.conditions.size()))
+    others_are_alike = Min(others_are_alike, condition);
+  alone.conditions.push_back(1 - others_are_alike);
+  for (const StridedInput& other : alike.inputs | std::views::drop(1)) {
+    for (const int axis : order) {
+      const Dim stride = StrideSymbol(other.input, axis);
+      alone.guess = alone.guess.With(stride, static_cast<int64_t>(usual(stride)));
+    }
+  }
+  return alone;
+}
+
 }  // namespace
 
 Kernel StrideCase::Apply(Kernel kernel) const {
@@ -70,38 +114,28 @@ Kernel StrideCase::Apply(Kernel kernel) const {
 }
 
 Dim StrideCase::FitsItsMemory() const {
-  Dim span = ByteSize(type.dtype);
-  for (int axis = 0; axis < type.rank(); ++axis)
-    span += StrideSymbol(input, axis) * (type.shape[axis] - 1);
-  return span + 1 - ByteSize(type);
+  Dim fits = 1;
+  for (const auto& [input, buffer, type] : inputs) {
+    Dim span = ByteSize(type.dtype);
+    for (int axis = 0; axis < type.rank(); ++axis)
+      span += StrideSymbol(input, axis) * (type.shape[axis] - 1);
+    fits = Min(fits, span + 1 - ByteSize(type));
+  }
+  return fits;
 }
 
 std::vector<StrideCase> StrideCases(const Graph& graph, const Kernel& kernel,
                                     const SizeGuess& guess, const Thresholds& thresholds) {
+  const std::vector<StridedInput> inputs = LargestOpenInputs(graph, kernel, guess, thresholds);
+  if (inputs.empty()) return {};
+  const TensorType& type = inputs.front().type;
   std::vector<StrideCase> cases;
-  double largest = 0;
-  for (int input = 0; input < std::ssize(graph.inputs); ++input) {
-    const GraphInput& port = graph.inputs[input];
-    const TensorType& type = graph[port.node].type;
-    const Dim elements = ElementCount(type.shape);
-    if (port.layout != Layout::kStrided || !port.strides.empty() || guess(elements) <= largest ||
-        elements.constant().value_or(INT64_MAX) < thresholds.small_kernel)
-      continue;
-    const std::vector<int> axes = LongAxes(type.shape);
-    if (axes.empty()) continue;
-    const int last = axes.back();
-    const auto load = std::ranges::find_if(kernel.exprs, [&](const Expr& expr) {
-      return expr.kind == Expr::Kind::kLoad && UsesStride(expr.position, input, last) &&
-             2 * guess(kernel.PointCount(expr.position)) >= guess(elements);
-    });
-    if (load == kernel.exprs.end()) continue;
-    largest = guess(elements);
-    cases.clear();
-    for (const std::vector<int>& order : LikelyOrders(type.shape)) {
-      cases.push_back(
-          {input, load->target, type, {}, {}, guess.WithMemoryOrder(graph, type.rank(), order)});
-      Require(order, cases.back());
-    }
+  for (const std::vector<int>& order : LikelyOrders(type.shape)) {
+    StrideCase alike = {.inputs = inputs,
+                        .guess = guess.WithMemoryOrder(graph, type.rank(), order)};
+    for (const StridedInput& strided : inputs) Require(strided, order, alike);
+    if (inputs.size() > 1) cases.push_back(FirstAlone(alike, order, guess));
+    cases.push_back(std::move(alike));
   }
   return cases;
 }

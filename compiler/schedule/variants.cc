@@ -59,7 +59,7 @@ class VariantMaker {
     std::vector<StrideCase> left;
     for (StrideCase& own : cases) {
       std::optional<tree::Schedule> schedule =
-          ForStrides(own.Apply(unstripped_), own.guess, own.buffer);
+          ForStrides(own.Apply(unstripped_), own.guess, own.inputs.front().buffer);
       if (!schedule && length_) schedule = ForBoundedRows(own);
       const Dim applies = schedule ? schedule->condition() : 0;
       if (schedule) {
@@ -145,9 +145,10 @@ class VariantMaker {
   std::optional<tree::Schedule> ForBoundedRows(const StrideCase& own) const {
     const auto typical =
         std::min(static_cast<int64_t>(guess_(*length_)), tuning::kLongestTransposedRow);
-    std::optional<tree::Schedule> schedule = ForStrides(
-        own.Apply(unstripped_),
-        own.guess.Assuming(*length_, typical, tuning::kLongestTransposedRow), own.buffer);
+    std::optional<tree::Schedule> schedule =
+        ForStrides(own.Apply(unstripped_),
+                   own.guess.Assuming(*length_, typical, tuning::kLongestTransposedRow),
+                   own.inputs.front().buffer);
     if (schedule) schedule->conditions.push_back(tuning::kLongestTransposedRow + 1 - *length_);
     return schedule;
   }
