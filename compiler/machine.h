@@ -369,6 +369,9 @@ inline constexpr int64_t kMaxTransposedBytes = kSecondLevelCacheBytes / 2;
 inline constexpr int64_t kLongestTransposedRow = 1024;
 // Longer rows are transposed in swaths. Set by sums of the columns of column-major tables.
 inline constexpr int64_t kSwathLength = 256;
+// They are shorter where each point stands for a long row, and give way to a copy beyond this size.
+inline constexpr int64_t kLeastSwathLength = 32;
+inline constexpr int64_t kMostSwathBytes = 4 * kSecondLevelCacheBytes;
 // In vector instructions. A store and a load must be clearly cheaper than what they spare.
 inline constexpr int kMinKeptCost = 12;
 // The row and its kept values share the cache.
@@ -473,7 +476,9 @@ inline constexpr int64_t kMostLinesPerBlock = 20;
 inline constexpr int64_t kMostLinesPerPatch = 40;
 // Where blocks are stored, and memory is read in runs that may have gaps between them.
 inline constexpr int64_t kDistanceOverRuns = 2048;
-// Along each row of a swath.
+// A swath prefetches for the innermost loop around it that has more rounds than this, or else along
+// each row.
+inline constexpr int64_t kFewRoundsOfSwath = 2;
 inline constexpr int64_t kDistanceInSwath = 1024;
 // So few rows take a step or two. The next ones to fetch are those of the loop around them.
 inline constexpr int64_t kFewTransposedRows = 128;

@@ -64,6 +64,20 @@ void Interleave(Frame& frame, const tree::Transposition& transposition, const Lo
   StoreBits(frame, whole, memory, {Woven(columns)});
 }
 
+void ForEachSquare(Frame& frame, const tree::Transposition& transposition, const Point& origin,
+                   const Stepping& stepping, const Range& along,
+                   absl::FunctionRef<void(Point)> body) {
+  if (transposition.tail != tree::Tail::kMasked)
+    return ForEachStep(frame, origin, stepping, along, body);
+  const Value rest = (along.end - along.begin) % frame.Size(stepping.width);
+  const Value tail = along.end - rest;
+  frame.builder().For(along.begin, tail, frame.Size(stepping.width), [&](Value index) {
+    body(origin.Spread(stepping.axis, index, stepping.width));
+  });
+  frame.builder().If(rest > 0,
+                     [&] { body(origin.Spread(stepping.axis, tail, stepping.width, rest)); });
+}
+
 void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
                   const tree::Transposition& transposition, const Range& along,
                   const Point& point) {
@@ -147,8 +161,9 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
   // A load fills every lane, so that no later step works on rubbish, which may be slow.
   builder.For(builder.Index(0), transposition.is_store ? rows : builder.Index(point.lanes()),
               builder.Index(side), [&](Value first_row) {
-                ForEachStep(frame, origin, {transposition.axis, length, side, side}, along,
-                            [&](const Point& columns) { transpose_square(first_row, columns); });
+                ForEachSquare(frame, transposition, origin,
+                              {transposition.axis, length, side, side}, along,
+                              [&](const Point& columns) { transpose_square(first_row, columns); });
               });
 }
 

@@ -13,6 +13,9 @@
 
 namespace smelt {
 
+// The only stage below the root, in a kernel of two.
+inline constexpr StageId kLeaf = 1;
+
 // Pieces of a kept axis, each short enough for all that it touches to stay in cache.
 struct Strips {
   AxisId axis;
@@ -43,8 +46,7 @@ struct StageChoice {
   bool unrolls_tile = false;
   // Under a tile.
   tree::Sheaves sheaves;
-  // If positive, as in TransposeSwaths.
-  int64_t swath = 0;
+  std::optional<tree::Swaths> swaths;
 
   bool runs_strands_in_turn() const { return strands > lanes.width; }
 };

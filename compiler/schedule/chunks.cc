@@ -124,7 +124,7 @@ std::optional<AxisId> AxisAroundChunks(const Choices& choices) {
   const StageChoice& root = choices.stages[kRoot];
   if (root.lanes.width > 1 || root.tile > 0) rows.pop_back();
   // A swath is read along the axis that the chunks cut.
-  if (choices.stages.back().swath > 0 && choices.Lanes(kRoot) == 1 && !rows.empty())
+  if (choices.stages.back().swaths && choices.Lanes(kRoot) == 1 && !rows.empty())
     return rows.back();
   const AxisId cut = choices.chunks->axis;
   const std::vector<double> distances = MemoryDistances(kernel, choices.guess);

@@ -78,20 +78,6 @@ std::optional<tree::Schedule> InStrips(Kernel kernel, Order order, const SizeGue
   return InOrder({kernel, strips, guess, machine}, order, buffer);
 }
 
-std::optional<tree::Schedule> InSwaths(Kernel kernel, const Order& order, const SizeGuess& guess,
-                                       const Machine& machine, int buffer) {
-  // The lanes need a long axis, and it need not be near in memory.
-  std::ranges::stable_sort(kernel.stages[kRoot].axes, {}, [&](AxisId axis) {
-    return std::min(guess(kernel.extents[axis]), tuning::kWideSide);
-  });
-  Choices choices(kernel, std::nullopt, guess, machine);
-  if (!ChooseSwaths(choices, order)) return std::nullopt;
-  std::optional<tree::Schedule> schedule = WithoutGathers(choices, buffer);
-  const bool has_swaths =
-      schedule && !tree::AllOf<tree::Transposition>(schedule->phases.front().body).empty();
-  return has_swaths ? schedule : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<tree::Schedule> ScheduleInMemoryOrder(Kernel kernel, const Order& order,
@@ -102,9 +88,7 @@ std::optional<tree::Schedule> ScheduleInMemoryOrder(Kernel kernel, const Order& 
   if (order.IsFree()) return InFreeOrder(std::move(kernel), guess, machine, buffer);
   SortAxes(kernel, kRoot, guess);
   if (auto schedule = InStrips(kernel, order, guess, machine, buffer)) return schedule;
-  if (auto schedule = InOrder({kernel, std::nullopt, guess, machine}, order, buffer))
-    return schedule;
-  return InSwaths(std::move(kernel), order, guess, machine, buffer);
+  return InOrder({kernel, std::nullopt, guess, machine}, order, buffer);
 }
 
 }  // namespace smelt

@@ -15,13 +15,6 @@
 namespace smelt {
 namespace {
 
-std::optional<AxisChunks> ChunksOf(const Order& order, const Choices& choices) {
-  if (!order.chunks) return std::nullopt;
-  const std::optional<int64_t> most =
-      choices.guess.Limit(PointsWithin(choices.kernel, choices.kernel.root().children.front()));
-  return !most || *most > order.chunks->most_uncut ? order.chunks : std::nullopt;
-}
-
 // In a short row most steps touch the padding. At a fixed place of the window, their masks are
 // constants.
 bool SlidesIntoPadding(const Choices& choices, StageId id) {
@@ -40,6 +33,13 @@ bool SlidesIntoPadding(const Choices& choices, StageId id) {
 }
 
 }  // namespace
+
+std::optional<AxisChunks> ChunksOf(const Order& order, const Choices& choices) {
+  if (!order.chunks) return std::nullopt;
+  const std::optional<int64_t> most =
+      choices.guess.Limit(PointsWithin(choices.kernel, choices.kernel.root().children.front()));
+  return !most || *most > order.chunks->most_uncut ? order.chunks : std::nullopt;
+}
 
 void ChooseStages(Choices& choices, const Order& order) {
   const std::vector<StageId>& children = choices.kernel.root().children;
@@ -71,29 +71,6 @@ void ChooseStages(Choices& choices, const Order& order) {
   for (StageId id = 1; id < std::ssize(choices.stages); ++id) SpeedUpNarrowSteps(choices, id);
 }
 
-bool ChooseSwaths(Choices& choices, const Order& order) {
-  const Kernel& kernel = choices.kernel;
-  const std::optional<StageOrder>& own = order.stages.back();
-  if (kernel.stages.size() != 2 || !kernel.row_buffers.empty() ||
-      !kernel.stages.back().stores.empty() || !own || own->strands > 1 || own->blocks.size() != 1 ||
-      kernel.stages.back().axes.size() != (own->flat ? 2 : 1) ||
-      (!own->flat && kernel.root().axes.empty()))
-    return false;
-  const std::optional<int64_t> block = own->blocks.front().second.constant();
-  if (!block || tuning::kSwathLength % *block != 0 ||
-      (order.chunks && !IsMultiple(order.chunks->chunks.length, tree::kWidestSquare)))
-    return false;
-  const int lanes =
-      choices.machine.vector_bytes / std::max(choices.work.stages.back().widest_bytes, 4);
-  if (!own->flat) choices.stages[kRoot] = {.lanes = {.width = lanes, .tail_width = lanes}};
-  choices.stages.back() = {.lanes = own->lanes(),
-                           .blocks = own->blocks,
-                           .total_strands = own->total_strands,
-                           .swath = tuning::kSwathLength};
-  choices.chunks = ChunksOf(order, choices);
-  return true;
-}
-
 void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
   const auto stages = static_cast<StageId>(choices.stages.size());
   if (const std::vector<tree::KeptValue> kept = ChooseKeptValues(choices); !kept.empty())
@@ -101,7 +78,7 @@ void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
   for (StageId id = 0; id < stages; ++id)
     SpreadOverLanes(schedule, id, choices.stages[id].lanes, choices.stages[id].strands);
   for (StageId id = 0; id < stages; ++id) {
-    if (choices.stages.back().swath > 0 || !TransposesRows(choices, id)) continue;
+    if (choices.stages.back().swaths || !TransposesRows(choices, id)) continue;
     TransposeRows(schedule, id, [&](const Affine& position, DType dtype, bool is_store) {
       return TransposedAxis(choices, id, position, dtype, is_store);
     });
@@ -122,7 +99,7 @@ void CutSweeps(const Choices& choices, tree::Schedule& schedule) {
       using enum tree::Accumulator::Level;
       RunStrandsInTurn(schedule, id, choices.work.stages[id].merges_narrow ? kBlock : kFold);
     }
-    if (own.swath > 0) TransposeSwaths(schedule, id, own.swath);
+    if (own.swaths) TransposeSwaths(schedule, id, *own.swaths);
   }
   for (StageId id = 0; id < stages; ++id) {
     if (choices.stages[id].tile > 0) CutIntoTiles(schedule, id, choices.stages[id].tile);

@@ -12,10 +12,8 @@ namespace smelt {
 // Sets each stage's lanes, blocks and tile. What the order leaves open goes by the machine.
 void ChooseStages(Choices& choices, const Order& order);
 
-// In place of that, for a lone reduction whose order has one strand along a contiguous axis: lanes
-// go across the rows or a flat axis, which are transposed in swaths. False if the kernel is of
-// another kind.
-bool ChooseSwaths(Choices& choices, const Order& order);
+// The order's, unless the sweep is known to be too short for them.
+std::optional<AxisChunks> ChunksOf(const Order& order, const Choices& choices);
 
 // These apply what was chosen, in this order: kept values, lanes and transpositions, and then
 // blocks and tiles.

@@ -8,8 +8,6 @@
 namespace smelt {
 namespace {
 
-constexpr StageId kLeaf = 1;
-
 // An index counts from the start of its block, which a stored state forgets.
 bool HasStorableBlocks(const Kernel& kernel) {
   const auto has_index = [](const Reduction& own) { return !own.index.axes.empty(); };

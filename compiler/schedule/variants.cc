@@ -15,6 +15,7 @@
 #include "compiler/schedule/stages.h"
 #include "compiler/schedule/stored_blocks.h"
 #include "compiler/schedule/strips.h"
+#include "compiler/schedule/swaths.h"
 #include "compiler/schedule/tiny_sizes.h"
 #include "compiler/schedule/transform.h"
 #include "compiler/tree/search.h"
@@ -58,18 +59,19 @@ class VariantMaker {
     // first.
     std::vector<StrideCase> left;
     for (StrideCase& own : cases) {
-      std::optional<tree::Schedule> schedule =
+      std::vector<tree::Schedule> found =
           ForStrides(own.Apply(unstripped_), own.guess, own.inputs.front().buffer);
-      if (!schedule && length_) schedule = ForBoundedRows(own);
-      const Dim applies = schedule ? schedule->condition() : 0;
-      if (schedule) {
-        std::ranges::copy(own.conditions, std::back_inserter(schedule->conditions));
-        if (StoresBlocks(*schedule)) schedule->conditions.push_back(own.FitsItsMemory());
-        schedules_.insert(schedules_.begin() + (has_short_rows ? 1 : 0), *std::move(schedule));
+      if (found.empty() && length_) found = ForBoundedRows(own);
+      bool is_served = false;
+      for (tree::Schedule& schedule : found) {
+        const Dim applies = schedule.condition();
+        std::ranges::copy(own.conditions, std::back_inserter(schedule.conditions));
+        if (StoresBlocks(schedule)) schedule.conditions.push_back(own.FitsItsMemory());
+        schedules_.insert(schedules_.begin() + (has_short_rows ? 1 : 0), std::move(schedule));
+        own.conditions.push_back(1 - applies);
+        is_served = (applies - 1).IsNonNegative();
       }
-      if ((applies - 1).IsNonNegative()) continue;
-      own.conditions.push_back(1 - applies);
-      left.push_back(std::move(own));
+      if (!is_served) left.push_back(std::move(own));
     }
     cases = std::move(left);
     for (const Dim& size : TinySizes()) {
@@ -87,15 +89,16 @@ class VariantMaker {
     }
     const std::vector<Dim> tiny_sizes = TinySizes();
     for (ViewKernel& view : ForViews(unstripped_, inputs, ordered, guess_)) {
-      std::optional<tree::Schedule> schedule = ForStrides(view.kernel, view.guess, view.buffer);
-      if (!schedule) continue;
+      std::vector<tree::Schedule> found = ForStrides(view.kernel, view.guess, view.buffer);
+      if (found.empty()) continue;
       if (short_rows_) view.conditions.push_back(*length_ - short_rows_->most);
       for (const Dim& tiny : tiny_sizes) {
         if (TinySizesHaveOwnOrder(unstripped_, tiny))
           view.conditions.push_back(tiny - tuning::kLargestTinySize);
       }
-      std::ranges::copy(view.conditions, std::back_inserter(schedule->conditions));
-      schedules_.push_back(*std::move(schedule));
+      // Every graph pays for these, so there is one for each view.
+      schedules_.push_back(std::move(found.front()));
+      std::ranges::copy(view.conditions, std::back_inserter(schedules_.back().conditions));
     }
     return std::move(schedules_);
   }
@@ -132,25 +135,34 @@ class VariantMaker {
     return true;
   }
 
-  std::optional<tree::Schedule> ForStrides(const Kernel& kernel, const SizeGuess& likely,
-                                           int buffer) const {
+  // The best comes first. Another follows if that does not suit all sizes.
+  std::vector<tree::Schedule> ForStrides(const Kernel& kernel, const SizeGuess& likely,
+                                         int buffer) const {
     // The order then counts the stage of the strips, which this kernel lacks.
-    if (strips_ && !order_.IsFree()) return std::nullopt;
+    if (strips_ && !order_.IsFree()) return {};
     if (auto schedule = ScheduleInMemoryOrder(kernel, order_, likely, machine_, buffer))
-      return schedule;
-    return ScheduleStoredBlocks({kernel, std::nullopt, likely, machine_}, order_, buffer);
+      return {*std::move(schedule)};
+    std::vector<tree::Schedule> found;
+    if (auto schedule =
+            ScheduleStoredBlocks({kernel, std::nullopt, likely, machine_}, order_, buffer))
+      found.push_back(*std::move(schedule));
+    if (!found.empty() && (found.front().condition() - 1).IsNonNegative()) return found;
+    if (auto schedule = ScheduleSwaths(kernel, order_, likely, machine_, buffer))
+      found.push_back(*std::move(schedule));
+    return found;
   }
 
   // Rows that are known to fit in scratch can be transposed there.
-  std::optional<tree::Schedule> ForBoundedRows(const StrideCase& own) const {
+  std::vector<tree::Schedule> ForBoundedRows(const StrideCase& own) const {
     const auto typical =
         std::min(static_cast<int64_t>(guess_(*length_)), tuning::kLongestTransposedRow);
-    std::optional<tree::Schedule> schedule =
+    std::vector<tree::Schedule> found =
         ForStrides(own.Apply(unstripped_),
                    own.guess.Assuming(*length_, typical, tuning::kLongestTransposedRow),
                    own.inputs.front().buffer);
-    if (schedule) schedule->conditions.push_back(tuning::kLongestTransposedRow + 1 - *length_);
-    return schedule;
+    for (tree::Schedule& schedule : found)
+      schedule.conditions.push_back(tuning::kLongestTransposedRow + 1 - *length_);
+    return found;
   }
 
   bool AddShortRowVariant(const Dim& length) {

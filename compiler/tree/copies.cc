@@ -14,19 +14,6 @@
 namespace smelt::tree {
 namespace {
 
-// Those of a stage's expressions for which `site_of` gives a site become loads from there. A load
-// keeps its guard, since a transposition skips what that rules out.
-void LoadFromScratch(Kernel& kernel, StageId stage,
-                     absl::FunctionRef<std::optional<Site>(ExprId)> site_of) {
-  ChangeExprsWithin(kernel, stage, [&](ExprId id, Expr& expr) {
-    const std::optional<Site> site = site_of(id);
-    if (!site) return;
-    Expr load = LoadFrom(*site, expr.dtype);
-    if (expr.is_load()) load.operands = expr.operands;
-    expr = std::move(load);
-  });
-}
-
 // It lives for one point of `owner`.
 int AddRowBuffer(Schedule& schedule, StageId owner, DType dtype, const Dim& length) {
   const int id = schedule.kernel.Add(RowBuffer{dtype, length});
@@ -133,51 +120,6 @@ void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) 
   body.insert(std::ranges::find_if(body, is_child), fills.begin(), fills.end());
   body.insert(std::find_if(body.rbegin(), body.rend(), is_child).base(), drains.begin(),
               drains.end());
-}
-
-void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length) {
-  Kernel& kernel = schedule.kernel;
-  const bool is_flat = LanesOf(schedule, leaf) > 1;
-  const StageId owner = is_flat ? leaf : kRoot;
-  const AxisId across = kernel.stages[owner].axes.back();
-  const AxisId axis = kernel.stages[leaf].axes.front();
-  const AxisId start = schedule.AddAxis(1);
-  const int lanes = LanesOf(schedule, owner);
-  // A transposition writes whole squares.
-  const int64_t pitch = is_flat ? RoundUp(lanes, kWidestSquare) : lanes;
-  // Short rows have few swaths, so each asks for its like in the rows that come next.
-  const auto distance = [&](const Expr& load) -> Dim {
-    if (kernel.root().axes.empty()) return tuning::kDistanceInSwath;
-    return IfAtMost(kernel.extents[axis] * lanes * ByteSize(load.dtype),
-                    tuning::kMaxTransposedBytes,
-                    load.position.Stride(kernel.root().axes.back()) * LanesOf(schedule, kRoot),
-                    tuning::kDistanceInSwath);
-  };
-  Body fills;
-  LoadFromScratch(kernel, leaf, [&](ExprId id) -> std::optional<Site> {
-    const Expr load = kernel.exprs[id];
-    const int bytes = ByteSize(load.dtype);
-    if (load.kind != Expr::Kind::kLoad || !load.is_plain_load() || IsComplex(load.dtype) ||
-        load.position.Stride(axis) != bytes || !load.position.Uses(across))
-      return std::nullopt;
-    const int row = kernel.Add(RowBuffer{load.dtype, (length + kWidestSquare) * pitch});
-    const auto swath = [&](AxisId lane) {
-      return Site{row, ((Within(axis, start) * pitch) + Affine::OfAxis(lane)) * bytes,
-                  /*in_row_buffer=*/true};
-    };
-    fills.push_back({Scratch{row}});
-    fills.push_back(
-        {Transposition{SiteOf(load), swath(schedule.lane_axis), across, axis, load.dtype,
-                       /*is_store=*/false, distance(load)}});
-    if (!is_flat) return swath(schedule.lane_axis);
-    fills.back().stage = leaf;
-    Wrap(fills.back(), Steps{.axis = across, .width = lanes, .numbers_lanes = true});
-    return swath(across);
-  });
-  RemoveUnusedExprs(kernel);
-  Node& sweep = NodeOf(schedule, leaf).body.front();
-  Wrap(sweep, Pieces{Cut::kSwath, axis, length, start});
-  sweep.body.insert(sweep.body.begin(), fills.begin(), fills.end());
 }
 
 void StorePastCaches(Schedule& schedule, StageId stage, int store, const Uncached& when) {

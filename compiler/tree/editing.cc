@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "compiler/kernel/variation.h"
 #include "compiler/tree/search.h"
 
 namespace smelt::tree {
@@ -14,6 +15,17 @@ void Reindex(Body& body, int accumulator, const Affine& index) {
     }
     Reindex(node.body, accumulator, index);
   }
+}
+
+void LoadFromScratch(Kernel& kernel, StageId stage,
+                     absl::FunctionRef<std::optional<Site>(ExprId)> site_of) {
+  ChangeExprsWithin(kernel, stage, [&](ExprId id, Expr& expr) {
+    const std::optional<Site> site = site_of(id);
+    if (!site) return;
+    Expr load = LoadFrom(*site, expr.dtype);
+    if (expr.is_load()) load.operands = expr.operands;
+    expr = std::move(load);
+  });
 }
 
 AxisId ForEachPiece(Schedule& schedule, Body& body, Cut cut, AxisId axis, const Dim& length,

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "compiler/tree/tree.h"
 
 namespace smelt::tree {
@@ -24,6 +25,11 @@ inline void Wrap(Body& body, Action action, StageId stage = kRoot) {
 
 // Gives a new index to each slot of the accumulator.
 void Reindex(Body& body, int accumulator, const Affine& index);
+
+// Those of a stage's expressions for which `site_of` gives a site become loads from there. A load
+// keeps its guard, since a transposition skips what that rules out.
+void LoadFromScratch(Kernel& kernel, StageId stage,
+                     absl::FunctionRef<std::optional<Site>(ExprId)> site_of);
 
 // Runs `body` once for each piece of an axis. Returns the axis that counts them.
 AxisId ForEachPiece(Schedule& schedule, Body& body, Cut cut, AxisId axis, const Dim& length,

@@ -80,12 +80,22 @@ void RunStrandsInTurn(Schedule& schedule, StageId stage, Accumulator::Level leve
 // Whether that keeps the strands of an axis of this extent in registers, and not in scratch.
 bool KeepsStrandsInRegisters(const Dim& extent, int strands);
 
-// For a leaf with one axis under the root's lanes, or with one beside its own flat axis: sends the
-// loads that run along that axis through scratch, `length` points at a time. That must be whole
-// blocks.
+// Pieces of a reduced axis. They must be whole blocks.
+struct Swaths {
+  AxisId axis;
+  Dim length;
+  // As in Transposition.
+  Tail tail = Tail::kExact;
+};
+
+// Whether the load runs along `axis`, and can be transposed for lanes along `across`.
+bool SuitsSwaths(const Expr& load, AxisId axis, AxisId across);
+
+// For a leaf that has lanes along its last axis, or lies under the root's: sends such loads through
+// scratch, a swath at a time. That holds all that the leaf's loops within it read.
 //
 //   for block: ...   =>   for swath: transpose the swath; for block in the swath: ...
-void TransposeSwaths(Schedule& schedule, StageId leaf, int64_t length);
+void TransposeSwaths(Schedule& schedule, StageId leaf, const Swaths& swaths);
 
 // The stage's children sweep `length` points of its stepping axis side by side, a block at a time,
 // with their totals in scratch.

@@ -222,6 +222,9 @@ struct Transposition {
   // The bytes that it prefetches ahead, if any: in each row, or in all as one run of memory.
   Dim distance;
   bool is_dense = false;
+  // With kExact, the stretch must be whole squares or end with the axis. With kMasked it may be
+  // any.
+  Tail tail = Tail::kExact;
 };
 
 // A transposition works on squares of up to this side, and so runs past the end of a row.

@@ -318,7 +318,8 @@ class Verifier {
   }
 
   absl::Status Check(const Transposition& copy, const Node& /*node*/, Position at) {
-    SMELT_RETURN_IF_ERROR(CheckWholeSteps(at, copy.axis, kWidestSquare));
+    if (copy.tail != Tail::kMasked)
+      SMELT_RETURN_IF_ERROR(CheckWholeSteps(at, copy.axis, kWidestSquare));
     if (at.axes[copy.across].width != at.lanes)
       return Bug("i", copy.across, " has not all the lanes");
     if (!copy.is_store) filled_rows_.insert(copy.in_scratch.buffer);
