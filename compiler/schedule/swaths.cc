@@ -28,6 +28,16 @@ std::optional<AxisId> AxisOfSwaths(const Choices& choices, int buffer) {
   return std::nullopt;
 }
 
+// A swath is filled by whole squares along the axis that has the leaf's lanes.
+bool CutsSquares(const Choices& choices) {
+  const AxisId across = choices.kernel.stages[kLeaf].axes.back();
+  tree::Blocks cuts = choices.stages[kLeaf].blocks;
+  if (choices.chunks) cuts.emplace_back(choices.chunks->axis, choices.chunks->chunks.length);
+  return choices.Lanes(kLeaf) > 1 && std::ranges::any_of(cuts, [&](const auto& cut) {
+           return cut.first == across && !IsMultiple(cut.second, tree::kWidestSquare);
+         });
+}
+
 // They are whole blocks, and shorter where each point stands for much.
 tree::Swaths SwathsAlong(const Choices& choices, AxisId axis) {
   const Kernel& kernel = choices.kernel;
@@ -89,7 +99,7 @@ std::optional<tree::Schedule> ScheduleSwaths(Kernel kernel, const Order& order,
   choices.stages[kLeaf] = {own.lanes(), own.strands, own.blocks, own.total_strands};
   choices.chunks = ChunksOf(order, choices);
   const std::optional<AxisId> axis = AxisOfSwaths(choices, buffer);
-  if (!axis) return std::nullopt;
+  if (!axis || CutsSquares(choices)) return std::nullopt;
   choices.stages[kLeaf].swaths = SwathsAlong(choices, *axis);
 
   tree::Schedule schedule = Transform(choices);

@@ -210,6 +210,7 @@ std::string SummaryOfStage(const Schedule& schedule, StageId stage) {
       absl::StrAppend(&text, ", tiles of ", node->As<Pieces>()->length.ToString());
     if (node->stage == stage && node->As<Pieces>()->abreast.blocks > 1)
       absl::StrAppend(&text, ", ", node->As<Pieces>()->abreast.blocks, " blocks abreast");
+    if (node->stage == stage && node->As<Pieces>()->cut == Cut::kSwath) text += ", in swaths";
   }
   for (const Node* node : AllOf<Steps>(body)) {
     const std::vector<const Node*> patches = AllOf<Unrolled>(node->body);

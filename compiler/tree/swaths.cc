@@ -25,7 +25,13 @@ class SwathTransposer {
 
   void Run() && {
     Node* sweep = &NodeOf(schedule_, leaf_);
-    for (; AxisOf(*sweep) != swaths_.axis; sweep = &sweep->body.front()) {
+    // The lanes of a flat axis lie around the other steps. The axis then has no blocks, and so one
+    // swath.
+    const auto is_within = [&](const Node& node) {
+      const Steps* steps = node.As<Steps>();
+      return AxisOf(node) == swaths_.axis || (steps != nullptr && steps->axis == across_);
+    };
+    for (; !is_within(*sweep); sweep = &sweep->body.front()) {
       if (Pieces* block = sweep->As<Pieces>()) blocks_around_.push_back(block);
       if (const Steps* steps = sweep->As<Steps>()) axes_around_.push_back(steps->axis);
     }

@@ -43,11 +43,15 @@ Tensor SmoothValues(const Extents& shape, Layout layout = Layout::kRowMajor) {
   return Tensor::CopyOf(values, layout).value();
 }
 
-// The schedule, in words, that a run on this input takes.
-std::string ScheduleTaken(const Program& program, const Tensor& input) {
+// The schedule, in words, that a run on these inputs takes.
+std::string ScheduleTaken(const Program& program, absl::Span<const TensorView> inputs) {
   SymbolValues symbols;
-  EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
+  EXPECT_EQ(symbols.Bind(program.signature(), inputs), absl::OkStatus());
   return ChooseVariant(program.plan().calls.front(), symbols).value()->schedule;
+}
+
+std::string ScheduleTaken(const Program& program, const Tensor& input) {
+  return ScheduleTaken(program, std::vector<TensorView>{input});
 }
 
 TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
@@ -97,13 +101,8 @@ TEST(Strides, NeedNoCopyForASoftmaxAlongShortContiguousColumns) {
   }
 }
 
-// The same elements, with one axis moved inside or all of them reversed.
-Tensor Permuted(Random& random, const Tensor& dense) {
-  std::vector<int> inward(dense.rank());
-  std::iota(inward.begin(), inward.end(), 0);
-  const auto moved = inward.begin() + random.Between(0, dense.rank() - 2);
-  std::rotate(moved, moved + 1, inward.end());
-  if (random.Chance(0.25)) std::ranges::sort(inward, std::greater<>());
+// The same elements, with their axes in this order from the outermost.
+Tensor LyingAs(std::vector<int> inward, const Tensor& dense) {
   Tensor view = Tensor::Allocate(dense.dtype, dense.shape).value();
   int64_t stride = ByteSize(dense.dtype);
   std::ranges::reverse(inward);
@@ -111,6 +110,62 @@ Tensor Permuted(Random& random, const Tensor& dense) {
     view.strides[axis] = std::exchange(stride, stride * dense.shape[axis]);
   CopyElements(dense, view);
   return view;
+}
+
+TEST(Strides, SumsOverSeveralPermutedAxesAreTransposedInSwaths) {
+  struct Row {
+    const char* text;
+    std::vector<int> inward;
+  };
+  const Tensor dense = SmoothValues({37, 70, 45});
+  for (const auto& [text, inward] :
+       std::vector<Row>{{"x = f32[37,70,45]; y = reduce_sum(x) axes=[0,1]", {0, 2, 1}},
+                        {"x = f32[37,70,45]; y = reduce_sum(x) axes=[1,2]", {0, 2, 1}},
+                        {"x = f32[37,70,45]; y = reduce_variance(x)", {0, 2, 1}},
+                        {"x = f32[n,m,k]; y = reduce_variance(x) axes=[1,2]", {0, 2, 1}},
+                        {"x = f32[n,70,45]; y = reduce_logsumexp(x) axes=[0,2]", {1, 2, 0}}}) {
+    SCOPED_TRACE(text);
+    const auto program = CompileAndLoad(StridedGraph(text), {.checked = true}).value();
+    const Tensor view = LyingAs(inward, dense);
+    EXPECT_THAT(ScheduleTaken(*program, view), HasSubstr("in swaths"));
+    EXPECT_EQ(FindBitMismatch(RunFenced(program, {dense}).value().front(),
+                              RunFenced(program, {view}, {.threads = 2}).value().front()),
+              "");
+  }
+}
+
+TEST(Strides, TwoInputsGiveTheSameBitsAlikeOrMixedAndTakeMemoryOnlyForCopiesMade) {
+  const Tensor by_rows = SmoothValues({37, 3000});
+  const Tensor by_columns = SmoothValues({37, 3000}, Layout::kColumnMajor);
+  const int64_t bytes = by_rows.size() * ByteSize(by_rows.dtype);
+  for (const std::string node : {"reduce_sum(p) axes=[0]", "reduce_sum(p) axes=[1]",
+                                 "reduce_variance(p)", "softmax(p) axis=1"}) {
+    SCOPED_TRACE(node);
+    Graph graph = StridedGraph("a = f32[n,m]; b = f32[n,m]; p = mul(a, b); y = " + node);
+    graph.inputs.back().layout = Layout::kStrided;
+    const auto program = CompileAndLoad(graph, {.checked = true}).value();
+    const auto context = Context::Create(program, {.threads = 1}).value();
+    const Tensor expected = RunFenced(program, {by_rows, by_rows}).value().front();
+    for (const auto& [a, b] :
+         {std::pair(by_columns, by_columns), {by_columns, by_rows}, {by_rows, by_columns}})
+      EXPECT_EQ(
+          FindBitMismatch(expected, RunFenced(program, {a, b}, {.threads = 2}).value().front()),
+          "");
+    EXPECT_LT(context->WorkspaceBytes({by_rows, by_rows}, {}).value(), bytes);
+    EXPECT_LT(context->WorkspaceBytes({by_columns, by_rows}, {}).value(), 2 * bytes);
+    EXPECT_NE(ScheduleTaken(*program, {by_columns, by_columns}),
+              ScheduleTaken(*program, {by_rows, by_rows}));
+  }
+}
+
+// The same elements, with one axis moved inside or all of them reversed.
+Tensor Permuted(Random& random, const Tensor& dense) {
+  std::vector<int> inward(dense.rank());
+  std::iota(inward.begin(), inward.end(), 0);
+  const auto moved = inward.begin() + random.Between(0, dense.rank() - 2);
+  std::rotate(moved, moved + 1, inward.end());
+  if (random.Chance(0.25)) std::ranges::sort(inward, std::greater<>());
+  return LyingAs(inward, dense);
 }
 
 // Of an input of this shape, along some of its axes.
@@ -171,7 +226,7 @@ void CheckPermutedAxes(
 
 TEST(Strides, PermutedAxesChangeNoBitOfAReduction) {
   std::map<std::string, int> taken = {
-      {"blocks stored", 0}, {"rows transposed", 0}, {"in strips", 0}};
+      {"blocks stored", 0}, {"rows transposed", 0}, {"in strips", 0}, {"in swaths", 0}};
   const std::vector<uint64_t> seeds = Seeds(120);
   CheckPermutedAxes(Layout::kStrided, seeds, [&](const auto& program, const Tensor& view) {
     const std::string schedule = ScheduleTaken(*program, view);
