@@ -97,6 +97,23 @@ void BindOffsets(const SymbolValues& offsets, Call& call) {
   }
 }
 
+bool IsSizable(const Variant& variant) {
+  return variant.condition.valid() && std::ranges::all_of(variant.phases, [](const Phase& phase) {
+           return phase.units.valid() && phase.cycles.valid() && phase.scratch_bytes.valid() &&
+                  std::ranges::all_of(phase.sizes, &Dim::valid);
+         });
+}
+
+// With many symbols, an expression may outgrow a Dim. A later variant then serves those runs.
+// `trees` are those of the last variants.
+void DropUnsizableVariants(std::vector<Variant>& variants, std::vector<tree::Schedule>& trees) {
+  for (auto from_end = std::ssize(variants); from_end > 1; --from_end) {
+    if (IsSizable(variants.end()[-from_end])) continue;
+    if (from_end <= std::ssize(trees)) trees.erase(trees.end() - from_end);
+    variants.erase(variants.end() - from_end);
+  }
+}
+
 class Assembler {
  public:
   Assembler(Assembly& assembly, const Graph& graph, const std::map<int, std::string>& names,
@@ -187,6 +204,7 @@ class Assembler {
     assembly_.trees[position] = std::move(schedules);
     SMELT_RETURN_IF_ERROR(AddCopyingVariants(cases, result));
     SMELT_RETURN_IF_ERROR(AddViewVariants(pattern, result));
+    DropUnsizableVariants(result.variants, assembly_.trees[position]);
     return result;
   }
 

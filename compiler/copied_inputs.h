@@ -1,5 +1,5 @@
-// Where no schedule can follow both a kernel's order and a strided input's memory, a variant first
-// copies the input, and then runs the usual code on the copy.
+// Where no schedule can follow both a kernel's order and strided inputs' memory, a variant first
+// copies them, and then runs the usual code on the copies.
 
 #ifndef SMELT_COMPILER_COPIED_INPUTS_H_
 #define SMELT_COMPILER_COPIED_INPUTS_H_

@@ -369,8 +369,9 @@ inline constexpr int64_t kMaxTransposedBytes = kSecondLevelCacheBytes / 2;
 inline constexpr int64_t kLongestTransposedRow = 1024;
 // Longer rows are transposed in swaths. Set by sums of the columns of column-major tables.
 inline constexpr int64_t kSwathLength = 256;
-// They are shorter where each point stands for a long row, and give way to a copy beyond this size.
+// They are shorter where each point stands for a long row.
 inline constexpr int64_t kLeastSwathLength = 32;
+// A larger one gives way to a copy of the input.
 inline constexpr int64_t kMostSwathBytes = 4 * kSecondLevelCacheBytes;
 // In vector instructions. A store and a load must be clearly cheaper than what they spare.
 inline constexpr int kMinKeptCost = 12;

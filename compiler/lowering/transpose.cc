@@ -67,8 +67,7 @@ void Interleave(Frame& frame, const tree::Transposition& transposition, const Lo
 void ForEachSquare(Frame& frame, const tree::Transposition& transposition, const Point& origin,
                    const Stepping& stepping, const Range& along,
                    absl::FunctionRef<void(Point)> body) {
-  if (transposition.tail != tree::Tail::kMasked)
-    return ForEachStep(frame, origin, stepping, along, body);
+  if (!transposition.ends_anywhere) return ForEachStep(frame, origin, stepping, along, body);
   const Value rest = (along.end - along.begin) % frame.Size(stepping.width);
   const Value tail = along.end - rest;
   frame.builder().For(along.begin, tail, frame.Size(stepping.width), [&](Value index) {

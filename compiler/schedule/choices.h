@@ -13,7 +13,7 @@
 
 namespace smelt {
 
-// The only stage below the root, in a kernel of two.
+// The only stage below the root, in a kernel of two stages.
 inline constexpr StageId kLeaf = 1;
 
 // Pieces of a kept axis, each short enough for all that it touches to stay in cache.

@@ -90,6 +90,7 @@ StrideCase FirstAlone(const StrideCase& alike, const std::vector<int>& order,
                       const SizeGuess& usual) {
   StrideCase alone = {.inputs = {alike.inputs.front()}, .guess = alike.guess};
   Require(alone.inputs.front(), order, alone);
+  // The first input's conditions come first.
   Dim others_are_alike = 1;
   for (const Dim& condition : alike.conditions | std::views::drop(alone.conditions.size()))
     others_are_alike = Min(others_are_alike, condition);

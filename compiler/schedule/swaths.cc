@@ -28,7 +28,7 @@ std::optional<AxisId> AxisOfSwaths(const Choices& choices, int buffer) {
   return std::nullopt;
 }
 
-// A swath is filled by whole squares along the axis that has the leaf's lanes.
+// Whether a block or a chunk may end within a square, along the axis that has the leaf's lanes.
 bool CutsSquares(const Choices& choices) {
   const AxisId across = choices.kernel.stages[kLeaf].axes.back();
   tree::Blocks cuts = choices.stages[kLeaf].blocks;
@@ -55,8 +55,8 @@ tree::Swaths SwathsAlong(const Choices& choices, AxisId axis) {
   }
   const bool is_cut_anywhere = choices.chunks && choices.chunks->axis == axis &&
                                !IsMultiple(choices.chunks->chunks.length, tree::kWidestSquare);
-  if (is_cut_anywhere || (block != blocks.end() && !IsMultiple(swaths.length, tree::kWidestSquare)))
-    swaths.tail = tree::Tail::kMasked;
+  swaths.ends_anywhere =
+      is_cut_anywhere || (block != blocks.end() && !IsMultiple(swaths.length, tree::kWidestSquare));
   return swaths;
 }
 
@@ -96,7 +96,10 @@ std::optional<tree::Schedule> ScheduleSwaths(Kernel kernel, const Order& order,
   Choices choices(kernel, std::nullopt, guess, machine);
   const int lanes = machine.vector_bytes / std::max(choices.work.stages[kLeaf].widest_bytes, 4);
   if (rows_have_lanes) choices.stages[kRoot].lanes = {.width = lanes, .tail_width = lanes};
-  choices.stages[kLeaf] = {own.lanes(), own.strands, own.blocks, own.total_strands};
+  choices.stages[kLeaf] = {.lanes = own.lanes(),
+                           .strands = own.strands,
+                           .blocks = own.blocks,
+                           .total_strands = own.total_strands};
   choices.chunks = ChunksOf(order, choices);
   const std::optional<AxisId> axis = AxisOfSwaths(choices, buffer);
   if (!axis || CutsSquares(choices)) return std::nullopt;

@@ -12,6 +12,8 @@
 namespace smelt::tree {
 namespace {
 
+constexpr int kMostOpenLoops = 3;
+
 class SwathTransposer {
  public:
   SwathTransposer(Schedule& schedule, StageId leaf, const Swaths& swaths)
@@ -27,11 +29,11 @@ class SwathTransposer {
     Node* sweep = &NodeOf(schedule_, leaf_);
     // The lanes of a flat axis lie around the other steps. The axis then has no blocks, and so one
     // swath.
-    const auto is_within = [&](const Node& node) {
+    const auto goes_into_swath = [&](const Node& node) {
       const Steps* steps = node.As<Steps>();
       return AxisOf(node) == swaths_.axis || (steps != nullptr && steps->axis == across_);
     };
-    for (; !is_within(*sweep); sweep = &sweep->body.front()) {
+    for (; !goes_into_swath(*sweep); sweep = &sweep->body.front()) {
       if (Pieces* block = sweep->As<Pieces>()) blocks_around_.push_back(block);
       if (const Steps* steps = sweep->As<Steps>()) axes_around_.push_back(steps->axis);
     }
@@ -96,7 +98,7 @@ class SwathTransposer {
                             .dtype = load.dtype,
                             .is_store = false,
                             .distance = DistanceToNext(load),
-                            .tail = swaths_.tail}};
+                            .ends_anywhere = swaths_.ends_anywhere}};
     if (owner_ == leaf_) {
       const AxisId first = schedule_.AddAxis(kernel_.extents[across_]);
       Affine& position = fill.As<Transposition>()->in_scratch.position;
@@ -113,21 +115,28 @@ class SwathTransposer {
 
   // Each square asks for its like in the next round of the innermost loop that has several.
   Dim DistanceToNext(const Expr& load) const {
+    // Each with its step, outermost first.
+    std::vector<std::pair<AxisId, Dim>> loops;
+    for (const AxisId axis : kernel_.root().axes)
+      loops.emplace_back(axis, axis == across_ ? LanesOf(schedule_, kRoot) : 1);
+    for (const Pieces* block : blocks_around_) {
+      if (std::ranges::count(axes_around_, block->axis) == 0)
+        loops.emplace_back(block->axis, block->length);
+    }
+    for (const AxisId axis : axes_around_) loops.emplace_back(axis, 1);
+    loops.emplace_back(swaths_.axis, swaths_.length);
+    if (owner_ == leaf_) loops.emplace_back(across_, kWidestSquare);
+
     Dim distance = tuning::kDistanceInSwath;
-    const auto within = [&](AxisId axis, const Dim& step) {
+    int left = static_cast<int>(loops.size());
+    for (const auto& [axis, step] : loops) {
       const Dim has_several =
           OneIfPositive(kernel_.extents[axis] - (step * tuning::kFewRoundsOfSwath));
-      if (load.position.Uses(axis))
+      // Each test that is left to the run doubles the expression.
+      const bool is_far_out = --left >= kMostOpenLoops && !has_several.is_constant();
+      if (load.position.Uses(axis) && !is_far_out)
         distance += has_several * ((load.position.Stride(axis) * step) - distance);
-    };
-    for (const AxisId axis : kernel_.root().axes)
-      within(axis, axis == across_ ? LanesOf(schedule_, kRoot) : 1);
-    for (const Pieces* block : blocks_around_) {
-      if (std::ranges::count(axes_around_, block->axis) == 0) within(block->axis, block->length);
     }
-    for (const AxisId axis : axes_around_) within(axis, 1);
-    within(swaths_.axis, swaths_.length);
-    if (owner_ == leaf_) within(across_, kWidestSquare);
     return distance;
   }
 

@@ -85,7 +85,7 @@ struct Swaths {
   AxisId axis;
   Dim length;
   // As in Transposition.
-  Tail tail = Tail::kExact;
+  bool ends_anywhere = false;
 };
 
 // Whether the load runs along `axis`, and can be transposed for lanes along `across`.

@@ -222,9 +222,8 @@ struct Transposition {
   // The bytes that it prefetches ahead, if any: in each row, or in all as one run of memory.
   Dim distance;
   bool is_dense = false;
-  // With kExact, the stretch must be whole squares or end with the axis. With kMasked it may be
-  // any.
-  Tail tail = Tail::kExact;
+  // Otherwise the stretch must be whole squares, or end with the axis.
+  bool ends_anywhere = false;
 };
 
 // A transposition works on squares of up to this side, and so runs past the end of a row.

@@ -318,8 +318,7 @@ class Verifier {
   }
 
   absl::Status Check(const Transposition& copy, const Node& /*node*/, Position at) {
-    if (copy.tail != Tail::kMasked)
-      SMELT_RETURN_IF_ERROR(CheckWholeSteps(at, copy.axis, kWidestSquare));
+    if (!copy.ends_anywhere) SMELT_RETURN_IF_ERROR(CheckWholeSteps(at, copy.axis, kWidestSquare));
     if (at.axes[copy.across].width != at.lanes)
       return Bug("i", copy.across, " has not all the lanes");
     if (!copy.is_store) filled_rows_.insert(copy.in_scratch.buffer);

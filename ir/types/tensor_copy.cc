@@ -84,7 +84,7 @@ class BoxCopier {
     int count = 0;
     int64_t elements = 1;
     bool has_ended = false;
-    // So many of them leave no gaps, and are not in the other view's run.
+    // So many of its first axes leave no gaps, and are not in the other view's run.
     int dense = 0;
     // Where the elements of those lie in the other view.
     std::array<int64_t, 2 * kMostRunElements> offsets;
@@ -134,7 +134,7 @@ class BoxCopier {
     return true;
   }
 
-  // Returns how many there are.
+  // Fills the run's `offsets`, and returns their number.
   int64_t ListOffsets(Run& run, int64_t Axis::* other) const {
     int64_t listed = 1;
     run.offsets[0] = 0;
@@ -150,17 +150,20 @@ class BoxCopier {
   void ChooseBox() {
     for (Run* run : {&written_, &read_})
       std::iota(run->order.begin(), run->order.begin() + count_, 0);
-    // An axis that repeats its elements needs no run, and so goes last.
+    // An axis that repeats its elements needs no run. Its stride of 0 wraps around, and goes last.
     std::sort(read_.order.begin(), read_.order.begin() + count_, [&](int a, int b) {
       return std::pair(Magnitude(axes_[a].from_stride) - 1, a) <
              std::pair(Magnitude(axes_[b].from_stride) - 1, b);
     });
-    while (read_.elements < written_.elements ? Extend(read_) || Extend(written_)
-                                              : Extend(written_) || Extend(read_)) {
+    for (bool has_grown = true; has_grown;) {
+      has_grown = read_.elements < written_.elements ? Extend(read_) || Extend(written_)
+                                                     : Extend(written_) || Extend(read_);
     }
-    transposes_ = read_.dense > 0 &&
-                  std::min(ListOffsets(written_, &Axis::from_stride),
-                           ListOffsets(read_, &Axis::to_stride)) >= LeastTransposedSide(bytes_);
+    if (read_.dense > 0) {
+      const int64_t written = ListOffsets(written_, &Axis::from_stride);
+      const int64_t read = ListOffsets(read_, &Axis::to_stride);
+      transposes_ = std::min(written, read) >= LeastTransposedSide(bytes_);
+    }
     if (transposes_) return;
     int64_t bytes = bytes_;
     for (int k = 0; k < count_; ++k) bytes *= axes_[k].piece;

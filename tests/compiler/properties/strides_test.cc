@@ -70,7 +70,8 @@ TEST(Strides, ChooseTheScheduleAndChangeNoBit) {
                                  {"reduce_min(x)", {37, 300}, false},
                                  {"neg(x)", {37, 300}, false},
                                  {"reduce_variance(x) axes=[1]", {37, 300}, false},
-                                 {"reduce_sum(x)", {37, 300}, true}};
+                                 {"reduce_sum(x)", {37, 300}, false},
+                                 {"reduce_sum(x)", {37, 20001}, true}};
   for (const auto& [node, shape, is_copied] : rows) {
     const Graph graph = StridedGraph(std::string("x = f32[n,m]; y = ") + node);
     for (const bool checked : {false, true}) {
@@ -131,6 +132,22 @@ TEST(Strides, SumsOverSeveralPermutedAxesAreTransposedInSwaths) {
     EXPECT_EQ(FindBitMismatch(RunFenced(program, {dense}).value().front(),
                               RunFenced(program, {view}, {.threads = 2}).value().front()),
               "");
+  }
+}
+
+TEST(Strides, ManySymbolicAxesMayBePermuted) {
+  for (const auto& [sizes, inward] : {std::pair("a,b,c,d,e", std::vector{0, 1, 2, 4, 3}),
+                                      {"a,b,c,d,e,f,g", {0, 1, 2, 3, 4, 6, 5}}}) {
+    Extents shape(inward.size(), 3);
+    shape.end()[-2] = shape.back() = 17;
+    const Tensor dense = SmoothValues(shape);
+    const auto program =
+        CompileAndLoad(StridedGraph(absl::StrCat("x = f32[", sizes, "]; y = reduce_variance(x)")),
+                       {})
+            .value();
+    const auto found = RunFenced(program, {LyingAs(inward, dense)});
+    ASSERT_EQ(found.status(), absl::OkStatus()) << sizes;
+    EXPECT_EQ(FindBitMismatch(RunFenced(program, {dense}).value().front(), found->front()), "");
   }
 }
 
