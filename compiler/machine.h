@@ -481,6 +481,8 @@ inline constexpr int64_t kDistanceOverRuns = 2048;
 // each row.
 inline constexpr int64_t kFewRoundsOfSwath = 2;
 inline constexpr int64_t kDistanceInSwath = 1024;
+// So few rows of one swath are all prefetched together.
+inline constexpr int64_t kFewRowsOfSwath = 80;
 // So few rows take a step or two. The next ones to fetch are those of the loop around them.
 inline constexpr int64_t kFewTransposedRows = 128;
 // For rows without gaps, as they are transposed.

@@ -115,23 +115,32 @@ class SwathTransposer {
 
   // Each square asks for its like in the next round of the innermost loop that has several.
   Dim DistanceToNext(const Expr& load) const {
-    // Each with its step, outermost first.
-    std::vector<std::pair<AxisId, Dim>> loops;
+    struct Loop {
+      AxisId axis;
+      Dim step;
+      // It counts if its axis is longer than this.
+      Dim few = step * tuning::kFewRoundsOfSwath;
+    };
+    // Outermost first.
+    std::vector<Loop> loops;
     for (const AxisId axis : kernel_.root().axes)
-      loops.emplace_back(axis, axis == across_ ? LanesOf(schedule_, kRoot) : 1);
+      loops.push_back({axis, axis == across_ ? LanesOf(schedule_, kRoot) : 1});
     for (const Pieces* block : blocks_around_) {
       if (std::ranges::count(axes_around_, block->axis) == 0)
-        loops.emplace_back(block->axis, block->length);
+        loops.push_back({block->axis, block->length});
     }
-    for (const AxisId axis : axes_around_) loops.emplace_back(axis, 1);
-    loops.emplace_back(swaths_.axis, swaths_.length);
-    if (owner_ == leaf_) loops.emplace_back(across_, kWidestSquare);
+    for (const AxisId axis : axes_around_) loops.push_back({axis, 1});
+    loops.push_back({swaths_.axis, swaths_.length});
+    // Short rows ask for the next ones, since all their swaths fit in the cache.
+    if (owner_ == kRoot)
+      loops.back().few = Max(loops.back().few,
+                             tuning::kMaxTransposedBytes / Max(1, pitch_ * ByteSize(load.dtype)));
+    if (owner_ == leaf_) loops.push_back({across_, kWidestSquare, tuning::kFewRowsOfSwath});
 
     Dim distance = tuning::kDistanceInSwath;
     int left = static_cast<int>(loops.size());
-    for (const auto& [axis, step] : loops) {
-      const Dim has_several =
-          OneIfPositive(kernel_.extents[axis] - (step * tuning::kFewRoundsOfSwath));
+    for (const auto& [axis, step, few] : loops) {
+      const Dim has_several = OneIfPositive(kernel_.extents[axis] - few);
       // Each test that is left to the run doubles the expression.
       const bool is_far_out = --left >= kMostOpenLoops && !has_several.is_constant();
       if (load.position.Uses(axis) && !is_far_out)
