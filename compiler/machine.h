@@ -143,6 +143,9 @@ inline constexpr int kMaxRepeatedCostInCache = kMaxRepeatedCost / 2;
 inline constexpr int kScatteredLoadCost = 50;
 // So many of them for each element cost more than storing what they compute.
 inline constexpr int kMostGatheredLoads = 4;
+// A column-major table with at most so many rows for each one that is picked is worth a copy. Set
+// by shuffles.
+inline constexpr int64_t kMostRowsPerPick = 2;
 // A comparison, a mask and a blend.
 inline constexpr int kConcatPartCost = 4;
 // And this much for every element of a broadcast.
