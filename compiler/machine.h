@@ -243,6 +243,13 @@ inline constexpr double kWideSide = 16;
 inline constexpr double kMinExtent = 4;
 // Lanes along a shorter side of a transposition would spend much of their time in its tail.
 inline constexpr double kLongTransposedSide = 64;
+// From this length on, a result's contiguous axis gets the lanes in a transposition. Set by
+// column-major tables of 9 to 1,500 columns.
+inline constexpr double kLeastStoredSide = 24;
+// A group this long is moved quickly enough by a step of its own. Set by swaps of two axes.
+inline constexpr int64_t kWideGroupBytes = 12;
+// A symbolic side of a transposition of groups must be this long. Its last square is masked.
+inline constexpr int64_t kLeastSymbolicSquareSide = 32;
 // A longer reduction hides the cost of storing its results one by one.
 inline constexpr double kMostPointsOfTransposedResult = 32;
 // Of a patch outside a product. With two vectors in each, they keep two multiply-add units busy.
@@ -488,6 +495,8 @@ inline constexpr int64_t kDistanceInSwath = 1024;
 inline constexpr int64_t kFewRowsOfSwath = 80;
 // So few rows take a step or two. The next ones to fetch are those of the loop around them.
 inline constexpr int64_t kFewTransposedRows = 128;
+// So are those of a strip that is no larger than this. Set by column-major tables of bytes.
+inline constexpr int64_t kMostPrefetchedStripBytes = kSecondLevelCacheBytes / 2;
 // For rows without gaps, as they are transposed.
 inline constexpr int64_t kDistanceTransposed = 8192;
 

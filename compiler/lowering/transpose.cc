@@ -16,16 +16,16 @@ using loops::Values;
 DType MovedType(DType dtype) { return dtype == DType::kC64 ? DType::kU64 : MemoryType(dtype); }
 
 // Rows that are longer than they are many hold several squares side by side. Each round swaps the
-// off-diagonal quarters of squares half as large.
-void TransposeSquares(Values& rows) {
+// off-diagonal quarters of squares half as large. Each `cell` lanes move together.
+void TransposeSquares(Values& rows, int cell = 1) {
   const int side = static_cast<int>(rows.size());
   const int lanes = rows.front().lanes();
   for (int half = side / 2; half > 0; half /= 2) {
     std::vector<int64_t> upper(lanes);
     std::vector<int64_t> lower(lanes);
     for (int lane = 0; lane < lanes; ++lane) {
-      upper[lane] = (lane & half) == 0 ? lane : lanes + lane - half;
-      lower[lane] = upper[lane] + half;
+      upper[lane] = (lane & (half * cell)) == 0 ? lane : lanes + lane - (half * cell);
+      lower[lane] = upper[lane] + (half * cell);
     }
     for (int row = 0; row < side; ++row) {
       if ((row & half) != 0) continue;
@@ -41,6 +41,38 @@ Value Padded(Value value, int lanes) {
   std::vector<int64_t> picks = Iota(lanes);
   std::fill(picks.begin() + value.lanes(), picks.end(), -1);
   return value.lanes() == lanes ? value : Shuffle(value, picks);
+}
+
+// Moves `count` groups that start `from` lanes apart to start `to` apart. It keeps the number of
+// lanes, since a shuffle of whole registers is one instruction.
+Value Respaced(Value value, int count, int from, int to) {
+  if (from == to) return value;
+  std::vector<int64_t> picks(value.lanes(), -1);
+  for (int group = 0; group < count; ++group) {
+    for (int lane = 0; lane < std::min(from, to); ++lane)
+      picks[(group * to) + lane] = (group * from) + lane;
+  }
+  return Shuffle(value, picks);
+}
+
+// A group takes a power of two lanes in a square, so that it can move as words of a wider type.
+int CellOf(int group) { return static_cast<int>(std::bit_ceil<unsigned>(group)); }
+
+// Of a square whose rows hold groups, and may be short of some.
+Values ColumnsOf(Values rows, int group) {
+  const int side = static_cast<int>(rows.size());
+  const DType dtype = rows.front().dtype();
+  const int cell = CellOf(group);
+  const int cell_bytes = cell * ByteSize(dtype);
+  DType word = cell_bytes == 2 ? DType::kU16 : DType::kU32;
+  if (cell_bytes > 4) word = DType::kU64;
+  if (group == 1) word = dtype;
+  for (Value& row : rows)
+    row = Bitcast(Respaced(Padded(row, side * cell), side, group, cell), word);
+  TransposeSquares(rows, cell_bytes / ByteSize(word));
+  for (Value& column : rows)
+    column = Slice(Respaced(Bitcast(column, dtype), side, cell, group), 0, side * group);
+  return rows;
 }
 
 // Stores rows of a few elements that lie without gaps, as whole vectors.
@@ -77,6 +109,42 @@ void ForEachSquare(Frame& frame, const tree::Transposition& transposition, const
                      [&] { body(origin.Spread(stepping.axis, tail, stepping.width, rest)); });
 }
 
+// For the square of `side` rows whose first is `row`.
+void PrefetchSquare(Frame& frame, const tree::Transposition& transposition, const Location& memory,
+                    const Point& row, int side) {
+  const Affine& position = memory.position;
+  const Value ahead = Locate(frame, row, position).base + frame.Size(transposition.distance);
+  const auto prefetch = [&](Value first, int lines, const Dim& apart) {
+    for (int line = 0; line < lines; ++line)
+      frame.Prefetch(memory.region, first + (frame.Size(apart) * line));
+  };
+  const int bytes = ByteSize(transposition.dtype);
+  const int group = transposition.flat ? row.pattern.sides().front().count : 1;
+  const Dim step = position.Stride(transposition.axis);
+  const Dim within = transposition.flat ? position.Stride(*transposition.flat) : 0;
+  const int planes = within == 0 || IsShortStep(within, bytes) ? 1 : group;
+  // Of a row's part in one plane, if it has no gaps.
+  const int cell_bytes = (within == 0 ? 1 : group / planes) * bytes;
+  const int run = row.lanes() / group * cell_bytes;
+  const auto prefetch_all = [&](int further) {
+    // Rows without gaps are fetched in the order of memory, which the hardware's own prefetcher
+    // follows.
+    if (transposition.is_dense) {
+      return prefetch(
+          ahead + (*row.indices[transposition.axis] * ((side - 1) * cell_bytes)) + further,
+          ((side * run) + kCacheLine - 1) / kCacheLine, kCacheLine);
+    }
+    // A square's first line is often the last of the one before, so each asks for its last.
+    for (int plane = 0; plane < planes; ++plane) {
+      prefetch(ahead + frame.Size((within * plane) + (run - 1 + further)), side,
+               position.Stride(transposition.across));
+    }
+  };
+  prefetch_all(0);
+  // A short step spreads a row over twice as many lines.
+  frame.builder().If(frame.Size(step) > cell_bytes, [&] { prefetch_all(run); });
+}
+
 void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
                   const tree::Transposition& transposition, const Range& along,
                   const Point& point) {
@@ -84,18 +152,20 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
   const AxisId across = transposition.across;
   const DType dtype = MovedType(transposition.dtype);
   const int bytes = ByteSize(dtype);
-  const int side = std::min(static_cast<int>(std::bit_ceil<unsigned>(point.lanes())),
-                            frame.target().machine.vector_bytes / std::max(bytes, 4));
-  const Value rows = point.active_lanes.value_or(builder.Index(point.lanes()));
-  const bool has_whole_squares = !point.active_lanes && point.lanes() % side == 0;
+  const std::optional<AxisId> flat = transposition.flat;
+  const int group = flat ? static_cast<int>(*kernel.extents[*flat].constant()) : 1;
+  const int most_rows = point.lanes() / group;
+  const int side =
+      std::clamp(frame.target().machine.vector_bytes / std::max(CellOf(group) * bytes, 4), 1,
+                 static_cast<int>(std::bit_ceil<unsigned>(most_rows)));
+  const Value rows = point.active_lanes ? *point.active_lanes / group : builder.Index(most_rows);
+  const bool has_whole_squares = !point.active_lanes && most_rows % side == 0;
   const Location memory = evaluator.Find(transposition.in_memory, point);
   const Location scratch = evaluator.Find(transposition.in_scratch, point);
   const Dim& length = kernel.extents[transposition.axis];
-  const Dim row_stride = memory.position.Stride(across);
-  const bool is_dense = transposition.is_dense;
-  const Dim& distance = transposition.distance;
   Point origin(kernel);
   origin.indices = point.indices;
+  if (flat) origin = origin.Spread(*flat, frame.Size(0), group);
   const bool takes_whole_rows =
       length.is_constant() && along.begin.known() == 0 && along.end.known() == length.constant();
   // Larger groups are quicker to store by squares.
@@ -113,29 +183,12 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
                             (has_whole_squares ? first_row + row : Min(first_row + row, rows - 1)));
     };
     const Value corner =
-        Locate(frame, columns.At(*point.lane_axis, first_row), scratch.position).base;
+        Locate(frame, columns.At(*point.lane_axis, first_row * group), scratch.position).base;
     const auto column_offset = [&](int column) {
       return corner + frame.Size(scratch.position.Stride(transposition.axis) * column);
     };
-    // Rows without gaps are fetched in the order of memory, which the hardware's own prefetcher
-    // follows.
-    const int lines =
-        is_dense ? (side * columns.lanes() * bytes + kCacheLine - 1) / kCacheLine : side;
-    // A square's first line is often the last of the one before, so each asks for its last.
-    const Value ahead = Locate(frame, row_point(0), memory.position).base + frame.Size(distance) +
-                        (is_dense ? *columns.indices[transposition.axis] * ((side - 1) * bytes)
-                                  : frame.Size((columns.lanes() * bytes) - 1));
-    const auto prefetch = [&](Value first) {
-      for (int line = 0; line < lines; ++line)
-        frame.Prefetch(memory.region,
-                       first + (frame.Size(is_dense ? kCacheLine : row_stride) * line));
-    };
-    if (!point.active_lanes && distance != 0) {
-      prefetch(ahead);
-      // A short step spreads a row over twice as many lines.
-      builder.If(frame.Size(memory.position.Stride(transposition.axis)) > bytes,
-                 [&] { prefetch(ahead + (columns.lanes() * bytes)); });
-    }
+    if (!point.active_lanes && transposition.distance != 0)
+      PrefetchSquare(frame, transposition, memory, row_point(0), side);
     Values square;
     if (transposition.is_store) {
       const int width = static_cast<int>(std::bit_ceil<unsigned>(columns.lanes()));
@@ -152,13 +205,14 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
       return;
     }
     for (int row = 0; row < side; ++row)
-      square.push_back(Padded(LoadBits(frame, row_point(row), memory, dtype).front(), side));
-    TransposeSquares(square);
-    for (int column = 0; column < columns.lanes(); ++column)
+      square.push_back(
+          Splat(LoadBits(frame, row_point(row), memory, dtype).front(), columns.lanes()));
+    square = ColumnsOf(std::move(square), group);
+    for (int column = 0; column < columns.lanes() / group; ++column)
       frame.Store(scratch.region, column_offset(column), square[column]);
   };
   // A load fills every lane, so that no later step works on rubbish, which may be slow.
-  builder.For(builder.Index(0), transposition.is_store ? rows : builder.Index(point.lanes()),
+  builder.For(builder.Index(0), transposition.is_store ? rows : builder.Index(most_rows),
               builder.Index(side), [&](Value first_row) {
                 ForEachSquare(frame, transposition, origin,
                               {transposition.axis, length, side, side}, along,

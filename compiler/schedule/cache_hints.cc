@@ -55,9 +55,10 @@ class CacheHinter {
   // Lines that go past the caches would alternate with lines that cannot, which is slower than
   // either.
   bool HasShortRaggedRuns(const Affine& position, int bytes) const {
+    const int step = bytes * (choices_.MovesGroups(kRoot) ? choices_.FlatLanes(kRoot) : 1);
     return std::ranges::any_of(position.axes, [&](const Affine::Term& term) {
-      const int64_t run = kernel_.extents[term.variable].constant().value_or(0) * bytes;
-      return term.stride == bytes && run < tuning::kShortRaggedRun && run % kCacheLine != 0;
+      const int64_t run = kernel_.extents[term.variable].constant().value_or(0) * step;
+      return term.stride == step && run < tuning::kShortRaggedRun && run % kCacheLine != 0;
     });
   }
 

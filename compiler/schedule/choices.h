@@ -20,6 +20,8 @@ inline constexpr StageId kLeaf = 1;
 struct Strips {
   AxisId axis;
   int64_t length;
+  // Whether the root's last axis lies flat, so that a transposition moves groups.
+  bool moves_groups = false;
 };
 
 // Pieces of an axis of the root's only child. They depend on no symbolic kept size and on no thread
@@ -67,6 +69,7 @@ struct Choices {
   std::optional<tree::Chunks> chunks_of_rows;
 
   bool IsStripAxis(AxisId axis) const { return strips && strips->axis == axis; }
+  bool MovesGroups(StageId stage) const { return stage == kRoot && strips && strips->moves_groups; }
   // A stage's axes without the flat ones. The last is the stepping axis.
   std::vector<AxisId> LoopAxes(StageId stage) const;
   // The points of its flat axes, or 1.

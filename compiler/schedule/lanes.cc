@@ -158,6 +158,12 @@ class LaneChooser {
     const Stage& stage = kernel_.stages[id];
     if (order_.stages[id]) return WaysToRealise(*order_.stages[id], id, outer);
     if (id == kRoot && kernel_.HasColumnReductions()) return CandidatesBesideColumns();
+    if (choices_.MovesGroups(id)) {
+      Lanes lanes = Stepping(id, stage.axes.end()[-2],
+                             static_cast<int>(*kernel_.extents[stage.axes.back()].constant()));
+      lanes.flat_axes = 1;
+      return {lanes};
+    }
     std::vector<Lanes> candidates = {{}};
     if (!MayHaveLanes(id, outer)) return candidates;
     const int outer_lanes = outer.pattern.lanes();
@@ -208,7 +214,9 @@ class LaneChooser {
       inner.pattern = inner.pattern.Times(axes.back(), own.width);
       inner.is_whole = false;
     }
-    if (!own.has_flat_axis() && own.width > 1 && !stage.children.empty()) inner.owner = id;
+    if ((!own.has_flat_axis() || choices_.MovesGroups(id)) && own.width > 1 &&
+        !stage.children.empty())
+      inner.owner = id;
 
     Choice choice{0, {{id, own}}};
     double step = StepCycles(choices_, id, inner);

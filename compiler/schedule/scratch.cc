@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/kernel/variation.h"
+#include "compiler/schedule/group_strips.h"
 
 namespace smelt {
 namespace {
@@ -42,6 +43,15 @@ bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
   });
 }
 
+std::optional<AxisId> TransposedAxisOfGroups(const Choices& choices, const Affine& position,
+                                             DType dtype) {
+  const std::vector<AxisId>& root = choices.kernel.root().axes;
+  const GroupAxes axes{.flat = root.back(), .lanes = root.end()[-2], .strip = choices.strips->axis};
+  return CrossesGroups(choices.kernel, position, dtype, axes, choices.guess)
+             ? std::optional(axes.strip)
+             : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices) {
@@ -69,6 +79,8 @@ std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices) {
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
                                      const LanePattern& pattern, const Affine& position,
                                      DType dtype, bool is_store) {
+  if (choices.MovesGroups(owner))
+    return is_store ? std::nullopt : TransposedAxisOfGroups(choices, position, dtype);
   if (pattern.sides().size() != 1 || !position.loaded.empty() || dtype == DType::kC128 ||
       (owner == kRoot && choices.chunks))
     return std::nullopt;
@@ -95,8 +107,8 @@ std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
                                      DType dtype, bool is_store) {
   const StageChoice& own = choices.stages[owner];
-  if (own.lanes.has_flat_axis() || own.lanes.width == 1 || own.tile > 0 ||
-      choices.LanesAround(owner) > 1 ||
+  if ((own.lanes.has_flat_axis() && !choices.MovesGroups(owner)) || own.lanes.width == 1 ||
+      own.tile > 0 || choices.LanesAround(owner) > 1 ||
       (owner != kRoot && choices.stages[StagesAround(choices.kernel, owner).front()].tile > 0))
     return std::nullopt;
   const LanePattern pattern =

@@ -57,9 +57,27 @@ std::vector<Access> LargeAccesses(const Kernel& kernel, const SizeGuess& guess, 
   return accesses;
 }
 
+void MakeInnermost(Kernel& kernel, AxisId axis) {
+  std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
+  std::erase(axes, axis);
+  axes.push_back(axis);
+}
+
+// Whether a store is contiguous along the axis, and few of its lanes would be in a tail.
+bool StoresWholeVectors(const Kernel& kernel, AxisId axis, const SizeGuess& guess) {
+  const Dim& length = kernel.extents[axis];
+  return !guess.MayBeTiny(length) &&
+         std::ranges::any_of(kernel.root().stores, [&](const Store& store) {
+           const int bytes = ByteSize(kernel.exprs[store.value].dtype);
+           return store.site.position.Stride(axis) == bytes &&
+                  (guess(length) >= tuning::kLeastStoredSide ||
+                   IsMultiple(length * bytes, kCacheLine));
+         });
+}
+
 // Lanes go along the axis that leaves fewer tensors to gather, if it fills a vector. Of two long
-// axes, they then go along the one that leaves fewer to transpose. Otherwise they go along the
-// longer.
+// axes, they then go along the one that leaves fewer to transpose. In a tie, a load is quicker to
+// transpose than a store. Otherwise they go along the longer.
 bool SuitsLanesBetter(const Kernel& kernel, const std::vector<Access>& accesses, AxisId axis,
                       AxisId other, const SizeGuess& guess) {
   int fewer_gathered = 0;
@@ -74,6 +92,10 @@ bool SuitsLanesBetter(const Kernel& kernel, const std::vector<Access>& accesses,
   const double other_length = guess(kernel.extents[other]);
   if (fewer_gathered != 0 && (fewer_gathered > 0 ? length : other_length) >= tuning::kWideSide)
     return fewer_gathered > 0;
+  const bool is_stored = StoresWholeVectors(kernel, axis, guess);
+  if (is_stored != StoresWholeVectors(kernel, other, guess) &&
+      (is_stored ? -fewer_transposed : fewer_transposed) <= 0)
+    return is_stored;
   return fewer_transposed != 0 && std::min(length, other_length) >= tuning::kLongTransposedSide
              ? fewer_transposed > 0
              : length > other_length;
@@ -182,7 +204,7 @@ std::optional<AxisId> AxisOfResults(Kernel& kernel, const SizeGuess& guess) {
   const auto loaded = std::ranges::find_if(axes, is_loaded);
   if (stored == axes.end() || loaded == axes.end() || is_loaded(*stored)) return std::nullopt;
   const AxisId axis = *stored;
-  std::rotate(loaded, loaded + 1, axes.end());
+  MakeInnermost(kernel, *loaded);
   return axis;
 }
 
@@ -203,22 +225,34 @@ std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
                 std::max<int64_t>(1, static_cast<int64_t>(static_cast<double>(length) / points))};
 }
 
+void MoveToOwnStage(Kernel& kernel, AxisId axis) {
+  Stage& root = kernel.stages[kRoot];
+  Stage strip{.axes = {axis}, .stores = std::exchange(root.stores, {})};
+  if (kernel.stages.size() == 2) strip.children = {2};
+  std::erase(root.axes, axis);
+  root.children = {1};
+  kernel.stages.insert(kernel.stages.begin() + 1, std::move(strip));
+}
+
 }  // namespace
 
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
                                      const Thresholds& thresholds) {
   if (kernel.root().axes.size() < 2 || kernel.stages.size() > 2 || kernel.HasColumnReductions())
     return std::nullopt;
+  const std::optional<GroupTransposition> groups =
+      FindGroupTransposition(kernel, guess, thresholds);
+  if (groups && groups->conditions.empty()) return SplitOffStrips(kernel, groups->axes, thresholds);
   const std::optional<Strips> strips = ChooseStrips(kernel, guess, thresholds);
-  if (!strips) return std::nullopt;
-
-  Stage& root = kernel.stages[kRoot];
-  Stage strip{.axes = {strips->axis}, .stores = std::exchange(root.stores, {})};
-  if (kernel.stages.size() == 2) strip.children = {2};
-  std::erase(root.axes, strips->axis);
-  root.children = {1};
-  kernel.stages.insert(kernel.stages.begin() + 1, std::move(strip));
+  if (strips) MoveToOwnStage(kernel, strips->axis);
   return strips;
+}
+
+Strips SplitOffStrips(Kernel& kernel, const GroupAxes& axes, const Thresholds& thresholds) {
+  MakeInnermost(kernel, axes.lanes);
+  MakeInnermost(kernel, axes.flat);
+  MoveToOwnStage(kernel, axes.strip);
+  return {axes.strip, thresholds.strip_length, /*moves_groups=*/true};
 }
 
 void RoundStripsToSteps(Choices& choices) {

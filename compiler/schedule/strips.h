@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "compiler/schedule/choices.h"
+#include "compiler/schedule/group_strips.h"
 
 namespace smelt {
 
@@ -15,6 +16,9 @@ namespace smelt {
 //   for m, n: { for k: s += abs(a[m,k] - b[n,k]); c[m,n] = s }   =>   for n: for m: { the same }
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
                                      const Thresholds& thresholds);
+
+// The same for a transposition of groups along these axes.
+Strips SplitOffStrips(Kernel& kernel, const GroupAxes& axes, const Thresholds& thresholds);
 
 // Once the lanes are chosen, lengthens the strips to whole steps, both of their stage and of a
 // transposition. Only the last strip may end in a tail.

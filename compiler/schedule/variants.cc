@@ -55,6 +55,7 @@ class VariantMaker {
     }
     const bool has_short_rows = length_ && AddShortRowVariant(*length_);
     if (!has_short_rows) AddNarrowVariant(usual);
+    AddVariantForGroups();
     // Short rows may have an order of their own, which must then hold for any strides. So they stay
     // first.
     std::vector<StrideCase> left;
@@ -194,6 +195,17 @@ class VariantMaker {
       }
       return;
     }
+  }
+
+  // Fixed sizes need none: their usual schedule moves groups.
+  void AddVariantForGroups() {
+    const auto groups = FindGroupTransposition(unstripped_, guess_, machine_.thresholds);
+    if (!groups || groups->conditions.empty()) return;
+    Kernel kernel = unstripped_;
+    const Strips strips = SplitOffStrips(kernel, groups->axes, machine_.thresholds);
+    Choices choices(kernel, strips, guess_, machine_);
+    ChooseStages(choices, Order::FreeFor(kernel));
+    schedules_.insert(schedules_.begin(), Transform(choices))->conditions = groups->conditions;
   }
 
   const Kernel& unstripped_;

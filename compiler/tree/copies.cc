@@ -42,21 +42,31 @@ Transposition ThroughScratch(Schedule& schedule, StageId owner, const Site& in_m
   const Site in_scratch{AddRowBuffer(schedule, owner, dtype, (length + kWidestSquare) * lanes),
                         (along * lanes + Affine::OfAxis(schedule.lane_axis)) * ByteSize(dtype),
                         /*in_row_buffer=*/true};
-  const AxisId across = schedule.kernel.stages[owner].axes.back();
-  const Dim row_stride = in_memory.position.Stride(across);
-  const bool is_dense = row_stride == Min(length, schedule.kernel.extents[axis]) * ByteSize(dtype);
-  Dim ahead = row_stride * lanes;
-  if (const std::vector<AxisId>& axes = schedule.kernel.stages[owner].axes; axes.size() > 1)
-    ahead = IfAtMost(schedule.kernel.extents[across], tuning::kFewTransposedRows,
-                     in_memory.position.Stride(axes.end()[-2]), ahead);
-  return {in_memory,
-          in_scratch,
-          across,
-          axis,
-          dtype,
-          is_store,
-          is_dense ? tuning::kDistanceTransposed : ahead,
-          is_dense};
+  std::vector<AxisId> loops = schedule.kernel.stages[owner].axes;
+  const Steps& across = *LoopsOf(schedule, owner).back()->As<Steps>();
+  Transposition copy{in_memory, in_scratch, across.axis, axis, dtype, is_store};
+  if (across.axis != loops.back()) {
+    copy.flat = loops.back();
+    loops.pop_back();
+  }
+  const int group_bytes = lanes / across.width * ByteSize(dtype);
+  const Affine& at = in_memory.position;
+  copy.is_dense =
+      at.Stride(across.axis) == Min(length, schedule.kernel.extents[axis]) * group_bytes &&
+      (!copy.flat || at.Stride(*copy.flat) == ByteSize(dtype));
+  copy.distance =
+      copy.is_dense ? tuning::kDistanceTransposed : at.Stride(across.axis) * across.width;
+  const bool has_strips = length != schedule.kernel.extents[axis];
+  if (copy.is_dense || (loops.size() == 1 && !has_strips)) return copy;
+
+  // Nothing would fetch the first of a few rows, so each asks for its place in the next round.
+  const Dim next_round = loops.size() > 1 ? at.Stride(loops.end()[-2]) : at.Stride(axis) * length;
+  const Dim& rows = schedule.kernel.extents[across.axis];
+  copy.distance = has_strips
+                      ? IfAtMost(rows * length * group_bytes, tuning::kMostPrefetchedStripBytes,
+                                 next_round, copy.distance)
+                      : IfAtMost(rows, tuning::kFewTransposedRows, next_round, copy.distance);
+  return copy;
 }
 
 }  // namespace

@@ -224,6 +224,9 @@ struct Transposition {
   bool is_dense = false;
   // Otherwise the stretch must be whole squares, or end with the axis.
   bool ends_anywhere = false;
+  // A flat axis within `across`, whose points move together as a pixel's channels do. Only for a
+  // load.
+  std::optional<AxisId> flat;
 };
 
 // A transposition works on squares of up to this side, and so runs past the end of a row.

@@ -110,6 +110,9 @@ def others() -> Iterator[Case]:
     yield "transpose", lambda x: x.T * 2, lambda: data(3000, 3000)
     yield "transpose of 2^11", lambda x: x.T * 2, lambda: data(2048, 2048)
     yield "quarter turn", lambda x: np.rot90(x) * 2, lambda: data(3000, 3000)
+    yield "quarter turn of an image", lambda x: np.rot90(x) ^ 1, lambda: data(2160, 3840, 3, dtype="u1")
+    yield "swapped axes of points", lambda x: x.swapaxes(0, 1) * 2, lambda: data(100_000, 20, 3)
+    yield "tall column-major table", lambda x: x * 2, lambda: data(800, 10_000).T
     yield "transpose of every other", lambda x: x[:, ::2].T * 2, lambda: data(3000, 6000)
     yield "plus its transpose", lambda x: x + x.T, lambda: data(3000, 3000)
     yield "both layouts", lambda x: (x * 2, x.T * 3), lambda: data(3000, 3000)
@@ -118,6 +121,7 @@ def others() -> Iterator[Case]:
     shuffle = np.random.default_rng(0).permutation
     rows, columns = shuffle(500_000), shuffle(3000)
     yield "shuffled short rows", lambda x: x[rows], lambda: data(500_000, 20)
+    yield "shuffled rows of column-major", lambda x: x[rows], lambda: data(20, 500_000).T
     yield "shuffled columns", lambda x: x[:, columns], lambda: data(3000, 3000)
     yield "shuffled columns of column-major", lambda x: x[:, columns], lambda: data(3000, 3000).T
     yield "pad of column-major", lambda x: np.pad(x, 1, "edge"), lambda: data(6, 1_500_000).T

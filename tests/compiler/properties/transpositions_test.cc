@@ -1,0 +1,128 @@
+// Which side of a transposing kernel goes through scratch, and in what groups.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "compiler/machine.h"
+#include "ir/tolerance/reference.h"
+#include "runtime/context.h"
+#include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/random.h"
+
+namespace smelt {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr char kTransposesInput[] = "transpose buffer0[";
+
+Graph GraphOf(const std::string& text, Layout layout = Layout::kRowMajor) {
+  Graph graph = ParseGraph(text).value();
+  graph.inputs.front().layout = layout;
+  return graph;
+}
+
+std::string ScheduleOf(const Graph& graph) {
+  return CompileToText(graph, {.cpu = "x86-64-v3"}, CompileStage::kSchedule).value();
+}
+
+void ExpectRight(const Graph& graph, const std::string& cpu = "") {
+  const auto program = CompileAndLoad(graph, {.cpu = cpu, .checked = true}).value();
+  Random random(1);
+  std::vector<Tensor> inputs;
+  for (const Port& port : program->signature().inputs) {
+    const Extents shape = SymbolValues().Evaluate(port.type.shape).value();
+    FillSmoothly(random,
+                 inputs.emplace_back(RandomlyLaidOut(random, port.type.dtype, shape, port.layout)));
+  }
+  const Reference expected =
+      References(graph, std::vector<TensorView>(inputs.begin(), inputs.end())).value().front();
+  EXPECT_EQ(FindMismatch(expected, RunFenced(program, inputs, {.threads = 2}).value().front()), "");
+}
+
+TEST(Transpositions, MoveGroupsOfAnyTypeAndSize) {
+  for (const auto& [dtype, group] : {std::pair("u8", 2),
+                                     {"u8", 3},
+                                     {"bool", 4},
+                                     {"u8", 17},
+                                     {"f16", 3},
+                                     {"f32", 3},
+                                     {"f32", 7},
+                                     {"f64", 2},
+                                     {"c64", 3}}) {
+    const Graph graph = GraphOf(absl::Substitute(
+        "x = $0[$2,$1]; y = transpose(x) perm=[1,0,2]", dtype, group,
+        group * ByteSize(ParseDType(dtype).value()) < tuning::kWideGroupBytes ? "70,133"
+                                                                              : "333,270"));
+    SCOPED_TRACE(absl::StrCat(group, " of ", dtype));
+    EXPECT_THAT(ScheduleOf(graph), HasSubstr(kTransposesInput));
+    for (const char* cpu : {"", "x86-64-v2"}) ExpectRight(graph, cpu);
+  }
+}
+
+TEST(Transpositions, MoveGroupsThatAreReversedSlicedRepeatedOrJoined) {
+  for (const char* text :
+       {"x = i16[70,133,4]; v = slice(x) axis=1 step=-1",
+        "x = i16[70,133,4]; v = slice(x) axis=2 step=-1",
+        "x = i16[70,133,4]; v = slice(x) axis=2 stop=3",
+        "x = i16[70,133,1]; v = broadcast_to(x) shape=[70,133,3]",
+        "x = i16[70,133,3]; a = slice(x) axis=0 start=5; b = slice(x) axis=0 stop=5; "
+        "r = concat(a, b) axis=0; v = add(x, r)"}) {
+    SCOPED_TRACE(text);
+    const Graph graph = GraphOf(absl::StrCat(text, "; y = transpose(v) perm=[1,0,2]"));
+    EXPECT_THAT(ScheduleOf(graph), HasSubstr(kTransposesInput));
+    ExpectRight(graph);
+  }
+}
+
+TEST(Transpositions, WeaveThePlanesOfAColumnMajorImage) {
+  const Graph graph = GraphOf("x = u8[70,133,3]; y = add(x, 1)", Layout::kColumnMajor);
+  EXPECT_THAT(ScheduleOf(graph), HasSubstr("transpose buffer0[i0 + 70*i1 + 9310*i2]"));
+  ExpectRight(graph);
+}
+
+TEST(Transpositions, LeaveSmallMatricesOfGroupsInRegisters) {
+  for (const char* type : {"u8[9000,3,7,3]", "f32[100,16,14,12]"}) {
+    EXPECT_THAT(
+        ScheduleOf(GraphOf(absl::StrCat("x = ", type, "; y = transpose(x) perm=[0,2,1,3]"))),
+        Not(HasSubstr(kTransposesInput)));
+  }
+}
+
+TEST(Transpositions, TakeTheInputOfATallColumnMajorTableUnlessItsRowsAreShort) {
+  for (const auto& [columns, takes_input] :
+       {std::pair(13, false), {16, true}, {17, false}, {24, true}, {300, true}}) {
+    SCOPED_TRACE(columns);
+    const Graph graph =
+        GraphOf(absl::StrCat("x = f32[1000,", columns, "]; y = neg(x)"), Layout::kColumnMajor);
+    EXPECT_THAT(ScheduleOf(graph), HasSubstr(takes_input ? kTransposesInput : "transpose row0["));
+    ExpectRight(graph);
+  }
+}
+
+TEST(Transpositions, CopyAColumnMajorTableOnlyIfManyOfItsRowsAreSurelyPicked) {
+  const auto kernels = [](const char* rows, const char* picks) {
+    const std::string text =
+        absl::Substitute("x = f64[$0,9]; i = i64[$1]; y = gather(x, i) axis=0", rows, picks);
+    return Compile(GraphOf(text, Layout::kColumnMajor)).value().calls.size();
+  };
+  EXPECT_EQ(kernels("40000", "20000"), 2);
+  EXPECT_EQ(kernels("n", "n"), 2);
+  EXPECT_EQ(kernels("40000", "19999"), 1);
+  EXPECT_EQ(kernels("n", "m"), 1);
+  EXPECT_EQ(kernels("4000", "4000"), 1);
+  ExpectRight(
+      GraphOf("x = f64[20000,9]; k = iota() shape=[20000] axis=0 dtype=i64; i = sub(19999, k); y = "
+              "gather(x, i) axis=0",
+              Layout::kColumnMajor));
+}
+
+}  // namespace
+}  // namespace smelt
