@@ -495,7 +495,7 @@ inline constexpr int64_t kDistanceInSwath = 1024;
 inline constexpr int64_t kFewRowsOfSwath = 80;
 // So few rows take a step or two. The next ones to fetch are those of the loop around them.
 inline constexpr int64_t kFewTransposedRows = 128;
-// So are those of a strip that is no larger than this. Set by column-major tables of bytes.
+// A transposition fetches a whole strip ahead if that is no larger. Set by column-major bytes.
 inline constexpr int64_t kMostPrefetchedStripBytes = kSecondLevelCacheBytes / 2;
 // For rows without gaps, as they are transposed.
 inline constexpr int64_t kDistanceTransposed = 8192;

@@ -182,7 +182,7 @@ class HomeChooser {
     if (IsWrittenInParts(node)) PlaceNarrowParts(placement_, id);
     if (node.op.kind() == OpKind::kScan && is_stored_[id]) PlaceScanIfTransposed(placement_, id);
     if (node.op.kind() == OpKind::kReduce) AnchorBelowReduction(placement_, node.operands.front());
-    if (node.op == OpKind::kGather) AnchorBelowGather(placement_, node);
+    if (node.op == OpKind::kGather && is_stored_[id]) CopyShuffledInput(placement_, node);
     for (NodeId operand : DataOperands(node)) {
       if (placement_.factors.is_packed[id] && fusing_ == Fusing::kOn) {
         AnchorBelowSide(placement_, operand);

@@ -20,11 +20,6 @@ std::vector<Dim> StridesWithAxisLast(const TensorType& type, int64_t axis) {
   return DenseStrides(type, order);
 }
 
-void StoreRowMajor(Placement& placement, NodeId id) {
-  if (placement.graph[id].op == OpKind::kInput) return placement.CopyInput(id);
-  placement.Anchor(id);
-}
-
 // A reduction of windows along the contiguous axis would store each lane on its own, unless it
 // has strips. It has none if it rolls, or if its results' rows do not fill a vector.
 void CopyWindowedLines(Placement& placement, NodeId id, bool has_weights = false) {
@@ -53,7 +48,8 @@ void CopyWindowedLines(Placement& placement, NodeId id, bool has_weights = false
   const bool rolls = !has_weights && placement.guess(node.type.shape.back()) >=
                                          placement.target.machine.thresholds.rolling_width;
   if (!rolls && placement.guess(shape.back()) >= tuning::kWideSide) return;
-  StoreRowMajor(placement, lines);
+  if (graph[lines].op == OpKind::kInput) return placement.CopyInput(lines);
+  placement.Anchor(lines);
 }
 
 // Whether two operands of the node lie in different orders, each with more runs of memory than a
@@ -83,6 +79,16 @@ void AnchorCrossings(Placement& placement, NodeId id) {
   if (CrossesOrders(placement, node)) placement.Anchor(id);
 }
 
+// Perhaps with gaps. Windows and broadcasts are not: their copies may be far larger than they are.
+bool IsColumnMajor(const TensorType& type, const std::vector<Dim>& strides) {
+  Dim covered = ByteSize(type.dtype);
+  for (const int axis : LongAxes(type.shape)) {
+    if (!(strides[axis] - covered).IsNonNegative()) return false;
+    covered = strides[axis] * type.shape[axis];
+  }
+  return true;
+}
+
 }  // namespace
 
 void AnchorBelowReduction(Placement& placement, NodeId operand) {
@@ -91,20 +97,22 @@ void AnchorBelowReduction(Placement& placement, NodeId operand) {
   CopyWindowedLines(placement, operand);
 }
 
-void AnchorBelowGather(Placement& placement, const Node& gather) {
+void CopyShuffledInput(Placement& placement, const Node& gather) {
   const Graph& graph = placement.graph;
   const NodeId table = gather.operands.front();
   const TensorType& type = graph[table].type;
   const auto axis = gather.attributes.Get<int64_t>(Attr::kAxis);
   const bool stays_in_cache = ByteSize(type).constant().value_or(INT64_MAX) <=
                               placement.target.machine.thresholds.cached_bytes;
-  if (placement.target.device != Device::kCpu || stays_in_cache || !placement.GathersLanes(gather))
+  if (placement.target.device != Device::kCpu || graph[table].op != OpKind::kInput ||
+      stays_in_cache || !placement.GathersLanes(gather) ||
+      !IsColumnMajor(type, placement.homes.of_node[table]->strides))
     return;
   const Dim row = ElementCount(SizesOf(type.shape, AxisRange(axis + 1, type.rank())));
   const Dim picks = ElementCount(graph[gather.operands.back()].type.shape);
   // A guess would not do: a few picks must not pay for a copy of a huge table.
   const bool picks_many = ((picks * tuning::kMostRowsPerPick) - type.shape[axis]).IsNonNegative();
-  if (picks_many && placement.guess(row) >= tuning::kMinExtent) StoreRowMajor(placement, table);
+  if (picks_many && placement.guess(row) >= tuning::kMinExtent) placement.CopyInput(table);
 }
 
 std::vector<bool> FindOrderFree(const Placement& placement) {

@@ -10,9 +10,10 @@ namespace smelt {
 // Stores the parts of a reduction's operand that it would read against their order.
 void AnchorBelowReduction(Placement& placement, NodeId operand);
 
-// Each element of a row that is picked from a column-major table takes a cache line of its own. If
-// many rows are picked, as in a shuffle, the table is first stored row-major.
-void AnchorBelowGather(Placement& placement, const Node& gather);
+// For a gather whose results are all stored. Each element of a row that it picks from a
+// column-major input takes a cache line of its own. So if it picks many, the input is first copied
+// to row-major.
+void CopyShuffledInput(Placement& placement, const Node& gather);
 
 // For each node, whether its users would read it as quickly with its axes in any other order.
 std::vector<bool> FindOrderFree(const Placement& placement);

@@ -58,7 +58,8 @@ Value Respaced(Value value, int count, int from, int to) {
 // A group takes a power of two lanes in a square, so that it can move as words of a wider type.
 int CellOf(int group) { return static_cast<int>(std::bit_ceil<unsigned>(group)); }
 
-// Of a square whose rows hold groups, and may be short of some.
+// Gives the columns of a square of groups. Its rows may end early, and the columns past their end
+// then hold anything.
 Values ColumnsOf(Values rows, int group) {
   const int side = static_cast<int>(rows.size());
   const DType dtype = rows.front().dtype();

@@ -24,17 +24,17 @@ bool ReadsEachGroup(const Kernel& kernel, const Expr& load, const GroupAxes& axe
 }
 
 // Small matrices of groups fit the lanes whole. A wide group fills a step on its own, and needs
-// strips only if it comes from more rows than the caches keep.
+// strips only if it comes from more rows than the caches keep. A constant that is left never holds.
 std::vector<Dim> ConditionsToPay(const Kernel& kernel, const GroupAxes& axes, int64_t group_bytes,
                                  const Thresholds& thresholds) {
   const Dim& rows = kernel.extents[axes.lanes];
   const Dim& columns = kernel.extents[axes.strip];
   // A symbolic size may leave most of a masked square empty.
-  const auto fills_squares = [](const Dim& size, int64_t least) {
+  const auto surplus = [](const Dim& size, int64_t least) {
     return size + 1 - (size.is_constant() ? least : tuning::kLeastSymbolicSquareSide);
   };
-  std::vector<Dim> conditions = {fills_squares(rows, 2),
-                                 fills_squares(columns, static_cast<int64_t>(tuning::kMinExtent)),
+  std::vector<Dim> conditions = {surplus(rows, 2),
+                                 surplus(columns, static_cast<int64_t>(tuning::kMinExtent)),
                                  (rows * columns) + 1 - thresholds.strip_length};
   if (group_bytes >= tuning::kWideGroupBytes) {
     conditions.insert(conditions.end(), {rows - thresholds.strip_length,

@@ -224,8 +224,8 @@ struct Transposition {
   bool is_dense = false;
   // Otherwise the stretch must be whole squares, or end with the axis.
   bool ends_anywhere = false;
-  // A flat axis within `across`, whose points move together as a pixel's channels do. Only for a
-  // load.
+  // A flat axis just inside `across`. Its points move together, as a pixel's channels do. Only for
+  // a load.
   std::optional<AxisId> flat;
 };
 

@@ -124,5 +124,21 @@ TEST(Transpositions, CopyAColumnMajorTableOnlyIfManyOfItsRowsAreSurelyPicked) {
               Layout::kColumnMajor));
 }
 
+TEST(Transpositions, CopyNoTableOfWindowsAndNoneWhosePicksAreNotAllStored) {
+  const auto copies = [](const char* nodes, const Extents& strides) {
+    const Graph graph =
+        GraphOf(absl::StrCat("x = f32[90000,64]; i = i64[90000]; g = gather(x, i) axis=0; ", nodes),
+                Layout::kStrided);
+    const Plan plan =
+        Compile(graph, {.fixed_strides = {{"x", 0, strides[0]}, {"x", 1, strides[1]}}}).value();
+    return TempBytes(plan, SymbolValues(), 2).value() >= int64_t{90000} * 64 * 4;
+  };
+  EXPECT_TRUE(copies("y = neg(g)", {4, 400000}));
+  EXPECT_FALSE(copies("y = neg(g)", {4, 4}));
+  EXPECT_FALSE(copies("y = neg(g)", {4, 0}));
+  EXPECT_FALSE(copies("y = slice(g) axis=1 stop=2", {4, 400000}));
+  EXPECT_FALSE(copies("y = reduce_sum(g) axes=[1]", {4, 400000}));
+}
+
 }  // namespace
 }  // namespace smelt
