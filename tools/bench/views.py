@@ -110,7 +110,11 @@ def others() -> Iterator[Case]:
     yield "transpose", lambda x: x.T * 2, lambda: data(3000, 3000)
     yield "transpose of 2^11", lambda x: x.T * 2, lambda: data(2048, 2048)
     yield "quarter turn", lambda x: np.rot90(x) * 2, lambda: data(3000, 3000)
-    yield "quarter turn of an image", lambda x: np.rot90(x) ^ 1, lambda: data(2160, 3840, 3, dtype="u1")
+    yield (
+        "quarter turn of an image",
+        lambda x: np.rot90(x) ^ 1,
+        lambda: data(2160, 3840, 3, dtype="u1"),
+    )
     yield "swapped axes of points", lambda x: x.swapaxes(0, 1) * 2, lambda: data(100_000, 20, 3)
     yield "tall column-major table", lambda x: x * 2, lambda: data(800, 10_000).T
     yield "transpose of every other", lambda x: x[:, ::2].T * 2, lambda: data(3000, 6000)
