@@ -68,13 +68,13 @@ TEST(Transpositions, MoveGroupsOfAnyTypeAndSize) {
 }
 
 TEST(Transpositions, MoveGroupsThatAreReversedSlicedRepeatedOrJoined) {
-  for (const char* text :
-       {"x = i16[70,133,4]; v = slice(x) axis=1 step=-1",
-        "x = i16[70,133,4]; v = slice(x) axis=2 step=-1",
-        "x = i16[70,133,4]; v = slice(x) axis=2 stop=3",
-        "x = i16[70,133,1]; v = broadcast_to(x) shape=[70,133,3]",
-        "x = i16[70,133,3]; a = slice(x) axis=0 start=5; b = slice(x) axis=0 stop=5; "
-        "r = concat(a, b) axis=0; v = add(x, r)"}) {
+  constexpr char kRolled[] =
+      "x = i16[70,133,3]; a = slice(x) axis=0 start=5; b = slice(x) axis=0 stop=5; "
+      "r = concat(a, b) axis=0; v = add(x, r)";
+  for (const char* text : {"x = i16[70,133,4]; v = slice(x) axis=1 step=-1",
+                           "x = i16[70,133,4]; v = slice(x) axis=2 step=-1",
+                           "x = i16[70,133,4]; v = slice(x) axis=2 stop=3",
+                           "x = i16[70,133,1]; v = broadcast_to(x) shape=[70,133,3]", kRolled}) {
     SCOPED_TRACE(text);
     const Graph graph = GraphOf(absl::StrCat(text, "; y = transpose(v) perm=[1,0,2]"));
     EXPECT_THAT(ScheduleOf(graph), HasSubstr(kTransposesInput));
