@@ -124,15 +124,15 @@ void PrefetchSquare(Frame& frame, const tree::Transposition& transposition, cons
   const Dim step = position.Stride(transposition.axis);
   const Dim within = transposition.flat ? position.Stride(*transposition.flat) : 0;
   const int planes = within == 0 || IsShortStep(within, bytes) ? 1 : group;
-  // Of a row's part in one plane, if it has no gaps.
-  const int cell_bytes = (within == 0 ? 1 : group / planes) * bytes;
-  const int run = row.lanes() / group * cell_bytes;
+  // What one point of a row takes in one plane, if it has no gaps.
+  const int point_bytes = (within == 0 ? 1 : group / planes) * bytes;
+  const int run = row.lanes() / group * point_bytes;
   const auto prefetch_all = [&](int further) {
     // Rows without gaps are fetched in the order of memory, which the hardware's own prefetcher
     // follows.
     if (transposition.is_dense) {
       return prefetch(
-          ahead + (*row.indices[transposition.axis] * ((side - 1) * cell_bytes)) + further,
+          ahead + (*row.indices[transposition.axis] * ((side - 1) * point_bytes)) + further,
           ((side * run) + kCacheLine - 1) / kCacheLine, kCacheLine);
     }
     // A square's first line is often the last of the one before, so each asks for its last.
@@ -143,7 +143,7 @@ void PrefetchSquare(Frame& frame, const tree::Transposition& transposition, cons
   };
   prefetch_all(0);
   // A short step spreads a row over twice as many lines.
-  frame.builder().If(frame.Size(step) > cell_bytes, [&] { prefetch_all(run); });
+  frame.builder().If(frame.Size(step) > point_bytes, [&] { prefetch_all(run); });
 }
 
 void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,

@@ -78,6 +78,15 @@ class LaneChooser {
     return {.width = width, .tail_width = std::min(least, width)};
   }
 
+  // The stage's last axis, whose size must be fixed, lies flat. The steps go along the one before.
+  Lanes SteppingOverFlatAxis(StageId id) const {
+    const std::vector<AxisId>& axes = kernel_.stages[id].axes;
+    Lanes lanes =
+        Stepping(id, axes.end()[-2], static_cast<int>(*kernel_.extents[axes.back()].constant()));
+    lanes.flat_axes = 1;
+    return lanes;
+  }
+
   // Whether `width` lanes would transpose whole rows, which nothing but leaves then reads.
   bool TransposesForLeaves(StageId id, int width) const {
     const Stage& stage = kernel_.stages[id];
@@ -158,12 +167,7 @@ class LaneChooser {
     const Stage& stage = kernel_.stages[id];
     if (order_.stages[id]) return WaysToRealise(*order_.stages[id], id, outer);
     if (id == kRoot && kernel_.HasColumnReductions()) return CandidatesBesideColumns();
-    if (choices_.MovesGroups(id)) {
-      Lanes lanes = Stepping(id, stage.axes.end()[-2],
-                             static_cast<int>(*kernel_.extents[stage.axes.back()].constant()));
-      lanes.flat_axes = 1;
-      return {lanes};
-    }
+    if (choices_.MovesGroups(id)) return {SteppingOverFlatAxis(id)};
     std::vector<Lanes> candidates = {{}};
     if (!MayHaveLanes(id, outer)) return candidates;
     const int outer_lanes = outer.pattern.lanes();
@@ -181,11 +185,7 @@ class LaneChooser {
       return candidates;
     if (!stage.children.empty() || stage.reductions.empty() || stage.axes.size() > 1)
       candidates.push_back({.flat_axes = 1});
-    if (stage.axes.size() > 1) {
-      candidates.push_back(
-          Stepping(id, stage.axes[stage.axes.size() - 2], static_cast<int>(extent)));
-      candidates.back().flat_axes = 1;
-    }
+    if (stage.axes.size() > 1) candidates.push_back(SteppingOverFlatAxis(id));
     // As for a batch of small matrices. An order knows only one flat axis, and a root has none.
     if (id == kRoot && stage.axes.size() > 2) {
       const int64_t points =

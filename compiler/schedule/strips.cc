@@ -144,7 +144,7 @@ std::optional<AxisId> AxisOfTransposition(Kernel& kernel, const SizeGuess& guess
     if (SuitsLanesBetter(kernel, accesses, *contiguous, innermost, guess))
       std::swap(*contiguous, axes.back());
     if (SuitsWeaving(kernel, accesses, *contiguous, guess)) {
-      std::rotate(contiguous, contiguous + 1, axes.end());
+      MakeInnermost(kernel, *contiguous);
       return std::nullopt;
     }
     if (guess(kernel.extents[axes.back()]) >= tuning::kMinExtent) return *contiguous;
