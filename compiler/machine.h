@@ -395,8 +395,9 @@ inline constexpr int64_t kMostRereadTileLanes = 512;
 // The rows that a tile reads side by side, for each part of its state. Set by sum_columns.
 inline constexpr int64_t kSheafRowsPerPart = 8;
 inline constexpr int64_t kMaxSheafRows = 16;
-// A sheaf of shorter runs is prefetched, and shares the first-level cache with the next. If it is
-// larger than the second, it gets half the rows. Set by mean_f16 and sentence_pooling.
+// The hardware follows runs of the first length. Shorter ones are joined by a tile if they can be.
+// A sheaf of them is prefetched, and gets half the rows if it is larger than the second. Set by
+// max_interleaved_axes, mean_f16 and sentence_pooling.
 inline constexpr double kFollowedRun = 8192;
 inline constexpr double kSheafBytes = 16 << 10;
 // Rows this short go through each stage so many at a time. Set by layer norms and log-softmaxes.

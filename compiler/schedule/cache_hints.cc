@@ -36,7 +36,7 @@ class CacheHinter {
     if (choices_.stages[kRoot].tile > 0 && IsOneReductionPerRow(kernel_) &&
         kernel_.reductions.front().contraction)
       return;
-    if (!PrefetchNextRow() && !PrefetchNextTile()) PrefetchAhead(kRoot, std::nullopt, {});
+    if (!PrefetchLaterRow() && !PrefetchNextTile()) PrefetchAhead(kRoot, std::nullopt, {});
   }
 
  private:
@@ -155,7 +155,7 @@ class CacheHinter {
            });
   }
 
-  bool PrefetchNextRow() {
+  bool PrefetchLaterRow() {
     const Stage& root = kernel_.root();
     if (root.axes.empty() || !SweepsOneRowInStages() || choices_.Lanes(kRoot) > 1 ||
         choices_.stages[kRoot].tile > tuning::kOverlappedRows)
@@ -163,7 +163,8 @@ class CacheHinter {
     const StageId busiest =
         std::ranges::max(root.children, {}, [&](StageId id) { return work_.stages[id].cost; });
     const std::vector<AxisId>& axes = kernel_.stages[busiest].axes;
-    if (guess_(kernel_.PointCount(axes)) > tuning::kMaxRowElements) return false;
+    const double elements = guess_(kernel_.PointCount(axes));
+    if (elements > tuning::kMaxRowElements) return false;
     std::vector<Prefetch> prefetches;
     for (StageId id : root.children) {
       for (Prefetch& load : FreshLoads(id, axes.back())) {
@@ -174,9 +175,11 @@ class CacheHinter {
       }
       std::ranges::move(ContiguousStores(id, axes.back()), std::back_inserter(prefetches));
     }
+    // The very next row would come too late for a first stage that follows right after.
+    const int turns = 2 * elements <= tuning::kMaxRowElements ? 2 : 1;
+    const int64_t rows = turns * std::max<int64_t>(choices_.stages[kRoot].tile, 1);
     for (Prefetch& prefetch : prefetches)
-      prefetch.distance = prefetch.position.Stride(root.axes.back()) *
-                          std::max<int64_t>(choices_.stages[kRoot].tile, 1);
+      prefetch.distance = prefetch.position.Stride(root.axes.back()) * rows;
     AddPrefetches(schedule_, busiest, prefetches);
     return true;
   }

@@ -9,7 +9,7 @@ namespace smelt {
 // Lets large results go past the caches, which spares reading the lines that they replace.
 //
 // Also has each sweep fetch a little ahead of itself. Where several stages share a row, memory
-// would stand idle after the first, so the busiest stage fetches the next row instead.
+// would stand idle after the first, so the busiest stage fetches a later row instead.
 //
 // It goes by the accesses as earlier transformations have left them.
 void AddCacheHints(const Choices& choices, tree::Schedule& schedule);

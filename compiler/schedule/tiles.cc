@@ -52,13 +52,15 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
     return false;
   const std::optional<int64_t> runs = kernel.PointCount(rows).constant();
   if (runs && *runs <= thresholds.prefetched_runs) return false;
+  // A tile that several stages read must stay in cache, so it pays only for shorter runs.
+  const double long_run =
+      kernel.stages[parent].children.size() == 1 ? tuning::kFollowedRun : tuning::kLongRun;
   return std::ranges::any_of(choices.work.stages[child].exprs, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
     if (load.kind != Expr::Kind::kLoad) return false;
     const double stride = BytesPerColumn(choices, load, parent);
     const double dense = guess(run) * ByteSize(load.dtype) * choices.FlatLanes(parent);
-    if (stride < dense || stride > kMaxNearStride * dense || stride >= tuning::kLongRun)
-      return false;
+    if (stride < dense || stride > kMaxNearStride * dense || stride >= long_run) return false;
     const bool is_read_once = std::ranges::all_of(
         kernel.root().axes, [&](AxisId row) { return choices.work.axes_of[id].contains(row); });
     return is_read_once ||
