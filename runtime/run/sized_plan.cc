@@ -83,6 +83,8 @@ absl::Status SizedPlan::Evaluate(const SymbolValues& symbols, int thread_limit,
     }
     first_steps_[call + 1] = static_cast<int>(steps_.size());
   }
+  cycles_ = 0;
+  for (const Step& step : steps_) cycles_ += step.cycles;
   threads_ = CountThreads(thread_limit);
   return LayOutWorkspace();
 }

@@ -71,6 +71,8 @@ class SizedPlan {
   int first_step(int call) const { return first_steps_[call]; }
   // The threads that take part, the caller's included.
   int threads() const { return threads_; }
+  // An estimate, for one thread.
+  double cycles() const { return cycles_; }
   // The arena, and scratch for each thread.
   int64_t temp_bytes() const { return temp_bytes_; }
 
@@ -92,6 +94,7 @@ class SizedPlan {
   // When each call would end, in cycles, if threads were never short.
   std::vector<double> call_ends_;
   int threads_ = 1;
+  double cycles_ = 0;
   int64_t scratch_bytes_ = 0;
   int64_t temp_bytes_ = 0;
   std::byte* scratch_ = nullptr;

@@ -16,6 +16,8 @@ inline constexpr double kCyclesPerExtraThread = 3000;
 inline constexpr double kCyclesPerStep = 500;
 // Claiming a task and starting a kernel's loops stay within a few percent of this.
 inline constexpr double kMinTaskCycles = 4000;
+// Set by single runs after a pause, in a virtual machine.
+inline constexpr double kCyclesToWakeCore = 200'000;
 // About a millisecond: the longest that a thread which loses its core holds work back.
 inline constexpr double kMaxTaskCycles = 2e6;
 

@@ -17,6 +17,8 @@ class Doorbell {
   // Call it after making a condition true. It makes a system call only if a thread sleeps.
   void Ring();
 
+  bool has_sleeper() const { return state_ % 2 == 1; }
+
  private:
   // Odd while a thread may be asleep. A ring makes it the next even number.
   std::atomic<uint32_t> state_ = 0;

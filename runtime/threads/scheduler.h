@@ -62,6 +62,7 @@ class Scheduler final : private ThreadPool::Job {
 
   void Help(int worker) override;
   int helper_limit() const override { return plan_.threads() - 1; }
+  bool is_brief() const override { return plan_.cycles() < kCyclesToWakeCore; }
 
   int32_t Execute(const Step& step, int64_t begin, int64_t end, int seat) const;
   absl::Status RunInline(int begin, int end) const;

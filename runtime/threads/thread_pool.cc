@@ -1,6 +1,7 @@
 #include "runtime/threads/thread_pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <array>
 #include <atomic>
@@ -14,6 +15,7 @@
 #include "runtime/threads/doorbell.h"
 #include "runtime/threads/start_thread.h"
 #include "runtime/threads/thread_count.h"
+#include "runtime/threads/thread_mover.h"
 
 namespace smelt {
 namespace {
@@ -22,6 +24,9 @@ using Job = ThreadPool::Job;
 
 // After the system refuses a thread, runs make do without for this long.
 constexpr std::chrono::seconds kRetryAfterFailedStart(1);
+// A move takes some microseconds. So a run that wakes many workers moves only the first, and futile
+// moves among more threads than cores cost little.
+constexpr std::chrono::milliseconds kPauseAfterMove(1);
 
 // A thread with a mailbox that holds one job. Handing a job over takes no lock.
 class alignas(kCacheLine) Worker {
@@ -32,6 +37,7 @@ class alignas(kCacheLine) Worker {
     const auto serve = [](void* worker) -> void* { static_cast<Worker*>(worker)->Serve(); };
     const std::optional<pthread_t> thread = StartThread(serve, this);
     if (!thread) return false;
+    thread_ = *thread;
     if (const std::optional<CpuMask> mask = ProcessAffinity())
       pthread_setaffinity_np(*thread, sizeof(CpuMask), mask->data());
     pthread_detach(*thread);
@@ -39,12 +45,17 @@ class alignas(kCacheLine) Worker {
   }
 
   // False if the worker is taken by another job.
-  bool Offer(Job& job) {
+  bool Offer(Job& job, ThreadMover& mover) {
     uintptr_t mail = 0;
     while (!mailbox_.compare_exchange_weak(mail, mail | Address(job) | kWanted)) {
       if (mail != 0 && !Holds(mail, job)) return false;
     }
-    mail_came_.Ring();
+    if (mail_came_.has_sleeper() ? !job.is_brief()
+                                 : core_.load(std::memory_order_relaxed) == sched_getcpu()) {
+      mover.WakeElsewhere(thread_, [this] { mail_came_.Ring(); });
+    } else {
+      mail_came_.Ring();
+    }
     return true;
   }
 
@@ -69,11 +80,18 @@ class alignas(kCacheLine) Worker {
   static uintptr_t Address(Job& job) { return reinterpret_cast<uintptr_t>(&job); }
   static bool Holds(uintptr_t mail, Job& job) { return (mail & kAddressBits) == Address(job); }
 
+  // A store at every poll would take the cache line from the threads that read it.
+  void NoteCore() {
+    const int core = sched_getcpu();
+    if (core_.load(std::memory_order_relaxed) != core) core_.store(core, std::memory_order_relaxed);
+  }
+
   [[noreturn]] void Serve() {
     pthread_setname_np(pthread_self(), "smelt");
     while (true) {
       uintptr_t mail = 0;
       mail_came_.WaitUntil([&] {
+        NoteCore();
         mail = mailbox_.load();
         return mail != 0;
       });
@@ -90,6 +108,9 @@ class alignas(kCacheLine) Worker {
   std::atomic<uintptr_t> mailbox_ = 0;
   Doorbell mail_came_;
   Doorbell help_ended_;
+  // Where it last looked for mail.
+  std::atomic<int> core_ = -1;
+  pthread_t thread_{};
   int index_;
 };
 
@@ -105,7 +126,7 @@ class SharedPool final : public ThreadPool {
     if (size_ < job.helper_limit()) Grow(job.helper_limit());
     const int size = size_;
     for (int index = 0; index < size && helpers > 0; ++index) {
-      if (workers_[index]->Offer(job)) --helpers;
+      if (workers_[index]->Offer(job, mover_)) --helpers;
     }
   }
 
@@ -118,7 +139,9 @@ class SharedPool final : public ThreadPool {
   SharedPool() {
     pthread_atfork([] { Get().growing_.lock(); }, [] { Get().growing_.unlock(); },
                    [] {
-                     Get().size_ = 0;  // The child has none of the threads.
+                     // The child has none of the threads, and so no move under way.
+                     Get().size_ = 0;
+                     std::construct_at(&Get().mover_, kPauseAfterMove);
                      Get().growing_.unlock();
                    });
   }
@@ -140,6 +163,7 @@ class SharedPool final : public ThreadPool {
   // The first `size_` have a thread, and may be used without the lock.
   std::array<std::unique_ptr<Worker>, kMaxThreads> workers_;
   std::atomic<int> size_ = 0;
+  ThreadMover mover_{kPauseAfterMove};
   std::mutex growing_;
   std::chrono::steady_clock::time_point next_attempt_;
 };

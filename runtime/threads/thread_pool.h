@@ -17,6 +17,9 @@ class ThreadPool {
     // The most helpers that this run will ask for.
     virtual int helper_limit() const = 0;
 
+    // Whether it would end before an idle core has woken up.
+    virtual bool is_brief() const { return false; }
+
    protected:
     ~Job() = default;
   };
