@@ -403,6 +403,11 @@ inline constexpr double kSheafBytes = 16 << 10;
 // Rows this short go through each stage so many at a time. Set by layer norms and log-softmaxes.
 inline constexpr int64_t kLongestOverlappedRow = 256;
 inline constexpr int64_t kOverlappedRows = 4;
+// Rows of at most so many vectors are folded together, so many at a time. More parts of a state
+// would take long to compile.
+inline constexpr int64_t kLongestJointRow = 64;
+inline constexpr int kMostJointRows = 16;
+inline constexpr int kMostJointParts = 8;
 // Memory is read at full speed in runs of this many bytes, and few cache lines are filled in part.
 inline constexpr int64_t kLongRun = 2048;
 // A transposition writes shorter runs through the caches, unless they are whole lines.

@@ -142,12 +142,27 @@ State Accumulators::Merge(const State& a, const State& b, Level level) const {
   return merged;
 }
 
-State Accumulators::Fold(const State& total, int lanes, Join join) const {
-  const std::vector<State> states = Split(total, Level::kTotal);
+State Accumulators::Fold(const State& state, int lanes, Join join, Level level) const {
+  const std::vector<State> states = Split(state, level);
   State folded;
   for (size_t member = 0; member < states.size(); ++member)
     Append(folded, join(*reducers_[member], reducers_[member]->Fold(states[member], lanes)));
   return folded;
+}
+
+State Accumulators::FoldNeighbours(State state, int lanes, Level level) const {
+  for (int half = state.front().lanes() / lanes / 2; half > 0; half /= 2) {
+    const auto halves_from = [&](int first) {
+      std::vector<int64_t> picks = Iota(lanes * half);
+      for (int64_t& pick : picks) pick += (pick / half * half) + first;
+      State halves;
+      for (const Value part : state) halves.push_back(Shuffle(part, picks));
+      return halves;
+    };
+    const State lower = halves_from(0);
+    state = Merge(lower, halves_from(half), level);
+  }
+  return state;
 }
 
 std::vector<Results> Accumulators::ResultsOf(const State& total) const {

@@ -51,7 +51,9 @@ class Accumulators {
   State Merge(const State& a, const State& b, Level level = Level::kTotal) const;
   bool merges_blocks() const;
   // Merges the lanes that are a multiple of `lanes` apart.
-  State Fold(const State& total, int lanes, Join join = Alone) const;
+  State Fold(const State& state, int lanes, Join join = Alone, Level level = Level::kTotal) const;
+  // The same where each lane's strands are neighbours. Their number must be a power of two.
+  State FoldNeighbours(State state, int lanes, Level level) const;
   std::vector<Results> ResultsOf(const State& total) const;
   // Sets the point's results.
   void Finish(const State& total, Point& point) const;

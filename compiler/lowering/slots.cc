@@ -125,7 +125,7 @@ State Slots::Read(const tree::Slot& slot, const Point& point) const {
     const auto first = held.registers.begin() + FirstRegister(slot, point);
     return {first, first + std::ssize(held.parts())};
   }
-  if (held.accumulator.place != Place::kScratchBySteps)
+  if (!held.accumulator.lies_by_steps())
     return held.array->Load(frame_, point, slot.index, frame_.Size(0));
   return held.array->Load(frame_, StepInScratch(slot, point), Affine::OfAxis(schedule_.lane_axis),
                           frame_.Size(0));
@@ -135,7 +135,7 @@ void Slots::Write(const tree::Slot& slot, const Point& point, const State& state
   Held& held = all_[slot.accumulator];
   if (!held.array) {
     std::ranges::copy(state, held.registers.begin() + FirstRegister(slot, point));
-  } else if (held.accumulator.place != Place::kScratchBySteps) {
+  } else if (!held.accumulator.lies_by_steps()) {
     held.array->Store(frame_, point, slot.index, frame_.Size(0), state);
   } else {
     held.array->Store(frame_, StepInScratch(slot, point), Affine::OfAxis(schedule_.lane_axis),
@@ -145,7 +145,9 @@ void Slots::Write(const tree::Slot& slot, const Point& point, const State& state
 
 State Slots::ReadTotal(const tree::Slot& slot, const Point& point, int lanes) const {
   const Held& held = all_[slot.accumulator];
-  const State state = Read(slot, point);
+  State state = Read(slot, point);
+  if (held.accumulator.place == Place::kScratchByPoints)
+    state = held.reducers.FoldNeighbours(state, lanes, held.accumulator.level);
   if (held.is_block()) return held.reducers.Close(state, *held.origin, lanes);
   return held.reducers.Fold(
       held.reducers.Widen(state, held.accumulator.level, Level::kTotal, *held.origin), lanes);
@@ -155,7 +157,10 @@ State Slots::ReadFor(const Held& into, const tree::Slot& from, const Point& poin
   const tree::Accumulator& own = into.accumulator;
   if (own.level == Level::kTotal) return ReadTotal(from, point, point.lanes() * own.strands);
   const Held& held = all_[from.accumulator];
-  return held.reducers.Widen(Read(from, point), held.accumulator.level, own.level, *held.origin);
+  State state =
+      held.reducers.Widen(Read(from, point), held.accumulator.level, own.level, *held.origin);
+  if (own.place != Place::kScratchByPoints) return state;
+  return held.reducers.Fold(state, own.strands, Accumulators::Alone, own.level);
 }
 
 int64_t Slots::FirstRegister(const tree::Slot& slot, const Point& point) const {

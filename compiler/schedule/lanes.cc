@@ -10,6 +10,7 @@
 #include "compiler/kernel/variation.h"
 #include "compiler/machine.h"
 #include "compiler/schedule/chunks.h"
+#include "compiler/schedule/joint_folds.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/schedule/step_cycles.h"
 #include "compiler/tree/lane_pattern.h"
@@ -163,6 +164,12 @@ class LaneChooser {
     return {{}, {.width = width, .tail_width = width}};
   }
 
+  // An order must also suit views and other sizes, so it does not.
+  bool CountsOnJointFolds(StageId id, const LaneContext& outer) const {
+    return id == kLeaf && outer.pattern.lanes() == 1 && !work_.stages[id].depends_on_order &&
+           SuitsJointFolds(choices_);
+  }
+
   std::vector<Lanes> Candidates(StageId id, const LaneContext& outer) const {
     const Stage& stage = kernel_.stages[id];
     if (order_.stages[id]) return WaysToRealise(*order_.stages[id], id, outer);
@@ -178,6 +185,12 @@ class LaneChooser {
       // Rows that fit one vector take one narrow step, and not two.
       if (extent > stepping.width && 2 * stepping.width <= VectorLanes(choices_, id))
         stepping.tail_width = stepping.width *= 2;
+    }
+    // Rows overlap there, so one vector may be enough, and is the quickest to fold.
+    if (CountsOnJointFolds(id, outer) && stepping.width > stepping.tail_width &&
+        !work_.stages[id].has_narrow_loads) {
+      const int one_vector = stepping.tail_width;
+      candidates.push_back({.width = one_vector, .tail_width = one_vector});
     }
 
     if (outer_lanes > 1 || choices_.IsStripAxis(stage.axes.back()) || extent < 2 ||
@@ -238,13 +251,18 @@ class LaneChooser {
       choice.stages.insert(choice.stages.end(), within.stages.begin(), within.stages.end());
     }
     choice.cycles = axes.empty() ? step : LoopCycles(id, axes, own, step, inner.pattern.lanes());
-    const double folded = static_cast<double>(inner.pattern.lanes()) / outer.pattern.lanes();
-    const double merges = std::ceil(std::log2(folded)) +
-                          (folded > 1 ? Vectors(choices_, id, inner.pattern.lanes()) / 2 : 0);
-    // Finishing a result costs about as much as a merge.
-    const double finishes = Vectors(choices_, id, outer.pattern.lanes());
-    choice.cycles += (merges + finishes) * work.merge_cost * 2 * tuning::kCyclesPerInstruction;
+    choice.cycles += Merges(id, outer, own, inner.pattern.lanes()) * work.merge_cost * 2 *
+                     tuning::kCyclesPerInstruction;
     return choice;
+  }
+
+  // After a sweep in so many lanes. Finishing a result costs about as much as one.
+  double Merges(StageId id, const LaneContext& outer, const Lanes& own, int lanes) const {
+    const double vectors = Vectors(choices_, id, lanes);
+    if (own.width > 1 && !own.has_flat_axis() && CountsOnJointFolds(id, outer)) return vectors + 1;
+    const double folded = static_cast<double>(lanes) / outer.pattern.lanes();
+    return std::ceil(std::log2(folded)) + (folded > 1 ? vectors / 2 : 0) +
+           Vectors(choices_, id, outer.pattern.lanes());
   }
 
   double LoopCycles(StageId id, const std::vector<AxisId>& axes, const Lanes& own, double step,

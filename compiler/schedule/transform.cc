@@ -5,6 +5,7 @@
 
 #include "compiler/schedule/cache_hints.h"
 #include "compiler/schedule/chunks.h"
+#include "compiler/schedule/joint_folds.h"
 #include "compiler/schedule/lookup_hints.h"
 #include "compiler/schedule/stages.h"
 
@@ -49,6 +50,7 @@ tree::Schedule Transform(const Choices& choices) {
   AddCacheHints(choices, schedule);
   AddLookupHints(choices, schedule);
   CutSweeps(choices, schedule);
+  if (const auto folds = ChooseJointFolds(choices)) FoldRowsJointly(schedule, *folds);
   MakePhases(choices, schedule);
   return schedule;
 }

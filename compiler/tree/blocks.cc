@@ -316,4 +316,27 @@ void UnrollTiles(Schedule& schedule, StageId stage) {
   UnrollStatements(across.body, unrolled);
 }
 
+void FoldRowsJointly(Schedule& schedule, const JointFolds& folds) {
+  Node& loop = *LoopsOf(schedule, kRoot).back();
+  const AxisId rows = loop.As<Steps>()->axis;
+  const AxisId start = schedule.AddAxis(1);
+  const auto sweep =
+      std::ranges::find_if(loop.body, [](const Node& own) { return own.stage != kRoot; });
+  const StageId leaf = sweep->stage;
+  const Slot block = sweep->body.back().As<Finish>()->slot;
+  const Slot waiting{
+      schedule.Add({leaf, schedule.accumulators[block.accumulator].reductions,
+                    Accumulator::Level::kFold, folds.strands, Accumulator::Place::kScratchByPoints,
+                    int64_t{folds.rows} * folds.strands}),
+      Within(rows, start) * folds.strands};
+  sweep->body.back().action = Move{waiting, block};
+
+  Node finish{Steps{rows, folds.rows, folds.rows}, kRoot, {{Finish{waiting}, leaf}}};
+  std::move(sweep + 1, loop.body.end(), std::back_inserter(finish.body));
+  loop.body.erase(sweep + 1, loop.body.end());
+  Wrap(loop, Accumulate{waiting.accumulator});
+  loop.body.push_back(std::move(finish));
+  Wrap(loop, Pieces{Cut::kTile, rows, folds.rows, start});
+}
+
 }  // namespace smelt::tree

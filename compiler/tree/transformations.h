@@ -121,6 +121,19 @@ void CutIntoSheaves(Schedule& schedule, StageId child, const Sheaves& sheaves);
 //   for row in the tile: for step: ...   =>   for step: for row in the tile, unrolled: ...
 void UnrollTiles(Schedule& schedule, StageId stage);
 
+// Both are powers of two.
+struct JointFolds {
+  int rows;
+  // Each row is folded alone down to so many.
+  int strands;
+};
+
+// In the place of tiles, for a root without lanes whose only child is one block: the strands of a
+// few rows wait in scratch. Those rows are then folded and finished together, one in each lane.
+//
+//   for row: sweep, fold, store   =>   for tile: (for row: sweep), (for row in lanes: fold, store)
+void FoldRowsJointly(Schedule& schedule, const JointFolds& folds);
+
 // Equal pieces of a reduced range, each with partial results of its own that a second phase merges.
 struct Chunks {
   Dim length;

@@ -127,8 +127,9 @@ struct Accumulator {
   // can be merged, and else its wide one.
   enum class Level : uint8_t { kBlock, kFold, kTotal };
   enum class Place : uint8_t {
-    kRegisters,       // An array of them takes indices that Unrolled makes constant.
-    kScratchBySteps,  // The states of a step's lanes lie together, masked or not.
+    kRegisters,        // An array of them takes indices that Unrolled makes constant.
+    kScratchBySteps,   // The states of a step's lanes lie together, masked or not.
+    kScratchByPoints,  // The strands of each point do. Only Finish reads several points at once.
     kScratch,
     kPartials,  // It outlives its phase, and so needs no Accumulate.
   };
@@ -145,6 +146,11 @@ struct Accumulator {
   // Unused states behind the last. The last step of a row runs on into them, since the next row's
   // load would have to wait for a masked store.
   int padding = 0;
+
+  // Whether a slot's index is that of the first of a step's states, which lie together.
+  bool lies_by_steps() const {
+    return place == Place::kScratchBySteps || place == Place::kScratchByPoints;
+  }
 };
 
 // Declares an accumulator for its body. In registers it starts empty; an array needs Clear or Move.

@@ -368,7 +368,7 @@ class Verifier {
     if (accumulator.condition != 1 &&
         std::ranges::count(at.guards, Affine{accumulator.condition}) == 0)
       return Bug("accumulator ", id, " may have no memory");
-    const bool by_steps = accumulator.place == Place::kScratchBySteps;
+    const bool by_steps = accumulator.lies_by_steps();
     const std::optional<Span> span =
         SpanOf(schedule_, at, slot.index, by_steps ? Over::kFirstLanes : Over::kAllLanes);
     const int states = by_steps ? at.lanes * accumulator.strands : 1;
@@ -386,6 +386,8 @@ class Verifier {
   // A state must not mix the elements of several results.
   absl::Status CheckFeeding(const Slot& slot, const Position& at) const {
     SMELT_RETURN_IF_ERROR(CheckSlot(slot, at));
+    if (schedule_.accumulators[slot.accumulator].place == Place::kScratchByPoints && at.lanes > 1)
+      return Bug("accumulator ", slot.accumulator, " takes several points at once");
     if (at.repeating && !slot.index.Uses(*at.repeating))
       return Bug("accumulator ", slot.accumulator, " may take the last point of an axis twice");
     for (const auto& [axis, depth, stage, pieces] : at.repetitions) {

@@ -18,30 +18,12 @@
 #include "ir/tolerance/reference.h"
 #include "runtime/context.h"
 #include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/compiler/properties/expect_right.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
 
 namespace smelt {
 namespace {
-
-void ExpectRight(const Graph& graph, const std::shared_ptr<const Program>& program,
-                 const SymbolValues& symbols) {
-  Random random(1);
-  std::vector<Tensor> inputs;
-  for (const Port& port : program->signature().inputs) {
-    const Extents shape = symbols.Evaluate(port.type.shape).value();
-    FillSmoothly(random,
-                 inputs.emplace_back(RandomlyLaidOut(random, port.type.dtype, shape, port.layout)));
-  }
-  const std::vector<Reference> expected =
-      References(graph, std::vector<TensorView>(inputs.begin(), inputs.end())).value();
-  for (const RunSetup& setup :
-       {RunSetup{.threads = 2}, {.threads = RunSetup::kStepwise, .edge = Edge::kEnd}}) {
-    const std::vector<Tensor> outputs = RunFenced(program, inputs, setup).value();
-    for (size_t i = 0; i < outputs.size(); ++i)
-      ASSERT_EQ(FindMismatch(expected[i], outputs[i]), "") << "output " << i;
-  }
-}
 
 struct ScheduleCase {
   const char* name;

@@ -9,11 +9,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "compiler/machine.h"
-#include "ir/tolerance/reference.h"
 #include "runtime/context.h"
 #include "tests/compiler/hunt/compiled_graph.h"
+#include "tests/compiler/properties/expect_right.h"
 #include "tests/support/graph_text.h"
-#include "tests/support/random.h"
 
 namespace smelt {
 namespace {
@@ -33,18 +32,8 @@ std::string ScheduleOf(const Graph& graph) {
   return CompileToText(graph, {.cpu = "x86-64-v3"}, CompileStage::kSchedule).value();
 }
 
-void ExpectRight(const Graph& graph, const std::string& cpu = "") {
-  const auto program = CompileAndLoad(graph, {.cpu = cpu, .checked = true}).value();
-  Random random(1);
-  std::vector<Tensor> inputs;
-  for (const Port& port : program->signature().inputs) {
-    const Extents shape = SymbolValues().Evaluate(port.type.shape).value();
-    FillSmoothly(random,
-                 inputs.emplace_back(RandomlyLaidOut(random, port.type.dtype, shape, port.layout)));
-  }
-  const Reference expected =
-      References(graph, std::vector<TensorView>(inputs.begin(), inputs.end())).value().front();
-  EXPECT_EQ(FindMismatch(expected, RunFenced(program, inputs, {.threads = 2}).value().front()), "");
+void ExpectRightWhenChecked(const Graph& graph, const std::string& cpu = "") {
+  ExpectRight(graph, CompileAndLoad(graph, {.cpu = cpu, .checked = true}).value());
 }
 
 TEST(Transpositions, MoveGroupsOfAnyTypeAndSize) {
@@ -63,7 +52,7 @@ TEST(Transpositions, MoveGroupsOfAnyTypeAndSize) {
                                                                               : "333,270"));
     SCOPED_TRACE(absl::StrCat(group, " of ", dtype));
     EXPECT_THAT(ScheduleOf(graph), HasSubstr(kTransposesInput));
-    for (const char* cpu : {"", "x86-64-v2"}) ExpectRight(graph, cpu);
+    for (const char* cpu : {"", "x86-64-v2"}) ExpectRightWhenChecked(graph, cpu);
   }
 }
 
@@ -78,14 +67,14 @@ TEST(Transpositions, MoveGroupsThatAreReversedSlicedRepeatedOrJoined) {
     SCOPED_TRACE(text);
     const Graph graph = GraphOf(absl::StrCat(text, "; y = transpose(v) perm=[1,0,2]"));
     EXPECT_THAT(ScheduleOf(graph), HasSubstr(kTransposesInput));
-    ExpectRight(graph);
+    ExpectRightWhenChecked(graph);
   }
 }
 
 TEST(Transpositions, WeaveThePlanesOfAColumnMajorImage) {
   const Graph graph = GraphOf("x = u8[70,133,3]; y = add(x, 1)", Layout::kColumnMajor);
   EXPECT_THAT(ScheduleOf(graph), HasSubstr("transpose buffer0[i0 + 70*i1 + 9310*i2]"));
-  ExpectRight(graph);
+  ExpectRightWhenChecked(graph);
 }
 
 TEST(Transpositions, LeaveSmallMatricesOfGroupsInRegisters) {
@@ -103,7 +92,7 @@ TEST(Transpositions, TakeTheInputOfATallColumnMajorTableUnlessItsRowsAreShort) {
     const Graph graph =
         GraphOf(absl::StrCat("x = f32[1000,", columns, "]; y = neg(x)"), Layout::kColumnMajor);
     EXPECT_THAT(ScheduleOf(graph), HasSubstr(takes_input ? kTransposesInput : "transpose row0["));
-    ExpectRight(graph);
+    ExpectRightWhenChecked(graph);
   }
 }
 
@@ -118,7 +107,7 @@ TEST(Transpositions, CopyAColumnMajorTableOnlyIfManyOfItsRowsAreSurelyPicked) {
   EXPECT_EQ(kernels("40000", "19999"), 1);
   EXPECT_EQ(kernels("n", "m"), 1);
   EXPECT_EQ(kernels("4000", "4000"), 1);
-  ExpectRight(
+  ExpectRightWhenChecked(
       GraphOf("x = f64[20000,9]; k = iota() shape=[20000] axis=0 dtype=i64; i = sub(19999, k); y = "
               "gather(x, i) axis=0",
               Layout::kColumnMajor));

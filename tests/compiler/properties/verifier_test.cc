@@ -110,13 +110,19 @@ TEST(ScheduleVerifier, RefusesReadingBeforeWriting) {
 }
 
 TEST(ScheduleVerifier, RefusesAStateThatMixesRowsOrHoldsPartOfOne) {
-  Schedule mixing = ScheduleOf("x = f32[n,512]; y = reduce_sum(x) axes=[1]");
+  Schedule mixing = ScheduleOf("x = f32[n,2048]; y = reduce_sum(x) axes=[1]");
   std::swap(First<Steps>(mixing).action, First<Accumulate>(mixing).action);
   ExpectRefused(mixing, "which is kept");
 
   Schedule partial = ScheduleOf(kColumnSums);
   AllOf<Guard>(partial.phases.front().body).back()->As<Guard>()->condition = {Dim(1)};
   ExpectRefused(partial, "is finished for a part of");
+}
+
+TEST(ScheduleVerifier, RefusesSeveralRowsAtOnceWhereTheirStrandsWaitForAJointFold) {
+  Schedule schedule = ScheduleOf("x = f32[n,128]; y = reduce_sum(x) axes=[1]");
+  First<Steps>(schedule).As<Steps>()->width = 2;
+  ExpectRefused(schedule, "takes several points at once");
 }
 
 TEST(ScheduleVerifier, TakesExtentsWhoseSignIsHardToShow) {
