@@ -42,19 +42,35 @@ double NeighbouringRows(const Kernel& kernel, const SizeGuess& guess,
   return std::min(rows, tuning::kRowsPerTile);
 }
 
-// Whether a row is many short runs of memory, between which those of the other rows lie.
-bool HasInterleavedRows(const Kernel& kernel, const SizeGuess& guess) {
-  const std::vector<double> distances = MemoryDistances(kernel, guess);
-  return std::ranges::any_of(kernel.root().axes, [&](AxisId row) {
-    return distances[row] < tuning::kLongRun &&
-           std::ranges::any_of(
-               kernel.root().children,
-               [&](StageId child) {
-                 return std::ranges::any_of(kernel.stages[child].axes, [&](AxisId axis) {
-                   return distances[axis] > distances[row];
-                 });
-               });
-  });
+// A row may be many short runs of a buffer, between which those of the other rows lie. Gives how
+// many rows then make a long run, or else 1.
+double InterleavedRows(const Kernel& kernel, const Affine& position, const SizeGuess& guess) {
+  const auto distance = [&](AxisId axis) { return std::abs(guess(position.Stride(axis))); };
+  const std::vector<AxisId>& rows = kernel.root().axes;
+  if (!std::ranges::all_of(rows, [&](AxisId row) { return distance(row) > 0; })) return 1;
+  double farthest = 0;
+  for (const StageId child : kernel.root().children) {
+    for (const AxisId axis : kernel.stages[child].axes) farthest = std::max(farthest, distance(axis));
+  }
+  double count = 1;
+  for (const AxisId row : rows) {
+    if (distance(row) >= farthest) continue;
+    count = std::max(count, std::min(guess(kernel.extents[row]), std::ceil(tuning::kLongRun / distance(row))));
+  }
+  return std::min(count, tuning::kRowsPerTile);
+}
+
+// The most in any buffer.
+double InterleavedRows(const Kernel& kernel, const SizeGuess& guess) {
+  double most = 1;
+  for (const Expr& load : kernel.exprs) {
+    if (load.kind == Expr::Kind::kLoad) most = std::max(most, InterleavedRows(kernel, load.position, guess));
+  }
+  for (const Stage& stage : kernel.stages) {
+    for (const Store& store : stage.stores)
+      most = std::max(most, InterleavedRows(kernel, store.site.position, guess));
+  }
+  return most;
 }
 
 // A single sweep can be cut anywhere, so its rows may be few and long. But a sweep within it is
@@ -245,15 +261,15 @@ std::optional<Refusal> ReasonAgainst(const Kernel& fused, const SizeGuess& guess
 
   const double rows = guess(fused.PointCount(fused.root().axes));
   const double row_work = WorkBelow(fused, kRoot, guess);
-  const double tile_rows = NeighbouringRows(fused, guess);
-  if (fused.reductions.empty() && (tile_rows > 1 || (!on_gpu && HasInterleavedRows(fused, guess))))
-    return refusals::kOutOfOrder;
+  const double neighbours = NeighbouringRows(fused, guess);
+  const double tile_rows = std::max(neighbours, on_gpu ? 1 : InterleavedRows(fused, guess));
+  if (fused.reductions.empty() && tile_rows > 1) return refusals::kOutOfOrder;
   const bool is_single_sweep = fused.IsSingleSweep();
   if (is_single_sweep && HidesLongSweep(fused, guess)) return refusals::kTooFewRows;
   if (on_gpu && StarvesGpu(fused, is_single_sweep, guess)) return refusals::kTooFewRows;
   if (is_single_sweep) return std::nullopt;
   // Only a leaf can add lanes to those of a few neighbouring rows, such as an image's channels.
-  if (!on_gpu && tile_rows > 1 && tile_rows < tuning::kHalfSide && HasNestedSweep(fused))
+  if (!on_gpu && neighbours > 1 && neighbours < tuning::kHalfSide && HasNestedSweep(fused))
     return refusals::kLosesLanes;
   if (rows / tile_rows < tuning::kMinIndependentTiles) return refusals::kTooFewRows;
   if (tile_rows * row_work > (tile_rows > 1 ? thresholds.tile_elements : thresholds.row_elements) ||

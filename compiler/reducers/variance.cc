@@ -62,9 +62,10 @@ class VarianceReducer : public Reducer {
   }
 
  protected:
-  Element Result(Value spread, Value count) const {
+  // `spread` is `times` the squares about the mean.
+  Element Result(Value spread, Value count, loops::Operand times = 1) const {
     const Value freedom = count - ddof_;
-    const Value variance = spread / (freedom * (kScale * kScale));
+    const Value variance = spread / (freedom * (kScale * kScale) * times);
     return RoundResult({Select(freedom > 0, variance, std::numeric_limits<double>::quiet_NaN())},
                        accumulator(), dtype_);
   }
@@ -144,8 +145,10 @@ class VarianceOfF32 final : public VarianceReducer {
   }
 
   Results Finish(const State& wide, Value /*count*/) const override {
-    const Moments all = Moments::Of(wide);
-    return {Result(all.Spread(all.sum / all.count), all.count)};
+    // Times the count, the squares need no division for the mean. In f64 they cannot overflow.
+    Moments all = Moments::Of(wide);
+    all.squares = all.squares * all.count;
+    return {Result(all.Spread(all.sum), all.count, all.count)};
   }
 };
 

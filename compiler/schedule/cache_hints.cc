@@ -8,6 +8,7 @@
 #include "compiler/kernel/products.h"
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/lookup_hints.h"
+#include "compiler/schedule/scratch.h"
 #include "compiler/schedule/tiles.h"
 #include "compiler/tree/lane_pattern.h"
 
@@ -303,6 +304,8 @@ class CacheHinter {
     const std::vector<AxisId>& axes = kernel_.stages[leaf].axes;
     for (const ExprId id : LoadsBetweenLanes(choices_, leaf)) {
       const Expr& load = choices_.kernel.exprs[id];
+      // A transposition prefetches for itself.
+      if (TransposedAxis(choices_, outer, load.position, load.dtype, /*is_store=*/false)) continue;
       const int bytes = ByteSize(load.dtype);
       Dim distance = tuning::kDistanceTransposed;
       if (axes.size() > 1)
