@@ -338,6 +338,8 @@ inline constexpr double kLinePerLane = 3;
 // For each vector: a load and a store, and more rounds of shuffles the wider it is.
 inline constexpr double kTransposePerVector = 1;
 inline constexpr double kTransposePerLane = 0.25;
+// The factor where groups do not fill their places in a square. Set by reductions of [n, k, 3].
+inline constexpr double kTransposeOfRespaced = 1.5;
 // For each element and vector of strands that run in turn: a reset, an update and a merge.
 inline constexpr double kStrandInTurn = 2;
 // For each row of a step that a column's total takes. Set by the gradients of regressions.

@@ -50,12 +50,14 @@ double InterleavedRows(const Kernel& kernel, const Affine& position, const SizeG
   if (!std::ranges::all_of(rows, [&](AxisId row) { return distance(row) > 0; })) return 1;
   double farthest = 0;
   for (const StageId child : kernel.root().children) {
-    for (const AxisId axis : kernel.stages[child].axes) farthest = std::max(farthest, distance(axis));
+    for (const AxisId axis : kernel.stages[child].axes)
+      farthest = std::max(farthest, distance(axis));
   }
   double count = 1;
   for (const AxisId row : rows) {
     if (distance(row) >= farthest) continue;
-    count = std::max(count, std::min(guess(kernel.extents[row]), std::ceil(tuning::kLongRun / distance(row))));
+    count = std::max(
+        count, std::min(guess(kernel.extents[row]), std::ceil(tuning::kLongRun / distance(row))));
   }
   return std::min(count, tuning::kRowsPerTile);
 }
@@ -64,7 +66,8 @@ double InterleavedRows(const Kernel& kernel, const Affine& position, const SizeG
 double InterleavedRows(const Kernel& kernel, const SizeGuess& guess) {
   double most = 1;
   for (const Expr& load : kernel.exprs) {
-    if (load.kind == Expr::Kind::kLoad) most = std::max(most, InterleavedRows(kernel, load.position, guess));
+    if (load.kind == Expr::Kind::kLoad)
+      most = std::max(most, InterleavedRows(kernel, load.position, guess));
   }
   for (const Stage& stage : kernel.stages) {
     for (const Store& store : stage.stores)

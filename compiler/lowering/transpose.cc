@@ -59,9 +59,8 @@ Value Respaced(Value value, int count, int from, int to) {
 int CellOf(int group) { return static_cast<int>(std::bit_ceil<unsigned>(group)); }
 
 // Gives the columns of a square of groups. Its rows may end early, and the columns past their end
-// then hold anything.
-Values ColumnsOf(Values rows, int group) {
-  const int side = static_cast<int>(rows.size());
+// then hold anything. Fewer rows than `side` make several squares side by side.
+Values ColumnsOf(Values rows, int side, int group) {
   const DType dtype = rows.front().dtype();
   const int cell = CellOf(group);
   const int cell_bytes = cell * ByteSize(dtype);
@@ -192,23 +191,24 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
       PrefetchSquare(frame, transposition, memory, row_point(0), side);
     Values square;
     if (transposition.is_store) {
-      const int width = static_cast<int>(std::bit_ceil<unsigned>(columns.lanes()));
+      const int count = columns.lanes() / group;
+      const int width = static_cast<int>(std::bit_ceil<unsigned>(count));
       for (int column = 0; column < width; ++column) {
-        square.push_back(column < columns.lanes()
-                             ? frame.Load({dtype, side}, scratch.region, column_offset(column))
-                             : square.front());
+        square.push_back(column < count ? frame.Load({dtype, side * group}, scratch.region,
+                                                     column_offset(column))
+                                        : square.front());
       }
-      TransposeSquares(square);
+      square = ColumnsOf(std::move(square), side, group);
       // Backwards, so that the last row ends up with its own values.
       for (int row = side - 1; row >= 0; --row)
         StoreBits(frame, row_point(row), memory,
-                  {Slice(square[row % width], row - (row % width), columns.lanes())});
+                  {Slice(square[row % width], (row - (row % width)) * group, columns.lanes())});
       return;
     }
     for (int row = 0; row < side; ++row)
       square.push_back(
           Splat(LoadBits(frame, row_point(row), memory, dtype).front(), columns.lanes()));
-    square = ColumnsOf(std::move(square), group);
+    square = ColumnsOf(std::move(square), side, group);
     for (int column = 0; column < columns.lanes() / group; ++column)
       frame.Store(scratch.region, column_offset(column), square[column]);
   };

@@ -277,7 +277,8 @@ class CacheHinter {
       return other.tile > 0 && !other.unrolls_tile;
     });
     if (outer != id && !LoadsBetweenLanes(choices_, id).empty()) {
-      if (kernel_.stages[*outer].children.front() == id) PrefetchGroups(*outer, id);
+      if (kernel_.stages[StagesAround(kernel_, id).front()].children.front() == id)
+        PrefetchGroups(*outer, id);
       return;
     }
     std::vector<Prefetch> loads = FreshLoads(id, contiguous);
@@ -312,6 +313,8 @@ class CacheHinter {
         distance = load.position.Stride(axes.end()[-2]) * tuning::kGroupRowsAhead;
       if (choices_.stages[outer].tile > 0 && RunOfTile(choices_, leaf) >= tuning::kFollowedRun)
         distance = tuning::kLeastDistance;
+      if (choices_.strips)
+        distance = load.position.Stride(choices_.strips->axis) * tuning::kRowsAhead;
       AddPrefetches(
           schedule_, leaf,
           {{load.target,

@@ -18,6 +18,7 @@ struct GroupAxes {
   // Within a group.
   AxisId flat;
   AxisId lanes;
+  // The one that goes through scratch.
   AxisId strip;
 };
 

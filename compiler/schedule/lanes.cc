@@ -227,9 +227,7 @@ class LaneChooser {
       inner.pattern = inner.pattern.Times(axes.back(), own.width);
       inner.is_whole = false;
     }
-    if ((!own.has_flat_axis() || choices_.MovesGroups(id)) && own.width > 1 &&
-        !stage.children.empty())
-      inner.owner = id;
+    if (own.flat_axes <= 1 && own.width > 1 && !stage.children.empty()) inner.owner = id;
 
     Choice choice{0, {{id, own}}};
     double step = StepCycles(choices_, id, inner);
@@ -365,7 +363,7 @@ bool MultipliesRowsByVector(const Choices& choices) {
 std::vector<ExprId> LoadsBetweenLanes(const Choices& choices, StageId id) {
   const Kernel& kernel = choices.kernel;
   const StageWork& work = choices.work.stages[id];
-  const StageId outer = StagesAround(kernel, id).front();
+  const StageId outer = choices.strips ? kRoot : StagesAround(kernel, id).front();
   const AxisId axis = kernel.stages[id].axes.back();
   const int64_t length = kernel.extents[axis].constant().value_or(0);
   if (!kernel.stages[id].children.empty() || choices.Lanes(id) > 1 ||

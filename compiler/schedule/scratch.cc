@@ -43,13 +43,43 @@ bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
   });
 }
 
-std::optional<AxisId> TransposedAxisOfGroups(const Choices& choices, const Affine& position,
-                                             DType dtype) {
-  const std::vector<AxisId>& root = choices.kernel.root().axes;
-  const GroupAxes axes{.flat = root.back(), .lanes = root.end()[-2], .strip = choices.strips->axis};
-  return CrossesGroups(choices.kernel, position, dtype, axes, choices.guess)
-             ? std::optional(axes.strip)
-             : std::nullopt;
+// The one axis of the position that the stages within `owner` sweep.
+std::optional<AxisId> RowAxis(const Kernel& kernel, StageId owner, const Affine& position) {
+  std::optional<AxisId> row;
+  for (const Affine::Term& term : position.axes) {
+    if (!SweepsWithin(kernel, owner, term.variable)) continue;
+    if (row) return std::nullopt;
+    row = term.variable;
+  }
+  return row;
+}
+
+// Whether the elements lie close together along the row, but far apart along the lanes.
+bool CrossesElements(const Affine& position, DType dtype, AxisId lanes, AxisId row, bool is_store,
+                     const SizeGuess& guess) {
+  const int bytes = ByteSize(dtype);
+  // Shuffles pick near neighbours more quickly, but cannot put them back.
+  const auto is_near = [&](AxisId axis) {
+    const Dim stride = position.Stride(axis);
+    return guess(stride) == bytes || (!is_store && IsShortStep(stride, bytes));
+  };
+  return guess(position.Stride(lanes)) != 0 && !is_near(lanes) && is_near(row);
+}
+
+// The same for the groups of a flat axis. A store's must have no gaps, and a few of a load's are
+// picked.
+bool CrossesFlatGroups(const Choices& choices, const Affine& position, DType dtype,
+                       const GroupAxes& axes, bool is_store) {
+  const Kernel& kernel = choices.kernel;
+  const Dim group_bytes = kernel.extents[axes.flat] * ByteSize(dtype);
+  const bool has_gaps =
+      position.Stride(axes.flat) != ByteSize(dtype) || position.Stride(axes.strip) != group_bytes;
+  const bool is_picked = !choices.strips &&
+                         IsShortStep(position.Stride(axes.flat), ByteSize(dtype)) &&
+                         std::abs(position.Stride(axes.lanes).constant().value_or(INT64_MAX)) <=
+                             kMaxNearStride * *group_bytes.constant();
+  return *group_bytes.constant() <= kCacheLine && !(is_store ? has_gaps : is_picked) &&
+         CrossesGroups(kernel, position, dtype, axes, choices.guess);
 }
 
 }  // namespace
@@ -79,27 +109,20 @@ std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices) {
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
                                      const LanePattern& pattern, const Affine& position,
                                      DType dtype, bool is_store) {
-  if (choices.MovesGroups(owner))
-    return is_store ? std::nullopt : TransposedAxisOfGroups(choices, position, dtype);
-  if (pattern.sides().size() != 1 || !position.loaded.empty() || dtype == DType::kC128 ||
-      (owner == kRoot && choices.chunks))
+  const std::optional<AxisId> row = RowAxis(choices.kernel, owner, position);
+  const std::vector<LanePattern::Side>& sides = pattern.sides();
+  if (!row || !position.loaded.empty() || dtype == DType::kC128 ||
+      (owner == kRoot && choices.chunks) ||
+      choices.Limit(*row).value_or(INT64_MAX) >
+          tuning::kMaxTransposedBytes / (int64_t{pattern.lanes()} * ByteSize(dtype)))
     return std::nullopt;
-  const double lane_stride = choices.guess(position.Stride(pattern.sides().front().axis));
-  if (lane_stride == 0 || lane_stride == ByteSize(dtype)) return std::nullopt;
-  // Shuffles pick near neighbours more quickly, but cannot put them back.
-  const auto is_picked = [&](const Dim& stride) {
-    return !is_store && IsShortStep(stride, ByteSize(dtype));
-  };
-  if (is_picked(position.Stride(pattern.sides().front().axis))) return std::nullopt;
-  std::optional<AxisId> row;
-  for (const auto& [axis, stride] : position.axes) {
-    if (!SweepsWithin(choices.kernel, owner, axis)) continue;
-    if (row || (choices.guess(stride) != ByteSize(dtype) && !is_picked(stride)))
-      return std::nullopt;
-    row = axis;
-  }
-  const std::optional<int64_t> most = row ? choices.Limit(*row) : std::nullopt;
-  return most && *most <= tuning::kMaxTransposedBytes / (int64_t{pattern.lanes()} * ByteSize(dtype))
+  if (sides.size() == 1 &&
+      CrossesElements(position, dtype, sides.front().axis, *row, is_store, choices.guess))
+    return row;
+  const bool has_flat_axis =
+      sides.size() == 2 && sides.front().axis == choices.kernel.stages[owner].axes.back();
+  return has_flat_axis && CrossesFlatGroups(choices, position, dtype,
+                                            {sides.front().axis, sides.back().axis, *row}, is_store)
              ? row
              : std::nullopt;
 }
@@ -107,12 +130,14 @@ std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
 std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
                                      DType dtype, bool is_store) {
   const StageChoice& own = choices.stages[owner];
-  if ((own.lanes.has_flat_axis() && !choices.MovesGroups(owner)) || own.lanes.width == 1 ||
-      own.tile > 0 || choices.LanesAround(owner) > 1 ||
+  if (own.lanes.flat_axes > 1 || own.lanes.width == 1 || own.tile > 0 ||
+      choices.LanesAround(owner) > 1 ||
       (owner != kRoot && choices.stages[StagesAround(choices.kernel, owner).front()].tile > 0))
     return std::nullopt;
   const LanePattern pattern =
-      LanePattern().Times(choices.kernel.stages[owner].axes.back(), own.lanes.width);
+      LanePattern()
+          .Times(choices.kernel.stages[owner].axes.back(), choices.FlatLanes(owner))
+          .Times(choices.LoopAxes(owner).back(), own.lanes.width);
   return TransposedAxis(choices, owner, pattern, position, dtype, is_store);
 }
 

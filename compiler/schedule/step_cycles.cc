@@ -1,6 +1,7 @@
 #include "compiler/schedule/step_cycles.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -79,7 +80,7 @@ class StepModel {
         context.owner
             ? TransposedAxis(choices_, *context.owner, pattern, site.position, dtype, is_store)
             : std::nullopt;
-    if (row) return vectors * TransposeCycles(*context.owner, id, *row);
+    if (row) return vectors * TransposeCycles(*context.owner, id, *row, pattern.Inner().lanes());
     if (pattern.Weaves(site.position, ByteSize(dtype)))
       return vectors * pattern.sides().front().count;
     if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
@@ -106,10 +107,15 @@ class StepModel {
   }
 
   // The share of one vector at one point of stage `id`. A row is transposed once for all its uses.
-  double TransposeCycles(StageId owner, StageId id, AxisId row) const {
+  double TransposeCycles(StageId owner, StageId id, AxisId row, unsigned group) const {
     const double length = std::max(1.0, guess_(kernel_.extents[row]));
-    const double padded = std::ceil(length / VectorLanes(choices_, id)) * VectorLanes(choices_, id);
-    return (tuning::kTransposePerVector +
+    const double side = std::max(1U, VectorLanes(choices_, id) / std::bit_ceil(group));
+    const double padded = std::ceil(length / side) * side;
+    // Other groups are spaced out for a square, and closed up after it.
+    const bool fills_cells = group == 1 || (std::has_single_bit(group) &&
+                                            VectorLanes(choices_, id) <= tree::kWidestSquare);
+    return (fills_cells ? 1 : tuning::kTransposeOfRespaced) *
+           (tuning::kTransposePerVector +
             (tuning::kTransposePerLane * choices_.machine.vector_bytes / 4)) *
            padded / std::max(1.0, Uses(owner, row));
   }

@@ -189,9 +189,21 @@ std::optional<AxisId> AxisOfResults(Kernel& kernel, const SizeGuess& guess) {
     return guess(kernel.extents[axis]) >= tuning::kWideSide &&
            RunsAlongRows(kernel, position, dtype, axis, guess);
   };
+  // As where an image's channels are reduced. Picking from larger groups of words is slower than
+  // transposing them.
+  const auto has_groups = [&](AxisId axis, const Expr& load) {
+    const AxisId reduced = kernel.stages.back().axes.back();
+    const int bytes = ByteSize(load.dtype);
+    const int64_t size = kernel.extents[reduced].constant().value_or(INT64_MAX);
+    return guess(kernel.extents[axis]) >= tuning::kWideSide &&
+           (HoldsGroups(load.position, bytes, axis, reduced, size)
+                ? bytes < 4 || size <= kMaxNearStride
+                : IsShortStep(load.position.Stride(axis), bytes));
+  };
   const auto is_loaded = [&](AxisId axis) {
     return std::ranges::any_of(kernel.exprs, [&](const Expr& load) {
-      return load.kind == Expr::Kind::kLoad && runs_along(axis, load.position, load.dtype) &&
+      return load.kind == Expr::Kind::kLoad &&
+             (runs_along(axis, load.position, load.dtype) || has_groups(axis, load)) &&
              guess(kernel.PointCount(load.position)) >= guess(kernel.PointCount(axes)) * points;
     });
   };
@@ -220,9 +232,13 @@ std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
   const std::optional<AxisId> axis = AxisOfResults(kernel, guess);
   if (!axis) return std::nullopt;
   // It reads as many runs of memory at once as a transposing copy does.
-  const double points = std::max(1.0, guess(kernel.PointCount(kernel.stages.back().axes)));
+  const std::vector<double> distances = MemoryDistances(kernel, guess);
+  std::vector<AxisId> apart = kernel.stages.back().axes;
+  std::erase_if(apart,
+                [&](AxisId own) { return distances[own] < distances[kernel.root().axes.back()]; });
+  const double runs = std::max(1.0, guess(kernel.PointCount(apart)));
   return Strips{*axis,
-                std::max<int64_t>(1, static_cast<int64_t>(static_cast<double>(length) / points))};
+                std::max<int64_t>(1, static_cast<int64_t>(static_cast<double>(length) / runs))};
 }
 
 void MoveToOwnStage(Kernel& kernel, AxisId axis) {

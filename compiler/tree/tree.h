@@ -230,8 +230,7 @@ struct Transposition {
   bool is_dense = false;
   // Otherwise the stretch must be whole squares, or end with the axis.
   bool ends_anywhere = false;
-  // A flat axis just inside `across`. Its points move together, as a pixel's channels do. Only for
-  // a load.
+  // A flat axis just inside `across`. Its points move together, as a pixel's channels do.
   std::optional<AxisId> flat;
 };
 

@@ -319,7 +319,6 @@ class Verifier {
 
   absl::Status Check(const Transposition& copy, const Node& /*node*/, Position at) {
     if (!copy.ends_anywhere) SMELT_RETURN_IF_ERROR(CheckWholeSteps(at, copy.axis, kWidestSquare));
-    if (copy.flat && copy.is_store) return Bug("a store transposes groups");
     const int group = copy.flat ? at.axes[*copy.flat].width.value_or(0) : 1;
     if (at.axes[copy.across].width.value_or(0) * group != at.lanes)
       return Bug("i", copy.across, " has not all the lanes");

@@ -127,7 +127,7 @@ std::vector<Exclusion> Exclusions() {
       // Strips take the place of chunks and of tiles, in a kernel with one sweep and no columns.
       {{kStrips}, {kChunks, kTiles, kSheaves, kColumnReduction, kRowBuffer}},
       // It needs the root to have lanes, so that no leaf within it can.
-      {{kTransposedStore}, {kLanesAlong, kFlatAxis}},
+      {{kTransposedStore}, {kLanesAlong}},
       // Under the root's lanes there is no tile, and beside a column reduction no patch.
       {{kPatch, kTransposedStore}, {kTiles, kSheaves}},
       {{kPatch}, {kColumnReduction}},

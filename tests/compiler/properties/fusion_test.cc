@@ -76,6 +76,19 @@ TEST(Fusion, StepsOfAStencilWithPadsAreNotRecomputed) {
   EXPECT_THAT(KernelsOf(text), testing::Not(HasSubstr("< n + 1")));
 }
 
+TEST(Fusion, ANormalisationOfInterleavedChannelsIsOneKernelOnlyIfItHasManyTiles) {
+  const auto kernels = [](const std::string& shape) {
+    return Measure(ParseGraph("x = f32" + shape +
+                              "; m = reduce_mean(x) axes=[0,2] keep_dims=true; y = sub(x, m)")
+                       .value(),
+                   1)
+        .kernels;
+  };
+  EXPECT_EQ(kernels("[28532,32,8]"), 2);
+  EXPECT_EQ(kernels("[4096,256,4]"), 2);
+  EXPECT_EQ(kernels("[256,512,49]"), 1);
+}
+
 TEST(Fusion, AFixedListOfIndicesIsNotLoadedUnlessOneIsOutOfRange) {
   const auto kernel = [](const std::string& list) {
     return KernelsOf("x = f32[n,4]; y = gather(x, i64[3]{" + list + "}) axis=1");

@@ -71,6 +71,39 @@ TEST(Transpositions, MoveGroupsThatAreReversedSlicedRepeatedOrJoined) {
   }
 }
 
+TEST(Transpositions, MoveGroupsAlongAReducedAxisBothWays) {
+  for (const char* type :
+       {"f32[n,9,2]", "f32[45,17,3]", "f32[n,5,4]", "f64[45,20,2]", "f16[n,19,2]"}) {
+    SCOPED_TRACE(type);
+    const Graph graph = GraphOf(absl::StrCat(
+        "x = ", type, "; v = reduce_variance(x) axes=[1] keep_dims=true; y = mul(x, v)"));
+    const std::string schedule =
+        CompileToText(graph, {.cpu = "x86-64-v4"}, CompileStage::kSchedule).value();
+    EXPECT_THAT(schedule, HasSubstr(kTransposesInput));
+    EXPECT_THAT(schedule, HasSubstr("] to buffer1["));
+    for (const char* cpu : {"", "x86-64-v2"}) {
+      const auto program = CompileAndLoad(graph, {.cpu = cpu, .checked = true}).value();
+      for (const int64_t rows : {1, 7, 32, 45}) {
+        SymbolValues symbols;
+        symbols.Set("n", rows);
+        ExpectRight(graph, program, symbols);
+      }
+    }
+  }
+}
+
+TEST(Transpositions, TakeTheReducedChannelsOfARotatedImageInStrips) {
+  for (const char* text :
+       {"x = f32[150,133,3]; v = slice(x) axis=0 step=-1",
+        "x = f32[150,133,2]; v = slice(x) axis=1 step=-1", "x = u8[150,133,6]; v = add(x, 1)"}) {
+    SCOPED_TRACE(text);
+    const Graph graph =
+        GraphOf(absl::StrCat(text, "; t = transpose(v) perm=[1,0,2]; y = reduce_max(t) axes=[2]"));
+    EXPECT_THAT(ScheduleOf(graph), HasSubstr("in strip"));
+    ExpectRightWhenChecked(graph);
+  }
+}
+
 TEST(Transpositions, WeaveThePlanesOfAColumnMajorImage) {
   const Graph graph = GraphOf("x = u8[70,133,3]; y = add(x, 1)", Layout::kColumnMajor);
   EXPECT_THAT(ScheduleOf(graph), HasSubstr("transpose buffer0[i0 + 70*i1 + 9310*i2]"));
