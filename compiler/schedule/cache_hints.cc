@@ -277,7 +277,7 @@ class CacheHinter {
       return other.tile > 0 && !other.unrolls_tile;
     });
     if (outer != id && !LoadsBetweenLanes(choices_, id).empty()) {
-      if (kernel_.stages[StagesAround(kernel_, id).front()].children.front() == id)
+      if (kernel_.stages[*outer].children.front() == id || LiesInPlainStrip(choices_, id))
         PrefetchGroups(*outer, id);
       return;
     }
@@ -313,7 +313,7 @@ class CacheHinter {
         distance = load.position.Stride(axes.end()[-2]) * tuning::kGroupRowsAhead;
       if (choices_.stages[outer].tile > 0 && RunOfTile(choices_, leaf) >= tuning::kFollowedRun)
         distance = tuning::kLeastDistance;
-      if (choices_.strips)
+      if (LiesInPlainStrip(choices_, leaf))
         distance = load.position.Stride(choices_.strips->axis) * tuning::kRowsAhead;
       AddPrefetches(
           schedule_, leaf,

@@ -360,10 +360,15 @@ bool MultipliesRowsByVector(const Choices& choices) {
          row_count >= tuning::kPatchRows && terms * terms >= small && row_count * terms >= small;
 }
 
+bool LiesInPlainStrip(const Choices& choices, StageId id) {
+  const StageId parent = StagesAround(choices.kernel, id).front();
+  return choices.strips && parent != kRoot && choices.Lanes(parent) == 1;
+}
+
 std::vector<ExprId> LoadsBetweenLanes(const Choices& choices, StageId id) {
   const Kernel& kernel = choices.kernel;
   const StageWork& work = choices.work.stages[id];
-  const StageId outer = choices.strips ? kRoot : StagesAround(kernel, id).front();
+  const StageId outer = LiesInPlainStrip(choices, id) ? kRoot : StagesAround(kernel, id).front();
   const AxisId axis = kernel.stages[id].axes.back();
   const int64_t length = kernel.extents[axis].constant().value_or(0);
   if (!kernel.stages[id].children.empty() || choices.Lanes(id) > 1 ||

@@ -73,7 +73,7 @@ TEST(Transpositions, MoveGroupsThatAreReversedSlicedRepeatedOrJoined) {
 
 TEST(Transpositions, MoveGroupsAlongAReducedAxisBothWays) {
   for (const char* type :
-       {"f32[n,9,2]", "f32[45,17,3]", "f32[n,5,4]", "f64[45,20,2]", "f16[n,19,2]"}) {
+       {"f32[n,9,2]", "f32[45,17,3]", "f32[n,5,4]", "f64[45,8,2]", "f16[n,19,2]"}) {
     SCOPED_TRACE(type);
     const Graph graph = GraphOf(absl::StrCat(
         "x = ", type, "; v = reduce_variance(x) axes=[1] keep_dims=true; y = mul(x, v)"));
