@@ -92,10 +92,15 @@ std::optional<AxisChunks> ChooseChunks(const Choices& choices) {
   const StageWork& work = choices.work.stages[stage];
   const auto [unit_rows, units] = UnitsOfRows(choices);
   const auto most = static_cast<int64_t>(tuning::kWantedUnits / units);
-  const int64_t least_points =
-      std::max({int64_t{1}, static_cast<int64_t>(thresholds.chunk_elements / unit_rows),
-                thresholds.elements_per_partial_byte * work.total_bytes});
   const Dim points = PointsWithin(kernel, stage);
+  int64_t for_partials = thresholds.elements_per_partial_byte * work.total_bytes;
+  // Where even a tile cannot be halved, more partial results cost less than idle threads.
+  if (units == 1 && unit_rows < 2.0 * thresholds.least_tile_lanes && points.is_constant()) {
+    for_partials = std::clamp(*points.constant() / tuning::kFewestUnits,
+                              for_partials / tuning::kFewestUnits, for_partials);
+  }
+  const int64_t least_points = std::max(
+      {int64_t{1}, static_cast<int64_t>(thresholds.chunk_elements / unit_rows), for_partials});
   const std::optional<int64_t> limit = choices.guess.Limit(points);
   if (most <= 1 || (limit && *limit < 2 * least_points)) return std::nullopt;
 

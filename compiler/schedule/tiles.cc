@@ -52,9 +52,11 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
     return false;
   const std::optional<int64_t> runs = kernel.PointCount(rows).constant();
   if (runs && *runs <= thresholds.prefetched_runs) return false;
-  // A tile that several stages read must stay in cache, so it pays only for shorter runs.
-  const double long_run =
-      kernel.stages[parent].children.size() == 1 ? tuning::kFollowedRun : tuning::kLongRun;
+  // A tile that several stages read must stay in cache, and one of several running values does more
+  // work between runs. Those pay only for shorter ones.
+  const bool only_waits_for_memory =
+      kernel.stages[parent].children.size() == 1 && choices.work.stages[child].state_parts == 1;
+  const double long_run = only_waits_for_memory ? tuning::kFollowedRun : tuning::kLongRun;
   return std::ranges::any_of(choices.work.stages[child].exprs, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
     if (load.kind != Expr::Kind::kLoad) return false;
