@@ -50,8 +50,7 @@ class alignas(kCacheLine) Worker {
     while (!mailbox_.compare_exchange_weak(mail, mail | Address(job) | kWanted)) {
       if (mail != 0 && !Holds(mail, job)) return false;
     }
-    if (mail_came_.has_sleeper() ? !job.is_brief()
-                                 : core_.load(std::memory_order_relaxed) == sched_getcpu()) {
+    if (IsWorthMoving(job)) {
       mover.WakeElsewhere(thread_, [this] { mail_came_.Ring(); });
     } else {
       mail_came_.Ring();
@@ -79,6 +78,12 @@ class alignas(kCacheLine) Worker {
 
   static uintptr_t Address(Job& job) { return reinterpret_cast<uintptr_t>(&job); }
   static bool Holds(uintptr_t mail, Job& job) { return (mail & kAddressBits) == Address(job); }
+
+  // A sleeper may wake up on any core. One that is awake stays where it was seen.
+  bool IsWorthMoving(const Job& job) const {
+    if (mail_came_.has_sleeper()) return !job.is_brief();
+    return core_.load(std::memory_order_relaxed) == sched_getcpu();
+  }
 
   // A store at every poll would take the cache line from the threads that read it.
   void NoteCore() {

@@ -83,6 +83,13 @@ TEST_F(ThreadMoverTest, LeavesAThreadThatTheHostPinnedHere) {
   EXPECT_EQ(AllowedCores(sleeper()), 1);
 }
 
+TEST_F(ThreadMoverTest, KeepsAMaskThatTheHostSetsDuringAMove) {
+  ThreadMover mover(std::chrono::seconds(0));
+  mover.WakeElsewhere(sleeper(), [&] { PinHere(sleeper()); });
+  EXPECT_EQ(AllowedCores(sleeper()), 1);
+  EXPECT_TRUE(IsAllowedHere(sleeper()));
+}
+
 TEST_F(ThreadMoverTest, MakesOneMoveAtATime) {
   ThreadMover mover(std::chrono::seconds(0));
   bool is_moved_twice = true;
