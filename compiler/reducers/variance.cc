@@ -15,6 +15,12 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // only where those of the offsets from the mean would.
 constexpr double kScale = 0.5;
 
+// `squares - sum * factor`, at least 0. It is infinite if only the squares overflowed, and NaN if
+// the sum is infinite too, as after an infinite element.
+Value Excess(Value squares, Value sum, Value factor) {
+  return Select(squares < kInfinity, Max(0, squares - (sum * factor)), squares + (sum - sum));
+}
+
 // Sums of powers of `x - pivot`. A pivot near the mean keeps a large mean out of the squares, and
 // an update needs no division.
 struct Moments {
@@ -32,12 +38,8 @@ struct Moments {
     return {count, new_pivot, new_sum, MulAdd(shift, sum + new_sum, squares)};
   }
 
-  // The squares about the mean, which lies `mean_offset` from the pivot. They are infinite after an
-  // overflow, and NaN after an infinite element.
-  Value Spread(Value mean_offset) const {
-    return Select(squares < kInfinity, Max(0, squares - (sum * mean_offset)),
-                  squares + (sum - sum));
-  }
+  // The squares about the mean, which lies `mean_offset` from the pivot.
+  Value Spread(Value mean_offset) const { return Excess(squares, sum, mean_offset); }
 };
 
 // Exact for a power of two, and otherwise up to an eighth too large. A division takes far longer.
@@ -146,9 +148,8 @@ class VarianceOfF32 final : public VarianceReducer {
 
   Results Finish(const State& wide, Value /*count*/) const override {
     // Times the count, the squares need no division for the mean. In f64 they cannot overflow.
-    Moments all = Moments::Of(wide);
-    all.squares = all.squares * all.count;
-    return {Result(all.Spread(all.sum), all.count, all.count)};
+    const Moments all = Moments::Of(wide);
+    return {Result(Excess(all.squares * all.count, all.sum, all.sum), all.count, all.count)};
   }
 };
 

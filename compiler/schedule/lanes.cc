@@ -164,7 +164,8 @@ class LaneChooser {
     return {{}, {.width = width, .tail_width = width}};
   }
 
-  // An order must also suit views and other sizes, so it does not.
+  // Only exact reductions do. The lanes of others become an order, which schedules without joint
+  // folds must keep too.
   bool CountsOnJointFolds(StageId id, const LaneContext& outer) const {
     return id == kLeaf && outer.pattern.lanes() == 1 && !work_.stages[id].depends_on_order &&
            SuitsJointFolds(choices_);

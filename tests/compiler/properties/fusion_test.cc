@@ -158,14 +158,14 @@ TEST(Fusion, AFloatTotalOfSymbolicRowsLeavesThemTheirVariants) {
 }
 
 TEST(Fusion, AJoinThatGainsLittleWaitsForATypicalSize) {
-  // Keeping the scaled weights would make their columns the rows of the product's kernel.
+  // Keeping the scaled weights would make their rows those of the product's kernel.
   Graph graph = ParseGraph(
-                    "x = f32[b,t,4]; q = u8[4,n]; s = f32[n]; f = cast(q) dtype=f32; c = sub(f, "
-                    "128); w = mul(c, s); y = matmul(x, w)")
+                    "x = f32[4,t]; q = u8[n,4]; s = f32[n,1]; f = cast(q) dtype=f32; c = sub(f, "
+                    "128); w = mul(c, s); y = matmul(w, x)")
                     .value();
   const auto kernels = [&] { return CompileToText(graph, {}, CompileStage::kKernels).value(); };
   EXPECT_THAT(kernels(), HasSubstr("if a symbolic size turned out small"));
-  graph.typical_sizes = {{"b", 256}, {"t", 256}, {"n", 256}};
+  graph.typical_sizes = {{"t", 256}, {"n", 256}};
   EXPECT_THAT(kernels(), testing::Not(HasSubstr("kernel 1")));
 }
 
