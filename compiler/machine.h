@@ -462,6 +462,10 @@ inline constexpr int kSearchedLanes = 32;
 // A sort of no more rows has memory for each row, and not for each thread.
 inline constexpr int64_t kFewSortedRows = 8;
 
+// A result goes past the caches only if its kernel moves so many times Thresholds::uncached_bytes.
+// Doing that needlessly costs up to 4 times, and failing to 1.5. Set by casts and bias_gelu.
+inline constexpr double kUncachedTraffic = 4.25;
+
 // Prefetching. Distances are in bytes.
 // Two rows of every operand, of up to 8 bytes an element, must share the cache.
 inline constexpr double kMaxRowElements = kSecondLevelCacheBytes / 32.0;

@@ -107,7 +107,10 @@ class ScanPhase {
     for (const Store& store : kernel_.stages[kLineStage].stores) {
       const DType dtype = kernel_.exprs[store.value].dtype;
       const Dim line_bytes = plan_.length() * ByteSize(dtype);
-      const Dim condition = (plan_.lines() * line_bytes) + 1 - thresholds.uncached_bytes;
+      // A scan reads about as much as it writes.
+      const Dim condition = (plan_.lines() * line_bytes) + 1 -
+                            static_cast<int64_t>(static_cast<double>(thresholds.uncached_bytes) *
+                                                 tuning::kUncachedTraffic / 2);
       if (!store.is_final || plan_.lanes == 1 || layout_.has_lanes_across() ||
           condition.constant().value_or(1) <= 0)
         continue;

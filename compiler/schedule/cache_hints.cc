@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -41,13 +42,41 @@ class CacheHinter {
   }
 
  private:
+  // A result stays in cache if all that the kernel moves does. That is taken to grow in step with
+  // it.
+  int64_t LeastUncachedBytes(const Store& store) const {
+    const Kernel& kernel = choices_.kernel;
+    const auto bytes_of = [&](const Affine& position, DType dtype) {
+      return std::max(1.0, guess_(kernel.PointCount(position))) * ByteSize(dtype);
+    };
+    std::map<int, double> by_buffer;
+    for (const Expr& load : kernel.exprs) {
+      if (load.kind != Expr::Kind::kLoad) continue;
+      by_buffer[load.target] =
+          std::max(by_buffer[load.target], bytes_of(load.position, load.dtype));
+    }
+    for (const Stage& stage : kernel.stages) {
+      for (const Store& other : stage.stores) {
+        if (!other.site.in_row_buffer)
+          by_buffer[other.site.buffer] =
+              bytes_of(other.site.position, kernel.exprs[other.value].dtype);
+      }
+    }
+    double moved = 0;
+    for (const auto& [buffer, bytes] : by_buffer) moved += bytes;
+    const double share =
+        bytes_of(store.site.position, kernel_.exprs[store.value].dtype) / std::max(moved, 1.0);
+    return std::llround(static_cast<double>(choices_.machine.thresholds.uncached_bytes) *
+                        std::max(1.0, share * tuning::kUncachedTraffic));
+  }
+
   std::optional<tree::Uncached> WhenUncached(StageId id, const Store& store) const {
-    const int64_t least = choices_.machine.thresholds.uncached_bytes;
+    if (!store.is_final || store.site.in_row_buffer) return std::nullopt;
+    const int64_t least = LeastUncachedBytes(store);
     const Affine& position = store.site.position;
     const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
     const Dim size = kernel_.PointCount(position) * bytes;
-    if (!store.is_final || store.site.in_row_buffer || size.constant().value_or(least) < least)
-      return std::nullopt;
+    if (size.constant().value_or(least) < least) return std::nullopt;
     if (choices_.strips && HasShortRaggedRuns(position, bytes)) return std::nullopt;
     return tree::Uncached{size + 1 - least, RunOfSteps(id, position, bytes) + 1 -
                                                 choices_.machine.thresholds.joined_run};

@@ -325,7 +325,7 @@ TEST(Sizes, LargeTensorsAreRightAtAnyAlignment) {
   const Graph graph =
       ParseGraph("x = f32[n,1028]; y = neg(x); t = transpose(x) perm=[1,0]; return y t").value();
   const auto program = CompileAndLoad(graph, {}).value();
-  constexpr int64_t kRows = 2048;
+  constexpr int64_t kRows = 4096;
   constexpr int64_t kColumns = 1028;
   const Tensor input = Tensor::Allocate(DType::kF32, {kRows, kColumns}).value();
   auto* const x = reinterpret_cast<float*>(input.data);
