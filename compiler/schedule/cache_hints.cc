@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <ranges>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "compiler/schedule/lookup_hints.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/schedule/tiles.h"
+#include "compiler/schedule/uncached_stores.h"
 #include "compiler/tree/lane_pattern.h"
 
 namespace smelt {
@@ -30,7 +30,8 @@ class CacheHinter {
   void Run() {
     for (StageId id = 0; id < std::ssize(kernel_.stages); ++id) {
       for (int store = 0; store < std::ssize(kernel_.stages[id].stores); ++store) {
-        if (const auto when = WhenUncached(id, kernel_.stages[id].stores[store]))
+        if (const auto when =
+                WhenUncached(choices_, schedule_, id, kernel_.stages[id].stores[store]))
           StorePastCaches(schedule_, id, store, *when);
       }
     }
@@ -42,83 +43,6 @@ class CacheHinter {
   }
 
  private:
-  // A result stays in cache if all that the kernel moves does. That is taken to grow in step with
-  // it.
-  int64_t LeastUncachedBytes(const Store& store) const {
-    const Kernel& kernel = choices_.kernel;
-    const auto bytes_of = [&](const Affine& position, DType dtype) {
-      return std::max(1.0, guess_(kernel.PointCount(position))) * ByteSize(dtype);
-    };
-    std::map<int, double> by_buffer;
-    for (const Expr& load : kernel.exprs) {
-      if (load.kind != Expr::Kind::kLoad) continue;
-      by_buffer[load.target] =
-          std::max(by_buffer[load.target], bytes_of(load.position, load.dtype));
-    }
-    for (const Stage& stage : kernel.stages) {
-      for (const Store& other : stage.stores) {
-        if (!other.site.in_row_buffer)
-          by_buffer[other.site.buffer] =
-              bytes_of(other.site.position, kernel.exprs[other.value].dtype);
-      }
-    }
-    double moved = 0;
-    for (const auto& [buffer, bytes] : by_buffer) moved += bytes;
-    const double share =
-        bytes_of(store.site.position, kernel_.exprs[store.value].dtype) / std::max(moved, 1.0);
-    return std::llround(static_cast<double>(choices_.machine.thresholds.uncached_bytes) *
-                        std::max(1.0, share * tuning::kUncachedTraffic));
-  }
-
-  std::optional<tree::Uncached> WhenUncached(StageId id, const Store& store) const {
-    if (!store.is_final || store.site.in_row_buffer) return std::nullopt;
-    const int64_t least = LeastUncachedBytes(store);
-    const Affine& position = store.site.position;
-    const int bytes = ByteSize(kernel_.exprs[store.value].dtype);
-    const Dim size = kernel_.PointCount(position) * bytes;
-    if (size.constant().value_or(least) < least) return std::nullopt;
-    if (choices_.strips && HasShortRaggedRuns(position, bytes)) return std::nullopt;
-    return tree::Uncached{size + 1 - least, RunOfSteps(id, position, bytes) + 1 -
-                                                choices_.machine.thresholds.joined_run};
-  }
-
-  // Lines that go past the caches would alternate with lines that cannot, which is slower than
-  // either.
-  bool HasShortRaggedRuns(const Affine& position, int bytes) const {
-    const int step = bytes * (choices_.MovesGroups(kRoot) ? choices_.FlatLanes(kRoot) : 1);
-    return std::ranges::any_of(position.axes, [&](const Affine::Term& term) {
-      const int64_t run = kernel_.extents[term.variable].constant().value_or(0) * step;
-      return term.stride == step && run < tuning::kShortRaggedRun && run % kCacheLine != 0;
-    });
-  }
-
-  // The bytes that a store's steps write one after another, before a gap or a narrower step. It is
-  // 0 if they go in another order.
-  Dim RunOfSteps(StageId id, const Affine& position, int bytes) const {
-    if (choices_.strips || choices_.LanesAround(id) > 1 || choices_.Lanes(id) == 1) return 0;
-    std::vector<StageId> stages = StagesAround(kernel_, id);
-    stages.push_back(id);
-    const std::vector<AxisId> loops = choices_.LoopAxes(id);
-    Dim run = bytes;
-    std::optional<Dim> row;
-    // Only the run knows whether a symbolic row is whole steps.
-    const auto unbroken = [&] {
-      if (!row) return run;
-      const int step = choices_.Lanes(id) * bytes;
-      return Max(*row, run * OneIfPositive(1 + (*row / step * step) - *row));
-    };
-    for (StageId stage : std::views::reverse(stages)) {
-      for (AxisId axis : std::views::reverse(kernel_.stages[stage].axes)) {
-        if (position.Stride(axis) != run) return unbroken();
-        run *= kernel_.extents[axis];
-        if (loops.empty() || axis != loops.back() || IsMultiple(run, kCacheLine)) continue;
-        if (run.is_constant()) return run;
-        row = run;
-      }
-    }
-    return unbroken();
-  }
-
   // Whether the guard fails only in narrow padding or margins.
   bool MostlyHolds(ExprId guard) const {
     const Expr& test = kernel_.exprs[guard];
@@ -171,7 +95,7 @@ class CacheHinter {
       stores.push_back({.buffer = store.site.buffer,
                         .position = store.site.position,
                         .element_bytes = bytes,
-                        .unless = WhenUncached(leaf, store)});
+                        .unless = WhenUncached(choices_, schedule_, leaf, store)});
     }
     return stores;
   }

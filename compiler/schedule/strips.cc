@@ -189,8 +189,8 @@ std::optional<AxisId> AxisOfResults(Kernel& kernel, const SizeGuess& guess) {
     return guess(kernel.extents[axis]) >= tuning::kWideSide &&
            RunsAlongRows(kernel, position, dtype, axis, guess);
   };
-  // As where an image's channels are reduced. Picking from larger groups of words is slower than
-  // transposing them.
+  // As where an image's channels are reduced, or its rows are reversed. Picking from larger groups
+  // of words is slower than transposing them.
   const auto has_groups = [&](AxisId axis, const Expr& load) {
     const AxisId reduced = kernel.stages.back().axes.back();
     const int bytes = ByteSize(load.dtype);
