@@ -59,7 +59,7 @@ TEST_P(JointFolds, AreRightForAnyNumberOfRows) {
 TEST_P(JointFolds, GiveTheSameBitsWithAndWithoutAvx512) {
   if (!HostHasFeature("avx2")) GTEST_SKIP() << "It needs AVX2";
   for (const int length : GetParam().lengths) {
-    const Example example = SmoothExample(GetParam().WithLength(length), /*size=*/45);
+    const Example example = SmoothExample(GetParam().WithLength(length), /*n=*/45);
     for (const bool fixes_symbols : {false, true}) {
       EXPECT_EQ(FindMiscompile(
                     example,
