@@ -463,7 +463,7 @@ inline constexpr int kSearchedLanes = 32;
 inline constexpr int64_t kFewSortedRows = 8;
 
 // A result goes past the caches only if its kernel moves so many times Thresholds::uncached_bytes.
-// Doing that needlessly costs up to 4 times, and failing to 1.5. Set by casts and bias_gelu.
+// Doing that needlessly costs up to 5 times, and failing to 1.5. Set by casts and bias_gelu.
 inline constexpr double kUncachedTraffic = 4.25;
 
 // Prefetching. Distances are in bytes.
