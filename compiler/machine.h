@@ -246,6 +246,15 @@ inline constexpr double kLongTransposedSide = 64;
 // From this length on, a result's contiguous axis gets the lanes in a transposition. Set by
 // column-major tables of 9 to 1,500 columns.
 inline constexpr double kLeastStoredSide = 24;
+// A step that transposes its loads has at most so many lanes, or one cache line. The next step's
+// lines are prefetched, and a larger one has too many. Set by transposes of 2 to 48 MB.
+inline constexpr int kLanesOfSmallStep = 32;
+// At most so many strips run one after another within a step that transposes its stores.
+inline constexpr int64_t kMostInnerStrips = 16;
+// For each lane, where both sides of a transposition go through scratch.
+inline constexpr double kMostPointsOfShortSides = 1024;
+// Of rows of several stages that are transposed in strips.
+inline constexpr int64_t kLongestCrossedRow = 32;
 // A group this long is moved quickly enough by a step of its own. Set by swaps of two axes.
 inline constexpr int64_t kWideGroupBytes = 12;
 // A symbolic side of a transposition of groups must be this long. Its last square is masked.

@@ -127,6 +127,12 @@ void DropUnitAxes(Kernel& kernel, StageId stage) {
   }
 }
 
+void MakeInnermost(Kernel& kernel, AxisId axis) {
+  std::vector<AxisId>& axes = kernel.stages[kRoot].axes;
+  std::erase(axes, axis);
+  axes.push_back(axis);
+}
+
 void SortAxes(Kernel& kernel, StageId stage, const SizeGuess& guess) {
   const std::vector<double> distances = MemoryDistances(kernel, guess);
   std::vector<AxisId>& axes = kernel.stages[stage].axes;

@@ -34,6 +34,9 @@ bool RunsAlongRows(const Kernel& kernel, const Affine& position, DType dtype, Ax
 // Those share a few places in the cache, and are lost before the next rows complete them.
 bool StoresInCrowdedLines(const Kernel& kernel, const SizeGuess& guess);
 
+// Among the root's axes.
+void MakeInnermost(Kernel& kernel, AxisId axis);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_KERNEL_AXIS_ORDER_H_

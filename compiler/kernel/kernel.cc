@@ -153,6 +153,13 @@ void ForEachRowAccess(Kernel& kernel, absl::FunctionRef<void(int, Affine&)> visi
   }
 }
 
+std::vector<StageId> StagesWithin(const Kernel& kernel, StageId stage) {
+  std::vector<StageId> within = kernel.stages[stage].children;
+  for (size_t next = 0; next < within.size(); ++next)
+    std::ranges::copy(kernel.stages[within[next]].children, std::back_inserter(within));
+  return within;
+}
+
 std::vector<StageId> StagesAround(const Kernel& kernel, StageId stage) {
   std::vector<StageId> around;
   // A stage comes after its parent.

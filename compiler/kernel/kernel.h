@@ -173,6 +173,8 @@ void ForEachRowAccess(Kernel& kernel, absl::FunctionRef<void(int buffer, Affine&
 
 // From its parent up to the root.
 std::vector<StageId> StagesAround(const Kernel& kernel, StageId stage);
+// At any depth.
+std::vector<StageId> StagesWithin(const Kernel& kernel, StageId stage);
 
 // Appends the expressions that it names.
 void AddUses(const Reduction& reduction, std::vector<ExprId>& uses);

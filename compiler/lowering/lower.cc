@@ -267,8 +267,7 @@ class Walker {
 
   void Emit(const tree::Piece& piece, const tree::Node& node, Scope scope) {
     // The only piece is the whole axis, whose length may then be known.
-    if (piece.cut == tree::Cut::kStrip && kernel_.extents[piece.number] == 1 &&
-        !scope.stretches[piece.axis])
+    if (kernel_.extents[piece.number] == 1 && !scope.stretches[piece.axis])
       return EmitAll(node.body, scope);
     const Value length = frame_.Size(piece.length);
     const Value begin = *scope.point.indices[piece.number] * length;

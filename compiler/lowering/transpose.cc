@@ -12,6 +12,9 @@ namespace {
 using loops::Value;
 using loops::Values;
 
+// Few shuffles of bytes reach further.
+constexpr int kNarrowRowBytes = 16;
+
 // The two parts of a c64 stay together.
 DType MovedType(DType dtype) { return dtype == DType::kC64 ? DType::kU64 : MemoryType(dtype); }
 
@@ -37,10 +40,51 @@ void TransposeSquares(Values& rows, int cell = 1) {
   }
 }
 
+// The same for squares of narrow elements, whose rows are kNarrowRowBytes long. Each round
+// interleaves pairs of rows in words twice as wide, which is one instruction on every CPU.
+Values TransposedNarrowSquares(Values rows) {
+  const DType dtype = rows.front().dtype();
+  for (const DType word : {DType::kU8, DType::kU16, DType::kU32, DType::kU64}) {
+    if (ByteSize(word) < ByteSize(dtype)) continue;
+    const int side = kNarrowRowBytes / ByteSize(word);
+    const int lanes = rows.front().lanes() * ByteSize(dtype) / ByteSize(word);
+    // Within so many rows, the columns are not yet apart.
+    const int mixed = static_cast<int>(rows.size()) * ByteSize(dtype) / ByteSize(word);
+    Values next;
+    for (size_t first = 0; first < rows.size(); first += mixed) {
+      for (const int half : {0, side / 2}) {
+        std::vector<int64_t> picks(lanes);
+        for (int lane = 0; lane < lanes; ++lane)
+          picks[lane] = (lane / side * side) + half + (lane % side / 2) + (lane % 2 * lanes);
+        for (size_t row = first; row < first + mixed; row += 2) {
+          next.push_back(Bitcast(
+              Shuffle(Bitcast(rows[row], word), Bitcast(rows[row + 1], word), picks), dtype));
+        }
+      }
+    }
+    rows = std::move(next);
+  }
+  return rows;
+}
+
 Value Padded(Value value, int lanes) {
   std::vector<int64_t> picks = Iota(lanes);
   std::fill(picks.begin() + value.lanes(), picks.end(), -1);
   return value.lanes() == lanes ? value : Shuffle(value, picks);
+}
+
+// Puts squares that stand one above the other side by side. Their rows may end early.
+Values SideBySide(Values rows, int side) {
+  for (Value& row : rows) row = Padded(row, side);
+  while (std::ssize(rows) > side) {
+    Values next;
+    for (size_t first = 0; first < rows.size(); first += size_t{2} * side) {
+      for (size_t row = first; row < first + side; ++row)
+        next.push_back(Shuffle(rows[row], rows[row + side], Iota(2 * rows[row].lanes())));
+    }
+    rows = std::move(next);
+  }
+  return rows;
 }
 
 // Moves `count` groups that start `from` lanes apart to start `to` apart. It keeps the number of
@@ -145,6 +189,30 @@ void PrefetchSquare(Frame& frame, const tree::Transposition& transposition, cons
   frame.builder().If(frame.Size(step) > point_bytes, [&] { prefetch_all(run); });
 }
 
+// What goes through registers at once. It is one square, or a few narrow ones.
+struct Square {
+  int rows;
+  int columns;
+  bool is_narrow = false;
+};
+
+Square SquareFor(const tree::Transposition& transposition, const Dim& length, int most_rows,
+                 int group, const Machine& machine) {
+  const int bytes = ByteSize(transposition.dtype);
+  const auto all_rows = static_cast<int>(std::bit_ceil<unsigned>(most_rows));
+  const int side =
+      std::clamp(machine.vector_bytes / std::max(CellOf(group) * bytes, 4), 1, all_rows);
+  const int narrow_side = kNarrowRowBytes / bytes;
+  if (group > 1 || bytes > 2 || all_rows < narrow_side ||
+      length.constant().value_or(INT64_MAX) <= narrow_side / 2)
+    return {side, side};
+  // Each row's cache line must stay until the next squares have used the rest of it.
+  const bool is_crowded =
+      IsMultiple(transposition.in_memory.position.Stride(transposition.across), kCacheWayBytes / 2);
+  const int squares = is_crowded || machine.vector_bytes == kNarrowRowBytes ? 1 : 2;
+  return {std::min(squares * narrow_side, all_rows), narrow_side, /*is_narrow=*/true};
+}
+
 void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
                   const tree::Transposition& transposition, const Range& along,
                   const Point& point) {
@@ -155,14 +223,13 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
   const std::optional<AxisId> flat = transposition.flat;
   const int group = flat ? static_cast<int>(*kernel.extents[*flat].constant()) : 1;
   const int most_rows = point.lanes() / group;
-  const int side =
-      std::clamp(frame.target().machine.vector_bytes / std::max(CellOf(group) * bytes, 4), 1,
-                 static_cast<int>(std::bit_ceil<unsigned>(most_rows)));
+  const Dim length = kernel.extents[transposition.axis] * transposition.elements_per_index;
+  const Square shape = SquareFor(transposition, length, most_rows, group, frame.target().machine);
+  const int side = shape.rows;
   const Value rows = point.active_lanes ? *point.active_lanes / group : builder.Index(most_rows);
   const bool has_whole_squares = !point.active_lanes && most_rows % side == 0;
   const Location memory = evaluator.Find(transposition.in_memory, point);
   const Location scratch = evaluator.Find(transposition.in_scratch, point);
-  const Dim& length = kernel.extents[transposition.axis];
   Point origin(kernel);
   origin.indices = point.indices;
   if (flat) origin = origin.Spread(*flat, frame.Size(0), group);
@@ -192,13 +259,15 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
     Values square;
     if (transposition.is_store) {
       const int count = columns.lanes() / group;
-      const int width = static_cast<int>(std::bit_ceil<unsigned>(count));
+      const int width =
+          shape.is_narrow ? shape.columns : static_cast<int>(std::bit_ceil<unsigned>(count));
       for (int column = 0; column < width; ++column) {
         square.push_back(column < count ? frame.Load({dtype, side * group}, scratch.region,
                                                      column_offset(column))
                                         : square.front());
       }
-      square = ColumnsOf(std::move(square), side, group);
+      square = shape.is_narrow ? TransposedNarrowSquares(std::move(square))
+                               : ColumnsOf(std::move(square), side, group);
       // Backwards, so that the last row ends up with its own values.
       for (int row = side - 1; row >= 0; --row)
         StoreBits(frame, row_point(row), memory,
@@ -208,7 +277,8 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
     for (int row = 0; row < side; ++row)
       square.push_back(
           Splat(LoadBits(frame, row_point(row), memory, dtype).front(), columns.lanes()));
-    square = ColumnsOf(std::move(square), side, group);
+    square = shape.is_narrow ? TransposedNarrowSquares(SideBySide(std::move(square), shape.columns))
+                             : ColumnsOf(std::move(square), side, group);
     for (int column = 0; column < columns.lanes() / group; ++column)
       frame.Store(scratch.region, column_offset(column), square[column]);
   };
@@ -216,15 +286,28 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
   builder.For(builder.Index(0), transposition.is_store ? rows : builder.Index(most_rows),
               builder.Index(side), [&](Value first_row) {
                 ForEachSquare(frame, transposition, origin,
-                              {transposition.axis, length, side, side}, along,
+                              {transposition.axis, length, shape.columns, shape.columns}, along,
                               [&](const Point& columns) { transpose_square(first_row, columns); });
               });
+}
+
+// The same, with an index for each element of a row.
+tree::Transposition ByElements(tree::Transposition transposition) {
+  for (Site* site : {&transposition.in_memory, &transposition.in_scratch}) {
+    const Dim stride = site->position.Stride(transposition.axis) / transposition.elements_per_index;
+    site->position =
+        site->position.Without(transposition.axis) + Affine::OfAxis(transposition.axis, stride);
+  }
+  return transposition;
 }
 
 }  // namespace
 
 void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
-               const tree::Transposition& transposition, const Range& along, const Point& point) {
+               const tree::Transposition& by_indices, const Range& indices, const Point& point) {
+  const tree::Transposition transposition = ByElements(by_indices);
+  const Range along = {indices.begin * by_indices.elements_per_index,
+                       indices.end * by_indices.elements_per_index};
   const auto all = [&] { TransposeAll(frame, evaluator, kernel, transposition, along, point); };
   const std::optional<ExprId> tested = GuardOf(kernel, transposition);
   if (!tested) return all();

@@ -9,7 +9,7 @@ namespace smelt {
 // Runs a transposition for the point's lanes. Squares go
 // through registers, so every access is contiguous.
 void Transpose(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
-               const tree::Transposition& transposition, const Range& along, const Point& point);
+               const tree::Transposition& by_indices, const Range& indices, const Point& point);
 
 }  // namespace smelt
 

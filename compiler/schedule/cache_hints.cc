@@ -230,7 +230,8 @@ class CacheHinter {
       return other.tile > 0 && !other.unrolls_tile;
     });
     if (outer != id && !LoadsBetweenLanes(choices_, id).empty()) {
-      if (kernel_.stages[*outer].children.front() == id || LiesInPlainStrip(choices_, id))
+      if (choices_.StageOfLanesAround(id) == outer &&
+          kernel_.stages[StagesAround(kernel_, id).front()].children.front() == id)
         PrefetchGroups(*outer, id);
       return;
     }
@@ -244,6 +245,7 @@ class CacheHinter {
       if (!is_tiled && outer != id && !owner.lanes.has_flat_axis() &&
           guess_(kernel_.extents[stage.axes.back()]) > 4 * tuning::kRowsAhead)
         load.distance = load.position.Stride(stage.axes.back()) * tuning::kRowsAhead;
+      if (outer != id && choices_.CopiesInStrips()) AimAtNextStep(load);
       if (owner.tile > 0 && !owner.lanes.has_flat_axis() && choices_.Lanes(id) == 1)
         AimAtNextSheaf(*outer, id, load);
     }
@@ -259,15 +261,15 @@ class CacheHinter {
     for (const ExprId id : LoadsBetweenLanes(choices_, leaf)) {
       const Expr& load = choices_.kernel.exprs[id];
       // A transposition prefetches for itself.
-      if (TransposedAxis(choices_, outer, load.position, load.dtype, /*is_store=*/false)) continue;
+      if (AxesToTranspose(choices_, outer, load.position, load.dtype, /*is_store=*/false)) continue;
       const int bytes = ByteSize(load.dtype);
       Dim distance = tuning::kDistanceTransposed;
-      if (axes.size() > 1)
+      if (axes.size() > 1 && !choices_.CopiesInStrips())
         distance = load.position.Stride(axes.end()[-2]) * tuning::kGroupRowsAhead;
       if (choices_.stages[outer].tile > 0 && RunOfTile(choices_, leaf) >= tuning::kFollowedRun)
         distance = tuning::kLeastDistance;
-      if (LiesInPlainStrip(choices_, leaf))
-        distance = load.position.Stride(choices_.strips->axis) * tuning::kRowsAhead;
+      if (const StageId parent = StagesAround(kernel_, leaf).front(); parent != outer)
+        distance = load.position.Stride(kernel_.stages[parent].axes.back()) * tuning::kRowsAhead;
       AddPrefetches(
           schedule_, leaf,
           {{load.target,
@@ -276,13 +278,16 @@ class CacheHinter {
     }
   }
 
+  // Of the root. Unless that step starts a cache line, this one has fetched its first.
+  void AimAtNextStep(Prefetch& access) const {
+    access.distance = (choices_.Lanes(kRoot) * access.element_bytes) + kCacheLine;
+  }
+
   // A strip writes more runs at once than the hardware follows.
   void PrefetchStores(StageId leaf, AxisId axis) {
-    if (guess_(kernel_.PointCount(kernel_.stages[leaf].axes)) <=
-        choices_.machine.thresholds.prefetched_runs)
-      return;
+    if (guess_(PointsBelow(kernel_, kRoot)) <= choices_.machine.thresholds.prefetched_runs) return;
     for (Prefetch& store : ContiguousStores(leaf, axis)) {
-      store.distance = choices_.Lanes(kRoot) * store.element_bytes;
+      AimAtNextStep(store);
       AddPrefetches(schedule_, leaf, {store});
     }
   }

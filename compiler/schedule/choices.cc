@@ -34,6 +34,13 @@ int Choices::LanesAround(StageId stage) const {
   return lanes;
 }
 
+std::optional<StageId> Choices::StageOfLanesAround(StageId stage) const {
+  for (StageId outer : StagesAround(kernel, stage)) {
+    if (Lanes(outer) > 1) return outer;
+  }
+  return std::nullopt;
+}
+
 bool Choices::HasStrandsInScratch(StageId stage) const {
   return stages[stage].runs_strands_in_turn() &&
          !tree::KeepsStrandsInRegisters(kernel.extents[kernel.stages[stage].axes.back()],

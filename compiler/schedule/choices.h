@@ -18,10 +18,19 @@ inline constexpr StageId kLeaf = 1;
 
 // Pieces of a kept axis, each short enough for all that it touches to stay in cache.
 struct Strips {
+  enum class RootLanes : uint8_t {
+    kAny,
+    kAlongLastAxis,
+    kOverGroups,  // The last axis lies flat, so that a transposition moves groups.
+  };
+
   AxisId axis;
   int64_t length;
-  // Whether the root's last axis lies flat, so that a transposition moves groups.
-  bool moves_groups = false;
+  RootLanes root_lanes = RootLanes::kAny;
+  // Short ones that its stage sweeps at each of its points.
+  std::vector<AxisId> whole_axes;
+  // In a step of the root.
+  int most_lanes = INT32_MAX;
 };
 
 // Pieces of an axis of the root's only child. They depend on no symbolic kept size and on no thread
@@ -69,7 +78,11 @@ struct Choices {
   std::optional<tree::Chunks> chunks_of_rows;
 
   bool IsStripAxis(AxisId axis) const { return strips && strips->axis == axis; }
-  bool MovesGroups(StageId stage) const { return stage == kRoot && strips && strips->moves_groups; }
+  // Whether it has strips because it stores its elements in another order than it loads them.
+  bool CopiesInStrips() const { return strips && !kernel.stages.back().stores.empty(); }
+  bool MovesGroups(StageId stage) const {
+    return stage == kRoot && strips && strips->root_lanes == Strips::RootLanes::kOverGroups;
+  }
   // A stage's axes without the flat ones. The last is the stepping axis.
   std::vector<AxisId> LoopAxes(StageId stage) const;
   // The points of its flat axes, or 1.
@@ -77,6 +90,8 @@ struct Choices {
   // In one full step, without and then only those of the stages around it.
   int Lanes(StageId stage) const;
   int LanesAround(StageId stage) const;
+  // The nearest around it that has any.
+  std::optional<StageId> StageOfLanesAround(StageId stage) const;
   // Whether its strands run in turn, and lie in scratch for that.
   bool HasStrandsInScratch(StageId stage) const;
   // The most points of an axis in one sweep, if that is known.

@@ -66,6 +66,10 @@ std::optional<GroupTransposition> FindGroupTransposition(const Kernel& kernel,
       if (strip == *flat || group_bytes > kCacheLine || !ReadsEachGroup(kernel, load, axes) ||
           !CrossesGroups(kernel, load.position, load.dtype, axes, guess))
         continue;
+      // Planes that would not fill a vector are better off as short sides.
+      if (load.position.Stride(strip) == ByteSize(load.dtype) && load.position.Uses(*flat) &&
+          guess(kernel.extents[*lanes] * group) < tuning::kWideSide)
+        continue;
       std::vector<Dim> conditions = ConditionsToPay(kernel, axes, group_bytes, thresholds);
       if (std::ranges::none_of(conditions, &Dim::is_constant))
         return GroupTransposition{axes, std::move(conditions)};

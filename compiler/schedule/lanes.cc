@@ -95,7 +95,7 @@ class LaneChooser {
     const auto is_transposed = [&](ExprId expr) {
       const Expr& load = kernel_.exprs[expr];
       return load.kind == Expr::Kind::kLoad && ReadsWholeRows(kernel_, load, id) &&
-             TransposedAxis(choices_, id, pattern, load.position, load.dtype, /*is_store=*/false);
+             AxesToTranspose(choices_, id, pattern, load.position, load.dtype, /*is_store=*/false);
     };
     return !choices_.strips && std::ranges::any_of(stage.children, [&](StageId child) {
       return kernel_.stages[child].children.empty() &&
@@ -186,6 +186,10 @@ class LaneChooser {
       // Rows that fit one vector take one narrow step, and not two.
       if (extent > stepping.width && 2 * stepping.width <= VectorLanes(choices_, id))
         stepping.tail_width = stepping.width *= 2;
+    }
+    if (id == kRoot && choices_.strips) {
+      stepping.width = std::clamp(choices_.strips->most_lanes, stepping.tail_width, stepping.width);
+      if (choices_.strips->root_lanes == Strips::RootLanes::kAlongLastAxis) return {stepping};
     }
     // Rows overlap there, so one vector may be enough, and is the quickest to fold.
     if (CountsOnJointFolds(id, outer) && stepping.width > stepping.tail_width &&
@@ -361,25 +365,20 @@ bool MultipliesRowsByVector(const Choices& choices) {
          row_count >= tuning::kPatchRows && terms * terms >= small && row_count * terms >= small;
 }
 
-bool LiesInPlainStrip(const Choices& choices, StageId id) {
-  const StageId parent = StagesAround(choices.kernel, id).front();
-  return choices.strips && parent != kRoot && choices.Lanes(parent) == 1;
-}
-
 std::vector<ExprId> LoadsBetweenLanes(const Choices& choices, StageId id) {
   const Kernel& kernel = choices.kernel;
   const StageWork& work = choices.work.stages[id];
-  const StageId outer = LiesInPlainStrip(choices, id) ? kRoot : StagesAround(kernel, id).front();
+  const std::optional<StageId> outer = choices.StageOfLanesAround(id);
   const AxisId axis = kernel.stages[id].axes.back();
   const int64_t length = kernel.extents[axis].constant().value_or(0);
-  if (!kernel.stages[id].children.empty() || choices.Lanes(id) > 1 ||
-      choices.stages[outer].lanes.width == 1 || length * work.cost > choices.machine.unrolled_cost)
+  if (!kernel.stages[id].children.empty() || choices.Lanes(id) > 1 || !outer ||
+      choices.stages[*outer].lanes.width == 1 || length * work.cost > choices.machine.unrolled_cost)
     return {};
   std::vector<ExprId> loads = work.exprs;
   std::erase_if(loads, [&](ExprId expr) {
     const Expr& load = kernel.exprs[expr];
     return load.kind != Expr::Kind::kLoad || !load.is_plain_load() ||
-           !HoldsGroups(load.position, ByteSize(load.dtype), choices.LoopAxes(outer).back(), axis,
+           !HoldsGroups(load.position, ByteSize(load.dtype), choices.LoopAxes(*outer).back(), axis,
                         length);
   });
   return loads;

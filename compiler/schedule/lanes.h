@@ -21,9 +21,6 @@ double CyclesWithBestLanes(const Choices& choices);
 // rows then run side by side, which loads the vector less often and keeps more of memory busy.
 bool MultipliesRowsByVector(const Choices& choices);
 
-// Whether only a strip without lanes stands between the root and the stage.
-bool LiesInPlainStrip(const Choices& choices, StageId id);
-
 // The loads of a leaf whose last axis is a few elements between the lanes around it, as an image's
 // channels are. That axis then runs without a loop, so that its points share whole vectors.
 std::vector<ExprId> LoadsBetweenLanes(const Choices& choices, StageId id);

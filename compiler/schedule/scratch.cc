@@ -43,15 +43,37 @@ bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
   });
 }
 
-// The one axis of the position that the stages within `owner` sweep.
-std::optional<AxisId> RowAxis(const Kernel& kernel, StageId owner, const Affine& position) {
-  std::optional<AxisId> row;
+// The position's axes that the stages within `owner` sweep. The row starts with the one whose
+// elements lie nearest, and takes those that continue it.
+std::optional<tree::TransposedAxes> SweptAxes(const Choices& choices, StageId owner,
+                                              const Affine& position) {
+  const Kernel& kernel = choices.kernel;
+  std::vector<AxisId> planes;
   for (const Affine::Term& term : position.axes) {
-    if (!SweepsWithin(kernel, owner, term.variable)) continue;
-    if (row) return std::nullopt;
-    row = term.variable;
+    if (SweepsWithin(kernel, owner, term.variable)) planes.push_back(term.variable);
   }
-  return row;
+  if (planes.empty()) return std::nullopt;
+  std::ranges::stable_sort(planes, std::greater<>(), [&](AxisId axis) {
+    return std::abs(choices.guess(position.Stride(axis)));
+  });
+  std::vector<AxisId> row;
+  const auto continues_row = [&](AxisId axis) {
+    const Dim& inner = kernel.extents[row.front()];
+    return inner.constant() > 0 && !choices.IsStripAxis(row.front()) &&
+           position.Stride(axis) == position.Stride(row.front()) * inner;
+  };
+  for (; !planes.empty() && (row.empty() || continues_row(planes.back())); planes.pop_back())
+    row.insert(row.begin(), planes.back());
+  return tree::TransposedAxes{std::move(planes), std::move(row)};
+}
+
+bool FitsScratch(const Choices& choices, const tree::TransposedAxes& axes, int64_t step_bytes) {
+  double bytes = static_cast<double>(step_bytes);
+  for (const std::vector<AxisId>* some : {&axes.planes, &axes.row}) {
+    for (const AxisId axis : *some)
+      bytes *= static_cast<double>(choices.Limit(axis).value_or(INT64_MAX));
+  }
+  return bytes <= tuning::kMaxTransposedBytes;
 }
 
 // Whether the elements lie close together along the row, but far apart along the lanes.
@@ -71,14 +93,14 @@ bool CrossesElements(const Affine& position, DType dtype, AxisId lanes, AxisId r
 bool CrossesFlatGroups(const Choices& choices, const Affine& position, DType dtype,
                        const GroupAxes& axes, bool is_store) {
   const Kernel& kernel = choices.kernel;
-  const Dim group_bytes = kernel.extents[axes.flat] * ByteSize(dtype);
+  const int64_t group_bytes = *kernel.extents[axes.flat].constant() * ByteSize(dtype);
   const bool has_gaps =
       position.Stride(axes.flat) != ByteSize(dtype) || position.Stride(axes.strip) != group_bytes;
   const bool is_picked = !choices.strips &&
                          IsShortStep(position.Stride(axes.flat), ByteSize(dtype)) &&
                          std::abs(position.Stride(axes.lanes).constant().value_or(INT64_MAX)) <=
-                             kMaxNearStride * *group_bytes.constant();
-  return *group_bytes.constant() <= kCacheLine && !(is_store ? has_gaps : is_picked) &&
+                             kMaxNearStride * group_bytes;
+  return group_bytes <= kCacheLine && !(is_store ? has_gaps : is_picked) &&
          CrossesGroups(kernel, position, dtype, axes, choices.guess);
 }
 
@@ -106,29 +128,32 @@ std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices) {
   return kept;
 }
 
-std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
-                                     const LanePattern& pattern, const Affine& position,
-                                     DType dtype, bool is_store) {
-  const std::optional<AxisId> row = RowAxis(choices.kernel, owner, position);
+std::optional<tree::TransposedAxes> AxesToTranspose(const Choices& choices, StageId owner,
+                                                    const LanePattern& pattern,
+                                                    const Affine& position, DType dtype,
+                                                    bool is_store) {
+  std::optional<tree::TransposedAxes> axes = SweptAxes(choices, owner, position);
   const std::vector<LanePattern::Side>& sides = pattern.sides();
-  if (!row || !position.loaded.empty() || dtype == DType::kC128 ||
+  if (!axes || !position.loaded.empty() || dtype == DType::kC128 ||
       (owner == kRoot && choices.chunks) ||
-      choices.Limit(*row).value_or(INT64_MAX) >
-          tuning::kMaxTransposedBytes / (int64_t{pattern.lanes()} * ByteSize(dtype)))
+      !FitsScratch(choices, *axes, int64_t{pattern.lanes()} * ByteSize(dtype)))
     return std::nullopt;
+  const AxisId row = axes->row.back();
+  const bool has_one_axis = axes->planes.empty() && axes->row.size() == 1;
   if (sides.size() == 1 &&
-      CrossesElements(position, dtype, sides.front().axis, *row, is_store, choices.guess))
-    return row;
-  const bool has_flat_axis =
-      sides.size() == 2 && sides.front().axis == choices.kernel.stages[owner].axes.back();
+      CrossesElements(position, dtype, sides.front().axis, row, is_store, choices.guess))
+    return axes;
+  const bool has_flat_axis = has_one_axis && sides.size() == 2 &&
+                             sides.front().axis == choices.kernel.stages[owner].axes.back();
   return has_flat_axis && CrossesFlatGroups(choices, position, dtype,
-                                            {sides.front().axis, sides.back().axis, *row}, is_store)
-             ? row
+                                            {sides.front().axis, sides.back().axis, row}, is_store)
+             ? axes
              : std::nullopt;
 }
 
-std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
-                                     DType dtype, bool is_store) {
+std::optional<tree::TransposedAxes> AxesToTranspose(const Choices& choices, StageId owner,
+                                                    const Affine& position, DType dtype,
+                                                    bool is_store) {
   const StageChoice& own = choices.stages[owner];
   if (own.lanes.flat_axes > 1 || own.lanes.width == 1 || own.tile > 0 ||
       choices.LanesAround(owner) > 1 ||
@@ -138,16 +163,16 @@ std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, cons
       LanePattern()
           .Times(choices.kernel.stages[owner].axes.back(), choices.FlatLanes(owner))
           .Times(choices.LoopAxes(owner).back(), own.lanes.width);
-  return TransposedAxis(choices, owner, pattern, position, dtype, is_store);
+  return AxesToTranspose(choices, owner, pattern, position, dtype, is_store);
 }
 
 bool TransposesStores(const Choices& choices, StageId owner) {
   const Kernel& kernel = choices.kernel;
-  return std::ranges::any_of(kernel.stages[owner].children, [&](StageId child) {
+  return std::ranges::any_of(StagesWithin(kernel, owner), [&](StageId child) {
     return std::ranges::any_of(kernel.stages[child].stores, [&](const Store& store) {
       return !store.site.in_row_buffer &&
-             TransposedAxis(choices, owner, store.site.position, kernel.exprs[store.value].dtype,
-                            /*is_store=*/true);
+             AxesToTranspose(choices, owner, store.site.position, kernel.exprs[store.value].dtype,
+                             /*is_store=*/true);
     });
   });
 }
@@ -158,7 +183,7 @@ bool TransposesRows(const Choices& choices, StageId owner) {
     const Expr& load = choices.kernel.exprs[id];
     if (needed[id] && load.kind == Expr::Kind::kLoad &&
         ReadsWholeRows(choices.kernel, load, owner) &&
-        TransposedAxis(choices, owner, load.position, load.dtype, /*is_store=*/false))
+        AxesToTranspose(choices, owner, load.position, load.dtype, /*is_store=*/false))
       return true;
   }
   return TransposesStores(choices, owner);

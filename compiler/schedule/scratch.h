@@ -16,15 +16,17 @@ namespace smelt {
 std::vector<tree::KeptValue> ChooseKeptValues(const Choices& choices);
 
 // If a transposition can spare an access under `owner`, whose lanes are `pattern`, from gathering
-// or scattering: its contiguous axis.
-std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner,
-                                     const LanePattern& pattern, const Affine& position,
-                                     DType dtype, bool is_store);
+// or scattering: how its axes are taken.
+std::optional<tree::TransposedAxes> AxesToTranspose(const Choices& choices, StageId owner,
+                                                    const LanePattern& pattern,
+                                                    const Affine& position, DType dtype,
+                                                    bool is_store);
 // The same with the lanes that were chosen.
-std::optional<AxisId> TransposedAxis(const Choices& choices, StageId owner, const Affine& position,
-                                     DType dtype, bool is_store);
+std::optional<tree::TransposedAxes> AxesToTranspose(const Choices& choices, StageId owner,
+                                                    const Affine& position, DType dtype,
+                                                    bool is_store);
 
-// Whether that is so for a store of one of its children.
+// Whether that is so for a store of a stage within it.
 bool TransposesStores(const Choices& choices, StageId owner);
 // Whether the stage transposes rows for those within it.
 bool TransposesRows(const Choices& choices, StageId owner);

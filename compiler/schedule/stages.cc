@@ -80,7 +80,7 @@ void DealToLanes(const Choices& choices, tree::Schedule& schedule) {
   for (StageId id = 0; id < stages; ++id) {
     if (choices.stages.back().swaths || !TransposesRows(choices, id)) continue;
     TransposeRows(schedule, id, [&](const Affine& position, DType dtype, bool is_store) {
-      return TransposedAxis(choices, id, position, dtype, is_store);
+      return AxesToTranspose(choices, id, position, dtype, is_store);
     });
   }
 }

@@ -76,11 +76,12 @@ class StepModel {
         offsets && !is_indexed ? SpacingOf(*offsets, ByteSize(dtype)) : Spacing::kFar;
     if (spacing == Spacing::kSame || spacing == Spacing::kContiguous) return 0;
     const double vectors = Vectors(choices_, id, pattern.lanes());
-    const std::optional<AxisId> row =
+    const std::optional<tree::TransposedAxes> transposed =
         context.owner
-            ? TransposedAxis(choices_, *context.owner, pattern, site.position, dtype, is_store)
+            ? AxesToTranspose(choices_, *context.owner, pattern, site.position, dtype, is_store)
             : std::nullopt;
-    if (row) return vectors * TransposeCycles(*context.owner, id, *row, pattern.Inner().lanes());
+    if (transposed)
+      return vectors * TransposeCycles(*context.owner, id, *transposed, pattern.Inner().lanes());
     if (pattern.Weaves(site.position, ByteSize(dtype)))
       return vectors * pattern.sides().front().count;
     if (spacing == Spacing::kNear) return vectors * std::max(1.0, nearest / ByteSize(dtype));
@@ -107,17 +108,18 @@ class StepModel {
   }
 
   // The share of one vector at one point of stage `id`. A row is transposed once for all its uses.
-  double TransposeCycles(StageId owner, StageId id, AxisId row, unsigned group) const {
-    const double length = std::max(1.0, guess_(kernel_.extents[row]));
+  double TransposeCycles(StageId owner, StageId id, const tree::TransposedAxes& axes,
+                         unsigned group) const {
+    const double length = std::max(1.0, guess_(kernel_.PointCount(axes.row)));
     const double side = std::max(1U, VectorLanes(choices_, id) / std::bit_ceil(group));
-    const double padded = std::ceil(length / side) * side;
+    const double padded = std::ceil(length / side) * side * guess_(kernel_.PointCount(axes.planes));
     // Other groups are spaced out for a square, and closed up after it.
     const bool fills_cells = group == 1 || (std::has_single_bit(group) &&
                                             VectorLanes(choices_, id) <= tree::kWidestSquare);
     return (fills_cells ? 1 : tuning::kTransposeOfRespaced) *
            (tuning::kTransposePerVector +
             (tuning::kTransposePerLane * choices_.machine.vector_bytes / 4)) *
-           padded / std::max(1.0, Uses(owner, row));
+           padded / std::max(1.0, Uses(owner, axes.row.back()));
   }
 
   // The points, for one of stage `id`, of the stages within it that sweep `row`.

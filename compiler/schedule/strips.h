@@ -24,6 +24,10 @@ Strips SplitOffStrips(Kernel& kernel, const GroupAxes& axes, const Thresholds& t
 // transposition. Only the last strip may end in a tail.
 void RoundStripsToSteps(Choices& choices);
 
+// Whether a copy has fewer strips than steps, and not many. Threads would take neighbouring strips
+// at the same time, and share cache lines in every row, so the steps should be the outer loop.
+bool HasFewStrips(const Choices& choices);
+
 }  // namespace smelt
 
 #endif  // SMELT_COMPILER_SCHEDULE_STRIPS_H_

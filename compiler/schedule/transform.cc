@@ -8,6 +8,7 @@
 #include "compiler/schedule/joint_folds.h"
 #include "compiler/schedule/lookup_hints.h"
 #include "compiler/schedule/stages.h"
+#include "compiler/schedule/strips.h"
 
 namespace smelt {
 namespace {
@@ -51,6 +52,7 @@ tree::Schedule Transform(const Choices& choices) {
   AddLookupHints(choices, schedule);
   CutSweeps(choices, schedule);
   if (const auto folds = ChooseJointFolds(choices)) FoldRowsJointly(schedule, *folds);
+  if (HasFewStrips(choices)) SinkStrips(schedule);
   MakePhases(choices, schedule);
   return schedule;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -28,40 +29,75 @@ Dim IfAtMost(const Dim& size, int64_t most, const Dim& then, const Dim& otherwis
   return (holds * then) + ((1 - holds) * otherwise);
 }
 
-Transposition ThroughScratch(Schedule& schedule, StageId owner, const Site& in_memory, DType dtype,
-                             AxisId axis, bool is_store) {
-  Affine along = Affine::OfAxis(axis);
-  Dim length = schedule.kernel.extents[axis];
-  for (const Node* node : AllOf<Piece>(schedule.phases.front().body)) {
-    const Piece& strip = *node->As<Piece>();
-    if (strip.axis != axis) continue;
-    along = along + Affine::OfAxis(strip.number, 0 - strip.length);
-    length = strip.length;
+// The points that one step of a transposing stage sweeps, numbered in the order of some axes.
+struct Box {
+  Affine index;
+  Dim points = 1;
+};
+
+Box BoxOf(const Schedule& schedule, const std::vector<AxisId>& axes) {
+  Box box;
+  for (const AxisId axis : axes) {
+    Box side{Affine::OfAxis(axis), schedule.kernel.extents[axis]};
+    for (const Node* node : AllOf<Piece>(schedule.phases.front().body)) {
+      const Piece& strip = *node->As<Piece>();
+      if (strip.axis == axis)
+        side = {side.index + Affine::OfAxis(strip.number, 0 - strip.length), strip.length};
+    }
+    box = {box.index * side.points + side.index, box.points * side.points};
   }
+  return box;
+}
+
+// It lives for one point of `owner`.
+Site AddTransposedBuffer(Schedule& schedule, StageId owner, DType dtype,
+                         const TransposedAxes& axes) {
+  const Box planes = BoxOf(schedule, axes.planes);
+  const Box row = BoxOf(schedule, axes.row);
+  // Only a masked square runs past the end of a row.
+  const Dim plane =
+      row.points + (schedule.kernel.PointCount(axes.row).is_constant() ? 0 : kWidestSquare);
+  const Dim points = ((planes.points - 1) * plane) + row.points + kWidestSquare;
   const int lanes = LanesOf(schedule, owner);
-  const Site in_scratch{AddRowBuffer(schedule, owner, dtype, (length + kWidestSquare) * lanes),
-                        (along * lanes + Affine::OfAxis(schedule.lane_axis)) * ByteSize(dtype),
-                        /*in_row_buffer=*/true};
-  std::vector<AxisId> loops = schedule.kernel.stages[owner].axes;
+  return {AddRowBuffer(schedule, owner, dtype, points * lanes),
+          ((planes.index * plane + row.index) * lanes + Affine::OfAxis(schedule.lane_axis)) *
+              ByteSize(dtype),
+          /*in_row_buffer=*/true};
+}
+
+// It takes its sites at each point of `row`.
+Transposition TranspositionOf(Schedule& schedule, StageId owner, Transposition copy,
+                              const std::vector<AxisId>& row) {
+  const Kernel& kernel = schedule.kernel;
+  std::vector<AxisId> loops = kernel.stages[owner].axes;
   const Steps& across = *LoopsOf(schedule, owner).back()->As<Steps>();
-  Transposition copy{in_memory, in_scratch, across.axis, axis, dtype, is_store};
+  copy.across = across.axis;
   if (across.axis != loops.back()) {
     copy.flat = loops.back();
     loops.pop_back();
   }
-  const int group_bytes = lanes / across.width * ByteSize(dtype);
-  const Affine& at = in_memory.position;
-  copy.is_dense =
-      at.Stride(across.axis) == Min(length, schedule.kernel.extents[axis]) * group_bytes &&
-      (!copy.flat || at.Stride(*copy.flat) == ByteSize(dtype));
+  copy.axis = row.front();
+  for (const AxisId inner : row | std::views::drop(1)) {
+    copy.elements_per_index *= *kernel.extents[inner].constant();
+    for (Site* site : {&copy.in_memory, &copy.in_scratch})
+      site->position = site->position.Without(inner);
+  }
+
+  const Dim length = BoxOf(schedule, {copy.axis}).points;
+  const int64_t group_bytes =
+      LanesOf(schedule, owner) / across.width * ByteSize(copy.dtype) * copy.elements_per_index;
+  const Affine& at = copy.in_memory.position;
+  copy.is_dense = at.Stride(across.axis) == Min(length, kernel.extents[copy.axis]) * group_bytes &&
+                  (!copy.flat || at.Stride(*copy.flat) == ByteSize(copy.dtype));
   copy.distance =
       copy.is_dense ? tuning::kDistanceTransposed : at.Stride(across.axis) * across.width;
-  const bool has_strips = length != schedule.kernel.extents[axis];
+  const bool has_strips = length != kernel.extents[copy.axis];
   if (copy.is_dense || (loops.size() == 1 && !has_strips)) return copy;
 
   // Nothing would fetch the first of a few rows, so each asks for its place in the next round.
-  const Dim next_round = loops.size() > 1 ? at.Stride(loops.end()[-2]) : at.Stride(axis) * length;
-  const Dim& rows = schedule.kernel.extents[across.axis];
+  const Dim next_round =
+      loops.size() > 1 ? at.Stride(loops.end()[-2]) : at.Stride(copy.axis) * length;
+  const Dim& rows = kernel.extents[across.axis];
   copy.distance = has_strips
                       ? IfAtMost(rows * length * group_bytes, tuning::kMostPrefetchedStripBytes,
                                  next_round, copy.distance)
@@ -99,16 +135,20 @@ void KeepValues(Schedule& schedule, const std::vector<KeptValue>& values) {
   RemoveUnusedExprs(kernel);
 }
 
-void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) {
+void TransposeRows(Schedule& schedule, StageId owner, TransposedAxesOf axes_of) {
   Kernel& kernel = schedule.kernel;
   Body fills;
   Body drains;
   const auto redirect = [&](const Site& site, DType dtype, bool is_store) -> std::optional<Site> {
-    const std::optional<AxisId> axis = axis_of(site.position, dtype, is_store);
-    if (!axis) return std::nullopt;
-    const Transposition copy = ThroughScratch(schedule, owner, site, dtype, *axis, is_store);
-    (is_store ? drains : fills).push_back({copy, owner});
-    return copy.in_scratch;
+    const std::optional<TransposedAxes> axes = axes_of(site.position, dtype, is_store);
+    if (!axes) return std::nullopt;
+    const Site in_scratch = AddTransposedBuffer(schedule, owner, dtype, *axes);
+    const Transposition copy{
+        .in_memory = site, .in_scratch = in_scratch, .dtype = dtype, .is_store = is_store};
+    Node node{TranspositionOf(schedule, owner, copy, axes->row), owner};
+    for (const AxisId plane : axes->planes | std::views::reverse) Wrap(node, Steps{plane});
+    (is_store ? drains : fills).push_back(std::move(node));
+    return in_scratch;
   };
   LoadFromScratch(kernel, owner, [&](ExprId id) {
     const Expr& load = kernel.exprs[id];
@@ -116,7 +156,7 @@ void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of) 
                ? redirect({load.target, load.position}, load.dtype, /*is_store=*/false)
                : std::nullopt;
   });
-  for (StageId child : kernel.stages[owner].children) {
+  for (StageId child : StagesWithin(kernel, owner)) {
     for (Store& store : kernel.stages[child].stores) {
       if (store.site.in_row_buffer) continue;
       store.site = redirect(store.site, kernel.exprs[store.value].dtype, /*is_store=*/true)

@@ -83,6 +83,17 @@ void CutIntoStrips(Schedule& schedule, AxisId axis, int64_t length) {
                CeilDiv(schedule.kernel.extents[axis], length));
 }
 
+void SinkStrips(Schedule& schedule) {
+  Body& top = schedule.phases.front().body;
+  Node counter = std::move(top.front());
+  top = std::exchange(counter.body.front().body, {});
+  Body& body = BodyOf(schedule, kRoot);
+  counter.body.front().body = std::exchange(body, {});
+  // Threads share only the root's loops.
+  counter.stage = schedule.kernel.root().children.front();
+  body.push_back(std::move(counter));
+}
+
 void CutIntoInnerStrips(Schedule& schedule, AxisId axis, const Dim& length) {
   Kernel& kernel = schedule.kernel;
   const AxisId number = ForEachPiece(schedule, BodyOf(schedule, kRoot), Cut::kStrip, axis, length,

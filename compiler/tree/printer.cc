@@ -113,7 +113,10 @@ class Line {
   }
   std::string operator()(const Transposition& copy) const {
     return absl::StrCat("transpose ", ToString(copy.is_store ? copy.in_scratch : copy.in_memory),
-                        " to ", ToString(copy.is_store ? copy.in_memory : copy.in_scratch));
+                        " to ", ToString(copy.is_store ? copy.in_memory : copy.in_scratch),
+                        copy.elements_per_index > 1
+                            ? absl::StrCat(", ", copy.elements_per_index, " elements each")
+                            : "");
   }
   std::string operator()(const Prefetch& prefetch) const {
     return absl::StrCat("prefetch ", ToString(Site{prefetch.buffer, prefetch.position}), " ",

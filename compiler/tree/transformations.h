@@ -20,6 +20,8 @@ Schedule PlainLoops(Kernel kernel);
 
 // Runs the root's loops once for each strip of a kept axis of a stage within it.
 void CutIntoStrips(Schedule& schedule, AxisId axis, int64_t length);
+// Moves them from around the root's loops to within those, once their body is complete.
+void SinkStrips(Schedule& schedule);
 
 // `maker` leaves each value in a row buffer, and `user`, a later stage with the same axes, loads
 // it. It renumbers the expressions.
@@ -46,11 +48,19 @@ struct Lanes {
 // or 1 to take a step's points one after another, or any power of two before RunStrandsInTurn.
 void SpreadOverLanes(Schedule& schedule, StageId stage, const Lanes& lanes, int strands);
 
-// Sends accesses within `owner` through scratch, in which its lanes are contiguous. `axis_of` gives
-// the axis to transpose for each access that should be. It renumbers the expressions.
-using TransposedAxisOf =
-    absl::FunctionRef<std::optional<AxisId>(const Affine&, DType, bool is_store)>;
-void TransposeRows(Schedule& schedule, StageId owner, TransposedAxisOf axis_of);
+// The axes of an access that are swept within the stage that transposes it, slowest first.
+struct TransposedAxes {
+  // Each of their points takes a transposition of its own.
+  std::vector<AxisId> planes;
+  // They act as one in memory. All but the first must be fixed, and not cut.
+  std::vector<AxisId> row;
+};
+
+// Sends accesses within `owner` through scratch, in which its lanes are contiguous: those for which
+// `axes_of` gives any. It renumbers the expressions.
+using TransposedAxesOf =
+    absl::FunctionRef<std::optional<TransposedAxes>(const Affine&, DType, bool is_store)>;
+void TransposeRows(Schedule& schedule, StageId owner, TransposedAxesOf axes_of);
 
 void StorePastCaches(Schedule& schedule, StageId stage, int store, const Uncached& when);
 void AddPrefetches(Schedule& schedule, StageId leaf, const std::vector<Prefetch>& prefetches);

@@ -232,6 +232,9 @@ struct Transposition {
   bool ends_anywhere = false;
   // A flat axis just inside `across`. Its points move together, as a pixel's channels do.
   std::optional<AxisId> flat;
+  // The elements at each index of `axis`: the points of short axes that lie whole within it. They
+  // lie evenly apart on both sides, and so lengthen the rows.
+  int64_t elements_per_index = 1;
 };
 
 // A transposition works on squares of up to this side, and so runs past the end of a row.

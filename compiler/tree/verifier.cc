@@ -326,7 +326,8 @@ class Verifier {
     at.axes[copy.axis].width = 1;
     if (copy.in_memory.in_row_buffer) SMELT_RETURN_IF_ERROR(CheckRow(copy.in_memory, at));
     Site farthest = copy.in_scratch;
-    farthest.position.offset += farthest.position.Stride(copy.axis) * kWidestSquare;
+    farthest.position.offset += farthest.position.Stride(copy.axis) / copy.elements_per_index *
+                                (copy.elements_per_index - 1 + kWidestSquare);
     return CheckRow(farthest, at);
   }
 

@@ -124,8 +124,8 @@ struct Exclusion {
 // The hunt fails if one of these pairs does meet, so the list cannot go stale.
 std::vector<Exclusion> Exclusions() {
   return {
-      // Strips take the place of chunks and of tiles, in a kernel with one sweep and no columns.
-      {{kStrips}, {kChunks, kTiles, kSheaves, kColumnReduction, kRowBuffer}},
+      // Strips take the place of chunks and of tiles, in a kernel with no columns.
+      {{kStrips}, {kChunks, kTiles, kSheaves, kColumnReduction}},
       // It needs the root to have lanes, so that no leaf within it can.
       {{kTransposedStore}, {kLanesAlong}},
       // Under the root's lanes there is no tile, and beside a column reduction no patch.

@@ -17,6 +17,7 @@
 namespace smelt {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -33,7 +34,9 @@ std::string ScheduleOf(const Graph& graph) {
 }
 
 void ExpectRightWhenChecked(const Graph& graph, const std::string& cpu = "") {
-  ExpectRight(graph, CompileAndLoad(graph, {.cpu = cpu, .checked = true}).value());
+  SymbolValues symbols;
+  symbols.Set("n", 37);
+  ExpectRight(graph, CompileAndLoad(graph, {.cpu = cpu, .checked = true}).value(), symbols);
 }
 
 TEST(Transpositions, MoveGroupsOfAnyTypeAndSize) {
@@ -108,6 +111,68 @@ TEST(Transpositions, WeaveThePlanesOfAColumnMajorImage) {
   const Graph graph = GraphOf("x = u8[70,133,3]; y = add(x, 1)", Layout::kColumnMajor);
   EXPECT_THAT(ScheduleOf(graph), HasSubstr("transpose buffer0[i0 + 70*i1 + 9310*i2]"));
   ExpectRightWhenChecked(graph);
+}
+
+TEST(Transpositions, MoveNarrowElementsInSquaresOfTheirOwn) {
+  // The last two have strides that crowd the cache, and rows that end within a square.
+  for (const char* type : {"u8[150,133]", "bool[40,333]", "i16[150,133]", "f16[9,700]",
+                           "u8[2048,70]", "u8[1000,13]"}) {
+    SCOPED_TRACE(type);
+    const Graph graph =
+        GraphOf(absl::StrCat("x = ", type, "; y = transpose(x) perm=[1,0]; z = eq(x, x)"),
+                Layout::kColumnMajor);
+    EXPECT_THAT(ScheduleOf(graph), HasSubstr("transpose "));
+    for (const char* cpu : {"", "x86-64-v2", "x86-64-v3"}) ExpectRightWhenChecked(graph, cpu);
+  }
+}
+
+TEST(Transpositions, JoinAShortContiguousAxisToTheNext) {
+  for (const auto& [type, elements] : {std::pair("f32[3,70,133]", 3),
+                                       {"u8[20,70,133]", 20},
+                                       {"f64[2,3,50,37]", 6},
+                                       {"i16[133,70,11]", 11},
+                                       {"c64[5,n,40]", 5}}) {
+    SCOPED_TRACE(type);
+    const Graph graph =
+        GraphOf(absl::StrCat("x = ", type, "; y = add(x, x)"), Layout::kColumnMajor);
+    EXPECT_THAT(ScheduleOf(graph), HasSubstr(absl::StrCat(", ", elements, " elements each")));
+    for (const char* cpu : {"", "x86-64-v2"}) ExpectRightWhenChecked(graph, cpu);
+  }
+}
+
+TEST(Transpositions, TakeBothSidesThroughScratchIfBothAreShort) {
+  for (const char* type : {"f32[7,333,6]", "u8[20,133,9]", "f64[5,40,50,7]", "f32[7,n,6]"}) {
+    SCOPED_TRACE(type);
+    const Graph graph =
+        GraphOf(absl::StrCat("x = ", type, "; y = add(x, x)"), Layout::kColumnMajor);
+    EXPECT_THAT(ScheduleOf(graph), AllOf(HasSubstr(kTransposesInput), HasSubstr("to buffer1[")));
+    for (const char* cpu : {"", "x86-64-v2"}) ExpectRightWhenChecked(graph, cpu);
+  }
+}
+
+TEST(Transpositions, RunFewStripsOfStoresWithinAStep) {
+  const auto differences = [](int columns) {
+    return GraphOf(absl::StrCat("x = f32[700,", columns,
+                                "]; a = slice(x) axis=0 start=1; b = slice(x) axis=0 stop=-1; "
+                                "y = sub(a, b)"),
+                   Layout::kColumnMajor);
+  };
+  for (const auto& [columns, is_within] : {std::pair(300, true), {3000, false}}) {
+    const std::string schedule = ScheduleOf(differences(columns));
+    EXPECT_EQ(schedule.find("lanes") < schedule.find("in strip"), is_within) << schedule;
+    ExpectRightWhenChecked(differences(columns));
+  }
+}
+
+TEST(Transpositions, KeepTheSoftmaxOfATransposedImageInOneKernel) {
+  for (const char* text : {"x = f32[5,150,133]; t = transpose(x) perm=[2,1,0]",
+                           "x = f32[150,164,3]; t = transpose(x) perm=[1,0,2]",
+                           "x = f64[4,40,9,50]; t = transpose(x) perm=[3,2,1,0]"}) {
+    SCOPED_TRACE(text);
+    const Graph graph = GraphOf(absl::StrCat(text, "; y = softmax(t) axis=-1"));
+    EXPECT_THAT(ScheduleOf(graph), AllOf(HasSubstr("in strip"), Not(HasSubstr("kernel 1"))));
+    for (const char* cpu : {"", "x86-64-v2"}) ExpectRightWhenChecked(graph, cpu);
+  }
 }
 
 TEST(Transpositions, LeaveSmallMatricesOfGroupsInRegisters) {
