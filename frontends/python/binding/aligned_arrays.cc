@@ -15,9 +15,23 @@ namespace smelt::python {
 namespace {
 
 constexpr size_t kLine = 64;
+constexpr size_t kPage = 4096;
+constexpr size_t kLeastPagedBytes = size_t{1} << 20;
 
 // An array's elements lie in a larger block, whose description stands just before them.
-constexpr size_t kMargin = sizeof(Block) + kLine;
+struct Margin {
+  size_t least;
+  size_t alignment;
+
+  size_t most() const { return least + alignment; }
+};
+
+// A CPU compares only the low bits of a load's address with those of earlier stores. So a result
+// that starts a few cache lines further into its page than an input makes each load wait, and
+// malloc would place large arrays just so.
+Margin MarginOf(size_t bytes) {
+  return bytes < kLeastPagedBytes ? Margin{sizeof(Block), kLine} : Margin{kPage / 4, kPage};
+}
 
 Block& BlockOf(void* data) { return static_cast<Block*>(data)[-1]; }
 
@@ -30,12 +44,13 @@ constinit SpareBlocks spare_blocks([](const Block& block) {
 });
 
 void* Allocate(void* /*context*/, size_t bytes) {
-  Block block = {spare_blocks.Take(bytes + kMargin), bytes + kMargin};
+  const Margin margin = MarginOf(bytes);
+  Block block = {spare_blocks.Take(bytes + margin.most()), bytes + margin.most()};
   if (block.memory == nullptr)
     block.memory = numpy_allocator->malloc(numpy_allocator->ctx, block.bytes);
   if (block.memory == nullptr) return nullptr;
-  auto* data = static_cast<std::byte*>(block.memory) + sizeof(Block);
-  data += (kLine - (reinterpret_cast<uintptr_t>(data) % kLine)) % kLine;
+  auto* data = static_cast<std::byte*>(block.memory) + margin.least;
+  data += -reinterpret_cast<uintptr_t>(data) % margin.alignment;
   BlockOf(data) = block;
   return data;
 }
@@ -53,7 +68,9 @@ void Free(void* /*context*/, void* data, size_t /*bytes*/) {
 void* Reallocate(void* context, void* data, size_t bytes) {
   void* moved = Allocate(context, bytes);
   if (moved == nullptr || data == nullptr) return moved;
-  std::memcpy(moved, data, std::min(bytes, BlockOf(data).bytes - kMargin));
+  const Block& block = BlockOf(data);
+  const size_t before = static_cast<std::byte*>(data) - static_cast<std::byte*>(block.memory);
+  std::memcpy(moved, data, std::min(bytes, block.bytes - before));
   Free(context, data, 0);
   return moved;
 }

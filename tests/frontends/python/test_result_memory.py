@@ -42,6 +42,18 @@ def test_large_results_start_on_a_cache_line_and_own_their_memory():
     assert np._core.multiarray.get_handler_name() == "default_allocator"
 
 
+def test_results_of_a_megabyte_start_on_a_page_and_can_be_resized():
+    x = np.arange(1 << 18, dtype=np.float32)
+    negate = smelt.jit(lambda x: -x)
+    results = [negate(x) for _ in range(8)]
+    assert all(y.ctypes.data % 4096 == 0 for y in results)
+    y = results.pop()
+    y.resize(2 * x.size, refcheck=False)
+    assert_array_equal(y, np.concatenate([-x, 0 * x]))
+    y.resize(10, refcheck=False)
+    assert_array_equal(y, -x[:10])
+
+
 @pytest.mark.parametrize("sizes", [[80], [80, 90]])
 def test_a_loop_takes_no_new_pages(sizes):
     table = table_maker()
