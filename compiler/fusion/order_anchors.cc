@@ -20,6 +20,43 @@ std::vector<Dim> StridesWithAxisLast(const TensorType& type, int64_t axis) {
   return DenseStrides(type, order);
 }
 
+// Dense ones, whose axes have the order of these distances. None if an axis repeats its elements.
+std::optional<std::vector<Dim>> StridesInOrder(const TensorType& type,
+                                               const std::vector<double>& distances) {
+  std::vector<int> axes = LongAxes(type.shape);
+  if (std::ranges::any_of(axes, [&](int axis) { return distances[axis] == 0; }))
+    return std::nullopt;
+  std::ranges::stable_sort(axes, std::greater<>(), [&](int axis) { return distances[axis]; });
+  const std::vector<Dim> ordered = DenseStrides(type, Axes(axes.begin(), axes.end()));
+  std::vector<Dim> strides = DenseStrides(type, Layout::kRowMajor);
+  for (const int axis : axes) strides[axis] = ordered[axis];
+  return strides;
+}
+
+// Whether a scan can store row-major results as it goes: if its last axes lie together, or only one
+// short axis is out of place. The last axis may be that one only if the scan runs along it, over
+// whole planes.
+bool IsNearlyRowMajor(const Placement& placement, const Node& scan,
+                      const std::vector<double>& distances) {
+  const Shape& shape = scan.type.shape;
+  const std::vector<int> axes = LongAxes(shape);
+  std::vector<int> in_memory = axes;
+  std::ranges::stable_sort(in_memory, std::greater<>(), [&](int axis) { return distances[axis]; });
+  if (in_memory == axes) return true;
+  double run = 1;
+  for (size_t i = axes.size(); i-- > 0 && axes[i] == in_memory[i];)
+    run *= placement.guess(shape[axes[i]]);
+  const bool runs_over_planes =
+      in_memory.front() == axes.back() && axes.back() == scan.attributes.Get<int64_t>(Attr::kAxis);
+  const auto is_only_misfit = [&](int axis) {
+    std::vector<int> others = in_memory;
+    std::erase(others, axis);
+    return placement.guess(shape[axis]) < tuning::kHalfSide && std::ranges::is_sorted(others) &&
+           (axis != axes.back() || runs_over_planes);
+  };
+  return run >= tuning::kMinExtent || std::ranges::any_of(axes, is_only_misfit);
+}
+
 // A reduction of windows along the contiguous axis would store each lane on its own, unless it
 // has strips. It has none if it rolls, or if its results' rows do not fill a vector.
 void CopyWindowedLines(Placement& placement, NodeId id, bool has_weights = false) {
@@ -152,11 +189,8 @@ void AnchorInOrderOfOperand(Placement& placement, NodeId id) {
     for (const int64_t axis : node.attributes.Get<Axes>(Attr::kAxes)) (*distances)[axis] = -1;
     std::erase(*distances, -1);
   }
-  std::vector<int> axes = LongAxes(node.type.shape);
-  if (std::ranges::any_of(axes, [&](int axis) { return (*distances)[axis] == 0; })) return;
-  std::ranges::stable_sort(axes, std::greater<>(), [&](int axis) { return (*distances)[axis]; });
-  const std::vector<Dim> strides = DenseStrides(node.type, Axes(axes.begin(), axes.end()));
-  for (const int axis : axes) placement.homes.of_node[id]->strides[axis] = strides[axis];
+  if (auto strides = StridesInOrder(node.type, *distances))
+    placement.homes.of_node[id]->strides = *std::move(strides);
 }
 
 void PlaceSorted(Placement& placement, NodeId id) {
@@ -198,11 +232,12 @@ void PlaceNarrowParts(Placement& placement, NodeId id) {
 void PlaceScanIfTransposed(Placement& placement, NodeId id) {
   const Graph& graph = placement.graph;
   const TensorType& type = graph[id].type;
-  const int64_t source = placement.ContiguousAxis(graph[id].operands.front());
-  const int64_t own = placement.ContiguousAxis(id);
-  if (placement.IsLargeOnCpu(id) && source != own && type.shape[own] != 1 &&
-      placement.guess(type.shape[source]) >= tuning::kHalfSide)
-    placement.Rehouse(id, StridesWithAxisLast(type, source));
+  const std::optional<std::vector<double>> distances =
+      AxisDistances(graph, placement.homes, placement.guess, graph[id].operands.front());
+  if (!distances || !placement.IsLargeOnCpu(id)) return;
+  std::optional<std::vector<Dim>> strides = StridesInOrder(type, *distances);
+  if (strides && !IsNearlyRowMajor(placement, graph[id], *distances))
+    placement.Rehouse(id, *std::move(strides));
 }
 
 }  // namespace smelt

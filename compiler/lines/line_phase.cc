@@ -76,16 +76,24 @@ Values LinePhase::Sweep(const Point& point, const Steps& steps, const Values& in
 
 void LinePhase::Prefetch(const Point& point, int64_t ahead) {
   if (point.lanes() == 1 || point.active_lanes) return;
-  for (const Expr& load : kernel_.exprs) {
-    const int bytes = ByteSize(load.dtype);
-    if (!load.is_plain_load() || !point.Binds(load.position) ||
-        !load.position.Uses(layout_.along) ||
-        load.position.Stride(point.pattern.sides().front().axis) != bytes)
-      continue;
-    const Value first = Locate(frame_, point, load.position).base +
-                        (Size(load.position.Stride(layout_.along)) * ahead);
+  const auto ask_for = [&](const Site& site, DType dtype) {
+    const Affine& position = site.position;
+    const int bytes = ByteSize(dtype);
+    if (!point.Binds(position) || !position.Uses(layout_.along) ||
+        position.Stride(point.pattern.sides().front().axis) != bytes)
+      return;
+    const Value first =
+        Locate(frame_, point, position).base + (Size(position.Stride(layout_.along)) * ahead);
     for (int64_t offset = 0; offset < int64_t{point.lanes()} * bytes; offset += kCacheLine)
-      frame_.Prefetch({load.target}, first + offset);
+      frame_.Prefetch({site.buffer}, first + offset);
+  };
+  for (const Expr& load : kernel_.exprs) {
+    if (load.is_plain_load()) ask_for(SiteOf(load), load.dtype);
+  }
+  // The hardware foresees stores along a line, which may also go past the caches.
+  if (!layout_.has_lanes_across()) return;
+  for (const Store& store : kernel_.stages[kLineStage].stores) {
+    if (store.site.position.loaded.empty()) ask_for(store.site, kernel_.exprs[store.value].dtype);
   }
 }
 

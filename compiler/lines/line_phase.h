@@ -53,7 +53,7 @@ class LinePhase {
   loops::Values Sweep(const Point& point, const Steps& steps, const loops::Values& initial,
                       StepBody body);
 
-  // Asks for what the step's contiguous loads will need so many indices further along a line.
+  // Asks for what the step's contiguous accesses will need so many indices further along a line.
   void Prefetch(const Point& point, int64_t ahead);
 
   // Computes and stores what the root makes of the point's results.

@@ -54,6 +54,20 @@ TEST(Scans, FollowTheirOperandsMemoryAndLeaveTransposingToAnotherKernel) {
   EXPECT_THAT(SchedulesOf(scan + "; y = reduce_max(s) axes=[0]"), ElementsAre("a scan of [400]"));
 }
 
+TEST(Scans, StoreAsTheyGoOnlyIfLittleIsOutOfPlace) {
+  for (const auto& [text, kernels] :
+       {std::pair("x = f32[900,130,2]; t = transpose(x) perm=[2,1,0]; s = scan_sum(t) axis=0", 2),
+        {"x = f32[3,200,300]; t = transpose(x) perm=[1,2,0]; s = scan_sum(t) axis=0", 2},
+        {"x = f32[3,200,300]; t = transpose(x) perm=[1,2,0]; s = scan_sum(t) axis=2", 1},
+        {"x = f32[200,300,3]; t = transpose(x) perm=[2,0,1]; s = scan_sum(t) axis=1", 1},
+        {"x = f32[90,130,8]; t = transpose(x) perm=[1,0,2]; s = scan_sum(t) axis=0", 1}}) {
+    SCOPED_TRACE(text);
+    EXPECT_THAT(SchedulesOf(text), testing::SizeIs(kernels));
+    const Graph graph = ParseGraph(text).value();
+    ExpectRight(graph, CompileAndLoad(graph, {.checked = true}).value());
+  }
+}
+
 TEST(Scans, OfATinyLengthHaveVariantsWithTheBitsOfALongerLine) {
   const auto program =
       CompileAndLoad(ParseGraph("x = f32[n,c]; y = scan_sum(x) axis=1").value(), {}).value();
