@@ -1,6 +1,8 @@
 #include "compiler/schedule/memory_order.h"
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 #include <utility>
 
 #include "compiler/kernel/axis_order.h"
@@ -14,18 +16,32 @@
 namespace smelt {
 namespace {
 
-// Whether each load from the buffer that is left after transpositions runs along some loop's lanes.
+void AddUsesWithin(const tree::Schedule& schedule, const tree::Node& node,
+                   std::vector<ExprId>& uses) {
+  std::ranges::copy(UsesOf(schedule, node), std::back_inserter(uses));
+  for (const tree::Node& within : node.body) AddUsesWithin(schedule, within, uses);
+}
+
+// Whether each load from the buffer that is left after transpositions runs along the lanes of a
+// loop that needs it.
 bool ReadsWholeVectors(const tree::Schedule& schedule, int buffer, const SizeGuess& guess) {
-  const std::vector<const tree::Node*> loops =
-      tree::AllOf<tree::Steps>(schedule.phases.front().body);
-  return std::ranges::all_of(schedule.kernel.exprs, [&](const Expr& load) {
-    return load.kind != Expr::Kind::kLoad || load.target != buffer ||
-           std::ranges::any_of(loops, [&](const tree::Node* loop) {
-             const tree::Steps& steps = *loop->As<tree::Steps>();
-             const auto stride = static_cast<int64_t>(guess(load.position.Stride(steps.axis)));
-             return steps.width > 1 && IsShortStep(stride, ByteSize(load.dtype));
-           });
-  });
+  const std::vector<Expr>& exprs = schedule.kernel.exprs;
+  std::set<ExprId> gathered;
+  for (ExprId id = 0; id < std::ssize(exprs); ++id) {
+    if (exprs[id].kind == Expr::Kind::kLoad && exprs[id].target == buffer) gathered.insert(id);
+  }
+  for (const tree::Node* loop : tree::AllOf<tree::Steps>(schedule.phases.front().body)) {
+    const tree::Steps& steps = *loop->As<tree::Steps>();
+    if (steps.width == 1) continue;
+    std::vector<ExprId> uses;
+    AddUsesWithin(schedule, *loop, uses);
+    const std::vector<bool> needed = NeededFor(exprs, uses);
+    std::erase_if(gathered, [&](ExprId id) {
+      const auto stride = static_cast<int64_t>(guess(exprs[id].position.Stride(steps.axis)));
+      return needed[id] && IsShortStep(stride, ByteSize(exprs[id].dtype));
+    });
+  }
+  return gathered.empty();
 }
 
 // Whether a stage works element by element, or stores them so.

@@ -35,16 +35,20 @@ TEST_P(ScheduleThresholds, LieBetweenTwoGraphs) {
 
 INSTANTIATE_TEST_SUITE_P(
     All, ScheduleThresholds,
-    testing::Values(ThresholdCase{"ChunksOfFewColumns", "in chunk",
-                                  "x = f32[1500,300]; y = reduce_variance(x) axes=[0]",
-                                  "x = f32[400,300]; y = reduce_variance(x) axes=[0]"},
-                    ThresholdCase{"TilesOfShortRuns", "each tile",
-                                  "x = f32[64,40,1024]; y = reduce_max(x) axes=[0,2]",
-                                  "x = f32[64,40,2048]; y = reduce_max(x) axes=[0,2]"},
-                    // Each result has 20 MB.
-                    ThresholdCase{"UncachedStoresOfLargeKernels", "past the caches",
-                                  "x = f32[5000000]; y = neg(x)",
-                                  "x = u8[5000000]; y = cast(x) dtype=f32"}),
+    testing::Values(
+        ThresholdCase{"ChunksOfFewColumns", "in chunk",
+                      "x = f32[1500,300]; y = reduce_variance(x) axes=[0]",
+                      "x = f32[400,300]; y = reduce_variance(x) axes=[0]"},
+        ThresholdCase{"TilesOfShortRuns", "each tile",
+                      "x = f32[64,40,1024]; y = reduce_max(x) axes=[0,2]",
+                      "x = f32[64,40,2048]; y = reduce_max(x) axes=[0,2]"},
+        // For a permuted view. The lanes of its joint folds do not spare the loads a gather.
+        ThresholdCase{"StoredBlocksOfViews", "for a view, [128,192]; [365]; blocks stored",
+                      "x = f32[128,192,365]; y = reduce_variance(x) axes=[2]",
+                      "x = f32[128,192,365]; y = reduce_max(x) axes=[2]"},
+        // Each result has 20 MB.
+        ThresholdCase{"UncachedStoresOfLargeKernels", "past the caches",
+                      "x = f32[5000000]; y = neg(x)", "x = u8[5000000]; y = cast(x) dtype=f32"}),
     testing::PrintToStringParamName());
 
 }  // namespace
