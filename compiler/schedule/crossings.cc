@@ -134,6 +134,8 @@ struct NearAxes {
   std::optional<AxisId> next;
   int bytes = 1;
 
+  AxisId first() const { return short_axes.empty() ? *next : short_axes.front(); }
+
   // Slowest first, as far as they are faster than `lanes`.
   std::vector<AxisId> Within(AxisId lanes) const {
     std::vector<AxisId> axes = short_axes;
@@ -143,6 +145,22 @@ struct NearAxes {
     return axes;
   }
 };
+
+// `axes` has the fastest first, whose points lie so many bytes apart.
+NearAxes NearAxesAmong(const Kernel& kernel, const std::vector<AxisId>& axes, int bytes) {
+  NearAxes near{.bytes = bytes};
+  int64_t room = std::max<int64_t>(tree::kWidestSquare, (kCacheLine - 1) / bytes);
+  for (const AxisId axis : axes) {
+    const int64_t extent = kernel.extents[axis].constant().value_or(0);
+    if (extent < 1 || extent > room) {
+      near.next = axis;
+      break;
+    }
+    room /= extent;
+    near.short_axes.push_back(axis);
+  }
+  return near;
+}
 
 // Of the first access that is contiguous along `first`. There are none if some load is irregular.
 NearAxes NearAxesFrom(const Kernel& kernel, const std::vector<Access>& accesses, AxisId first,
@@ -157,18 +175,7 @@ NearAxes NearAxesFrom(const Kernel& kernel, const std::vector<Access>& accesses,
   std::ranges::stable_sort(axes, {}, [&](AxisId axis) {
     return axis == first ? 0 : std::abs(guess(access->position.Stride(axis)));
   });
-  NearAxes near{.bytes = access->bytes};
-  int64_t room = std::max<int64_t>(tree::kWidestSquare, (kCacheLine - 1) / access->bytes);
-  for (const AxisId axis : axes) {
-    const int64_t extent = kernel.extents[axis].constant().value_or(0);
-    if (extent < 1 || extent > room) {
-      near.next = axis;
-      break;
-    }
-    room /= extent;
-    near.short_axes.push_back(axis);
-  }
-  return near;
+  return NearAxesAmong(kernel, axes, access->bytes);
 }
 
 // The first axis is cut. Loads that need no transposition are quickest in long runs. Without such
@@ -197,7 +204,8 @@ std::optional<Strips> StripsOfShortSides(Kernel& kernel, const std::array<NearAx
     return axis ? guess(kernel.extents[*axis]) : 0;
   };
   const auto fills_lanes = [&](const NearAxes& side) {
-    return side.short_axes.empty() || length(side.short_axes.front()) * side.bytes >= kCacheLine;
+    return side.short_axes.empty() ||
+           length(side.first()) >= tuning::kHalfSide * std::max(1, 4 / side.bytes);
   };
   const std::optional<AxisId> lanes = std::ranges::max({sides[0].next, sides[1].next}, {}, length);
   if (std::ranges::any_of(sides, fills_lanes) || length(lanes) < tuning::kWideSide)
@@ -222,10 +230,15 @@ std::optional<Strips> StripsOfShortSides(Kernel& kernel, const std::array<NearAx
   return StripsOver(kernel, axes, sides.front().bytes, guess, thresholds);
 }
 
-// The root's axis along which the elements lie nearest.
-AxisId NearestRootAxis(const Kernel& kernel, const Affine& position, const SizeGuess& guess) {
-  return std::ranges::min(kernel.root().axes, {},
-                          [&](AxisId axis) { return std::abs(guess(position.Stride(axis))); });
+// The same for a position in a kernel with leaves, each of whose points stands for a row.
+NearAxes NearRows(const Kernel& kernel, const Affine& position, DType dtype,
+                  const SizeGuess& guess) {
+  std::vector<AxisId> axes = kernel.root().axes;
+  std::ranges::stable_sort(axes, {},
+                           [&](AxisId axis) { return std::abs(guess(position.Stride(axis))); });
+  const double apart = std::abs(guess(position.Stride(axes.front())));
+  return NearAxesAmong(kernel, axes,
+                       static_cast<int>(std::clamp<double>(apart, ByteSize(dtype), kCacheLine)));
 }
 
 }  // namespace
@@ -266,39 +279,49 @@ std::optional<Strips> StripsOfCrossing(Kernel& kernel, const SizeGuess& guess,
 
 std::optional<Strips> StripsOfCrossedRows(Kernel& kernel, const SizeGuess& guess,
                                           const Thresholds& thresholds) {
-  const Stage& last = kernel.stages.back();
   const auto is_short_leaf = [&](const Stage& stage) {
     const int64_t points = kernel.PointCount(stage.axes).constant().value_or(0);
     return stage.children.empty() && points > 0 && points <= tuning::kLongestCrossedRow;
   };
-  if (!kernel.row_buffers.empty() ||
+  const Stage& last = kernel.stages.back();
+  const std::vector<Store>& stores = last.stores.empty() ? kernel.root().stores : last.stores;
+  if (stores.empty() || !kernel.row_buffers.empty() ||
       !std::ranges::all_of(kernel.stages | std::views::drop(1), is_short_leaf) ||
       PointsWithin(kernel, kRoot).constant().value_or(INT64_MAX) < thresholds.small_kernel)
     return std::nullopt;
-  const auto is_whole = [&](const Affine& position) {
-    return position.axes.size() == kernel.root().axes.size() + last.axes.size();
-  };
-  const Store& store = last.stores.front();
+  const size_t rank = kernel.root().axes.size() + last.axes.size();
   const auto load = std::ranges::find_if(kernel.exprs, [&](const Expr& expr) {
-    return expr.kind == Expr::Kind::kLoad && expr.is_plain_load() && is_whole(expr.position);
+    return expr.kind == Expr::Kind::kLoad && expr.is_plain_load() &&
+           expr.position.axes.size() == rank;
   });
-  if (load == kernel.exprs.end() || !is_whole(store.site.position)) return std::nullopt;
-  AxisId lanes = NearestRootAxis(kernel, store.site.position, guess);
-  AxisId strip = NearestRootAxis(kernel, load->position, guess);
-  const auto fills_lanes = [&](AxisId axis) {
-    return guess(kernel.extents[axis]) >= tuning::kWideSide;
+  const Affine& stored = stores.front().site.position;
+  if (load == kernel.exprs.end() ||
+      !std::ranges::all_of(kernel.root().axes, [&](AxisId axis) { return stored.Uses(axis); }))
+    return std::nullopt;
+  const DType stored_dtype = kernel.exprs[stores.front().value].dtype;
+  NearAxes direct = NearRows(kernel, stored, stored_dtype, guess);
+  NearAxes crossing = NearRows(kernel, load->position, load->dtype, guess);
+  const auto fills_lanes = [&](const NearAxes& side) {
+    return guess(kernel.extents[side.first()]) >= tuning::kWideSide;
   };
   const bool spares_transposition =
-      RunsAlongRows(kernel, load->position, load->dtype, strip, guess) &&
-      !RunsAlongRows(kernel, store.site.position, kernel.exprs[store.value].dtype, lanes, guess);
-  if (fills_lanes(strip) && (spares_transposition || !fills_lanes(lanes))) std::swap(lanes, strip);
-  if (lanes == strip || !fills_lanes(lanes)) return std::nullopt;
-  MakeInnermost(kernel, lanes);
-  return Strips{.axis = strip,
-                .length = std::max<int64_t>(
-                    1, thresholds.strip_length / *kernel.PointCount(last.axes).constant()),
+      RunsAlongRows(kernel, load->position, load->dtype, crossing.first(), guess) &&
+      !RunsAlongRows(kernel, stored, stored_dtype, direct.first(), guess);
+  if (fills_lanes(crossing) && (spares_transposition || !fills_lanes(direct)))
+    std::swap(direct, crossing);
+  const std::vector<AxisId> axes = crossing.Within(direct.first());
+  if (axes.empty() || !fills_lanes(direct)) return std::nullopt;
+  MakeInnermost(kernel, direct.first());
+  Strips strips{.axis = axes.front(),
                 .root_lanes = Strips::RootLanes::kAlongLastAxis,
+                .whole_axes = {axes.begin() + 1, axes.end()},
                 .most_lanes = tuning::kLanesOfSmallStep};
+  const int64_t points =
+      *(kernel.PointCount(strips.whole_axes) * kernel.PointCount(last.axes)).constant();
+  if (points * tree::kWidestSquare > tuning::kMostPointsOfShortSides)
+    strips = {axes.back(), 0, strips.root_lanes, {}, strips.most_lanes};
+  strips.length = std::max<int64_t>(1, thresholds.strip_length / points);
+  return strips;
 }
 
 }  // namespace smelt

@@ -181,8 +181,10 @@ class LaneChooser {
     const int outer_lanes = outer.pattern.lanes();
     Lanes& stepping = candidates.emplace_back(Stepping(id, stage.axes.back(), outer_lanes));
     const int64_t extent = kernel_.extents[stage.axes.back()].constant().value_or(0);
-    if (TransposesForLeaves(id, stepping.width)) {
-      stepping.width = std::clamp(tuning::kMaxTransposedRows, stepping.tail_width, stepping.width);
+    const int few_rows =
+        std::clamp(tuning::kMaxTransposedRows, stepping.tail_width, stepping.width);
+    if (TransposesForLeaves(id, few_rows)) {
+      stepping.width = few_rows;
       // Rows that fit one vector take one narrow step, and not two.
       if (extent > stepping.width && 2 * stepping.width <= VectorLanes(choices_, id))
         stepping.tail_width = stepping.width *= 2;

@@ -140,6 +140,10 @@ std::optional<tree::TransposedAxes> AxesToTranspose(const Choices& choices, Stag
     return std::nullopt;
   const AxisId row = axes->row.back();
   const bool has_one_axis = axes->planes.empty() && axes->row.size() == 1;
+  // A reduction is quicker to pick so few columns in each plane by shuffles.
+  if (!choices.CopiesInStrips() && !is_store && !axes->planes.empty() &&
+      HoldsGroups(position, ByteSize(dtype), sides.front().axis, row, choices.kernel.extents[row]))
+    return std::nullopt;
   if (sides.size() == 1 &&
       CrossesElements(position, dtype, sides.front().axis, row, is_store, choices.guess))
     return axes;

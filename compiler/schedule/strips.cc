@@ -7,6 +7,7 @@
 #include "compiler/kernel/axis_order.h"
 #include "compiler/machine.h"
 #include "compiler/schedule/crossings.h"
+#include "compiler/schedule/lanes.h"
 #include "compiler/schedule/scratch.h"
 #include "compiler/tree/lane_pattern.h"
 #include "ir/types/checked_math.h"
@@ -86,8 +87,7 @@ std::optional<Strips> ChooseStrips(Kernel& kernel, const SizeGuess& guess,
                                    const Thresholds& thresholds) {
   if (kernel.stages.size() == 1) return StripsOfCrossing(kernel, guess, thresholds);
   const int64_t length = thresholds.strip_length;
-  if (!kernel.stages.back().stores.empty()) return StripsOfCrossedRows(kernel, guess, thresholds);
-  if (kernel.stages.size() > 2) return std::nullopt;
+  if (kernel.stages.size() > 2 || !kernel.stages.back().stores.empty()) return std::nullopt;
   if (const std::optional<AxisId> axis = AxisOfReuse(kernel, guess)) return Strips{*axis, length};
   const std::optional<AxisId> axis = AxisOfResults(kernel, guess);
   if (!axis) return std::nullopt;
@@ -112,6 +112,22 @@ void MoveToOwnStage(Kernel& kernel, const Strips& strips) {
   kernel.stages.insert(kernel.stages.begin() + 1, std::move(strip));
 }
 
+// Such rows may do as well without strips, in flat groups or with their few results scattered.
+std::optional<Strips> SplitOffCrossedRows(Kernel& kernel, const SizeGuess& guess,
+                                          const Thresholds& thresholds) {
+  if (kernel.stages.size() == 1) return std::nullopt;
+  Kernel stripped = kernel;
+  std::optional<Strips> strips = StripsOfCrossedRows(stripped, guess, thresholds);
+  if (!strips) return std::nullopt;
+  MoveToOwnStage(stripped, *strips);
+  const Machine common = CommonMachine(thresholds);
+  if (CyclesWithBestLanes({stripped, strips, guess, common}) >=
+      CyclesWithBestLanes({kernel, std::nullopt, guess, common}))
+    return std::nullopt;
+  kernel = std::move(stripped);
+  return strips;
+}
+
 }  // namespace
 
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
@@ -121,7 +137,8 @@ std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
       FindGroupTransposition(kernel, guess, thresholds);
   if (groups && groups->conditions.empty()) return SplitOffStrips(kernel, groups->axes, thresholds);
   std::optional<Strips> strips = ChooseStrips(kernel, guess, thresholds);
-  if (strips) MoveToOwnStage(kernel, *strips);
+  if (!strips) return SplitOffCrossedRows(kernel, guess, thresholds);
+  MoveToOwnStage(kernel, *strips);
   return strips;
 }
 

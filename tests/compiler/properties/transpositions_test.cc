@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "compiler/machine.h"
@@ -172,6 +173,18 @@ TEST(Transpositions, KeepTheSoftmaxOfATransposedImageInOneKernel) {
     const Graph graph = GraphOf(absl::StrCat(text, "; y = softmax(t) axis=-1"));
     EXPECT_THAT(ScheduleOf(graph), AllOf(HasSubstr("in strip"), Not(HasSubstr("kernel 1"))));
     for (const char* cpu : {"", "x86-64-v2"}) ExpectRightWhenChecked(graph, cpu);
+  }
+}
+
+TEST(Transpositions, TakeShortReducedRowsInStripsUnlessTheirGroupsLieFlat) {
+  for (const auto& [text, has_strips] :
+       {std::pair("x = f32[16,8,2,733]; t = transpose(x) perm=[3,2,1,0]; y = argmax(t) axis=3",
+                  true),
+        {"x = f32[4001,5,6]; t = transpose(x) perm=[2,1,0]; y = reduce_sum(t) axes=[0]", true},
+        {"x = f32[4001,16,2]; t = transpose(x) perm=[2,1,0]; y = reduce_max(t) axes=[1]", false}}) {
+    SCOPED_TRACE(text);
+    EXPECT_EQ(absl::StrContains(ScheduleOf(GraphOf(text)), "in strip"), has_strips);
+    for (const char* cpu : {"", "x86-64-v2"}) ExpectRightWhenChecked(GraphOf(text), cpu);
   }
 }
 
