@@ -251,8 +251,8 @@ inline constexpr double kLeastStoredSide = 24;
 inline constexpr int kLanesOfSmallStep = 32;
 // At most so many strips run one after another within a step that transposes its stores.
 inline constexpr int64_t kMostInnerStrips = 16;
-// For each lane, where both sides of a transposition go through scratch.
-inline constexpr double kMostPointsOfShortSides = 1024;
+// For each lane, where a strip has further axes whole.
+inline constexpr double kMostPointsInStrip = 1024;
 // Of rows of several stages that are transposed in strips.
 inline constexpr int64_t kLongestCrossedRow = 32;
 // A group this long is moved quickly enough by a step of its own. Set by swaps of two axes.

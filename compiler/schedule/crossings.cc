@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ranges>
 #include <utility>
 #include <vector>
 
 #include "compiler/kernel/axis_order.h"
 #include "compiler/kernel/variation.h"
 #include "compiler/machine.h"
+#include "compiler/schedule/near_axes.h"
 #include "compiler/tree/lane_pattern.h"
 
 namespace smelt {
@@ -127,41 +127,6 @@ std::vector<AxisId>::iterator ContiguousAxis(Kernel& kernel, const Access& acces
   return found;
 }
 
-// The axes along which an access's elements lie nearest, fastest first.
-struct NearAxes {
-  // Their sizes are fixed, and together they are too short for a transposition.
-  std::vector<AxisId> short_axes;
-  std::optional<AxisId> next;
-  int bytes = 1;
-
-  AxisId first() const { return short_axes.empty() ? *next : short_axes.front(); }
-
-  // Slowest first, as far as they are faster than `lanes`.
-  std::vector<AxisId> Within(AxisId lanes) const {
-    std::vector<AxisId> axes = short_axes;
-    if (next) axes.push_back(*next);
-    axes.erase(std::ranges::find(axes, lanes), axes.end());
-    std::ranges::reverse(axes);
-    return axes;
-  }
-};
-
-// `axes` has the fastest first, whose points lie so many bytes apart.
-NearAxes NearAxesAmong(const Kernel& kernel, const std::vector<AxisId>& axes, int bytes) {
-  NearAxes near{.bytes = bytes};
-  int64_t room = std::max<int64_t>(tree::kWidestSquare, (kCacheLine - 1) / bytes);
-  for (const AxisId axis : axes) {
-    const int64_t extent = kernel.extents[axis].constant().value_or(0);
-    if (extent < 1 || extent > room) {
-      near.next = axis;
-      break;
-    }
-    room /= extent;
-    near.short_axes.push_back(axis);
-  }
-  return near;
-}
-
 // Of the first access that is contiguous along `first`. There are none if some load is irregular.
 NearAxes NearAxesFrom(const Kernel& kernel, const std::vector<Access>& accesses, AxisId first,
                       const SizeGuess& guess) {
@@ -170,12 +135,7 @@ NearAxes NearAxesFrom(const Kernel& kernel, const std::vector<Access>& accesses,
   if (access == accesses.end() ||
       std::ranges::any_of(accesses, [](const Access& own) { return !own.irregular_axes.empty(); }))
     return {};
-  std::vector<AxisId> axes = kernel.root().axes;
-  std::erase_if(axes, [&](AxisId axis) { return !access->position.Uses(axis); });
-  std::ranges::stable_sort(axes, {}, [&](AxisId axis) {
-    return axis == first ? 0 : std::abs(guess(access->position.Stride(axis)));
-  });
-  return NearAxesAmong(kernel, axes, access->bytes);
+  return NearAxes::Of(kernel, access->position, guess);
 }
 
 // The first axis is cut. Loads that need no transposition are quickest in long runs. Without such
@@ -224,21 +184,10 @@ std::optional<Strips> StripsOfShortSides(Kernel& kernel, const std::array<NearAx
       kernel.PointCount(std::vector(axes.begin() + 1, axes.end())).constant();
   if (whole.value_or(0) < 1 ||
       static_cast<double>(*whole) * std::min(length(axes.front()), tuning::kWideSide) >
-          tuning::kMostPointsOfShortSides)
+          tuning::kMostPointsInStrip)
     return std::nullopt;
   MakeInnermost(kernel, *lanes);
   return StripsOver(kernel, axes, sides.front().bytes, guess, thresholds);
-}
-
-// The same for a position in a kernel with leaves, each of whose points stands for a row.
-NearAxes NearRows(const Kernel& kernel, const Affine& position, DType dtype,
-                  const SizeGuess& guess) {
-  std::vector<AxisId> axes = kernel.root().axes;
-  std::ranges::stable_sort(axes, {},
-                           [&](AxisId axis) { return std::abs(guess(position.Stride(axis))); });
-  const double apart = std::abs(guess(position.Stride(axes.front())));
-  return NearAxesAmong(kernel, axes,
-                       static_cast<int>(std::clamp<double>(apart, ByteSize(dtype), kCacheLine)));
 }
 
 }  // namespace
@@ -275,53 +224,6 @@ std::optional<Strips> StripsOfCrossing(Kernel& kernel, const SizeGuess& guess,
     if (fills_lanes) return StripsOver(kernel, {*contiguous}, access.bytes, guess, thresholds);
   }
   return std::nullopt;
-}
-
-std::optional<Strips> StripsOfCrossedRows(Kernel& kernel, const SizeGuess& guess,
-                                          const Thresholds& thresholds) {
-  const auto is_short_leaf = [&](const Stage& stage) {
-    const int64_t points = kernel.PointCount(stage.axes).constant().value_or(0);
-    return stage.children.empty() && points > 0 && points <= tuning::kLongestCrossedRow;
-  };
-  const Stage& last = kernel.stages.back();
-  const std::vector<Store>& stores = last.stores.empty() ? kernel.root().stores : last.stores;
-  if (stores.empty() || !kernel.row_buffers.empty() ||
-      !std::ranges::all_of(kernel.stages | std::views::drop(1), is_short_leaf) ||
-      PointsWithin(kernel, kRoot).constant().value_or(INT64_MAX) < thresholds.small_kernel)
-    return std::nullopt;
-  const size_t rank = kernel.root().axes.size() + last.axes.size();
-  const auto load = std::ranges::find_if(kernel.exprs, [&](const Expr& expr) {
-    return expr.kind == Expr::Kind::kLoad && expr.is_plain_load() &&
-           expr.position.axes.size() == rank;
-  });
-  const Affine& stored = stores.front().site.position;
-  if (load == kernel.exprs.end() ||
-      !std::ranges::all_of(kernel.root().axes, [&](AxisId axis) { return stored.Uses(axis); }))
-    return std::nullopt;
-  const DType stored_dtype = kernel.exprs[stores.front().value].dtype;
-  NearAxes direct = NearRows(kernel, stored, stored_dtype, guess);
-  NearAxes crossing = NearRows(kernel, load->position, load->dtype, guess);
-  const auto fills_lanes = [&](const NearAxes& side) {
-    return guess(kernel.extents[side.first()]) >= tuning::kWideSide;
-  };
-  const bool spares_transposition =
-      RunsAlongRows(kernel, load->position, load->dtype, crossing.first(), guess) &&
-      !RunsAlongRows(kernel, stored, stored_dtype, direct.first(), guess);
-  if (fills_lanes(crossing) && (spares_transposition || !fills_lanes(direct)))
-    std::swap(direct, crossing);
-  const std::vector<AxisId> axes = crossing.Within(direct.first());
-  if (axes.empty() || !fills_lanes(direct)) return std::nullopt;
-  MakeInnermost(kernel, direct.first());
-  Strips strips{.axis = axes.front(),
-                .root_lanes = Strips::RootLanes::kAlongLastAxis,
-                .whole_axes = {axes.begin() + 1, axes.end()},
-                .most_lanes = tuning::kLanesOfSmallStep};
-  const int64_t points =
-      *(kernel.PointCount(strips.whole_axes) * kernel.PointCount(last.axes)).constant();
-  if (points * tree::kWidestSquare > tuning::kMostPointsOfShortSides)
-    strips = {axes.back(), 0, strips.root_lanes, {}, strips.most_lanes};
-  strips.length = std::max<int64_t>(1, thresholds.strip_length / points);
-  return strips;
 }
 
 }  // namespace smelt

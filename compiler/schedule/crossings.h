@@ -1,4 +1,4 @@
-// Kernels that store their elements in another order than they load them.
+// Elementwise kernels that store their elements in another order than they load them.
 
 #ifndef SMELT_COMPILER_SCHEDULE_CROSSINGS_H_
 #define SMELT_COMPILER_SCHEDULE_CROSSINGS_H_
@@ -9,18 +9,12 @@
 
 namespace smelt {
 
-// For an elementwise kernel. If a large tensor is contiguous along another axis than the root's
+// If a large tensor is contiguous along another axis than the root's
 // innermost, the one that suits lanes best becomes the innermost. Gives the strips that a
 // transposition then needs. There are none if a short axis can lie flat instead, and go inside the
 // lanes' own.
 std::optional<Strips> StripsOfCrossing(Kernel& kernel, const SizeGuess& guess,
                                        const Thresholds& thresholds);
-
-// The same for a kernel whose last leaf stores, as in a softmax over the channels of a transposed
-// image. Its rows must be short, and neighbour each other along one axis where they are loaded and
-// along another where they are stored.
-std::optional<Strips> StripsOfCrossedRows(Kernel& kernel, const SizeGuess& guess,
-                                          const Thresholds& thresholds);
 
 }  // namespace smelt
 

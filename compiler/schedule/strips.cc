@@ -6,6 +6,7 @@
 
 #include "compiler/kernel/axis_order.h"
 #include "compiler/machine.h"
+#include "compiler/schedule/crossed_rows.h"
 #include "compiler/schedule/crossings.h"
 #include "compiler/schedule/lanes.h"
 #include "compiler/schedule/scratch.h"

@@ -9,9 +9,9 @@
 
 namespace smelt {
 
-// Where two axes of the root compete, moves one into a stage of its own, to be run in strips under
-// the lanes of the other. This keeps a transposing copy in cache, and lets a reduction over
-// pairs of rows use each operand several times for one load.
+// Where two axes of the root compete, moves one, and any short ones next to it, into a stage of its
+// own, to be run in strips under the lanes of the other. This keeps a transposing copy in cache,
+// and lets a reduction over pairs of rows use each operand several times for one load.
 //
 //   for m, n: { for k: s += abs(a[m,k] - b[n,k]); c[m,n] = s }   =>   for n: for m: { the same }
 std::optional<Strips> SplitOffStrips(Kernel& kernel, const SizeGuess& guess,
