@@ -220,7 +220,8 @@ inline constexpr int kMostNodesWithTinySizes = 128;
 // The rows of symbolic length that share a block, if they may be padded.
 inline constexpr int64_t kPaddedBlockRows = 8;
 
-// A strided input that is contiguous along a shorter axis gets no variant for that.
+// A strided input that is contiguous along a shorter axis gets a variant only if it is
+// column-major.
 inline constexpr int64_t kLeastContiguousAxis = 8;
 // Nor does a dense one for views, if it is a smaller share of the bytes that a run moves.
 inline constexpr double kLeastViewShare = 0.125;

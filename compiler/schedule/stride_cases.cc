@@ -9,20 +9,24 @@
 namespace smelt {
 namespace {
 
+bool IsShort(const Dim& size) {
+  return size.constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
+}
+
 // Outermost first. Each case costs compile time, and these are what transposes usually give: the
 // reverse, or one axis moved inside.
 std::vector<std::vector<int>> LikelyOrders(const Shape& shape) {
   const std::vector<int> row_major = LongAxes(shape);
   const int rank = static_cast<int>(row_major.size());
   std::vector<std::vector<int>> orders;
-  if (rank > 2) orders.emplace_back(row_major.rbegin(), row_major.rend());
   for (const int axis : LikelyInnerAxes(rank)) {
     std::vector<int>& moved = orders.emplace_back(row_major);
     std::rotate(moved.begin() + axis, moved.begin() + axis + 1, moved.end());
   }
-  std::erase_if(orders, [&](const std::vector<int>& order) {
-    return shape[order.back()].constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
-  });
+  // A short axis that is moved inside leaves the last one a short step. A reversal does not.
+  std::erase_if(orders,
+                [&](const std::vector<int>& order) { return IsShort(shape[order.back()]); });
+  if (rank > 2) orders.emplace(orders.begin(), row_major.rbegin(), row_major.rend());
   return orders;
 }
 
@@ -44,7 +48,11 @@ void Require(const StridedInput& strided, const std::vector<int>& order, StrideC
   const int bytes = ByteSize(strided.type.dtype);
   const int last = axes.back();
   fix(order.back(), bytes);
-  own.conditions.push_back(shape[order.back()] + 1 - tuning::kLeastContiguousAxis);
+  if (const Dim& contiguous = shape[order.back()]; IsShort(contiguous)) {
+    fix(order.end()[-2], contiguous * bytes);
+  } else {
+    own.conditions.push_back(contiguous + 1 - tuning::kLeastContiguousAxis);
+  }
   // Otherwise the last axis may be contiguous too.
   own.conditions.push_back(stride(last) - bytes);
   if (axes.size() == 2) return;

@@ -263,6 +263,20 @@ TEST(Strides, PermutedAxesChangeNoBitWhereDenseDataIsDeclared) {
   EXPECT_TRUE(in_place > seeds.size() / 2 || seeds.size() < 120) << in_place;
 }
 
+TEST(Strides, AColumnMajorInputWithAShortFirstAxisHasAVariant) {
+  const Tensor x = SmoothValues({3, 130, 301}, Layout::kColumnMajor);
+  const Tensor dense = Tensor::CopyOf(x, Layout::kRowMajor).value();
+  for (const char* node : {"neg(x)", "reduce_max(x) axes=[1,2]", "reduce_variance(x) axes=[1,2]"}) {
+    Graph graph = ParseGraph(std::string("x = f32[3,130,301]; y = ") + node).value();
+    graph.inputs.front().layout = Layout::kStrided;
+    const auto program = CompileAndLoad(graph, {.checked = true}).value();
+    EXPECT_NE(ScheduleTaken(*program, x), ScheduleTaken(*program, dense)) << node;
+    EXPECT_EQ(FindBitMismatch(RunFenced(program, {dense}).value().front(),
+                              RunFenced(program, {x}).value().front()),
+              "");
+  }
+}
+
 TEST(Strides, ShortRowsOfAColumnMajorInputTakeOneKernelThatTransposes) {
   const Tensor x = SmoothValues({70, 300, 5}, Layout::kColumnMajor);
   for (const char* node : {"softmax(x)", "reduce_sum(x) axes=[2]", "argmax(x) axis=2"}) {
