@@ -20,16 +20,20 @@ std::vector<Dim> StridesWithAxisLast(const TensorType& type, int64_t axis) {
   return DenseStrides(type, order);
 }
 
-// Dense ones, whose axes have the order of these distances. None if an axis repeats its elements.
-std::optional<std::vector<Dim>> StridesInOrder(const TensorType& type,
-                                               const std::vector<double>& distances) {
-  std::vector<int> axes = LongAxes(type.shape);
+// Its long axes by their distances, slowest first. None if one repeats its elements.
+std::optional<std::vector<int>> OrderInMemory(const Shape& shape,
+                                              const std::vector<double>& distances) {
+  std::vector<int> axes = LongAxes(shape);
   if (std::ranges::any_of(axes, [&](int axis) { return distances[axis] == 0; }))
     return std::nullopt;
   std::ranges::stable_sort(axes, std::greater<>(), [&](int axis) { return distances[axis]; });
-  const std::vector<Dim> ordered = DenseStrides(type, Axes(axes.begin(), axes.end()));
+  return axes;
+}
+
+std::vector<Dim> StridesInOrder(const TensorType& type, const std::vector<int>& order) {
+  const std::vector<Dim> ordered = DenseStrides(type, Axes(order.begin(), order.end()));
   std::vector<Dim> strides = DenseStrides(type, Layout::kRowMajor);
-  for (const int axis : axes) strides[axis] = ordered[axis];
+  for (const int axis : order) strides[axis] = ordered[axis];
   return strides;
 }
 
@@ -37,11 +41,9 @@ std::optional<std::vector<Dim>> StridesInOrder(const TensorType& type,
 // short axis is out of place. The last axis may be that one only if the scan runs along it, over
 // whole planes.
 bool IsNearlyRowMajor(const Placement& placement, const Node& scan,
-                      const std::vector<double>& distances) {
+                      const std::vector<int>& in_memory) {
   const Shape& shape = scan.type.shape;
   const std::vector<int> axes = LongAxes(shape);
-  std::vector<int> in_memory = axes;
-  std::ranges::stable_sort(in_memory, std::greater<>(), [&](int axis) { return distances[axis]; });
   if (in_memory == axes) return true;
   double run = 1;
   for (size_t i = axes.size(); i-- > 0 && axes[i] == in_memory[i];)
@@ -189,8 +191,8 @@ void AnchorInOrderOfOperand(Placement& placement, NodeId id) {
     for (const int64_t axis : node.attributes.Get<Axes>(Attr::kAxes)) (*distances)[axis] = -1;
     std::erase(*distances, -1);
   }
-  if (auto strides = StridesInOrder(node.type, *distances))
-    placement.homes.of_node[id]->strides = *std::move(strides);
+  if (const auto order = OrderInMemory(node.type.shape, *distances))
+    placement.homes.of_node[id]->strides = StridesInOrder(node.type, *order);
 }
 
 void PlaceSorted(Placement& placement, NodeId id) {
@@ -235,9 +237,9 @@ void PlaceScanIfTransposed(Placement& placement, NodeId id) {
   const std::optional<std::vector<double>> distances =
       AxisDistances(graph, placement.homes, placement.guess, graph[id].operands.front());
   if (!distances || !placement.IsLargeOnCpu(id)) return;
-  std::optional<std::vector<Dim>> strides = StridesInOrder(type, *distances);
-  if (strides && !IsNearlyRowMajor(placement, graph[id], *distances))
-    placement.Rehouse(id, *std::move(strides));
+  const std::optional<std::vector<int>> order = OrderInMemory(type.shape, *distances);
+  if (order && !IsNearlyRowMajor(placement, graph[id], *order))
+    placement.Rehouse(id, StridesInOrder(type, *order));
 }
 
 }  // namespace smelt

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/lowering/cache_hints.h"
+#include "compiler/lowering/squares.h"
 #include "compiler/tree/search.h"
 
 namespace smelt {
@@ -12,112 +13,8 @@ namespace {
 using loops::Value;
 using loops::Values;
 
-// Few shuffles of bytes reach further.
-constexpr int kNarrowRowBytes = 16;
-
 // The two parts of a c64 stay together.
 DType MovedType(DType dtype) { return dtype == DType::kC64 ? DType::kU64 : MemoryType(dtype); }
-
-// Rows that are longer than they are many hold several squares side by side. Each round swaps the
-// off-diagonal quarters of squares half as large. Each `cell` lanes move together.
-void TransposeSquares(Values& rows, int cell = 1) {
-  const int side = static_cast<int>(rows.size());
-  const int lanes = rows.front().lanes();
-  for (int half = side / 2; half > 0; half /= 2) {
-    std::vector<int64_t> upper(lanes);
-    std::vector<int64_t> lower(lanes);
-    for (int lane = 0; lane < lanes; ++lane) {
-      upper[lane] = (lane & (half * cell)) == 0 ? lane : lanes + lane - (half * cell);
-      lower[lane] = upper[lane] + (half * cell);
-    }
-    for (int row = 0; row < side; ++row) {
-      if ((row & half) != 0) continue;
-      const Value a = rows[row];
-      const Value b = rows[row + half];
-      rows[row] = Shuffle(a, b, upper);
-      rows[row + half] = Shuffle(a, b, lower);
-    }
-  }
-}
-
-// The same for squares of narrow elements, whose rows are kNarrowRowBytes long. Each round
-// interleaves pairs of rows in words twice as wide, which is one instruction on every CPU.
-Values TransposedNarrowSquares(Values rows) {
-  const DType dtype = rows.front().dtype();
-  for (const DType word : {DType::kU8, DType::kU16, DType::kU32, DType::kU64}) {
-    if (ByteSize(word) < ByteSize(dtype)) continue;
-    const int side = kNarrowRowBytes / ByteSize(word);
-    const int lanes = rows.front().lanes() * ByteSize(dtype) / ByteSize(word);
-    // Within so many rows, the columns are not yet apart.
-    const int mixed = static_cast<int>(rows.size()) * ByteSize(dtype) / ByteSize(word);
-    Values next;
-    for (size_t first = 0; first < rows.size(); first += mixed) {
-      for (const int half : {0, side / 2}) {
-        std::vector<int64_t> picks(lanes);
-        for (int lane = 0; lane < lanes; ++lane)
-          picks[lane] = (lane / side * side) + half + (lane % side / 2) + (lane % 2 * lanes);
-        for (size_t row = first; row < first + mixed; row += 2) {
-          next.push_back(Bitcast(
-              Shuffle(Bitcast(rows[row], word), Bitcast(rows[row + 1], word), picks), dtype));
-        }
-      }
-    }
-    rows = std::move(next);
-  }
-  return rows;
-}
-
-Value Padded(Value value, int lanes) {
-  std::vector<int64_t> picks = Iota(lanes);
-  std::fill(picks.begin() + value.lanes(), picks.end(), -1);
-  return value.lanes() == lanes ? value : Shuffle(value, picks);
-}
-
-// Puts squares that stand one above the other side by side. Their rows may end early.
-Values SideBySide(Values rows, int side) {
-  for (Value& row : rows) row = Padded(row, side);
-  while (std::ssize(rows) > side) {
-    Values next;
-    for (size_t first = 0; first < rows.size(); first += size_t{2} * side) {
-      for (size_t row = first; row < first + side; ++row)
-        next.push_back(Shuffle(rows[row], rows[row + side], Iota(2 * rows[row].lanes())));
-    }
-    rows = std::move(next);
-  }
-  return rows;
-}
-
-// Moves `count` groups that start `from` lanes apart to start `to` apart. It keeps the number of
-// lanes, since a shuffle of whole registers is one instruction.
-Value Respaced(Value value, int count, int from, int to) {
-  if (from == to) return value;
-  std::vector<int64_t> picks(value.lanes(), -1);
-  for (int group = 0; group < count; ++group) {
-    for (int lane = 0; lane < std::min(from, to); ++lane)
-      picks[(group * to) + lane] = (group * from) + lane;
-  }
-  return Shuffle(value, picks);
-}
-
-// A group takes a power of two lanes in a square, so that it can move as words of a wider type.
-int CellOf(int group) { return static_cast<int>(std::bit_ceil<unsigned>(group)); }
-
-// Gives the columns of a square of groups. Its rows may end early, and the columns past their end
-// then hold anything. Fewer rows than `side` make several squares side by side.
-Values ColumnsOf(Values rows, int side, int group) {
-  const DType dtype = rows.front().dtype();
-  const int cell = CellOf(group);
-  const int cell_bytes = cell * ByteSize(dtype);
-  DType word = cell_bytes == 2 ? DType::kU16 : DType::kU32;
-  if (cell_bytes > 4) word = DType::kU64;
-  if (group == 1) word = dtype;
-  for (Value& row : rows)
-    row = Bitcast(Respaced(Padded(row, side * cell), side, group, cell), word);
-  TransposeSquares(rows, cell_bytes / ByteSize(word));
-  for (Value& column : rows)
-    column = Slice(Respaced(Bitcast(column, dtype), side, cell, group), 0, side * group);
-  return rows;
-}
 
 // Stores rows of a few elements that lie without gaps, as whole vectors.
 void Interleave(Frame& frame, const tree::Transposition& transposition, const Location& memory,
@@ -189,30 +86,6 @@ void PrefetchSquare(Frame& frame, const tree::Transposition& transposition, cons
   frame.builder().If(frame.Size(step) > point_bytes, [&] { prefetch_all(run); });
 }
 
-// What goes through registers at once. It is one square, or a few narrow ones.
-struct Square {
-  int rows;
-  int columns;
-  bool is_narrow = false;
-};
-
-Square SquareFor(const tree::Transposition& transposition, const Dim& length, int most_rows,
-                 int group, const Machine& machine) {
-  const int bytes = ByteSize(transposition.dtype);
-  const auto all_rows = static_cast<int>(std::bit_ceil<unsigned>(most_rows));
-  const int side =
-      std::clamp(machine.vector_bytes / std::max(CellOf(group) * bytes, 4), 1, all_rows);
-  const int narrow_side = kNarrowRowBytes / bytes;
-  if (group > 1 || bytes > 2 || all_rows < narrow_side ||
-      length.constant().value_or(INT64_MAX) <= narrow_side / 2)
-    return {side, side};
-  // Each row's cache line must stay until the next squares have used the rest of it.
-  const bool is_crowded =
-      IsMultiple(transposition.in_memory.position.Stride(transposition.across), kCacheWayBytes / 2);
-  const int squares = is_crowded || machine.vector_bytes == kNarrowRowBytes ? 1 : 2;
-  return {std::min(squares * narrow_side, all_rows), narrow_side, /*is_narrow=*/true};
-}
-
 void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel,
                   const tree::Transposition& transposition, const Range& along,
                   const Point& point) {
@@ -224,7 +97,12 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
   const int group = flat ? static_cast<int>(*kernel.extents[*flat].constant()) : 1;
   const int most_rows = point.lanes() / group;
   const Dim length = kernel.extents[transposition.axis] * transposition.elements_per_index;
-  const Square shape = SquareFor(transposition, length, most_rows, group, frame.target().machine);
+  const Square shape = SquareFor({.element_bytes = bytes,
+                                  .group = group,
+                                  .rows = most_rows,
+                                  .length = length,
+                                  .row_stride = transposition.in_memory.position.Stride(across)},
+                                 frame.target().machine);
   const int side = shape.rows;
   const Value rows = point.active_lanes ? *point.active_lanes / group : builder.Index(most_rows);
   const bool has_whole_squares = !point.active_lanes && most_rows % side == 0;
@@ -266,8 +144,7 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
                                                      column_offset(column))
                                         : square.front());
       }
-      square = shape.is_narrow ? TransposedNarrowSquares(std::move(square))
-                               : ColumnsOf(std::move(square), side, group);
+      square = shape.RowsOf(std::move(square));
       // Backwards, so that the last row ends up with its own values.
       for (int row = side - 1; row >= 0; --row)
         StoreBits(frame, row_point(row), memory,
@@ -277,8 +154,7 @@ void TransposeAll(Frame& frame, const Evaluator& evaluator, const Kernel& kernel
     for (int row = 0; row < side; ++row)
       square.push_back(
           Splat(LoadBits(frame, row_point(row), memory, dtype).front(), columns.lanes()));
-    square = shape.is_narrow ? TransposedNarrowSquares(SideBySide(std::move(square), shape.columns))
-                             : ColumnsOf(std::move(square), side, group);
+    square = shape.ColumnsOf(std::move(square));
     for (int column = 0; column < columns.lanes() / group; ++column)
       frame.Store(scratch.region, column_offset(column), square[column]);
   };

@@ -177,6 +177,7 @@ std::optional<Strips> StripsOfShortSides(Kernel& kernel, const std::array<NearAx
       axes.push_back(axis);
     }
   }
+  // There is one at least, since the side that gave the lanes has a short axis.
   const auto longest = std::ranges::max_element(
       axes, {}, [&](AxisId axis) { return kernel.extents[axis].constant().value_or(INT64_MAX); });
   std::rotate(axes.begin(), longest, longest + 1);
