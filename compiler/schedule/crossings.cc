@@ -71,6 +71,19 @@ bool StoresWholeVectors(const Kernel& kernel, AxisId axis, const SizeGuess& gues
          });
 }
 
+// The large accesses, and the smaller loads that vary along both axes, such as a softmax's maxima.
+// Those are transposed anew at each point that repeats them.
+std::vector<Access> AccessesOfBothAxes(const Kernel& kernel, std::vector<Access> large, AxisId axis,
+                                       AxisId other) {
+  for (const Expr& load : kernel.exprs) {
+    const Affine& at = load.position;
+    if (load.kind == Expr::Kind::kLoad && load.is_plain_load() && at.Uses(axis) && at.Uses(other) &&
+        std::ranges::count(large, at, &Access::position) == 0)
+      large.push_back({at, ByteSize(load.dtype)});
+  }
+  return large;
+}
+
 // Lanes go along the axis that leaves fewer tensors to gather, if it fills a vector. Of two long
 // axes, they then go along the one that leaves fewer to transpose. In a tie, a load is quicker to
 // transpose than a store. Otherwise they go along the longer.
@@ -78,7 +91,7 @@ bool SuitsLanesBetter(const Kernel& kernel, const std::vector<Access>& accesses,
                       AxisId other, const SizeGuess& guess) {
   int fewer_gathered = 0;
   int fewer_transposed = 0;
-  for (const Access& access : accesses) {
+  for (const Access& access : AccessesOfBothAxes(kernel, accesses, axis, other)) {
     if (access.IsGathered(other, axis, guess)) ++fewer_gathered;
     if (access.IsGathered(axis, other, guess)) --fewer_gathered;
     if (access.IsContiguous(axis, guess)) ++fewer_transposed;

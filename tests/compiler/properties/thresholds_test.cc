@@ -46,6 +46,11 @@ INSTANTIATE_TEST_SUITE_P(
         ThresholdCase{"StoredBlocksOfViews", "for a view, [128,192]; [365]; blocks stored",
                       "x = f32[128,192,365]; y = reduce_variance(x) axes=[2]",
                       "x = f32[128,192,365]; y = reduce_max(x) axes=[2]"},
+        // A second transposed load tips the balance, however small it is.
+        ThresholdCase{
+            "TransposedStoreBesideARepeatedLoad", "transpose row0[",
+            "x = f32[9,70,200]; m = f32[70,200]; d = sub(x, m); y = transpose(d) perm=[0,2,1]",
+            "x = f32[9,70,200]; m = f32[200]; d = sub(x, m); y = transpose(d) perm=[0,2,1]"},
         // Each result has 20 MB.
         ThresholdCase{"UncachedStoresOfLargeKernels", "past the caches",
                       "x = f32[5000000]; y = neg(x)", "x = u8[5000000]; y = cast(x) dtype=f32"}),
