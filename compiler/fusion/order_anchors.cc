@@ -46,7 +46,7 @@ bool IsNearlyRowMajor(const Placement& placement, const Node& scan,
   const std::vector<int> axes = LongAxes(shape);
   if (in_memory == axes) return true;
   double run = 1;
-  for (size_t i = axes.size(); i-- > 0 && axes[i] == in_memory[i];)
+  for (size_t i = axes.size() - 1; axes[i] == in_memory[i]; --i)
     run *= placement.guess(shape[axes[i]]);
   const bool runs_over_planes =
       in_memory.front() == axes.back() && axes.back() == scan.attributes.Get<int64_t>(Attr::kAxis);

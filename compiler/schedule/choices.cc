@@ -11,7 +11,7 @@ Choices::Choices(const Kernel& kernel, std::optional<Strips> strips, SizeGuess g
       work(MeasureWork(kernel)),
       guess(std::move(guess)),
       machine(machine),
-      strips(strips),
+      strips(std::move(strips)),
       stages(kernel.stages.size()) {}
 
 std::vector<AxisId> Choices::LoopAxes(StageId stage) const {

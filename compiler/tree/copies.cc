@@ -142,7 +142,7 @@ void TransposeRows(Schedule& schedule, StageId owner, TransposedAxesOf axes_of) 
   const auto redirect = [&](const Site& site, DType dtype, bool is_store) -> std::optional<Site> {
     const std::optional<TransposedAxes> axes = axes_of(site.position, dtype, is_store);
     if (!axes) return std::nullopt;
-    const Site in_scratch = AddTransposedBuffer(schedule, owner, dtype, *axes);
+    Site in_scratch = AddTransposedBuffer(schedule, owner, dtype, *axes);
     const Transposition copy{
         .in_memory = site, .in_scratch = in_scratch, .dtype = dtype, .is_store = is_store};
     Node node{TranspositionOf(schedule, owner, copy, axes->row), owner};
