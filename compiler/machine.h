@@ -254,7 +254,7 @@ inline constexpr int kLanesOfSmallStep = 32;
 inline constexpr int64_t kMostInnerStrips = 16;
 // For each lane, where a strip has further axes whole.
 inline constexpr double kMostPointsInStrip = 1024;
-// Of rows of several stages that are transposed in strips.
+// Of reduced rows that are transposed in strips.
 inline constexpr int64_t kLongestCrossedRow = 32;
 // A group this long is moved quickly enough by a step of its own. Set by swaps of two axes.
 inline constexpr int64_t kWideGroupBytes = 12;

@@ -106,7 +106,8 @@ bool CrossesOrders(const Placement& placement, const Node& node) {
   });
 }
 
-// A reduction has no strips, and would gather one of two such operands element by element.
+// A reduction of long rows has no strips, and would gather one of two such operands element by
+// element.
 void AnchorCrossings(Placement& placement, NodeId id) {
   const Graph& graph = placement.graph;
   const Node& node = graph[id];

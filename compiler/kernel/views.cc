@@ -103,8 +103,7 @@ bool ReadAsView(const DenseInput& input, size_t moved, ViewKernel& view) {
   const bool is_permuted = moved + 1 != axes.size();
   std::rotate(axes.begin(), axes.end() - 1 - moved, axes.end() - moved);
   const Dim& contiguous = shape[axes.front()];
-  const bool is_interleaved =
-      is_permuted && contiguous.constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
+  const bool is_interleaved = is_permuted && IsTooShortForVectors(contiguous);
   const int bytes = ByteSize(input.type.dtype);
   const auto symbol = [&](int axis) { return StrideSymbol(input.input, axis); };
   std::map<int, Dim> known;
@@ -162,6 +161,10 @@ std::set<int> LikelyInnerAxes(int count) {
   std::set<int> axes = {0, 1, count - 2};
   std::erase_if(axes, [&](int axis) { return axis < 0 || axis + 1 >= count; });
   return axes;
+}
+
+bool IsTooShortForVectors(const Dim& size) {
+  return size.constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
 }
 
 void RequireEqual(const Dim& a, const Dim& b, std::vector<Dim>& conditions) {

@@ -18,6 +18,9 @@ namespace smelt {
 // Those that are not of size 1. The stride of any other plays no part.
 std::vector<int> LongAxes(const Shape& shape);
 
+// Whether a contiguous axis of this size is known to be too short to read along.
+bool IsTooShortForVectors(const Dim& size);
+
 // Adds two conditions, which are both positive only if the sizes are equal.
 void RequireEqual(const Dim& a, const Dim& b, std::vector<Dim>& conditions);
 

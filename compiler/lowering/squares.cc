@@ -18,7 +18,7 @@ constexpr int kNarrowRowBytes = 16;
 
 // Rows that are longer than they are many hold several squares side by side. Each round swaps the
 // off-diagonal quarters of squares half as large. Each `cell` lanes move together.
-void TransposeSquares(Values& rows, int cell = 1) {
+void TransposeSquares(Values& rows, int cell) {
   const int side = static_cast<int>(rows.size());
   const int lanes = rows.front().lanes();
   for (int half = side / 2; half > 0; half /= 2) {
@@ -71,18 +71,14 @@ Value Padded(Value value, int lanes) {
   return value.lanes() == lanes ? value : Shuffle(value, picks);
 }
 
-// Puts squares that stand one above the other side by side. Their rows may end early.
+// Puts the second square, if there is one, beside the first. Their rows may end early.
 Values SideBySide(Values rows, int side) {
   for (Value& row : rows) row = Padded(row, side);
-  while (std::ssize(rows) > side) {
-    Values next;
-    for (size_t first = 0; first < rows.size(); first += size_t{2} * side) {
-      for (size_t row = first; row < first + side; ++row)
-        next.push_back(Shuffle(rows[row], rows[row + side], Iota(2 * rows[row].lanes())));
-    }
-    rows = std::move(next);
-  }
-  return rows;
+  if (std::ssize(rows) == side) return rows;
+  Values joined;
+  for (int row = 0; row < side; ++row)
+    joined.push_back(Shuffle(rows[row], rows[row + side], Iota(2 * side)));
+  return joined;
 }
 
 // Moves `count` groups that start `from` lanes apart to start `to` apart. It keeps the number of

@@ -36,21 +36,17 @@ void AddKeptValues(const Choices& choices, StageId user, const std::vector<Stage
   }
 }
 
-bool SweepsWithin(const Kernel& kernel, StageId stage, AxisId axis) {
-  return std::ranges::any_of(kernel.stages[stage].children, [&](StageId child) {
-    return std::ranges::count(kernel.stages[child].axes, axis) > 0 ||
-           SweepsWithin(kernel, child, axis);
-  });
-}
-
 // The position's axes that the stages within `owner` sweep. The row starts with the one whose
 // elements lie nearest, and takes those that continue it.
 std::optional<tree::TransposedAxes> SweptAxes(const Choices& choices, StageId owner,
                                               const Affine& position) {
   const Kernel& kernel = choices.kernel;
+  AxisSet swept;
+  for (const StageId id : StagesWithin(kernel, owner))
+    swept.insert(kernel.stages[id].axes.begin(), kernel.stages[id].axes.end());
   std::vector<AxisId> planes;
   for (const Affine::Term& term : position.axes) {
-    if (SweepsWithin(kernel, owner, term.variable)) planes.push_back(term.variable);
+    if (swept.contains(term.variable)) planes.push_back(term.variable);
   }
   if (planes.empty()) return std::nullopt;
   std::ranges::stable_sort(planes, std::greater<>(), [&](AxisId axis) {

@@ -9,10 +9,6 @@
 namespace smelt {
 namespace {
 
-bool IsShort(const Dim& size) {
-  return size.constant().value_or(INT64_MAX) < tuning::kLeastContiguousAxis;
-}
-
 // Outermost first. Each case costs compile time, and these are what transposes usually give: the
 // reverse, or one axis moved inside.
 std::vector<std::vector<int>> LikelyOrders(const Shape& shape) {
@@ -24,8 +20,9 @@ std::vector<std::vector<int>> LikelyOrders(const Shape& shape) {
     std::rotate(moved.begin() + axis, moved.begin() + axis + 1, moved.end());
   }
   // A short axis that is moved inside leaves the last one a short step. A reversal does not.
-  std::erase_if(orders,
-                [&](const std::vector<int>& order) { return IsShort(shape[order.back()]); });
+  std::erase_if(orders, [&](const std::vector<int>& order) {
+    return IsTooShortForVectors(shape[order.back()]);
+  });
   if (rank > 2) orders.emplace(orders.begin(), row_major.rbegin(), row_major.rend());
   return orders;
 }
@@ -48,7 +45,7 @@ void Require(const StridedInput& strided, const std::vector<int>& order, StrideC
   const int bytes = ByteSize(strided.type.dtype);
   const int last = axes.back();
   fix(order.back(), bytes);
-  if (const Dim& contiguous = shape[order.back()]; IsShort(contiguous)) {
+  if (const Dim& contiguous = shape[order.back()]; IsTooShortForVectors(contiguous)) {
     fix(order.end()[-2], contiguous * bytes);
   } else {
     own.conditions.push_back(contiguous + 1 - tuning::kLeastContiguousAxis);

@@ -30,30 +30,30 @@ Dim IfAtMost(const Dim& size, int64_t most, const Dim& then, const Dim& otherwis
 }
 
 // The points that one step of a transposing stage sweeps, numbered in the order of some axes.
-struct Box {
+struct Numbering {
   Affine index;
   Dim points = 1;
 };
 
-Box BoxOf(const Schedule& schedule, const std::vector<AxisId>& axes) {
-  Box box;
+Numbering NumberingOf(const Schedule& schedule, const std::vector<AxisId>& axes) {
+  Numbering all;
   for (const AxisId axis : axes) {
-    Box side{Affine::OfAxis(axis), schedule.kernel.extents[axis]};
+    Numbering side{Affine::OfAxis(axis), schedule.kernel.extents[axis]};
     for (const Node* node : AllOf<Piece>(schedule.phases.front().body)) {
       const Piece& strip = *node->As<Piece>();
       if (strip.axis == axis)
         side = {side.index + Affine::OfAxis(strip.number, 0 - strip.length), strip.length};
     }
-    box = {box.index * side.points + side.index, box.points * side.points};
+    all = {all.index * side.points + side.index, all.points * side.points};
   }
-  return box;
+  return all;
 }
 
 // It lives for one point of `owner`.
 Site AddTransposedBuffer(Schedule& schedule, StageId owner, DType dtype,
                          const TransposedAxes& axes) {
-  const Box planes = BoxOf(schedule, axes.planes);
-  const Box row = BoxOf(schedule, axes.row);
+  const Numbering planes = NumberingOf(schedule, axes.planes);
+  const Numbering row = NumberingOf(schedule, axes.row);
   // Only a masked square runs past the end of a row.
   const Dim plane =
       row.points + (schedule.kernel.PointCount(axes.row).is_constant() ? 0 : kWidestSquare);
@@ -83,7 +83,7 @@ Transposition TranspositionOf(Schedule& schedule, StageId owner, Transposition c
       site->position = site->position.Without(inner);
   }
 
-  const Dim length = BoxOf(schedule, {copy.axis}).points;
+  const Dim length = NumberingOf(schedule, {copy.axis}).points;
   const int64_t group_bytes =
       LanesOf(schedule, owner) / across.width * ByteSize(copy.dtype) * copy.elements_per_index;
   const Affine& at = copy.in_memory.position;
