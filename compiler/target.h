@@ -2,6 +2,7 @@
 #define SMELT_COMPILER_TARGET_H_
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "runtime/code/host.h"
 
 namespace smelt {
+
+enum class CacheLevel : uint8_t { kFirst, kSecond };
 
 // What code is made for: what the compiler may assume of the processor, and whether to check.
 struct Target {
@@ -27,6 +30,8 @@ struct Target {
   bool has_masked_words = false;
   // Masked loads and stores of every element size, as cheap as plain ones.
   bool has_mask_registers = false;
+  // The nearest cache that a prefetch of later data fills.
+  CacheLevel prefetched_level = CacheLevel::kSecond;
   Device device = Device::kCpu;
   // Of a CPU.
   Architecture architecture = Architecture::kX86;

@@ -61,12 +61,11 @@ class CpuBackend final : public Backend {
                                                         : AddPairsPlainly(operands);
     if (in.opcode == Opcode::kAddQuads) return AddQuads(operands, in.type);
     if (in.opcode == Opcode::kAddress) return ir().CreatePtrToInt(Buffer(in), type);
-    if (HidesFromPrefetcher(in, operands)) Prefetch(pointer(), Locality::kFirstLevel);
+    if (HidesFromPrefetcher(in, operands)) Prefetch(pointer(), CacheLevel::kFirst);
     if (in.opcode == Opcode::kLoad) return memory_.Load(type, pointer(), operands[1]);
     if (in.opcode == Opcode::kStore) memory_.Store(operands[1], pointer(), operands[2]);
     if (in.opcode == Opcode::kUncachedStore) UncachedStore(operands[1], pointer());
-    // These come long before their use. They would crowd the first level, and hold up its loads.
-    if (in.opcode == Opcode::kPrefetch) Prefetch(pointer(), Locality::kSecondLevel);
+    if (in.opcode == Opcode::kPrefetch) Prefetch(pointer(), target_.prefetched_level);
     // Elsewhere, the fence that ends a task orders these stores too.
     if (in.opcode == Opcode::kStoreFence && target_.architecture == Architecture::kX86)
       ir().CreateIntrinsic(ir().getVoidTy(), llvm::Intrinsic::x86_sse_sfence, {});
@@ -116,14 +115,11 @@ class CpuBackend final : public Backend {
         llvm::MDNode::get(ir().getContext(), llvm::ConstantAsMetadata::get(ir().getInt32(1))));
   }
 
-  // The nearest cache that a prefetch fills, as llvm.prefetch numbers them.
-  enum class Locality : uint8_t { kSecondLevel = 2, kFirstLevel = 3 };
-
   // For reading data.
-  void Prefetch(llvm::Value* pointer, Locality locality) {
+  void Prefetch(llvm::Value* pointer, CacheLevel nearest) {
+    const uint32_t locality = nearest == CacheLevel::kFirst ? 3 : 2;
     ir().CreateIntrinsic(llvm::Intrinsic::prefetch, {ir().getPtrTy()},
-                         {pointer, ir().getInt32(0), ir().getInt32(static_cast<uint32_t>(locality)),
-                          ir().getInt32(1)});
+                         {pointer, ir().getInt32(0), ir().getInt32(locality), ir().getInt32(1)});
   }
 
   // LLVM neither splits nor widens a target's intrinsic, so it gets whole registers, zero-padded.

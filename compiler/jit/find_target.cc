@@ -89,6 +89,9 @@ absl::StatusOr<Target> FindTarget(const std::string& cpu) {
   target.has_f16_conversion = available.lookup("f16c");
   target.has_masked_words = available.lookup("avx");
   target.has_mask_registers = has_avx512;
+  // On a Zen 4, prefetches into the first level hold up its loads. A Zen 5 reads the last level up
+  // to a third slower without them.
+  if (name == "znver5") target.prefetched_level = CacheLevel::kFirst;
   return target;
 }
 
