@@ -14,6 +14,16 @@ using loops::Value;
 // Fewer merges would not repay making the keys.
 constexpr unsigned kLeastKeyedGroups = 8;
 
+// A maximum is negative only if all elements are, and a minimum if any is. That puts -0 below 0,
+// so that their order makes no difference.
+Value WithSignOfExtreme(Value extreme, Value element, bool greatest) {
+  const DType bits = *FindDType(DTypeKind::kSigned, ByteSize(extreme.dtype()));
+  const Value sign = extreme.builder().Constant(bits, Extreme(bits, /*highest=*/false));
+  const Value own = Bitcast(extreme, bits);
+  const Value other = Bitcast(element, bits);
+  return Bitcast(greatest ? own & (other | ~sign) : own | (other & sign), extreme.dtype());
+}
+
 // The state is the best element and its index.
 class ArgReducer final : public Reducer {
  public:

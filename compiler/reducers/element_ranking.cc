@@ -62,8 +62,7 @@ class ElementRankingReducer final : public Reducer {
  private:
   static DType KeyType(DType element) {
     if (element == DType::kBool) return DType::kU8;
-    if (!IsFloat(element)) return element;
-    return element == DType::kF64 ? DType::kI64 : DType::kI32;
+    return IsFloat(element) ? KeyTypeOfFloat(element) : element;
   }
 
   static Traits TraitsFor(const Reduction& reduction) {
@@ -82,12 +81,6 @@ class ElementRankingReducer final : public Reducer {
 
   static Value FarthestKey(Value peer, bool highest) {
     return peer.builder().Constant(peer.dtype(), Extreme(peer.dtype(), highest));
-  }
-
-  // A negative float's bits count downwards. It is its own inverse.
-  static Value Unfolded(Value bits) {
-    return bits ^
-           ((bits >> ((8 * ByteSize(bits.dtype())) - 1)) & FarthestKey(bits, /*highest=*/true));
   }
 
   // The least and the greatest key both stand for NaN.

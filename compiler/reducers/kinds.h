@@ -9,8 +9,11 @@ namespace smelt {
 
 // Sum and mean.
 std::unique_ptr<Reducer> MakeSumReducer(const Reduction& reduction);
-// Those that repeat one operation: product, extremes, all, any and the user's own.
-std::unique_ptr<Reducer> MakeMonoidReducer(const Kernel& kernel, int id);
+// Those that repeat one operation: product, extremes, all, any and the user's own. An extreme of
+// floats may give either zero.
+std::unique_ptr<Reducer> MakeMonoidReducer(const Reduction& reduction);
+// This one puts -0 below 0.
+std::unique_ptr<Reducer> MakeFloatExtremeReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction, Device device);
 std::unique_ptr<Reducer> MakeLogSumExpReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel& kernel,
@@ -38,9 +41,14 @@ Scalar Extreme(DType dtype, bool highest);
 // Rounds an f64 or i64 result to the reduction's dtype, by way of `accumulator` if that is f32.
 Element RoundResult(const loops::Values& parts, DType accumulator, DType dtype);
 
-// A maximum is negative only if all elements are, and a minimum if any is. That puts -0 below 0,
-// so that their order makes no difference.
-loops::Value WithSignOfExtreme(loops::Value extreme, loops::Value element, bool greatest);
+// Order makes no difference to an extreme, so its blocks may as well be long.
+inline constexpr int64_t kExactBlockSteps = int64_t{1} << 20;
+
+// For the reducers that hold floats as signed integers in the same order.
+DType KeyTypeOfFloat(DType element);
+// Puts a float's bits in that order: those of a negative one count downwards. It is its own
+// inverse.
+loops::Value Unfolded(loops::Value bits);
 
 }  // namespace smelt
 

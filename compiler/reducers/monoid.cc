@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <complex>
 #include <functional>
 #include <limits>
@@ -11,9 +10,6 @@ namespace smelt {
 namespace {
 
 using loops::Value;
-
-// Order makes no difference to an extreme, so its blocks may as well be long.
-constexpr int64_t kExactBlockSteps = int64_t{1} << 20;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
@@ -58,45 +54,13 @@ class MonoidReducer final : public Reducer {
   DType result_;
 };
 
-// Whether the expression has users, and each is the first of these ops and feeds only the rest.
-bool FeedsOnly(const Kernel& kernel, ExprId id, absl::Span<const ElementOp> ops) {
-  if (ops.empty()) return true;
-  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
-    if (std::ranges::count(DirectUses(kernel, stage), id) > 0) return false;
-  }
-  bool is_used = false;
-  for (ExprId user = id + 1; user < std::ssize(kernel.exprs); ++user) {
-    const Expr& expr = kernel.exprs[user];
-    if (std::ranges::count(expr.operands, id) == 0) continue;
-    is_used = true;
-    if (expr.kind != Expr::Kind::kElement || expr.op != ops.front() ||
-        !FeedsOnly(kernel, user, ops.subspan(1)))
-      return false;
-  }
-  return is_used;
-}
-
-// It does not in a softmax, which would take 7% longer to get it right.
-bool ShowsSignOfZero(const Kernel& kernel, int reduction) {
-  bool is_read = false;
-  for (ExprId id = 0; id < std::ssize(kernel.exprs); ++id) {
-    const Expr& expr = kernel.exprs[id];
-    if (expr.kind != Expr::Kind::kResult || expr.target != reduction) continue;
-    is_read = true;
-    if (!FeedsOnly(kernel, id, {ElementOp::kSub, ElementOp::kExp})) return true;
-  }
-  return !is_read;
-}
-
-Monoid Extremum(DType dtype, bool greatest, bool shows_sign) {
-  const auto combine = [greatest, shows_sign](const Element& a, const Element& b) -> Element {
+Monoid Extremum(DType dtype, bool greatest) {
+  const auto combine = [greatest](const Element& a, const Element& b) -> Element {
     const Value extreme = greatest ? Max(b.value(), a.value()) : Min(b.value(), a.value());
     if (!IsFloat(a.dtype)) return {a.dtype, {extreme}};
     // A NaN in `a` stays, and only one in `b` needs a test. That is off the chain through `a`.
     // It gets the sign that later elements leave alone.
-    return {a.dtype,
-            {Select(IsNan(b.value()), greatest ? kNan : -kNan,
-                    shows_sign ? WithSignOfExtreme(extreme, b.value(), greatest) : extreme)}};
+    return {a.dtype, {Select(IsNan(b.value()), greatest ? kNan : -kNan, extreme)}};
   };
   return {dtype, Extreme(dtype, !greatest), combine, kExactBlockSteps};
 }
@@ -142,8 +106,7 @@ Element Apply(const Graph& combine, const Element& a, const Element& b) {
   return result;
 }
 
-Monoid MonoidOf(const Kernel& kernel, int id) {
-  const Reduction& reduction = kernel.reductions[id];
+Monoid MonoidOf(const Reduction& reduction) {
   const ReduceKind kind = reduction.kind;
   if (kind == ReduceKind::kProd) return Product(reduction);
   if (kind == ReduceKind::kCustom) {
@@ -153,23 +116,14 @@ Monoid MonoidOf(const Kernel& kernel, int id) {
             [combine](const Element& a, const Element& b) { return Apply(*combine, a, b); }};
   }
   const bool greatest = kind == ReduceKind::kMax || kind == ReduceKind::kAny;
-  return reduction.dtype == DType::kBool
-             ? Truth(reduction.element_dtype, greatest)
-             : Extremum(reduction.dtype, greatest, ShowsSignOfZero(kernel, id));
+  return reduction.dtype == DType::kBool ? Truth(reduction.element_dtype, greatest)
+                                         : Extremum(reduction.dtype, greatest);
 }
 
 }  // namespace
 
-Value WithSignOfExtreme(Value extreme, Value element, bool greatest) {
-  const DType bits = *FindDType(DTypeKind::kSigned, ByteSize(extreme.dtype()));
-  const Value sign = extreme.builder().Constant(bits, Extreme(bits, /*highest=*/false));
-  const Value own = Bitcast(extreme, bits);
-  const Value other = Bitcast(element, bits);
-  return Bitcast(greatest ? own & (other | ~sign) : own | (other & sign), extreme.dtype());
-}
-
-std::unique_ptr<Reducer> MakeMonoidReducer(const Kernel& kernel, int id) {
-  return std::make_unique<MonoidReducer>(MonoidOf(kernel, id), kernel.reductions[id].dtype);
+std::unique_ptr<Reducer> MakeMonoidReducer(const Reduction& reduction) {
+  return std::make_unique<MonoidReducer>(MonoidOf(reduction), reduction.dtype);
 }
 
 }  // namespace smelt

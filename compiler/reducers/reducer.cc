@@ -16,6 +16,36 @@ bool ReadsIndices(const Kernel& kernel, int ranking) {
   });
 }
 
+// Whether the expression has users, and each is the first of these ops and feeds only the rest.
+bool FeedsOnly(const Kernel& kernel, ExprId id, absl::Span<const ElementOp> ops) {
+  if (ops.empty()) return true;
+  for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage) {
+    if (std::ranges::count(DirectUses(kernel, stage), id) > 0) return false;
+  }
+  bool is_used = false;
+  for (ExprId user = id + 1; user < std::ssize(kernel.exprs); ++user) {
+    const Expr& expr = kernel.exprs[user];
+    if (std::ranges::count(expr.operands, id) == 0) continue;
+    is_used = true;
+    if (expr.kind != Expr::Kind::kElement || expr.op != ops.front() ||
+        !FeedsOnly(kernel, user, ops.subspan(1)))
+      return false;
+  }
+  return is_used;
+}
+
+// It does not in a softmax, which would take 7% longer to get it right.
+bool ShowsSignOfZero(const Kernel& kernel, int reduction) {
+  bool is_read = false;
+  for (ExprId id = 0; id < std::ssize(kernel.exprs); ++id) {
+    const Expr& expr = kernel.exprs[id];
+    if (expr.kind != Expr::Kind::kResult || expr.target != reduction) continue;
+    is_read = true;
+    if (!FeedsOnly(kernel, id, {ElementOp::kSub, ElementOp::kExp})) return true;
+  }
+  return !is_read;
+}
+
 }  // namespace
 
 State SliceState(State state, int first, int count) {
@@ -57,15 +87,18 @@ std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int re
       if (!wanted.attributes.Has(Attr::kK)) return MakeArgReducer(wanted, kernel, stage);
       return ReadsIndices(kernel, reduction) ? MakeRankingReducer(wanted)
                                              : MakeElementRankingReducer(wanted);
-    case ReduceKind::kProd:
     case ReduceKind::kMin:
     case ReduceKind::kMax:
+      if (IsFloat(wanted.dtype) && ShowsSignOfZero(kernel, reduction))
+        return MakeFloatExtremeReducer(wanted);
+      break;
+    case ReduceKind::kProd:
     case ReduceKind::kAll:
     case ReduceKind::kAny:
     case ReduceKind::kCustom:
       break;
   }
-  return MakeMonoidReducer(kernel, reduction);
+  return MakeMonoidReducer(wanted);
 }
 
 DType FloatAccumulator(const Reduction& reduction) {
