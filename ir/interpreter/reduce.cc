@@ -87,6 +87,19 @@ Scalar Fold(Group& group, ElementOp op, const Scalar& identity, DType dtype) {
   return state;
 }
 
+// Unlike `minimum` and `maximum`, it puts -0 below 0.
+Scalar Extreme(Group& group, bool greatest, DType dtype) {
+  Group second_pass = group;
+  const double lowest = dtype == DType::kBool ? 0 : -kInfinity;
+  Scalar extreme = greatest ? Fold(group, ElementOp::kMaximum, lowest, dtype)
+                            : Fold(group, ElementOp::kMinimum, kInfinity, dtype);
+  if (!IsFloat(dtype) || ToDouble(extreme) != 0) return extreme;
+  second_pass.ForEach([&](const Scalar& element, int64_t) {
+    if (ToDouble(element) == 0 && std::signbit(ToDouble(element)) != greatest) extreme = element;
+  });
+  return extreme;
+}
+
 // Two passes, the second corrected for the rounding of the mean.
 Scalar Variance(Group& group, double ddof) {
   CompensatedSum sum;
@@ -183,9 +196,8 @@ Scalar ReduceGroup(const Node& node, Group& group) {
     case ReduceKind::kVariance:
       return Variance(group, ToDouble(node.attributes.Get<Scalar>(Attr::kDdof)));
     case ReduceKind::kMin:
-      return Fold(group, ElementOp::kMinimum, kInfinity, dtype);
     case ReduceKind::kMax:
-      return Fold(group, ElementOp::kMaximum, dtype == DType::kBool ? 0 : -kInfinity, dtype);
+      return Extreme(group, node.op == ReduceKind::kMax, dtype);
     case ReduceKind::kLogSumExp:
       return LogSumExp(group);
     case ReduceKind::kAll:
