@@ -29,8 +29,7 @@ struct StatePart {
 // How the lanes of a state compare in the elements that they have taken. It changes no result.
 enum class Pace : uint8_t {
   kEven,
-  kStaggered,  // Some have sat out the tail of an axis.
-  kFree,       // The data decide.
+  kStaggered,  // Some have sat out the tail of an axis, or were masked.
 };
 
 // What one step feeds to a reducer.
@@ -41,7 +40,7 @@ struct Item {
   std::optional<loops::Value> index;
   // If present, the other lanes keep their state, whatever the reducer gives them.
   std::optional<loops::Value> mask;
-  Pace pace = Pace::kFree;
+  Pace pace = Pace::kStaggered;
 };
 
 // A float block of this many steps, folded, stays within the promised error of a sum.

@@ -101,8 +101,7 @@ class VarianceReducer : public Reducer {
         state[part] = Select(is_due, state[part], narrow[part]);
       return state;
     };
-    return item.pace == Pace::kFree ? some()
-                                    : next.builder().IfRarely(AnyLane(is_due), some, narrow);
+    return next.builder().IfRarely(AnyLane(is_due), some, narrow);
   }
 
   DType accumulator() const { return traits().narrow.front().dtype; }
