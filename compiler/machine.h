@@ -215,7 +215,7 @@ inline constexpr int64_t kLongestShortRow = 72;
 inline constexpr int64_t kLongestSlowShortRow = 24;
 // A symbolic innermost size has a variant for each value up to the first, in a graph of at most so
 // many nodes.
-inline constexpr int kLargestTinySize = 4;
+inline constexpr int kLargestTinySize = 8;
 inline constexpr int kMostNodesWithTinySizes = 128;
 // The rows of symbolic length that share a block, if they may be padded.
 inline constexpr int64_t kPaddedBlockRows = 8;
@@ -229,6 +229,9 @@ inline constexpr double kLeastViewShare = 0.125;
 // sizes have variants up to that step too.
 inline constexpr int64_t kLeastSteppedAxis = 32;
 inline constexpr int64_t kLongestViewStep = 3;
+// A float reduction keeps rows of this length apart, or of twice that if they are no multiple of
+// kWideSide. Set by sums of all elements.
+inline constexpr int64_t kLeastUnjoinedRow = 128;
 // As Machine::unrolled_cost.
 inline constexpr int kUnrolledCostOfViews = 16;
 // They nest in one expression, whose depth is limited.
@@ -354,7 +357,7 @@ inline constexpr double kTransposeOfRespaced = 1.5;
 inline constexpr double kStrandInTurn = 2;
 // For each row of a step that a column's total takes. Set by the gradients of regressions.
 inline constexpr double kLaneInTurn = 1.75;
-// And on top of that for a masked variance, which moves its pivot without a branch.
+// And on top of that for a masked variance, whose branches the data decide.
 inline constexpr double kRecentringLatency = 30;
 // The core overlaps loops as short as this with one another, which hides their latency.
 inline constexpr double kOverlappedSteps = 16;

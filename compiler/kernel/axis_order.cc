@@ -26,22 +26,22 @@ bool TryCollapse(Kernel& kernel, AxisId outer, AxisId inner) {
   return true;
 }
 
-bool CollapseAnyPair(Kernel& kernel, StageId stage, std::vector<AxisId>& padded) {
+bool CollapseAnyPair(Kernel& kernel, StageId stage, std::vector<AxisId>& unjoined) {
   const std::vector<AxisId> axes = kernel.stages[stage].axes;
   for (AxisId outer : axes) {
     for (AxisId inner : axes) {
-      if (outer == inner || std::ranges::count(padded, inner) > 0 ||
+      if (outer == inner || std::ranges::count(unjoined, inner) > 0 ||
           !TryCollapse(kernel, outer, inner))
         continue;
-      std::ranges::replace(padded, outer, inner);
+      std::ranges::replace(unjoined, outer, inner);
       return true;
     }
   }
   return false;
 }
 
-void CollapseAll(Kernel& kernel, StageId stage, std::vector<AxisId>& padded) {
-  while (CollapseAnyPair(kernel, stage, padded)) {
+void CollapseAll(Kernel& kernel, StageId stage, std::vector<AxisId>& unjoined) {
+  while (CollapseAnyPair(kernel, stage, unjoined)) {
   }
 }
 
@@ -106,9 +106,9 @@ bool StoresInCrowdedLines(const Kernel& kernel, const SizeGuess& guess) {
   });
 }
 
-void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded) {
+void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> unjoined) {
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
-    CollapseAll(kernel, stage, padded);
+    CollapseAll(kernel, stage, unjoined);
   for (StageId stage = 0; stage < std::ssize(kernel.stages); ++stage)
     SortAxes(kernel, stage, guess);
 }

@@ -10,11 +10,10 @@ namespace smelt {
 
 // Sorts each stage's axes into the order of memory, and makes one axis of any two that every access
 // treats as one. A column-major problem thus becomes the row-major one that it mirrors. No axis is
-// joined to one of `padded` from outside, for its elements' places would then depend on the
-// padding.
-void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> padded = {});
+// joined to one of `unjoined` from outside.
+void OrderAxes(Kernel& kernel, const SizeGuess& guess, std::vector<AxisId> unjoined = {});
 
-// The joining alone, for one stage that has no padded axis.
+// The joining alone, for any axes of one stage.
 void CollapseAxes(Kernel& kernel, StageId stage);
 
 // Takes a stage's axes of one point out of the kernel. Only the root may be left with none.
@@ -23,7 +22,8 @@ void DropUnitAxes(Kernel& kernel, StageId stage);
 // The sorting alone, for one stage.
 void SortAxes(Kernel& kernel, StageId stage, const SizeGuess& guess);
 
-// The symbolic axes of the reductions that may be padded.
+// The symbolic axes of the reductions that may be padded. They must stay unjoined, or their
+// elements' places would depend on the padding.
 std::vector<AxisId> PaddedAxes(const Kernel& kernel);
 
 // Whether an access varies along all the root's axes, and is contiguous along this one.

@@ -3,6 +3,7 @@
 #include "compiler/kernel/axis_order.h"
 #include "compiler/schedule/product_form.h"
 #include "compiler/schedule/products.h"
+#include "compiler/schedule/unjoined_axes.h"
 #include "compiler/schedule/variants.h"
 
 namespace smelt {
@@ -20,7 +21,7 @@ std::vector<tree::Schedule> ChooseSchedules(Kernel kernel, const Target& target,
                                             std::vector<StrideCase>& cases) {
   const Machine& machine = target.machine;
   const Machine common = CommonFor(target);
-  OrderAxes(kernel, guess, PaddedAxes(kernel));
+  OrderAxes(kernel, guess, UnjoinedAxes(kernel, guess, target.machine.thresholds));
   const std::optional<ProductForms> products = AsProducts(kernel, guess, machine, buffers);
   if (!products) return ScheduleVariants(kernel, guess, machine, common, cases);
   // A product copies its sides in whichever direction they lie.
@@ -32,7 +33,7 @@ std::vector<tree::Schedule> ChooseViewSchedules(Kernel kernel, absl::Span<const 
                                                 const Target& target, const SizeGuess& guess,
                                                 const PatternBuffers& buffers) {
   if (inputs.empty()) return {};
-  OrderAxes(kernel, guess, PaddedAxes(kernel));
+  OrderAxes(kernel, guess, UnjoinedAxes(kernel, guess, target.machine.thresholds));
   if (AsProducts(kernel, guess, target.machine, buffers)) return {};
   // Every graph pays for their compilation, and few runs take them.
   Machine sparing = target.machine;

@@ -71,12 +71,12 @@ TEST(Scans, StoreAsTheyGoOnlyIfLittleIsOutOfPlace) {
 TEST(Scans, OfATinyLengthHaveVariantsWithTheBitsOfALongerLine) {
   const auto program =
       CompileAndLoad(ParseGraph("x = f32[n,c]; y = scan_sum(x) axis=1").value(), {}).value();
-  EXPECT_THAT(program->plan().calls.front().variants, testing::SizeIs(5));
+  EXPECT_THAT(program->plan().calls.front().variants, testing::SizeIs(9));
   Random random(1);
   const Tensor x = Tensor::Allocate(DType::kF32, {299, 20}).value();
   FillVariously(random, x);
   const Tensor whole = RunFenced(program, {x}).value().front();
-  for (int64_t length = 1; length <= 5; ++length) {
+  for (int64_t length = 1; length <= 9; ++length) {
     const Tensor start =
         Tensor::WithLayout(SlicedView(x, 1, 0, length, 1), Layout::kRowMajor).value();
     EXPECT_EQ(FindBitMismatch(SlicedView(whole, 1, 0, length, 1),
@@ -92,13 +92,13 @@ TEST(Scans, OfFewColumnsHaveVariantsWithTheBitsOfAWideTable) {
     const auto program =
         CompileAndLoad(ParseGraph(absl::StrCat("x = f64[n,c]; ", nodes)).value(), {.checked = true})
             .value();
-    EXPECT_THAT(program->plan().calls.front().variants, testing::SizeIs(5));
+    EXPECT_THAT(program->plan().calls.front().variants, testing::SizeIs(9));
     Random random(1);
     // Long enough for several chunks.
-    const Tensor x = Tensor::Allocate(DType::kF64, {100'001, 5}).value();
+    const Tensor x = Tensor::Allocate(DType::kF64, {100'001, 9}).value();
     FillSmoothly(random, x);
     const Tensor whole = RunFenced(program, {x}).value().front();
-    for (int64_t columns = 1; columns <= 4; ++columns) {
+    for (int64_t columns = 1; columns <= 8; ++columns) {
       const Tensor few =
           Tensor::WithLayout(SlicedView(x, 1, 0, columns, 1), Layout::kRowMajor).value();
       EXPECT_EQ(FindBitMismatch(

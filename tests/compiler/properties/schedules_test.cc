@@ -118,7 +118,7 @@ INSTANTIATE_TEST_SUITE_P(
             "TilesOfShortRuns",
             "x = f32[35,70,$]; v = reduce_variance(x) axes=[0,2]; s = reduce_sum(x) axes=[0,2]; "
             "return v s",
-            {1, 3, 8, 19}},
+            {1, 3, 8, 9, 19}},
         ScheduleCase{"Chunks",
                      "x = f32[$]; s = reduce_sum(x); a = argmax(x); return s a",
                      {65535, 65536, 65569}},
@@ -277,10 +277,13 @@ INSTANTIATE_TEST_SUITE_P(
                      "x = f32[$,40]; a = slice(x) axis=0 start=1; b = slice(x) axis=0 stop=1; y = "
                      "concat(a, b) axis=0",
                      {1, 2, 9}},
+        // With a typical size, no variants for tiny sizes take the place of the narrow one.
         ScheduleCase{"NarrowColumns",
                      "x = f32[300,$]; b = f32[$]; y = add(x, b)",
-                     {1, 2, 3, 4, 5, 6, 7, 8, 9}},
-        ScheduleCase{"NarrowPaddedRows", "x = f32[300,$]; s = reduce_sum(x)", {1, 8, 9, 256, 257}},
+                     {1, 2, 3, 4, 5, 6, 7, 8, 9},
+                     256},
+        ScheduleCase{
+            "NarrowPaddedRows", "x = f32[300,$]; s = reduce_sum(x)", {1, 8, 9, 256, 257}, 256},
         ScheduleCase{
             "BatchOfOne",
             "x = f32[$,64]; w = f32[10,64]; e = tanh(x); u = unsqueeze(e) axes=[1]; p = mul(u, w); "

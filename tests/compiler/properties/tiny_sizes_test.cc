@@ -1,4 +1,4 @@
-// The variants for a symbolic innermost size of 1 to 4.
+// The variants for a symbolic innermost size of 1 to 8.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -89,7 +89,7 @@ TEST(TinySizes, GiveTheBitsOfTheOtherVariantsWhereTheyMust) {
     ASSERT_EQ(program.status(), absl::OkStatus());
     options.adjust_schedules = DropTinyVariants;
     const auto others = CompileAndLoad(graph, options).value();
-    for (shape.back() = 1; shape.back() <= 4; ++shape.back()) {
+    for (shape.back() = 1; shape.back() <= 8; ++shape.back()) {
       SCOPED_TRACE(absl::StrJoin(shape, ","));
       const Tensor x = Tensor::Allocate(dtype, shape).value();
       (random.Chance(0.7) ? FillSmoothly : FillVariously)(random, x);
@@ -116,10 +116,10 @@ TEST(TinySizes, RunBlocksAbreastWithTheBitsOfAWideTable) {
                 testing::HasSubstr("abreast"));
     Random random(1);
     for (const int64_t rows : {511, 512, 513, 70'001}) {
-      const Tensor x = Tensor::Allocate(DType::kF32, {rows, 5}).value();
+      const Tensor x = Tensor::Allocate(DType::kF32, {rows, 9}).value();
       FillSmoothly(random, x);
       const Tensor whole = RunFenced(program, {x}).value().front();
-      for (int64_t columns = 1; columns <= 4; ++columns) {
+      for (int64_t columns = 1; columns <= 8; ++columns) {
         const Tensor few =
             Tensor::WithLayout(SlicedView(x, 1, 0, columns, 1), Layout::kRowMajor).value();
         EXPECT_EQ(
@@ -140,14 +140,14 @@ TEST(TinySizes, HaveVariantsInReversedRowsAndInResults) {
     const Graph graph = ParseGraph(text).value();
     const auto program = CompileAndLoad(graph, {.checked = true}).value();
     Random random(1);
-    for (int64_t size = 1; size <= 5; ++size) {
+    for (int64_t size = 1; size <= 9; ++size) {
       SymbolValues symbols;
       symbols.Set("n", 77);
       symbols.Set("c", size);
       const Tensor x =
           Tensor::Allocate(DType::kF32, symbols.Evaluate(graph[0].type.shape).value()).value();
       FillSmoothly(random, x);
-      EXPECT_EQ(TakesTinyVariant(*program, x), size <= 4) << text << size;
+      EXPECT_EQ(TakesTinyVariant(*program, x), size <= 8) << text << size;
       EXPECT_EQ(FindMismatch(References(graph, {x}).value().front(),
                              RunFenced(program, {x}).value().front()),
                 "")
@@ -163,7 +163,7 @@ TEST(TinySizes, MayLeaveAnotherAxisEmpty) {
         ParseGraph(std::string("x = f32[n,c,c]; s = slice(x) axis=1 start=2; y = ") + node).value();
     const auto program = CompileAndLoad(graph, {.checked = true}).value();
     Random random(1);
-    for (int64_t size = 1; size <= 5; ++size) {
+    for (int64_t size = 1; size <= 9; ++size) {
       const Tensor x = Tensor::Allocate(DType::kF32, {70, size, size}).value();
       FillSmoothly(random, x);
       EXPECT_EQ(FindMismatch(References(graph, {x}).value().front(),
@@ -181,9 +181,9 @@ TEST(TinySizes, HaveVariantsUnlessTheGraphExpectsALargeSize) {
     const auto without = CompileAndLoad(graph, {.adjust_schedules = DropTinyVariants}).value();
     graph.typical_sizes["c"] = 100;
     const auto wide = CompileAndLoad(graph, {}).value();
-    for (int64_t size = 1; size <= 5; ++size) {
+    for (int64_t size = 1; size <= 9; ++size) {
       const Tensor x = Tensor::Allocate(DType::kF32, {50, size}).value();
-      EXPECT_EQ(TakesTinyVariant(*usual, x), size <= 4) << node << size;
+      EXPECT_EQ(TakesTinyVariant(*usual, x), size <= 8) << node << size;
       EXPECT_FALSE(TakesTinyVariant(*without, x)) << node << size;
       EXPECT_FALSE(TakesTinyVariant(*wide, x)) << node << size;
     }

@@ -125,6 +125,28 @@ TEST(Views, MustKeepTogetherTheAxesThatOneSumSweeps) {
   EXPECT_EQ(CopiesInRun(graph, {Part(Filled({30, 7, 20, 33}), 3, 30)}), 1);
 }
 
+TEST(Views, NeedNoCopyForASumOfAllTheirLongRows) {
+  const Tensor rows = Filled({303, 403});
+  const Tensor columns = Filled({303, 403}, Layout::kColumnMajor);
+  struct Case {
+    const char* node;
+    int64_t length;
+    int64_t copies;
+  };
+  for (const auto& [node, length, copies] : {Case{"reduce_sum(x)", 257, 0},
+                                             {"reduce_mean(x)", 240, 0},
+                                             {"reduce_variance(x)", 400, 0},
+                                             {"reduce_sum(x)", 255, 1},
+                                             {"reduce_variance(x)", 257, 1}}) {
+    for (const char* first : {"n", "300"}) {
+      const std::string text = absl::StrCat("x = f32[", first, ",", length, "]; y = ", node);
+      const Graph graph = ParseGraph(text).value();
+      for (const Tensor& whole : {rows, columns})
+        EXPECT_EQ(CopiesInRun(graph, {Part(Part(whole, 0, 300), 1, length)}), copies) << text;
+    }
+  }
+}
+
 TEST(Views, FollowAReshapeThatSplitsAnAxis) {
   const Graph graph =
       ParseGraph("x = f32[300,400]; r = reshape(x) shape=[300,4,100]; y = reduce_sum(r) axes=[1]")
