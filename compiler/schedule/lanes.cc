@@ -115,19 +115,24 @@ class LaneChooser {
            machine_.vector_bytes;
   }
 
+  // It can take the points of a step one after another. Then costly elements fill their vectors.
+  std::vector<Lanes> WaysWithOneStrand(StageId id, const LaneContext& outer) const {
+    const Stage& stage = kernel_.stages[id];
+    const int group = outer.pattern.lanes();
+    if (!MayHaveLanes(id, outer) || group > tuning::kLargestTinySize || !stage.children.empty())
+      return {{}};
+    const int vector = std::min(VectorLanes(choices_, id), tree::kWidestSquare);
+    const int width = group > tuning::kFewLanes ? vector / 2 : vector;
+    if (width < 2 || !order_.Fits(id, stage.axes.back(), width)) return {{}};
+    const auto tail = static_cast<int>(std::bit_floor<unsigned>(std::max(2, vector / group)));
+    return {{}, {.width = width, .tail_width = tail}};
+  }
+
   // There may be none, under these outer lanes.
   std::vector<Lanes> WaysToRealise(const StageOrder& order, StageId id,
                                    const LaneContext& outer) const {
     const int outer_lanes = outer.pattern.lanes();
-    if (!order.flat && order.strands == 1) {
-      // One strand can take the points of a step one after another.
-      const Stage& stage = kernel_.stages[id];
-      const int width = std::min(VectorLanes(choices_, id), tree::kWidestSquare);
-      if (MayHaveLanes(id, outer) && outer_lanes <= tuning::kFewLanes && stage.children.empty() &&
-          stage.axes.size() == 1 && order_.Fits(id, stage.axes.back(), width))
-        return {{}, {.width = width, .tail_width = width}};
-      return {{}};
-    }
+    if (!order.flat && order.strands == 1) return WaysWithOneStrand(id, outer);
     if (MayHaveLanes(id, outer)) {
       if (outer_lanes > 1 && (order.flat || outer_lanes * order.strands > MostCommonLanes(id)))
         return {};

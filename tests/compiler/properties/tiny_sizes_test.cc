@@ -48,6 +48,7 @@ struct Nodes {
 constexpr Nodes kNodes[] = {  // NOLINT(*-avoid-c-arrays)
     {"y = reduce_sum(x) $0"},
     {"p = mul(x, x); y = reduce_sum(p) $0"},
+    {"t = tanh(x); y = reduce_sum(t) $0"},
     {"y = softmax(x) axis=$1"},
     {"y = argmax(x) axis=$1"},
     {"y = reduce_max(x) $0"},
@@ -105,6 +106,20 @@ TEST(TinySizes, GiveTheBitsOfTheOtherVariantsWhereTheyMust) {
   }
 }
 
+// The program gives one result for each column of `x`, which has 9.
+void ExpectBitsOfWideTable(const std::shared_ptr<const Program>& program, const Tensor& x) {
+  const Tensor whole = RunFenced(program, {x}).value().front();
+  for (int64_t columns = 1; columns <= 8; ++columns) {
+    const Tensor few =
+        Tensor::WithLayout(SlicedView(x, x.rank() - 1, 0, columns, 1), Layout::kRowMajor).value();
+    EXPECT_EQ(FindBitMismatch(
+                  SlicedView(whole, 0, 0, columns, 1),
+                  RunFenced(program, {few}, {.threads = 2, .edge = Edge::kEnd}).value().front()),
+              "")
+        << ToString(few.type());
+  }
+}
+
 TEST(TinySizes, RunBlocksAbreastWithTheBitsOfAWideTable) {
   for (const char* nodes : {"y = reduce_variance(x) axes=[0]", "y = reduce_logsumexp(x) axes=[0]",
                             "n = neg(x); m = lt(n, x); y = reduce_variance(x, m) axes=[0]",
@@ -118,18 +133,24 @@ TEST(TinySizes, RunBlocksAbreastWithTheBitsOfAWideTable) {
     for (const int64_t rows : {511, 512, 513, 70'001}) {
       const Tensor x = Tensor::Allocate(DType::kF32, {rows, 9}).value();
       FillSmoothly(random, x);
-      const Tensor whole = RunFenced(program, {x}).value().front();
-      for (int64_t columns = 1; columns <= 8; ++columns) {
-        const Tensor few =
-            Tensor::WithLayout(SlicedView(x, 1, 0, columns, 1), Layout::kRowMajor).value();
-        EXPECT_EQ(
-            FindBitMismatch(
-                SlicedView(whole, 0, 0, columns, 1),
-                RunFenced(program, {few}, {.threads = 2, .edge = Edge::kEnd}).value().front()),
-            "")
-            << nodes << " on " << rows << " by " << columns;
-      }
+      SCOPED_TRACE(nodes);
+      ExpectBitsOfWideTable(program, x);
     }
+  }
+}
+
+TEST(TinySizes, FillTheLanesOfCostlyWorkWithTheBitsOfAWideTable) {
+  const Graph graph =
+      ParseGraph("x = f32[n,k,c]; t = tanh(x); y = reduce_sum(t) axes=[0,1]").value();
+  const auto program = CompileAndLoad(graph, {.checked = true, .as_declared = true}).value();
+  EXPECT_THAT(CompileToText(graph, {.cpu = "x86-64-v4"}, CompileStage::kSchedule).value(),
+              testing::AllOf(testing::HasSubstr("< k in 16 lanes, then 4 masked"),
+                             testing::HasSubstr("< k in 8 lanes, then 2 masked")));
+  Random random(1);
+  for (const int64_t length : {1, 17, 70}) {
+    const Tensor x = Tensor::Allocate(DType::kF32, {300, length, 9}).value();
+    FillSmoothly(random, x);
+    ExpectBitsOfWideTable(program, x);
   }
 }
 
