@@ -181,10 +181,12 @@ inline constexpr double kLongReduction = 256;
 inline constexpr double kMaxColumns = 1 << 16;
 // A join may raise the estimated cycles by this factor, since a later one may make up for it.
 inline constexpr double kMostSlowdown = 1.2;
-// A join is also weighed with each guessed symbol at the first. If it gains a factor at the guess,
-// it may lose that factor to the power of the second there.
+// A join is also weighed with each guessed symbol at the first, and the product of the others
+// larger by the second. It may lose what it gains at the guess, but no more than the third. Set by
+// the row and column sums of narrow and of wide tables.
 inline constexpr int64_t kSmallSize = 6;
-inline constexpr double kPowerOfGain = 4;
+inline constexpr double kGrowthOfOthers = 400;
+inline constexpr double kMostRiskedSlowdown = 1.5;
 // For one core: to start a kernel, and to move a byte through memory or the caches.
 inline constexpr double kCallCycles = 500;
 inline constexpr double kCyclesPerByte = 0.2;

@@ -199,16 +199,27 @@ class Grouper {
     return std::nullopt;
   }
 
+  // The others grow, or the run would be too short to show what is lost.
+  SizeGuess WithOneSmall(const Dim& small, const std::vector<Dim>& symbols) const {
+    SizeGuess guess = guess_.With(small, tuning::kSmallSize);
+    for (const Dim& other : symbols) {
+      if (other == small) continue;
+      const double factor =
+          std::pow(tuning::kGrowthOfOthers, 1.0 / static_cast<double>(symbols.size() - 1));
+      guess = guess.With(other, std::llround(guess_(other) * factor));
+    }
+    return guess.Assuming(small, tuning::kSmallSize, tuning::kLongestShortRow);
+  }
+
   // A symbol that has no typical size may turn out small.
   bool RisksMoreThanItGains(const Group& a, const Group& b, const Group& joined,
                             const Kernel& kernel, double gain) {
     const std::vector<Dim> symbols = guess_.GuessedSymbols(kernel.extents);
     const bool is_poor = gain < 1 && LacksVariantsForGuesses(kernel, guess_);
     const double most_loss =
-        tuning::kMostSlowdown * std::pow(std::max(gain, 1.0), tuning::kPowerOfGain);
+        std::min(tuning::kMostSlowdown * std::max(gain, 1.0), tuning::kMostRiskedSlowdown);
     return std::ranges::any_of(symbols, [&](const Dim& symbol) {
-      const SizeGuess small = guess_.With(symbol, tuning::kSmallSize)
-                                  .Assuming(symbol, tuning::kSmallSize, tuning::kLongestShortRow);
+      const SizeGuess small = WithOneSmall(symbol, symbols);
       const double together = Cycles(joined, small);
       // With no other symbol, such a run is short whatever is lost.
       if (symbols.size() == 1 && together < tuning::kCyclesToShare) return false;

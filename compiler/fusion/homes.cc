@@ -116,7 +116,8 @@ class HomeChooser {
   }
 
   // With lanes along a scan's lines, a reduction widens and merges each step, and folds each line.
-  // That costs more than storing the scan for a log-sum-exp, and for a variance of short lines.
+  // That costs more than storing the scan for a log-sum-exp, and for a variance of short lines. A
+  // float sum would rule out the variants for tiny lengths.
   bool MergesSlowly(const Node& reduction, int64_t axis) const {
     const NodeId lines = reduction.operands.front();
     const Dim& length = graph_[lines].type.shape[axis];
@@ -125,7 +126,9 @@ class HomeChooser {
       return false;
     const bool may_be_short =
         guess_.MayBeTiny(length) || guess_(length) <= tuning::kLongestShortRow;
-    return reduction.op == ReduceKind::kLogSumExp ||
+    const bool is_float_sum = IsFloat(reduction.type.dtype) && (reduction.op == ReduceKind::kSum ||
+                                                                reduction.op == ReduceKind::kMean);
+    return reduction.op == ReduceKind::kLogSumExp || (is_float_sum && guess_.MayBeTiny(length)) ||
            (reduction.op == ReduceKind::kVariance && may_be_short);
   }
 

@@ -28,8 +28,8 @@ class SizeGuess {
   // The same, with this likely value for a symbol.
   SizeGuess With(const Dim& symbol, int64_t likely) const;
 
-  // Whether it is the symbolic innermost size of an input or an output, and may well turn out to be
-  // 1 to 4.
+  // Whether it is the symbolic innermost size of an input or an output, and may well turn out
+  // tiny.
   bool MayBeTiny(const Dim& size) const { return std::ranges::count(tiny_, size) > 0; }
 
   // The symbols of these sizes for which the graph gives no typical size, once each.

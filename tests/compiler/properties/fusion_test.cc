@@ -178,13 +178,23 @@ TEST(Fusion, ASymbolicNumberOfFixedRowsIsNoRisk) {
 }
 
 TEST(Fusion, RowsOfAnyLengthAreStillReadOnce) {
-  for (const char* nodes : {"y = softmax(x)", "g = f32[n]; b = f32[n]; y = layer_norm(x, g, b)",
-                            "r = reduce_sum(x) axes=[1]; c = reduce_sum(x) axes=[0]; return r c",
-                            "w = f32[n]; l = f32[m]; s = matmul(x, w); p = sigmoid(s); e = sub(p, "
-                            "l); y = matmul(e, x)"})
+  for (const char* nodes : {"y = softmax(x)", "g = f32[n]; b = f32[n]; y = layer_norm(x, g, b)"})
     EXPECT_THAT(KernelsOf(std::string("x = f32[m,n]; ") + nodes),
                 testing::Not(HasSubstr("kernel 1")))
         << nodes;
+}
+
+// A few long rows would run on one thread.
+TEST(Fusion, RowsAndColumnsShareAPassOnlyIfASizeIsKnown) {
+  for (const char* nodes : {"r = reduce_sum(x) axes=[1]; c = reduce_sum(x) axes=[0]; return r c",
+                            "w = f32[n]; l = f32[m]; s = matmul(x, w); p = sigmoid(s); e = sub(p, "
+                            "l); y = matmul(e, x)"}) {
+    Graph graph = ParseGraph(std::string("x = f32[m,n]; ") + nodes).value();
+    const auto kernels = [&] { return CompileToText(graph, {}, CompileStage::kKernels).value(); };
+    EXPECT_THAT(kernels(), HasSubstr("kernel 1")) << nodes;
+    graph.typical_sizes["n"] = 100;
+    EXPECT_THAT(kernels(), testing::Not(HasSubstr("kernel 1"))) << nodes;
+  }
 }
 
 TEST(Fusion, AValueOfManyLoadsIsKeptBelowAGatherOfLanes) {
@@ -462,7 +472,9 @@ TEST(Fusion, AScanIsStoredForAReductionThatMergesSlowly) {
                    1000)
         .kernels;
   };
-  EXPECT_EQ(kernels("n", "reduce_sum"), 1);
+  EXPECT_EQ(kernels("n", "reduce_sum"), 2);
+  EXPECT_EQ(kernels("n", "reduce_max"), 1);
+  EXPECT_EQ(kernels("500", "reduce_sum"), 1);
   EXPECT_EQ(kernels("n", "reduce_variance"), 2);
   EXPECT_EQ(kernels("500", "reduce_variance"), 1);
   EXPECT_EQ(kernels("500", "reduce_logsumexp"), 2);

@@ -128,7 +128,7 @@ INSTANTIATE_TEST_SUITE_P(
             "c",
             {1, 64, 65, 1000}},
         ScheduleCase{"ShortRowsAndColumns",
-                     "x = f32[1000,$]; r = reduce_variance(x) axes=[1]; c = reduce_sum(x) "
+                     "x = f32[600,$]; r = reduce_variance(x) axes=[1]; c = reduce_sum(x) "
                      "axes=[0]; return r c",
                      {1, 7, 24, 25}},
         ScheduleCase{"RowReadBack",

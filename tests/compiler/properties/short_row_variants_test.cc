@@ -54,6 +54,13 @@ constexpr const char* kColumnWork[] = {  // NOLINT(*-avoid-c-arrays)
     "m = gt(v, x); y = reduce_sum(m) axes=[0]",
     "m = gt(v, x); y = reduce_any(m) axes=[0]"};
 
+// If both sizes were mere guesses, fusion would keep rows and columns apart.
+Graph WithTypicalRows(const std::string& text) {
+  Graph graph = ParseGraph(text).value();
+  graph.typical_sizes["n"] = 256;
+  return graph;
+}
+
 TEST(ColumnReductions, KeepTheirBitsWhereRowsShareAStep) {
   int shared = 0;
   const auto seeds = Seeds(36);
@@ -64,7 +71,7 @@ TEST(ColumnReductions, KeepTheirBitsWhereRowsShareAStep) {
                                           kRowWork[random.Between(0, std::ssize(kRowWork) - 1)],
                                           "; ", kColumnWork[seed % std::size(kColumnWork)]);
     SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text));
-    const Graph graph = ParseGraph(text).value();
+    const Graph graph = WithTypicalRows(text);
     CompileOptions options = RandomOptions(random);
     const auto program = CompileAndLoad(graph, options).value();
     options.adjust_schedules = KeepOnlyTheUsualVariant;
@@ -84,10 +91,8 @@ TEST(ColumnReductions, KeepTheirBitsWhereRowsShareAStep) {
 }
 
 TEST(ColumnReductions, DoNotChangeWhereShortRowsGetAnOrderOfTheirOwn) {
-  const Graph graph =
-      ParseGraph(
-          "x = f32[n,c]; v = reduce_variance(x) axes=[1]; s = reduce_sum(x) axes=[0]; return v s")
-          .value();
+  const Graph graph = WithTypicalRows(
+      "x = f32[n,c]; v = reduce_variance(x) axes=[1]; s = reduce_sum(x) axes=[0]; return v s");
   const auto program = CompileAndLoad(graph, {.checked = true}).value();
   Random random(1);
   const Tensor wide = Tensor::Allocate(DType::kF32, {3001, 100}).value();
@@ -107,7 +112,7 @@ TEST(ColumnReductions, DoNotChangeWhereShortRowsGetAnOrderOfTheirOwn) {
 TEST(ColumnReductions, RunOnPastTheEndOfARowWithoutChangingAResult) {
   for (const char* column_work : kColumnWork) {
     const Graph graph =
-        ParseGraph(absl::StrCat("x = f32[n,c]; ", kRowWork[2], "; ", column_work)).value();
+        WithTypicalRows(absl::StrCat("x = f32[n,c]; ", kRowWork[2], "; ", column_work));
     const auto program = CompileAndLoad(graph, {.checked = true, .as_declared = true}).value();
     Random random(1);
     for (const int64_t columns : {25, 33, 47, 64, 130}) {
@@ -119,18 +124,16 @@ TEST(ColumnReductions, RunOnPastTheEndOfARowWithoutChangingAResult) {
           << column_work << ", " << columns;
     }
   }
-  const Graph sums =
-      ParseGraph("x = f32[n,c]; r = reduce_sum(x) axes=[1]; s = reduce_sum(x) axes=[0]; return r s")
-          .value();
+  const Graph sums = WithTypicalRows(
+      "x = f32[n,c]; r = reduce_sum(x) axes=[1]; s = reduce_sum(x) axes=[0]; return r s");
   EXPECT_TRUE(
       absl::StrContains(CompileToText(sums, {}, CompileStage::kSchedule).value(), "unused"));
 }
 
 TEST(ColumnReductions, TakeNoMaskedVarianceLaneByLane) {
-  const Graph graph = ParseGraph(
-                          "x = f32[n,c]; m = gt(x, 0); v = reduce_variance(x, m) axes=[0]; r = "
-                          "reduce_min(x) axes=[1]; return v r")
-                          .value();
+  const Graph graph = WithTypicalRows(
+      "x = f32[n,c]; m = gt(x, 0); v = reduce_variance(x, m) axes=[0]; r = "
+      "reduce_min(x) axes=[1]; return v r");
   EXPECT_FALSE(RowsShareSteps(*CompileAndLoad(graph, {}).value(),
                               Tensor::Allocate(DType::kF32, {1000, 12}).value()));
 }
