@@ -50,7 +50,7 @@ bool ReadsInShortRuns(const Choices& choices, StageId parent, StageId child) {
   if (choices.Lanes(parent) * choices.Lanes(child) <= tuning::kFewLanes &&
       guess(run) >= tuning::kEnoughTerms)
     return false;
-  const std::optional<int64_t> runs = kernel.PointCount(rows).constant();
+  const std::optional<int64_t> runs = guess.Limit(kernel.PointCount(rows));
   if (runs && *runs <= thresholds.prefetched_runs) return false;
   // A tile that several stages read must stay in cache, and one of several running values does more
   // work between runs. Those pay only for shorter ones.

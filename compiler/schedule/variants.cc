@@ -53,6 +53,7 @@ class VariantMaker {
       AddIfItKeepsMore(guess_.Assuming(*length_, typical, machine_.thresholds.variant_row_length),
                        *length_);
     }
+    if (length_ && !short_rows_ && usual.stages[kRoot].tile > 0) AddUntiledVariant(*length_);
     const bool has_short_rows = length_ && AddShortRowVariant(*length_);
     if (!has_short_rows) AddNarrowVariant(usual);
     AddVariantForGroups();
@@ -172,6 +173,14 @@ class VariantMaker {
     if (!short_rows_) return AddIfItKeepsMore(limited, length);
     Add(Transform(Choose(short_rows_->order, limited)), length, most);
     return true;
+  }
+
+  // For when the columns are so short that the hardware follows all their rows. Their states then
+  // stay in registers.
+  void AddUntiledVariant(const Dim& length) {
+    const int64_t most = machine_.thresholds.prefetched_runs;
+    const Choices few = Choose(order_, AssumingShortRows(guess_, length, most));
+    if (few.stages[kRoot].tile == 0 && few.Lanes(kRoot) > 1) Add(Transform(few), length, most);
   }
 
   // For when the symbolic axis that has the lanes does not fill one vector, and the others are

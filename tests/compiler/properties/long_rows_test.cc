@@ -8,9 +8,9 @@
 #include "absl/strings/substitute.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
-#include "runtime/run/sized_plan.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/compiler/hunt/shrunk_thresholds.h"
+#include "tests/compiler/properties/variant_taken.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
 
@@ -18,9 +18,7 @@ namespace smelt {
 namespace {
 
 size_t PhasesTaken(const Program& program, const Tensor& input) {
-  SymbolValues symbols;
-  EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
-  return ChooseVariant(program.plan().calls.front(), symbols).value()->phases.size();
+  return VariantTaken(program, {input}).phases.size();
 }
 
 TEST(LongRows, AreSharedAmongThreadsWithTheBitsOfALargeBatch) {

@@ -8,9 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "ir/tolerance/reference.h"
-#include "runtime/run/sized_plan.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/compiler/hunt/shrunk_thresholds.h"
+#include "tests/compiler/properties/variant_taken.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
 
@@ -18,11 +18,8 @@ namespace smelt {
 namespace {
 
 bool RowsShareSteps(const Program& program, const Tensor& input) {
-  SymbolValues symbols;
-  EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
   return program.plan().calls.size() == 1 &&
-         absl::StartsWith(ChooseVariant(program.plan().calls.front(), symbols).value()->schedule,
-                          "[n] in");
+         absl::StartsWith(VariantTaken(program, {input}).schedule, "[n] in");
 }
 
 void KeepOnlyTheUsualVariant(std::vector<tree::Schedule>& schedules) {
@@ -136,6 +133,25 @@ TEST(ColumnReductions, TakeNoMaskedVarianceLaneByLane) {
       "reduce_min(x) axes=[1]; return v r");
   EXPECT_FALSE(RowsShareSteps(*CompileAndLoad(graph, {}).value(),
                               Tensor::Allocate(DType::kF32, {1000, 12}).value()));
+}
+
+TEST(ShortColumns, NeedNoTileAndKeepTheirBits) {
+  Random random(1);
+  for (const char* node :
+       {"reduce_sum(x) axes=[0]", "reduce_variance(x) axes=[0]", "softmax(x) axis=0"}) {
+    const Graph graph = ParseGraph(std::string("x = f32[n,2500]; y = ") + node).value();
+    const auto program = CompileAndLoad(graph, {.checked = true, .as_declared = true}).value();
+    const auto usual = CompileAndLoad(graph, {.adjust_schedules = KeepOnlyTheUsualVariant}).value();
+    for (const int64_t rows : {1, 3, 24, 25}) {
+      SCOPED_TRACE(absl::StrCat(node, " of ", rows));
+      const Tensor x = Tensor::Allocate(DType::kF32, {rows, 2500}).value();
+      FillVariously(random, x);
+      EXPECT_EQ(absl::StrContains(VariantTaken(*program, {x}).schedule, "tiles"), rows > 24);
+      EXPECT_EQ(FindBitMismatch(RunFenced(usual, {x}).value().front(),
+                                RunFenced(program, {x}, {.threads = 2}).value().front()),
+                "");
+    }
+  }
 }
 
 // Padding must change no bit of these, so short rows have no order of their own.

@@ -18,9 +18,9 @@
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "runtime/context.h"
-#include "runtime/run/sized_plan.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/compiler/hunt/shrunk_thresholds.h"
+#include "tests/compiler/properties/variant_taken.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
 
@@ -45,9 +45,7 @@ Tensor SmoothValues(const Extents& shape, Layout layout = Layout::kRowMajor) {
 
 // The schedule, in words, that a run on these inputs takes.
 std::string ScheduleTaken(const Program& program, absl::Span<const TensorView> inputs) {
-  SymbolValues symbols;
-  EXPECT_EQ(symbols.Bind(program.signature(), inputs), absl::OkStatus());
-  return ChooseVariant(program.plan().calls.front(), symbols).value()->schedule;
+  return VariantTaken(program, inputs).schedule;
 }
 
 std::string ScheduleTaken(const Program& program, const Tensor& input) {

@@ -11,9 +11,9 @@
 #include "absl/strings/substitute.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
-#include "runtime/run/sized_plan.h"
 #include "tests/compiler/hunt/compiled_graph.h"
 #include "tests/compiler/hunt/shrunk_thresholds.h"
+#include "tests/compiler/properties/variant_taken.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/random.h"
 
@@ -22,9 +22,7 @@ namespace {
 
 // Whether a run on this input takes a variant with none of its loops over the symbol c.
 bool TakesTinyVariant(const Program& program, const Tensor& input) {
-  SymbolValues symbols;
-  EXPECT_EQ(symbols.Bind(program.signature(), {input}), absl::OkStatus());
-  const Variant& taken = *ChooseVariant(program.plan().calls.front(), symbols).value();
+  const Variant& taken = VariantTaken(program, {input});
   return taken.condition.Symbols() == std::vector<std::string>{"c"} &&
          !testing::Value(taken.schedule, testing::ContainsRegex("[[,(]c[], ]"));
 }
