@@ -18,12 +18,17 @@
 namespace smelt::tree {
 namespace {
 
-// The first variant of the graph's last kernel, but for those of tiny sizes.
+// The first variant of the graph's last kernel, but for those of tiny sizes. One with tiles goes
+// before one without.
 Schedule ScheduleOf(const char* text) {
   Graph graph = ParseGraph(text).value();
   graph.typical_sizes["m"] = tuning::kTypicalSize;
   Schedule last;
-  const auto keep = [&](const std::vector<Schedule>& variants) { last = variants.front(); };
+  const auto keep = [&](const std::vector<Schedule>& variants) {
+    last = std::ranges::max(variants, {}, [](const Schedule& variant) {
+      return absl::StrContains(Summary(variant), "tiles");
+    });
+  };
   EXPECT_EQ(
       CompileToText(graph, {.cpu = "x86-64-v3", .adjust_schedules = keep}, CompileStage::kSchedule)
           .status(),
