@@ -1,5 +1,8 @@
 #include <limits>
+#include <utility>
+#include <vector>
 
+#include "compiler/machine.h"
 #include "compiler/maths/float_bits.h"
 #include "compiler/reducers/kinds.h"
 #include "compiler/reducers/merges.h"
@@ -47,6 +50,16 @@ Value RoughInverse(Value count) {
   return maths::FromBits((2 * maths::BitsOf(1, count)) - maths::Bits(count));
 }
 
+// Lanes that are known to be equal then take fewer registers and additions. The widest vector of
+// any CPU is a cache line, so none needs a shuffle for it.
+Value FirstVectorRepeated(Value equal) {
+  const int64_t period = kCacheLine / ByteSize(equal.dtype());
+  if (equal.lanes() <= period) return equal;
+  std::vector<int64_t> picks(equal.lanes());
+  for (int lane = 0; lane < equal.lanes(); ++lane) picks[lane] = lane % period;
+  return Shuffle(equal, std::move(picks));
+}
+
 class VarianceReducer : public Reducer {
  public:
   VarianceReducer(const Reduction& reduction, size_t total_parts, bool merges_narrow = false)
@@ -58,9 +71,12 @@ class VarianceReducer : public Reducer {
 
   State Update(const State& narrow, const Item& item) const final {
     const Value x = Convert(item.element.value(), accumulator());
-    const Moments old = Moments::Of(RecentredWhereDue(narrow, x, item));
+    State before = narrow;
+    if (item.pace == Pace::kEven) before[0] = FirstVectorRepeated(narrow[0]);
+    const Moments old = Moments::Of(RecentredWhereDue(before, x, item));
     const Value offset = MulAdd(x, kScale, -old.pivot);
-    return {old.count + 1, old.pivot, old.sum + offset, MulAdd(offset, offset, old.squares)};
+    // The count is taken from before the branch, so that it stays known to repeat.
+    return {before[0] + 1, old.pivot, old.sum + offset, MulAdd(offset, offset, old.squares)};
   }
 
  protected:
