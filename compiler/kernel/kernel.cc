@@ -114,6 +114,18 @@ Dim PointsWithin(const Kernel& kernel, StageId stage) {
   return kernel.PointCount(kernel.stages[stage].axes) * PointsBelow(kernel, stage);
 }
 
+void SplitStage(Kernel& kernel, StageId leaf, std::vector<int> reductions) {
+  for (Stage& stage : kernel.stages) {
+    for (StageId& child : stage.children) child += child > leaf ? 1 : 0;
+    if (const auto own = std::ranges::find(stage.children, leaf); own != stage.children.end())
+      stage.children.insert(own + 1, leaf + 1);
+  }
+  std::erase_if(kernel.stages[leaf].reductions,
+                [&](int id) { return std::ranges::count(reductions, id) > 0; });
+  Stage first{.axes = kernel.stages[leaf].axes, .reductions = std::move(reductions)};
+  kernel.stages.insert(kernel.stages.begin() + leaf, std::move(first));
+}
+
 Kernel WithSymbolsReplaced(Kernel kernel, Dim::Replacement value) {
   ForEachAffine(kernel, [&](Affine& position) {
     position.offset = position.offset.Replace(value);

@@ -162,6 +162,10 @@ void ForEachAffine(Kernel& kernel, absl::FunctionRef<void(Affine&)> visit);
 Dim PointsBelow(const Kernel& kernel, StageId stage);
 Dim PointsWithin(const Kernel& kernel, StageId stage);
 
+// Moves some of a leaf's reductions to a new stage just before it. That takes the leaf's number,
+// and the later numbers grow by one.
+void SplitStage(Kernel& kernel, StageId leaf, std::vector<int> reductions);
+
 // With its sizes and positions in other symbols, or in numbers.
 Kernel WithSymbolsReplaced(Kernel kernel, Dim::Replacement value);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/kernel/axis_order.h"
 #include "compiler/schedule/blocks.h"
 #include "compiler/schedule/chunks.h"
 #include "compiler/schedule/lanes.h"
@@ -22,7 +21,7 @@ bool MayRunInTurn(const Choices& choices, StageId id) {
   // own then.
   if (!choices.work.stages[id].merges_narrow &&
       (axes.size() > 1 || choices.guess.GuessedSymbols({kernel.extents[axes.back()]}).empty() ||
-       !HasPaddedRowReduction(kernel)))
+       !choices.work.stages[id].may_be_padded))
     return false;
   const bool has_tiny_runs = choices.guess.MayBeTiny(kernel.extents[axes.back()]) &&
                              choices.stages[StagesAround(kernel, id).front()].tile > 0;
@@ -30,12 +29,6 @@ bool MayRunInTurn(const Choices& choices, StageId id) {
 }
 
 }  // namespace
-
-bool HasPaddedRowReduction(const Kernel& kernel) {
-  return std::ranges::any_of(PaddedAxes(kernel), [&](AxisId axis) {
-    return std::ranges::count(kernel.root().axes, axis) == 0;
-  });
-}
 
 bool IgnoresEmptyStrands(const Kernel& kernel, StageId id) {
   return std::ranges::none_of(kernel.stages[id].reductions, [&](int reduction) {

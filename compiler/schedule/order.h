@@ -58,9 +58,6 @@ struct Order {
 Order ChooseOrder(const Kernel& kernel, const std::optional<Strips>& strips, const SizeGuess& guess,
                   const Machine& common);
 
-// Whether padding may lengthen an axis that is reduced within a row.
-bool HasPaddedRowReduction(const Kernel& kernel);
-
 // Whether merging an empty strand changes no bit, so that such strands may be left out.
 bool IgnoresEmptyStrands(const Kernel& kernel, StageId id);
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/kernel/axis_order.h"
+#include "compiler/schedule/stages.h"
+
 namespace smelt {
 namespace {
 
@@ -19,6 +22,43 @@ bool GathersToSpareFolds(const Choices& choices, const Dim& length) {
   return choices.Lanes(kRoot) > 1 &&
          !std::ranges::all_of(choices.work.stages, &StageWork::merges_narrow) &&
          std::ranges::any_of(kernel.exprs, lies_along_row);
+}
+
+bool HasPaddedRowReduction(const Kernel& kernel) {
+  return std::ranges::any_of(PaddedAxes(kernel), [&](AxisId axis) {
+    return std::ranges::count(kernel.root().axes, axis) == 0;
+  });
+}
+
+// Where rows may be padded, only a reduction that padding would change anyway may change its order
+// with their length. A stage has one order, so its others move to a stage of their own.
+void FreeWhatPaddingChanges(Kernel& kernel, Order& order, const Dim& length) {
+  for (auto id = static_cast<StageId>(kernel.stages.size()) - 1; id > kRoot; --id) {
+    const Stage& stage = kernel.stages[id];
+    if (!stage.children.empty() || kernel.extents[stage.axes.back()] != length) continue;
+    std::vector<int> padded;
+    bool has_others = false;
+    for (const int own : stage.reductions) {
+      const Reduction& reduction = kernel.reductions[own];
+      if (reduction.column || !reduction.DependsOnOrder()) continue;
+      if (reduction.MayBePadded()) padded.push_back(own);
+      has_others |= !reduction.MayBePadded();
+    }
+    if (padded.empty()) {
+      order.stages[id].reset();
+    } else if (has_others) {
+      SplitStage(kernel, id, std::move(padded));
+      order.stages.insert(order.stages.begin() + id + 1, std::nullopt);
+    }
+  }
+}
+
+// Only a slow fold repays an order of their own for some of a kernel's stages.
+bool FreesSlowFold(const Choices& choices, const Order& open) {
+  for (StageId id = 0; id < std::ssize(open.stages); ++id) {
+    if (!open.stages[id] && !choices.work.stages[id].merges_narrow) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -47,15 +87,24 @@ std::optional<ShortRowOrder> OrderOfShortRows(const Kernel& kernel,
                                               const std::optional<Strips>& strips,
                                               const Order& usual, const Dim& length,
                                               const SizeGuess& guess, const Machine& common) {
-  if (usual.suits_short_rows || HasPaddedRowReduction(kernel)) return std::nullopt;
-  Order open = Order::FreeFor(kernel);
-  open.chunks_of_rows = usual.chunks_of_rows;
-  Choices choices(kernel, strips, AssumingShortRows(guess, length, LongestShortRow(kernel)),
-                  common);
-  Order own = CompleteOrder(std::move(open), choices);
-  if (own.suits_short_rows) return ShortRowOrder{std::move(own), LongestShortRow(kernel)};
+  if (usual.suits_short_rows) return std::nullopt;
+  ShortRowOrder own{kernel, Order::FreeFor(kernel), LongestShortRow(kernel)};
+  own.order.chunks_of_rows = usual.chunks_of_rows;
+  const SizeGuess limited = AssumingShortRows(guess, length, own.most);
+  const bool may_be_padded = HasPaddedRowReduction(kernel);
+  if (may_be_padded) {
+    // Strips and chunks are part of the order that must stay, and allow no further stage.
+    if (strips || ChunksOf(usual, Choices(kernel, strips, limited, common))) return std::nullopt;
+    own.order.stages = usual.stages;
+    FreeWhatPaddingChanges(own.kernel, own.order, length);
+  }
+  Choices choices(own.kernel, strips, limited, common);
+  if (may_be_padded && !FreesSlowFold(choices, own.order)) return std::nullopt;
+  own.order = CompleteOrder(std::move(own.order), choices);
+  if (own.order.suits_short_rows) return own;
   if (!GathersToSpareFolds(choices, length)) return std::nullopt;
-  return ShortRowOrder{std::move(own), tuning::kLongestSlowShortRow};
+  own.most = tuning::kLongestSlowShortRow;
+  return own;
 }
 
 }  // namespace smelt

@@ -21,13 +21,15 @@ int64_t LongestShortRow(const Kernel& kernel);
 SizeGuess AssumingShortRows(const SizeGuess& guess, const Dim& length, int64_t most);
 
 struct ShortRowOrder {
+  // It may have more stages than the usual one.
+  Kernel kernel;
   Order order;
   // It is for rows of at most this length.
   int64_t most;
 };
 
-// One that lets each lane take a short row, if `usual` does not. There is none if padding could
-// make a row long. Column reductions keep their order.
+// One that lets each lane take a short row, if `usual` does not. Column reductions keep their
+// order, and so do those whose rows padding could make long.
 std::optional<ShortRowOrder> OrderOfShortRows(const Kernel& kernel,
                                               const std::optional<Strips>& strips,
                                               const Order& usual, const Dim& length,

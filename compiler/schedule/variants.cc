@@ -77,8 +77,11 @@ class VariantMaker {
     }
     cases = std::move(left);
     for (const Dim& size : TinySizes()) {
-      std::ranges::move(ScheduleTinySizes(unstripped_, size, order_, guess_, machine_, common_),
-                        std::inserter(schedules_, schedules_.begin()));
+      const bool is_short_row = short_rows_ && !strips_ && size == *length_;
+      std::ranges::move(
+          ScheduleTinySizes(is_short_row ? short_rows_->kernel : unstripped_, size,
+                            is_short_row ? short_rows_->order : order_, guess_, machine_, common_),
+          std::inserter(schedules_, schedules_.begin()));
     }
     return std::move(schedules_);
   }
@@ -115,11 +118,7 @@ class VariantMaker {
   std::vector<Dim> TinySizes() const {
     // The order of a kernel with strips counts their stage.
     if (strips_ && !order_.IsFree()) return {};
-    std::vector<Dim> sizes = SizesThatMayBeTiny(unstripped_, guess_);
-    // A tiny size that must keep the order of long rows is better off as a short row.
-    if (short_rows_ && !order_.IsFree() && !TinySizesHaveOwnOrder(unstripped_, *length_))
-      std::erase(sizes, *length_);
-    return sizes;
+    return SizesThatMayBeTiny(unstripped_, guess_);
   }
 
   void Add(tree::Schedule schedule, const Dim& size, int64_t most) {
@@ -171,7 +170,9 @@ class VariantMaker {
     const int64_t most = short_rows_ ? short_rows_->most : LongestShortRow(kernel_);
     const SizeGuess limited = AssumingShortRows(guess_, length, most);
     if (!short_rows_) return AddIfItKeepsMore(limited, length);
-    Add(Transform(Choose(short_rows_->order, limited)), length, most);
+    Choices choices(short_rows_->kernel, strips_, limited, machine_);
+    ChooseStages(choices, short_rows_->order);
+    Add(Transform(choices), length, most);
     return true;
   }
 

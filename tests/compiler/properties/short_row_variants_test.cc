@@ -1,5 +1,6 @@
 // The variants in which short symbolic rows share a step, and yet keep the order of long ones.
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <string>
@@ -155,19 +156,19 @@ TEST(ShortColumns, NeedNoTileAndKeepTheirBits) {
 }
 
 // Padding must change no bit of these, so short rows have no order of their own.
-TEST(Variances, RunTheirStrandsInTurnWithTheSameBits) {
+TEST(Variances, WithAMaskRunTheirStrandsInTurnWithTheSameBits) {
   int in_turn = 0;
   const auto seeds = Seeds(16);
   for (const uint64_t seed : seeds) {
     Random random(seed);
     const DType dtype = random.OneOf({DType::kF32, DType::kF64, DType::kF16});
     const std::string text = absl::StrCat(
-        "x = ", Name(dtype), "[n,c]; ",
-        random.OneOf({"m = gt(x, 0); y = reduce_variance(x, m) axes=[1]",
-                      "v = reduce_variance(x) axes=[1]; s = reduce_sum(x) axes=[1]; y = add(v, s)",
-                      "v = reduce_variance(x) axes=[1] keep_dims=true; a = reduce_mean(x) axes=[1] "
-                      "keep_dims=true; "
-                      "d = sub(x, a); q = mul(d, v); y = softmax(q)"}));
+        "x = ", Name(dtype), "[n,c]; m = gt(x, 0); ",
+        random.OneOf(
+            {"y = reduce_variance(x, m) axes=[1]",
+             "v = reduce_variance(x, m) axes=[1]; s = reduce_sum(x) axes=[1]; y = add(v, s)",
+             "v = reduce_variance(x, m) axes=[1] keep_dims=true; a = reduce_mean(x, m) "
+             "axes=[1] keep_dims=true; d = sub(x, a); q = mul(d, v); y = softmax(q)"}));
     SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text));
     const Graph graph = ParseGraph(text).value();
     CompileOptions options = RandomOptions(random);
@@ -188,6 +189,49 @@ TEST(Variances, RunTheirStrandsInTurnWithTheSameBits) {
     }
   }
   EXPECT_GE(2 * in_turn, std::ssize(seeds));
+}
+
+// Each gives `s` from `x`, and padding must change none of its bits.
+constexpr const char* kPaddedWork[] = {  // NOLINT(*-avoid-c-arrays)
+    "s = reduce_sum(x) axes=[1]", "s = reduce_logsumexp(x) axes=[1]", "s = softmax(x)",
+    "m = gt(x, 0); s = reduce_mean(x, m) axes=[1]",
+    "m = gt(x, 0); s = reduce_variance(x, m) axes=[1]"};
+
+TEST(Variances, GetAnOrderOfTheirOwnBesideWhatMayBePadded) {
+  for (const uint64_t seed : Seeds(20)) {
+    Random random(seed);
+    const DType dtype = random.OneOf({DType::kF32, DType::kF32, DType::kF64, DType::kF16});
+    const std::string text =
+        absl::StrCat("x = ", Name(dtype), "[n,c]; v = reduce_variance(x) axes=[1]; ",
+                     kPaddedWork[seed % std::size(kPaddedWork)], "; return v s");
+    SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", text));
+    const Graph graph = ParseGraph(text).value();
+    CompileOptions options = RandomOptions(random);
+    const auto program = CompileAndLoad(graph, options).value();
+    options.adjust_schedules = KeepOnlyTheUsualVariant;
+    const auto usual = CompileAndLoad(graph, options).value();
+    for (const int64_t length : {1, 2, 3, 5, 8, 9, 16, 17, 33, 72, 73}) {
+      const Tensor x = Tensor::Allocate(dtype, {random.Between(1, 200), length}).value();
+      SCOPED_TRACE(ToString(x.type()));
+      FillSmoothly(random, x);
+      const std::vector<Tensor> found = RunFenced(program, {x}, {.threads = 2}).value();
+      ASSERT_EQ(FindMismatch(References(graph, {x}).value().front(), found.front()), "");
+      ASSERT_EQ(FindBitMismatch(RunFenced(usual, {x}).value().back(), found.back()), "");
+    }
+  }
+}
+
+TEST(Variances, OfShortRowsNeedNoStrandsBesideASum) {
+  const Graph graph =
+      ParseGraph(
+          "x = f32[n,c]; v = reduce_variance(x) axes=[1]; s = reduce_sum(x) axes=[1]; "
+          "return v s")
+          .value();
+  const std::string text =
+      CompileToText(graph, {.as_declared = true}, CompileStage::kSchedule).value();
+  // The sum's strands are an array in scratch.
+  EXPECT_THAT(text, testing::ContainsRegex("] <- reduce_sum %[0-9]+\n"));
+  EXPECT_THAT(text, testing::ContainsRegex("block[0-9]+ <- reduce_variance %[0-9]+\n"));
 }
 
 TEST(Variances, GatherShortRowsOnlyWhereThoseLieAlongMemory) {
