@@ -46,8 +46,9 @@ Site SiteOf(const Expr& load) {
 bool Reduction::DependsOnOrder() const {
   if (kind == ReduceKind::kCustom) return true;
   if (kind == ReduceKind::kMax || kind == ReduceKind::kMin) return false;
-  // Sums of such small integers are exact in f64.
-  if (kind == ReduceKind::kMean && !IsFloat(element_dtype) && ByteSize(element_dtype) <= 2)
+  // Sums of such small integers, and of their squares' digits, are exact in f64.
+  if ((kind == ReduceKind::kMean || kind == ReduceKind::kVariance) && !IsFloat(element_dtype) &&
+      ByteSize(element_dtype) <= 2)
     return false;
   return IsFloat(dtype) || IsComplex(dtype);
 }

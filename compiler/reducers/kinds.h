@@ -15,6 +15,8 @@ std::unique_ptr<Reducer> MakeMonoidReducer(const Reduction& reduction);
 // This one puts -0 below 0.
 std::unique_ptr<Reducer> MakeFloatExtremeReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeVarianceReducer(const Reduction& reduction, Device device);
+// For integers of up to 16 bits.
+std::unique_ptr<Reducer> MakeExactVarianceReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeLogSumExpReducer(const Reduction& reduction);
 std::unique_ptr<Reducer> MakeArgReducer(const Reduction& reduction, const Kernel& kernel,
                                         StageId stage);

@@ -79,7 +79,8 @@ std::unique_ptr<Reducer> MakeReducer(const Kernel& kernel, StageId stage, int re
     case ReduceKind::kMean:
       return MakeSumReducer(wanted);
     case ReduceKind::kVariance:
-      return MakeVarianceReducer(wanted, device);
+      return wanted.DependsOnOrder() ? MakeVarianceReducer(wanted, device)
+                                     : MakeExactVarianceReducer(wanted);
     case ReduceKind::kLogSumExp:
       return MakeLogSumExpReducer(wanted);
     case ReduceKind::kArgMax:
