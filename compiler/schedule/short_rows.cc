@@ -19,8 +19,10 @@ bool GathersToSpareFolds(const Choices& choices, const Dim& length) {
              return kernel.extents[term.variable] == length && term.stride == ByteSize(load.dtype);
            });
   };
-  return choices.Lanes(kRoot) > 1 &&
-         !std::ranges::all_of(choices.work.stages, &StageWork::merges_narrow) &&
+  bool spares_slow_fold = false;
+  for (StageId id = 0; id < std::ssize(kernel.stages); ++id)
+    spares_slow_fold |= !choices.work.stages[id].merges_narrow && choices.stages[id].strands == 1;
+  return choices.Lanes(kRoot) > 1 && spares_slow_fold &&
          std::ranges::any_of(kernel.exprs, lies_along_row);
 }
 
