@@ -160,6 +160,8 @@ std::vector<Dim> SizeGuess::GuessedSymbols(absl::Span<const Dim> sizes) const {
 double SizeGuess::operator()(const Dim& dim) const {
   if (const std::optional<int64_t> fixed = dim.constant()) return static_cast<double>(*fixed);
   for (const auto& [size, likely, most] : assumptions_) {
+    // A number needs no guess, and 1 would divide `dim` without end.
+    if (size.is_constant()) continue;
     const Dim factor = dim / size;
     if (dim.valid() && factor * size == dim) return static_cast<double>(likely) * (*this)(factor);
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/substitute.h"
+#include "compiler/kernel/size_guess.h"
 #include "ir/interpreter/cursor.h"
 #include "ir/tolerance/reference.h"
 #include "tests/compiler/hunt/compiled_graph.h"
@@ -62,6 +63,14 @@ TEST(LongRows, AreSharedAmongThreadsWithTheBitsOfALargeBatch) {
     }
   }
   EXPECT_GE(shared, std::ssize(seeds) / 2);
+}
+
+TEST(LongRows, LeaveOtherGuessesAloneIfTheirLengthIsFixed) {
+  const SizeGuess usual(ParseGraph("x = f32[n,1]; y = softmax(x)").value());
+  for (const int64_t length : {1, 3}) {
+    const Dim points = length * Dim::Symbol("n");
+    EXPECT_EQ(usual.Assuming(length, 1000, INT64_MAX)(points), usual(points));
+  }
 }
 
 }  // namespace
