@@ -126,8 +126,6 @@ std::vector<Exclusion> Exclusions() {
   return {
       // Strips take the place of chunks and of tiles, in a kernel with no columns.
       {{kStrips}, {kChunks, kTiles, kSheaves, kColumnReduction}},
-      // It needs the root to have lanes, so that no leaf within it can.
-      {{kTransposedStore}, {kLanesAlong}},
       // Under the root's lanes there is no tile, and beside a column reduction no patch.
       {{kPatch, kTransposedStore}, {kTiles, kSheaves}},
       {{kPatch}, {kColumnReduction}},
